@@ -1,0 +1,46 @@
+"""The `sketchdet` command. Each subcommand is the `command` of the module of its name."""
+
+from importlib import import_module
+
+import click
+
+from ..errors import InputError, OptionError
+
+SUBCOMMANDS = ("detect", "parts", "model", "eval", "index", "search", "ink", "studio", "bench", "info")
+
+
+class WrongCall(click.ClickException):
+    """One line on standard error, and exit status 2."""
+
+    exit_code = 2
+
+
+class Subcommands(click.Group):
+    """Imports only the subcommand that is called, which keeps the start of the process short."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUBCOMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUBCOMMANDS:
+            return None
+        command: click.Command = import_module(f".{cmd_name}", __name__).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        except click.UsageError as error:
+            raise WrongCall(error.format_message()) from error
+        except OptionError as error:
+            raise WrongCall(str(error)) from error
+        except InputError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Subcommands)
+@click.version_option(package_name="sketchdet-native")
+def main() -> None:
+    """Find a sketched object in photos, and name the parts of pen drawings."""
