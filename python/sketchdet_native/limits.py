@@ -1,0 +1,32 @@
+"""How large an input may be. Each limit lies above real use and keeps a reader within 2 GB."""
+
+from typing import NamedTuple
+
+from .errors import LimitError
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: float, name: str) -> None:
+        """Refuse the input called `name` if `amount` is past the limit."""
+        if amount > self.most:
+            raise LimitError(f"{name}: past the limit of {self.most:,} {self.unit}")
+
+
+PIXELS = Limit(128_000_000, "pixels in a picture")
+DEEP_COLOUR_PIXELS = Limit(64_000_000, "pixels in a 16-bit colour file")
+PHOTO_BYTES = Limit(512_000_000, "bytes in a picture file")
+
+STROKES = Limit(100_000, "strokes in a drawing")
+POINTS = Limit(2_000_000, "points in a drawing")
+COORDINATE = Limit(10**15, "units from the origin")
+DOCUMENT_BYTES = Limit(32_000_000, "bytes in a vector file, or in one line of a Quick, Draw! file")
+ELEMENTS = Limit(200_000, "elements in a vector file, counting every copy of a reused one")
+NESTING = Limit(100, "levels of nesting")
+COLLECTED_STROKES = Limit(2_000_000, "strokes read at once (iter_drawings has no such limit)")
+COLLECTED_POINTS = Limit(30_000_000, "points read at once (iter_drawings has no such limit)")
+
+ARCHIVE_BYTES = Limit(512_000_000, "bytes in a saved file or NumPy archive, once unpacked")
+HEADER_BYTES = Limit(16_000_000, "bytes in the header of a saved file")
