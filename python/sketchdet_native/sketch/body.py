@@ -1,0 +1,89 @@
+"""The filled shape that a sketch's lines enclose, on a small canvas of fixed size.
+
+Lengths here are in the canvas's cells; the sketch's diagonal is `DIAGONAL` of them.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .contour import is_loop
+from .polyline import Points, Raster, bounds, distances, length, resample
+
+DIAGONAL = 256.0
+MARGIN = 8
+BRIDGE = 0.3 * DIAGONAL  # the widest opening that is closed
+SUBCELL_BITS = 4
+NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Body:
+    shape: Raster  # 1 on the lines and on all that they enclose
+    rim: Raster  # 1 near the outside of `shape`
+    polygons: list[Points]  # the enclosed area and its holes, even-odd
+
+
+def fill_body(paths: list[Points]) -> Body:
+    width, height = np.ceil(bounds(paths)[1]).astype(int) + MARGIN
+    lines = np.zeros((height, width), np.uint8)
+    cv2.polylines(lines, fixed_point(paths + _bridges(paths)), False, 1, shift=SUBCELL_BITS)
+    lines = cv2.dilate(lines, NEIGHBOURHOOD)
+    shape = np.zeros_like(lines)
+    cv2.drawContours(shape, _borders(lines, cv2.RETR_EXTERNAL), -1, 1, cv2.FILLED)
+    rim = 1 - cv2.erode(shape, NEIGHBOURHOOD, iterations=4)
+    return Body(shape, rim, _polygons(paths, shape, rim))
+
+
+def fixed_point(paths: list[Points]) -> list[Raster]:
+    return [np.round(path * (1 << SUBCELL_BITS)).astype(np.int32) for path in paths]
+
+
+def cells_at(raster: Raster, points: Points) -> Raster:
+    values: Raster = raster[(points[..., 1] + 0.5).astype(np.intp), (points[..., 0] + 0.5).astype(np.intp)]
+    return values
+
+
+def _borders(raster: Raster, mode: int) -> list[Raster]:
+    return list(cv2.findContours(raster, mode, cv2.CHAIN_APPROX_SIMPLE)[0])
+
+
+def _bridges(paths: list[Points]) -> list[Points]:
+    """Straight lines from each loose end to a loose end nearby, or else to the nearest line."""
+    open_paths = [k for k, path in enumerate(paths) if not is_loop(path)]
+    if not open_paths:
+        return []
+    spacing = max(2.0, sum(map(length, paths)) / 4000)
+    sampled = [resample(path, spacing) for path in paths]
+    firsts = np.cumsum([0, *map(len, sampled)])
+    samples = np.concatenate(sampled)
+    owners = np.repeat(open_paths, 2)
+    tips = np.array([tip for k in open_paths for tip in (firsts[k], firsts[k + 1] - 1)])
+    gaps = distances(samples[tips], samples)
+    for row, (tip, owner) in enumerate(zip(tips, owners, strict=True)):
+        own = np.arange(firsts[owner], firsts[owner + 1])
+        # An end reaches its own stroke only where that has come round again.
+        gaps[row, own[np.abs(own - tip) * spacing <= 2.5 * gaps[row, own] + 8]] = np.inf
+    nearest, reach = gaps.argmin(1), gaps.min(1)
+    loose = reach > 0.03 * DIAGONAL
+    between = np.where(loose & loose[:, None], gaps[:, tips], np.inf)
+    partner = between.argmin(1)
+    bridges = []
+    for row, tip in enumerate(tips):
+        if partner[partner[row]] == row and between[row, partner[row]] < min(BRIDGE, 3 * reach[row]):
+            bridges.append(samples[[min(tip, tips[partner[row]]), max(tip, tips[partner[row]])]])
+        elif reach[row] < BRIDGE / 4:
+            bridges.append(samples[[tip, nearest[row]]])
+    return bridges
+
+
+def _polygons(paths: list[Points], shape: Raster, rim: Raster) -> list[Points]:
+    """A drawing of loops that stay apart is its own body. Any other is read back from the canvas."""
+    loops = [path for path in paths if is_loop(path)]
+    if len(paths) == 1 and loops:
+        return [loops[0][:-1]]
+    holes = [loop[:-1] for loop in loops if not cells_at(rim, resample(loop, 2.0)).any()]
+    enclosed = cv2.morphologyEx(cv2.erode(shape, NEIGHBOURHOOD), cv2.MORPH_OPEN, NEIGHBOURHOOD)
+    borders = [border for border in _borders(enclosed, cv2.RETR_EXTERNAL) if cv2.contourArea(border) > 25]
+    return [cv2.approxPolyDP(border, 0.7, True)[:, 0].astype(np.float64) for border in borders] + holes
