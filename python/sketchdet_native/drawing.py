@@ -62,7 +62,7 @@ class Drawing:
         limits.POINTS.check(len(rows), "stroke-3 array")
         if not np.isin(rows[:, 2], (0, 1)).all():
             raise InputError("stroke-3 array: the third column must be 1 where the pen lifts, and else 0")
-        _check_coordinates(rows, "stroke-3 array")
+        check_coordinates(rows, "stroke-3 array")
         ends = np.flatnonzero(rows[:, 2]) + 1
         limits.STROKES.check(len(ends), "stroke-3 array")
         *strokes, rest = np.split(np.cumsum(rows[:, :2], axis=0, dtype=np.float64), ends)
@@ -83,7 +83,7 @@ def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     return array
 
 
-def _check_coordinates(values: NDArray[Any], name: str) -> None:
+def check_coordinates(values: NDArray[Any], name: str) -> None:
     reach = float(np.abs(values).max(initial=0))
     if not reach < np.inf:
         raise InputError(f"{name}: holds NaN or infinite coordinates")
@@ -103,7 +103,7 @@ def _checked_strokes(strokes: Iterable[ArrayLike]) -> tuple[Stroke, ...]:
         points += len(array)
         limits.STROKES.check(index + 1, "strokes")
         limits.POINTS.check(points, "strokes")
-        _check_coordinates(array, name)
+        check_coordinates(array, name)
         copy = np.array(array, np.float64, order="C")
         copy.flags.writeable = False
         checked.append(copy)

@@ -1,0 +1,111 @@
+"""The lines of a DXF file's model space, seen from above. y is negated, since it runs up in CAD."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from .. import limits
+from ..drawing import Drawing, Stroke
+from ..errors import InputError
+from ..files import FilePath, blame, locate, open_input
+from .chains import join_ends
+from .curves import Bezier, Expansion, flatten
+
+try:
+    import ezdxf.path
+    from ezdxf.document import Drawing as Document
+    from ezdxf.entities.dxfentity import DXFEntity
+    from ezdxf.entities.insert import Insert
+    from ezdxf.entities.polyline import Polyline
+    from ezdxf.filemanagement import readfile
+    from ezdxf.math import Matrix44
+except ImportError:
+    HAS_EZDXF = False
+else:
+    HAS_EZDXF = True
+
+LINES = frozenset({"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX"})
+AREAS = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"})
+CURVES_PER_CIRCLE = 12
+
+
+def read(path: FilePath) -> Iterator[Drawing]:
+    name = str(path)
+    open_input(path, limits.DOCUMENT_BYTES).close()
+    if not HAS_EZDXF:
+        raise InputError(f"{name}: reading DXF needs an extra: pip install 'sketchdet-native[dxf]'")
+    with blame(name, "not a DXF file, or cut off or damaged"), locate(name), np.errstate(all="ignore"):
+        document = readfile(os.fspath(path))
+        # Hatches repeat the outlines around them, so they count only in a file that has nothing else.
+        strokes = _Walk(document, LINES).strokes() or _Walk(document, AREAS).strokes()
+        if not strokes:
+            raise InputError("holds no visible lines in its model space; text and 3-D solids are not read")
+        drawing = Drawing(join_ends(strokes), name=Path(path).stem)
+    yield drawing
+
+
+class _Walk:
+    """Visits the visible entities of some kinds, with each block in every place where it is inserted."""
+
+    def __init__(self, document: "Document", kinds: frozenset[str]) -> None:
+        self._document = document
+        self._kinds = kinds
+        self._frozen = {layer.dxf.name.lower() for layer in document.layers if layer.is_frozen()}
+        self._off = {layer.dxf.name.lower() for layer in document.layers if layer.is_off()} | {"defpoints"}
+        self._outlines: dict[int, list[Stroke]] = {}
+        self._expansion = Expansion()
+
+    def strokes(self) -> list[Stroke]:
+        return list(self._visit(self._document.modelspace(), Matrix44.scale(1, -1, 1), "0", 0))
+
+    def _visit(
+        self, entities: Iterable["DXFEntity"], matrix: "Matrix44", outer_layer: str, depth: int
+    ) -> Iterator[Stroke]:
+        rows = np.array(list(matrix.rows()))[:, :2]
+        for entity in entities:
+            self._expansion.add_elements(1, depth)
+            if entity.dxftype() not in self._kinds and not isinstance(entity, Insert):
+                continue
+            layer = outer_layer if entity.dxf.layer == "0" else entity.dxf.layer.lower()
+            if entity.dxf.invisible or layer in self._frozen:
+                continue
+            if isinstance(entity, Insert):
+                yield from self._insert(entity, matrix, layer, depth + 1)
+            elif layer not in self._off:
+                for outline in self._outline(entity):
+                    yield self._expansion.add_stroke(outline) @ rows[:2] + rows[3]
+
+    def _insert(self, insert: "Insert", matrix: "Matrix44", layer: str, depth: int) -> Iterator[Stroke]:
+        block = insert.block()
+        if block is None or block.block is None:
+            raise InputError(f"the block {insert.dxf.name!r:.40} is inserted but not defined")
+        if block.block.is_xref:
+            raise InputError(f"the block {insert.dxf.name!r:.40} is in another file, which is never opened")
+        self._expansion.add_elements(max(1, insert.dxf.row_count) * max(1, insert.dxf.column_count), depth)
+        for copy in insert.multi_insert() if insert.mcount > 1 else [insert]:
+            yield from self._visit(block, copy.matrix44() * matrix, layer, depth)
+
+    def _outline(self, entity: "DXFEntity") -> Iterator[Stroke]:
+        if id(entity) in self._outlines:
+            yield from self._outlines[id(entity)]
+            return
+        known = self._outlines[id(entity)] = []
+        if isinstance(entity, Polyline) and (entity.is_polygon_mesh or entity.is_poly_face_mesh):
+            return
+        if entity.dxftype() in ("SPLINE", "HELIX"):
+            limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
+            limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")
+        for path in ezdxf.path.make_path(entity, segments=CURVES_PER_CIRCLE).sub_paths():
+            chain: list[Bezier] = []
+            start = complex(path.start.x, path.start.y)
+            for command in path.commands():
+                end, *controls = (complex(point.x, point.y) for point in command)
+                chain.append([start, *controls, end])
+                start = end
+            if chain:
+                if path.is_closed:
+                    chain[-1] = [*chain[-1][:-1], chain[0][0]]
+                known.append(flatten(chain))
+                yield known[-1]
