@@ -9,13 +9,12 @@ import cv2
 import numpy as np
 
 from .contour import is_loop
-from .polyline import Points, Raster, bounds, distances, length, resample
+from .polyline import Points, bounds, distances, length, resample
+from .raster import SUBCELL_BITS, Raster, borders, cells_at, fixed_point, square
 
 DIAGONAL = 256.0
 MARGIN = 8
 BRIDGE = 0.3 * DIAGONAL  # the widest opening that is closed
-SUBCELL_BITS = 4
-NEIGHBOURHOOD = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -29,24 +28,10 @@ def fill_body(paths: list[Points]) -> Body:
     width, height = np.ceil(bounds(paths)[1]).astype(int) + MARGIN
     lines = np.zeros((height, width), np.uint8)
     cv2.polylines(lines, fixed_point(paths + _bridges(paths)), False, 1, shift=SUBCELL_BITS)
-    lines = cv2.dilate(lines, NEIGHBOURHOOD)
     shape = np.zeros_like(lines)
-    cv2.drawContours(shape, _borders(lines, cv2.RETR_EXTERNAL), -1, 1, cv2.FILLED)
-    rim = 1 - cv2.erode(shape, NEIGHBOURHOOD, iterations=4)
+    cv2.drawContours(shape, borders(lines), -1, 1, cv2.FILLED)
+    rim = 1 - cv2.erode(shape, square(7))
     return Body(shape, rim, _polygons(paths, shape, rim))
-
-
-def fixed_point(paths: list[Points]) -> list[Raster]:
-    return [np.round(path * (1 << SUBCELL_BITS)).astype(np.int32) for path in paths]
-
-
-def cells_at(raster: Raster, points: Points) -> Raster:
-    values: Raster = raster[(points[..., 1] + 0.5).astype(np.intp), (points[..., 0] + 0.5).astype(np.intp)]
-    return values
-
-
-def _borders(raster: Raster, mode: int) -> list[Raster]:
-    return list(cv2.findContours(raster, mode, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
 def _bridges(paths: list[Points]) -> list[Points]:
@@ -84,6 +69,6 @@ def _polygons(paths: list[Points], shape: Raster, rim: Raster) -> list[Points]:
     if len(paths) == 1 and loops:
         return [loops[0][:-1]]
     holes = [loop[:-1] for loop in loops if not cells_at(rim, resample(loop, 2.0)).any()]
-    enclosed = cv2.morphologyEx(cv2.erode(shape, NEIGHBOURHOOD), cv2.MORPH_OPEN, NEIGHBOURHOOD)
-    borders = [border for border in _borders(enclosed, cv2.RETR_EXTERNAL) if cv2.contourArea(border) > 25]
-    return [cv2.approxPolyDP(border, 0.7, True)[:, 0].astype(np.float64) for border in borders] + holes
+    enclosed = cv2.morphologyEx(shape, cv2.MORPH_OPEN, square(3))
+    outsides = [border for border in borders(enclosed) if cv2.contourArea(border) > 25]
+    return [cv2.approxPolyDP(border, 0.7, True)[:, 0].astype(np.float64) for border in outsides] + holes

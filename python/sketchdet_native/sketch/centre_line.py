@@ -4,24 +4,36 @@ import cv2
 import numpy as np
 
 from .contour import is_loop
+from .coverage import HALF
+from .fairing import fair
 from .joining import join_meeting
-from .outline import HALF
-from .polyline import Points, Raster, looped, resample, smooth, tangents
+from .polyline import Points, looped, normals, resample, smooth
+from .raster import Raster, borders, profiles, shrunk
 from .skeleton import branches, thin
+from .strokes import DOUBLED_DISTANCE, longest_first
 
-THINNED_WIDTH_PX = 4.0  # wider ink is shrunk to this before it is thinned
+THINNED_WIDTH_PX = 4.0  # wider ink is shrunk to about this before it is thinned
 SPUR_WIDTHS = 1.8  # a dead end shorter than this many stroke widths comes from thinning
 
 
 def centre_lines(coverage: Raster, width_px: float, diagonal_px: float) -> list[Points]:
     """Paths along the middle of strokes about `width_px` wide."""
+    coverage = _without_slivers(coverage, max(DOUBLED_DISTANCE * diagonal_px - width_px, 1))
     shrink = max(1, int(width_px / THINNED_WIDTH_PX))
-    small = coverage
-    if shrink > 1:
-        small = cv2.resize(coverage, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    ink = np.pad(small > HALF, 1)
+    ink = np.pad(shrunk(coverage, shrink) > HALF, 1)
     paths = [(path - 1) * shrink for path in branches(thin(ink), SPUR_WIDTHS * width_px / shrink + 1)]
-    return [_centred(path, coverage, width_px, shrink) for path in join_meeting(paths, diagonal_px)]
+    paths = longest_first(join_meeting(paths, diagonal_px))
+    return [_centred(path, coverage, width_px, shrink) for path in paths]
+
+
+def _without_slivers(coverage: Raster, widest_px: float) -> Raster:
+    """Fills the slits that a line drawn twice encloses, and pinholes in the ink."""
+    slivers = []
+    for border in borders(coverage > HALF, cv2.RETR_LIST):
+        enclosed = cv2.contourArea(border, oriented=True)  # positive for a hole
+        if 0 < 2 * enclosed < (widest_px + 1) * cv2.arcLength(border, True):
+            slivers.append(border)
+    return cv2.fillPoly(coverage.copy(), slivers, 255) if slivers else coverage
 
 
 def _centred(path: Points, coverage: Raster, width_px: float, spacing_px: float) -> Points:
@@ -31,12 +43,14 @@ def _centred(path: Points, coverage: Raster, width_px: float, spacing_px: float)
     if len(points) < 5:
         return path
     points = smooth(points[:-1] if closed else points, 1.0, closed)
-    normals = tangents(points, 2, closed)[:, ::-1] * (1, -1)
+    across = normals(points, 2, closed)
     offsets = np.linspace(-1, 1, 17) * (0.75 * width_px + 1.5)
-    x, y = ((points[:, k, None] - 0.5 + normals[:, k, None] * offsets).astype(np.float32) for k in (0, 1))
-    profiles = cv2.remap(coverage, x, y, cv2.INTER_LINEAR).astype(np.float64)
+    ink = profiles(coverage, points, across, offsets)
     # Beside a fork or another stroke the profile does not fall to paper, and says nothing of the centre.
-    clear = np.maximum(profiles[:, 0], profiles[:, -1]) < HALF / 2
-    shift = np.where(clear, profiles @ offsets / np.maximum(profiles.sum(1), 1), 0)
-    points = smooth(points + normals * shift[:, None], 1.0, closed)
+    clear = np.maximum(ink[:, 0], ink[:, -1]) < HALF / 2
+    shift = np.where(clear, ink @ offsets / np.maximum(ink.sum(1), 1), 0)
+    blunt = 2 + round(width_px / spacing_px / 2)
+    points = fair(
+        points + across * shift[:, None], closed, min(2.0, len(points) / 40), blunt, 0.7 + width_px / 4
+    )
     return looped(points) if closed else points

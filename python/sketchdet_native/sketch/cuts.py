@@ -1,6 +1,6 @@
 """Cuts an outline at its concave points into nearly convex pieces (Das Bhattacharjee and Mittal, §3.1).
 
-Lengths are in the body's cells.
+Lengths are in the body's cells, and `depth` is each cell's distance from the outside.
 """
 
 from dataclasses import dataclass
@@ -8,28 +8,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .body import DIAGONAL, cells_at
-from .polyline import (
-    Indices,
-    Numbers,
-    Points,
-    Raster,
-    area,
-    cross,
-    distances,
-    length,
-    looped,
-    resample,
-    smooth,
-    turning,
-)
+from .body import DIAGONAL
+from .polyline import Numbers, Points, area, cross, length, looped, norms, resample, smooth, turning
+from .raster import Raster, cells_at, square
 
 SPACING = 0.01 * DIAGONAL
 MOST_POINTS = 360
-CONCAVITY_REACHES = (0.03 * DIAGONAL, 0.08 * DIAGONAL)
-SHORTEST_PART = 0.2 * DIAGONAL  # of outline; a smaller piece stays with its neighbour
-FLARE = 0.3  # a limb ends where its width grows by this much per unit of outline
+CONCAVITY_REACHES = (0.03 * DIAGONAL, 0.08 * DIAGONAL, 0.16 * DIAGONAL)
+CONCAVE_PULL = 0.12 * DIAGONAL  # the extra cut length that a fully concave end is worth
+DIP_REACH = 0.03 * DIAGONAL
+FLARE = 0.36  # a limb ends where its width grows by this much per unit of outline
+SHORTEST_PART = 0.18 * DIAGONAL  # of outline; a smaller piece stays with its neighbour
 LEAST_PROTRUSION = 1.5  # a piece's outline over the length of its cut
+TRUNK = 0.72  # a cut longer than this share of the shape's thickness goes through its trunk
+SLENDER = 1.6  # ... which is cut only if both sides are this slender: root of area over cut length
+HANDLE_NOTCH, HANDLE_AREA = 0.2, 0.3  # ... or if it takes a small side off between two sharp notches
 
 
 @dataclass(frozen=True)
@@ -38,7 +31,7 @@ class Pieces:
     cuts: list[tuple[int, int, Points]]  # the pieces on either side, and the two cut points
 
 
-def cut_outline(border: Points, shape: Raster, convexity: float, most_pieces: int) -> Pieces:
+def cut_outline(border: Points, depth: Raster, convexity: float, most_pieces: int) -> Pieces:
     """Takes the candidate cuts, most salient first, while each leaves two pieces worth having."""
     path = looped(border if area(border) > 0 else border[::-1])
     perimeter = length(path)
@@ -47,70 +40,80 @@ def cut_outline(border: Points, shape: Raster, convexity: float, most_pieces: in
     outline = resample(path, max(SPACING, perimeter / MOST_POINTS))[:-1]
     spacing = perimeter / len(outline)
     piece_of = np.zeros(len(outline), np.intp)  # of the edge that leaves each point
-    corners = [np.arange(len(outline))]
+    corners = [set(range(len(outline)))]
     taken: list[tuple[int, int]] = []
-    for first, last in _candidates(outline, spacing, shape, convexity):
+
+    def pieces_with(first: int, last: int) -> list[int]:
+        return [piece for piece, points in enumerate(corners) if first in points and last in points]
+
+    for first, last in _candidates(outline, spacing, depth, convexity):
         if len(corners) == most_pieces:
             break
-        if any(a < first < b < last or first < a < last < b for a, b in taken):
-            continue
-        piece = next(k for k, points in enumerate(corners) if first in points and last in points)
-        inside = np.count_nonzero(piece_of[first:last] == piece)
-        outside = np.count_nonzero(piece_of == piece) - inside
-        width = float(np.hypot(*(outline[first] - outline[last])))
-        if min(inside, outside) * spacing < max(SHORTEST_PART, LEAST_PROTRUSION * width):
-            continue
-        points = corners[piece]
-        corners[piece] = points[(points <= first) | (points >= last)]
-        piece_of[first:last][piece_of[first:last] == piece] = len(corners)
-        corners.append(points[(points >= first) & (points <= last)])
-        taken.append((first, last))
-    cuts = []
-    for first, last in taken:
-        sides = [k for k, points in enumerate(corners) if first in points and last in points]
-        cuts.append((sides[0], sides[1], outline[[first, last]]))
-    return Pieces([outline[points] for points in corners], cuts)
+        for piece in pieces_with(first, last):  # none if the cut crosses an earlier one
+            cut_off = piece_of[first:last] == piece
+            inside = np.count_nonzero(cut_off)
+            outside = np.count_nonzero(piece_of == piece) - inside
+            width = float(norms(outline[first] - outline[last]))
+            if min(inside, outside) * spacing >= max(SHORTEST_PART, LEAST_PROTRUSION * width):
+                piece_of[first:last][cut_off] = len(corners)
+                corners.append(corners[piece] & set(range(first, last + 1)))
+                corners[piece] -= set(range(first + 1, last))
+                taken.append((first, last))
+    sides = [pieces_with(*cut) for cut in taken]
+    return Pieces(
+        [outline[sorted(points)] for points in corners],
+        [(a, b, outline[list(cut)]) for (a, b), cut in zip(sides, taken, strict=True)],
+    )
 
 
 def _concavity(outline: Points, spacing: float) -> Numbers:
-    """One less the convexity ratio: the share of a half disc that the shape takes from the outside."""
+    """One less the convexity ratio: the share of a half disc that the shape takes from the outside.
+
+    There is a row for each of `CONCAVITY_REACHES`.
+    """
     eased = smooth(outline, 0.7, closed=True)
     turns = [turning(eased, max(1, round(reach / spacing)), closed=True) for reach in CONCAVITY_REACHES]
-    concavity: Numbers = np.maximum(-np.min(turns, 0), 0) / np.pi
+    concavity: Numbers = np.maximum(-np.array(turns), 0) / np.pi
+    concavity[concavity > 0.97] = 0  # the tip of a bare stroke turns either way
     return concavity
 
 
-def _candidates(outline: Points, spacing: float, shape: Raster, convexity: float) -> list[tuple[int, int]]:
-    """Pairs of outline points: dips in the distance across the interior, drawn towards concave points."""
+def _dips(outline: Points, spacing: float, concavity: Numbers) -> tuple[Raster, Raster]:
+    """Pairs of points where the distance between them dips, or starts to flare, drawn to concave points."""
     count = len(outline)
-    concavity = _concavity(outline, spacing)
-    width = distances(outline.astype(np.float32), outline.astype(np.float32))
-    index = np.arange(count, dtype=np.float32)
+    x, y = np.ascontiguousarray(outline.T, dtype=np.float32)
+    width = cv2.magnitude(x[:, None] - x, y[:, None] - y)
+    index = np.arange(count, dtype=np.float32) * np.float32(spacing)
     around = np.abs(index[:, None] - index)
-    around = np.minimum(around, count - around) * np.float32(spacing)
-    pull = (np.minimum(concavity, 0.5) * 0.12 * DIAGONAL).astype(np.float32)
-    gain = FLARE * around - width + pull + pull[:, None]
-    reach = max(2, round(0.03 * DIAGONAL / spacing))
+    around = np.minimum(around, np.float32(count * spacing) - around)
+    pull = (np.minimum(concavity, 0.5) * CONCAVE_PULL).astype(np.float32)
+    gain = FLARE * around - width + (pull + pull[:, None])
+    reach = max(2, round(DIP_REACH / spacing))
     wrapped = cv2.copyMakeBorder(gain, reach, reach, reach, reach, cv2.BORDER_WRAP)
-    best = cv2.dilate(wrapped, np.ones((2 * reach + 1,) * 2, np.uint8))[reach:-reach, reach:-reach]
-    first, last = np.nonzero(
-        (gain >= best) & (around >= SHORTEST_PART) & (around >= LEAST_PROTRUSION * width)
-    )
-    keep = (first < last) & _interior(outline, first, last, shape)
-    first, last = first[keep], last[keep]
+    best = cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
+    first, last = np.divmod(np.flatnonzero(gain >= best), count)
+    return first[first < last], last[first < last]
 
-    swept = np.concatenate([[0], np.cumsum(cross(outline, np.roll(outline, -1, 0)))]) / 2
-    enclosed = swept[last] - swept[first] + cross(outline[last], outline[first]) / 2
-    smaller = np.maximum(np.minimum(enclosed, swept[-1] - enclosed), 0)
-    slenderness = np.sqrt(smaller) / (width[first, last] + 0.02 * DIAGONAL)
+
+def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float) -> list[tuple[int, int]]:
+    """The dips that cross the interior from a concave point, most salient first."""
+    concavities = _concavity(outline, spacing)
+    first, last = _dips(outline, spacing, concavities[:2].max(0))
+    start, across = outline[first], outline[last] - outline[first]
+    width = norms(across)
+    interior = cells_at(depth, start + np.linspace(0.1, 0.9, 33)[:, None, None] * across).all(0)
+
+    path = looped(outline)
+    swept = np.concatenate([[0], np.cumsum(cross(path[:-1], path[1:]) / 2 + spacing / 2)])
+    enclosed = swept[last] - swept[first] + cross(outline[last], start) / 2
+    smaller = np.minimum(enclosed, swept[-1] - enclosed)
+    slenderness = np.sqrt(np.maximum(smaller, 0)) / (width + 0.02 * DIAGONAL)
+    concavity = concavities.max(0)
     notch = concavity[first] + concavity[last]
-    salience = slenderness * (notch + 0.1)
-    order = np.argsort(-salience, kind="stable")
-    order = order[(notch[order] >= 1 - convexity)]
+    handle = (concavities[0, [first, last]].min(0) > HANDLE_NOTCH) & (smaller < HANDLE_AREA * swept[-1])
+    spares_trunk = (width < TRUNK * 2 * depth.max()) | (slenderness > SLENDER) | handle
+    # A long limb needs less of a notch than a stump does.
+    marked = notch * np.clip(slenderness, 0.75, 2) >= 1 - convexity
+    order = np.argsort(-slenderness * (notch + 0.1), kind="stable")
+    order = order[(interior & (smaller > 0) & spares_trunk & marked)[order]]
     return list(zip(first[order].tolist(), last[order].tolist(), strict=True))
-
-
-def _interior(outline: Points, first: Indices, last: Indices, shape: Raster) -> Raster:
-    steps = np.linspace(0.1, 0.9, 33)[:, None, None]
-    inside: Raster = cells_at(shape, outline[first] + steps * (outline[last] - outline[first])).all(0)
-    return inside

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from .body import SUBCELL_BITS, fixed_point
 from .part_tree import PartTree
-from .polyline import Points, Raster, bounds
+from .polyline import Points, bounds
+from .raster import SUBCELL_BITS, Raster, fixed_point
 
 # RGB, one per part; the root is slate.
 COLOURS = (

@@ -10,7 +10,6 @@ Points = NDArray[np.float64]
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
-Raster = NDArray[Any]
 
 
 def frozen(points: ArrayLike) -> Points:
@@ -115,6 +114,12 @@ def neighbours(points: Points, steps: int, closed: bool) -> tuple[Points, Points
 def tangents(points: Points, steps: int, closed: bool) -> Points:
     before, after = neighbours(points, steps, closed)
     return unit(after - before)
+
+
+def normals(points: Points, steps: int, closed: bool) -> Points:
+    """Unit vectors across the line, which point out of a polygon that runs clockwise on screen."""
+    across: Points = tangents(points, steps, closed)[:, ::-1] * (1, -1)
+    return across
 
 
 def turning(points: Points, steps: int, closed: bool) -> Numbers:

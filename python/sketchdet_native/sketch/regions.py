@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .body import DIAGONAL, NEIGHBOURHOOD, SUBCELL_BITS, Body, fixed_point
+from .body import DIAGONAL, Body
 from .cuts import cut_outline
-from .polyline import Points, Raster, distances, looped, norms, resample
+from .polyline import Points, distances, looped, norms, resample
+from .raster import SUBCELL_BITS, Raster, borders, cells_at, fixed_point, square
 
 MOST_PARTS = 12
 MOST_ISLANDS = 6  # further detached shapes go with the nearest part
@@ -24,8 +25,8 @@ class Regions:
 
 
 def divide(body: Body, convexity: float) -> Regions:
-    borders = cv2.findContours(body.shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    islands = sorted(borders, key=cv2.contourArea, reverse=True)
+    depth = cv2.distanceTransform(cv2.dilate(body.shape, square(3)), cv2.DIST_L2, 3)
+    islands = sorted(borders(body.shape), key=cv2.contourArea, reverse=True)
     large = [
         b for k, b in enumerate(islands[:MOST_ISLANDS]) if k == 0 or cv2.arcLength(b, True) > SMALLEST_ISLAND
     ]
@@ -33,11 +34,11 @@ def divide(body: Body, convexity: float) -> Regions:
     links: list[tuple[int, int, Points]] = []
     for k, border in enumerate(large):
         room = MOST_PARTS - len(polygons) - (len(large) - 1 - k)
-        pieces = cut_outline(border[:, 0].astype(np.float64), body.shape, convexity, room)
+        pieces = cut_outline(border.astype(np.float64), depth, convexity, room)
         start = len(polygons)
         links += [(start + a, start + b, ends) for a, b, ends in pieces.cuts]
         if k == 0:
-            root = _root(pieces.polygons)
+            root = _root(pieces.polygons, depth)
         else:
             a, b, joint = _nearest(polygons, pieces.polygons)
             links.append((a, start + b, joint[None]))
@@ -61,11 +62,11 @@ def _centroid(polygon: Points) -> tuple[float, Points]:
     return moments["m00"], np.array([moments["m10"], moments["m01"]]) / moments["m00"]
 
 
-def _root(polygons: list[Points]) -> int:
-    """The large piece nearest to the centre of the whole."""
+def _root(polygons: list[Points], depth: Raster) -> int:
+    """The large, thick piece nearest to the centre of the whole."""
     areas, centres = map(np.array, zip(*map(_centroid, polygons), strict=True))
     off_centre = norms(centres - areas @ centres / areas.sum())
-    return int(np.argmax(areas / (off_centre + 0.2 * DIAGONAL)))
+    return int(np.argmax(areas * (cells_at(depth, centres) + 2) / (off_centre + 0.2 * DIAGONAL)))
 
 
 def _nearest(placed: list[Points], island: list[Points]) -> tuple[int, int, Points]:
@@ -86,8 +87,8 @@ def _paint(polygons: list[Points], parents: list[int], hinges: list[Points], sha
     # A stroke that runs along a cut, like a mug's side under its handle, is the parent's.
     for parent, ends in zip(parents, fixed_point(hinges), strict=True):
         if len(ends) == 2:
-            cv2.polylines(labels, [ends], False, parent + 1, 5, shift=SUBCELL_BITS)
-    labels = np.where(labels, labels, cv2.dilate(labels, NEIGHBOURHOOD, iterations=2))
+            cv2.polylines(labels, [ends], False, parent + 1, 3, shift=SUBCELL_BITS)
+    labels = np.where(labels, labels, cv2.dilate(labels, square(7)))
     if cv2.countNonZero(shape & (labels == 0)):
         _, nearest = cv2.distanceTransformWithLabels(
             (labels == 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL

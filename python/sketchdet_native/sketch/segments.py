@@ -5,18 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from .body import DIAGONAL, cells_at
+from .body import DIAGONAL
 from .contour import is_loop
-from .polyline import Points, Raster, arc_lengths, points_at, runs, turning
+from .polyline import Points, arc_lengths, points_at, runs, turning
+from .raster import Raster, cells_at
 
 SPACING = 0.005 * DIAGONAL
 MOST_SAMPLES = 6000
 SHORTEST = 0.04 * DIAGONAL
 CORNER_REACH = 0.03 * DIAGONAL
 CORNER_TURN = np.radians(45)
-# A segment may stray from its chord by this share of the chord's length, within these bounds.
-BOW = 0.115
-LEAST_BOW, MOST_BOW = 0.016 * DIAGONAL, 0.036 * DIAGONAL
+# A stretch is straight when it keeps within LEAST_BOW of its chord, or within MOST_BOW if it also
+# heads nowhere further than SWERVE from the chord's direction and is not LONG.
+LEAST_BOW, MOST_BOW = 0.014 * DIAGONAL, 0.036 * DIAGONAL
+LONG = 0.4 * DIAGONAL
+SWERVE = np.radians(24)
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,9 @@ def _straight_ends(samples: Points, first: int, last: int, shortest: int, coarse
             offsets = samples[first : last + 1] - samples[first]
             places = (offsets[:, 0] + 1j * offsets[:, 1]) * np.exp(-1j * np.arctan2(*offsets[-1, ::-1]))
             chord = places[-1].real
+            swerve = np.abs(np.angle(places[shortest:] - places[:-shortest])).max()
             bow = np.abs(places - np.minimum(np.maximum(places.real, 0), chord))
-            if bow.max() > coarseness * min(max(BOW * chord, LEAST_BOW), MOST_BOW):
+            if bow.max() > coarseness * (LEAST_BOW if swerve > SWERVE or chord > LONG else MOST_BOW):
                 middle = first + shortest + int(bow[shortest : len(bow) - shortest].argmax())
                 pending += [(middle, last), (first, middle)]
                 continue

@@ -6,7 +6,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from .polyline import Flags, Points, Raster, length, looped
+from .polyline import Flags, Points, length, looped
+from .raster import Raster, borders
 
 # A pixel's neighbours as (dx, dy), clockwise from north.
 RING = np.array([(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)])
@@ -43,19 +44,18 @@ def branches(skeleton: Raster, spur_px: float) -> list[Points]:
     """Paths through pixel centres. Those that meet at a fork share a point; short dead ends are dropped."""
     crowd = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False)
     forks = skeleton & (crowd > 3)
-    clusters, _ = cv2.findContours(forks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-    fork_at = {(x, y): k for k, cluster in enumerate(clusters) for x, y in cluster[:, 0].tolist()}
-    centres = [cluster.mean(0) for cluster in clusters]
+    clusters = borders(forks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    fork_at = {(x, y): k for k, cluster in enumerate(clusters) for x, y in cluster.tolist()}
+    centres = [cluster.mean(0, keepdims=True) for cluster in clusters]
 
     def forks_beside(pixel: Raster) -> list[int]:
         return [fork_at[x, y] for x, y in (pixel + RING).tolist() if (x, y) in fork_at]
 
     paths, linked = [], []
-    for border in cv2.findContours(skeleton - forks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        chain = border[:, 0]
+    for chain in borders(skeleton - forks, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE):
         tips = np.flatnonzero((np.roll(chain, 1, 0) == np.roll(chain, -1, 0)).all(1))
         if len(tips) == 0:
-            if cv2.contourArea(border, oriented=True) < 0:  # a ring is traced from both sides
+            if cv2.contourArea(chain, oriented=True) < 0:  # a ring is traced from both sides
                 paths.append(looped(chain + 0.5))
             continue
         chain = chain[tips[0] : tips[min(1, len(tips) - 1)] + 1]

@@ -1,26 +1,25 @@
 """The `Sketch` value, and the ways to make one."""
 
-from __future__ import annotations
-
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from itertools import islice
+from typing import Self, TypeAlias, Union
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ..drawing import Drawing
 from ..errors import InputError, OptionError
+from ..photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
+from ..vector import is_vector_file, iter_drawings
 from .contour import Contour
 from .picture import picture_contours
 from .polyline import bounds
 from .strokes import stroke_contours
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-PictureSource: TypeAlias = Union[str, "os.PathLike[str]", NDArray[Any], "Image"]
-SketchSource: TypeAlias = Union[PictureSource, "Sketch"]
+SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
+MOST_COMPARED = 300  # of more sketches than this, `typical` compares an even spread
 
 
 @dataclass(frozen=True, init=False)
@@ -57,42 +56,74 @@ class Sketch:
         x0, y0, x1, y1 = self.box
         return math.hypot(x1 - x0, y1 - y0)
 
-    def with_origin(self, x: float, y: float) -> Sketch:
+    def with_origin(self, x: float, y: float) -> "Sketch":
         """The same contours with a pick point of your own."""
         return Sketch(self.contours, (x, y))
 
     @classmethod
-    def from_strokes(cls, strokes: Iterable[ArrayLike], *, name: str = "strokes") -> Sketch:
+    def from_strokes(cls, strokes: Iterable[ArrayLike] | Drawing) -> Self:
         """From (n, 2) arrays. Joins gaps, drops overshoots and merges doubled strokes."""
-        return cls(stroke_contours(strokes, name))
+        return cls(stroke_contours(strokes if isinstance(strokes, Drawing) else Drawing(strokes), "strokes"))
 
     @classmethod
-    def from_picture(cls, picture: PictureSource) -> Sketch:
-        """From a line drawing or a filled silhouette, in any two tones."""
-        from ..photo import read_pixels
+    def from_picture(cls, picture: PhotoSource, *, filled: bool | None = None) -> Self:
+        """From a line drawing or a silhouette, which gives centre lines or edges.
 
-        name = name_of(picture, "sketch")
-        return cls(picture_contours(read_pixels(picture, name=name), name))
+        A shape as thin as a marker's line can be either: `filled` then says which it is.
+        """
+        name = source_name(picture, "sketch")
+        return cls(picture_contours(read_pixels(picture, name=name), name, filled))
+
+    @classmethod
+    def from_example(
+        cls, photo: PhotoSource, *, mask: PhotoSource | None = None, box: Sequence[float] | None = None
+    ) -> Self:
+        """The outline and the stable inner edges of the object under `mask`, or in `box` (x0, y0, x1, y1)."""
+        from .example import example_contours
+        from .foreground import SLACK, mask_from_box
+
+        if (mask is None) == (box is None):
+            raise OptionError("from_example: give either a mask or a box, to say where the object is")
+        pixels, name = read_photo(photo, name="photo"), source_name(photo, "photo")
+        if box is not None:
+            return cls(example_contours(pixels, mask_from_box(pixels, box, name), name, SLACK))
+        assert mask is not None
+        return cls(example_contours(pixels, read_mask(mask, pixels.shape), source_name(mask, "mask")))
+
+    @staticmethod
+    def typical(sketches: Iterable[SketchSource]) -> "Sketch":
+        """The one that best stands for the largest group of like shapes. A file gives all its drawings."""
+        from .typical import most_typical
+
+        sources = [sketches] if isinstance(sketches, str | os.PathLike) else sketches
+        shapes: list[Sketch | Drawing] = []
+        for source in sources:
+            if isinstance(source, str | os.PathLike) and is_vector_file(source):
+                shapes += (drawing for drawing in iter_drawings(source) if _has_line(drawing))
+            else:
+                shapes.append(as_sketch(source))
+        if not shapes:
+            raise InputError("sketches: there is none to choose from")
+        spread = [as_sketch(shape) for shape in shapes[:: math.ceil(len(shapes) / MOST_COMPARED)]]
+        return spread[most_typical([sketch.contours for sketch in spread])]
 
 
-def name_of(source: object, argument: str) -> str:
-    """What a message calls an input: its path if it has one."""
-    return str(source) if isinstance(source, str | os.PathLike) else argument
+def _has_line(drawing: Drawing) -> bool:
+    return any((stroke != stroke[0]).any() for stroke in drawing.strokes)
 
 
 def as_sketch(source: SketchSource) -> Sketch:
-    """A sketch from a picture or vector file, an array of pixels or a PIL image."""
+    """A sketch from a picture or vector file, an array of pixels, a PIL image or a `Drawing`."""
     if isinstance(source, Sketch):
         return source
-    if isinstance(source, str | os.PathLike):
-        from ..vector import is_vector_file, read_drawings
-
-        if is_vector_file(source):
-            drawings = read_drawings(source)
-            if len(drawings) != 1:
-                raise InputError(
-                    f"{source}: holds {len(drawings)} drawings and a sketch is one; "
-                    "pick one from read_drawings, or use Sketch.typical"
-                )
-            return Sketch.from_strokes(drawings[0].strokes, name=str(source))
+    if isinstance(source, Drawing):
+        return Sketch.from_strokes(source)
+    if isinstance(source, str | os.PathLike) and is_vector_file(source):
+        first, *others = islice(iter_drawings(source), 2)
+        if others:
+            raise InputError(
+                f"{source}: holds several drawings; pick one from read_drawings, "
+                "or let Sketch.typical or `sketchdet model --typical` pick"
+            )
+        return Sketch(stroke_contours(first, str(source)))
     return Sketch.from_picture(source)

@@ -1,10 +1,8 @@
 """Tidies strokes as people draw them. Strokes that already close exactly are left as they are."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from numpy.typing import ArrayLike
 
+from ..drawing import Drawing
 from ..errors import InputError
 from .contour import Contour, is_loop
 from .joining import join_gaps, join_meeting
@@ -33,25 +31,11 @@ MOST_SAMPLES = 1500
 MOST_CONTOURS = 300
 
 
-def stroke_contours(strokes: Iterable[ArrayLike], name: str) -> list[Contour]:
-    paths = [path for k, stroke in enumerate(strokes) if len(path := _checked(stroke, k, name)) > 1]
+def stroke_contours(drawing: Drawing, name: str) -> list[Contour]:
+    paths = [path for stroke in drawing.strokes if len(path := without_repeats(stroke)) > 1]
     if not paths:
         raise InputError(f"{name}: is blank, it has no line of any length")
     return [Contour.from_path(path) for path in tidy(paths)]
-
-
-def _checked(stroke: ArrayLike, index: int, name: str) -> Points:
-    try:
-        points = np.asarray(stroke, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name}: stroke {index} is not an (n, 2) array of numbers") from error
-    if points.size == 0:
-        return np.empty((0, 2))
-    if points.ndim != 2 or points.shape[1] != 2:
-        raise InputError(f"{name}: stroke {index} has shape {points.shape}, expected (n, 2)")
-    if not np.isfinite(points).all():
-        raise InputError(f"{name}: stroke {index} has a coordinate that is NaN or infinite")
-    return without_repeats(points)
 
 
 def tidy(paths: list[Points]) -> list[Points]:

@@ -1,0 +1,80 @@
+"""Evens out the light on a photographed or scanned drawing."""
+
+import math
+
+import cv2
+import numpy as np
+
+from .polyline import Flags
+from .raster import Raster, rim_of, square
+
+THUMBNAIL_PX = 128
+STROKE_PX = 9  # on the thumbnail, the widest mark that is a stroke and not a shadow
+FILLED = 0.55  # a wide area darker than this share of the paper is ink, unless it reaches the frame
+# A picture is no sheet of paper when less of it than this is smooth and of one hue.
+LEAST_PAPER = 0.7
+ROUGH, TINTED = 0.035, 0.09
+
+
+def even_out(pixels: Raster) -> Raster | None:
+    """How much darker each pixel is than the paper around it, from 0 to 255. None if there is no paper."""
+    height, width = pixels.shape[:2]
+    step = math.ceil(max(height, width) / THUMBNAIL_PX)
+    pixels = cv2.GaussianBlur(pixels, (0, 0), 0.8) if step > 2 else pixels
+    size = math.ceil(width / step), math.ceil(height / step)
+    thumbnail = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    if _is_chalk(thumbnail):
+        pixels, thumbnail = 255 - pixels, 255 - thumbnail
+    seen = np.atleast_3d(thumbnail).astype(np.float32) + 1
+    paper = np.atleast_3d(cv2.morphologyEx(seen, cv2.MORPH_CLOSE, square(STROKE_PX)))
+    light = _smooth_light(paper)
+    filled = _filled_areas(paper / light)
+    paper[filled] = light[filled]
+    if _paper_share(seen, paper, filled) < LEAST_PAPER:
+        return None
+    # The darkest paper nearby, so that the edge of a shadow or of the sheet leaves no line.
+    paper = cv2.erode(paper - 1, square(3))
+    paper = cv2.resize(
+        np.clip(paper, 1, 255).astype(np.uint8), (width, height), interpolation=cv2.INTER_LINEAR
+    )
+    return cv2.divide(cv2.subtract(paper, pixels), cv2.max(paper, np.full_like(paper, 48)), scale=255)
+
+
+def _is_chalk(thumbnail: Raster) -> bool:
+    """Whether the marks are light on a dark ground."""
+    grey = np.atleast_3d(thumbnail).mean(2).astype(np.uint8)
+    darkest, lightest = np.percentile(grey - cv2.medianBlur(grey, 21).astype(np.int16), (0.3, 99.7))
+    return bool(np.median(grey) < 128 and lightest > -1.5 * darkest)
+
+
+def _smooth_light(paper: Raster) -> Raster:
+    """A quadratic fit to the paper's brightness that leaves out what is much darker."""
+    height, width, _ = paper.shape
+    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j].reshape(2, -1)
+    terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+    levels = np.log(paper.reshape(height * width, -1))
+    grey = levels.mean(1)
+    kept = np.arange(0, len(grey), 5)
+    bright = kept[grey[kept] >= np.median(rim_of(grey.reshape(height, width))) + math.log(FILLED)]
+    for _ in range(3):
+        fit = terms @ np.linalg.lstsq(terms[bright], levels[bright], rcond=None)[0]
+        bright = kept[(grey - fit.mean(1))[kept] > -0.2]
+    light: Raster = np.exp(np.clip(fit, 0, math.log(256))).reshape(paper.shape)
+    return light
+
+
+def _filled_areas(brightness: Raster) -> Flags:
+    _, areas = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
+    enclosed = (areas > 0) & ~np.isin(areas, rim_of(areas))
+    return cv2.dilate(enclosed.view(np.uint8), square(5)) > 0
+
+
+def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:
+    """How much of the picture, marks apart, is blank and has the commonest hue."""
+    darkness = 1 - (seen / paper).mean(2)
+    marks = cv2.dilate((darkness > 0.4 * darkness.max()).view(np.uint8), square(3)) > 0
+    hue = paper / paper.mean(2, keepdims=True)
+    tint = np.abs(hue - np.median(hue, (0, 1))).max(2)
+    blank = (darkness < ROUGH) & (tint < TINTED)
+    rest = ~marks & ~filled
+    return float(blank[rest].mean()) if rest.mean() > 0.3 else 0.0
