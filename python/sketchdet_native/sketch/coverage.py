@@ -138,7 +138,6 @@ def _is_two_tone(contrast: Raster, peak: int) -> bool:
     counts = _histogram(sample, inside)
     if counts.sum() < max(100, 0.2 * cv2.countNonZero(marked)):
         return cv2.countNonZero(marked) < 0.5 * marked.size or counts.sum() < 100
-    if counts[max(0, round(peak * 0.6)) :].sum() > 0.9 * counts.sum():
-        return True
-    flat = np.sort(counts)[-6:].sum() / counts.sum()
-    return bool(flat > 0.7)
+    pale, deep = np.cumsum(counts).searchsorted(np.array([0.1, 0.9]) * counts.sum())
+    flat = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, square(3)) <= 2
+    return bool(deep - pale < 0.25 * deep or flat[inside > 0].mean() > 0.7)

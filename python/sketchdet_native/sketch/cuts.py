@@ -78,7 +78,7 @@ def _concavity(outline: Points, spacing: float) -> Numbers:
     return concavity
 
 
-def _dips(outline: Points, spacing: float, concavity: Numbers) -> tuple[Raster, Raster]:
+def _dips(outline: Points, spacing: float, concavity: Numbers, trunk: float) -> tuple[Raster, Raster]:
     """Pairs of points where the distance between them dips, or starts to flare, drawn to concave points."""
     count = len(outline)
     x, y = np.ascontiguousarray(outline.T, dtype=np.float32)
@@ -89,16 +89,20 @@ def _dips(outline: Points, spacing: float, concavity: Numbers) -> tuple[Raster, 
     pull = (np.minimum(concavity, 0.5) * CONCAVE_PULL).astype(np.float32)
     gain = FLARE * around - width + (pull + pull[:, None])
     reach = max(2, round(DIP_REACH / spacing))
-    wrapped = cv2.copyMakeBorder(gain, reach, reach, reach, reach, cv2.BORDER_WRAP)
-    best = cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
-    first, last = np.divmod(np.flatnonzero(gain >= best), count)
+    peaks = np.zeros(gain.shape, dtype=bool)
+    # A limb that widens slowly has no dip: it ends where it is about to be as thick as the trunk.
+    for each in (gain, gain - np.maximum(width - 0.9 * trunk, 0)):
+        wrapped = cv2.copyMakeBorder(each, reach, reach, reach, reach, cv2.BORDER_WRAP)
+        peaks |= each >= cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
+    first, last = np.divmod(np.flatnonzero(peaks), count)
     return first[first < last], last[first < last]
 
 
 def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float) -> list[tuple[int, int]]:
     """The dips that cross the interior from a concave point, most salient first."""
     concavities = _concavity(outline, spacing)
-    first, last = _dips(outline, spacing, concavities[:2].max(0))
+    trunk = TRUNK * 2 * float(depth.max())
+    first, last = _dips(outline, spacing, concavities[:2].max(0), trunk)
     start, across = outline[first], outline[last] - outline[first]
     width = norms(across)
     interior = cells_at(depth, start + np.linspace(0.1, 0.9, 33)[:, None, None] * across).all(0)
@@ -111,9 +115,9 @@ def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float
     concavity = concavities.max(0)
     notch = concavity[first] + concavity[last]
     handle = (concavities[0, [first, last]].min(0) > HANDLE_NOTCH) & (smaller < HANDLE_AREA * swept[-1])
-    spares_trunk = (width < TRUNK * 2 * depth.max()) | (slenderness > SLENDER) | handle
+    spares_trunk = (width < trunk) | (slenderness > SLENDER) | handle
     # A long limb needs less of a notch than a stump does.
-    marked = notch * np.clip(slenderness, 0.75, 2) >= 1 - convexity
+    marked = notch * np.clip(1.5 * slenderness**2, 0.6, 3) >= 1 - convexity
     order = np.argsort(-slenderness * (notch + 0.1), kind="stable")
     order = order[(interior & (smaller > 0) & spares_trunk & marked)[order]]
     return list(zip(first[order].tolist(), last[order].tolist(), strict=True))

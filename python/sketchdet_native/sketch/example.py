@@ -7,94 +7,95 @@ import numpy as np
 
 from ..errors import InputError
 from .contour import Contour, is_loop
-from .coverage import HALF, cropped_ink
-from .fairing import fair
+from .coverage import HALF
+from .fitting import WEAKEST_EDGE, snapped, tightened
 from .joining import join_gaps, join_meeting
 from .outline import outlines
 from .polyline import (
     Flags,
     Points,
+    area,
     diagonal_of,
     length,
     looped,
-    normals,
-    norms,
     resample,
     runs,
     smooth,
     turning,
 )
-from .raster import Raster, cells_at, profiles, shrunk, square, surroundings
+from .raster import SUBCELL_BITS, Raster, cells_at, fixed_point, shrunk, square, surroundings
 from .skeleton import branches, thin
-from .strokes import longest_first
+from .strokes import longest_first, without_doubling
 
 SMALLEST_OBJECT_PX = 8
-EDGE_DIAGONAL_PX = 260  # the most at which inner edges are sought
+WORKING_DIAGONAL_PX = 300  # a larger object is shrunk while its edges are sought
 SNAP_PX = 1.5  # how far a mask's edge may move to reach the photo's
 # Fractions of the object's diagonal.
+LOOSENESS = (0.08, 0.05)  # how far inside its mask the object may lie, in two rounds
 CLEARANCE = 0.025  # between the outline and an inner edge
 SHORTEST_INNER = 0.16
 INNER_SHARE = 1.0  # the inner edges' total length, as a share of the outline's
 MOST_INNER = 12
-# An inner edge's strength, as a share of the outline's, and in grey levels per pixel.
-WEAKEST_SHARE, WEAKEST = 0.22, 2.0
+# An inner edge's strength, as a share of the outline's.
+WEAKEST_SHARE = 0.2
 WIGGLIEST = np.radians(25)  # mean turn over a reach of four pixels
 
 
-def example_contours(photo: Raster, mask: Flags, name: str, slack: float = 0.0) -> list[Contour]:
-    """`slack` is how far off the mask may be beyond `SNAP_PX`, as a share of the object's diagonal."""
+def example_contours(photo: Raster, mask: Flags, name: str) -> list[Contour]:
     rectangle = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
     if max(rectangle[2:]) < SMALLEST_OBJECT_PX:
         raise InputError(f"{name}: is blank, or marks less than {SMALLEST_OBJECT_PX} pixels across")
     if mask.all():
         raise InputError(f"{name}: marks the whole photo; it should be white on the object alone")
-    rows, columns = surroundings(rectangle, 12)
+    shrink = math.ceil(math.hypot(*rectangle[2:]) / WORKING_DIAGONAL_PX)
+    rows, columns = surroundings(rectangle, 8 * shrink)
     crop, inside = np.ascontiguousarray(photo[rows, columns]), mask[rows, columns] * np.uint8(255)
-    ink = cropped_ink(inside)
-    edges = [ink.in_picture(path) for path in outlines(ink.coverage, math.hypot(*ink.coverage.shape))]
+    small, small_inside = shrunk(crop, shrink), shrunk(inside, shrink)
+    tight = _tightened_mask(small_inside, _blurred(small))
+    if tight is None:
+        edges, reach = _mask_edges(inside), SNAP_PX
+    else:
+        small_inside = tight
+        edges, reach = [edge * shrink for edge in _mask_edges(tight)], SNAP_PX * shrink
     if not edges:
         raise InputError(f"{name}: is blank but for specks")
-    diagonal = diagonal_of(edges)
-    blurred = cv2.GaussianBlur(crop.astype(np.float32), (0, 0), 0.7)
-    paths = [_snapped(path, blurred, SNAP_PX + slack * diagonal) for path in edges]
-    shrink = math.ceil(diagonal / EDGE_DIAGONAL_PX)
-    inner = _inner_edges(shrunk(crop, shrink), shrunk(inside, shrink), [edge / shrink for edge in edges])
-    paths += [_snapped(path * shrink, blurred, SNAP_PX * shrink) for path in inner]
+    blurred = _blurred(crop)
+    paths = [snapped(edge, blurred, reach) for edge in edges]
+    inner = _inner_edges(small, small_inside, [path / shrink for path in paths])
+    paths += [snapped(path * shrink, blurred, SNAP_PX * shrink) for path in inner]
     return [Contour.from_path(path + np.array([columns.start, rows.start])) for path in paths]
 
 
-def _snapped(path: Points, picture: Raster, reach_px: float) -> Points:
-    """Moves a path sideways to the steepest change within reach. Where there is none, it stays."""
-    closed = is_loop(path)
-    points = resample(path, 1.0)
-    points = points[:-1] if closed else points
-    if len(points) < 8:
-        return path
-    across = normals(points, 3, closed)
-    step = 0.5
-    offsets = np.arange(-math.ceil(reach_px / step) - 2, math.ceil(reach_px / step) + 3) * step
-    values = np.atleast_3d(profiles(picture, points, across, offsets))
-    slope = np.sqrt(((values[:, 2:] - values[:, :-2]) ** 2).mean(2))
-    slope = cv2.blur(slope, (1, 5))
-    best = slope[:, 1:-1].argmax(1) + 1
-    before, peak, after = (slope[np.arange(len(points)), best + k] for k in (-1, 0, 1))
-    is_peak = (peak >= before) & (peak >= after) & (peak > WEAKEST)
-    shift = offsets[best + 1] + step * (after - before) / np.maximum(2 * (2 * peak - before - after), 1e-9)
-    # Targets are averaged along the path, each by its strength, so that a gap follows its neighbours.
-    weight = np.where(is_peak, peak, 0)
-    moved = points + across * np.where(is_peak, shift, 0)[:, None]
-    sums = smooth(np.column_stack([weight * np.where(is_peak, shift, 0), weight]), 3.0, closed)
-    eased = (
-        points + across * np.clip(sums[:, 0] / np.maximum(sums[:, 1], WEAKEST), -reach_px, reach_px)[:, None]
-    )
-    agrees = is_peak & (norms(moved - eased) < 0.5)
-    points = fair(np.where(agrees[:, None], moved, eased), closed, 2.0, blunt=2, blunt_px=1.0)
-    return looped(points) if closed else points
+def _blurred(picture: Raster, sigma: float = 0.7) -> Raster:
+    return cv2.GaussianBlur(picture.astype(np.float32), (0, 0), sigma)
+
+
+def _mask_edges(inside: Raster) -> list[Points]:
+    diagonal = math.hypot(*cv2.boundingRect(inside)[2:])
+    return [path - 2 for path in outlines(np.pad(inside, 2), diagonal)]
+
+
+def _tightened_mask(inside: Raster, picture: Raster) -> Raster | None:
+    """A mask drawn loosely round the object, pulled in to it. None if it fits already."""
+    diagonal = math.hypot(*cv2.boundingRect(inside)[2:])
+    tight = None
+    for reach in LOOSENESS:
+        current = ((inside if tight is None else tight) > HALF).view(np.uint8)
+        islands = [edge[::-1] for edge in _mask_edges(current * np.uint8(255)) if area(edge) < 0]
+        pulled = [tightened(current, island, picture, max(3, reach * diagonal)) for island in islands]
+        if all(each is None for each in pulled):
+            break
+        canvas = np.zeros_like(inside)
+        for island, polygon in zip(islands, pulled, strict=True):
+            corners = fixed_point([(island if polygon is None else polygon) - 0.5])
+            cv2.fillPoly(canvas, corners, 255, shift=SUBCELL_BITS)
+        tight = cv2.GaussianBlur(canvas, (0, 0), 1.0) & cv2.dilate(current * np.uint8(255), square(3))
+    return tight if tight is not None and (tight > HALF).sum() > 0.3 * (inside > HALF).sum() else None
 
 
 def _gradient(picture: Raster, sigma: float) -> tuple[Raster, Raster]:
     """In grey levels per pixel, from the channel that changes most."""
-    blurred = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), sigma)
+    blurred = _blurred(picture, sigma)
     dx, dy = (np.atleast_3d(cv2.Sobel(blurred, -1, *order, scale=1 / 8)) for order in ((1, 0), (0, 1)))
     strongest = (dx * dx + dy * dy).argmax(2)[..., None]
     return np.take_along_axis(dx, strongest, 2)[..., 0], np.take_along_axis(dy, strongest, 2)[..., 0]
@@ -110,7 +111,7 @@ def _inner_edges(picture: Raster, inside: Raster, edges: list[Points]) -> list[P
         return cells_at(values, np.clip(points - 0.5, 0, np.array(values.shape[::-1]) - 1))
 
     outline_strength = float(np.median(along(cv2.dilate(strength, square(3)), edges[0])))
-    weakest = max(WEAKEST, WEAKEST_SHARE * outline_strength)
+    weakest = max(WEAKEST_EDGE, WEAKEST_SHARE * outline_strength)
     dx, dy = ((16 * each).astype(np.int16) for each in fine)
     found = cv2.Canny(dx, dy, 8 * weakest, 16 * weakest, L2gradient=True) > 0
     found &= cv2.distanceTransform((inside > HALF).view(np.uint8), cv2.DIST_L2, 3) > max(
@@ -126,7 +127,8 @@ def _inner_edges(picture: Raster, inside: Raster, edges: list[Points]) -> list[P
         if mean > weakest and 0.3 < np.median(along(persistence, path)) < 0.88:
             ranked.append(path)
     kept, room = [], INNER_SHARE * length(edges[0])
-    joined = [path for path in join_gaps(ranked, diagonal / 2) if length(path) > SHORTEST_INNER * diagonal]
+    single = without_doubling(longest_first(ranked), diagonal)
+    joined = [path for path in join_gaps(single, diagonal / 2) if length(path) > SHORTEST_INNER * diagonal]
     for path in sorted(joined, key=lambda path: -float(np.sqrt(along(strength, path)).sum())):
         if length(path) <= room and len(kept) < MOST_INNER:
             kept.append(path)

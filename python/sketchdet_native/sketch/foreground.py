@@ -13,7 +13,10 @@ from .polyline import Flags
 from .raster import Raster, borders, shrunk, surroundings
 
 CUTTING_DIAGONAL_PX = 200  # the size at which a box is divided into object and background
-SLACK = 1 / CUTTING_DIAGONAL_PX  # how far off the mask may be, as a share of the diagonal
+ROUNDS = 4
+OVAL = 0.85  # of the box's sides
+LEAST_SPAN = 0.4  # of each of the box's sides, that the object must reach across
+SMALLEST_PIECE = 0.06  # of the largest piece's area
 
 
 def mask_from_box(photo: Raster, box: Sequence[float], name: str) -> Flags:
@@ -28,14 +31,20 @@ def mask_from_box(photo: Raster, box: Sequence[float], name: str) -> Flags:
     left, top = (x0 - columns.start) // shrink, (y0 - rows.start) // shrink
     right, bottom = math.ceil((x1 - columns.start) / shrink), math.ceil((y1 - rows.start) / shrink)
     states = np.full(small.shape[:2], cv2.GC_BGD, np.uint8)
-    states[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = cv2.GC_PR_FGD
+    states[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1] = cv2.GC_PR_BGD
     if states.all():  # the box is the whole photo, whose rim must then stand for the background
         states[[0, -1]] = states[:, [0, -1]] = cv2.GC_BGD
-    marks = borders(_grab_cut(small, states, 4)) if min(states.shape) > 2 else []
-    largest = max(marks, key=cv2.contourArea, default=None)
-    if largest is None or math.hypot(*cv2.boundingRect(largest)[2:]) * shrink < diagonal / 2:
+    # First the box's corners start as background, so that the colours of a shadow there are learnt as
+    # such. If that loses a side of the object, the whole box starts as object.
+    size = right - left, bottom - top
+    oval = ((left + right) / 2, (top + bottom) / 2), (OVAL * size[0], OVAL * size[1]), 0.0
+    for seed in (cv2.ellipse(np.zeros_like(states), oval, 1, cv2.FILLED) > 0, states > 0):
+        found = _grab_cut(small, np.where(seed & (states > 0), np.uint8(cv2.GC_PR_FGD), states))
+        spanned = min(np.divide(cv2.boundingRect(found)[2:], size))
+        if spanned > OVAL:
+            break
+    if spanned < LEAST_SPAN:
         raise InputError(f"{name}: nothing that fills the box stands out from its surroundings; pass a mask")
-    found = (states & 1) & cv2.fillPoly(np.zeros_like(states), [largest], 1)
     grown = cv2.resize(found * 255, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_LINEAR) > HALF
     mask = np.zeros(photo.shape[:2], dtype=bool)
     mask[rows, columns][: grown.shape[0], : grown.shape[1]] = grown
@@ -56,9 +65,15 @@ def _checked_box(box: Sequence[float], shape: tuple[int, ...]) -> tuple[int, int
     return x0, y0, x1, y1
 
 
-def _grab_cut(colours: Raster, states: Raster, rounds: int) -> Raster:
+def _grab_cut(colours: Raster, states: Raster) -> Raster:
+    """The object's larger pieces, as zeros and ones."""
+    if not (states == cv2.GC_PR_FGD).any():
+        return np.zeros_like(states)
     cv2.setRNGSeed(0)  # GrabCut seeds its colour models from this thread's generator
-    cv2.grabCut(
-        colours, states, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), rounds, cv2.GC_INIT_WITH_MASK
-    )
-    return states & 1
+    models = np.zeros((1, 65)), np.zeros((1, 65))
+    cv2.grabCut(colours, states, (0, 0, 0, 0), *models, ROUNDS, cv2.GC_INIT_WITH_MASK)
+    found = states & 1
+    pieces = borders(found)
+    least = SMALLEST_PIECE * max(map(cv2.contourArea, pieces), default=0)
+    crumbs = [piece for piece in pieces if cv2.contourArea(piece) < least]
+    return cv2.fillPoly(found, crumbs, 0) if crumbs else found

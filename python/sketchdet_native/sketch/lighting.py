@@ -11,6 +11,7 @@ from .raster import Raster, rim_of, square
 THUMBNAIL_PX = 128
 STROKE_PX = 9  # on the thumbnail, the widest mark that is a stroke and not a shadow
 FILLED = 0.55  # a wide area darker than this share of the paper is ink, unless it reaches the frame
+DEEPEST_SHADOW = 0.4
 # A picture is no sheet of paper when less of it than this is smooth and of one hue.
 LEAST_PAPER = 0.7
 ROUGH, TINTED = 0.035, 0.09
@@ -29,6 +30,8 @@ def even_out(pixels: Raster) -> Raster | None:
     paper = np.atleast_3d(cv2.morphologyEx(seen, cv2.MORPH_CLOSE, square(STROKE_PX)))
     light = _smooth_light(paper)
     filled = _filled_areas(paper / light)
+    if not _is_sheet(paper / light, filled):
+        return None
     paper[filled] = light[filled]
     if _paper_share(seen, paper, filled) < LEAST_PAPER:
         return None
@@ -67,6 +70,19 @@ def _filled_areas(brightness: Raster) -> Flags:
     _, areas = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
     enclosed = (areas > 0) & ~np.isin(areas, rim_of(areas))
     return cv2.dilate(enclosed.view(np.uint8), square(5)) > 0
+
+
+def _is_sheet(brightness: Raster, filled: Flags) -> bool:
+    """Whether the middle is paper or ink. Filled ink looks like an object, so its paper must be plain."""
+    height, width = filled.shape
+    middle = np.s_[height // 3 : height - height // 3, width // 3 : width - width // 3]
+    if ((brightness.min(2) < DEEPEST_SHADOW) & ~filled)[middle].mean() > 0.2:
+        return False
+    if filled.mean() < 0.005:
+        return True
+    around = cv2.blur(brightness, (7, 7)).reshape(brightness.shape)
+    clear = cv2.dilate(filled.view(np.uint8), square(7)) == 0
+    return bool(((np.abs(brightness - around).max(2) > 0.03) & clear).mean() < 0.02)
 
 
 def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:

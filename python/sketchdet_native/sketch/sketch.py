@@ -80,13 +80,13 @@ class Sketch:
     ) -> Self:
         """The outline and the stable inner edges of the object under `mask`, or in `box` (x0, y0, x1, y1)."""
         from .example import example_contours
-        from .foreground import SLACK, mask_from_box
+        from .foreground import mask_from_box
 
         if (mask is None) == (box is None):
             raise OptionError("from_example: give either a mask or a box, to say where the object is")
         pixels, name = read_photo(photo, name="photo"), source_name(photo, "photo")
         if box is not None:
-            return cls(example_contours(pixels, mask_from_box(pixels, box, name), name, SLACK))
+            return cls(example_contours(pixels, mask_from_box(pixels, box, name), name))
         assert mask is not None
         return cls(example_contours(pixels, read_mask(mask, pixels.shape), source_name(mask, "mask")))
 

@@ -42,7 +42,7 @@ def tidy(paths: list[Points]) -> list[Points]:
     """Paths without doubling, overshoots, gaps and specks, longest first."""
     diagonal = diagonal_of(paths)
     paths = longest_first(join_meeting(paths, diagonal))
-    paths = _without_doubling(paths, diagonal)
+    paths = without_doubling(paths, diagonal)
     paths = _without_overshoots(paths, diagonal)
     paths = longest_first(join_gaps(paths, diagonal))
     shortest = min(SPECK * diagonal, length(paths[0]) / 2)
@@ -58,7 +58,7 @@ def _spacing(paths: list[Points], diagonal: float) -> float:
     return max(SAMPLE_SPACING * diagonal, sum(map(length, paths)) / MOST_SAMPLES)
 
 
-def _without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
+def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
     """Removes what runs along a longer path, or along an earlier stretch of its own."""
     if len(paths) == 1 and is_loop(paths[0]):
         return paths
