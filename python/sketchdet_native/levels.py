@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from .errors import InputError
 
 STRIP_PIXELS = 1 << 16
-SAMPLED_LINES = 64
 
 
 def strips(height: int, width: int) -> Iterator[tuple[slice, slice]]:
@@ -32,14 +31,15 @@ def picture_range(values: NDArray[Any], name: str) -> tuple[float, float]:
     """The range of the values, leaving out hot and dead pixels that lie far beyond the rest."""
     least, greatest = finite_range(values, name)
     low, high = greatest, least
-    for lines in (values, values.swapaxes(0, 1)):
-        sample = lines[:: max(1, len(lines) // SAMPLED_LINES)]
-        if sample.shape[1] >= 3:
-            # Picture content, even a thin line, reaches its level in three pixels in a row.
-            sample = sample[:, :STRIP_PIXELS]
-            left, middle, right = sample[:, :-2], sample[:, 1:-1], sample[:, 2:]
-            low = min(low, float(np.maximum(np.maximum(left, middle), right).min()))
-            high = max(high, float(np.minimum(np.minimum(left, middle), right).max()))
+    for strip in strips(*values.shape[:2]):
+        # Picture content, even a thin line, reaches its level in three pixels in a row or a column.
+        for lines in (values[strip], values[strip].swapaxes(0, 1)):
+            if len(lines) >= 3:
+                before, middle, after = lines[:-2], lines[1:-1], lines[2:]
+                low = min(low, float(np.maximum(np.maximum(before, middle), after).min()))
+                high = max(high, float(np.minimum(np.minimum(before, middle), after).max()))
+        if max(low - least, greatest - high) <= high - low:
+            return least, greatest
     spread = high - low
     if spread <= 0:
         return least, greatest

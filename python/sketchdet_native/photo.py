@@ -49,8 +49,8 @@ def read_pixels(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8
         to_bytes(colour, *picture_range(colour, name), out=pixels)
         return pixels
     pixels = np.empty((*alpha.shape, 4), np.uint8)
-    levels = (0, 255) if values.dtype == np.uint8 else picture_range(colour, name)
-    to_bytes(np.atleast_3d(colour), *levels, out=pixels[..., :3])
+    low, high = (0, 255) if values.dtype == np.uint8 else picture_range(colour, name)
+    to_bytes(np.atleast_3d(colour), low, high, out=pixels[..., :3])
     to_bytes(alpha, 0, float(alpha.max()), out=pixels[..., 3])
     return pixels
 

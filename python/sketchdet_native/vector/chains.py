@@ -14,16 +14,15 @@ def join_ends(strokes: list[Stroke]) -> list[Stroke]:
     ends = np.concatenate([stroke[[0, -1]] for stroke in strokes])
     cell = GAP * np.ptp(np.concatenate(strokes), axis=0).max() or 1
     meeting = defaultdict(list)
-    for end, (x, y) in enumerate(np.rint((ends - ends[0]) / cell).tolist()):
-        meeting[x, y].append(end)
-    pairs = [pair for pair in meeting.values() if len(pair) == 2]
-    partner = {a: b for a, b in pairs} | {b: a for a, b in pairs}
+    for index, (x, y) in enumerate(np.rint((ends - ends[0]) / cell).tolist()):
+        meeting[x, y].append(index)
+    partner = {pair[side]: pair[1 - side] for pair in meeting.values() if len(pair) == 2 for side in (0, 1)}
 
     joined = []
     taken = set()
     # Open chains are entered at a loose end, so that only loops are left for the second pass.
     for first in [end for end in range(len(ends)) if end not in partner] + list(range(0, len(ends), 2)):
-        pieces = []
+        pieces: list[Stroke] = []
         end: int | None = first
         while end is not None and end // 2 not in taken:
             taken.add(end // 2)

@@ -29,6 +29,7 @@ else:
 LINES = frozenset({"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX"})
 AREAS = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"})
 CURVES_PER_CIRCLE = 12
+SPLINE_HALVINGS = 5  # Of each span of a spline that is not plain cubic, which ezdxf samples.
 
 
 def read(path: FilePath) -> Iterator[Drawing]:
@@ -97,7 +98,10 @@ class _Walk:
         if entity.dxftype() in ("SPLINE", "HELIX"):
             limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
             limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")
-        for path in ezdxf.path.make_path(entity, segments=CURVES_PER_CIRCLE).sub_paths():
+            self._expansion.add_elements(entity.dxf.n_control_points + entity.dxf.n_fit_points, 0)
+        for path in ezdxf.path.make_path(
+            entity, segments=CURVES_PER_CIRCLE, level=SPLINE_HALVINGS
+        ).sub_paths():
             chain: list[Bezier] = []
             start = complex(path.start.x, path.start.y)
             for command in path.commands():

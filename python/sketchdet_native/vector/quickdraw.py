@@ -26,7 +26,7 @@ def read(path: FilePath) -> Iterator[Drawing]:
 
 
 def _values(text: TextIO, name: str) -> Iterator[tuple[str, Any]]:
-    """Each line's JSON value, or the whole file's where its first line is only the start of one."""
+    """Each line's JSON value, or the whole file's unless its first line is a record."""
     most = limits.DOCUMENT_BYTES.most
     is_first = True
     for number, line in enumerate(iter(lambda: text.readline(most + 1), ""), 1):
@@ -34,7 +34,7 @@ def _values(text: TextIO, name: str) -> Iterator[tuple[str, Any]]:
         limits.DOCUMENT_BYTES.check(len(line), place)
         if line.isspace():
             continue
-        if is_first and not line.rstrip().endswith(("}", "]")):
+        if is_first and (line.lstrip()[0], line.rstrip()[-1]) != ("{", "}"):
             place, line = name, "\n" * (number - 1) + line + text.read(most)
             limits.DOCUMENT_BYTES.check(len(line), name)
         is_first = False

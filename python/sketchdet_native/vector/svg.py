@@ -128,7 +128,8 @@ class _Walk:
         is_solid = re.fullmatch("#[0-9a-f]{6}", fill or "") and (not stroke or "fill" in style)
         if strokes:
             check_coordinates(np.concatenate(strokes), "a shape")
-            yield Shape(strokes, fill, stroke, bool(is_solid) and not context.is_see_through, context.label)
+            is_opaque = bool(is_solid) and not context.is_see_through
+            yield Shape(strokes, fill, stroke, is_opaque, style.get("fill-rule") == "evenodd", context.label)
 
     def _outline(self, element: Element, viewport: Viewport) -> Iterator[Stroke]:
         if (element, viewport) in self._outlines:

@@ -10,9 +10,9 @@ from ..drawing import Stroke
 
 WHITE = "#ffffff"
 PAGE_SLACK = 0.01  # How much of the page a background may leave bare along a side.
-CANVAS_PX = 2048  # The side of the canvas on which covering is worked out.
+CANVAS_PX = 1024  # The side of the canvas on which covering is worked out.
 RIM_PX = 2  # A line this near the edge of a fill is not under it.
-FILLED_PIXELS_PER_STEP = 200
+FILLED_PIXELS_PER_STEP = 30
 
 
 class Shape(NamedTuple):
@@ -20,6 +20,7 @@ class Shape(NamedTuple):
     fill: str | None
     stroke: str | None
     is_opaque: bool
+    is_even_odd: bool
     label: str | None
 
 
@@ -28,7 +29,7 @@ def visible(shapes: list[Shape], page: Stroke | None) -> list[Shape]:
     shapes = _without_background(shapes, page) if shapes else []
     if page is not None:  # Scraps beside the page do not show, but a drawing made wholly there is meant.
         shapes = [shape for shape in shapes if _overlaps(_bounds(shape), page)] or shapes
-    return _uncovered(shapes) if len(shapes) > 1 and any(shape.is_opaque for shape in shapes) else shapes
+    return _uncovered(shapes) if any(shape.is_opaque for shape in shapes) else shapes
 
 
 def _bounds(*shapes: Shape) -> Stroke:
@@ -45,8 +46,8 @@ def _contains(bounds: Stroke, other: Stroke, slack: float = 0) -> bool:
     return bool((bounds[0] <= other[0] + margin).all() and (bounds[1] >= other[1] - margin).all())
 
 
-def _is_filled_rectangle(shape: Shape) -> bool:
-    if not shape.fill or len(shape.strokes) > 1:
+def _is_plain_rectangle(shape: Shape) -> bool:
+    if not shape.fill or shape.stroke not in (None, shape.fill) or len(shape.strokes) > 1:
         return False
     x, y = (shape.strokes[0] - shape.strokes[0][0]).T
     area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
@@ -57,13 +58,10 @@ def _without_background(shapes: list[Shape], page: Stroke | None) -> list[Shape]
     """Drop the bottom rectangles that fill the page, or that lie unseen, white on white, under the rest."""
     whole, top = _bounds(*shapes), _bounds(shapes[-1])
     for index, shape in enumerate(shapes):
-        is_paper, is_last = shape.fill == WHITE and not shape.stroke, index == len(shapes) - 1
-        if page is None:
-            fills_page = not shape.stroke and _contains(_bounds(shape), whole)
-        else:
-            fills_page = _contains(_bounds(shape), page, PAGE_SLACK)
+        is_paper, is_last = shape.fill == WHITE, index == len(shapes) - 1
+        fills_page = _contains(_bounds(shape), whole if page is None else page, PAGE_SLACK)
         lies_unseen = is_paper and not is_last and _contains(_bounds(shape), top)
-        if not (_is_filled_rectangle(shape) and (lies_unseen or (fills_page and (is_paper or not is_last)))):
+        if not (_is_plain_rectangle(shape) and (lies_unseen or (fills_page and (is_paper or not is_last)))):
             return shapes[index:]
     return []
 
@@ -83,7 +81,8 @@ def _uncovered(shapes: list[Shape]) -> list[Shape]:
     order = np.zeros((CANVAS_PX + 2 * margin,) * 2, np.float32)  # The top fill at each pixel, from 1.
     for number, (shape, strokes) in enumerate(zip(shapes, placed, strict=True), 1):
         if shape.is_opaque:
-            cv2.fillPoly(order, [np.rint(stroke).astype(np.int32) for stroke in strokes], (number,))
+            _fill(order, strokes, number, is_even_odd=shape.is_even_odd)
+            cv2.polylines(order, [np.rint(stroke).astype(np.int32) for stroke in strokes], True, (number,))
     palette = np.array([-1] + [int(str(s.fill)[1:], 16) if s.is_opaque else -1 for s in shapes], np.float32)
     colour = palette[order.astype(np.int32)]
     rim = np.ones((2 * RIM_PX + 1,) * 2, np.uint8)
@@ -101,6 +100,23 @@ def _uncovered(shapes: list[Shape]) -> list[Shape]:
         if pieces:
             shown.append(shape._replace(strokes=pieces))
     return shown
+
+
+def _fill(canvas: NDArray[np.float32], rings: list[Stroke], value: int, *, is_even_odd: bool) -> None:
+    """Paint the inside of the rings by its winding number. OpenCV knows only the even-odd rule."""
+    start, end = np.concatenate(rings), np.concatenate([np.roll(ring, -1, axis=0) for ring in rings])
+    left, top = start.min(axis=0).astype(int)
+    right, bottom = start.max(axis=0).astype(int) + 3
+    first_row = np.ceil(np.minimum(start[:, 1], end[:, 1])).astype(np.intp)
+    rows = np.ceil(np.maximum(start[:, 1], end[:, 1])).astype(np.intp) - first_row
+    edge = np.repeat(np.arange(len(start)), rows)
+    y = (first_row + rows - np.cumsum(rows))[edge] + np.arange(len(edge))
+    step = (end - start)[edge]
+    x = np.ceil(start[edge, 0] + (y - start[edge, 1]) / step[:, 1] * step[:, 0]).astype(np.intp)
+    crossings = np.zeros((bottom - top, right - left), np.int32)
+    np.add.at(crossings, (y - top, x - left), np.sign(step[:, 1]).astype(np.int32))
+    winding = np.cumsum(crossings, axis=1, dtype=np.int32)
+    canvas[top:bottom, left:right][(winding % 2 if is_even_odd else winding) != 0] = value
 
 
 def _positions(stroke: Stroke) -> NDArray[np.float64]:

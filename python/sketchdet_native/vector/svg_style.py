@@ -13,7 +13,16 @@ from .. import limits
 
 Style: TypeAlias = dict[str, str]
 
-INHERITED = ("color", "fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "visibility")
+INHERITED = (
+    "color",
+    "fill",
+    "fill-opacity",
+    "fill-rule",
+    "stroke",
+    "stroke-opacity",
+    "stroke-width",
+    "visibility",
+)
 EFFECTS = ("clip-path", "filter", "mask", "mix-blend-mode")
 PROPERTIES = (*INHERITED, *EFFECTS, "display", "opacity", "transform")
 WHOLE = re.compile(r"1(\.0*)?|100%")

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sketchdet_native import InputError
+from sketchdet_native.vector import read_drawings
+
+Y_FIRST = (
+    '<traceFormat><channel name="T"/><channel name="Y" orientation="-ve"/><channel name="X"/></traceFormat>'
+)
+
+
+@pytest.fixture
+def strokes(read_text):
+    def strokes(body):
+        ink = f'<ink xmlns="http://www.w3.org/2003/InkML">{body}</ink>'
+        return [stroke.tolist() for stroke in read_text(ink, ".xml").strokes]
+
+    return strokes
+
+
+@given(st.lists(st.tuples(st.integers(-9999, 9999), st.integers(-9999, 9999)), min_size=3))
+def test_offices_difference_coding_is_undone(tmp_path_factory, points):
+    first, second = np.diff(points, axis=0), np.diff(points, 2, axis=0)
+    coded = ["{} {}".format(*points[0]), "'{}'{}".format(*first[0]), '"{}"{}'.format(*second[0])]
+    coded += [f"{x} {y}".replace(" -", "-") for x, y in second[1:]]
+    path = tmp_path_factory.getbasetemp() / "office.inkml"
+    path.write_text(
+        f'<i:ink xmlns:i="http://www.w3.org/2003/InkML"><i:trace>{",".join(coded)}</i:trace></i:ink>'
+    )
+    assert np.array_equal(read_drawings(path)[0].strokes[0], points)
+
+
+def test_wildcards_hexadecimals_and_a_return_to_plain_values(strokes):
+    assert strokes("<trace>#A 1.5 T, * 2 F, '1'2, * *, !0 *,</trace>") == [
+        [[10, 1.5], [10, 2], [11, 4], [12, 6], [0, 8]]
+    ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{Y_FIRST}<trace>0 1 2</trace>",
+        f"<context><inkSource>{Y_FIRST}</inkSource></context><traceGroup><trace>0 1 2</trace></traceGroup>",
+        f'<definitions><context xml:id="a">{Y_FIRST}</context>'
+        '<context xml:id="b" contextRef="#a"/></definitions><traceGroup contextRef="#b"><trace>0 1 2</trace></traceGroup>',
+    ],
+)
+def test_channels_follow_the_context(strokes, body):
+    assert strokes(body) == [[[2, -1]]]
+
+
+def test_each_trace_on_the_page_is_read_once(strokes):
+    body = (
+        '<definitions><trace xml:id="d">5 5</trace><trace>6 6</trace></definitions><trace id="0">1 1</trace>'
+        '<trace type="penUp">2 2</trace><trace/>'
+        '<traceGroup><traceView traceDataRef="0"/><traceView traceDataRef="#d"/></traceGroup>'
+    )
+    assert strokes(body) == [[[1, 1]], [[5, 5]]]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("", "no pen strokes"),
+        ("<trace>1 2, 3</trace>", "'3' in place of a point"),
+        ("<trace>1 2, NaN 4 5</trace>", "in place of a point"),
+        ('<trace contextRef="other.xml#c">1 2</trace>', "not defined in the file"),
+        ('<context xml:id="a" contextRef="#a"/>', "refers to itself"),
+        ('<traceFormat><channel name="T"/></traceFormat>', "no X and Y"),
+        ('<context><canvasTransform><mapping type="affine"/></canvasTransform></context>', "not supported"),
+    ],
+)
+def test_bad_files_get_their_cause(strokes, body, cause):
+    with pytest.raises(InputError, match=rf"drawing\.xml: .*{cause}"):
+        strokes(body)
+
+
+def test_a_word_has_the_size_that_office_recorded_for_it(shared_data):
+    (drawing,) = read_drawings(shared_data / "formats" / "inkml" / "inkmljs_ink1.xml")
+    assert np.ptp(np.concatenate(drawing.strokes[:2]), axis=0) == pytest.approx([3611, 1803], rel=0.01)

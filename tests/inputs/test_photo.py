@@ -1,0 +1,217 @@
+import os
+import struct
+import tracemalloc
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from sketchdet_native import InputError, LimitError
+from sketchdet_native.photo import read_mask, read_photo, read_pixels
+
+
+@pytest.fixture
+def photo():
+    """Smooth colour over the whole range of bytes, with no symmetry."""
+    y, x = np.mgrid[:48, :64]
+    pixels = np.dstack((x * 4, y * 5, 255 - x - 2 * y)).astype(np.uint8)
+    pixels[:8, :16], pixels[-16:, -8:] = 255, 0
+    return pixels
+
+
+def error_of(a, b):
+    assert a.shape == b.shape
+    return np.abs(a.astype(int) - b).mean()
+
+
+@pytest.mark.parametrize(
+    ("form", "mode", "tolerance"),
+    [
+        *((form, "RGB", 0) for form in ("PNG", "TIFF", "BMP", "PPM")),
+        *((form, "RGB", 4) for form in ("JPEG", "WEBP", "AVIF")),
+        ("JPEG", "CMYK", 3),
+        ("TIFF", "CMYK", 0),
+        ("PNG", "RGBA", 0),
+        ("PNG", "P", 5),
+        ("GIF", "P", 5),
+    ],
+)
+def test_every_format_gives_the_photo_whatever_its_name(photo, tmp_path, form, mode, tolerance):
+    path = tmp_path / "Schwän 白鳥.JPG"
+    Image.fromarray(photo).convert(mode, palette=Image.Palette.ADAPTIVE).save(path, form)
+    assert error_of(read_photo(path), photo) <= tolerance
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pgm", ".tif"])
+def test_grey_files_stay_grey(photo, tmp_path, suffix):
+    Image.fromarray(photo[..., 0]).save(tmp_path / f"a{suffix}")
+    assert np.array_equal(read_photo(str(tmp_path / f"a{suffix}")), photo[..., 0])
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_rotation_is_applied_once(photo, tmp_path, suffix, orientation):
+    stored = Image.fromarray(photo)
+    stored.getexif()[0x0112] = orientation
+    path = tmp_path / f"a{suffix}"
+    stored.save(path, exif=stored.getexif())
+    shown = np.asarray(ImageOps.exif_transpose(stored))
+    assert error_of(read_photo(path), shown) < 5
+    with path.open("rb") as file:
+        assert error_of(read_photo(Image.open(file)), shown) < 5
+
+
+@pytest.mark.parametrize(
+    "name", ["grey.png", "grey.tif", "grey.pgm", "colour.png", "colour.tif", "colour.ppm"]
+)
+def test_twelve_bits_stored_in_sixteen_keep_their_levels(photo, tmp_path, name):
+    expected = photo[..., 0] if name.startswith("grey") else photo
+    stored = expected if expected.ndim == 2 else expected[..., ::-1]
+    cv2.imwrite(str(tmp_path / name), stored.astype(np.uint16) * 16)
+    assert np.array_equal(read_photo(tmp_path / name), expected)
+
+
+def test_byte_arrays_of_any_stride_come_back_as_views(photo):
+    photo.flags.writeable = False
+    for view in (photo, photo[::-1, ::2, ::-1], photo.transpose(1, 0, 2), photo[..., 1], photo[:1, :1]):
+        assert np.shares_memory(read_photo(view), photo)
+        assert np.array_equal(read_photo(view), view)
+    assert read_photo(photo[..., :1]).shape == (48, 64)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "gain", "offset"),
+    [
+        ("u2", 16, 100),
+        (">u2", 257, 0),
+        ("i8", 1, 0),
+        ("i2", 100, -20000),
+        ("f2", 1, 0),
+        ("f4", 1 / 255, -0.5),
+        ("f8", 1e-200, 0),
+        ("f8", 7e305, 0),
+    ],
+)
+def test_the_value_range_does_not_matter(photo, dtype, gain, offset):
+    assert np.array_equal(read_photo((photo * float(gain) + offset).astype(dtype)), photo)
+
+
+def test_booleans_and_flat_arrays(photo):
+    assert np.array_equal(read_photo(photo > 99), (photo > 99) * 255)
+    assert np.ptp(read_photo(np.full((5, 5), 0.3))) == 0
+
+
+def test_hot_pixels_do_not_flatten_the_picture(photo):
+    frame = photo.astype(np.uint16) * 4
+    frame[10::9, 20::11] = 65535
+    assert np.array_equal(read_photo(frame)[frame < 65535], photo[frame < 65535])
+
+
+def test_a_thin_line_on_noise_is_content_and_not_hot():
+    frame = np.random.default_rng(0).uniform(0, 10, (480, 640))
+    frame[101, 200:260] = 1000
+    pixels = read_photo(frame)
+    assert pixels[101, 230] == 255
+    assert np.median(pixels) < 3
+
+
+def test_mapping_takes_little_more_memory_than_its_result():
+    frame = np.broadcast_to(np.linspace(0, 1, 3000), (3000, 3000))
+    tracemalloc.start()
+    read_photo(frame)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.3 * frame.size
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+@pytest.mark.parametrize("channels", [2, 4])
+@pytest.mark.parametrize("scale", [np.uint8(1), 1 / 255])
+def test_content_on_transparency_stays_visible(ink, channels, scale):
+    pixels = np.full((20, 20, channels), ink, np.uint8)
+    pixels[..., -1] = 0
+    pixels[5:9, :, -1] = 255
+    assert read_pixels(pixels * scale)[[6, 15], 3].tolist() == [[ink] * 3 + [255], [ink] * 3 + [0]]
+    assert read_photo(pixels * scale)[[6, 15], 3].tolist() == [[ink] * 3, [255 - ink] * 3]
+
+
+@pytest.mark.parametrize("alpha", [0, 255])
+def test_constant_alpha_is_ignored(photo, alpha):
+    assert np.array_equal(read_pixels(np.dstack((photo, np.full((48, 64), alpha, np.uint8)))), photo)
+
+
+def test_a_palettes_transparent_colour_becomes_alpha(tmp_path):
+    image = Image.fromarray(np.eye(4, dtype=np.uint8)).convert("P")
+    image.save(tmp_path / "a.png", transparency=0)
+    assert np.array_equal(read_pixels(tmp_path / "a.png")[..., 3], np.eye(4) * 255)
+
+
+def test_masks_of_every_kind(tmp_path):
+    inside = np.zeros((40, 50), bool)
+    inside[7:29, 11:33] = True
+    Image.fromarray(inside).convert("RGB").save(tmp_path / "a.jpg", quality=60)
+    cut_out = np.dstack((np.zeros((40, 50, 3)), inside))
+    labels = inside * np.arange(1, 51)
+    for mask in (inside, inside * np.uint8(1), inside * 0.8 + 0.1, labels, cut_out, tmp_path / "a.jpg"):
+        assert np.array_equal(read_mask(mask, (40, 50, 3)), inside)
+    assert read_mask(np.ones((3, 3))).all()
+    assert not read_mask(np.zeros((3, 3))).any()
+    with pytest.raises(InputError, match="mask: is 50x40 pixels, but its image is 40x50"):
+        read_mask(inside, (50, 40))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (np.zeros((3, 40, 50)), "channels first"),
+        (np.zeros((1, 40, 50, 3)), "shape must be"),
+        (np.zeros(9), "shape must be"),
+        (np.zeros((0, 9)), "empty"),
+        (np.array([[0, np.nan]]), "NaN"),
+        (np.array([[0, np.inf]]), "infinite"),
+        (np.zeros((9, 9), complex), "real numbers"),
+        (np.broadcast_to(np.uint8(0), (10**5, 10**5)), "limit of 128,000,000 pixels"),
+        (Image.new("L", (0, 0)), "no pixels"),
+        (None, "cv2.imread"),
+        (b"bytes", "not bytes"),
+    ],
+)
+def test_bad_arguments_are_named(source, cause):
+    with pytest.raises(InputError, match=f"^frame: .*{cause}"):
+        read_photo(source, name="frame")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".bmp", ".gif", ".ppm"])
+def test_a_cut_off_file_is_refused(photo, tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    Image.fromarray(photo).save(path)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(InputError, match=f"a{suffix}: .*cut off"):
+        read_photo(path)
+
+
+def test_files_that_are_no_photos_are_named(tmp_path):
+    (tmp_path / "empty.png").touch()
+    (tmp_path / "page.jpg").write_text("<html>404</html>")
+    Image.new("L", (4, 4)).save(tmp_path / "script.png", "EPS")
+    causes = {"empty.png": "empty", "page.jpg": "not an image", "script.png": "not an image"}
+    causes |= {"absent.png": "No such file", "": "folder"}
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "fifo.png")
+        causes["fifo.png"] = "pipe"
+    for name, cause in causes.items():
+        with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+            read_photo(tmp_path / name)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("side", [12_000, 100_000])
+def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
+    Image.new("L", (1, 1)).save(tmp_path / "a.png")
+    data = (tmp_path / "a.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
+    (tmp_path / "a.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+    with pytest.raises(LimitError, match="128,000,000 pixels"):
+        read_photo(tmp_path / "a.png")

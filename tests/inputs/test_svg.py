@@ -1,0 +1,191 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+import resvg_py
+from PIL import Image
+
+from sketchdet_native import InputError, LimitError
+from sketchdet_native.vector import read_drawings
+
+NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
+CURVE = '<path id="c" d="M20 20c30-20 40 30 60 10s20 40-10 40"/>'
+OTHER = 'd="M10 150H190"'
+
+
+def page(body):
+    return f'<svg {NAMESPACES} width="200" height="200" viewBox="0 0 200 200">{body}</svg>'
+
+
+def pen(body):
+    return page(f'<g fill="none" stroke="black" stroke-width=".6">{body}</g>')
+
+
+def assert_same_lines(drawing, svg):
+    """The strokes lie on the lines and edges that an independent renderer paints, and cover them."""
+    png = resvg_py.svg_to_bytes(svg_string=svg, zoom=4, dpi=96, background="white")
+    grey = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("L"))
+    painted = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 30
+    read = np.zeros_like(grey)
+    cv2.polylines(read, [np.int32(stroke * 4) for stroke in drawing.strokes], False, 1)
+    for lines, other in ((painted, read > 0), (read > 0, painted)):
+        assert cv2.distanceTransform(np.uint8(~other), cv2.DIST_L2, 3)[lines].max() < 6
+
+
+LIKE_A_VIEWER = {
+    "commands": pen(
+        '<path d="M10,10h30v20l10-5 5.5.5Q90 10 90 50t30 30C1e2 1e2 80 120 60 90Zm5 100L30 190V150z"/>'
+    ),
+    "after-close": pen('<path d="M50 50h40v40zl-30 60"/>'),
+    "arcs": pen('<path d="M60 60a40 20 30 1 0 30 30M100 150a5 5 0 0150 0M20 150a0 9 0 0 1 30 30"/>'),
+    "shapes": pen(
+        '<rect x="10" y="10" width="80" height="40" rx="60" ry="9"/><circle cx="150" cy="40" r="30"/>'
+        '<ellipse cx="50" cy="100" rx="40" ry="15"/><polygon points="110,90 190,100 150,130"/>'
+        '<polyline points="10 150 50 190 90 150"/><line x1="110" y1="150" x2="190" y2="190"/>'
+    ),
+    "transforms": pen(
+        f'<g transform="translate(60) rotate(30 20 20)"><g transform="skewX(20),scale(1 -1.2)translate(0 -100)">'
+        f"{CURVE}</g></g>"
+        '<circle r="20" transform="matrix(1.5 .4 -.6 1 50 160)"/>'
+    ),
+    "units": pen('<rect x="5mm" y="1cm" width="1in" height="30pt"/><circle cx="50%" cy="75%" r="10%"/>'),
+    "use": pen(
+        f'<defs>{CURVE}<g id="two"><use href="#c"/><use xlink:href="#c" y="50"/></g></defs>'
+        '<use href="#two" x="30" transform="rotate(10)"/><use href="#absent"/>'
+    ),
+    "symbol": pen(
+        f'<symbol id="s" viewBox="0 0 100 100">{CURVE}</symbol><use href="#s" x="9" width="180" height="90"/>'
+    ),
+    "nested": pen(
+        f'<svg x="50" y="50" width="140" height="80" viewBox="0 0 100 100" preserveAspectRatio="none">'
+        f"{CURVE}</svg>"
+    ),
+    "hidden": pen(
+        f'{CURVE}<g style="display: none"><path display="inline" {OTHER}/></g><g opacity="0"><path {OTHER}/></g>'
+        f'<g visibility="hidden"><path {OTHER}/><path visibility="visible" d="M9 99H99"/></g>'
+        f'<path stroke="none" {OTHER}/><path stroke-width="0" {OTHER}/><path stroke="transparent" {OTHER}/>'
+        f"<clipPath><path {OTHER}/></clipPath><mask><path {OTHER}/></mask><marker><path {OTHER}/></marker>"
+    ),
+    "style-sheet": pen(
+        "<style>/* c */ @font-face {src: url(a.woff)} .off, g > .deep path {display:none}"
+        "#c {display:inline}</style>"
+        f'<g class="deep">{CURVE}<path {OTHER}/></g><path class="a off" {OTHER}/>'
+    ),
+    "switch": pen(f'<switch><foreignObject requiredExtensions="x"/>{CURVE}<path {OTHER}/></switch>'),
+    "white-background": page(
+        '<rect width="100%" height="100%" fill="#fff"/><circle cx="99" cy="99" r="50"/>'
+    ),
+    "dark-background": page('<path d="M0 0H200V200H0z"/><circle cx="99" cy="99" r="50" fill="white"/>'),
+    "white-panel": page(
+        '<rect x="9" y="9" width="180" height="180" fill="white"/><circle cx="99" cy="99" r="50"/>'
+    ),
+    "plate": page(
+        '<rect x="9" y="9" width="180" height="180"/><circle cx="99" cy="99" r="50" fill="white"/>'
+    ),
+    "open-fill": page('<path d="M20 20L180 40L90 170"/>'),
+    "union": page('<circle cx="80" cy="99" r="50"/><rect x="90" y="80" width="90" height="30"/>'),
+    "non-zero": page('<path d="M20 20H120V120H20zM70 70H170V170H70z"/>'),
+    "even-odd": page('<path fill-rule="evenodd" d="M20 20H120V120H20zM70 70H170V170H70z"/>'),
+    "covered": pen(f'{CURVE}<circle cx="70" cy="45" r="25" fill="white"/>'),
+    "seen-through": pen(f'{CURVE}<circle cx="70" cy="45" r="25" fill="white" fill-opacity=".2"/>'),
+}
+
+
+@pytest.mark.parametrize("case", LIKE_A_VIEWER)
+def test_strokes_are_what_a_viewer_shows(read_text, case):
+    assert_same_lines(read_text(LIKE_A_VIEWER[case], ".SVG"), LIKE_A_VIEWER[case])
+
+
+@pytest.mark.parametrize("radius", [1e-3, 1, 1e5])
+def test_a_circle_is_closed_and_exact_at_any_size(read_text, radius):
+    (stroke,) = read_text(f'<svg><circle r="{radius}"/></svg>', ".svg").strokes
+    points = np.vstack((stroke, (stroke[1:] + stroke[:-1]) / 2))
+    assert np.abs(np.hypot(*points.T) - radius).max() < 1.1e-4 * 2 * radius
+    assert np.array_equal(stroke[0], stroke[-1])
+
+
+def test_coordinates_are_the_files_own(read_text):
+    svg = '<svg width="8cm" height="4cm" viewBox="9 9 80 40"><path d="M11 12 20.5 30 40 12"/></svg>'
+    assert read_text(svg, ".svg").strokes[0].tolist() == [[11, 12], [20.5, 30], [40, 12], [11, 12]]
+
+
+def test_a_page_that_stretches_its_content_stretches_the_strokes(read_text):
+    svg = '<svg width="20" height="60" viewBox="0 0 10 10" preserveAspectRatio="none"><circle r="2"/></svg>'
+    assert np.ptp(read_text(svg, ".svg").strokes[0], axis=0) == pytest.approx([4, 12])
+
+
+def test_scraps_beside_the_page_count_only_if_the_page_is_empty(read_text):
+    scrap = '<path d="M300 0H400"/>'
+    assert len(read_text(pen(CURVE + scrap), ".svg").strokes) == 1
+    assert read_text(pen(scrap), ".svg").strokes[0].tolist() == [[300, 0], [400, 0]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_illustrators_entities_and_other_encodings(read_text, encoding):
+    svg = (
+        '<!DOCTYPE svg [<!ENTITY st0 "fill:none;stroke:#000">]><svg><path style="&st0;" d="M1 2 3 4"/></svg>'
+    )
+    assert read_text(svg, ".xml", encoding).strokes[0].tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "parts"),
+    [
+        ('id="eye"', 'id="left_x20_ear"', ("eye", "left ear")),
+        ('id="g12" inkscape:label="eye"', 'id="a" data-name="ear"', ("eye", "ear")),
+        ('id="eye"', 'id="eye_2"', ("eye", "eye")),
+        (
+            'id="g1" stroke="red"',
+            'inkscape:label="Layer 2" style="stroke:rgb(0,0,255)"',
+            ("#ff0000", "#0000ff"),
+        ),
+        ('id="g1"', 'id="Layer_1"', None),
+    ],
+)
+def test_parts_come_from_names_or_else_colours(read_text, first, second, parts):
+    assert read_text(pen(f"<g {first}>{CURVE}</g><g {second}><path {OTHER}/></g>"), ".svg").parts == parts
+
+
+@pytest.mark.parametrize(
+    ("svg", "cause"),
+    [
+        (page("<text>Hi</text>"), "only text"),
+        (page('<image href="swan.png"/>'), "only an embedded picture"),
+        (page('<rect width="200" height="200" fill="white"/>'), "no visible lines"),
+        (pen(CURVE)[:-20], "cut off"),
+        ("<html/>", "neither SVG nor InkML"),
+        (pen('<path d="M0 0 9 9 L NaN 4"/>'), "path .* is invalid"),
+        (pen('<path d="M0 0 9 9 L4"/>'), "path .* is invalid"),
+        (pen('<path d="M0 0 1e999 9"/>'), "infinite"),
+        (pen('<circle r="1,5"/>'), "no length"),
+        (pen('<use href="other.svg#a"/>'), "another file"),
+        ('<!DOCTYPE svg [<!ENTITY a SYSTEM "other.txt">]><svg>&a;</svg>', "another file"),
+        ('<!DOCTYPE svg [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><svg>&b;</svg>', "other entities"),
+    ],
+)
+def test_bad_files_get_their_cause(read_text, svg, cause):
+    with pytest.raises(InputError, match=rf"drawing\.svg: .*{cause}"):
+        read_text(svg, ".svg")
+
+
+DOUBLING = "".join(f'<g id="n{i + 1}"><use href="#n{i}"/><use href="#n{i}"/></g>' for i in range(30))
+PAST_A_LIMIT = {
+    "nesting": page("<g>" * 200 + "</g>" * 200),
+    "contains itself": page('<g id="a"><use href="#a"/></g>'),
+    "points": page(f'<defs><circle id="n0" r="9"/>{DOUBLING}</defs><use href="#n30"/>'),
+    "entities expanded": f'<!DOCTYPE svg [<!ENTITY a "{"x" * 9000}">]><svg>{"&a;" * 9000}</svg>',
+    "numbers and commands": pen(f'<path d="M0 0{"l1 1z" * 20_000}"/>'),
+}
+
+
+@pytest.mark.parametrize("cause", PAST_A_LIMIT)
+def test_small_files_that_describe_too_much_are_refused(read_text, cause):
+    with pytest.raises(LimitError, match=cause):
+        read_text(PAST_A_LIMIT[cause], ".svg")
+
+
+@pytest.mark.parametrize("name", ["excalidraw_small", "illustrator_code", "vpype_layers"])
+def test_real_files_are_what_a_viewer_shows(shared_data, name):
+    path = shared_data / "formats" / "svg" / f"{name}.svg"
+    assert_same_lines(read_drawings(path)[0], path.read_text())
