@@ -15,6 +15,7 @@ from .raster import SUBCELL_BITS, Raster, borders, cells_at, fixed_point, square
 DIAGONAL = 256.0
 MARGIN = 8
 BRIDGE = 0.3 * DIAGONAL  # the widest opening that is closed
+OWN_BRIDGE = 0.4  # ... or this share of the stroke that goes round it
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ def _bridges(paths: list[Points]) -> list[Points]:
     partner = between.argmin(1)
     bridges = []
     for row, tip in enumerate(tips):
-        if partner[partner[row]] == row and between[row, partner[row]] < min(BRIDGE, 3 * reach[row]):
+        widest = min(BRIDGE, 3 * reach[row])
+        if partner[row] == row ^ 1:  # a stroke's own two ends, as at the mouth of a U
+            widest = max(widest, OWN_BRIDGE * spacing * len(sampled[owners[row]]))
+        if partner[partner[row]] == row and between[row, partner[row]] < widest:
             bridges.append(samples[[min(tip, tips[partner[row]]), max(tip, tips[partner[row]])]])
         elif reach[row] < BRIDGE / 4:
             bridges.append(samples[[tip, nearest[row]]])

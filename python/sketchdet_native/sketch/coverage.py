@@ -14,6 +14,7 @@ from .raster import Raster, rim_of, shrunk, square
 
 HALF = 127.5
 LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
+SMALLEST_DRAWING_PX = 6
 RIM_PX = 4
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
@@ -35,6 +36,8 @@ class Ink:
 
 
 def find_ink(pixels: Raster, name: str) -> Ink:
+    if max(pixels.shape[:2]) < SMALLEST_DRAWING_PX:
+        raise InputError(f"{name}: is blank, or too small to show a shape")
     if pixels.shape[2:] == (4,):
         pixels = _without_alpha(pixels)
     pixels = np.ascontiguousarray(pixels)
@@ -44,7 +47,7 @@ def find_ink(pixels: Raster, name: str) -> Ink:
         peak = _peak(contrast)
         if peak == 0:
             raise InputError(f"{name}: is blank, nothing is drawn on it")
-        if _is_two_tone(contrast, peak):
+        if _is_two_tone(contrast, peak / 8):
             return cropped_ink(contrast, PALEST_CLEAN)
     scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
     evened = even_out(shrunk(pixels, scale))
@@ -53,7 +56,7 @@ def find_ink(pixels: Raster, name: str) -> Ink:
         peak = _peak(contrast)
         if peak < FAINTEST_INK:
             raise InputError(f"{name}: is blank, nothing stands out from the paper")
-        if _is_two_tone(contrast, peak):
+        if _is_two_tone(contrast, peak / 3):
             return cropped_ink(contrast, PALEST, scale)
     raise InputError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
@@ -129,11 +132,11 @@ def _peak(contrast: Raster) -> int:
     return 255 - int(from_top.searchsorted(min(max(contrast.shape) / 4, from_top[-1] / 4)))
 
 
-def _is_two_tone(contrast: Raster, peak: int) -> bool:
-    """Whether, away from edges, the picture is flat paper and a few flat inks."""
+def _is_two_tone(contrast: Raster, paper: float) -> bool:
+    """Whether, away from edges, the picture is a few flat inks, and paper up to the contrast `paper`."""
     step = math.ceil(max(contrast.shape) / 400)
     sample = np.ascontiguousarray(contrast[::step, ::step])
-    marked = (sample > peak / 8).view(np.uint8)
+    marked = (sample > paper).view(np.uint8)
     inside = cv2.erode(marked, square(5))
     counts = _histogram(sample, inside)
     if counts.sum() < max(100, 0.2 * cv2.countNonZero(marked)):

@@ -29,7 +29,7 @@ from .strokes import longest_first, without_doubling
 
 SMALLEST_OBJECT_PX = 8
 WORKING_DIAGONAL_PX = 300  # a larger object is shrunk while its edges are sought
-SNAP_PX = 1.5  # how far a mask's edge may move to reach the photo's
+SNAP_PX = 1.5  # how far a mask's edge may move to reach the photo's, at the working size
 # Fractions of the object's diagonal.
 LOOSENESS = (0.08, 0.05)  # how far inside its mask the object may lie, in two rounds
 CLEARANCE = 0.025  # between the outline and an inner edge
@@ -53,16 +53,16 @@ def example_contours(photo: Raster, mask: Flags, name: str) -> list[Contour]:
     small, small_inside = shrunk(crop, shrink), shrunk(inside, shrink)
     tight = _tightened_mask(small_inside, _blurred(small))
     if tight is None:
-        edges, reach = _mask_edges(inside), SNAP_PX
+        edges = _mask_edges(inside)
     else:
         small_inside = tight
-        edges, reach = [edge * shrink for edge in _mask_edges(tight)], SNAP_PX * shrink
+        edges = [edge * shrink for edge in _mask_edges(tight)]
     if not edges:
         raise InputError(f"{name}: is blank but for specks")
-    blurred = _blurred(crop)
+    blurred, reach = _blurred(crop), SNAP_PX * shrink
     paths = [snapped(edge, blurred, reach) for edge in edges]
     inner = _inner_edges(small, small_inside, [path / shrink for path in paths])
-    paths += [snapped(path * shrink, blurred, SNAP_PX * shrink) for path in inner]
+    paths += [snapped(path * shrink, blurred, reach) for path in inner]
     return [Contour.from_path(path + np.array([columns.start, rows.start])) for path in paths]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .polyline import Indices, Points, cross, dot, norms, smooth, turning, unit
+from .polyline import Indices, Numbers, Points, cross, dot, gaussian, neighbours, norms, turning, unit
 
 CORNER_TURN = np.radians(40)
 SIDE_POINTS = 8  # to which each side of a corner is fitted
@@ -11,21 +11,34 @@ SIDE_RIPPLE_PX = 0.3  # a side that strays further from its line is no straight 
 
 def fair(points: Points, closed: bool, sigma: float, blunt: int, blunt_px: float) -> Points:
     """Smooths over `sigma` points, and restores corners that lost `blunt` points or `blunt_px` of depth."""
-    once = smooth(points, sigma, closed)
-    # Smoothing the residue and adding it back cancels the inward pull on curves.
-    faired = once + smooth(points - once, sigma, closed)
     places, corners = _corners(points, closed, blunt, blunt_px)
-    if len(places) == 0:
-        return faired
-    count = len(points)
-    marks = np.concatenate([places - count, places, places + count]) if closed else places
-    index = np.arange(count)
-    after = marks.searchsorted(index)
-    away = np.minimum(*(np.abs(marks.take(k, mode="clip") - index) for k in (after, after - 1)))
-    faired = points + (faired - points) * np.clip((away - blunt) / (2 * sigma), 0, 1)[:, None]
-    faired[places] = corners
-    kept: Points = faired[(away == 0) | (away > blunt)]
-    return kept
+    points, kept = points.copy(), np.ones(len(points), dtype=bool)
+    kept[(places[:, None] + np.arange(-blunt, blunt + 1)) % len(points)] = False
+    points[places], kept[places] = corners, True
+    pinned = np.zeros(len(points), dtype=bool)
+    pinned[places] = True
+    pinned[[0, -1]] |= not closed
+    points, pinned = points[kept], pinned[kept]
+    # Smoothing is written as a filter on the bends, so that those at corners can be left out of it.
+    before, after = neighbours(points, 1, closed)
+    at_corner = pinned | np.roll(pinned, 1) | np.roll(pinned, -1)
+    bends = np.where(at_corner[:, None], 0, before + after - 2 * points)
+    kernel = _bend_kernel(sigma)
+    reach = len(kernel) // 2
+    index = np.arange(-reach, len(points) + reach)
+    padded = bends.take(index, 0, mode="wrap") if closed else bends.take(index, 0, mode="clip")
+    moves = np.column_stack([np.convolve(values, kernel, "valid") for values in padded.T])
+    return points + np.where(pinned[:, None], 0, moves)
+
+
+def _bend_kernel(sigma: float) -> Numbers:
+    """Turns second differences into the moves of a Gaussian applied twice, to the line and to its residue.
+
+    The second pass cancels the inward pull that one pass has on curves.
+    """
+    residue = -gaussian(sigma, int(3 * sigma + 1))
+    residue[len(residue) // 2] += 1
+    return -np.convolve(residue, residue).cumsum().cumsum()[:-2]
 
 
 def _corners(points: Points, closed: bool, blunt: int, blunt_px: float) -> tuple[Indices, Points]:

@@ -15,6 +15,7 @@ MOST_POINTS = 2000
 # Tightening, in units of one point's greatest evidence.
 BEND_COST = 0.08  # per pixel of change in offset between neighbours
 DEPTH_COST = 0.3  # at the full reach, so that of two like edges the outer one wins
+LEAST_REWARD = 0.15  # per point; with less, the photo shows no outline and the mask stands
 FITTED_SHARE = 0.8  # a path with this much of its length on an edge is left alone
 
 
@@ -51,7 +52,7 @@ def snapped(path: Points, picture: Raster, reach_px: float) -> Points:
 def tightened(inside: Raster, outline: Points, picture: Raster, reach_px: float) -> Points | None:
     """The outline of the mask `inside`, pulled in to the best unbroken edge within reach.
 
-    `outline` runs clockwise on screen. None if it lies on edges already.
+    `outline` runs clockwise on screen. None if it lies on edges already, or there are none.
     """
     points = smooth(resample(outline, max(1.5, length(outline) / MOST_POINTS))[:-1], 1.0, closed=True)
     across = normals(points, 3, closed=True)
@@ -69,7 +70,10 @@ def tightened(inside: Raster, outline: Points, picture: Raster, reach_px: float)
     # A shadow's slope is as steep two pixels away, and an edge's is not.
     crest = np.maximum(slopes - 0.5 * cv2.blur(slopes, (7, 1)) - WEAKEST_EDGE / 4, 0)
     reward = crest / (crest + 0.25 * strong) - DEPTH_COST * np.abs(offsets) / reach_px
-    moved = points + across * offsets[_best_loop(reward)][:, None]
+    best = _best_loop(reward)
+    if reward[np.arange(len(best)), best].mean() < LEAST_REWARD:
+        return None
+    moved = points + across * offsets[best][:, None]
     return moved[norms(moved - np.roll(moved, 1, 0)) > 0]
 
 

@@ -27,9 +27,12 @@ def even_out(pixels: Raster) -> Raster | None:
     if _is_chalk(thumbnail):
         pixels, thumbnail = 255 - pixels, 255 - thumbnail
     seen = np.atleast_3d(thumbnail).astype(np.float32) + 1
-    paper = np.atleast_3d(cv2.morphologyEx(seen, cv2.MORPH_CLOSE, square(STROKE_PX)))
+    # The rim is drawn outwards, so that a strip of table beside the sheet is too wide for a stroke.
+    extended = cv2.copyMakeBorder(seen, *[STROKE_PX] * 4, cv2.BORDER_REPLICATE)
+    paper = np.atleast_3d(cv2.morphologyEx(extended, cv2.MORPH_CLOSE, square(STROKE_PX)))
+    paper = paper[STROKE_PX:-STROKE_PX, STROKE_PX:-STROKE_PX].copy()
     light = _smooth_light(paper)
-    filled = _filled_areas(paper / light)
+    filled = _filled_areas(seen / light, paper / light)
     if not _is_sheet(paper / light, filled):
         return None
     paper[filled] = light[filled]
@@ -66,9 +69,11 @@ def _smooth_light(paper: Raster) -> Raster:
     return light
 
 
-def _filled_areas(brightness: Raster) -> Flags:
-    _, areas = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
-    enclosed = (areas > 0) & ~np.isin(areas, rim_of(areas))
+def _filled_areas(brightness: Raster, without_strokes: Raster) -> Flags:
+    """The dark marks that are somewhere wider than a stroke."""
+    _, marks = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
+    wide = marks[without_strokes.min(2) < (1 + FILLED) / 2]
+    enclosed = np.isin(marks, np.setdiff1d(wide, [0, *rim_of(marks)]))
     return cv2.dilate(enclosed.view(np.uint8), square(5)) > 0
 
 
@@ -80,9 +85,9 @@ def _is_sheet(brightness: Raster, filled: Flags) -> bool:
         return False
     if filled.mean() < 0.005:
         return True
-    around = cv2.blur(brightness, (7, 7)).reshape(brightness.shape)
-    clear = cv2.dilate(filled.view(np.uint8), square(7)) == 0
-    return bool(((np.abs(brightness - around).max(2) > 0.03) & clear).mean() < 0.02)
+    uneven = np.abs(brightness - cv2.blur(brightness, (7, 7)).reshape(brightness.shape)).max(2) > ROUGH
+    close, near = (cv2.dilate(filled.view(np.uint8), square(side)) for side in (7, 17))
+    return np.count_nonzero(uneven & (near > close)) < 0.04 * np.count_nonzero(near > close) + 1
 
 
 def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:

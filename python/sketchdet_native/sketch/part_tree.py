@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import OptionError
 from .body import DIAGONAL, MARGIN, Body, fill_body
 from .contour import Contour
-from .polyline import Indices, Points, arc_lengths, area, frozen, length, looped, norms, points_at, stretch
+from .polyline import Indices, Points, arc_lengths, area, frozen, length, norms, points_at, stretch
 from .regions import Regions, divide
 from .segments import Span, split
 from .sketch import Sketch
@@ -73,7 +73,7 @@ def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
     corner, scale = np.array(sketch.box[:2]), DIAGONAL / sketch.diagonal
     lines = [_canonical(k, contour, corner, scale) for k, contour in enumerate(sketch.contours)]
     lines.sort(key=lambda line: (-length(line.path), *line.path[0], *line.path[1]))
-    lines = [line for line in lines[:MOST_SEGMENTS] if length(line.path) > 0] or lines[:1]
+    del lines[MOST_SEGMENTS:]
     body = fill_body([line.path for line in lines])
     regions = divide(body, convexity)
     spans = _spans(lines, body, regions)
@@ -103,10 +103,12 @@ def _canonical(index: int, contour: Contour, corner: Points, scale: float) -> _L
     # Rounding removes what moving and scaling leave in the last bits.
     points = np.round((contour.points - corner) * scale * 4096) / 4096 + MARGIN
     order = np.arange(len(points))
+    if length(points) == 0:  # too small to register on the canvas
+        points += order[:, None] / (4096 * len(points))
     if contour.closed:
         backwards = area(points) < 0
         start = int(norms(points - (0.0, 1.0)).argmax())
-        order = looped((start + (-order if backwards else order)) % len(points))  # type: ignore[arg-type,assignment]
+        order = (start + np.arange(len(points) + 1) * (-1 if backwards else 1)) % len(points)
     else:
         backwards = tuple(points[-1]) < tuple(points[0])
         order = order[::-1] if backwards else order

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import InputError
 from .centre_line import centre_lines
 from .contour import Contour
-from .coverage import HALF, find_ink
+from .coverage import HALF, SMALLEST_DRAWING_PX, find_ink
 from .outline import outlines
 from .polyline import Points, resample, runs
 from .raster import Raster, borders, cells_at, square
@@ -19,7 +19,6 @@ THIN_STROKE = 0.025  # ink no wider than this is a stroke
 THICK_STROKE = 0.085  # ... and up to this, if its width is even and it is long
 THICK_STROKE_LENGTH = 1.5
 SPECK = 0.05  # of the largest mark's diagonal
-SMALLEST_DRAWING_PX = 6
 MOST_MARKS = 5000
 BLOB_WIDTHS = 3.0  # a patch this many strokes wide is filled, and gets an outline
 

@@ -129,11 +129,15 @@ def turning(points: Points, steps: int, closed: bool) -> Numbers:
     return np.arctan2(cross(arriving, leaving), dot(arriving, leaving) + 0.0)
 
 
+def gaussian(sigma: float, reach: int) -> Numbers:
+    kernel: Numbers = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return kernel / float(kernel.sum())
+
+
 def smooth(points: Points, sigma: float, closed: bool) -> Points:
     """Gaussian smoothing over `sigma` points. An open line keeps its ends."""
     reach = min(int(3 * sigma + 1), len(points) - 1)
-    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
-    kernel /= kernel.sum()
+    kernel = gaussian(sigma, reach)
     if closed:
         before, after = points[len(points) - reach :], points[:reach]
     else:

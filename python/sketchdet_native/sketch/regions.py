@@ -7,7 +7,7 @@ import numpy as np
 
 from .body import DIAGONAL, Body
 from .cuts import cut_outline
-from .polyline import Points, distances, looped, norms, resample
+from .polyline import Points, bounds, distances, looped, norms, resample
 from .raster import SUBCELL_BITS, Raster, borders, cells_at, fixed_point, square
 
 MOST_PARTS = 12
@@ -59,7 +59,8 @@ def _centroid(polygon: Points) -> tuple[float, Points]:
     moments = cv2.moments(polygon.astype(np.float32))
     if moments["m00"] < 1:
         return 1.0, polygon.mean(0)
-    return moments["m00"], np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    return moments["m00"], np.clip(centre, *bounds([polygon]))  # a polygon may cross itself
 
 
 def _root(polygons: list[Points], depth: Raster) -> int:

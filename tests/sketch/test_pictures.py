@@ -1,0 +1,218 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from sketchdet_native.errors import InputError
+from sketchdet_native.sketch import Sketch, as_sketch
+from tests.sketch.figures import (
+    ANIMAL,
+    BRACKET,
+    MUG,
+    arc,
+    as_jpeg,
+    filled,
+    loop,
+    misfit,
+    painted,
+    photographed,
+    stroked,
+    turned,
+)
+
+LINES = stroked(MUG, 3)
+SHAPE = filled([ANIMAL])
+
+
+def transparent(coverage, colour):
+    return np.dstack([np.full((*coverage.shape, 3), colour, np.uint8), painted(coverage, 255, 0)])
+
+
+def speckled(picture):
+    spots = np.random.default_rng(1).integers(0, len(picture) - 2, (60, 2))
+    picture = picture.copy()
+    for x, y in spots:
+        if np.ptp(picture[max(y - 3, 0) : y + 5, max(x - 3, 0) : x + 5]) == 0:
+            picture[y : y + 2, x : x + 2] ^= 255
+    return picture
+
+
+FORMS = {
+    "dark on light": painted,
+    "light on dark": lambda coverage: painted(coverage, 255, 0),
+    "faint": lambda coverage: painted(coverage, 235, 255),
+    "yellow ink": lambda coverage: painted(coverage, (255, 230, 0), (255, 255, 255)),
+    "colours of one brightness": lambda coverage: painted(coverage, (200, 60, 60), (40, 140, 60)),
+    "black on transparent": lambda coverage: transparent(coverage, 0),
+    "white on transparent": lambda coverage: transparent(coverage, 255),
+    "jpeg": lambda coverage: as_jpeg(painted(coverage), 40),
+    "specks": lambda coverage: speckled(painted(coverage)),
+    "floats": lambda coverage: coverage,
+    "booleans": lambda coverage: coverage > 0.5,
+    "zeros and ones": lambda coverage: (coverage > 0.5).astype(np.uint8),
+    "sixteen bits": lambda coverage: (4095 * coverage).astype(np.uint16),
+    "column order": lambda coverage: np.asfortranarray(painted(coverage)),
+    "pil": lambda coverage: Image.fromarray(painted(coverage)).convert("P"),
+    "uneven light": photographed,
+    "on a table": lambda coverage: photographed(coverage, table=True),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("coverage", "truth"), [(LINES, MUG), (SHAPE, [ANIMAL])], ids=["lines", "filled"])
+def test_every_form_gives_the_drawn_shape(form, coverage, truth):
+    sketch = as_sketch(FORMS[form](coverage))
+    errors = misfit(sketch, truth)
+    assert sorted(contour.closed for contour in sketch.contours) == [False, True][-len(truth) :]
+    assert errors.mean() < 0.3
+    assert errors.max() < 2.5
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"shadow": True}, {"ink": (170, 170, 170)}, {"ink": (230, 230, 230), "paper": (40, 70, 50)}],
+    ids=["hand's shadow", "pencil", "chalk"],
+)
+def test_a_phone_photo_of_a_drawing(options):
+    large = cv2.resize(LINES, None, fx=6, fy=6)
+    sketch = as_sketch(photographed(large, **options))
+    assert misfit(sketch, [6 * line for line in MUG]).max() < 12
+
+
+@pytest.mark.parametrize("degrees", [0, 3, 20, 45])
+def test_a_silhouettes_edge_is_subpixel_with_its_corners(degrees):
+    truth = turned(BRACKET * 0.8 + 30.3, degrees, (150, 150))
+    errors = misfit(as_sketch(painted(filled([truth]))), [truth])
+    assert errors.mean() < 0.025  # the measure's own sampling accounts for 0.0125
+    assert errors.max() < 0.25
+
+
+@pytest.mark.parametrize("radius", [12, 100])
+@pytest.mark.parametrize(("blur", "tolerance"), [(0, 0.01), (1.5, 0.12)])
+def test_discs_do_not_shrink(radius, blur, tolerance):
+    coverage = filled([arc(150.3, 149.6, radius, count=1441)])
+    coverage = cv2.GaussianBlur(coverage, (0, 0), blur) if blur else coverage
+    (contour,) = as_sketch(painted(coverage)).contours
+    assert np.hypot(*(contour.points - (150.3, 149.6)).T).mean() == pytest.approx(radius, abs=tolerance)
+
+
+def test_a_hard_masks_edge_lies_on_pixel_borders():
+    mask = np.zeros((100, 120), bool)
+    mask[20:70, 30:110] = True
+    sketch = as_sketch(mask)
+    assert sketch.box == pytest.approx((30, 20, 110, 70), abs=1e-9)
+    assert sketch.contours[0].length == pytest.approx(260)
+
+
+@pytest.mark.parametrize("width", [1, 2.5, 6, 20])
+def test_a_strokes_centre_is_subpixel(width):
+    ring = arc(150.3, 149.6, 110, 80, count=721)
+    sketch = as_sketch(painted(stroked([ring], width)))
+    assert [contour.closed for contour in sketch.contours] == [True]
+    assert misfit(sketch, [ring]).mean() < 0.06
+
+
+def test_thick_marker():
+    assert misfit(as_sketch(painted(stroked(MUG, 16))), MUG).max() < 6
+
+
+def test_inks_of_unlike_strength_both_count():
+    picture = np.minimum(painted(stroked(MUG[:1], 3)), painted(stroked(MUG[1:], 3), 170))
+    assert np.percentile(misfit(as_sketch(picture), MUG), 99) < 2
+
+
+def test_clip_art_with_a_white_fill_gives_its_lines():
+    opaque = np.maximum(LINES, filled(MUG[:1]))
+    picture = np.dstack([*[painted(LINES)] * 3, painted(opaque, 255, 0)])
+    assert misfit(as_sketch(picture), MUG).max() < 2.5
+
+
+def test_gaps_overshoots_and_doubling_in_a_picture():
+    strokes = [
+        np.array([(30.0, 50), (250, 50)]),
+        np.array([(240.0, 40), (240, 140)]),
+        np.array([(240.0, 150), (240, 240), (40, 240), (40, 40)]),
+        np.array([(70.0, 240), (100, 244), (170, 244), (200, 240)]),
+    ]
+    sketch = as_sketch(painted(stroked(strokes, 2)))
+    assert [contour.closed for contour in sketch.contours] == [True]
+    assert misfit(sketch, [loop((40, 50), (240, 50), (240, 240), (40, 240))]).max() < 3.5
+
+
+def test_holes_stay_and_pinholes_go():
+    holes = [arc(85, 200, 18), arc(200, 85, 5)]
+    sketch = as_sketch(painted(filled([BRACKET, *holes, arc(80, 90, 1.5)])))
+    assert len(sketch.contours) == 3
+    assert misfit(sketch, [BRACKET, *holes]).max() < 0.3
+
+
+def test_a_filled_patch_in_a_line_drawing_is_outlined():
+    patch = arc(115, 150, 16)
+    sketch = as_sketch(painted(np.maximum(LINES, filled([patch]))))
+    assert misfit(sketch, [*MUG, patch]).max() < 2.5
+
+
+@pytest.mark.parametrize("width", [1, 2, None], ids=["thin", "bold", "filled"])
+def test_an_icon_of_32_pixels(width):
+    truth = [line * 0.105 for line in (MUG if width else [BRACKET])]
+    coverage = stroked(truth, width, side=32) if width else filled(truth, side=32)
+    errors = misfit(as_sketch(painted(coverage)), truth)
+    assert errors.mean() < 0.25
+    assert errors.max() < 1.5
+
+
+def test_a_shape_cropped_to_its_box():
+    octagon = loop((20, 0), (80, 0), (100, 20), (100, 80), (80, 100), (20, 100), (0, 80), (0, 20))
+    assert misfit(as_sketch(painted(filled([octagon], side=100))), [octagon]).max() < 0.5
+
+
+def test_filled_says_what_a_thin_ring_is():
+    picture = painted(filled([arc(150, 150, 110), arc(150, 150, 100)]))
+    assert misfit(Sketch.from_picture(picture), [arc(150, 150, 105)]).max() < 0.3
+    edges = Sketch.from_picture(picture, filled=True)
+    assert misfit(edges, [arc(150, 150, 110), arc(150, 150, 100)]).max() < 0.1
+
+
+def test_a_large_picture_keeps_its_own_coordinates():
+    mask = np.zeros((2500, 4000), np.uint8)
+    mask[301:2200, 203:3800] = 255
+    assert as_sketch(mask).box == pytest.approx((203, 301, 3800, 2200), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        np.full((50, 60), 255, np.uint8),
+        np.zeros((1, 1), np.uint8),
+        np.zeros((40, 40, 4), np.uint8),
+        np.pad(np.ones((2, 2)), 30),
+        photographed(np.zeros((300, 300))),
+    ],
+    ids=["white", "one pixel", "transparent", "one speck", "bare paper"],
+)
+def test_a_blank_picture_is_refused(picture):
+    with pytest.raises(InputError, match="sketch: is blank"):
+        as_sketch(picture)
+
+
+def test_a_blank_file_is_named(tmp_path):
+    Image.new("L", (40, 40), 255).save(tmp_path / "empty page.png")
+    with pytest.raises(InputError, match=r"empty page\.png: is blank"):
+        as_sketch(tmp_path / "empty page.png")
+
+
+@pytest.mark.parametrize("levels", [2, 256])
+def test_noise_is_refused(levels):
+    with pytest.raises(InputError, match="looks like"):
+        as_sketch(np.random.default_rng(0).integers(0, levels, (480, 640)))
+
+
+def test_photos_are_refused_with_a_pointer(shared_data):
+    photos = [
+        *shared_data.glob("photos/kitchen/examples/*"),
+        *sorted(shared_data.glob("boundaries/val/*.jpg"))[:30],
+    ]
+    assert len(photos) == 34
+    for photo in photos:
+        with pytest.raises(InputError, match="from_example"):
+            as_sketch(photo)
