@@ -1,6 +1,49 @@
 """Draw an object once and find it in any photo, in milliseconds, on a CPU."""
 
-from .errors import InputError, LimitError, OptionError
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from . import kernels
+    from .detector import Detector
+    from .drawing import Drawing
+    from .errors import InputError, LimitError, OptionError
+    from .ink import InkModel
+    from .render import draw
+    from .results import DetectedPart, Detection, Detections, Pose
+    from .scene import Scene
+    from .sketch import Contour, Sketch, decompose
+    from .vector import iter_drawings, read_drawings
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "LimitError", "OptionError"]
+__all__ = [
+    "Contour", "DetectedPart", "Detection", "Detections", "Detector", "Drawing", "InkModel", "InputError", "LimitError",
+    "OptionError", "Pose", "Scene", "Sketch", "decompose", "draw", "iter_drawings", "kernels", "read_drawings",
+]
+
+# Each name's module is imported on first use, so that a process pays only for what it calls.
+_HOMES = {
+    "detector": ["Detector"],
+    "drawing": ["Drawing"],
+    "errors": ["InputError", "LimitError", "OptionError"],
+    "ink": ["InkModel"],
+    "render": ["draw"],
+    "results": ["DetectedPart", "Detection", "Detections", "Pose"],
+    "scene": ["Scene"],
+    "sketch": ["Contour", "Sketch", "decompose"],
+    "vector": ["iter_drawings", "read_drawings"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "kernels":
+            return import_module(".kernels", __name__)
+        for module, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f".{module}", __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *globals()})

@@ -1,0 +1,12 @@
+// Runs independent tasks on several threads. Tasks write disjoint outputs, so results do not depend
+// on how many threads there are.
+#pragma once
+
+#include <functional>
+
+namespace sketchdet {
+
+// Calls task(0) ... task(count - 1), and rethrows the first exception.
+void parallel_for(int count, int threads, const std::function<void(int)>& task);
+
+} // namespace sketchdet

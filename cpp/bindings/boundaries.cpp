@@ -1,0 +1,71 @@
+#include "bindings/arrays.h"
+#include "boundaries/network.h"
+#include "contours/level.h"
+#include "pixels/resample.h"
+#include "trace/edge_grid.h"
+
+namespace sketchdet::bindings {
+namespace {
+
+template <class Fill> py::array_t<Byte> new_picture(int height, int width, const Fill& fill) {
+    py::array_t<Byte> picture({height, width, 4});
+    const Grid<Pixel> grid{writable<Pixel>(picture).data(), height, width};
+    {
+        const py::gil_scoped_release unlocked;
+        fill(grid);
+    }
+    return picture;
+}
+
+py::array_t<Byte> prepare(const py::array_t<Byte>& photo, double scale, int height, int width, int threads) {
+    const PhotoView view = photo_view(photo);
+    require(scale > 1e-9 && scale <= 64 && std::min(height, width) > 0 && std::max(height, width) <= max_side_px, "the scale or size is out of range");
+    return new_picture(height, width, [&](Grid<Pixel> out) {
+        resample(view, scale, out, threads);
+        normalise(out);
+    });
+}
+
+Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::vector<Array<float>>& affines, const Array<int>& layout) {
+    const auto links = items<std::array<int, 2>>(layout, {std::ssize(weights), 2}, "layout");
+    require(affines.size() == weights.size() && !weights.empty(), "each layer needs weights and an affine");
+    std::vector<Convolution> layers;
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+        const auto values = items<std::int8_t>(weights[k], {any, any, any, any}, "weights");
+        const auto size = [&](int axis) { return static_cast<int>(weights[k].shape(axis)); };
+        require(size(1) == size(2) && !values.empty(), "weights: a kernel is not square");
+        const auto affine = items<float>(affines[k], {2, size(0)}, "affine");
+        layers.push_back({size(3), size(0), size(1), links[k][0], links[k][1], values, affine.first(size(0)), affine.last(size(0))});
+    }
+    return Network(layers);
+}
+
+Level make_level(const py::array_t<Byte, py::array::c_style>& picture, const Array<Byte>& fine, const Array<Byte>& coarse, float edge_px, int threads) {
+    const auto pixels = pixel_grid(picture, "picture"), map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
+    const auto halves = [](Grid<const Pixel> a, Grid<const Pixel> b) { return b.height == (a.height + 1) / 2 && b.width == (a.width + 1) / 2; };
+    require(halves(pixels, map) && halves(map, half_map), "each map must be half the size of the one before");
+    require(map.size() <= EdgeGrid::max_edgels && edge_px >= 1 && edge_px <= 1024, "the level is too large");
+    const py::gil_scoped_release unlocked;
+    return {find_contours(map, half_map, threads), edge_px, pixels};
+}
+
+} // namespace
+
+void bind_boundaries(py::module_& module) {
+    module.def("prepare", &prepare);
+    module.def("halve", [](const Array<Byte>& picture) {
+        const auto in = pixel_grid(picture, "picture");
+        return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { halve(in, out); });
+    });
+    py::class_<Network>(module, "Network").def(py::init(&make_network)).def("run", [](const Network& network, const Array<Byte>& picture, int threads) {
+        const auto in = pixel_grid(picture, "picture");
+        return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { network.run(in, out, threads); });
+    });
+    py::class_<Level>(module, "Level")
+        .def(py::init(&make_level), py::arg("picture").noconvert(), py::arg("fine"), py::arg("coarse"), py::arg("edge_px"), py::arg("threads"), py::keep_alive<1, 2>())
+        .def_property_readonly("edgels", [](const Level& level) { return to_array<float>(level.contours.edgels, {5}); })
+        .def_property_readonly("starts", [](const Level& level) { return to_array<int>(level.contours.starts); })
+        .def_property_readonly("strokes", [](const Level& level) { return to_array<float>(level.contours.strokes, {5}); });
+}
+
+} // namespace sketchdet::bindings

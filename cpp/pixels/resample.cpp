@@ -1,0 +1,169 @@
+#include "pixels/resample.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "base/parallel.h"
+#include "base/simd.h"
+
+namespace sketchdet {
+namespace {
+
+constexpr int weight_one = 256;
+constexpr int band_rows = 32;
+constexpr int tone_stride_px = 4;
+constexpr int clipped_one_in = 1000;
+constexpr int max_gain = 5;
+
+// For each output position, `count` weights that sum to weight_one, from source position first[i].
+struct Taps {
+    int count;
+    std::vector<int> first;
+    std::vector<std::uint16_t> weights;
+};
+
+Taps taps_along(int source, int size, double scale) {
+    const double side = std::min<double>(std::max(1.0, 1 / scale), source);
+    const int count = scale == 1 ? 1 : std::min(static_cast<int>(std::ceil(side)) + 1, source);
+    Taps taps{count, {}, {}};
+    for (int i = 0; i < size; ++i) {
+        const double start = std::clamp((i + 0.5) / scale - side / 2, 0.0, source - side);
+        const int first = std::min(static_cast<int>(start), source - count);
+        taps.first.push_back(first);
+        for (int k = 1, used = 0; k <= count; ++k) {
+            const int covered = static_cast<int>(std::clamp((first + k - start) / side, 0.0, 1.0) * weight_one + 0.5);
+            taps.weights.push_back(static_cast<std::uint16_t>(covered - used));
+            used = covered;
+        }
+    }
+    return taps;
+}
+
+// The bytes of a row as three interleaved channels, copied to `spare` only if they lie otherwise.
+const Byte* packed_row(const PhotoView& photo, int y, Byte* __restrict spare) {
+    const Byte* row = photo.data + y * photo.row_stride;
+    const Index width = photo.width, pixel = photo.pixel_stride, channel = photo.channel_stride;
+    if (pixel == 3 && channel == 1) return row;
+    if (pixel == 1 && channel == 0) {
+        for (Index x = 0; x < width; ++x) spare[3 * x] = spare[3 * x + 1] = spare[3 * x + 2] = row[x];
+    } else {
+        for (Index x = 0; x < width; ++x)
+            for (Index c = 0; c < 3; ++c) spare[3 * x + c] = row[x * pixel + c * channel];
+    }
+    return spare;
+}
+
+void add_row(const Byte* __restrict row, std::uint16_t weight, Index count, std::uint16_t* __restrict sums) {
+    for (Index i = 0; i < count; ++i) sums[i] = static_cast<std::uint16_t>(sums[i] + row[i] * weight);
+}
+
+void spread_row(const Byte* __restrict row, Index width, Byte* __restrict out) {
+    for (Index x = 0; x < width; ++x)
+        for (Index c = 0; c < 4; ++c) out[4 * x + c] = c < 3 ? row[3 * x + c] : 0;
+}
+
+// `sums` becomes whole grey levels; four lanes then filter a pixel's channels and one that is ignored.
+void filter_row(std::vector<std::uint16_t>& sums, const Taps& taps, Pixel* out) {
+    using Channels = Vector<std::uint16_t, 4>;
+    for (auto& sum : sums) sum = static_cast<std::uint16_t>(static_cast<std::uint16_t>(sum + weight_one / 2) / weight_one);
+    const std::uint16_t* weight = taps.weights.data();
+    const std::uint16_t* levels = sums.data();
+    const Index count = taps.count;
+    for (const Index first : taps.first) {
+        Channels total = Channels{} + weight_one / 2;
+        for (Index k = 0; k < count; ++k) {
+            Channels source;
+            std::memcpy(&source, levels + 3 * (first + k), sizeof source);
+            total += source * *weight++;
+        }
+        const auto pixel = __builtin_convertvector((total >> 8) & Channels{255, 255, 255, 0}, Vector<Byte, 4>);
+        std::memcpy(out++, &pixel, sizeof pixel);
+    }
+}
+
+} // namespace
+
+void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads) {
+    const Taps down = taps_along(photo.height, out.height, scale), across = taps_along(photo.width, out.width, scale);
+    const Index row_bytes = 3 * static_cast<Index>(photo.width);
+    parallel_for((out.height + band_rows - 1) / band_rows, threads, [&](int band) {
+        vectorised([&](auto) {
+            std::vector<Byte> spare(row_bytes);
+            std::vector<std::uint16_t> sums(row_bytes + 1);
+            for (int y = band * band_rows; y < std::min(out.height, (band + 1) * band_rows); ++y) {
+                if (scale == 1 && out.width == photo.width) {
+                    spread_row(packed_row(photo, down.first[y], spare.data()), out.width, bytes_of(out[y]));
+                    continue;
+                }
+                std::ranges::fill(sums, 0);
+                for (int k = 0; k < down.count; ++k)
+                    if (const auto weight = down.weights[y * down.count + k]; weight != 0)
+                        add_row(packed_row(photo, down.first[y] + k, spare.data()), weight, row_bytes, sums.data());
+                filter_row(sums, across, out[y]);
+            }
+        });
+    });
+}
+
+void normalise(Grid<Pixel> pixels) {
+    std::array<int, 256> histogram{};
+    std::int64_t third_over_first = 0;
+    int samples = 0;
+    for (int y = 0; y < pixels.height; y += tone_stride_px)
+        for (int x = y / tone_stride_px % tone_stride_px; x < pixels.width; x += tone_stride_px) {
+            const Pixel pixel = pixels[y][x];
+            for (int c = 0; c < 3; ++c) ++histogram[pixel[c]];
+            third_over_first += pixel[2] - pixel[0];
+            samples += 3;
+        }
+    int low = 0, high = 255;
+    for (int below = histogram[0]; low < 255 && below <= samples / clipped_one_in;) below += histogram[++low];
+    for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;) above += histogram[--high];
+    // In sixteenths, about the middle of the range: a small object outside the range is not clipped away.
+    const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
+    const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
+    const int swap = third_over_first > 0 ? 16 : 0;
+    vectorised([&](auto) {
+        Byte* bytes = bytes_of(pixels.data);
+        const Index count = pixels.size();
+        for (Index i = 0; i < 4 * count; ++i) {
+            const auto stretched = static_cast<std::int16_t>(static_cast<std::int16_t>((bytes[i] - middle) * gain) >> 4);
+            bytes[i] = static_cast<Byte>(std::clamp<std::int16_t>(static_cast<std::int16_t>(stretched + 128), 0, 255));
+        }
+        for (Index i = 0; i < count; ++i) {
+            std::uint32_t word = 0;
+            std::memcpy(&word, bytes + 4 * i, 4);
+            word = (word & 0xFF00U) | (word & 0xFFU) << swap | (word & 0xFF0000U) >> swap;
+            std::memcpy(bytes + 4 * i, &word, 4);
+        }
+    });
+}
+
+void halve(Grid<const Pixel> pixels, Grid<Pixel> out) {
+    vectorised([=](auto) {
+        const Index pairs = pixels.width / 2;
+        for (int y = 0; y < out.height; ++y) {
+            const Byte* __restrict upper = bytes_of(pixels[2 * y]);
+            const Byte* __restrict lower = bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]);
+            Byte* __restrict row = bytes_of(out[y]);
+            // Alternate channels of a pixel are summed side by side in one word.
+            const auto mean = [&](Index left, Index right, Index to) {
+                std::uint32_t even = 0x20002, odd = 0x20002;
+                for (const Byte* source : {upper + left, upper + right, lower + left, lower + right}) {
+                    std::uint32_t word = 0;
+                    std::memcpy(&word, source, 4);
+                    even += word & 0xFF00FFU;
+                    odd += word >> 8 & 0xFF00FFU;
+                }
+                const std::uint32_t word = (even >> 2 & 0xFF00FFU) | (odd << 6 & 0xFF00FF00U);
+                std::memcpy(row + to, &word, 4);
+            };
+            for (Index x = 0; x < pairs; ++x) mean(8 * x, 8 * x + 4, 4 * x);
+            if (pairs < out.width) mean(8 * pairs, 8 * pairs, 4 * pairs);
+        }
+    });
+}
+
+} // namespace sketchdet

@@ -1,0 +1,38 @@
+// A sketch as the tracer sees it: evenly spaced points in the unit frame, where the bounding box is
+// centred on the origin and has a diagonal of 1.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "base/geometry.h"
+#include "base/image.h"
+
+namespace sketchdet {
+
+inline constexpr int modes = 32;
+inline constexpr int max_outline_points = 256;
+inline constexpr int max_parts = 16;
+using Modes = std::array<float, modes>;
+
+struct Outline {
+    std::vector<Point> points;
+    std::vector<int> previous, next; // Along the contour; a point's own index at an open end.
+    std::vector<int> part;
+    std::vector<float> weight; // How telling each point is; they sum to 1.
+    std::vector<float> inward; // The side on which the body lies: 1 for perpendicular(tangent), -1, or 0 for neither.
+    std::vector<float> smooth; // 1 where the contour runs straight into the point, less at a corner, -1 at a contour's start.
+    // The ways in which the sketch may deform: each point's x, then y, displacement per unit of each
+    // mode. A mode's unit is its standard deviation.
+    std::vector<std::array<Modes, 2>> basis;
+    std::vector<float> basis_by_mode; // The same, as (mode, point, x or y).
+    float spacing;
+    int parts;
+
+    [[nodiscard]] int size() const { return static_cast<int>(points.size()); }
+    [[nodiscard]] Point tangent(std::span<const Point> shape, int i) const { return shape[next[i]] - shape[previous[i]]; }
+};
+
+template <class T> using PerPoint = std::array<T, max_outline_points>;
+
+} // namespace sketchdet

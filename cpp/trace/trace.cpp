@@ -1,0 +1,130 @@
+#include "trace/trace.h"
+
+#include "base/simd.h"
+#include "base/tune.h"
+#include "trace/best_path.h"
+#include "trace/deform.h"
+
+namespace sketchdet {
+namespace {
+
+constexpr int offsets = 16, centre = 7; // The last offset is never taken, which keeps the boxes symmetric.
+constexpr int row_width = 32;
+
+float agreement(EdgeGrid::Cell cell, int angle) {
+    return EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / TUNE(tolerance, 0.7))), 0.F);
+}
+
+struct Boxes {
+    PerPoint<Point> normal; // In the unit frame.
+    PerPoint<int> angle;    // Of the normal in the image.
+    alignas(64) PerPoint<std::array<EdgeGrid::Cell, offsets>> cells;
+    alignas(64) std::array<float, std::size_t{max_outline_points} * row_width> score;
+};
+
+// Fills the boxes with the paper's edge-strength reward and its cost for leaving the model.
+// Returns the mean evidence.
+float sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid, float step, Boxes& boxes) {
+    const int count = outline.size();
+    const float stray = TUNE(stray, 0.25), sharpness = 1 / TUNE(tolerance, 0.7);
+    PerPoint<Point> tangents;
+    for (int i = 0; i < count; ++i) tangents[i] = outline.tangent(shape, i);
+    for (int i = 0; i < count; ++i) {
+        boxes.normal[i] = perpendicular(unit(tangents[i]));
+        boxes.angle[i] = EdgeGrid::angle_of(perpendicular(pose.linear(tangents[i])));
+    }
+    PerPoint<std::array<int, offsets>> index;
+    for (int i = 0; i < count; ++i) {
+        const Point middle = pose(shape[i]), across = pose.linear(boxes.normal[i] * step);
+#pragma GCC unroll 1
+        for (int k = 0; k < offsets; ++k) index[i][k] = grid.index(middle + across * static_cast<float>(k - centre));
+    }
+    for (int i = 0; i < count; ++i)
+        for (int k = 0; k < offsets; ++k) boxes.cells[i][k] = grid[index[i][k]];
+    std::array<float, offsets> totals{}, costs{};
+    for (int k = 0; k < offsets; ++k) costs[k] = k > 2 * centre ? infinity : stray * square(static_cast<float>(k - centre) / centre);
+    for (Index i = 0; i < count; ++i) {
+        float* rewards = &boxes.score[i * row_width + max_swerve];
+#pragma GCC unroll 1
+        for (int k = 0; k < offsets; ++k) {
+            const EdgeGrid::Cell cell = boxes.cells[i][k];
+            const float evidence = EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, boxes.angle[i]) * sharpness), 0.F);
+            totals[k] += evidence;
+            rewards[k] = evidence - costs[k];
+        }
+    }
+    float total = 0;
+    for (const float some : totals) total += some;
+    return total / static_cast<float>(count * offsets);
+}
+
+// Section 5.2. Neighbouring traced points join, across segment pairs and parts, where the step between
+// them is the model's; points in chains of fewer than three are chance.
+void stitch(const Outline& outline, float scale, Trace& result) {
+    const float gap = square(TUNE(stitch_gap, 0.8) * outline.spacing * scale), faint = 0.1F;
+    PerPoint<bool> joins_next;
+    for (int i = 0; i < outline.size(); ++i) {
+        const int j = outline.next[i];
+        const Point slip = (result.traced[j] - result.fitted[j]) - (result.traced[i] - result.fitted[i]);
+        joins_next[i] = j != i && std::min(result.evidence[i], result.evidence[j]) > faint && norm2(slip) < gap;
+    }
+    result.seen = {};
+    for (int i = 0; i < outline.size(); ++i)
+        if (const int before = outline.previous[i]; before != i && joins_next[before] && joins_next[i])
+            result.seen[before] = result.seen[i] = result.seen[outline.next[i]] = true;
+}
+
+} // namespace
+
+std::vector<Point> articulate(const Outline& outline, std::span<const Affine> part_maps) {
+    PerPoint<Point> moves;
+    for (int i = 0; i < outline.size(); ++i) moves[i] = part_maps[outline.part[i]](outline.points[i]) - outline.points[i];
+    std::vector<Point> shape;
+    for (int i = 0; i < outline.size(); ++i) {
+        const int before = outline.previous[i], after = outline.next[i];
+        const Point sum = moves[outline.previous[before]] + moves[before] + moves[i] + moves[after] + moves[outline.next[after]];
+        shape.push_back(outline.points[i] + sum * 0.2F);
+    }
+    return shape;
+}
+
+Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid, std::span<const float> reaches) {
+    Trace result;
+    vectorised([&](auto) {
+        const int count = outline.size();
+        const Affine to_unit = pose.inverse();
+        const float trust = outline.spacing * TUNE(trust, 60000);
+        PerPoint<Point> shape;
+        PerPoint<float> bend;
+        PerPoint<int> path;
+        PerPoint<Pull> pulls;
+        Boxes boxes;
+        std::ranges::copy(rest, shape.begin());
+        std::fill_n(boxes.score.begin(), count * row_width, -infinity);
+        for (std::size_t round = 0; round < reaches.size(); ++round) {
+            const float step = reaches[round] / centre;
+            const float surroundings = sample(outline, shape, pose, grid, step, boxes);
+            if (round == 0) result.surroundings = surroundings;
+            // The elastica term: the square of the angle by which the path leaves the model's direction.
+            for (int i = 0; i < count; ++i) bend[i] = outline.smooth[i] * TUNE(bend, 0.5) * square(step / outline.spacing);
+            best_path({boxes.score.data(), count, row_width}, offsets, bend, path);
+            for (int i = 0; i < count; ++i) {
+                const EdgeGrid::Cell cell = boxes.cells[i][path[i]];
+                const float evidence = agreement(cell, boxes.angle[i]);
+                const Point normal = boxes.normal[i];
+                float offset = static_cast<float>(path[i] - centre) * step;
+                if (evidence > 0) offset = dot(to_unit(grid.level->contours.edgels[EdgeGrid::edgel(cell)].at * grid.level->edge_px) - shape[i], normal);
+                result.traced[i] = pose(shape[i] + normal * offset);
+                result.cell[i] = cell;
+                result.evidence[i] = evidence;
+                pulls[i] = {normal, dot(shape[i] - rest[i], normal) + offset, evidence * trust};
+            }
+            deform(outline, rest, pulls, shape);
+        }
+        for (int i = 0; i < count; ++i) result.fitted[i] = pose(shape[i]);
+        stitch(outline, pose.scale(), result);
+    });
+    return result;
+}
+
+} // namespace sketchdet

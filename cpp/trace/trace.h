@@ -1,0 +1,26 @@
+// Contour tracing (section 5): follow the image's boundaries inside oriented boxes around the placed
+// sketch, refit the sketch to what was found, and narrow the boxes.
+#pragma once
+
+#include "trace/edge_grid.h"
+#include "trace/outline.h"
+
+namespace sketchdet {
+
+// All positions are in working pixels.
+struct Trace {
+    PerPoint<Point> fitted, traced;
+    PerPoint<EdgeGrid::Cell> cell; // What the path met at each point; 0 for nothing.
+    PerPoint<float> evidence;      // The strength of that edge, less for a wrong orientation.
+    PerPoint<bool> seen;           // Whether the point belongs to a stitched chain.
+    float surroundings;            // The mean evidence in the first, widest boxes.
+};
+
+// The outline with each part under its own map, and the steps at the joints smoothed out.
+[[nodiscard]] std::vector<Point> articulate(const Outline& outline, std::span<const Affine> part_maps);
+
+// `rest` is the outline before any deformation, in the unit frame, which `pose` maps to the image.
+// There is one round per entry of `reaches`, which are the boxes' half-widths in the unit frame.
+[[nodiscard]] Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid, std::span<const float> reaches);
+
+} // namespace sketchdet

@@ -1,0 +1,39 @@
+"""The options that every command which builds a detector shares. They carry the names of `Detector`'s."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class NumberOrRange(click.ParamType):
+    name = "N|FROM,TO"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            first, *rest = map(float, re.split(r"\s*(?:[,:]|\.\.|(?<=\d)-|\s)\s*", value.strip(), maxsplit=1))
+        except ValueError:
+            self.fail(f"expected a number or a range such as 40,200; got {value!r}", param, ctx)
+        return (first, *rest) if rest else first
+
+
+OPTIONS = (
+    click.option("--size", type=NumberOrRange(), help="The object's diagonal in pixels.  [default: a tenth of the image's, to all of it]"),
+    click.option("--rotation", type=NumberOrRange(), default=15.0, show_default=True, help="Degrees either way; 180 is any angle."),
+    click.option("--mirror", is_flag=True, help="Also find the mirror image."),
+    click.option("--rigid", is_flag=True, help="The object keeps its shape; refine its pose to subpixels."),
+    click.option("--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="balanced", show_default=True),
+    click.option("--threads", type=click.IntRange(1), help="[default: the available cores]"),
+    click.option("--backend", type=click.Choice(["native", "python"]), default="native", show_default=True),
+)
+
+
+def detector_options(command: Command) -> Command:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command

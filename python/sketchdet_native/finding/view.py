@@ -1,0 +1,87 @@
+"""A photo, or a tile of it, at a working size: its pyramid, boundaries and layers, each made when first needed.
+
+Working pixels are those of the pyramid's finest picture. Layer j serves half an octave of object sizes,
+with cells of 2 * 2^(j / 2) working pixels.
+"""
+
+import math
+import threading
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bytes, Floats
+from ..backend import Kernels
+from ..tune import T
+
+EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
+TRACE_LAYERS_FINER = T("finer", 2)
+LEVEL_LAG = T("lag", 2)
+COARSEST_LEVEL = T("coarsest", 2)
+
+
+@cache
+def boundary_network(kernels: Kernels) -> Any:
+    import os
+    with open(os.environ["NET"], "rb") if "NET" in os.environ else files(__name__.partition(".")[0]).joinpath("data/boundaries.npz").open("rb") as file, np.load(file) as data:
+        layers = range(len(data["layout"]))
+        return kernels.Network([data[f"weights{k}"] for k in layers], [data[f"affine{k}"] for k in layers], data["layout"])
+
+
+def cell_px(layer: int) -> float:
+    return EDGE_PX * math.sqrt(2) ** layer
+
+
+def level_for(layer: int) -> int:
+    """The level whose boundaries suit a layer: large objects have blurred edges and coarse texture."""
+    return min(max((layer - LEVEL_LAG) // 2, 0), COARSEST_LEVEL)
+
+
+class View:
+    """`corner` is the tile's place in the photo, and `scale` its working pixels per pixel."""
+
+    def __init__(self, photo: Bytes, edges: Floats | None, corner: tuple[int, int], scale: float, kernels: Kernels, threads: int) -> None:
+        self.corner, self.scale, self.kernels = corner, scale, kernels
+        self.height, self.width = (max(math.ceil(side * scale - 0.01), 1) for side in photo.shape[:2])
+        self._pictures = [kernels.prepare(photo, scale, self.height, self.width, threads)]
+        self._edges = edges
+        self._maps: dict[int, Bytes] = {}
+        self._levels: dict[int, Any] = {}
+        self._layers: dict[int, Any] = {}
+        self._lock = threading.Lock()
+
+    def picture(self, level: int) -> Bytes:
+        while len(self._pictures) <= level:
+            self._pictures.append(self.kernels.halve(self._pictures[-1]))
+        picture: Bytes = self._pictures[level]
+        return picture
+
+    def boundary_map(self, level: int, threads: int) -> Bytes:
+        if level not in self._maps:
+            if self._edges is None:
+                self._maps[level] = boundary_network(self.kernels).run(self.picture(level), threads)
+            else:
+                from .own_edges import coded_edges
+
+                shape = self.picture(level + 1).shape
+                self._maps[level] = coded_edges(self._edges, self.scale / EDGE_PX / 2**level, shape[0], shape[1])
+        return self._maps[level]
+
+    def level(self, level: int, threads: int) -> Any:
+        if level not in self._levels:
+            fine, coarse = self.boundary_map(level, threads), self.boundary_map(level + 1, threads)
+            self._levels[level] = self.kernels.Level(self.picture(level), fine, coarse, EDGE_PX * 2**level, threads)
+        return self._levels[level]
+
+    def layers(self, numbers: Iterable[int], threads: int) -> tuple[Any, ...]:
+        with self._lock:
+            if missing := [j for j in numbers if j not in self._layers]:
+                recipes = []
+                for j in missing:
+                    finer = max(j - TRACE_LAYERS_FINER, 0)
+                    recipes.append((self.level(level_for(j), threads), cell_px(j), self.level(level_for(finer + T("tl", 0)), threads), cell_px(finer)))
+                self._layers.update(zip(missing, self.kernels.make_layers(recipes, threads), strict=True))
+            return tuple(self._layers[j] for j in numbers)

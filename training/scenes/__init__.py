@@ -1,0 +1,1 @@
+"""Generated scenes: layered, textured shapes seen through a simulated camera."""
