@@ -216,3 +216,11 @@ def test_photos_are_refused_with_a_pointer(shared_data):
     for photo in photos:
         with pytest.raises(InputError, match="from_example"):
             as_sketch(photo)
+
+
+def test_a_hard_masks_stairs_are_smoothed_without_bias():
+    truth = arc(150.3, 149.6, 100, count=1441)
+    (contour,) = as_sketch(filled([truth]) > 0.5).contours
+    radii = np.hypot(*(contour.points - (150.3, 149.6)).T)
+    assert radii.mean() == pytest.approx(100, abs=0.02)
+    assert radii.std() < 0.15

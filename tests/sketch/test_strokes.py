@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sketchdet_native.errors import InputError, OptionError
 from sketchdet_native.sketch import Contour, Sketch, as_sketch
+from sketchdet_native.vector import read_drawings
 from tests.sketch.figures import ANIMAL, BRACKET, MUG, arc, loop, misfit
 
 SQUARE = loop((0, 0), (100, 0), (100, 100), (0, 100))
@@ -86,3 +87,12 @@ def test_a_vector_file_must_hold_one_drawing(tmp_path):
     with pytest.raises(InputError, match=r"square\.ndjson: holds several drawings"):
         as_sketch(path)
     assert Sketch.typical(path) == Sketch.from_strokes([SQUARE])
+
+
+def test_the_order_of_a_doodles_strokes_changes_nothing(shared_data):
+    paths = list(shared_data.glob("photos/ethz/freehand/*/*"))
+    assert len(paths) == 15
+    for path in paths:
+        strokes = read_drawings(path)[0].strokes
+        backwards = Sketch.from_strokes(strokes[::-1])
+        assert misfit(as_sketch(path), [contour.path for contour in backwards.contours]).max() < 0.1

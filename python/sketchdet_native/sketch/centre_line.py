@@ -8,11 +8,12 @@ from .coverage import HALF
 from .fairing import fair
 from .joining import join_meeting
 from .polyline import Points, looped, normals, resample, smooth
-from .raster import Raster, borders, profiles, shrunk
+from .raster import Raster, borders, profiles, shrunk, square
 from .skeleton import branches, thin
 from .strokes import DOUBLED_DISTANCE, longest_first
 
 THINNED_WIDTH_PX = 4.0  # wider ink is shrunk to about this before it is thinned
+HOLLOWED_PX = 31  # and a patch wider than this is hollowed, which bounds the rounds of thinning
 SPUR_WIDTHS = 1.8  # a dead end shorter than this many stroke widths comes from thinning
 
 
@@ -20,7 +21,8 @@ def centre_lines(coverage: Raster, width_px: float, diagonal_px: float) -> list[
     """Paths along the middle of strokes about `width_px` wide."""
     coverage = _without_slivers(coverage, max(DOUBLED_DISTANCE * diagonal_px - width_px, 1))
     shrink = max(1, int(width_px / THINNED_WIDTH_PX))
-    ink = np.pad(shrunk(coverage, shrink) > HALF, 1)
+    ink = np.pad(shrunk(coverage, shrink) > HALF, 1).view(np.uint8)
+    ink[cv2.erode(ink, square(HOLLOWED_PX)) > 0] = 0
     paths = [(path - 1) * shrink for path in branches(thin(ink), SPUR_WIDTHS * width_px / shrink + 1)]
     paths = longest_first(join_meeting(paths, diagonal_px))
     return [_centred(path, coverage, width_px, shrink) for path in paths]
@@ -31,7 +33,9 @@ def _without_slivers(coverage: Raster, widest_px: float) -> Raster:
     slivers = []
     for border in borders(coverage > HALF, cv2.RETR_LIST):
         enclosed = cv2.contourArea(border, oriented=True)  # positive for a hole
-        if 0 < 2 * enclosed < (widest_px + 1) * cv2.arcLength(border, True):
+        perimeter = cv2.arcLength(border, True)
+        slit_or_pinhole = perimeter**2 > 40 * enclosed or perimeter < 20
+        if slit_or_pinhole and 0 < 2 * enclosed < (widest_px + 1) * perimeter:
             slivers.append(border)
     return cv2.fillPoly(coverage.copy(), slivers, 255) if slivers else coverage
 

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..levels import flatten_alpha
 from .lighting import even_out
 from .polyline import Points
-from .raster import Raster, rim_of, shrunk, square
+from .raster import Raster, padded, rim_of, shrunk, square
 
 HALF = 127.5
 LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
@@ -43,28 +43,28 @@ def find_ink(pixels: Raster, name: str) -> Ink:
     pixels = np.ascontiguousarray(pixels)
     colour = _paper_colour(pixels)
     if colour is not None:
-        contrast = _strongest_channel(cv2.absdiff(pixels, (*map(float, np.resize(colour, 3)), 0.0)))
+        contrast = _contrast(pixels, colour)
         peak = _peak(contrast)
         if peak == 0:
             raise InputError(f"{name}: is blank, nothing is drawn on it")
         if _is_two_tone(contrast, peak / 8):
-            return cropped_ink(contrast, PALEST_CLEAN)
+            return _cropped_ink(contrast, PALEST_CLEAN)
     scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
     evened = even_out(shrunk(pixels, scale))
     if evened is not None:
-        contrast = _strongest_channel(evened)
+        contrast = _contrast(evened, np.zeros(evened.shape[2:] or 1))
         peak = _peak(contrast)
         if peak < FAINTEST_INK:
             raise InputError(f"{name}: is blank, nothing stands out from the paper")
         if _is_two_tone(contrast, peak / 3):
-            return cropped_ink(contrast, PALEST, scale)
+            return _cropped_ink(contrast, PALEST, scale)
     raise InputError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
         "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
     )
 
 
-def cropped_ink(contrast: Raster, palest: float = 1.0, scale: int = 1) -> Ink:
+def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
     """Scales each stroke's contrast to full coverage, so that inks of unlike strength all count."""
     x, y, w, h = cv2.boundingRect((contrast > palest * _peak(contrast) / 2).view(np.uint8))
     left, top = max(x - RIM_PX, 0), max(y - RIM_PX, 0)
@@ -78,7 +78,7 @@ def cropped_ink(contrast: Raster, palest: float = 1.0, scale: int = 1) -> Ink:
     reach = max(3, max(contrast.shape) // 100)
     level = cv2.dilate(contrast, square(2 * reach + 1))
     level = np.clip(level, np.uint8(max(1, palest * full)), np.uint8(full))
-    coverage = cv2.copyMakeBorder(cv2.divide(contrast, level, scale=255), *[RIM_PX] * 4, cv2.BORDER_CONSTANT)
+    coverage = padded(cv2.divide(contrast, level, scale=255), RIM_PX)
     return Ink(
         coverage, (np.array([left, top], dtype=np.float64) - RIM_PX * further) * scale, scale * further
     )
@@ -113,11 +113,14 @@ def _paper_colour(pixels: Raster) -> Raster | None:
     return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
 
 
-def _strongest_channel(contrast: Raster) -> Raster:
-    if contrast.ndim == 2:
-        return contrast
-    first, second, third = cv2.split(contrast)
-    return cv2.max(cv2.max(first, second), third)
+def _contrast(pixels: Raster, colour: Raster) -> Raster:
+    """The distance from a colour, in the channel where it is greatest."""
+    contrast = np.zeros(pixels.shape[:2], np.uint8)
+    for channel, level in enumerate(colour):
+        cv2.max(
+            contrast, cv2.absdiff(cv2.extractChannel(pixels, channel), np.full(4, float(level))), contrast
+        )
+    return contrast
 
 
 def _histogram(values: Raster, mask: Raster | None = None) -> Raster:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .body import DIAGONAL
 from .polyline import Numbers, Points, area, cross, length, looped, norms, resample, smooth, turning
-from .raster import Raster, cells_at, square
+from .raster import Raster, cells_at, padded, square
 
 SPACING = 0.01 * DIAGONAL
 MOST_POINTS = 360
@@ -20,6 +20,7 @@ DIP_REACH = 0.03 * DIAGONAL
 FLARE = 0.36  # a limb ends where its width grows by this much per unit of outline
 SHORTEST_PART = 0.18 * DIAGONAL  # of outline; a smaller piece stays with its neighbour
 LEAST_PROTRUSION = 1.5  # a piece's outline over the length of its cut
+WEDGE = 3.0  # the least outline between two cuts from one notch, in cut lengths
 TRUNK = 0.72  # a cut longer than this share of the shape's thickness goes through its trunk
 SLENDER = 1.6  # ... which is cut only if both sides are this slender: root of area over cut length
 HANDLE_NOTCH, HANDLE_AREA = 0.2, 0.3  # ... or if it takes a small side off between two sharp notches
@@ -54,7 +55,10 @@ def cut_outline(border: Points, depth: Raster, convexity: float, most_pieces: in
             inside = np.count_nonzero(cut_off)
             outside = np.count_nonzero(piece_of == piece) - inside
             width = float(norms(outline[first] - outline[last]))
-            if min(inside, outside) * spacing >= max(SHORTEST_PART, LEAST_PROTRUSION * width):
+            worth_having = min(inside, outside) * spacing >= max(SHORTEST_PART, LEAST_PROTRUSION * width)
+            if worth_having and not _leaves_wedge(
+                (first, last), taken, len(outline), WEDGE * width / spacing
+            ):
                 piece_of[first:last][cut_off] = len(corners)
                 corners.append(corners[piece] & set(range(first, last + 1)))
                 corners[piece] -= set(range(first + 1, last))
@@ -64,6 +68,16 @@ def cut_outline(border: Points, depth: Raster, convexity: float, most_pieces: in
         [outline[sorted(points)] for points in corners],
         [(a, b, outline[list(cut)]) for (a, b), cut in zip(sides, taken, strict=True)],
     )
+
+
+def _leaves_wedge(cut: tuple[int, int], taken: list[tuple[int, int]], count: int, reach: float) -> bool:
+    """Whether an earlier cut starts at the same notch and ends within `reach` points: both are one joint."""
+
+    def apart(a: int, b: int) -> int:
+        return min((a - b) % count, (b - a) % count)
+
+    ends = [(a, b) for earlier in taken for a, b in (earlier, earlier[::-1])]
+    return any(apart(a, p) <= 2 and apart(b, q) < reach for a, b in ends for p, q in (cut, cut[::-1]))
 
 
 def _concavity(outline: Points, spacing: float) -> Numbers:
@@ -92,7 +106,7 @@ def _dips(outline: Points, spacing: float, concavity: Numbers, trunk: float) -> 
     peaks = np.zeros(gain.shape, dtype=bool)
     # A limb that widens slowly has no dip: it ends where it is about to be as thick as the trunk.
     for each in (gain, gain - np.maximum(width - 0.9 * trunk, 0)):
-        wrapped = cv2.copyMakeBorder(each, reach, reach, reach, reach, cv2.BORDER_WRAP)
+        wrapped = padded(each, reach, cv2.BORDER_WRAP)
         peaks |= each >= cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
     first, last = np.divmod(np.flatnonzero(peaks), count)
     return first[first < last], last[first < last]

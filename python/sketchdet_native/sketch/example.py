@@ -89,7 +89,7 @@ def _tightened_mask(inside: Raster, picture: Raster) -> Raster | None:
         for island, polygon in zip(islands, pulled, strict=True):
             corners = fixed_point([(island if polygon is None else polygon) - 0.5])
             cv2.fillPoly(canvas, corners, 255, shift=SUBCELL_BITS)
-        tight = cv2.GaussianBlur(canvas, (0, 0), 1.0) & cv2.dilate(current * np.uint8(255), square(3))
+        tight = cv2.min(cv2.GaussianBlur(canvas, (0, 0), 1.0), cv2.dilate(current * np.uint8(255), square(3)))
     return tight if tight is not None and (tight > HALF).sum() > 0.3 * (inside > HALF).sum() else None
 
 
@@ -126,7 +126,8 @@ def _inner_edges(picture: Raster, inside: Raster, edges: list[Points]) -> list[P
         # Doubling the blur keeps about 0.6 of a step's slope, less of a thin line's and all of a ramp's.
         if mean > weakest and 0.3 < np.median(along(persistence, path)) < 0.88:
             ranked.append(path)
-    kept, room = [], INNER_SHARE * length(edges[0])
+    kept: list[Points] = []
+    room = INNER_SHARE * length(edges[0])
     single = without_doubling(longest_first(ranked), diagonal)
     joined = [path for path in join_gaps(single, diagonal / 2) if length(path) > SHORTEST_INNER * diagonal]
     for path in sorted(joined, key=lambda path: -float(np.sqrt(along(strength, path)).sum())):

@@ -34,7 +34,8 @@ def snapped(path: Points, picture: Raster, reach_px: float) -> Points:
     if len(points) < 8:
         return path
     across, step = normals(points, 3, closed), 0.5
-    offsets = np.arange(-math.ceil(reach_px / step) - 2, math.ceil(reach_px / step) + 3) * step
+    steps = math.ceil(reach_px / step) + 2
+    offsets = np.linspace(-steps * step, steps * step, 2 * steps + 1)
     slopes = cv2.blur(_slopes(picture, points, across, offsets), (1, 5))
     best = slopes[:, 2:-2].argmax(1) + 2
     before, peak, after = (slopes[np.arange(len(points)), best + k] for k in (-2, 0, 2))

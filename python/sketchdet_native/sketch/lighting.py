@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from .polyline import Flags
-from .raster import Raster, rim_of, square
+from .raster import Raster, padded, rim_of, square
 
 THUMBNAIL_PX = 128
 STROKE_PX = 9  # on the thumbnail, the widest mark that is a stroke and not a shadow
@@ -28,7 +28,7 @@ def even_out(pixels: Raster) -> Raster | None:
         pixels, thumbnail = 255 - pixels, 255 - thumbnail
     seen = np.atleast_3d(thumbnail).astype(np.float32) + 1
     # The rim is drawn outwards, so that a strip of table beside the sheet is too wide for a stroke.
-    extended = cv2.copyMakeBorder(seen, *[STROKE_PX] * 4, cv2.BORDER_REPLICATE)
+    extended = padded(seen, STROKE_PX, cv2.BORDER_REPLICATE)
     paper = np.atleast_3d(cv2.morphologyEx(extended, cv2.MORPH_CLOSE, square(STROKE_PX)))
     paper = paper[STROKE_PX:-STROKE_PX, STROKE_PX:-STROKE_PX].copy()
     light = _smooth_light(paper)
@@ -87,7 +87,9 @@ def _is_sheet(brightness: Raster, filled: Flags) -> bool:
         return True
     uneven = np.abs(brightness - cv2.blur(brightness, (7, 7)).reshape(brightness.shape)).max(2) > ROUGH
     close, near = (cv2.dilate(filled.view(np.uint8), square(side)) for side in (7, 17))
-    return np.count_nonzero(uneven & (near > close)) < 0.04 * np.count_nonzero(near > close) + 1
+    table = ((brightness.min(2) < FILLED) & ~filled).view(np.uint8)
+    uneven &= cv2.dilate(table, square(9)) == 0
+    return bool(uneven[near > close].sum() < 0.04 * (near > close).sum() + 1)
 
 
 def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:

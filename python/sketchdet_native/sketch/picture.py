@@ -11,7 +11,7 @@ from .contour import Contour
 from .coverage import HALF, SMALLEST_DRAWING_PX, find_ink
 from .outline import outlines
 from .polyline import Points, resample, runs
-from .raster import Raster, borders, cells_at, square
+from .raster import Raster, borders, cells_at, shrunk, square
 from .strokes import tidy
 
 # Fractions of the drawing's diagonal.
@@ -52,9 +52,12 @@ def _without_specks(coverage: Raster, name: str) -> tuple[Raster, float]:
 
 def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Points] | None:
     """The strokes of a line drawing, with any filled patches outlined. None for a silhouette."""
+    if not certain and _is_solid(coverage, diagonal):
+        return None
     ink = (coverage > HALF).view(np.uint8)
     area = cv2.countNonZero(ink)
-    stroke_length = sum(cv2.arcLength(border, True) for border in borders(ink, cv2.RETR_LIST)) / 2.1
+    edges = borders(ink, cv2.RETR_LIST)
+    stroke_length = sum(cv2.arcLength(border, True) for border in edges) / 2.1
     width = area / max(stroke_length, 1)
     if width > THICK_STROKE * diagonal and not certain:
         return None
@@ -64,7 +67,10 @@ def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Point
     radius = BLOB_WIDTHS * usual / 2 + 1
     blobs = _grown(depth > radius, radius + 1) & ink if depth.max() > radius else None
     if not certain:
-        even = np.percentile(ridge, 95) < 1.6 * np.percentile(ridge, 15) + 1.5
+        # A thick curve that encloses nothing is more often a hook or a snake, unless it is as even as a pen.
+        encloses = any(cv2.contourArea(border, oriented=True) > 4 * width**2 for border in edges)
+        narrow, wide = np.percentile(ridge, (15, 95))
+        even = wide < (1.6 if encloses else 1.15) * narrow + 1.5
         marker = even and stroke_length > THICK_STROKE_LENGTH * diagonal
         mostly_filled = blobs is not None and (
             cv2.countNonZero(blobs) > 0.6 * area or usual > THIN_STROKE * diagonal
@@ -75,6 +81,15 @@ def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Point
     if blobs is not None:
         paths = _outside(paths, blobs) + outlines(coverage * blobs, diagonal)
     return tidy(paths) if paths else None
+
+
+def _is_solid(coverage: Raster, diagonal: float) -> bool:
+    """Whether much of the ink is thicker than any stroke, once small holes and cracks are blurred away."""
+    shrink = math.ceil(diagonal / 100)
+    ink = (shrunk(coverage, shrink) > HALF).view(np.uint8)
+    side = math.ceil(THICK_STROKE * diagonal / shrink) | 1
+    solid = cv2.morphologyEx(ink, cv2.MORPH_OPEN, square(side + 2), borderValue=0)
+    return cv2.countNonZero(solid) > 0.5 * cv2.countNonZero(ink)
 
 
 def _grown(flags: Raster, radius_px: float) -> Raster:

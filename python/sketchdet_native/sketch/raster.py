@@ -23,6 +23,10 @@ def rim_of(picture: Raster) -> Raster:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
+def padded(picture: Raster, margin: int, border: int = cv2.BORDER_CONSTANT) -> Raster:
+    return cv2.copyMakeBorder(picture, margin, margin, margin, margin, border)
+
+
 def shrunk(picture: Raster, factor: int) -> Raster:
     """The means of whole blocks of pixels, so that coordinates scale by exactly `factor`."""
     if factor == 1:

@@ -69,7 +69,7 @@ def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
         samples = resample(path, spacing)
         heading = tangents(samples, 1, closed=False)
         gaps = distances(samples, drawn)
-        doubled = _runs_along(gaps, heading, directions, reach).any(1)
+        doubled = np.count_nonzero(_runs_along(gaps, heading, directions, reach), axis=1) > 0
         if is_loop(path):
             # Loops that never meet are the two sides of a thin wall.
             doubled[:] = doubled.mean() > 0.9 and _touches(samples, drawn, directions, gaps, reach / 8)
@@ -78,10 +78,9 @@ def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
             behind = np.subtract.outer(np.arange(len(own)), np.arange(len(own))) * spacing
             doubled |= (_runs_along(own, heading, heading, reach) & (behind > 3 * reach)).any(1)
             for start, stop in runs(doubled):
-                if start > 0 and stop < len(doubled) and (stop - start) * spacing < DOUBLED_LENGTH * diagonal:
+                at_end = start == 0 or stop == len(doubled)
+                if stop - start < (min(3, len(doubled)) if at_end else DOUBLED_LENGTH * diagonal / spacing):
                     doubled[start:stop] = False
-                elif stop - start < min(3, len(doubled)):
-                    doubled[start:stop] &= False
         kept += _pieces(path, ~doubled)
         drawn = np.concatenate([drawn, samples[~doubled]])
         directions = np.concatenate([directions, heading[~doubled]])

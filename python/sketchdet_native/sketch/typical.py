@@ -7,6 +7,7 @@ propagation (Frey and Dueck, 2007). The exemplar of the largest cluster wins.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .contour import Contour
 from .polyline import Indices, Numbers, Points, arc_lengths, distances, points_at
@@ -48,7 +49,7 @@ def _shape_contexts(points: Points) -> Numbers:
     return np.sqrt(counts.reshape(SAMPLES, size) / (SAMPLES - 1))
 
 
-def _dissimilarities(contexts: Numbers) -> Numbers:
+def _dissimilarities(contexts: NDArray[np.float32]) -> Numbers:
     """The mean Hellinger cost from each point to its best match in the other shape, both ways."""
     count = len(contexts)
     table = np.zeros((count, count))
@@ -80,6 +81,6 @@ def _affinity_propagation(similarity: Numbers) -> Indices:
         availability += (1 - DAMPING) * (from_others - availability)
     evidence = (availability + responsibility).diagonal()
     exemplars = np.flatnonzero(evidence >= min(0, evidence.max()))
-    exemplar_of = exemplars[similarity[:, exemplars].argmax(1)]
+    exemplar_of: Indices = exemplars[similarity[:, exemplars].argmax(1)]
     exemplar_of[exemplars] = exemplars
     return exemplar_of
