@@ -1,7 +1,10 @@
 """Picture files and PIL images to arrays, upright and at their full bit depth."""
 
+import os
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,6 +21,12 @@ FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
 DAMAGED = "the picture is cut off or damaged"
 
 _warning_filters = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
+    os.register_at_fork(
+        before=_warning_filters.acquire,
+        after_in_parent=_warning_filters.release,
+        after_in_child=_warning_filters.release,
+    )
 
 
 def decode_file(path: FilePath) -> NDArray[Any]:
@@ -25,10 +34,10 @@ def decode_file(path: FilePath) -> NDArray[Any]:
     name = str(path)
     with open_input(path, limits.PHOTO_BYTES) as file, blame(name, DAMAGED):
         image = _open(file, name)
-        if not _is_deep_colour(image):
-            return decode_image(image, name)
-        limits.DEEP_COLOUR_PIXELS.check(image.width * image.height, name)
-        return _decode_deep_colour(file, image, name)
+        is_deep = _is_deep_colour(image)
+        if is_deep or image.format in ("WEBP", "AVIF"):
+            limits.COSTLY_PIXELS.check(image.width * image.height, name)
+        return _decode_deep_colour(file, image, name) if is_deep else decode_image(image, name)
 
 
 def decode_image(image: Image.Image, name: str) -> NDArray[Any]:
@@ -37,7 +46,9 @@ def decode_image(image: Image.Image, name: str) -> NDArray[Any]:
     if 0 in image.size:
         raise InputError(f"{name}: the picture has no pixels")
     with blame(name, DAMAGED):
-        image.load()
+        is_large = image.width * image.height > (Image.MAX_IMAGE_PIXELS or limits.PIXELS.most)
+        with _without_warnings() if is_large else nullcontext():
+            image.load()
         mode = _array_mode(image)
         pixels = None
         # By strips, since converting the whole would hold three copies of a large photo at once.
@@ -51,9 +62,16 @@ def decode_image(image: Image.Image, name: str) -> NDArray[Any]:
         return _upright(pixels, image)
 
 
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Pillow warns of sizes that are within our own limit. The filters are global, hence the lock."""
+    with _warning_filters, warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
     try:
-        with _warning_filters, warnings.catch_warnings(action="ignore"):  # Our own pixel limit applies.
+        with _without_warnings():
             return Image.open(file, formats=FORMATS)
     except Image.DecompressionBombError as error:
         limits.PIXELS.check(2 * (Image.MAX_IMAGE_PIXELS or 0), name)

@@ -16,7 +16,7 @@ class Limit(NamedTuple):
 
 
 PIXELS = Limit(128_000_000, "pixels in a picture")
-DEEP_COLOUR_PIXELS = Limit(64_000_000, "pixels in a 16-bit colour file")
+COSTLY_PIXELS = Limit(64_000_000, "pixels in a WebP, AVIF or 16-bit colour file")
 PHOTO_BYTES = Limit(512_000_000, "bytes in a picture file")
 
 STROKES = Limit(100_000, "strokes in a drawing")
@@ -26,7 +26,7 @@ DOCUMENT_BYTES = Limit(32_000_000, "bytes in a vector file, or in one line of a 
 ELEMENTS = Limit(200_000, "elements in a vector file, counting every copy of a reused one")
 NESTING = Limit(100, "levels of nesting")
 PATH_DATA = Limit(1_000_000, "numbers and commands in the paths of an SVG file")
-STYLE_BYTES = Limit(1_000_000, "characters in the style sheets of an SVG file")
+STYLE_BYTES = Limit(1_000_000, "characters in the style sheets, or the distinct styles, of an SVG file")
 STYLE_STEPS = Limit(10_000_000, "steps in applying the style sheets of an SVG file")
 PAINTING_STEPS = Limit(15_000_000, "steps in finding what the fills of an SVG file cover")
 SPLINE_DEGREE = Limit(25, "for the degree of a DXF spline")

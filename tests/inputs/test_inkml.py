@@ -44,7 +44,7 @@ def test_wildcards_hexadecimals_and_a_return_to_plain_values(strokes):
         f"{Y_FIRST}<trace>0 1 2</trace>",
         f"<context><inkSource>{Y_FIRST}</inkSource></context><traceGroup><trace>0 1 2</trace></traceGroup>",
         f'<definitions><context xml:id="a">{Y_FIRST}</context>'
-        '<context xml:id="b" contextRef="#a"/></definitions><traceGroup contextRef="#b"><trace>0 1 2</trace></traceGroup>',
+        '<context xml:id="b" contextRef="#a"/></definitions><trace contextRef="#b">0 1 2</trace>',
     ],
 )
 def test_channels_follow_the_context(strokes, body):

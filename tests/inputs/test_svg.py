@@ -175,6 +175,8 @@ PAST_A_LIMIT = {
     "contains itself": page('<g id="a"><use href="#a"/></g>'),
     "points": page(f'<defs><circle id="n0" r="9"/>{DOUBLING}</defs><use href="#n30"/>'),
     "entities expanded": f'<!DOCTYPE svg [<!ENTITY a "{"x" * 9000}">]><svg>{"&a;" * 9000}</svg>',
+    "characters in the style": page(f"<style>{'a,' * 600_000}</style>"),
+    "a path: .* numbers": pen(f'<path d="M0 0{"a9 9 0 111 1" * 28_000}"/>'),
     "numbers and commands": pen(f'<path d="M0 0{"l1 1z" * 20_000}"/>'),
 }
 

@@ -1,7 +1,9 @@
 """The lines of a DXF file's model space, seen from above. y is negated, since it runs up in CAD."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ try:
     from ezdxf.document import Drawing as Document
     from ezdxf.entities.dxfentity import DXFEntity
     from ezdxf.entities.insert import Insert
+    from ezdxf.entities.lwpolyline import LWPolyline
     from ezdxf.entities.polyline import Polyline
     from ezdxf.filemanagement import readfile
     from ezdxf.math import Matrix44
@@ -28,13 +31,16 @@ else:
 
 LINES = frozenset({"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX"})
 AREAS = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"})
+ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # As text, or binary.
 CURVES_PER_CIRCLE = 12
 SPLINE_HALVINGS = 5  # Of each span of a spline that is not plain cubic, which ezdxf samples.
 
 
 def read(path: FilePath) -> Iterator[Drawing]:
     name = str(path)
-    open_input(path, limits.DOCUMENT_BYTES).close()
+    with open_input(path, limits.DOCUMENT_BYTES) as file:
+        entities = islice(ENTITY_START.finditer(file.read()), limits.ELEMENTS.most + 1)
+        limits.ELEMENTS.check(sum(1 for _ in entities), name)
     if not HAS_EZDXF:
         raise InputError(f"{name}: reading DXF needs an extra: pip install 'sketchdet-native[dxf]'")
     with blame(name, "not a DXF file, or cut off or damaged"), locate(name), np.errstate(all="ignore"):
@@ -95,6 +101,8 @@ class _Walk:
         known = self._outlines[id(entity)] = []
         if isinstance(entity, Polyline) and (entity.is_polygon_mesh or entity.is_poly_face_mesh):
             return
+        if isinstance(entity, LWPolyline):
+            self._expansion.add_elements(len(entity), 0)
         if entity.dxftype() in ("SPLINE", "HELIX"):
             limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
             limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
 
@@ -10,6 +12,7 @@ import numpy as np
 import svgelements
 from numpy.typing import NDArray
 
+from .. import limits
 from ..drawing import Stroke
 from ..errors import InputError
 from .curves import Bezier, flatten
@@ -18,6 +21,7 @@ Affine: TypeAlias = NDArray[np.float64]  # 3x3
 
 SHAPES = ("path", "line", "polyline", "polygon", "rect", "circle", "ellipse")
 NUMBER = r"[-+]?(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
+NUMBERS_PER_ARC = 36  # As the six cubic curves that half a turn becomes.
 PATH_TOKEN = re.compile(rf"{NUMBER}|[^\s,]")
 LENGTH = re.compile(rf"\s*+({NUMBER})\.?\s*+(|%|px|pt|pc|mm|cm|in|em|ex)\s*+", re.IGNORECASE)
 
@@ -43,6 +47,7 @@ def length(element: Element, key: str, viewport: Viewport, default: str = "0") -
     return float(amount.value(ppi=96, relative_length=whole, font_size=16, font_height=8))
 
 
+@lru_cache(maxsize=256)
 def transform(text: str) -> Affine:
     matrix = svgelements.Matrix(text, ppi=96)
     return np.array([[matrix.a, matrix.c, matrix.e], [matrix.b, matrix.d, matrix.f], [0, 0, 1]], np.float64)
@@ -100,7 +105,7 @@ def path_data(element: Element, viewport: Viewport) -> str:
 
 def path_cost(data: str) -> int:
     """The count of numbers and commands. The parser rescans the path at each Z that no M follows."""
-    tokens = PATH_TOKEN.subn("", data)[1]
+    tokens = sum(1 for _ in islice(PATH_TOKEN.finditer(data), limits.PATH_DATA.most + 1))
     return tokens + tokens * re.subn(r"[zZ](?=[\s,]*+[^mM])", "", data)[1] // 100
 
 
@@ -119,6 +124,8 @@ def subpaths(data: str) -> Iterator[Stroke]:
     if parser.pos < len(data):
         raise InputError(problem)
     chain: list[Bezier] = []
+    arcs = sum(isinstance(segment, svgelements.Arc) for segment in path)
+    limits.PATH_DATA.check(arcs * NUMBERS_PER_ARC, "a path")
     for segment in path:
         if not isinstance(segment, svgelements.Move):
             chain += _beziers(segment)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 from xml.etree.ElementTree import Element
 
@@ -26,6 +27,7 @@ INHERITED = (
 EFFECTS = ("clip-path", "filter", "mask", "mix-blend-mode")
 PROPERTIES = (*INHERITED, *EFFECTS, "display", "opacity", "transform")
 WHOLE = re.compile(r"1(\.0*)?|100%")
+STEPS_PER_SELECTOR = 200  # What compiling one costs.
 LONGEST_VALUE = 1000  # Characters. Every shape looks at what it inherits, so the rest is dropped.
 
 
@@ -33,11 +35,13 @@ def own_styles(root: Element) -> dict[Element, Style]:
     """What each element's attributes, style sheet rules and `style` attribute set, in that order."""
     rules = _matching_rules(root)
     inline: dict[str, tuple[Style, Style]] = {"": ({}, {})}
+    inline_length = 0
     styles = {}
     for element in root.iter():
         text = element.get("style", "")
         if text not in inline:
-            limits.STYLE_BYTES.check(len(text), "a style")
+            inline_length += len(text)
+            limits.STYLE_BYTES.check(inline_length, "the style")
             inline[text] = _declarations(text)
         layers = [*rules.get(element, ()), inline[text]]
         style = {key: element.attrib[key] for key in PROPERTIES if key in element.attrib}
@@ -52,6 +56,7 @@ def inherit(parent: Style, own: Style) -> Style:
     return {key: parent[key] for key in INHERITED if key in parent} | own
 
 
+@lru_cache(maxsize=256)
 def is_zero(value: str | None) -> bool:
     """Whether an opacity or a width is zero, in any unit."""
     return value is not None and getattr(tinycss2.parse_one_component_value(value), "value", None) == 0
@@ -70,6 +75,11 @@ def paint(style: Style, role: str) -> str | None:
         value = style.get("color", "black")
     if value == "none" or is_zero(style.get(f"{role}-opacity")) or is_zero(style.get(f"{role}-width")):
         return None
+    return _colour(value)
+
+
+@lru_cache(maxsize=256)
+def _colour(value: str) -> str | None:
     colour = tinycss2.color4.parse_color(value)
     if not isinstance(colour, tinycss2.color4.Color) or colour.space not in ("srgb", "hsl", "hwb"):
         return value
@@ -101,8 +111,9 @@ def _matching_rules(root: Element) -> dict[Element, list[tuple[Style, Style]]]:
     sheet = "\n".join(element.text or "" for element in root.iter("style"))
     if not sheet:
         return {}
-    # Embedded fonts are long, but cost one token each.
-    limits.STYLE_BYTES.check(sum(min(len(word), 200) + 1 for word in sheet.split()), "the style")
+    sheet = re.sub(r"base64,[\w+/=\s]*", "", sheet)  # Embedded fonts are long, and change no line.
+    limits.STYLE_BYTES.check(len(sheet), "the style")
+    limits.STYLE_STEPS.check(STEPS_PER_SELECTOR * (sheet.count(",") + sheet.count("{")), "the style")
     matcher = cssselect2.Matcher()
     for selector, declarations in _selectors(sheet):
         matcher.add_selector(selector, declarations)
