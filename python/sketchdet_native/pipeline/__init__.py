@@ -1,0 +1,1 @@
+"""Many images in, results out: inputs, the ordered parallel run, writers, and Ray Data."""
