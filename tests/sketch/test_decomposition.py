@@ -165,3 +165,9 @@ def test_a_tree_survives_pickling():
     copy = pickle.loads(pickle.dumps(tree))
     assert copy.pairs == tree.pairs
     assert all(np.array_equal(a.knots, b.knots) for a, b in zip(copy.segments, tree.segments, strict=True))
+
+
+def test_an_even_shaft_has_no_joint_along_it():
+    hammer = loop((0, 0), (90, 0), (90, 40), (52, 40), (52, 200), (38, 200), (38, 40), (0, 40))
+    _, shaft = checked(Sketch.from_strokes([hammer])).parts
+    assert shaft.joint == pytest.approx((45, 40), abs=3)

@@ -132,6 +132,9 @@ def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float
     spares_trunk = (width < trunk) | (slenderness > SLENDER) | handle
     # A long limb needs less of a notch than a stump does.
     marked = notch * np.clip(1.5 * slenderness**2, 0.6, 3) >= 1 - convexity
+    # Halfway round the outline the gain peaks of itself, so a cut there needs a notch close by.
+    halfway = np.abs(2 * (last - first) - len(outline)) <= 2
+    marked &= ~halfway | (concavities[0, first] + concavities[0, last] >= (1 - convexity) / 2)
     order = np.argsort(-slenderness * (notch + 0.1), kind="stable")
     order = order[(interior & (smaller > 0) & spares_trunk & marked)[order]]
     return list(zip(first[order].tolist(), last[order].tolist(), strict=True))
