@@ -31,6 +31,7 @@ STYLE_STEPS = Limit(10_000_000, "steps in applying the style sheets of an SVG fi
 PAINTING_STEPS = Limit(15_000_000, "steps in finding what the fills of an SVG file cover")
 SPLINE_DEGREE = Limit(25, "for the degree of a DXF spline")
 SPLINE_FIT_POINTS = Limit(2_000, "fit points in a DXF spline")
+STACKED_DRAWINGS = Limit(500_000, "drawings in a stroke-3 array")
 COLLECTED_STROKES = Limit(2_000_000, "strokes read at once (iter_drawings has no such limit)")
 COLLECTED_POINTS = Limit(30_000_000, "points read at once (iter_drawings has no such limit)")
 

@@ -45,7 +45,8 @@ LIKE_A_VIEWER = {
         '<polyline points="10 150 50 190 90 150"/><line x1="110" y1="150" x2="190" y2="190"/>'
     ),
     "transforms": pen(
-        f'<g transform="translate(60) rotate(30 20 20)"><g transform="skewX(20),scale(1 -1.2)translate(0 -100)">'
+        '<g transform="translate(60) rotate(30 20 20)">'
+        f'<g transform="skewX(20),scale(1 -1.2)translate(0 -100)">'
         f"{CURVE}</g></g>"
         '<circle r="20" transform="matrix(1.5 .4 -.6 1 50 160)"/>'
     ),
@@ -62,7 +63,7 @@ LIKE_A_VIEWER = {
         f"{CURVE}</svg>"
     ),
     "hidden": pen(
-        f'{CURVE}<g style="display: none"><path display="inline" {OTHER}/></g><g opacity="0"><path {OTHER}/></g>'
+        f'{CURVE}<g style="display: none"><path display="inline" {OTHER}/></g><path opacity="0" {OTHER}/>'
         f'<g visibility="hidden"><path {OTHER}/><path visibility="visible" d="M9 99H99"/></g>'
         f'<path stroke="none" {OTHER}/><path stroke-width="0" {OTHER}/><path stroke="transparent" {OTHER}/>'
         f"<clipPath><path {OTHER}/></clipPath><mask><path {OTHER}/></mask><marker><path {OTHER}/></marker>"

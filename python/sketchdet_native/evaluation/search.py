@@ -44,12 +44,13 @@ def search_suite(
     **options: Any,
 ) -> list[Trial]:
     """Search for each sketch on its own, with the same `Detector` options, preparing each photo once."""
-    import sketchdet_native as sd
+    from ..detector import Detector
+    from ..scene import Scene
 
     for photo in suite.photos:
         open_input(photo.path).close()  # A missing photo should not surface minutes into the run.
     detectors = {
-        (category, name): sd.Detector(sketch, **options)
+        (category, name): Detector(sketch, **options)
         for category, named in sketches.items()
         for name, sketch in named.items()
     }
@@ -65,7 +66,7 @@ def search_suite(
                 f"{photo.path}: is {width}x{height} pixels after its EXIF rotation, "
                 f"but was annotated at {'x'.join(map(str, photo.size or ()))}"
             )
-        scene = sd.Scene(pixels)
+        scene = Scene(pixels)
         for key in wanted:
             found = detectors[key].detect(scene, min_score=0)
             results[key][photo] = Found(found.boxes, found.scores, [each.contours for each in found])

@@ -22,7 +22,7 @@ TRUE_COLOUR, FOUND_COLOUR, OUTLINE_COLOUR, PAPER = "#00e676", "#ff3d81", "#ffea0
 
 
 def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
-    """Write `<category>-<sketch>-misses.jpg` and `...-false-positives.jpg` for each trial."""
+    """Write `<category>-<sketch>-misses.png` and `...-false-positives.png` for each trial."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -32,9 +32,11 @@ def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
         for kind, mistakes in (("misses", trial.misses()), ("false-positives", trial.false_positives())):
             shown = mistakes[:MOST_TILES]
             title = f"{trial.category}, {trial.sketch}: {len(shown)} of {len(mistakes)} {kind}; {cut}"
-            name = f"{trial.category}-{trial.sketch}-{kind}.jpg".replace("/", "_")
+            name = f"{trial.category}-{trial.sketch}-{kind}.png".replace("/", "_")
             with write_atomically(Path(folder, name)) as file:
-                _sheet(title, [_tile(trial, mistake) for mistake in shown]).save(file, "JPEG", quality=88)
+                _sheet(title, [_tile(trial, mistake) for mistake in shown]).save(
+                    file, "PNG", compress_level=3
+                )
 
 
 def _sheet(title: str, tiles: list[Image.Image]) -> Image.Image:

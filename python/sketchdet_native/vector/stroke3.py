@@ -28,6 +28,7 @@ def read(path: FilePath) -> Iterator[Drawing]:
 def _drawings(data: bytes, place: str, name: str) -> Iterator[Drawing]:
     array = unpack_array(data, place)
     is_stack = array.ndim == 3 and array.size > 0
+    limits.STACKED_DRAWINGS.check(len(array) if is_stack else 1, place)
     for index, rows in enumerate(array if is_stack else [array]):
         with locate(place):
             drawing = Drawing.from_stroke3(rows, name=f"{name}[{index}]" if is_stack else name)
