@@ -113,5 +113,5 @@ def _true_object(annotation: Any, category: str) -> TrueObject:
         check_coordinates(points, "segmentation")
         outline.append(np.vstack((points, points[:1])))
     return TrueObject(
-        category, (x, y, x + width, y + height), tuple(outline), bool(annotation.get("iscrowd"))
+        category, (x, y, x + width, y + height), tuple(outline), annotation.get("iscrowd") in (1, "1")
     )
