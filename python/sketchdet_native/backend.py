@@ -33,11 +33,14 @@ def _imported(name: str) -> Kernels:
         ) from None
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def thread_count(threads: int | None) -> int:
     """`threads`, checked, or for None the cores that this process may use."""
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(cores, MOST_DEFAULT_THREADS)
+        return min(available_cores(), MOST_DEFAULT_THREADS)
     if isinstance(threads, bool) or not isinstance(threads, Integral) or not 1 <= threads <= MOST_THREADS:
         raise OptionError(f"threads: expected a whole number from 1 to {MOST_THREADS}, got {threads!r}")
     return int(threads)

@@ -31,8 +31,12 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a 
 
 def decode_file(path: FilePath) -> NDArray[Any]:
     """The first frame of a picture file, whatever its extension says."""
-    name = str(path)
-    with open_input(path, limits.PHOTO_BYTES) as file, blame(name, DAMAGED):
+    with open_input(path, limits.PHOTO_BYTES) as file:
+        return decode_stream(file, str(path))
+
+
+def decode_stream(file: BinaryIO, name: str) -> NDArray[Any]:
+    with blame(name, DAMAGED):
         image = _open(file, name)
         is_deep = _is_deep_colour(image)
         if is_deep or image.format in ("WEBP", "AVIF"):

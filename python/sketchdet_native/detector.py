@@ -1,11 +1,11 @@
 """The detector: sketches and options in, detections out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .backend import load_backend, thread_count
+from .backend import Kernels, available_cores, load_backend, thread_count
 from .effort import EFFORTS
 from .errors import InputError, OptionError
 from .finding.find import find
@@ -27,6 +27,10 @@ from .photo import PhotoSource, read_mask
 from .results import Detections
 from .scene import Scene
 from .sketch import Sketch, SketchSource, as_sketch
+
+if TYPE_CHECKING:
+    from .pipeline.inputs import Images
+    from .pipeline.many import Result
 
 Sketches: TypeAlias = SketchSource | Sequence[SketchSource]
 UNNAMED = "object"
@@ -91,10 +95,29 @@ class Detector:
             label: Poses(check_size(sizes[label]), check_rotation(rotations[label]), check_flag("mirror", mirrors[label]))
             for label in self.sketches
         }
-        self._models = {
-            label: [Model(sketch, self.poses[label], self.rigid, EFFORTS[effort], self._kernels) for sketch in own]
+        self._models = self._models_on(self._kernels)
+
+    def _models_on(self, kernels: Kernels) -> dict[str, list[Model]]:
+        return {
+            label: [Model(sketch, self.poses[label], self.rigid, EFFORTS[self.effort], kernels) for sketch in own]
             for label, own in self.sketches.items()
         }
+
+    def _changed(self, **fields: object) -> "Detector":
+        twin = object.__new__(Detector)
+        vars(twin).update(vars(self), **fields)
+        return twin
+
+    def _with_kernels(self, kernels: Kernels) -> "Detector":
+        return self._changed(_kernels=kernels, _models=self._models_on(kernels))
+
+    def _with_threads(self, threads: int) -> "Detector":
+        return self._changed(threads=thread_count(threads), _threads_asked=threads)
+
+    @property
+    def _batch_threads(self) -> int:
+        """Many photos have work for more cores than one has."""
+        return self._threads_asked or available_cores()
 
     @property
     def labels(self) -> list[str]:
@@ -130,7 +153,26 @@ class Detector:
             scene = Scene._borrowing(image, edges)
         allowed = None if mask is None else read_mask(mask, scene.pixels.shape)
         found = find(scene, self._models, scores, allowed, EFFORTS[self.effort], self._kernels, self.threads)
-        return Detections(found[:most], (scene.width, scene.height))
+        return Detections(found[:most], (scene.width, scene.height), self.labels)
+
+    def detect_many(
+        self,
+        images: "Images",
+        *,
+        min_score: ByLabel[float] = DEFAULT_MIN_SCORE,
+        max_detections: int | None = None,
+        mask: PhotoSource | None = None,
+        every: int = 1,
+    ) -> Iterator["Result"]:
+        """A result for each image, in order, from all cores and in constant memory.
+
+        `images` is a file, folder, video or image, or any iterable of those. A bad one gives a result
+        with an `error`. Of a video, every `every`th frame is searched. `pipeline.run` also writes files.
+        """
+        from .pipeline.inputs import items
+        from .pipeline.many import Query
+
+        return Query(self, min_score, max_detections, mask).results(items(images, every=every))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sketches and options as one file, which every later release opens."""

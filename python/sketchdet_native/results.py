@@ -126,13 +126,23 @@ class Detection:
             parts.append(DetectedPart(parent, matrix, _stretches(outline, fit.traced, seen), share, angle, offset))
         return parts
 
+    def to_dict(self, *, parts: bool = False) -> dict[str, Any]:
+        """In plain lists and numbers, as `sketchdet detect --json` prints it."""
+        from .pipeline.records import detection_record
+
+        return detection_record(self, parts=parts)
+
 
 class Detections(Sequence[Detection]):
     """Best first. Index it with a number, a slice, an array of indices or a boolean mask."""
 
-    def __init__(self, detections: Sequence[Detection], image_size: tuple[int, int]) -> None:
+    def __init__(
+        self, detections: Sequence[Detection], image_size: tuple[int, int], known_labels: Sequence[str] = ()
+    ) -> None:
         self._detections = tuple(detections)
         self.image_size = image_size  # (width, height)
+        # All of the detector's labels, found or not, in the order that numbers them as classes.
+        self.known_labels = tuple(known_labels or dict.fromkeys(d.label for d in self._detections))
 
     @property
     def boxes(self) -> Floats:
@@ -145,6 +155,12 @@ class Detections(Sequence[Detection]):
     @property
     def labels(self) -> np.ndarray[Any, np.dtype[np.str_]]:
         return np.array([d.label for d in self._detections], str)
+
+    def to_supervision(self, *, masks: bool = True) -> Any:
+        """As a `supervision.Detections`. The masks take a byte per pixel of the photo for each object."""
+        from .pipeline.to_supervision import to_supervision
+
+        return to_supervision(self, masks)
 
     def __len__(self) -> int:
         return len(self._detections)
@@ -159,7 +175,8 @@ class Detections(Sequence[Detection]):
     def __getitem__(self, which: Any) -> "Detection | Detections":
         if isinstance(which, int | np.integer):
             return self._detections[which]
-        return Detections([self._detections[k] for k in np.arange(len(self))[which]], self.image_size)
+        chosen = [self._detections[k] for k in np.arange(len(self))[which]]
+        return Detections(chosen, self.image_size, self.known_labels)
 
     def __repr__(self) -> str:
         return f"Detections({list(self._detections)})"

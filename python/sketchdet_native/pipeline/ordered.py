@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 AHEAD_PER_WORKER = 4  # Enough that one slow image leaves no core idle.
+FEEDER_GRACE_S = 0.5  # To finish decoding a frame. A source that blocks for longer is left behind.
 
 
 def ordered_map(
@@ -66,7 +67,8 @@ def _on_own_thread(futures: Iterator[Future[Value]], most: int) -> Generator[Fut
         finally:
             waiting.put(None)
 
-    threading.Thread(target=feed, name="sketchdet-input", daemon=True).start()
+    feeder = threading.Thread(target=feed, name="sketchdet-input", daemon=True)
+    feeder.start()
     try:
         while future := waiting.get():
             yield future
@@ -74,3 +76,4 @@ def _on_own_thread(futures: Iterator[Future[Value]], most: int) -> Generator[Fut
     finally:
         stopped.set()
         room.release()
+        feeder.join(FEEDER_GRACE_S)

@@ -1,0 +1,107 @@
+"""`sketchdet detect`: finds a sketch in photos, folders and videos."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .detector_options import detector_options
+from .sketch_arguments import also_option, build_detector
+
+STANDARD_INPUT = "-"
+OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "parts")
+SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
+
+
+@click.command("detect")
+@click.argument("sketch")
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@also_option
+@click.option("--min-score", type=click.FloatRange(0, 1), default=0.5, show_default=True, metavar="0..1")
+@click.option("--max-detections", type=click.IntRange(0), metavar="N", help="Keep the N best of each image.")
+@click.option("--mask", metavar="PICTURE", help="White where the sketch's origin may lie, in every image.")
+@click.option("--edges", metavar="PICTURE", help="Your own edge map, for a single image.")
+@click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth video frame.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
+@click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
+@click.option("--resume", is_flag=True, help="Go on from what --out holds, and complete every output.")
+@click.option("--csv", metavar="FILE", help="Write a row for each object.")
+@click.option("--coco", metavar="FILE", help="Write COCO JSON: results with --truth, or else a data set.")
+@click.option("--truth", metavar="FILE", help="The COCO annotations whose ids --coco uses.")
+@click.option("--draw", metavar="DIR", help="Write each image with its objects outlined.")
+@click.option("--masks", metavar="DIR", help="Write for each image a PNG that numbers its objects.")
+@click.option("--yolo", metavar="DIR", help="Write YOLO text for each image.")
+@click.option("--parts", is_flag=True, help="List each object's parts in JSON, and colour them in pictures.")
+@detector_options
+def command(
+    sketch: str, images: tuple[str, ...], also: tuple[str, ...], as_json: bool, **options: Any
+) -> None:
+    """Find a sketch in photos, folders and videos.
+
+    SKETCH is a picture, a vector file, a saved detector or a folder of those. LABEL=SKETCH names what it
+    finds. IMAGE is a photo, a video, a folder, or - for a list of them on standard input.
+
+    \b
+      sketchdet detect swan.png photos/*.jpg --draw out/
+      sketchdet detect swan.png photos/ --also cup=mug.svg --out found.jsonl --resume
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # A bad video gets one line of ours instead.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    from ..pipeline import Outputs, run
+    from .detect_report import Report
+
+    outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
+    search = {name: options.pop(name) for name in SEARCH}
+    if search["edges"] and (len(images) > 1 or not _is_photo(images[0])):
+        raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+    detector, keep = build_detector([sketch, *also], options)
+    live = STANDARD_INPUT in images
+    if live:
+        keep += ["/dev/stdin", *(image for image in images if image != STANDARD_INPUT)]
+    style = "json" if as_json else "summary" if outputs.files else "table"
+    with closing(Report(style, detector.labels, lambda: _count(images, outputs.folders.values()))) as report:
+        sources = _with_list(images) if live else images
+        tally = run(detector, sources, outputs, live=live, keep=keep, on_record=report.add, **search)
+    report.summarise(tally)
+    sys.exit(1 if tally.failed else 0)
+
+
+def _is_photo(image: str) -> bool:
+    from ..pipeline.video import VIDEO_SUFFIXES
+
+    is_folder = os.path.isdir(image)  # noqa: PTH112
+    return image != STANDARD_INPUT and not is_folder and Path(image).suffix.lower() not in VIDEO_SUFFIXES
+
+
+def _count(images: Sequence[str], skip: Any) -> int | None:
+    """How many images there are, if that can be told without reading a list or a video."""
+    from ..pipeline.folders import walk
+    from ..pipeline.inputs import INPUT_SUFFIXES
+
+    count = 0
+    for image in images:
+        is_folder = os.path.isdir(image)  # noqa: PTH112
+        for path in (
+            (entry.path for entry in walk(image, INPUT_SUFFIXES, skip=skip)) if is_folder else [image]
+        ):
+            if not _is_photo(path):
+                return None
+            count += 1
+    return count
+
+
+def _with_list(images: Sequence[str]) -> Iterator[str]:
+    from ..pipeline.inputs import listed_paths
+
+    for image in images:
+        if image != STANDARD_INPUT:
+            yield image
+            continue
+        # Not sys.stdin itself: Python aborts at exit if a thread still waits on that.
+        with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+            yield from listed_paths(stream, "standard input")

@@ -1,0 +1,82 @@
+"""What `sketchdet detect` shows while it runs: a table or JSON lines, errors, and progress on a terminal."""
+
+import sys
+from collections.abc import Callable, Sequence
+from itertools import count
+from time import monotonic
+from typing import Any
+
+import click
+
+from ..pipeline import Tally
+from ..pipeline.records import Record, json_line
+
+QUIET_S = 0.5  # A shorter run shows no progress.
+CLEAR_LINE = "\r\x1b[K"
+HEADINGS = ("score", "x0", "y0", "x1", "y1", "angle")
+
+
+def printable(text: str) -> str:
+    """A name may hold line ends, a terminal's codes, or bytes that are not text."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Report:
+    """`style` is "table", "json" or "summary". `total` counts the images, if it can."""
+
+    def __init__(self, style: str, labels: Sequence[str], total: Callable[[], int | None]) -> None:
+        self._style, self._total = style, total
+        self._label_width = max(len(printable(label)) for label in (*labels, "label"))
+        self._started, self._has_headings = monotonic(), False
+        self._bar: Any = None
+
+    def add(self, record: Record, tally: Tally) -> None:
+        if self._bar is not None:
+            click.echo(CLEAR_LINE, nl=False, err=True)
+        if "error" in record:
+            click.echo(f"Error: {printable(record['error'])}", err=True)
+        if self._style == "json":
+            click.echo(json_line(record))
+        elif self._style == "table" and "detections" in record:
+            self._rows(record)
+        self._advance(tally)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            click.echo(CLEAR_LINE, nl=False, err=True)
+            self._bar.render_finish()
+
+    def summarise(self, tally: Tally) -> None:
+        if self._style == "json" or (self._style == "table" and tally.images == 1):
+            return
+        objects, images = _counted(tally.objects, "object"), _counted(tally.images, "image")
+        notes = [f"{objects} in {tally.with_objects:,} of {images}"]
+        notes += [f"{tally.failed:,} failed"] if tally.failed else []
+        notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
+        click.echo("; ".join(notes))
+
+    def _rows(self, record: Record) -> None:
+        """The image comes last, as the rows are printed before the longest name is known."""
+        image = record["image"] + (f", frame {record['frame']}" if "frame" in record else "")
+        rows = [] if self._has_headings else [("label", HEADINGS, "image")]
+        for each in record["detections"]:
+            numbers = (*each["box"], each["pose"]["angle"])
+            rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), image))
+        if not record["detections"]:
+            rows.append(("-", ("-",) * len(HEADINGS), image))
+        self._has_headings = True
+        for label, cells, name in rows:
+            numbered = "".join(cell.rjust(7) for cell in cells)
+            click.echo(f"{printable(label).ljust(self._label_width)}{numbered}  {printable(name)}")
+
+    def _advance(self, tally: Tally) -> None:
+        if self._bar is not None:
+            self._bar.update(1)
+        elif sys.stderr.isatty() and monotonic() - self._started > QUIET_S:
+            self._bar = click.progressbar(count(), length=self._total(), file=sys.stderr, show_pos=True)
+            self._bar.update(tally.images)

@@ -1,0 +1,113 @@
+"""Results in COCO's forms: a list for pycocotools to score, or else a data set that stands alone."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from .. import limits
+from ..errors import InputError, OptionError
+from ..files import FilePath, blame, open_input
+from .records import PLACE_DECIMALS, Record
+
+DATA_SET_START = '{"info": {"description": "sketchdet detections"}'
+
+
+class Truth:
+    """The ids that a file of COCO annotations gives its images and categories."""
+
+    def __init__(self, path: FilePath, labels: Sequence[str]) -> None:
+        self.path = path
+        with open_input(path, limits.TRUTH_BYTES) as file, blame(str(path), "not a COCO file"):
+            coco = json.load(file)
+            self.categories = {str(each["name"]): each["id"] for each in coco["categories"]}
+            self._images: dict[tuple[str, ...], list[Any]] = {}
+            for each in coco["images"]:
+                parts = PurePosixPath(each["file_name"].replace("\\", "/")).parts
+                self._images.setdefault(parts, []).append(each["id"])
+        self._taken: set[Any] = set()
+        for label in labels:
+            if label not in self.categories:
+                raise OptionError(
+                    f"{path}: has no category {label!r}; label the sketch as one of "
+                    f"{', '.join(self.categories):.200}"
+                )
+
+    def image_id(self, image: str) -> Any:
+        """Of the longest `file_name` that the image's path ends in."""
+        parts = Path(os.path.abspath(image)).parts  # noqa: PTH100
+        for start in range(len(parts)):
+            if ids := self._images.get(parts[start:]):
+                if len(ids) > 1:
+                    raise InputError(f"{image}: {self.path} has {len(ids)} images of that name")
+                return ids[0]
+        raise InputError(f"{image}: is not among the images of {self.path}")
+
+    def take(self, image: str) -> None:
+        """Two inputs under one id would be scored as one image."""
+        image_id = self.image_id(image)
+        if image_id in self._taken:
+            raise InputError(f"{image}: an earlier input is image {image_id!r:.40} of {self.path} too")
+        self._taken.add(image_id)
+
+
+def check_replaceable(path: Path) -> None:
+    """Guards annotations that are named as the output by mistake."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(len(DATA_SET_START))
+        if not start.startswith(b"[") and not DATA_SET_START.encode().startswith(start):
+            raise OptionError(f"coco: would replace {path}, which is not a result; annotations go in --truth")
+
+
+class CocoFile:
+    """Without `truth` there are no ids to agree with, so the file lists its own images and categories."""
+
+    def __init__(self, path: Path, labels: Sequence[str], truth: Truth | None, cleanup: ExitStack) -> None:
+        self._file = cleanup.enter_context(path.open("w", encoding="ascii"))
+        self._images = cleanup.enter_context(tempfile.TemporaryFile("w+", encoding="ascii"))  # noqa: SIM115
+        self._truth, self._image_count, self._object_count = truth, 0, 0
+        self._categories = truth.categories if truth else {label: k for k, label in enumerate(labels, 1)}
+        if truth:
+            self._file.write("[")
+        else:
+            categories = json.dumps([{"id": k, "name": label} for label, k in self._categories.items()])
+            self._file.write(f'{DATA_SET_START},\n"categories": {categories},\n"annotations": [')
+
+    def add(self, record: Record) -> None:
+        if "error" in record:
+            return
+        self._image_count += 1
+        image_id = self._truth.image_id(record["image"]) if self._truth else self._image_count
+        if not self._truth:
+            known = {key: record[key] for key in ("width", "height", "frame") if key in record}
+            self._images.write(_element({"id": image_id, "file_name": record["image"], **known}, image_id))
+        for each in record["detections"]:
+            self._object_count += 1
+            x0, y0, x1, y1 = each["box"]
+            width, height = round(x1 - x0, PLACE_DECIMALS), round(y1 - y0, PLACE_DECIMALS)
+            entry = {
+                "image_id": image_id,
+                "category_id": self._categories[each["label"]],
+                "bbox": [x0, y0, width, height],
+                "score": each["score"],
+            }
+            if not self._truth:
+                entry |= {"id": self._object_count, "area": round(width * height, 1), "iscrowd": 0}
+            self._file.write(_element(entry, self._object_count))
+
+    def finish(self) -> None:
+        if not self._truth:
+            self._file.write('\n],\n"images": [')
+            self._images.seek(0)
+            shutil.copyfileobj(self._images, self._file)
+        self._file.write("\n]\n" if self._truth else "\n]}\n")
+        self._file.flush()
+
+
+def _element(entry: Record, number: int) -> str:
+    return f"{',' if number > 1 else ''}\n{json.dumps(entry)}"

@@ -1,0 +1,38 @@
+"""Results as one CSV table: a row for each object, and one for an image that has none or that failed."""
+
+import csv
+from contextlib import ExitStack
+from pathlib import Path
+
+from .records import Record
+
+BOX = ("x0", "y0", "x1", "y1")
+POSE = ("x", "y", "angle", "scale", "mirrored")
+COLUMNS = ("image", "frame", "time", "label", "score", *BOX, *POSE, "error")
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run a name that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+class CsvFile:
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self._file = cleanup.enter_context(
+            path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+        )
+        self._rows = csv.DictWriter(self._file, COLUMNS, extrasaction="ignore")
+        self._rows.writeheader()
+
+    def add(self, record: Record) -> None:
+        objects = [
+            {**each, **dict(zip(BOX, each["box"], strict=True)), **each["pose"]}
+            for each in record.get("detections", ())
+        ]
+        for cells in objects or [{}]:
+            self._rows.writerow({name: _as_text(value) for name, value in (record | cells).items()})
+        self._file.flush()
+
+    def finish(self) -> None:
+        """The table is whole after every image."""

@@ -1,0 +1,149 @@
+"""The files that are written for each image: its picture, its mask and its YOLO text."""
+
+import colorsys
+import hashlib
+import json
+import os
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from ..arrays import Bytes
+from ..errors import InputError, OptionError
+from ..render import draw
+from ..results import Detections
+from ..scene import Scene
+from ..storage import write_atomically
+from .inputs import Item
+from .ledger import Ledger
+from .masks import numbered_mask
+
+# Stands near the start of each picture that is written here. No picture without it is ever replaced.
+MARK = "Written by sketchdet detect"
+MARK_WITHIN_BYTES = 2048
+CLASSES_FILE = "sketchdet-classes.yaml"
+LONGEST_STEM_BYTES = 230  # File systems allow 255 for the whole name.
+JPEG_QUALITY = 92
+
+
+def _is_ours(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return path.suffix == ".txt" or MARK.encode() in file.read(MARK_WITHIN_BYTES)
+    return False
+
+
+def check_yolo_folder(folder: Path) -> None:
+    """Text cannot carry a mark, so the folder's list of classes stands for all its files."""
+    if not (folder / CLASSES_FILE).exists() and (foreign := next(folder.rglob("*.txt"), None)):
+        raise OptionError(
+            f"yolo: {folder} holds {foreign.name}, which might be replaced; choose a new folder"
+        )
+
+
+class ImageFiles:
+    """`folders` is by kind: "draw", "masks" or "yolo". Nothing at or below a path in `inputs` is replaced."""
+
+    def __init__(
+        self,
+        folders: Mapping[str, Path],
+        labels: Sequence[str],
+        inputs: Collection[Path],
+        parts: bool,
+        cleanup: ExitStack,
+    ) -> None:
+        self._folders, self._labels, self._inputs, self._parts = folders, labels, inputs, parts
+        self._owners = cleanup.enter_context(closing(Ledger()))
+        if "yolo" in folders:
+            with write_atomically(folders["yolo"] / CLASSES_FILE) as file:  # JSON is YAML too.
+                file.write(json.dumps({"names": labels}, ensure_ascii=False).encode(errors="replace") + b"\n")
+
+    def claim(self, item: Item) -> dict[str, str]:
+        """Paths for an image's files, by kind. A name that is taken gets a tag made from the image's path."""
+        short, owner = Path(item.short_name), self._owner(item.name, item.frame)
+        stem = os.fsencode(short.stem)[:LONGEST_STEM_BYTES].decode(errors="ignore")
+        picture = short.suffix if short.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg"
+        claimed = {}
+        for kind, folder in self._folders.items():
+            suffix = {"draw": picture, "masks": ".png", "yolo": ".txt"}[kind]
+            for tag in ("", f"-{owner[:8]}", f"-{owner}"):
+                path = folder / short.parent / f"{stem}{tag}{suffix}"
+                if self._owners.get(self._key(path), owner) == owner and self._is_free(path, folder, item):
+                    break
+            else:
+                raise InputError(f"{path}: is in the way of the output for {item.name}")
+            self._owners[self._key(path)], claimed[kind] = owner, str(path)
+        return claimed
+
+    def keep(self, image: str, frame: int | None, files: Mapping[str, str]) -> None:
+        """Holds the names that an earlier part of the run gave out."""
+        for path in files.values():
+            self._owners[self._key(Path(path))] = self._owner(image, frame)
+
+    def write(self, files: Mapping[str, str], image: Bytes | Scene, found: Detections) -> None:
+        for kind, path in files.items():
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            with write_atomically(path) as file:
+                if kind == "yolo":
+                    file.write(yolo_text(found, self._labels).encode())
+                elif kind == "masks":
+                    _save(_mask_picture(found), file, path)
+                else:
+                    _save(Image.fromarray(draw(image, found, parts=self._parts)), file, path)
+
+    def _is_free(self, path: Path, folder: Path, item: Item) -> bool:
+        if not os.path.lexists(path):
+            return True
+        if not _is_ours(path):
+            return False
+        real, root = path.resolve(), folder.resolve()
+        places = [real, *(parent for parent in real.parents if root in parent.parents)]
+        is_source = isinstance(item.source, str) and real == Path(os.path.realpath(item.source))
+        return not is_source and not any(place in self._inputs for place in places)
+
+    @staticmethod
+    def _owner(image: str, frame: int | None) -> str:
+        return hashlib.sha256(ascii((os.path.normpath(image), frame)).encode()).hexdigest()[:16]
+
+    @staticmethod
+    def _key(path: Path) -> str:
+        """Names that differ only in case or in how an accent is coded are one file on many disks."""
+        return unicodedata.normalize("NFC", os.path.abspath(path)).casefold()  # noqa: PTH100
+
+
+def yolo_text(found: Detections, labels: Sequence[str]) -> str:
+    """A line for each object: its class, and its box's centre and size as shares of the image's."""
+    width, height = found.image_size
+    lines = []
+    for detection in found:
+        x0, y0, x1, y1 = detection.box
+        shares = ((x0 + x1) / 2 / width, (y0 + y1) / 2 / height, (x1 - x0) / width, (y1 - y0) / height)
+        lines.append(f"{labels.index(detection.label)} {' '.join(f'{share:.6f}' for share in shares)}\n")
+    return "".join(lines)
+
+
+def _mask_picture(found: Detections) -> Image.Image:
+    """The numbers are indices into a palette, so a viewer shows each object in a colour of its own."""
+    picture = Image.fromarray(numbered_mask(found))
+    if picture.mode == "L":
+        colours = [
+            (0.0, 0.0, 0.0),
+            *(colorsys.hsv_to_rgb(0.618034 * k % 1, 0.6, 1) for k in range(len(found))),
+        ]
+        picture.putpalette([round(255 * value) for colour in colours for value in colour])
+    return picture
+
+
+def _save(picture: Image.Image, file: BinaryIO, path: str) -> None:
+    if path.lower().endswith(".png"):
+        note = PngInfo()
+        note.add_text("Comment", MARK)
+        picture.save(file, "PNG", pnginfo=note, compress_level=1, bits=8)
+    else:
+        picture.save(file, "JPEG", comment=MARK, quality=JPEG_QUALITY)

@@ -1,0 +1,213 @@
+"""A whole run: images in, files out, and on from where a kill left it."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..errors import InputError, OptionError
+from ..files import FilePath
+from ..options import DEFAULT_MIN_SCORE, ByLabel
+from ..photo import PhotoSource
+from .inputs import Images, Item, as_iterable, items
+from .many import Query
+from .outputs import Outputs, real_path
+from .records import Record
+
+if TYPE_CHECKING:
+    from ..detector import Detector
+    from .coco_file import Truth
+    from .image_files import ImageFiles
+    from .journal import Journal
+
+
+class Writer(Protocol):
+    def add(self, record: Record) -> None: ...
+    def finish(self) -> None: ...
+
+
+@dataclass
+class Tally:
+    """Counts over the whole job. `resumed` of its `images` were done by an earlier run."""
+
+    images: int = 0
+    failed: int = 0
+    with_objects: int = 0
+    objects: int = 0
+    resumed: int = 0
+
+    def add(self, record: Record) -> None:
+        count = len(record.get("detections", ()))
+        self.images += 1
+        self.failed += "error" in record
+        self.with_objects += count > 0
+        self.objects += count
+
+
+def run(
+    detector: "Detector",
+    images: Images,
+    outputs: Outputs,
+    *,
+    resume: bool = False,
+    min_score: ByLabel[float] = DEFAULT_MIN_SCORE,
+    max_detections: int | None = None,
+    mask: PhotoSource | None = None,
+    edges: PhotoSource | None = None,
+    every: int = 1,
+    live: bool = False,
+    keep: Collection[FilePath] = (),
+    on_record: Callable[[Record, Tally], None] | None = None,
+) -> Tally:
+    """What `sketchdet detect` does. `images` and the search's options are those of `Detector.detect_many`.
+
+    resume: leave out the images that `outputs.out` already holds, and complete every output.
+    live: `images` may block, and is read on a thread of its own so that no result waits for it.
+    keep: more files that no output may replace, such as the sketches.
+    on_record: is called for each new image, in order, once all is written for it.
+    """
+    query, images = Query(detector, min_score, max_detections, mask, edges), as_iterable(images)
+    if resume and outputs.out is None:
+        raise OptionError("resume: needs the JSON Lines file (--out) that says what is done")
+    stream = items(images, every=every, skip=outputs.folders.values())
+    named = _real_paths(images if isinstance(images, Collection) else ())
+    others = _real_paths((*keep, mask, edges, outputs.truth))
+    try:
+        outputs.check(named, others)
+        with ExitStack() as cleanup:
+            job = _Job(query, outputs, cleanup)
+            job.open(named | others, every, resume)
+            records = query.spread(job.work, job.tasks(stream), live=live)
+            for record in cleanup.enter_context(closing(records)):
+                job.add(record)
+                if on_record:
+                    on_record(record, job.tally)
+            job.finish()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{error.filename or 'output'}: cannot be written ({error.strerror})") from error
+    return job.tally
+
+
+def _real_paths(sources: Iterable[object]) -> set[Path]:
+    return {real_path(each) for each in sources if isinstance(each, str | os.PathLike)}
+
+
+class _Job:
+    """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
+
+    def __init__(self, query: Query, outputs: Outputs, cleanup: ExitStack) -> None:
+        self.query, self.outputs, self.cleanup, self.tally = query, outputs, cleanup, Tally()
+        self.tables: list[Writer] = []
+        self.journal: Journal | None = None
+        self.files: ImageFiles | None = None
+        self.truth: Truth | None = None
+
+    def open(self, inputs: Collection[Path], every: int, resume: bool) -> None:
+        """All that can refuse the run comes before the first file is emptied."""
+        files, folders, labels = self.outputs.files, self.outputs.folders, self.query.detector.labels
+        if "coco" in files:
+            from . import coco_file
+
+            coco_file.check_replaceable(files["coco"])
+            self.truth = None if self.outputs.truth is None else coco_file.Truth(self.outputs.truth, labels)
+        if folders:
+            from . import image_files
+
+            if "yolo" in folders:
+                image_files.check_yolo_folder(folders["yolo"])
+        for folder in (*(path.parent for path in files.values()), *folders.values()):
+            folder.mkdir(parents=True, exist_ok=True)
+        if "out" in files:
+            from . import journal
+
+            self.journal = journal.Journal(files["out"], self._settings(every), resume, self.cleanup)
+        if folders:
+            self.files = image_files.ImageFiles(folders, labels, inputs, self.outputs.parts, self.cleanup)
+        if "coco" in files:
+            self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
+        if "csv" in files:
+            from .csv_file import CsvFile
+
+            self.tables.append(CsvFile(files["csv"], self.cleanup))
+        for record in self.journal.earlier() if self.journal else ():
+            self._restore(record)
+
+    def tasks(self, stream: Iterable[Item]) -> Iterator[tuple[Item, dict[str, str]]]:
+        """Names are given out here, in input order, so that they do not depend on the threads."""
+        for item in stream:
+            if self.journal and self.journal.is_done(item):
+                continue
+            if self.truth and not isinstance(item.source, InputError):
+                try:
+                    self.truth.take(item.name)
+                except InputError as error:
+                    item = item._replace(source=error)
+            yield (
+                item,
+                self.files.claim(item) if self.files and not isinstance(item.source, InputError) else {},
+            )
+
+    def work(self, task: tuple[Item, dict[str, str]], threads: int) -> Record:
+        item, paths = task
+        result, image = self.query.search(item, threads)
+        record = result.to_dict(parts=self.outputs.parts)
+        if self.files and image is not None:
+            self.files.write(paths, image, result.detections)
+            record["files"] = paths
+        return record
+
+    def add(self, record: Record) -> None:
+        if self.journal:
+            self.journal.add(record)
+        self._tabulate(record)
+
+    def finish(self) -> None:
+        for writer in (*self.tables, self.journal):
+            if writer:
+                writer.finish()
+
+    def _tabulate(self, record: Record) -> None:
+        self.tally.add(record)
+        for table in self.tables:
+            table.add(record)
+
+    def _restore(self, record: Record) -> None:
+        """The tables are made afresh from the journal, so they cannot disagree with it."""
+        self.tally.resumed += 1
+        if self.files:
+            self.files.keep(record["image"], record.get("frame"), record.get("files", {}))
+        if self.truth and "error" not in record:
+            self.truth.take(record["image"])
+        self._tabulate(record)
+
+    def _settings(self, every: int) -> Record:
+        from hashlib import sha256
+
+        def digest(arrays: Iterable[Any]) -> str:
+            return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
+
+        query, folders = self.query, self.outputs.folders
+        sketches = {
+            label: [
+                (digest(each.points.round(2) for each in sketch.contours), sketch.origin) for sketch in own
+            ]
+            for label, own in query.detector.sketches.items()
+        }
+        return {
+            "the list of sketches": list(sketches.items()),
+            **query.detector.options,
+            "min_score": query.min_score,
+            "max_detections": None if query.max_detections is None else int(query.max_detections),
+            "mask": None if query.mask is None else digest([query.mask]),
+            "every": int(every),
+            "parts": self.outputs.parts,
+            "the current folder": str(Path.cwd()),
+            **{
+                kind: str(real_path(folders[kind])) if kind in folders else None
+                for kind in ("draw", "masks", "yolo")
+            },
+        }

@@ -1,0 +1,32 @@
+"""A table of names that lives in a temporary file, so that memory does not grow with the job."""
+
+import sqlite3
+import threading
+from typing import Any
+
+CACHE_KB = 512
+
+
+class Ledger:
+    """Like a dict from text to text or whole numbers."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._table = sqlite3.connect("", check_same_thread=False)  # SQLite deletes the file itself.
+        self._table.executescript(
+            f"PRAGMA cache_size = -{CACHE_KB}; PRAGMA journal_mode = OFF;"
+            "CREATE TABLE ledger (key TEXT PRIMARY KEY, value) WITHOUT ROWID"
+        )
+
+    def get(self, key: str, default: Any = None) -> Any:
+        with self._lock:
+            row = self._table.execute("SELECT value FROM ledger WHERE key = ?", (ascii(key),)).fetchone()
+        return default if row is None else row[0]
+
+    def __setitem__(self, key: str, value: str | int) -> None:
+        with self._lock:
+            self._table.execute("REPLACE INTO ledger VALUES (?, ?)", (ascii(key), value))
+
+    def close(self) -> None:
+        with self._lock:
+            self._table.close()

@@ -1,0 +1,79 @@
+"""Where a run writes, and the check that this harms none of its inputs."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import OptionError
+from ..files import FilePath
+from .inputs import INPUT_SUFFIXES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    """Any number of them at once. Each has the name of its option of `sketchdet detect`.
+
+    out, csv, coco: files of JSON Lines, of CSV and of COCO JSON.
+    truth: COCO annotations, whose ids `coco` then uses.
+    draw, masks, yolo: folders that get a picture, a numbered mask or YOLO text for each image.
+    parts: the lines list each object's parts, and the pictures colour them.
+    """
+
+    out: FilePath | None = None
+    csv: FilePath | None = None
+    coco: FilePath | None = None
+    truth: FilePath | None = None
+    draw: FilePath | None = None
+    masks: FilePath | None = None
+    yolo: FilePath | None = None
+    parts: bool = False
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return self._given("out", "csv", "coco")
+
+    @property
+    def folders(self) -> dict[str, Path]:
+        return self._given("draw", "masks", "yolo")
+
+    def _given(self, *kinds: str) -> dict[str, Path]:
+        return {kind: Path(path) for kind in kinds if (path := getattr(self, kind)) is not None}
+
+    def check(self, images: Collection[Path], others: Collection[Path]) -> None:
+        """`images` and `others` are the real paths of the run's inputs, as far as they are known."""
+        if self.truth is not None and self.coco is None:
+            raise OptionError("truth: gives the ids for coco, which is not asked for")
+        for kind, path in self.files.items():
+            if path.suffix.lower() in INPUT_SUFFIXES:
+                raise OptionError(f"{kind}: {path} is named like a picture or video, but would get text")
+            if path.is_dir() or str(path) == "-" or (kind == "out" and path.exists() and not path.is_file()):
+                raise OptionError(f"{kind}: {path} is not a file")
+            if path.exists() and any(is_same_file(path, each) for each in (*others, *images)):
+                raise OptionError(f"{kind}: {path} is one of the inputs")
+        for kind, path in self.folders.items():
+            if path.exists() and not path.is_dir():
+                raise OptionError(f"{kind}: {path} is a file, not a folder")
+            real = real_path(path)
+            if kind != "yolo" and any(_is_home(real, each) for each in images):
+                raise OptionError(f"{kind}: {path} holds the inputs; choose another folder")
+        taken: dict[Path, str] = {}
+        for kind, path in (self.files | self._given("draw", "masks")).items():
+            if (first := taken.setdefault(real_path(path), kind)) != kind:
+                raise OptionError(f"{kind}: {path} is already the output of {first}")
+
+
+def _is_home(folder: Path, image: Path) -> bool:
+    """Whether files named after this input would land on it, or on the files in it."""
+    return folder == image or (folder == image.parent and image.is_file())
+
+
+def real_path(path: FilePath) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False

@@ -1,0 +1,82 @@
+"""Times the stages of a `detect` call, through a proxy around the kernels of either backend."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from .detector import Detector
+from .photo import PhotoSource
+from .results import Detections
+from .scene import Scene
+
+STAGE_OF_KERNEL = {
+    "prepare": "resize",
+    "halve": "resize",
+    "Network.run": "boundaries",
+    "Level": "contours",
+    "make_layers": "evidence",
+    "Templates.propose": "propose",
+    "PartModel.match": "match",
+    "Outline.trace": "trace",
+    "suppress": "suppress",
+    "refine_poses": "refine",
+}
+STAGES = (*dict.fromkeys(STAGE_OF_KERNEL.values()), "python")
+# The classes whose methods are stages. Their constructors build the detector, and are not part of a call.
+_CLASSES = {kernel.partition(".")[0] for kernel in STAGE_OF_KERNEL if "." in kernel}
+
+
+class _Timed:
+    """Stands for the kernel module, or for an object of one of its classes, and passes each call on."""
+
+    def __init__(self, target: Any, prefix: str, spent: dict[str, float], clock: Callable[[], float]) -> None:
+        self._target, self._prefix, self._spent, self._clock = target, prefix, spent, clock
+
+    def __getattr__(self, name: str) -> Any:
+        member, kernel, spent, clock = (
+            getattr(self._target, name),
+            self._prefix + name,
+            self._spent,
+            self._clock,
+        )
+        if not callable(member):
+            return member
+        stage = STAGE_OF_KERNEL.get(kernel, kernel)
+
+        def built(*args: Any, **options: Any) -> "_Timed":
+            return _Timed(member(*args, **options), f"{kernel}.", spent, clock)
+
+        def timed(*args: Any, **options: Any) -> Any:
+            start = clock()
+            value = member(*args, **options)
+            spent[stage] += clock() - start
+            return value
+
+        setattr(self, name, built if kernel in _CLASSES else timed)
+        return getattr(self, name)
+
+
+class StageTimer:
+    """A twin of `detector` that reports where its time goes. It serves one thread at a time.
+
+    `clock` may be `time.process_time`, which a busy machine disturbs less. The first call also loads
+    the boundary network, so discard its times.
+    """
+
+    def __init__(self, detector: Detector, clock: Callable[[], float] = perf_counter) -> None:
+        self._spent: dict[str, float] = defaultdict(float)
+        self._clock = clock
+        self._detector = detector._with_kernels(_Timed(detector._kernels, "", self._spent, clock))
+
+    def detect(self, image: PhotoSource | Scene, **options: Any) -> tuple[Detections, dict[str, float]]:
+        """What `Detector.detect` returns, and the seconds of each of `STAGES`, which add up to the call's.
+
+        "python" is all that is outside the kernels, decoding included if `image` is a path. A kernel that
+        belongs to no stage is listed under its own name.
+        """
+        self._spent.clear()
+        start = self._clock()
+        found = self._detector.detect(image, **options)
+        rest = self._clock() - start - sum(self._spent.values())
+        return found, {**dict.fromkeys(STAGES, 0.0), **self._spent, "python": rest}
