@@ -96,16 +96,21 @@ def _array_mode(image: Image.Image) -> str:
 def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
     if image.mode not in ("RGB", "RGBA") or not image.tile:
         return False
+    if image.format == "TIFF":
+        return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
     layout = image.tile[0].args
     if image.format == "PPM":
         return isinstance(layout, tuple) and layout[-1] > 255
-    return image.format in ("PNG", "TIFF") and ";16" in str(layout)
+    return image.format == "PNG" and ";16" in str(layout)
 
 
 def _decode_deep_colour(file: BinaryIO, image: Image.Image, name: str) -> NDArray[Any]:
     """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data with 16 levels."""
     import cv2
 
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
+        # Both decoders scramble these without a word.
+        raise InputError(f"{name}: 16-bit colour in separate planes is not supported; save it interleaved")
     file.seek(0)
     pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:

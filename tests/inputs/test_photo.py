@@ -73,6 +73,15 @@ def test_twelve_bits_stored_in_sixteen_keep_their_levels(photo, tmp_path, name):
     assert np.array_equal(read_photo(tmp_path / name), expected)
 
 
+def test_deep_colour_in_separate_planes_is_refused_and_not_scrambled(photo, tmp_path):
+    path = tmp_path / "a.tif"
+    cv2.imwrite(str(path), photo.astype(np.uint16))
+    interleaved, planar = (struct.pack("<HHIH", 284, 3, 1, layout) for layout in (1, 2))
+    path.write_bytes(path.read_bytes().replace(interleaved, planar))
+    with pytest.raises(InputError, match="separate planes"):
+        read_photo(path)
+
+
 def test_byte_arrays_of_any_stride_come_back_as_views(photo):
     photo.flags.writeable = False
     for view in (photo, photo[::-1, ::2, ::-1], photo.transpose(1, 0, 2), photo[..., 1], photo[:1, :1]):
