@@ -13,7 +13,7 @@ from ..pipeline.records import Record, json_line
 
 QUIET_S = 0.5  # A shorter run shows no progress.
 CLEAR_LINE = "\r\x1b[K"
-HEADINGS = ("score", "x0", "y0", "x1", "y1", "angle")
+HEADINGS: tuple[str, ...] = ("score", "x0", "y0", "x1", "y1", "angle")
 
 
 def printable(text: str) -> str:

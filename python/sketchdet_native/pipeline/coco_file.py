@@ -84,7 +84,7 @@ class CocoFile:
         self._image_count += 1
         image_id = self._truth.image_id(record["image"]) if self._truth else self._image_count
         if not self._truth:
-            known = {key: record[key] for key in ("width", "height", "frame") if key in record}
+            known: Record = {key: record[key] for key in ("width", "height", "frame") if key in record}
             self._images.write(_element({"id": image_id, "file_name": record["image"], **known}, image_id))
         for each in record["detections"]:
             self._object_count += 1

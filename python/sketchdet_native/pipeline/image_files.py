@@ -67,7 +67,9 @@ class ImageFiles:
     def claim(self, item: Item) -> dict[str, str]:
         """Paths for an image's files, by kind. A name that is taken gets a tag made from the image's path."""
         short, owner = Path(item.short_name), self._owner(item.name, item.frame)
-        stem = os.fsencode(short.stem)[:LONGEST_STEM_BYTES].decode(errors="ignore")
+        stem = short.stem
+        while len(os.fsencode(stem)) > LONGEST_STEM_BYTES:
+            stem = stem[: min(len(stem) - 1, LONGEST_STEM_BYTES)]
         picture = short.suffix if short.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg"
         claimed = {}
         for kind, folder in self._folders.items():

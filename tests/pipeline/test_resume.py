@@ -1,0 +1,106 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from sketchdet_native.pipeline import Outputs, run
+from tests.pipeline.planted import BEST, COMMAND, detect, is_refusal, photo, records, save, write_video
+
+EVERYTHING = ["-o", "r/r.jsonl", "--csv", "r/r.csv", "--coco", "r/r.json"]
+EVERYTHING += ["--draw", "r/out", "--masks", "r/masks", "--yolo", "r/labels"]
+
+
+def take_outputs():
+    files = {path: path.read_bytes() for path in Path("r").rglob("[!.]*") if path.is_file()}
+    shutil.rmtree("r")
+    return files
+
+
+def images_in(path):
+    return [line["image"] for line in records(Path(path).read_text())]
+
+
+def test_a_run_that_is_killed_twice_ends_with_the_files_of_one_that_was_not():
+    write_video("clip.avi", 5)
+    save(Path("other/0.jpg"), photo(7))
+    inputs = ["photos", "missing.jpg", "clip.avi", "other/0.jpg", "photos/1.jpg"]
+    assert detect("animal.png", *inputs, *EVERYTHING).exit_code == 1
+    expected = take_outputs()
+
+    command = [*COMMAND, "animal.png", "-", *EVERYTHING, *BEST, "--resume", "--json", "--threads", "2"]
+    for sent, awaited in ((1, 3), (3, 6)):  # The list stays open, so the run cannot end before its kill.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+            print(*inputs[:sent], sep="\n", file=process.stdin, flush=True)
+            assert all(process.stdout.readline() for _ in range(awaited))
+            process.kill()
+    assert is_refusal(detect("animal.png", *inputs, *EVERYTHING), 2, "unfinished", "--resume")
+    result = detect("animal.png", *inputs, *EVERYTHING, "--resume")
+    assert result.exit_code == 1
+    assert "14 images; 1 failed" in result.stdout
+    assert take_outputs() == expected
+
+
+def test_the_file_may_be_cut_anywhere(detector):
+    images, outputs = ["photos/0.jpg", "blank.png", "photos/0.jpg"], Outputs(out="r.jsonl")
+    run(detector, images, outputs)
+    whole = Path("r.jsonl").read_bytes()
+    end = whole.index(b"\n")
+    for cut in (0, 1, 12, end - 1, end, end + 1, end + 2, len(whole) - 1, len(whole)):
+        Path("r.jsonl").write_bytes(whole[:cut])
+        tally = run(detector, images, outputs, resume=True)
+        assert (tally.images, tally.resumed) == (3, whole[:cut].count(b"\n"))
+        assert Path("r.jsonl").read_bytes() == whole
+
+
+def test_only_new_files_are_searched_however_the_folder_is_spelt():
+    detect("animal.png", "photos", "-o", "r.jsonl")
+    save(Path("photos/00.jpg"), photo(9))
+    result = detect("animal.png", Path("photos").absolute(), "-o", "r.jsonl", "--resume", "--json")
+    assert [Path(line["image"]).name for line in records(result.stdout)] == ["00.jpg"]
+    assert len(images_in("r.jsonl")) == 7
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (["animal=bracket.png"], "sketches"),
+        (["animal.png", "--mirror"], "mirror"),
+        (["animal.png", "--min-score", 0.9], "min_score"),
+        (["animal.png", "--draw", "out"], "draw"),
+    ],
+)
+def test_results_of_other_settings_are_not_mixed_in(change, named):
+    detect("animal.png", "blank.png", "-o", "r.jsonl")
+    assert is_refusal(detect(*change, "photos", "-o", "r.jsonl", "--resume"), 2, "r.jsonl", named)
+    assert images_in("r.jsonl") == ["blank.png"]
+
+
+@pytest.mark.parametrize("text", ["my notes", "my notes\n", '{"word": "face"}\n', "[1]\n"])
+def test_a_file_of_something_else_is_left_alone(text):
+    Path("r.jsonl").write_text(text)
+    assert is_refusal(detect("animal.png", "photos", "-o", "r.jsonl", "--resume"), 1, "r.jsonl, line 1")
+    assert Path("r.jsonl").read_text() == text
+
+
+def test_two_runs_cannot_share_one_file(detector):
+    pytest.importorskip("fcntl", reason="Windows has no advisory locks")
+    second = []
+
+    def start_another(record, tally):
+        second.append(detect("animal.png", "photos", "-o", "r.jsonl", "--resume"))
+
+    run(detector, "blank.png", Outputs(out="r.jsonl"), on_record=start_another)
+    assert is_refusal(second[0], 1, "another run")
+
+
+def test_an_image_whose_picture_cannot_be_written_is_not_recorded_as_done():
+    save(Path("photos/sub/a.jpg"), photo(1))
+    Path("out").mkdir()
+    Path("out/sub").touch()
+    call = ["animal.png", "photos", "-o", "r.jsonl", "--draw", "out", "--resume"]
+    assert is_refusal(detect(*call), 1, "sub", "cannot be written")
+    Path("out/sub").unlink()
+    assert detect(*call).exit_code == 0
+    assert Path("out/sub/a.jpg").is_file()
+    assert len(images_in("r.jsonl")) == 7
