@@ -138,7 +138,7 @@ def test_a_cut_off_video_gives_its_frames_and_then_an_error(detector):
     Path("text.mp4").write_text("not a video")
     *frames, cut, text = detector.detect_many(["clip.avi", "text.mp4"])
     assert [frame.frame for frame in frames] == list(range(len(frames))) != []
-    assert "clip.avi: is cut off" in str(cut.error)
+    assert "clip.avi: seems cut off" in str(cut.error)
     assert "text.mp4: not a video" in str(text.error)
 
 

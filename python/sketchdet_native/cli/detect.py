@@ -1,9 +1,10 @@
 """`sketchdet detect`: finds a sketch in photos, folders and videos."""
 
+import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +50,15 @@ def command(
       sketchdet detect swan.png photos/*.jpg --draw out/
       sketchdet detect swan.png photos/ --also cup=mug.svg --out found.jsonl --resume
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # A bad video gets one line of ours instead.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    from ..pipeline import Outputs, run
-    from .detect_report import Report
-
-    outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
     search = {name: options.pop(name) for name in SEARCH}
-    if search["edges"] and (len(images) > 1 or not _is_photo(images[0])):
-        raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
-    detector, keep = build_detector([sketch, *also], options)
+    with _starting():
+        from ..pipeline import Outputs, run
+        from .detect_report import Report
+
+        outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
+        if search["edges"] and (len(images) > 1 or not _is_photo(images[0])):
+            raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+        detector, keep = build_detector([sketch, *also], options)
     live = STANDARD_INPUT in images
     if live:
         keep += ["/dev/stdin", *(image for image in images if image != STANDARD_INPUT)]
@@ -71,6 +70,22 @@ def command(
     sys.exit(1 if tally.failed else 0)
 
 
+@contextmanager
+def _starting() -> Iterator[None]:
+    """For the block that imports NumPy and OpenCV and builds the detector."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # A bad video gets one line of ours instead.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # What is made here lives as long as the process. Searching it for garbage, now and again at exit,
+    # would take a fifth of a run on one photo.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _is_photo(image: str) -> bool:
     from ..pipeline.video import VIDEO_SUFFIXES
 
@@ -78,7 +93,7 @@ def _is_photo(image: str) -> bool:
     return image != STANDARD_INPUT and not is_folder and Path(image).suffix.lower() not in VIDEO_SUFFIXES
 
 
-def _count(images: Sequence[str], skip: Any) -> int | None:
+def _count(images: Sequence[str], skip: Collection[Path]) -> int | None:
     """How many images there are, if that can be told without reading a list or a video."""
     from ..pipeline.folders import walk
     from ..pipeline.inputs import INPUT_SUFFIXES

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import InputError, OptionError
-from ..files import FilePath
+from ..files import FilePath, blame
 from ..options import DEFAULT_MIN_SCORE, ByLabel
 from ..photo import PhotoSource
 from .inputs import Images, Item, as_iterable, items
@@ -134,7 +134,8 @@ class _Job:
 
             self.tables.append(CsvFile(files["csv"], self.cleanup))
         for record in self.journal.earlier() if self.journal else ():
-            self._restore(record)
+            with blame(str(files["out"]), "cannot be resumed, as a line does not fit this run"):
+                self._restore(record)
 
     def tasks(self, stream: Iterable[Item]) -> Iterator[tuple[Item, dict[str, str]]]:
         """Names are given out here, in input order, so that they do not depend on the threads."""

@@ -31,6 +31,9 @@ VIDEO_SUFFIXES = frozenset(
 )
 # Many containers give only an estimate of their length, so a video this close to it counts as whole.
 WHOLE_SHARE = 0.9
+# These count their frames. The others give the length of their longest track, which may be the sound.
+COUNTING_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".3gp", ".avi"})
+SOUND_OVERHANG_S = 2.0
 
 
 def frames(path: str, every: int = 1) -> Iterator[tuple[int, float, Bytes]]:
@@ -66,8 +69,8 @@ def _check_whole(video: "cv2.VideoCapture", count: int, last_time: float, path: 
 
     if count == 0:
         raise InputError(f"{path}: has no frame that can be decoded")
-    declared = video.get(cv2.CAP_PROP_FRAME_COUNT)
-    # At a variable frame rate, the time reached says more than the number of frames.
-    reached = max(count, last_time * video.get(cv2.CAP_PROP_FPS) + 1)
-    if reached + 1 < WHOLE_SHARE * declared:
-        raise InputError(f"{path}: is cut off or damaged after {count} of about {declared:.0f} frames")
+    declared, rate = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
+    reached = max(count, last_time * rate + 1)  # At a variable frame rate, the time says more than the count.
+    slack = 1 if Path(path).suffix.lower() in COUNTING_SUFFIXES else SOUND_OVERHANG_S * rate
+    if reached + slack < WHOLE_SHARE * declared:
+        raise InputError(f"{path}: seems cut off, as it ends after {count} of about {declared:.0f} frames")
