@@ -82,7 +82,8 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
         raise InputError(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
         known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF or PGM/PPM"
-        raise InputError(f"{name}: not an image in a known format ({known}), or cut off") from error
+        problem = f"not an image in a known format ({known}), of an unusual pixel type, or cut off"
+        raise InputError(f"{name}: {problem}") from error
 
 
 def _array_mode(image: Image.Image) -> str:

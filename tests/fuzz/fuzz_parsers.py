@@ -9,6 +9,7 @@ from pathlib import Path
 import atheris
 
 TRACED = ["sketchdet_native", "svgelements", "cssselect2"]
+UNTRACED = ["sketchdet_native.vector.svg_paint"]  # Atheris leaks the large arrays that it compares.
 TOKENS = [rb"(?m)(?<!^ )(?<!^  )-?\b\d+(?:\.\d+)?", rb'"[^"]*"', rb"<[^<>]*/>", rb"\[[^][]*\]"]
 AWKWARD = b"0 -1 1 2 .5 1e-320 1e-9 99999 1e14 1e308 1e999 NaN 99999999999999999999 [] null".split()
 
@@ -28,7 +29,7 @@ def mutate(data, max_size, seed):
 
 
 def main():
-    with atheris.instrument_imports(include=TRACED):
+    with atheris.instrument_imports(include=TRACED, exclude=UNTRACED):
         # The readers load on demand, which would be after the tracing is set up.
         from sketchdet_native import decoding  # noqa: F401
         from sketchdet_native.vector import dxf, inkml, markup, quickdraw, stroke3, svg  # noqa: F401

@@ -50,6 +50,8 @@ LIKE_A_VIEWER = {
         f"{CURVE}</g></g>"
         '<circle r="20" transform="matrix(1.5 .4 -.6 1 50 160)"/>'
     ),
+    "origin": pen(f'<g transform="rotate(70)" transform-origin="center 40%">{CURVE}</g>'),
+    "bare-points": pen('<path d="M10. 10. 90. 1.e2"/>'),
     "units": pen('<rect x="5mm" y="1cm" width="1in" height="30pt"/><circle cx="50%" cy="75%" r="10%"/>'),
     "use": pen(
         f'<defs>{CURVE}<g id="two"><use href="#c"/><use xlink:href="#c" y="50"/></g></defs>'
@@ -159,6 +161,8 @@ def test_parts_come_from_names_or_else_colours(read_text, first, second, parts):
         (pen('<path d="M0 0 9 9 L NaN 4"/>'), "path .* is invalid"),
         (pen('<path d="M0 0 9 9 L4"/>'), "path .* is invalid"),
         (pen('<path d="M0 0 1e999 9"/>'), "infinite"),
+        (pen('<circle r="1" transform="matrix(1 0)"/>'), "transform .* is invalid"),
+        (pen('<path d="M0 0a1e-320 1 0 0 0 9 9"/>'), "path .* is invalid"),
         (pen('<circle r="1,5"/>'), "no length"),
         (pen('<use href="other.svg#a"/>'), "another file"),
         ('<!DOCTYPE svg [<!ENTITY a SYSTEM "other.txt">]><svg>&a;</svg>', "another file"),

@@ -81,7 +81,7 @@ class _Walk:
             return
         matrix = outer.matrix
         if "transform" in style:
-            matrix = matrix @ geometry.transform(style["transform"])
+            matrix = matrix @ geometry.styled_transform(style, outer.viewport)
         label = None if element is self._root else _label(element, is_reused=use is not None)
         see_through = outer.is_see_through or is_see_through(style)
         context = Context(matrix, outer.viewport, style, label or outer.label, see_through, outer.depth + 1)
@@ -107,8 +107,7 @@ class _Walk:
         if not reference.startswith("#"):
             raise InputError(f"<use> refers to another file, which is never opened: {reference!r:.60}")
         if (target := self._by_id.get(reference[1:])) is not None:
-            shift = np.eye(3)
-            shift[:2, 2] = [geometry.length(use, key, context.viewport) for key in "xy"]
+            shift = geometry.shift(*(geometry.length(use, key, context.viewport) for key in "xy"))
             yield from self.shapes(target, context._replace(matrix=context.matrix @ shift), use)
 
     def _shape(self, element: Element, context: Context) -> Iterator[Shape]:

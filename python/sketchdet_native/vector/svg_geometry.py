@@ -16,10 +16,12 @@ from .. import limits
 from ..drawing import Stroke
 from ..errors import InputError
 from .curves import Bezier, flatten
+from .svg_style import Style
 
 Affine: TypeAlias = NDArray[np.float64]  # 3x3
 
 SHAPES = ("path", "line", "polyline", "polygon", "rect", "circle", "ellipse")
+SIDES = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 NUMBER = r"[-+]?(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
 NUMBERS_PER_ARC = 36  # As the six cubic curves that half a turn becomes.
 PATH_TOKEN = re.compile(rf"{NUMBER}|[^\s,]")
@@ -49,8 +51,31 @@ def length(element: Element, key: str, viewport: Viewport, default: str = "0") -
 
 @lru_cache(maxsize=256)
 def transform(text: str) -> Affine:
-    matrix = svgelements.Matrix(text, ppi=96)
-    return np.array([[matrix.a, matrix.c, matrix.e], [matrix.b, matrix.d, matrix.f], [0, 0, 1]], np.float64)
+    problem = f"the transform {text!r:.60} is invalid, or uses percentages"
+    if "%" in text:
+        raise InputError(problem)
+    try:
+        matrix = svgelements.Matrix(text, ppi=96)
+        return np.array([[matrix.a, matrix.c, matrix.e], [matrix.b, matrix.d, matrix.f], [0, 0, 1]], float)
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(problem) from error
+
+
+def shift(x: float, y: float) -> Affine:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
+
+
+def styled_transform(style: Style, viewport: Viewport) -> Affine:
+    """An element's `transform`, about its `transform-origin`."""
+    matrix = transform(style["transform"])
+    if style.get("transform-box", "view-box") != "view-box" and (matrix[:2, :2] != np.eye(2)).any():
+        raise InputError("transform-box is not supported; save the file as plain SVG")
+    words = [*style.get("transform-origin", "0 0").split(), "center"][:2]
+    if words[0] in ("top", "bottom") or words[1] in ("left", "right"):
+        words.reverse()
+    origin = Element("transform-origin", x=SIDES.get(words[0], words[0]), y=SIDES.get(words[1], words[1]))
+    x, y = (length(origin, key, viewport) for key in "xy")
+    return shift(x, y) @ matrix @ shift(-x, -y)
 
 
 def view_box(element: Element) -> Viewport | None:
@@ -62,7 +87,7 @@ def fit(element: Element, frame: Viewport) -> tuple[Affine, Viewport]:
     """The transform that fits an <svg> or <symbol> into `frame`, and the viewport inside it."""
     inner = view_box(element)
     if inner is None:
-        return transform(f"translate({frame.x} {frame.y})"), Viewport(0, 0, frame.width, frame.height)
+        return shift(frame.x, frame.y), Viewport(0, 0, frame.width, frame.height)
     aspect = " ".join(element.get("preserveAspectRatio", "")[:100].split()) or None
     return transform(svgelements.Viewbox.viewbox_transform(*frame, *inner, aspect)), inner
 
@@ -116,10 +141,11 @@ def subpaths(data: str) -> Iterator[Stroke]:
     problem = f"the path {' '.join(data[:40].split())!r} is invalid"
     if not re.fullmatch(r"(?i)\s*+m[-+.,\d\sacehlmqstvz]*+", data):
         raise InputError(problem)
+    data = re.sub(r"(?<=\d)\.(?!\d)", "", data)  # SVG 1.1 allows "1.", which the parser does not.
     path, parser = svgelements.Path(), svgelements.SVGLexicalParser()
     try:
         parser.parse(path, data)
-    except (ValueError, TypeError) as error:
+    except (ArithmeticError, TypeError, ValueError) as error:
         raise InputError(problem) from error
     if parser.pos < len(data):
         raise InputError(problem)

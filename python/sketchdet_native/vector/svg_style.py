@@ -25,7 +25,7 @@ INHERITED = (
     "visibility",
 )
 EFFECTS = ("clip-path", "filter", "mask", "mix-blend-mode")
-PROPERTIES = (*INHERITED, *EFFECTS, "display", "opacity", "transform")
+PROPERTIES = (*INHERITED, *EFFECTS, "display", "opacity", "transform", "transform-box", "transform-origin")
 WHOLE = re.compile(r"1(\.0*)?|100%")
 STEPS_PER_SELECTOR = 200  # What compiling one costs.
 LONGEST_VALUE = 1000  # Characters. Every shape looks at what it inherits, so the rest is dropped.
