@@ -40,7 +40,8 @@ class _Timed:
             self._spent,
             self._clock,
         )
-        if not callable(member):
+        is_data = isinstance(member, type) and kernel not in STAGE_OF_KERNEL and kernel not in _CLASSES
+        if is_data or not callable(member):  # Such a class is only handed to other kernels.
             return member
         stage = STAGE_OF_KERNEL.get(kernel, kernel)
 
@@ -72,7 +73,7 @@ class StageTimer:
     def detect(self, image: PhotoSource | Scene, **options: Any) -> tuple[Detections, dict[str, float]]:
         """What `Detector.detect` returns, and the seconds of each of `STAGES`, which add up to the call's.
 
-        "python" is all that is outside the kernels, decoding included if `image` is a path. A kernel that
+        "python" is all that is outside the kernels, decoding included if `image` is a path. A function that
         belongs to no stage is listed under its own name.
         """
         self._spent.clear()

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,11 @@ from .records import PLACE_DECIMALS, Record
 DATA_SET_START = '{"info": {"description": "sketchdet detections"}'
 
 
+def _parts(path: str) -> tuple[str, ...]:
+    """The same whichever system wrote the path: Windows has its own slash, and macOS its own accents."""
+    return PurePosixPath(unicodedata.normalize("NFC", path).replace("\\", "/")).parts
+
+
 class Truth:
     """The ids that a file of COCO annotations gives its images and categories."""
 
@@ -27,19 +33,18 @@ class Truth:
             self.categories = {str(each["name"]): each["id"] for each in coco["categories"]}
             self._images: dict[tuple[str, ...], list[Any]] = {}
             for each in coco["images"]:
-                parts = PurePosixPath(each["file_name"].replace("\\", "/")).parts
-                self._images.setdefault(parts, []).append(each["id"])
+                self._images.setdefault(_parts(each["file_name"]), []).append(each["id"])
         self._taken: set[Any] = set()
         for label in labels:
             if label not in self.categories:
                 raise OptionError(
                     f"{path}: has no category {label!r}; label the sketch as one of "
-                    f"{', '.join(self.categories):.200}"
+                    f"{list(self.categories)!s:.200}"
                 )
 
     def image_id(self, image: str) -> Any:
         """Of the longest `file_name` that the image's path ends in."""
-        parts = Path(os.path.abspath(image)).parts  # noqa: PTH100
+        parts = _parts(os.path.abspath(image))  # noqa: PTH100
         for start in range(len(parts)):
             if ids := self._images.get(parts[start:]):
                 if len(ids) > 1:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
@@ -20,6 +21,7 @@ Images: TypeAlias = PhotoSource | Scene | Iterable[PhotoSource | Scene]
 
 # A phone's HEIC photos cannot be decoded, but should be reported and not passed over.
 INPUT_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".heic", ".heif"}
+BYTE_ORDER_MARK = "\ufeff"
 LONGEST_LINE = 32_767  # The longest path on any system.
 
 
@@ -95,13 +97,13 @@ def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
 
 
 def listed_paths(stream: BinaryIO, name: str) -> Iterator[str]:
-    """The paths in a UTF-8 list, one to a line. Spaces and quotes around one go, unless the file has them."""
-    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape")
+    """The paths in a list, one to a line. Spaces and quotes around one go, unless the file has them."""
+    text = io.TextIOWrapper(stream, sys.getfilesystemencoding(), "surrogateescape")
     while line := text.readline(LONGEST_LINE):
         if "\0" in line or len(line) == LONGEST_LINE:
             raise InputError(
                 f"{name}: expected one path to a line, in UTF-8; not UTF-16, -print0 or a picture"
             )
-        path = line.removesuffix("\n")
+        path = line.removeprefix(BYTE_ORDER_MARK).removesuffix("\n")
         if tidy := path.strip().strip('"'):
             yield path if tidy == path or os.path.lexists(path) else tidy
