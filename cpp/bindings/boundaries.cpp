@@ -40,13 +40,12 @@ Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::
     return Network(layers);
 }
 
-Level make_level(const py::array_t<Byte, py::array::c_style>& picture, const Array<Byte>& fine, const Array<Byte>& coarse, float edge_px, int threads) {
-    const auto pixels = pixel_grid(picture, "picture"), map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
-    const auto halves = [](Grid<const Pixel> a, Grid<const Pixel> b) { return b.height == (a.height + 1) / 2 && b.width == (a.width + 1) / 2; };
-    require(halves(pixels, map) && halves(map, half_map), "each map must be half the size of the one before");
+Level make_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_px, int threads) {
+    const auto map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
+    require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2, "coarse: must be half the size of fine");
     require(map.size() <= EdgeGrid::max_edgels && edge_px >= 1 && edge_px <= 1024, "the level is too large");
     const py::gil_scoped_release unlocked;
-    return {find_contours(map, half_map, threads), edge_px, pixels};
+    return {find_contours(map, half_map, threads), edge_px, map.height, map.width};
 }
 
 } // namespace
@@ -62,7 +61,7 @@ void bind_boundaries(py::module_& module) {
         return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { network.run(in, out, threads); });
     });
     py::class_<Level>(module, "Level")
-        .def(py::init(&make_level), py::arg("picture").noconvert(), py::arg("fine"), py::arg("coarse"), py::arg("edge_px"), py::arg("threads"), py::keep_alive<1, 2>())
+        .def(py::init(&make_level))
         .def_property_readonly("edgels", [](const Level& level) { return to_array<float>(level.contours.edgels, {5}); })
         .def_property_readonly("starts", [](const Level& level) { return to_array<int>(level.contours.starts); })
         .def_property_readonly("strokes", [](const Level& level) { return to_array<float>(level.contours.strokes, {5}); });

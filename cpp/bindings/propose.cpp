@@ -80,7 +80,7 @@ py::tuple run_propose(const Templates& templates, const py::tuple& layers, const
             found_layers.push_back(layer_of_scan[proposal.scan]);
         }
     }
-    return py::make_tuple(to_array<float>(poses, {2, 3}), to_array<int>(found_layers), to_array<float>(scores));
+    return py::make_tuple(to_array<int>(found_layers), to_array<float>(poses, {2, 3}), to_array<float>(scores));
 }
 
 } // namespace

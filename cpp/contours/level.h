@@ -9,11 +9,9 @@ namespace sketchdet {
 struct Level {
     Contours contours;
     float edge_px;             // Working pixels per pixel of the boundary map.
-    Grid<const Pixel> picture; // Two of its pixels span one of the boundary map's.
+    int height, width; // Of the boundary map.
 
-    [[nodiscard]] Box frame() const {
-        return {0, 0, static_cast<float>(picture.width) * edge_px / 2, static_cast<float>(picture.height) * edge_px / 2};
-    }
+    [[nodiscard]] Box frame() const { return {0, 0, static_cast<float>(width) * edge_px, static_cast<float>(height) * edge_px}; }
 };
 
 // The cell that holds a point, and the next nearest across the edge. Together they leave no gap in a

@@ -20,7 +20,7 @@ float probability(Byte code) {
 
 // The blended probability along row y. `spare` takes a row of the coarse map and its two ends repeated.
 void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* __restrict spare, float* __restrict out) {
-    const float coarse_share = TUNE(coarse_share, 0.4);
+    const float coarse_share = TUNE(coarse_share, 0.25);
     const Pixel* near = coarse[y / 2];
     const Pixel* far = coarse[std::clamp(y / 2 + (y % 2 == 0 ? -1 : 1), 0, coarse.height - 1)];
     for (Index x = 0; x < coarse.width; ++x) spare[x + 1] = (0.75F * probability(near[x][0]) + 0.25F * probability(far[x][0])) * coarse_share;

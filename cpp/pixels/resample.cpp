@@ -60,8 +60,15 @@ void add_row(const Byte* __restrict row, std::uint16_t weight, Index count, std:
 }
 
 void spread_row(const Byte* __restrict row, Index width, Byte* __restrict out) {
-    for (Index x = 0; x < width; ++x)
-        for (Index c = 0; c < 4; ++c) out[4 * x + c] = c < 3 ? row[3 * x + c] : 0;
+    using Block = Vector<Byte, 16>;
+    Index x = 0;
+    for (; 3 * x + 16 <= 3 * width; x += 4) {
+        Block block;
+        std::memcpy(&block, row + 3 * x, sizeof block);
+        block = __builtin_shufflevector(block, block, 0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11);
+        std::memcpy(out + 4 * x, &block, sizeof block);
+    }
+    for (; x < width; ++x) std::memcpy(out + 4 * x, row + 3 * x, 3);
 }
 
 // `sums` becomes whole grey levels; four lanes then filter a pixel's channels and one that is ignored.
@@ -78,9 +85,42 @@ void filter_row(std::vector<std::uint16_t>& sums, const Taps& taps, Pixel* out) 
             std::memcpy(&source, levels + 3 * (first + k), sizeof source);
             total += source * *weight++;
         }
-        const auto pixel = __builtin_convertvector((total >> 8) & Channels{255, 255, 255, 0}, Vector<Byte, 4>);
+        const auto pixel = __builtin_convertvector(total >> 8, Vector<Byte, 4>);
         std::memcpy(out++, &pixel, sizeof pixel);
     }
+}
+
+std::uint32_t word_at(const Byte* bytes) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+void put_word(Byte* bytes, std::uint32_t word) { std::memcpy(bytes, &word, sizeof word); }
+
+// `gain` is in sixteenths. `swap` is 16 to exchange the first and third channel, or else 0.
+void stretch(Byte* bytes, Index pixels, std::int16_t middle, std::int16_t gain, unsigned swap) {
+    for (Index i = 0; i < 4 * pixels; ++i) {
+        const auto stretched = static_cast<std::int16_t>(static_cast<std::int16_t>((bytes[i] - middle) * gain) >> 4);
+        bytes[i] = static_cast<Byte>(std::clamp<std::int16_t>(static_cast<std::int16_t>(stretched + 128), 0, 255));
+    }
+    for (Index i = 0; i < pixels; ++i) {
+        const std::uint32_t word = word_at(bytes + 4 * i);
+        put_word(bytes + 4 * i, (word & 0xFF00U) | (word & 0xFFU) << swap | (word & 0xFF0000U) >> swap);
+    }
+}
+
+// Alternate channels of a pixel are summed side by side in one word.
+std::uint32_t mean_of_four(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_t d) {
+    constexpr std::uint32_t even = 0xFF00FFU;
+    const auto mean = [&](unsigned shift) { return ((a >> shift & even) + (b >> shift & even) + (c >> shift & even) + (d >> shift & even) + 0x20002U) >> 2U & even; };
+    return mean(0) | mean(8) << 8U;
+}
+
+void halve_rows(const Byte* __restrict upper, const Byte* __restrict lower, Index width, Byte* __restrict out) {
+    const auto mean = [&](Index left, Index right) { return mean_of_four(word_at(upper + 4 * left), word_at(upper + 4 * right), word_at(lower + 4 * left), word_at(lower + 4 * right)); };
+    for (Index x = 0; x < width / 2; ++x) put_word(out + 4 * x, mean(2 * x, 2 * x + 1));
+    if (width % 2 != 0) put_word(out + 4 * (width / 2), mean(width - 1, width - 1));
 }
 
 } // namespace
@@ -124,45 +164,14 @@ void normalise(Grid<Pixel> pixels) {
     // In sixteenths, about the middle of the range: a small object outside the range is not clipped away.
     const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
     const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
-    const int swap = third_over_first > 0 ? 16 : 0;
-    vectorised([&](auto) {
-        Byte* bytes = bytes_of(pixels.data);
-        const Index count = pixels.size();
-        for (Index i = 0; i < 4 * count; ++i) {
-            const auto stretched = static_cast<std::int16_t>(static_cast<std::int16_t>((bytes[i] - middle) * gain) >> 4);
-            bytes[i] = static_cast<Byte>(std::clamp<std::int16_t>(static_cast<std::int16_t>(stretched + 128), 0, 255));
-        }
-        for (Index i = 0; i < count; ++i) {
-            std::uint32_t word = 0;
-            std::memcpy(&word, bytes + 4 * i, 4);
-            word = (word & 0xFF00U) | (word & 0xFFU) << swap | (word & 0xFF0000U) >> swap;
-            std::memcpy(bytes + 4 * i, &word, 4);
-        }
-    });
+    const unsigned swap = third_over_first > 0 ? 16 : 0;
+    vectorised([&](auto) { stretch(bytes_of(pixels.data), pixels.size(), middle, gain, swap); });
 }
 
 void halve(Grid<const Pixel> pixels, Grid<Pixel> out) {
-    vectorised([=](auto) {
-        const Index pairs = pixels.width / 2;
-        for (int y = 0; y < out.height; ++y) {
-            const Byte* __restrict upper = bytes_of(pixels[2 * y]);
-            const Byte* __restrict lower = bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]);
-            Byte* __restrict row = bytes_of(out[y]);
-            // Alternate channels of a pixel are summed side by side in one word.
-            const auto mean = [&](Index left, Index right, Index to) {
-                std::uint32_t even = 0x20002, odd = 0x20002;
-                for (const Byte* source : {upper + left, upper + right, lower + left, lower + right}) {
-                    std::uint32_t word = 0;
-                    std::memcpy(&word, source, 4);
-                    even += word & 0xFF00FFU;
-                    odd += word >> 8 & 0xFF00FFU;
-                }
-                const std::uint32_t word = (even >> 2 & 0xFF00FFU) | (odd << 6 & 0xFF00FF00U);
-                std::memcpy(row + to, &word, 4);
-            };
-            for (Index x = 0; x < pairs; ++x) mean(8 * x, 8 * x + 4, 4 * x);
-            if (pairs < out.width) mean(8 * pairs, 8 * pairs, 4 * pairs);
-        }
+    vectorised([&](auto) {
+        for (int y = 0; y < out.height; ++y)
+            halve_rows(bytes_of(pixels[2 * y]), bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]), pixels.width, bytes_of(out[y]));
     });
 }
 

@@ -6,7 +6,8 @@
 namespace sketchdet {
 
 // Output pixel (x, y) is the mean of the photo over a square of side max(1, 1 / scale) around
-// (x + 0.5, y + 0.5) / scale: area averaging when shrinking, bilinear when enlarging.
+// (x + 0.5, y + 0.5) / scale: area averaging when shrinking, bilinear when enlarging. The fourth
+// channel is arbitrary until `normalise` clears it.
 void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads);
 
 // Stretches the contrast, and swaps the first and third channel if the third is brighter overall.

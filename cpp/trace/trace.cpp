@@ -11,8 +11,10 @@ namespace {
 constexpr int offsets = 16, centre = 7; // The last offset is never taken, which keeps the boxes symmetric.
 constexpr int row_width = 32;
 
+constexpr float angle_tolerance = 0.7F;
+
 float agreement(EdgeGrid::Cell cell, int angle) {
-    return EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / TUNE(tolerance, 0.7))), 0.F);
+    return EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / angle_tolerance)), 0.F);
 }
 
 struct Boxes {
@@ -23,10 +25,9 @@ struct Boxes {
 };
 
 // Fills the boxes with the paper's edge-strength reward and its cost for leaving the model.
-// Returns the mean evidence.
-float sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid, float step, Boxes& boxes) {
+void sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid, float step, Boxes& boxes) {
     const int count = outline.size();
-    const float stray = TUNE(stray, 0.25), sharpness = 1 / TUNE(tolerance, 0.7);
+    const float stray = TUNE(stray, 0.25);
     PerPoint<Point> tangents;
     for (int i = 0; i < count; ++i) tangents[i] = outline.tangent(shape, i);
     for (int i = 0; i < count; ++i) {
@@ -41,21 +42,24 @@ float sample(const Outline& outline, std::span<const Point> shape, const Affine&
     }
     for (int i = 0; i < count; ++i)
         for (int k = 0; k < offsets; ++k) boxes.cells[i][k] = grid[index[i][k]];
-    std::array<float, offsets> totals{}, costs{};
+    std::array<float, offsets> costs{};
     for (int k = 0; k < offsets; ++k) costs[k] = k > 2 * centre ? infinity : stray * square(static_cast<float>(k - centre) / centre);
     for (Index i = 0; i < count; ++i) {
         float* rewards = &boxes.score[i * row_width + max_swerve];
 #pragma GCC unroll 1
         for (int k = 0; k < offsets; ++k) {
-            const EdgeGrid::Cell cell = boxes.cells[i][k];
-            const float evidence = EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, boxes.angle[i]) * sharpness), 0.F);
-            totals[k] += evidence;
-            rewards[k] = evidence - costs[k];
+            rewards[k] = agreement(boxes.cells[i][k], boxes.angle[i]) - costs[k];
         }
     }
-    float total = 0;
-    for (const float some : totals) total += some;
-    return total / static_cast<float>(count * offsets);
+}
+
+void measure_surroundings(const Boxes& boxes, int count, PerPoint<float>& surroundings) {
+    for (int i = 0; i < count; ++i) {
+        int total = 0;
+#pragma GCC unroll 1
+        for (int k = 0; k < offsets; ++k) total += static_cast<int>(agreement(boxes.cells[i][k], boxes.angle[i]) * 64);
+        surroundings[i] = static_cast<float>(total) / (64 * offsets);
+    }
 }
 
 // Section 5.2. Neighbouring traced points join, across segment pairs and parts, where the step between
@@ -72,6 +76,7 @@ void stitch(const Outline& outline, float scale, Trace& result) {
     for (int i = 0; i < outline.size(); ++i)
         if (const int before = outline.previous[i]; before != i && joins_next[before] && joins_next[i])
             result.seen[before] = result.seen[i] = result.seen[outline.next[i]] = true;
+    for (int i = 0; i < outline.size(); ++i) result.traced[i] = result.seen[i] ? result.traced[i] : result.fitted[i];
 }
 
 } // namespace
@@ -103,8 +108,8 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
         std::fill_n(boxes.score.begin(), count * row_width, -infinity);
         for (std::size_t round = 0; round < reaches.size(); ++round) {
             const float step = reaches[round] / centre;
-            const float surroundings = sample(outline, shape, pose, grid, step, boxes);
-            if (round == 0) result.surroundings = surroundings;
+            sample(outline, shape, pose, grid, step, boxes);
+            if (round == 0) measure_surroundings(boxes, count, result.surroundings);
             // The elastica term: the square of the angle by which the path leaves the model's direction.
             for (int i = 0; i < count; ++i) bend[i] = outline.smooth[i] * TUNE(bend, 0.5) * square(step / outline.spacing);
             best_path({boxes.score.data(), count, row_width}, offsets, bend, path);

@@ -9,11 +9,12 @@ namespace sketchdet {
 
 // All positions are in working pixels.
 struct Trace {
-    PerPoint<Point> fitted, traced;
+    PerPoint<Point> fitted;
+    PerPoint<Point> traced;        // On the boundary where that was seen, and as fitted elsewhere.
     PerPoint<EdgeGrid::Cell> cell; // What the path met at each point; 0 for nothing.
     PerPoint<float> evidence;      // The strength of that edge, less for a wrong orientation.
     PerPoint<bool> seen;           // Whether the point belongs to a stitched chain.
-    float surroundings;            // The mean evidence in the first, widest boxes.
+    PerPoint<float> surroundings;  // The mean evidence across the first, widest boxes.
 };
 
 // The outline with each part under its own map, and the steps at the joints smoothed out.

@@ -62,6 +62,31 @@ def creature(rng: Generator) -> list[Points]:
     return pieces
 
 
+def animal(rng: Generator) -> list[Points]:
+    """A body from the side, with a neck and head, perhaps a tail, and no, two or four jointed legs."""
+    length, depth = rng.uniform(0.3, 0.55), rng.uniform(0.14, 0.3)
+    pieces = [blob(rng)[0] * 0.25 * [length, depth] + np.sign(CIRCLE) * abs(CIRCLE) ** 0.8 * [length, depth] * 0.8]
+    for leg in range(rng.choice([0, 2, 4, 4])):
+        width, reach = rng.uniform(0.045, 0.1), rng.uniform(0.12, 0.4)
+        hip = np.array([length * (0.7 if leg % 2 else -0.7), depth * 0.3])
+        pieces += limb(hip, np.pi / 2 + rng.normal(0, 0.3), reach * 1.2, (width, width * 0.45), rng.normal(0, 0.3))
+        knee, shin = pieces[-1].mean(axis=0), (width * 0.45, width * 0.35)
+        pieces += limb(knee, np.pi / 2 + rng.normal(0, 0.35), reach * 0.8, shin, rng.normal(0, 0.3))
+    width, shoulder = depth * rng.uniform(0.3, 0.75), np.array([length * 0.6, -depth * 0.2])
+    neck = (width, width * rng.uniform(0.4, 0.8))
+    pieces += limb(shoulder, rng.uniform(-1.6, 0), rng.uniform(0.25, 0.75), neck, rng.normal(0, 0.6))
+    skull = (neck[1] * rng.uniform(1, 1.6), neck[1] * rng.uniform(0.3, 0.8))
+    pieces += limb(pieces[-1].mean(axis=0), rng.uniform(-0.3, 1.2), rng.uniform(0.08, 0.3), skull, 0)
+    if rng.random() < 0.6:
+        tail = (rng.uniform(0.02, 0.09), rng.uniform(0.015, 0.05))
+        pieces += limb(np.array([-length * 0.8, -depth * 0.4]), rng.uniform(1.8, 4.3), rng.uniform(0.15, 0.5), tail, rng.normal(0, 0.8))
+    return pieces
+
+
+def disc(rng: Generator) -> list[Points]:
+    return [CIRCLE * [0.8, 0.8 * min(rng.uniform(0.3, 1.4), 1)]]
+
+
 def vessel(rng: Generator) -> list[Points]:
     """A solid of revolution from the side, sometimes with a handle."""
     knots = np.repeat(rng.uniform(0.12, 0.6, 4), rng.multinomial(36, rng.dirichlet([1.5] * 4)) + 1)
@@ -76,8 +101,8 @@ def vessel(rng: Generator) -> list[Points]:
     return pieces
 
 
-OBJECTS: list[Callable[[Generator], list[Points]]] = [blob, polygon, *[creature] * 3, *[vessel] * 2]
-CLUTTER = [*OBJECTS, blob, box, box, box, bar]
+OBJECTS: list[Callable[[Generator], list[Points]]] = [blob, polygon, *[creature] * 2, *[animal] * 2, *[vessel] * 2]
+CLUTTER = [*OBJECTS, blob, disc, box, box, box, bar, bar]
 
 
 def fill(polygons: list[Points], shape: tuple[int, ...]) -> NDArray[np.uint8]:

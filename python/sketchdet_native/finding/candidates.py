@@ -1,4 +1,4 @@
-"""Traced and verified fits of one sketch, as parallel arrays."""
+"""Proposals, and traced and verified fits of one sketch, as parallel arrays."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,9 +11,17 @@ from ..backend import Kernels
 SAME_BOUNDARY = 0.022  # Outlines this near, as a share of the diagonal, claim the same boundary.
 
 
-class Candidates(NamedTuple):
+class Proposals(NamedTuple):
+    layer: Ints  # Among the layers that were searched.
+    poses: Floats  # Affine maps from the unit frame, (n, 2, 3).
     scores: Floats
-    cues: Floats
+
+    def take(self, which: Ints | slice) -> "Proposals":
+        return Proposals(self.layer[which], self.poses[which], self.scores[which])
+
+
+class Candidates(NamedTuple):
+    log_odds: Floats  # Minus infinity for a fit that is ruled out.
     boxes: Floats
     poses: Floats  # Similarities from the unit frame, (n, 2, 3).
     part_maps: Floats  # Affine maps from the unit frame, (n, part, 2, 3).
@@ -34,6 +42,11 @@ class Candidates(NamedTuple):
         )
 
     @property
+    def scores(self) -> Floats:
+        scores: Floats = 0.5 + 0.5 * np.tanh(self.log_odds.astype(float) / 2)
+        return scores
+
+    @property
     def sizes(self) -> Floats:
         sizes: Floats = np.hypot(self.poses[:, 0, 1], self.poses[:, 1, 1])
         return sizes
@@ -49,8 +62,8 @@ def concatenate(groups: Sequence[Candidates]) -> Candidates:
 
 def suppress(groups: Sequence[Candidates], kernels: Kernels) -> Ints:
     """Those that no better one explains away, best first, as indices through all the groups."""
-    scores = joined([group.scores for group in groups])
-    order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores >= 0)]
+    log_odds = joined([group.log_odds for group in groups])
+    order = (-log_odds).argsort(kind="stable")[: np.count_nonzero(log_odds > -np.inf)]
     kept: Ints = kernels.suppress(
         [group.traced for group in groups],
         [group.seen for group in groups],

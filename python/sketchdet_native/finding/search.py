@@ -11,16 +11,15 @@ from ..arrays import Bytes, Floats, Ints
 from ..effort import Effort
 from ..model import Model
 from ..model.templates import SIZE_STEP, SIZES_PER_LAYER
-from .candidates import Candidates, concatenate, suppress
-from .score import score
+from .candidates import Candidates, Proposals, concatenate, suppress
 from .view import EDGE_PX, View
+from .weights import verifier
 from ..tune import T
 
 # Small templates have more places at which to score well by chance.
 BONUS_PER_SIZE = T("bonus", 0.005)
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
 ANGLE_SLACK = T("angle_slack", 8.0)  # ...and this many degrees outside the angles.
-CONFIDENT = 0.5
 # A view with this many objects is a crowd. Its search goes on while proposals are nearly as good as theirs.
 CROWD = 3
 CROWD_SHARE = 0.85
@@ -58,49 +57,50 @@ class Search:
     def run(self, region: Region) -> Candidates:
         """The fits that stand after suppression, best first, in working pixels."""
         count = round(self.effort.traced * math.sqrt(self.model.families))
-        poses, layer, strength = self.propose(region, count)
-        fits = self.trace(self.model.tracer, poses, layer)
+        proposals = self.propose(region, count)
+        fits = self.trace(self.model.tracer, proposals)
         kept = suppress([fits], self.view.kernels)
-        while len(poses) == count < MOST_TRACED:
-            sure = kept[fits.scores[kept] >= CONFIDENT]
-            if len(sure) < CROWD or strength[-1] < CROWD_SHARE * np.median(strength[sure]):
+        while len(proposals.scores) == count < MOST_TRACED:
+            sure = kept[fits.log_odds[kept] >= 0]
+            if len(sure) < CROWD or proposals.scores[-1] < CROWD_SHARE * np.median(proposals.scores[sure]):
                 break
             done, count = count, min(3 * count, MOST_TRACED)
-            poses, layer, strength = self.propose(region, count)
-            fits = concatenate([fits, self.trace(self.model.tracer, poses[done:], layer[done:])])
+            proposals = self.propose(region, count)
+            fits = concatenate([fits, self.trace(self.model.tracer, proposals.take(slice(done, None)))])
             kept = suppress([fits], self.view.kernels)
         if self.model.rigid:
-            return self._inspected(fits.take(kept), layer[kept])
-        best = kept[: max(self.effort.matched, np.count_nonzero(fits.scores[kept] >= CONFIDENT))]
-        fits = concatenate([fits.take(kept), self.articulated(poses[best], layer[best])])
+            return self._inspected(fits.take(kept), proposals.take(kept))
+        best = kept[: max(self.effort.matched, np.count_nonzero(fits.log_odds[kept] >= 0))]
+        fits = concatenate([fits.take(kept), self.articulated(proposals.take(best))])
         return fits.take(suppress([fits], self.view.kernels))
 
-    def propose(self, region: Region, count: int) -> tuple[Floats, Ints, Floats]:
-        proposals: tuple[Floats, Ints, Floats] = self.model.templates.propose(
-            self.layers, *self._steps, region.cells, region.cell_px, self.model.origin, count, self.threads
-        )
-        return proposals
+    def propose(self, region: Region, count: int) -> Proposals:
+        where = (region.cells, region.cell_px, self.model.origin)
+        return Proposals(*self.model.templates.propose(self.layers, *self._steps, *where, count, self.threads))
 
-    def trace(self, outline: Any, poses: Floats, layer: Ints, part_maps: Floats | None = None) -> Candidates:
-        """A fit outside the sizes or angles asked for scores below zero."""
-        cues, *rest = outline.trace(self.layers, layer, poses, part_maps, self.effort.reaches, self.threads)
-        fits = Candidates(score(cues, self.model.rigid), cues, *rest)
+    def trace(self, outline: Any, starts: Proposals, part_maps: Floats | None = None) -> Candidates:
+        """Rules out fits that end outside the sizes or angles asked for."""
+        judge = verifier(self.view.kernels, self.model.rigid)
+        fits = Candidates(*outline.trace(self.layers, *starts, part_maps, self.effort.reaches, judge, self.threads))
         start, end = self.model.poses.rotation
         # The image of the y axis, which mirroring leaves alone, gives the angle and the size.
         off_middle = np.degrees(np.arctan2(fits.poses[:, 0, 1], fits.poses[:, 1, 1])) - (start + end) / 2
         sizes = fits.sizes
         wrong = np.abs((off_middle + 180) % 360 - 180) > (end - start) / 2 + ANGLE_SLACK
-        fits.scores[wrong | (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)] = -1
+        fits.log_odds[wrong | (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)] = -np.inf
         return fits
 
-    def articulated(self, poses: Floats, layer: Ints) -> Candidates:
-        """Traces from where the coarse matcher puts each part."""
-        part_maps = self.model.parts.match(self.layers, layer, poses, self.threads)
-        return self.trace(self.model.flexible, poses, layer, part_maps)
+    def match_parts(self, starts: Proposals) -> Floats:
+        part_maps: Floats = self.model.parts.match(self.layers, starts.layer, starts.poses, self.threads)
+        return part_maps
 
-    def _inspected(self, fits: Candidates, layer: Ints) -> Candidates:
+    def articulated(self, starts: Proposals) -> Candidates:
+        """Traces from where the coarse matcher puts each part."""
+        return self.trace(self.model.flexible, starts, self.match_parts(starts))
+
+    def _inspected(self, fits: Candidates, proposals: Proposals) -> Candidates:
         """Lets the parts of sure rigid fits move, which shows a bent one. The pose and score stay rigid."""
-        sure = np.flatnonzero(fits.scores >= CONFIDENT)
-        bent = self.articulated(fits.poses[sure], layer[sure])
+        sure = np.flatnonzero(fits.log_odds >= 0)
+        bent = self.articulated(proposals._replace(poses=fits.poses).take(sure))
         fits.part_maps[sure], fits.traced[sure], fits.seen[sure] = bent.part_maps, bent.traced, bent.seen
         return fits

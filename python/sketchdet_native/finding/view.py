@@ -7,28 +7,17 @@ with cells of 2 * 2^(j / 2) working pixels.
 import math
 import threading
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 from typing import Any
-
-import numpy as np
 
 from ..arrays import Bytes, Floats
 from ..backend import Kernels
 from ..tune import T
+from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
 TRACE_LAYERS_FINER = T("finer", 2)
-LEVEL_LAG = T("lag", 2)
+LEVEL_LAG = T("lag", 4)
 COARSEST_LEVEL = T("coarsest", 2)
-
-
-@cache
-def boundary_network(kernels: Kernels) -> Any:
-    import os
-    with open(os.environ["NET"], "rb") if "NET" in os.environ else files(__name__.partition(".")[0]).joinpath("data/boundaries.npz").open("rb") as file, np.load(file) as data:
-        layers = range(len(data["layout"]))
-        return kernels.Network([data[f"weights{k}"] for k in layers], [data[f"affine{k}"] for k in layers], data["layout"])
 
 
 def cell_px(layer: int) -> float:
@@ -73,7 +62,7 @@ class View:
     def level(self, level: int, threads: int) -> Any:
         if level not in self._levels:
             fine, coarse = self.boundary_map(level, threads), self.boundary_map(level + 1, threads)
-            self._levels[level] = self.kernels.Level(self.picture(level), fine, coarse, EDGE_PX * 2**level, threads)
+            self._levels[level] = self.kernels.Level(fine, coarse, EDGE_PX * 2**level, threads)
         return self._levels[level]
 
     def layers(self, numbers: Iterable[int], threads: int) -> tuple[Any, ...]:

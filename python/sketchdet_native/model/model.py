@@ -9,7 +9,7 @@ from ..options import Poses
 from ..sketch import Sketch, decompose
 from ..sketch.polyline import dot, norms, unit
 from .deformation import flexible_basis, rigid_basis
-from .outline import Layout, Path, contour_paths, sample_outline, to_unit
+from .outline import Layout, Path, contour_paths, kernel_tables, sample_outline, to_unit
 from .templates import make_templates
 
 EDGE_SAMPLES = 400
@@ -47,8 +47,7 @@ class Model:
             np.array([tree.segments[k].part for k in kept]),
             np.array([[renumbered[a], renumbered[b]] for a, b in tree.pairs if a in renumbered]).reshape(-1, 2),
         )
-        links = np.stack([outline.previous, outline.next, outline.part], axis=1)
-        traits = np.stack([outline.weight, outline.inward, outline.smooth], axis=1)
+        links, traits = kernel_tables(outline)
         basis = flexible_basis(outline, parents, joints)
         self.flexible = kernels.Outline(outline.points, links, traits, basis, outline.spacing)
         self.tracer = self.flexible

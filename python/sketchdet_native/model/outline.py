@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..sketch import PartTree, Sketch
-from ..sketch.polyline import arc_lengths, distances, dot, points_at, unit
+from ..sketch.polyline import arc_lengths, cross, distances, dot, points_at, unit
 from ..tune import T
 
 SPACING = T("spacing", 0.025)
@@ -60,6 +60,22 @@ class Layout:
     parents: Ints
     origin: Floats  # In the unit frame.
     from_sketch: Floats  # To the unit frame, 3x3.
+
+
+def kernel_tables(outline: Outline) -> tuple[Ints, Floats]:
+    """The links and traits of `trace/outline.h`, a row for each."""
+    points, normals = outline.points, outline.normals
+    behind, ahead = (steps[steps[steps]] for steps in (outline.previous, outline.next))
+    arrive, leave = points - points[behind], points[ahead] - points
+    turning = np.arctan2(cross(arrive, leave), dot(arrive, leave))
+    tangents = normals[:, ::-1] * (1, -1)
+    across, along = (axes @ points.T - dot(axes, points)[:, None] for axes in (normals, tangents))
+    remoteness = np.abs(across) + 6 * np.abs(along) + 9 * (np.abs(across) <= np.abs(along) + 1e-3)
+    facing = remoteness.argmin(axis=1)
+    direction = np.floor(np.arctan2(tangents[:, 1], tangents[:, 0]) * (4 / np.pi) + 0.5).astype(int) % 8
+    width = across[np.arange(len(points)), facing]
+    links = np.stack([outline.previous, outline.next, behind, ahead, facing, outline.part, direction])
+    return links, np.stack([outline.weight, outline.inward, outline.smooth, turning, width])
 
 
 def to_unit(sketch: Sketch, points: Floats) -> Floats:

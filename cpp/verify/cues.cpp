@@ -1,0 +1,180 @@
+#include "verify/cues.h"
+
+#include "base/affine_fit.h"
+#include "base/simd.h"
+
+namespace sketchdet {
+namespace {
+
+constexpr float crossing_angle = 0.6F; // An edge turned farther than this crosses the outline.
+constexpr int directions = 8;
+
+float at_most_one(float value) { return std::min(value, 1.F); }
+float ratio_error(float a, float b) { return std::abs(a - b) / (std::abs(a) + std::abs(b) + 1e-9F); }
+
+// values[links[i]] for every point.
+template <class T> PerPoint<T> gathered(const T* __restrict values, const std::vector<int>& links) {
+    PerPoint<T> out;
+    for (std::size_t i = 0; i < links.size(); ++i) out[i] = values[links[i]];
+    return out;
+}
+
+// Gives each point the mean of `values` over the points of its group.
+void group_means(const float* values, const std::vector<int>& group, float* out) {
+    std::array<float, max_parts> sums{}, counts{};
+    for (std::size_t i = 0; i < group.size(); ++i) {
+        sums[group[i]] += values[i];
+        counts[group[i]] += 1;
+    }
+    for (int g = 0; g < max_parts; ++g) sums[g] /= std::max(counts[g], 1.F);
+    for (std::size_t i = 0; i < group.size(); ++i) out[i] = sums[group[i]];
+}
+static_assert(directions <= max_parts);
+
+// An object's boundary is a few long contours that end where the outline leaves them.
+void describe_contours(const Outline& outline, const Trace& trace, const Level& level, float scale, Cues& cues) {
+    const int count = outline.size();
+    PerPoint<int> owner;
+    for (int i = 0; i < count; ++i) owner[i] = trace.evidence[i] > 0 ? level.contours.owner[EdgeGrid::edgel(trace.cell[i])] : -1;
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && owner[end] == owner[first]) ++end;
+        const int c = owner[first];
+        const float used = c < 0 ? 0 : static_cast<float>(end - first) * outline.spacing;
+        const float whole = c < 0 ? 1 : static_cast<float>(level.contours.starts[c + 1] - level.contours.starts[c]) * level.edge_px;
+        std::fill(&cues.points[contour_length][first], cues.points[contour_length].data() + end, at_most_one(used));
+        std::fill(&cues.points[contour_share][first], cues.points[contour_share].data() + end, at_most_one(used * scale / whole));
+    }
+}
+
+void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
+    const int count = outline.size();
+    auto& cue = cues.points;
+    const float* own = trace.evidence.data();
+    const auto before = gathered(own, outline.previous), after = gathered(own, outline.next);
+    for (int i = 0; i < count; ++i) cue[near_evidence][i] = (before[i] + own[i] + after[i]) * (1 / 3.F);
+    const auto behind = gathered(cue[near_evidence].data(), outline.far_previous), ahead = gathered(cue[near_evidence].data(), outline.far_next);
+    for (int i = 0; i < count; ++i) cue[wide_evidence][i] = (behind[i] + cue[near_evidence][i] + ahead[i]) * (1 / 3.F);
+    cue[facing_evidence] = gathered(own, outline.facing);
+    group_means(own, outline.part, cue[part_evidence].data());
+    group_means(own, outline.direction, cue[direction_evidence].data());
+
+    // One hidden stretch costs less than scattered misses: the mean without the weakest third in one piece.
+    const int hidden = count / 3;
+    float window = 0, total = 0, least = infinity;
+    for (int i = 0; i < hidden; ++i) window += own[i];
+    for (int i = 0; i < count; ++i) {
+        total += own[i];
+        window += own[i + hidden < count ? i + hidden : i + hidden - count] - own[i];
+        least = std::min(least, window);
+    }
+    cues.whole[unoccluded_evidence] = (total - least) / static_cast<float>(count - hidden);
+    std::fill_n(cue[mean_evidence].begin(), count, total / static_cast<float>(count));
+}
+
+void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid& grid, const PerPoint<Point>& inward, const PerPoint<int>& angle, Cues& cues) {
+    const int count = outline.size();
+    auto& cue = cues.points;
+    constexpr std::array<float, 5> depths{0, 0.035F, 0.06F, -0.035F, -0.06F};
+    std::array<PerPoint<EdgeGrid::Cell>, depths.size()> cells;
+    for (std::size_t d = 0; d < depths.size(); ++d) {
+        PerPoint<int> index;
+        for (int i = 0; i < count; ++i) index[i] = grid.index(trace.traced[i] + inward[i] * depths[d]);
+        for (int i = 0; i < count; ++i) cells[d][i] = grid[index[i]];
+    }
+    const Box frame = grid.level->frame();
+    for (int i = 0; i < count; ++i) {
+        const auto any = [&](int d) { return EdgeGrid::strength(cells[d][i]); };
+        const auto across = [&](int d) { return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > crossing_angle ? any(d) : 0; };
+        cue[crossing][i] = across(0);
+        cue[inside_clutter][i] = (any(1) + any(2)) / 2;
+        cue[inside_crossing][i] = (across(1) + across(2)) / 2;
+        cue[outside_clutter][i] = (any(3) + any(4)) / 2;
+        const Point at = trace.fitted[i];
+        cue[off_frame][i] = std::min(std::min(at.x, frame.x1 - at.x), std::min(at.y, frame.y1 - at.y)) < 0 ? 1 : 0;
+    }
+}
+
+void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid, Cues& cues) {
+    const int count = outline.size();
+    auto& cue = cues.points;
+    const Affine pose = fit.pose, affine = fit.affine;
+    const float scale = pose.scale(), per_px = 1 / scale, side = pose.determinant() < 0 ? -1 : 1;
+    const auto before = gathered(trace.fitted.data(), outline.previous), after = gathered(trace.fitted.data(), outline.next);
+    const auto behind = gathered(trace.traced.data(), outline.far_previous), ahead = gathered(trace.traced.data(), outline.far_next);
+    const auto opposite = gathered(trace.traced.data(), outline.facing);
+    PerPoint<Point> inward, by_part;
+    PerPoint<int> angle;
+    for (int i = 0; i < count; ++i) by_part[i] = fit.parts[outline.part[i]](outline.points[i]);
+    const Point *__restrict points = outline.points.data(), *__restrict tangents = outline.tangents.data();
+    const float *__restrict sides = outline.inward.data(), *__restrict turnings = outline.turning.data(), *__restrict widths = outline.width.data();
+    for (int i = 0; i < count; ++i) {
+        const Point tangent = after[i] - before[i], expected = pose.linear(tangents[i]), normal = perpendicular(unit(tangent)), at = trace.traced[i];
+        angle[i] = EdgeGrid::angle_of(normal);
+        inward[i] = normal * (scale * (sides[i] < 0 ? -side : side));
+        const float missed = trace.evidence[i] > 0 ? 0 : 1;
+        cue[misalignment][i] = at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], angle[i])) * 1.5F + missed);
+        cue[edge_angle_error][i] = at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], EdgeGrid::angle_of(perpendicular(expected)))) + missed);
+        cue[offset][i] = at_most_one(std::abs(dot(at - trace.fitted[i], normal)) * per_px * 40);
+        cue[turning_error][i] = at_most_one(std::abs(side * turn(at - behind[i], ahead[i] - at) - turnings[i]) * 0.7F);
+        cue[tangent_error][i] = at_most_one(std::abs(turn(expected, tangent)));
+        cue[stretch][i] = ratio_error(norm2(tangent), norm2(expected));
+        cue[width_error][i] = ratio_error(side * dot(opposite[i] - at, normal) * per_px, widths[i]);
+        cue[warp][i] = at_most_one(norm(trace.fitted[i] - affine(points[i])) * per_px * 10);
+        cue[part_error][i] = at_most_one(norm(at - by_part[i]) * per_px * 20);
+    }
+    describe_clutter(outline, trace, grid, inward, angle, cues);
+}
+
+} // namespace
+
+Refit refit(const Outline& outline, const Trace& trace, bool mirrored) {
+    // Fits are made without the mirror and near the origin, where floats are dense.
+    const Affine flip{mirrored ? -1.F : 1.F, 0, 0, 0, 1, 0}, back{1, 0, trace.fitted[0].x, 0, 1, trace.fitted[0].y};
+    AffineFit whole;
+    std::array<AffineFit, max_parts> parts;
+    for (int i = 0; i < outline.size(); ++i) {
+        const Point from{flip.xx * outline.points[i].x, outline.points[i].y};
+        whole.add(from, trace.fitted[i] - trace.fitted[0]);
+        parts[outline.part[i]].add(from, trace.traced[i] - trace.fitted[0]);
+    }
+    Refit fit{back * whole.solve(1e6F) * flip, back * whole.solve(0.02F) * flip, {}};
+    for (int p = 0; p < outline.parts; ++p) fit.parts[p] = back * parts[p].solve(0.3F) * flip;
+    return fit;
+}
+
+Cues describe(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid, float proposal) {
+    return vectorised([&](auto) {
+        Cues cues;
+        const int count = outline.size();
+        const float scale = fit.pose.scale();
+        auto& cue = cues.points;
+        describe_contours(outline, trace, *grid.level, scale, cues);
+        describe_evidence(outline, trace, cues);
+        describe_shape(outline, trace, fit, grid, cues);
+        for (int i = 0; i < count; ++i) {
+            cue[evidence][i] = trace.evidence[i];
+            cue[strength][i] = EdgeGrid::strength(trace.cell[i]);
+            cue[surroundings][i] = 3 * trace.surroundings[i];
+            cue[convexity][i] = outline.turning[i] * outline.inward[i] * 0.4F;
+            cue[curvature][i] = std::abs(outline.turning[i]) * 0.4F;
+            cue[telling][i] = outline.weight[i] * static_cast<float>(count) * 0.4F;
+            cue[outer][i] = std::abs(outline.inward[i]);
+            cue[narrowness][i] = 0.05F / (0.05F + std::abs(outline.width[i]));
+            cue[limb][i] = outline.part[i] > 0 ? 1 : 0;
+        }
+        float total_turning = 0;
+        for (int i = 0; i < count; ++i) {
+            cue[seen][i] = static_cast<float>(trace.seen[i]);
+            total_turning += cue[curvature][i];
+        }
+        const Point rotor = fit.affine.rotor(), skew = fit.affine.skew();
+        cues.whole[log_size] = std::log(std::clamp(scale, 50.F, 800.F) / 200);
+        cues.whole[anisotropy] = 4 * std::sqrt(std::min(norm2(rotor), norm2(skew))) / scale;
+        cues.whole[log_length] = std::log(std::min(static_cast<float>(count) * outline.spacing, 6.F) / 3);
+        cues.whole[log_turning] = std::log(std::min(total_turning + 2, 60.F) / 20);
+        cues.whole[proposal_score] = 2 * proposal;
+        return cues;
+    });
+}
+
+} // namespace sketchdet

@@ -1,0 +1,88 @@
+"""Runs the search on generated scenes, and labels its fits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from sketchdet_native import _core
+from sketchdet_native.effort import EFFORTS
+from sketchdet_native.finding.search import ANYWHERE, Search
+from sketchdet_native.finding.tiles import whole_scale
+from sketchdet_native.finding.view import View
+from sketchdet_native.model import Model
+from sketchdet_native.options import Poses
+
+from ..scenes.planted import Planted
+from .corpus import Corpus
+
+POINT_CUES, WHOLE_CUES = 32, 6
+EVIDENCE, SURROUNDINGS = 0, 13  # Rows of the point cues.
+POINTS = 64  # An outline is sampled at this many, which estimates the mean over all of them.
+CUE_UNIT = 100  # Point cues are stored as bytes.
+HARD, EASY_SHARE = 5, 0.08  # The hardest fits are all kept. The rest are sampled, and weigh more.
+LEAST_VISIBLE = 0.55
+
+
+@dataclass(frozen=True)
+class Examples:
+    points: NDArray[np.int8]
+    whole: NDArray[np.float32]
+    right: NDArray[np.bool_]
+    weight: NDArray[np.float32]
+    search: NDArray[np.int64]  # Which search each fit came from.
+
+
+def _overlaps(boxes: NDArray[np.float64], box: NDArray[np.float64]) -> NDArray[np.float64]:
+    common = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
+    return common / ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (box[2:] - box[:2]).prod() - common)
+
+
+def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> list[NDArray[np.generic]]:
+    view, model = search.view, search.model
+
+    def fits(starts, part_maps):
+        cues, boxes, *_ = model.tracer.trace(search.layers, *starts, part_maps, search.effort.reaches, None, 1)
+        points = cues[:, :-WHOLE_CUES].reshape(len(cues), POINT_CUES, len(model.layout.outline.points))
+        boxes = boxes.clip(0, (view.width, view.height) * 2) / view.scale
+        overlap = np.zeros(len(cues)) if planted is None else _overlaps(boxes, planted.box)
+        promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * cues[:, -WHOLE_CUES]
+        return points, cues[:, -WHOLE_CUES:], overlap, promise
+
+    proposals = search.propose(ANYWHERE, 40)
+    columns = fits(proposals, None)
+    if not model.rigid:
+        best = proposals.take(np.argsort(-columns[3])[[0, 2, 5]]) if len(columns[3]) > 5 else proposals
+        columns = [np.concatenate(pair) for pair in zip(columns, fits(best, search.match_parts(best)), strict=True)]
+    points, whole, overlap, promise = (column[np.argsort(-columns[3])] for column in columns)
+    findable = planted is not None and planted.visible >= LEAST_VISIBLE
+    right = np.flatnonzero(overlap > (0.8 if model.rigid else 0.68))[: 2 * findable]
+    right = right[promise[right] > promise[right[:1]] - 0.04]
+    wrong = np.flatnonzero(overlap < 0.42)
+    easy = wrong[HARD:][rng.random(len(wrong[HARD:])) < EASY_SHARE]
+    rows = np.r_[right, wrong[:HARD], easy]
+    weight = np.r_[np.full(len(right), 1 / max(len(right), 1)), np.ones(len(wrong[:HARD])), np.full(len(easy), 1 / EASY_SHARE)]
+    sample = ((np.arange(POINTS) + rng.random()) * points.shape[2] / POINTS).astype(int)
+    stored = np.round(points[rows][:, :, sample] * CUE_UNIT).clip(-127, 127).astype(np.int8).swapaxes(1, 2)
+    return [stored, whole[rows], np.arange(len(rows)) < len(right), weight.astype(np.float32)]
+
+
+def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
+    effort, poses = EFFORTS["balanced"], Poses(None, (-15, 15), False)
+    styles = ["exact"] if rigid else ["exact", "relative", "doodle"]
+    models = {(kind, style): Model(own[style], poses, rigid, effort, _core) for kind, own in corpus.sketches.items() for style in styles}
+    kinds, searches = list(corpus.sketches), []
+    for pixels, objects in corpus.scenes:
+        view = View(pixels, None, (0, 0), whole_scale(*pixels.shape[:2], effort), _core, 1)
+        diagonal = float(np.hypot(view.height, view.width))
+        if rigid:
+            jobs = [(models[p.kind, "exact"], p) for p in objects if p.variety < 0.45]
+        else:
+            jobs = [(models[p.kind, style], p) for p in objects for style in rng.choice(styles, 2, False, [0.35, 0.4, 0.25])]
+        absent = kinds[rng.integers(len(kinds))]
+        if all(p.kind != absent for p in objects):
+            jobs.append((models[absent, styles[0]], None))
+        searches += (_labelled_fits(rng, Search(model, view, (diagonal / 10, diagonal), effort, 1), p) for model, p in jobs)
+    numbers = np.repeat(np.arange(len(searches)), [len(columns[0]) for columns in searches])
+    return Examples(*map(np.concatenate, zip(*searches, strict=True)), numbers)
