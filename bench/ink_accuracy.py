@@ -1,0 +1,126 @@
+"""How right the ink model is, on drawings that it has not learned from.
+
+python bench/ink_accuracy.py ../shared/data/ink labelling overlays scenes cutting
+"""
+
+import sys
+from pathlib import Path
+
+import click
+import numpy as np
+
+from sketchdet_native import Drawing, InkModel, read_drawings
+from sketchdet_native.ink import InkSettings
+from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling, overlay
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink"))
+from corpus import spg, spg_categories
+
+OVERLAYS = 400
+SIZES = {"heaped": (0.3, 1.0), "spread": (0.2, 0.5)}
+
+
+def trained(data, count, **options):
+    return lambda category: InkModel.train(spg(data, category)[:count], **options)
+
+
+def builtin(category):
+    return InkModel.builtin(f"spg/{category}")
+
+
+def labelling(data):
+    rows = {
+        "built in": builtin,
+        "650 drawings": trained(data, 650),
+        "60 drawings": trained(data, 60),
+        "650, trees alone": trained(data, 650, settings=InkSettings(rescore=False)),
+        "650, paper": trained(data, 650, settings=InkSettings.PAPER),
+        "60, paper": trained(data, 60, settings=InkSettings.PAPER),
+    }
+    for title, model in rows.items():
+        shares = [
+            evaluate_labelling(model(each), spg(data, each, "valid"))[:2] for each in spg_categories(data)
+        ]
+        click.echo("{:<20} P {:.1%}  C {:.1%}".format(title, *np.mean(shares, axis=0)))
+
+
+def overlays(data):
+    rows = {
+        "built in": builtin,
+        "60 drawings": trained(data, 60),
+        "650, paper": trained(data, 650, settings=InkSettings.PAPER),
+    }
+    drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
+    recalls = {}
+    for category in spg_categories(data):
+        models = {title: model(category) for title, model in rows.items()}
+        for kind, sizes in SIZES.items():
+            pages = overlay(drawings, category, OVERLAYS, sizes=sizes)
+            for title, model in models.items():
+                recall = evaluate_detection(model, pages, category).equal_error_recall
+                recalls.setdefault(f"{title}, {kind}", {})[category] = recall
+    for title, each in recalls.items():
+        worst = ", ".join(f"{name} {each[name]:.0%}" for name in sorted(each, key=each.get)[:3])
+        click.echo(f"{title:<20} recall = precision at {np.mean(list(each.values())):.1%}  (worst: {worst})")
+
+
+def scenes(data):
+    pages = read_drawings(data / "scenes.ndjson")
+    recalls = []
+    for name, category in {"body": "yoga", "face": "face", "flower": "flower", "house": "house"}.items():
+        whole, odd = (
+            evaluate_detection(InkModel.builtin(name), some, category) for some in (pages, pages[1::2])
+        )
+        sure = whole.hits[whole.scores >= 0.5]
+        recalls.append((whole.recall_at(0.3), odd.recall_at(0.3)))
+        click.echo(
+            f"{name:<8} {whole.objects:>3} objects  {recalls[-1][0]:.1%} at 0.3 false per scene  "
+            f"(odd scenes {recalls[-1][1]:.1%})  score >= 0.5: {sure.sum() / whole.objects:.1%} "
+            f"at {(~sure).sum() / len(pages):.2f}"
+        )
+    click.echo("mean     {:.1%}  (odd scenes {:.1%})".format(*np.mean(recalls, axis=0)))
+
+
+def join_two_parts(drawing):
+    """The strokes with two of different parts joined where their ends meet, and the part of each point."""
+    near = 0.04 * np.ptp(np.concatenate(drawing.strokes), axis=0).max()
+    ways = [(i, stroke[::step]) for i, stroke in enumerate(drawing.strokes) for step in (1, -1)]
+    for i, first in ways:
+        for j, second in ways:
+            if drawing.parts[i] != drawing.parts[j] and np.hypot(*(first[-1] - second[0])) < near:
+                rest = [stroke for k, stroke in enumerate(drawing.strokes) if k not in (i, j)]
+                truth = [drawing.parts[i]] * len(first) + [drawing.parts[j]] * len(second)
+                return Drawing([np.concatenate([first, second]), *rest]), np.array(truth)
+    return None
+
+
+def cutting(data):
+    uncut, cut, split = [], [], []
+    for category in spg_categories(data):
+        model = builtin(category)
+        for drawing in spg(data, category, "valid"):
+            split += [len(each.parts) > len(each.strokes) for each in model.detect(drawing)]
+            joined, truth = join_two_parts(drawing) or (None, None)
+            for found in model.detect(joined)[:1] if joined else ():
+                if spans := [span for span in found.parts if span.stroke == 0]:
+                    cut.append(sum((truth[s.start : s.end] == s.name).sum() for s in spans) / len(truth))
+                    uncut.append((truth == model.label(joined)[0]).mean())
+    click.echo(
+        f"{len(cut)} joined strokes: {np.mean(cut):.1%} of points right, {np.mean(uncut):.1%} without cuts"
+    )
+    click.echo(f"{len(split)} objects as drawn: {np.mean(split):.1%} have a stroke cut")
+
+
+SECTIONS = {section.__name__: section for section in (labelling, overlays, scenes, cutting)}
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+def main(data, sections):
+    for section in sections or SECTIONS:
+        SECTIONS[section](data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""The files that `sketchdet ink` reads and writes."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from ..errors import InputError, OptionError
+
+if TYPE_CHECKING:
+    from ..drawing import Drawing, Stroke
+    from ..ink import InkModel
+
+files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+also_option = click.option("--also", multiple=True, metavar="MODEL", help="Another model. Repeatable.")
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print lines of JSON in place of the table."
+)
+
+
+def open_model(name: str) -> "InkModel":
+    """A built-in model, or else a saved one. A file with a built-in's name is written ./name."""
+    from ..ink import InkModel
+
+    if name in InkModel.builtin_names():
+        return InkModel.builtin(name)
+    if not Path(name).exists():
+        raise OptionError(f"{name}: is neither a file nor a built-in model (see `sketchdet ink models`)")
+    return InkModel.load(name)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made ({error.strerror})") from error
+
+
+class Source(NamedTuple):
+    """A drawing, with its position in its file and among all the inputs, both from 0."""
+
+    drawing: "Drawing"
+    file: Path
+    position: int
+    number: int
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, drawing {self.position}"
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"file": str(self.file), "drawing": self.position, "name": self.drawing.name}
+
+
+class Inputs:
+    """The drawings of some files and folders. No output may replace one of those files, or of `models`."""
+
+    def __init__(self, names: Sequence[str], models: Sequence[str] = ()) -> None:
+        from ..pipeline.folders import walk
+        from ..vector import VECTOR_SUFFIXES
+
+        self.files: list[Path] = []
+        for path in map(Path, names):
+            found = walk(path, VECTOR_SUFFIXES) if path.is_dir() else ()
+            self.files += [Path(entry.path) for entry in found] or [path]
+        self._kept = {path.resolve() for path in [*self.files, *map(Path, models)]}
+        self._count = 0
+        self._has_failed = False
+
+    def protect(self, output: Path, option: str) -> None:
+        if output.resolve() in self._kept:
+            raise OptionError(f"{option}: {output} is one of the inputs")
+
+    def strictly(self) -> Iterator[Source]:
+        for file in self.files:
+            yield from self._read(file)
+
+    def leniently(self, as_json: bool) -> Iterator[Source]:
+        """Report a file that cannot be read, and go on with the next."""
+        for file in self.files:
+            try:
+                yield from self._read(file)
+            except InputError as error:
+                self._has_failed = True
+                click.echo(
+                    json.dumps({"file": str(file), "error": str(error)}) if as_json else error,
+                    err=not as_json,
+                )
+
+    def _read(self, file: Path) -> Iterator[Source]:
+        from ..vector import iter_drawings
+
+        if file.is_dir():
+            raise InputError(f"{file}: the folder holds no drawings, or cannot be read")
+        for position, drawing in enumerate(iter_drawings(file)):
+            yield Source(drawing, file, position, self._count)
+            self._count += 1
+
+    def draw(
+        self,
+        folder: Path,
+        source: Source,
+        named: Sequence[tuple["Stroke", str]],
+        legend: Sequence[str],
+        background: Sequence["Stroke"],
+    ) -> None:
+        from ..ink.export import to_svg
+        from ..storage import write_atomically
+
+        path = folder / f"{source.file.stem}.{source.number}.svg"
+        self.protect(path, "--svg")
+        make_folder(folder)
+        with write_atomically(path) as file:
+            file.write(to_svg(named, legend, background))
+
+    def exit(self) -> None:
+        sys.exit(1 if self._has_failed else 0)

@@ -1,0 +1,7 @@
+"""Find objects and name their parts in pen drawings, after Sadovnik and Chen (ICIP 2011)."""
+
+from .model import InkModel
+from .results import InkObject, Span
+from .settings import InkSettings
+
+__all__ = ["InkModel", "InkObject", "InkSettings", "Span"]

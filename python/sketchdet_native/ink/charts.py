@@ -1,0 +1,53 @@
+"""Detection curves and confusion matrices, as in the paper's figures 4, 7 and 8. Needs the `plot` extra."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..storage import write_atomically
+from .evaluation import BACKGROUND, Curve
+
+
+def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
+    figure = Figure(figsize=(11, 4.5), dpi=120, layout="constrained")
+    left, right = figure.subplots(1, 2)
+    for number, (category, curve) in enumerate(curves.items()):
+        style = ("-", "--", ":")[number // 10 % 3]
+        left.plot(curve.recall, curve.precision, style, label=_plain(category))
+        right.step(curve.false_per_scene, curve.recall, style, where="post")
+    left.plot([0, 1], [0, 1], color="grey", linewidth=0.5)
+    left.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
+    right.set(xlabel="False positives per scene", ylabel="Recall", xlim=(0, 0.5), ylim=(0, 1.01))
+    figure.legend(loc="outside right upper", fontsize="small")
+    _save(figure, path)
+
+
+def plot_confusion(confusion: Counter[tuple[str, str]], title: str, path: Path) -> None:
+    """Each row is coloured by its shares, and gives its counts of strokes."""
+    names = sorted({name for pair in confusion for name in pair}, key=lambda name: (name == BACKGROUND, name))
+    counts = np.array([[confusion[true, given] for given in names] for true in names])
+    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    side = 2.5 + 0.45 * len(names)
+    figure = Figure(figsize=(side, side), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in zip(*np.nonzero(counts), strict=True):
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", color=colour)
+    labels = [_plain(name) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=45, ha="right")
+    axes.set_yticks(range(len(names)), labels)
+    axes.set(xlabel="Given name", ylabel="True name", title=_plain(title))
+    _save(figure, path)
+
+
+def _plain(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
+def _save(figure: Figure, path: Path) -> None:
+    with write_atomically(path) as file:
+        figure.savefig(file, format="png")

@@ -1,0 +1,81 @@
+"""Scenes to learn detection from: the category's drawings among other drawings and stray strokes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .examples import Examples, Lessons, distorted
+from .groups import Groups
+from .strokes import Floats, Indices, Singles, Strokes, offsets
+
+SCENE_SPACING = 16.0  # Scenes lie this far apart on one page, so that a single search covers them all.
+LOOSENESS = 0.025  # Kept low, since where strokes meet is what tells an object from chance.
+OTHERS = 5  # Background drawings per scene.
+
+
+class Scenes(NamedTuple):
+    """`objects` are the drawings of the category. Their strokes come first, and have the `parts`."""
+
+    strokes: Strokes
+    objects: Groups
+    parts: Singles
+
+
+def doodles(count: int, rng: np.random.Generator) -> Examples:
+    """Drawings of nothing: a large stroke, with smaller rings, boxes, arcs and lines in it and on it."""
+    drawings = Groups.consecutive(rng.integers(2, 9, count))
+    total, points = len(drawings.members), 25
+    is_main = np.isin(drawings.members, drawings.starts)
+
+    def pick(*choices: float) -> Floats:
+        return rng.choice(choices, (total, 1))
+
+    sweep = np.where(is_main[:, None], pick(0.5, 0.8, 1, 1, 1), pick(0.03, 0.03, 0.1, 0.3, 0.5, 0.7, 1, 1))
+    angle = 2 * np.pi * (rng.random((total, 1)) + sweep * np.linspace(0, 1, points))
+    sides = pick(3, 4, 4, 40, 40, 40)
+    radius = 1 / np.cos((angle + np.pi / sides) % (2 * np.pi / sides) - np.pi / sides)
+    radius *= 1 + pick(0.01, 0.03, 0.06, 0.3) * np.sin(
+        pick(1, 2, 3, 5, 7) * angle + 7 * rng.random((total, 1))
+    )
+    curves = radius * (np.cos(angle) + 1j * np.sin(angle) * pick(0.25, 0.5, 0.7, 1, 1))
+    curves *= np.exp(1j * (np.pi / 2 * pick(0, 1, 2, 3) + pick(0.05, 0.05, 1) * rng.normal(size=(total, 1))))
+    curves -= curves.mean(1, keepdims=True)
+    sizes = np.where(is_main, 0.4, 0.35 * rng.uniform(0.2, 1, total) ** 2)
+    curves *= (sizes / np.abs(curves).max(1))[:, None]
+    anchors = curves[drawings.starts[drawings.owners], rng.integers(points, size=total)]
+    shifts = np.where(rng.random(total) < 0.5, anchors - curves[:, 0], anchors * rng.random(total) * 0.7)
+    curves += np.where(is_main, 0, shifts)[:, None]
+    edges = offsets(np.full(total, points))
+    strokes = Strokes(curves.reshape(-1, 1).view(np.float64), edges[:-1], edges[1:])
+    return Examples(strokes, drawings, np.zeros((total, 0), np.float32))
+
+
+def compose(lessons: Lessons, background: Examples, count: int, rng: np.random.Generator) -> Scenes:
+    """`count` scenes, from crowded to sparse, each with two drawings of the category."""
+    columns = int(count**0.5) + 1
+    centres = np.column_stack(np.divmod(np.arange(count), columns)) * SCENE_SPACING
+    spreads = rng.choice([0.3, 0.4, 0.5, 0.8, 1.2], count)
+
+    def placed(strokes: Strokes, groups: Groups, scenes: Indices, shifts: Floats | float = 0.0) -> Strokes:
+        sizes = np.exp(rng.uniform(np.log(0.25), 0, len(scenes)))[:, None, None]
+        places = centres[scenes] + spreads[scenes, None] * (rng.uniform(-1, 1, (len(scenes), 2)) + shifts)
+        matrices = np.concatenate([sizes * np.eye(2), places[:, :, None]], axis=2)
+        return strokes.moved(groups.members, matrices[groups.owners])
+
+    def strays(source: Examples, most: int) -> Strokes:
+        scenes = np.repeat(np.arange(count), rng.integers(most, size=count) + 1)
+        chosen = rng.integers(len(source.parts), size=len(scenes))
+        return placed(source.strokes, Groups(np.arange(len(scenes) + 1), chosen), scenes)
+
+    own = lessons.copies(2 * count, LOOSENESS, rng)
+    apart = np.resize([[0.5, 0], [-0.5, 0]], (2 * count, 2))
+    others = distorted(
+        background, rng.integers(len(background.drawings.counts), size=OTHERS * count), True, LOOSENESS, rng
+    )
+    layers = [
+        placed(own.strokes, own.drawings, np.arange(2 * count) // 2, apart),
+        placed(others.strokes, others.drawings, np.arange(OTHERS * count) // OTHERS),
+        strays(background, 50),
+        strays(own, 3),
+    ]
+    return Scenes(Strokes.join(layers), own.drawings, own.parts)

@@ -1,0 +1,181 @@
+"""Labelled drawings made ready for training, and the varied copies that stretch a few into many."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..drawing import Drawing
+from ..errors import InputError, OptionError
+from ..files import locate
+from ..limits import Limit
+from .corners import corners
+from .groups import Groups
+from .strokes import Floats, Indices, Singles, Strokes, canonical
+
+FEWEST_DRAWINGS = 3
+PARTS = Limit(100, "part names in a category")
+JOINING_GAP = 0.06  # Strokes whose ends are this close, in drawing sides, could have been one stroke.
+REDRAWN_SHARE = 0.25  # Of the copies, have strokes joined or cut.
+MOST_JOINED = 40  # Only so many strokes of a drawing are tried for joining.
+
+
+class Examples(NamedTuple):
+    """Drawings as groups of strokes. `parts[i, p]` is the share of stroke i that draws part p."""
+
+    strokes: Strokes
+    drawings: Groups
+    parts: Singles
+
+    @classmethod
+    def join(cls, first: Self, second: Self) -> Self:
+        drawings = Groups.consecutive(np.append(first.drawings.counts, second.drawings.counts))
+        return cls(
+            Strokes.join([first.strokes, second.strokes]),
+            drawings,
+            np.concatenate([first.parts, second.parts]),
+        )
+
+
+class Lessons(NamedTuple):
+    """The user's drawings, which are the first `originals` of `examples`, followed by redrawn ones."""
+
+    examples: Examples
+    originals: int
+    may_mirror: bool
+
+    def copies(self, count: int, looseness: float, rng: np.random.Generator) -> Examples:
+        """Randomly distorted copies, each about the origin and about 1 across."""
+        chosen = np.resize(rng.permutation(self.originals), count)
+        chosen += self.originals * (rng.random(count) < REDRAWN_SHARE)
+        return distorted(self.examples, chosen, self.may_mirror, looseness, rng)
+
+
+def check_labels(drawing: Drawing) -> tuple[str, ...]:
+    """The part names of a drawing that has one for every stroke."""
+    if not drawing.strokes:
+        raise InputError("has no strokes")
+    if drawing.parts is None:
+        raise InputError(
+            'has no labels; training needs "parts", or SVG groups or colours, to name its strokes'
+        )
+    for stroke, name in enumerate(drawing.parts):
+        if not name.strip():
+            raise InputError(f"stroke {stroke} has no part name")
+    return drawing.parts
+
+
+def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[str, list[str]]:
+    """The category and the sorted part names of drawings that are fit to train on."""
+    if len(drawings) < FEWEST_DRAWINGS:
+        raise InputError(
+            f"drawings: training needs at least {FEWEST_DRAWINGS}, and there are {len(drawings)}"
+        )
+    names: set[str] = set()
+    for index, drawing in enumerate(drawings):
+        with locate(f"drawing {index}"):
+            names.update(check_labels(drawing))
+    PARTS.check(len(names), "drawings")
+    if category is None:
+        categories = sorted({drawing.category for drawing in drawings if drawing.category})
+        if len(categories) > 1:
+            raise InputError(
+                f"drawings: are of several categories ({categories[0]!r:.40}, {categories[1]!r:.40}); "
+                "train a model for each, or name one `category` for them all"
+            )
+        category = categories[0] if categories else "object"
+    if not isinstance(category, str) or not category.strip():
+        raise OptionError(f"category: must be a name, not {category!r}")
+    return category, sorted(names)
+
+
+def gather(drawings: Sequence[Drawing], names: Sequence[str]) -> Examples:
+    """The drawings in canonical form. Those without labels get no parts."""
+    forms = [canonical(drawing.strokes) for drawing in drawings]
+    labels = [
+        drawing.parts[index] if drawing.parts else None
+        for drawing, form in zip(drawings, forms, strict=True)
+        for index in form.order
+    ]
+    parts = (np.array(labels, object)[:, None] == np.array(names, object)).astype(np.float32)
+    groups = Groups.consecutive(np.array([len(form.order) for form in forms]))
+    return Examples(Strokes.join([form.strokes for form in forms]), groups, parts)
+
+
+def prepare(examples: Examples, rng: np.random.Generator) -> Lessons:
+    count = len(examples.drawings.counts)
+    may_mirror = not _has_sides(np.asarray(examples.strokes.measure().x), examples.parts)
+    return Lessons(with_redrawn(examples, np.arange(count), rng), count, may_mirror)
+
+
+def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) -> Examples:
+    """Append the chosen drawings as another hand might draw them: with strokes joined, or one cut up."""
+    lengths = np.asarray(examples.strokes.measure().length) + 1e-9
+    redrawn = []
+    for number, index in enumerate(chosen):
+        own = examples.drawings.group(index)
+        pen = [(examples.strokes.stroke(i), examples.parts[i] * lengths[i]) for i in own]
+        joined = _joined(pen, rng) if number % 2 else pen
+        redrawn.append(joined if len(joined) < len(pen) else _cut(pen, lengths[own], rng))
+    inks = np.array([ink for pen in redrawn for _, ink in pen])
+    others = Examples(
+        Strokes.pack([stroke for pen in redrawn for stroke, _ in pen]),
+        Groups.consecutive(np.array([len(pen) for pen in redrawn])),
+        (inks / inks.sum(1, keepdims=True)).astype(np.float32),
+    )
+    return Examples.join(examples, others)
+
+
+def distorted(
+    examples: Examples, chosen: Indices, may_mirror: bool, looseness: float, rng: np.random.Generator
+) -> Examples:
+    """The chosen drawings, stretched, sheared and turned in proportion to `looseness`, as is each stroke."""
+    drawings = examples.drawings.take(chosen)
+    whole = np.eye(2) + looseness * rng.normal(0, [[2, 1.2], [1.2, 2]], (len(chosen), 2, 2)).clip(-5, 5)
+    if may_mirror:
+        whole[rng.random(len(chosen)) < 0.4, 0] *= -1
+    strokes, members = examples.strokes, drawings.members
+    # A stroke is varied about a point of its own, so that it stays where it is attached.
+    pivots = strokes.points[rng.integers(strokes.starts[members], strokes.ends[members])][:, :, None]
+    own = rng.normal(0, looseness, (len(members), 2, 2))
+    shifts = rng.normal(0, looseness / 8, pivots.shape) - own @ pivots
+    matrices = whole[drawings.owners] @ np.concatenate([np.eye(2) + own, shifts], axis=2)
+    return Examples(
+        strokes.moved(members, matrices), Groups.consecutive(drawings.counts), examples.parts[members]
+    )
+
+
+def _has_sides(x: Floats, parts: Singles) -> bool:
+    """Whether one part keeps to the left and another to the right, so that a mirror may swap their names."""
+    leftward = (x < 0) @ parts / parts.sum(0)
+    return bool(leftward.max() > 0.75 and leftward.min() < 0.25)
+
+
+def _joined(pen: list[tuple[Floats, Floats]], rng: np.random.Generator) -> list[tuple[Floats, Floats]]:
+    """Join strokes end to end. Each comes with its length of ink per part."""
+    pen = list(pen)
+    while len(pen) > 1:
+        tips = np.array([complex(*stroke[end]) for stroke, _ in pen[:MOST_JOINED] for end in (0, -1)])
+        first, second = np.nonzero(np.abs(tips[:, None] - tips) < JOINING_GAP)
+        pairs = np.flatnonzero(first // 2 < second // 2)
+        if not len(pairs):
+            break
+        pair = pairs[rng.integers(len(pairs))]
+        (i, at_end), (j, other_at_end) = divmod(first[pair], 2), divmod(second[pair], 2)
+        (stroke, ink), (other, other_ink) = pen[i], pen.pop(j)
+        path = np.concatenate([stroke if at_end else stroke[::-1], other[::-1] if other_at_end else other])
+        pen[i] = (path[::-1] if path[0, 0] > path[-1, 0] else path, ink + other_ink)
+        if rng.random() < 0.5:
+            break
+    return pen
+
+
+def _cut(
+    pen: list[tuple[Floats, Floats]], lengths: Floats, rng: np.random.Generator
+) -> list[tuple[Floats, Floats]]:
+    """Cut one stroke, more likely a long one, at most of its corners."""
+    index = int((lengths * rng.random(len(pen))).argmax())
+    stroke, ink = pen[index]
+    cuts = [0, *(corner for corner in corners(stroke) if rng.random() < 0.7), len(stroke) - 1]
+    return pen[:index] + pen[index + 1 :] + [(stroke[start : end + 1], ink) for start, end in pairwise(cuts)]

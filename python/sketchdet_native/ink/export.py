@@ -1,0 +1,64 @@
+"""Write drawings: as SVG coloured by part, and as Quick, Draw! records that training reads back."""
+
+import colorsys
+from collections.abc import Sequence
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from ..drawing import Drawing, Stroke
+
+PAGE_PX, MARGIN_PX, LEGEND_PX, LINE_PX = 480, 12, 240, 22
+BACKGROUND_COLOUR = "#c8c8c8"
+COLOURS = ("#1f5fd6", "#8e35c9", "#8a5a2b", "#1a9641", "#111111", "#f28e00", "#d7191c", "#00a5b5", "#e061a8")
+
+
+def to_record(drawing: Drawing) -> dict[str, Any]:
+    """The drawing as one line of a Quick, Draw! file would hold it, with its "parts"."""
+    record = {
+        "word": drawing.category,
+        "key_id": drawing.name,
+        "drawing": [stroke.T.tolist() for stroke in drawing.strokes],
+        "parts": drawing.parts and list(drawing.parts),
+    }
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def to_svg(
+    named: Sequence[tuple[Stroke, str]], legend: Sequence[str], background: Sequence[Stroke] = ()
+) -> bytes:
+    """Named strokes in one group and colour per name, over grey ones. `legend` fixes each name's colour."""
+    points = np.concatenate([*(stroke for stroke, _ in named), *background] or [np.zeros((1, 2))])
+    corner = points.min(0)
+    side = np.ptp(points, axis=0).max() or 1.0
+    shown = [name for name in legend if any(name == own for _, own in named)]
+    width, height = PAGE_PX + LEGEND_PX, max(PAGE_PX, LINE_PX * len(shown)) + 2 * MARGIN_PX
+    page = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
+    page.attrib |= {"style": "background:white", "stroke-linecap": "round", "stroke-linejoin": "round"}
+
+    def add(strokes: Sequence[Stroke], name: str, colour: str) -> None:
+        style = {"data-name": name, "stroke": colour, "stroke-width": "2.5", "fill": "none"}
+        group = SubElement(page, "g", style)
+        for stroke in strokes:
+            placed = (stroke - corner) / side * PAGE_PX + MARGIN_PX
+            pairs = [f"{x:.2f},{y:.2f}" for x, y in placed.tolist()]
+            SubElement(group, "polyline", points=" ".join(pairs if len(pairs) > 1 else pairs * 2))
+
+    if background:
+        add(background, "background", BACKGROUND_COLOUR)
+    for row, name in enumerate(shown):
+        colour = _colour(legend.index(name))
+        text = "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in name)
+        add([stroke for stroke, own in named if own == name], text, colour)
+        place = {"x": str(PAGE_PX + 3 * MARGIN_PX), "y": str(MARGIN_PX + LINE_PX * (row + 1))}
+        font = {"font-family": "sans-serif", "font-size": "15"}
+        SubElement(page, "text", place | font, fill=colour).text = f"\N{BLACK SQUARE} {text}"
+    svg: bytes = tostring(page, encoding="utf-8")
+    return svg
+
+
+def _colour(index: int) -> str:
+    if index < len(COLOURS):
+        return COLOURS[index]
+    return "#" + bytes(round(255 * level) for level in colorsys.hsv_to_rgb(0.382 * index % 1, 0.8, 0.7)).hex()

@@ -1,0 +1,90 @@
+"""Sets of strokes that may each be one object, and the rows of numbers that a network reads about them."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .loops.context import CONTEXT, Context, enclose
+from .loops.nearby import Nearby
+from .loops.shape import Measures
+from .strokes import Flags, Floats, Indices, Singles, offsets, ranges
+
+
+class Groups(NamedTuple):
+    """Group g holds the strokes `members[starts[g]:starts[g + 1]]`, and at least one."""
+
+    starts: Indices
+    members: Indices
+
+    @classmethod
+    def consecutive(cls, counts: Indices) -> Self:
+        starts = offsets(counts)
+        return cls(starts, np.arange(starts[-1]))
+
+    @property
+    def counts(self) -> Indices:
+        return self.starts[1:] - self.starts[:-1]
+
+    @property
+    def owners(self) -> Indices:
+        """The group of each entry of `members`."""
+        return np.arange(len(self.starts) - 1).repeat(self.counts)
+
+    def group(self, index: int) -> Indices:
+        return self.members[self.starts[index] : self.starts[index + 1]]
+
+    def entries(self, chosen: Indices) -> Indices:
+        """Where in `members` the chosen groups lie."""
+        return ranges(self.starts[chosen], self.counts[chosen])
+
+    def take(self, chosen: Indices) -> "Groups":
+        return Groups(offsets(self.counts[chosen]), self.members[self.entries(chosen)])
+
+    def where(self, kept: Flags) -> "Groups":
+        """Only the kept entries of `members`. Each group must keep one."""
+        return Groups(offsets(np.add.reduceat(kept, self.starts[:-1], dtype=np.intp)), self.members[kept])
+
+    def boxes(self, strokes: Measures) -> Floats:
+        boxes = np.empty((len(self.starts) - 1, 4))
+        enclose(strokes, self.starts, self.members, boxes)
+        return boxes
+
+
+class Rows(NamedTuple):
+    """One row of `features` per entry of `groups.members`. `shares` weighs the rows within their group."""
+
+    groups: Groups
+    features: Singles
+    shares: Singles
+
+
+def describe(strokes: Measures, groups: Groups) -> Rows:
+    """The rows of the groups' members."""
+    return _describe(strokes, groups, groups.counts, groups.boxes(strokes))
+
+
+def describe_with_surroundings(strokes: Measures, groups: Groups, nearby: Nearby, most: int) -> Rows:
+    """The rows of each group's members, followed by those of up to `most` strokes around it."""
+    if not most:
+        return describe(strokes, groups)
+    boxes = groups.boxes(strokes)
+    starts = np.zeros_like(groups.starts)
+    rows = np.empty(len(groups.members) + most * len(boxes), np.intp)
+    nearby.surround(groups.starts, groups.members, boxes, 1.7, most, starts, rows)
+    return _describe(strokes, Groups(starts, rows[: starts[-1]]), groups.counts, boxes)
+
+
+def _describe(strokes: Measures, rows: Groups, member_counts: Indices, boxes: Floats) -> Rows:
+    features = np.empty((len(rows.members), CONTEXT), np.float32)
+    Context(strokes, features).describe(rows.starts, rows.members, member_counts, boxes)
+    shares = features[:, 0] * (1 / member_counts).astype(np.float32).repeat(rows.counts)
+    return Rows(rows, features, shares)
+
+
+def box_overlap(first: Floats, second: Floats) -> Floats:
+    """The intersection over union of boxes (x0, y0, x1, y1), which broadcast against each other."""
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    shared = np.maximum(sides, 0).prod(-1)
+    areas = (first[..., 2:] - first[..., :2]).prod(-1) + (second[..., 2:] - second[..., :2]).prod(-1)
+    overlap: Floats = shared / np.maximum(areas - shared, 1e-300)
+    return overlap

@@ -1,0 +1,107 @@
+"""The pictorial structure (section 3): trees of parts with Gaussian relations, and their best matches."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .groups import Groups
+from .loops.min_sum import RELATIONS, MinSum, relate
+from .loops.nearby import Nearby
+from .loops.shape import APPEARANCE, Measures
+from .settings import InkSettings
+from .strokes import Indices, Singles, offsets
+
+NEVER = 1e4  # The cost of what must not happen: a hidden stroke used, or a needed part left out.
+NEIGHBOURS, REACH = 24, 2.0  # A flexible part is sought among so many strokes, no more remote than this.
+ALL_NEIGHBOURS = 128  # The paper tries every pair of strokes, as its setting does here up to this many.
+
+
+class Layouts(NamedTuple):
+    """A forest, one tree per layout, as arrays over its nodes. Costs are negative log-likelihood ratios."""
+
+    part: Indices
+    parent: Indices  # -1 at a root. A tree's nodes are consecutive, parents first.
+    mean: Singles  # Of the relations to the parent.
+    weight: Singles  # One over twice their variance.
+    missing: Singles  # The cost of leaving the node out.
+    unary: Singles  # The cost of a stroke as the node: a column of factors of `appearance_terms`.
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], part_count: int) -> Self:
+        """Checks all that the compiled loops take on trust."""
+        part, parent = (np.array(arrays[key], np.intp) for key in cls._fields[:2])
+        numbers = [np.array(arrays[key], np.float32, order="C") for key in cls._fields[2:]]
+        layouts, count = cls(part, parent, *numbers), len(part)
+        nodes = np.arange(count)
+        pairs = (count, RELATIONS)
+        if [each.shape for each in layouts] != [(count,), (count,), pairs, pairs, (count,), (count, TERMS)]:
+            raise ValueError("the layouts' arrays differ in shape")
+        roots = np.maximum.accumulate(np.where(parent == -1, nodes, 0))
+        is_forest = parent[0] == -1 and ((parent == -1) | ((roots <= parent) & (parent < nodes))).all()
+        is_finite = all((np.abs(each) <= NEVER).all() for each in numbers)
+        if not (is_forest and is_finite and part.min() >= 0 and part.max() < part_count):
+            raise ValueError("the layouts are not trees of parts")
+        return layouts
+
+
+TERMS = 2 * APPEARANCE + 1
+
+
+def appearance_terms(strokes: Measures) -> Singles:
+    """The log-likelihood of a Gaussian over a stroke's appearance is linear in these."""
+    appearance = np.asarray(strokes.appearance)
+    return np.concatenate([appearance, appearance * appearance, np.ones_like(appearance[:, :1])], axis=1)
+
+
+class Matches(NamedTuple):
+    """Assignments of strokes to parts, cheapest first. `parts` runs parallel to `groups.members`."""
+
+    groups: Groups
+    parts: Indices
+    costs: Singles
+    roots: Indices
+
+
+class Matcher:
+    """Matches layouts to one drawing, again and again as strokes are hidden."""
+
+    def __init__(self, layouts: Layouts, settings: InkSettings, strokes: Measures, nearby: Nearby) -> None:
+        count = len(strokes.x)
+        most, reach = (NEIGHBOURS, REACH) if settings.flexible else (ALL_NEIGHBOURS, 1e3)
+        self.layouts, self.distinct = layouts, settings.flexible
+        self.hidden = np.asarray(nearby.hidden).view(np.bool_)
+        self.neighbours = np.empty((count, min(most, count)), np.intp)
+        nearby.list_neighbours(reach, self.neighbours)
+        self.relations = np.zeros((count, RELATIONS, self.neighbours.shape[1]), np.float32)
+        relate(strokes, np.arange(count), self.neighbours, self.relations)
+        self.unary = layouts.unary @ appearance_terms(strokes).T
+        self.untried = np.ones(count, np.bool_)
+
+    def best(self, most: int) -> Matches:
+        """The cheapest match from each of up to `most` root strokes that are visible and not yet tried."""
+        layouts = self.layouts
+        cost = self.unary + np.float32(100 * NEVER) * self.hidden
+        trees = MinSum(
+            layouts.parent,
+            layouts.mean,
+            layouts.weight,
+            layouts.missing,
+            self.neighbours,
+            self.relations,
+            cost,
+        )
+        root_nodes = np.flatnonzero(layouts.parent < 0)
+        by_layout = cost[root_nodes]
+        least = by_layout.min(0)
+        free = np.flatnonzero(self.untried & ~self.hidden)
+        roots = free[np.argsort(least[free], kind="stable")[:most]]
+        self.untried[roots] = False
+        nodes = root_nodes[by_layout[:, roots].argmin(0)]
+        widest = np.diff(root_nodes, append=len(layouts.parent)).max()
+        assigned = np.full((len(roots), widest), -1, np.intp)
+        trees.trace(nodes, roots, self.distinct, assigned)
+        match, node = np.nonzero(assigned >= 0)
+        groups = Groups(offsets((assigned >= 0).sum(1)), assigned[match, node])
+        return Matches(groups, layouts.part[nodes[match] + node], least[roots], roots)

@@ -1,0 +1,209 @@
+"""Measure each stroke by itself: its box, its rectangularity and angle (section 4), and its appearance."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+SAMPLES = 32  # Points per stroke, evenly spaced along it.
+APPEARANCE = 36  # Numbers that `_describe` writes per stroke.
+
+
+class Measures:
+    """Parallel arrays over the strokes `points[starts[i]:ends[i]]`.
+
+    `x, y` is the centre of a stroke's box and `size` its diagonal. `outline[i]` holds five rows over the
+    samples: x and y from that centre, the step to the next sample, and one over the step's square.
+    """
+
+    def __init__(self, points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]) -> None:
+        count = starts.shape[0]
+        self.x, self.y, self.width, self.height = np.zeros((4, count))
+        self.size, self.length, self.rectangularity, self.angle = np.zeros((4, count))
+        self.outline = np.zeros((count, 5, SAMPLES), np.float32)
+        self.appearance = np.zeros((count, APPEARANCE), np.float32)
+        self._measure(points, starts, ends)
+
+    def _measure(self, points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]) -> None:
+        for i in range(starts.shape[0]):
+            self._enclose(i, points, starts[i], ends[i])
+            if self.size[i] > 0:
+                self._resample(i, points, starts[i], ends[i])
+                self._describe(i)
+
+    def _enclose(self, i: int, points: NDArray[Any], start: int, end: int) -> None:
+        left = right = points[start, 0]
+        top = bottom = points[start, 1]
+        length = 0.0
+        for k in range(start + 1, end):
+            left, right = min(left, points[k, 0]), max(right, points[k, 0])
+            top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
+            length += norm(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1])
+        self.x[i], self.y[i] = (left + right) / 2, (top + bottom) / 2
+        self.width[i], self.height[i] = right - left, bottom - top
+        self.size[i], self.length[i] = norm(right - left, bottom - top), length
+
+    def _resample(self, i: int, points: NDArray[Any], start: int, end: int) -> None:
+        outline = self.outline
+        last = outline.shape[2] - 1
+        k, passed, step = start, 0.0, 0.0
+        for sample in range(last + 1):
+            goal = self.length[i] * sample / last
+            while k + 1 < end and (k == start or passed + step < goal):
+                k += 1
+                passed += step
+                step = norm(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1])
+            back = 1 - min((goal - passed) / step, 1.0) if step > 0 else 0.0
+            outline[i, 0, sample] = points[k, 0] + back * (points[k - 1, 0] - points[k, 0]) - self.x[i]
+            outline[i, 1, sample] = points[k, 1] + back * (points[k - 1, 1] - points[k, 1]) - self.y[i]
+        least = 1e-6 * self.size[i] * self.size[i] + 1e-30
+        for sample in range(last):
+            dx = outline[i, 0, sample + 1] - outline[i, 0, sample]
+            dy = outline[i, 1, sample + 1] - outline[i, 1, sample]
+            outline[i, 2, sample], outline[i, 3, sample] = dx, dy
+            outline[i, 4, sample] = 1 / (dx * dx + dy * dy + least)
+
+    def _describe(self, i: int) -> None:
+        outline, out = self.outline, self.appearance
+        last = outline.shape[2] - 1
+        size, width, height = self.size[i], self.width[i], self.height[i]
+        per_x, per_y = 2 / (width + 0.1 * size), 2 / (height + 0.1 * size)
+        gap_x = (outline[i, 0, last] - outline[i, 0, 0]) / size
+        gap_y = (outline[i, 1, last] - outline[i, 1, 0]) / size
+        out[i, 0] = (width - height) / (width + height)
+        out[i, 1] = math.log(self.length[i] / size)
+        out[i, 2] = norm(gap_x, gap_y)
+        out[i, 3] = norm(gap_x, gap_y) * size / self.length[i]
+        out[i, 4], out[i, 5] = gap_x * gap_x - gap_y * gap_y, 2 * gap_x * gap_y
+        out[i, 6] = (outline[i, 0, 0] + outline[i, 0, last]) * per_x / 2
+        out[i, 7] = (outline[i, 1, 0] + outline[i, 1, last]) * per_y / 2
+        out[i, 8], out[i, 9] = outline[i, 0, last // 2] * per_x, outline[i, 1, last // 2] * per_y
+        self._add_moments(i, per_x, per_y)
+        self._add_axes(i)
+        self._add_turns(i)
+
+    def _add_moments(self, i: int, per_x: float, per_y: float) -> None:
+        """Where the ink lies in the stroke's own box: tells a box from a ring, a peak from a cup."""
+        outline, out = self.outline, self.appearance
+        count = outline.shape[2]
+        for k in range(count):
+            u, v = outline[i, 0, k] * per_x, outline[i, 1, k] * per_y
+            uu, vv = u * u, v * v
+            out[i, 10] += u
+            out[i, 11] += v
+            out[i, 12] += uu
+            out[i, 13] += vv
+            out[i, 14] += uu * v
+            out[i, 15] += u * vv
+            out[i, 16] += uu * vv
+            out[i, 17] += max(0.0, 1 - 2 * (uu + vv))
+            out[i, 18] += abs(uu + vv - 0.75)
+        for k in range(10, 19):
+            out[i, k] /= count
+
+    def _add_axes(self, i: int) -> None:
+        """The box along the principal axes, and the share of it that the stroke encloses."""
+        outline, out = self.outline, self.appearance
+        count = outline.shape[2]
+        mean_x = mean_y = xx = yy = xy = area = 0.0
+        for k in range(count):
+            x, y = outline[i, 0, k], outline[i, 1, k]
+            mean_x, mean_y = mean_x + x / count, mean_y + y / count
+            xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
+            area += (x - outline[i, 0, 0]) * outline[i, 3, k] - (y - outline[i, 1, 0]) * outline[i, 2, k]
+        square = self.size[i] * self.size[i]
+        xx, yy, xy = xx / count - mean_x * mean_x, yy / count - mean_y * mean_y, xy / count - mean_x * mean_y
+        # The nudge gives a circle or a square, which has no axis, the angle 0 instead of rounding noise.
+        self.angle[i] = math.atan2(2 * xy, xx - yy + 1e-3 * square) / 2
+        cos, sin = math.cos(self.angle[i]), math.sin(self.angle[i])
+        least_u = least_v = self.size[i]
+        most_u = most_v = -self.size[i]
+        for k in range(count):
+            u = cos * outline[i, 0, k] + sin * outline[i, 1, k]
+            v = cos * outline[i, 1, k] - sin * outline[i, 0, k]
+            least_u, most_u = min(least_u, u), max(most_u, u)
+            least_v, most_v = min(least_v, v), max(most_v, v)
+        box_area = (most_u - least_u) * (most_v - least_v)
+        self.rectangularity[i] = min(abs(area) / 2 / (box_area + 0.02 * square), 1.0)
+        out[i, 19] = self.rectangularity[i]
+        out[i, 20] = math.sqrt(abs(area) / square)
+        out[i, 21] = (most_v - least_v) / self.size[i]
+        out[i, 22] = 2 * xy / (xx + yy + 1e-3 * square)
+
+    def _add_turns(self, i: int) -> None:
+        """Which ways the pen runs and how it turns."""
+        outline, out = self.outline, self.appearance
+        steps = outline.shape[2] - 1
+        net = total = before = 0.0
+        for k in range(steps):
+            dx, dy, weight = outline[i, 2, k], outline[i, 3, k], outline[i, 4, k]
+            cos2, sin2 = (dx * dx - dy * dy) * weight, 2 * dx * dy * weight
+            out[i, 23] += cos2 / steps
+            out[i, 24] += sin2 / steps
+            out[i, 25] += (cos2 * cos2 - sin2 * sin2) / steps
+            out[i, 26] += (cos2 * cos2 - sin2 * sin2) * outline[i, 1, k] / self.size[i] / steps
+            out[i, 27] += sin2 * outline[i, 0, k] / self.size[i] / steps * 2
+            out[i, 28] += cos2 * outline[i, 1, k] / self.size[i] / steps * 2
+            if k + 2 < steps:
+                scale = math.sqrt(weight) * math.sqrt(outline[i, 4, k + 2])
+                sine = (dx * outline[i, 3, k + 2] - dy * outline[i, 2, k + 2]) * scale
+                bend = 1 - (dx * outline[i, 2, k + 2] + dy * outline[i, 3, k + 2]) * scale
+                net, total = net + sine, total + abs(sine)
+                out[i, 29] += bend / steps
+                out[i, 30] += max(0.0, bend - 1) / 8
+                out[i, 31] = max(out[i, 31], bend)
+                out[i, 32] += abs(sine - before) / steps
+                before = sine
+        out[i, 33], out[i, 34] = abs(net) / 12, (total - abs(net)) / 12
+        out[i, 35] = abs(net) / (total + 1)
+
+    def gap(self, i: int, sample: int, j: int, most: float) -> float:
+        """The distance from a sample of stroke i to stroke j, up to `most`."""
+        x = self.outline[i, 0, sample] + (self.x[i] - self.x[j])
+        y = self.outline[i, 1, sample] + (self.y[i] - self.y[j])
+        if max(abs(x) - self.width[j] / 2, abs(y) - self.height[j] / 2) > most:
+            return most
+        zero, one, least = 0.0, 1.0, 1e30
+        for k in range(self.outline.shape[2]):
+            dx, dy = x - self.outline[j, 0, k], y - self.outline[j, 1, k]
+            step_x, step_y = self.outline[j, 2, k], self.outline[j, 3, k]
+            along = min(max((dx * step_x + dy * step_y) * self.outline[j, 4, k], zero), one)
+            dx, dy = dx - along * step_x, dy - along * step_y
+            least = min(least, dx * dx + dy * dy)
+        return min(math.sqrt(least), most)
+
+
+def normalise(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any], keys: NDArray[Any]) -> None:
+    """Centre the points on the origin with a longer side of 1, and run each stroke from its left end.
+
+    `keys[0, i]` is set to 1 if stroke i is reversed, and `keys[1, i]` to a number to sort it by.
+    """
+    left, top = points[0, 0], points[0, 1]
+    right, bottom = left, top
+    for k in range(points.shape[0]):
+        left, right = min(left, points[k, 0]), max(right, points[k, 0])
+        top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
+    side = max(right - left, bottom - top, 1e-290)
+    grid = 4294967296.0  # Rounding to this fraction of the side hides the noise of moving and scaling.
+    for k in range(points.shape[0]):
+        across = int((points[k, 0] - left - (right - left) / 2) / side * grid + (grid + 0.5))
+        down = int((points[k, 1] - top - (bottom - top) / 2) / side * grid + (grid + 0.5))
+        points[k, 0], points[k, 1] = across / grid - 1, down / grid - 1
+    for i in range(starts.shape[0]):
+        low, high = starts[i], ends[i] - 1
+        while low < high and points[low, 0] == points[high, 0] and points[low, 1] == points[high, 1]:
+            low, high = low + 1, high - 1
+        axis = 0 if points[low, 0] != points[high, 0] else 1
+        if low < high and points[low, axis] > points[high, axis]:
+            keys[0, i] = 1
+            while low < high:
+                for axis in range(2):
+                    points[low, axis], points[high, axis] = points[high, axis], points[low, axis]
+                low, high = low + 1, high - 1
+        for k in range(starts[i], ends[i]):
+            keys[1, i] += (k - starts[i] + 1) * (points[k, 0] + 0.7548776662466927 * points[k, 1] + 1)
+
+
+def norm(x: float, y: float) -> float:
+    return math.sqrt(x * x + y * y)

@@ -1,0 +1,194 @@
+"""A small network over the strokes of a group, in NumPy: it names each stroke and judges the whole.
+
+Every stroke passes through the same layers, which share a mean and a maximum over the group (Zaheer et
+al., Deep Sets, 2017). So any stroke can bear on any other, unlike in a tree, and their order means nothing.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .groups import Rows
+from .loops.context import CONTEXT
+from .loops.layers import adam, add_up, pool, rectify, unpool
+from .strokes import Singles, offsets
+
+VERDICT_WIDTH = 48
+
+
+class Outputs(NamedTuple):
+    """Logits per row and per group, with the activations that their gradient needs."""
+
+    names: Singles
+    verdicts: Singles
+    activations: tuple[Singles, ...]
+
+
+class Targets(NamedTuple):
+    """Wanted probabilities. A row of `names` is scaled by how much it counts, which may be not at all."""
+
+    names: Singles
+    verdicts: Singles
+
+
+def layer_shapes(width: int, names: int, verdicts: int) -> dict[str, tuple[int, int]]:
+    """The last row of each matrix is its bias."""
+    hidden = VERDICT_WIDTH if verdicts else 0
+    return {
+        "first": (CONTEXT + 1, width),
+        "second": (width, width),
+        "shared": (2 * width + 1, width),
+        "names": (width + 1, names),
+        "whole": (2 * width + 1, hidden),
+        "verdicts": (hidden + 1, verdicts),
+    }
+
+
+class Network:
+    def __init__(self, layers: Mapping[str, Singles]) -> None:
+        self.layers = dict(layers)
+
+    def __call__(self, rows: Rows) -> Outputs:
+        layers, starts = self.layers, rows.groups.starts
+        first = rows.features @ layers["first"][:-1]
+        rectify(first, starts[:: len(starts) - 1].copy(), layers["first"][-1:])
+        first_pooled = _pooled(first, rows)
+        second = first @ layers["second"]
+        rectify(second, starts, _affine(first_pooled, layers["shared"]))
+        second_pooled = _pooled(second, rows)
+        whole = np.maximum(_affine(second_pooled, layers["whole"]), 0)
+        activations = (first, first_pooled, second, second_pooled, whole)
+        return Outputs(_affine(second, layers["names"]), _affine(whole, layers["verdicts"]), activations)
+
+    def gradient(self, rows: Rows, targets: Targets, out: Mapping[str, Singles]) -> None:
+        """Write the gradient of the cross-entropy of names and verdicts to `out`."""
+        layers, starts = self.layers, rows.groups.starts
+        names, verdicts, (first, first_pooled, second, second_pooled, whole) = self(rows)
+        weights = targets.names @ np.ones((names.shape[1], 1), np.float32)
+        slope = _back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
+        above = _back(sigmoid(verdicts) - targets.verdicts, whole, layers["verdicts"], out["verdicts"])
+        above = _back(above * (whole > 0), second_pooled, layers["whole"], out["whole"])
+        unpool(second, starts, rows.shares, second_pooled, above, slope)
+        summed = np.zeros((len(whole), slope.shape[1]), np.float32)
+        add_up(slope, starts, summed)
+        above = _back(summed, first_pooled, layers["shared"], out["shared"])
+        np.matmul(first.T, slope, out=out["second"])
+        slope = slope @ layers["second"].T
+        unpool(first, starts, rows.shares, first_pooled, above, slope)
+        _write_gradient(slope, rows.features, out["first"])
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Each matrix as bytes, with a scale per row."""
+        arrays: dict[str, NDArray[Any]] = {}
+        for key, matrix in self.layers.items():
+            scales = (np.abs(matrix).max(1, keepdims=True, initial=1e-6) / 127).astype(np.float32)
+            arrays[key], arrays[f"{key}.scales"] = np.rint(matrix / scales).astype(np.int8), scales
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], names: int, verdicts: int) -> Self:
+        layers = {}
+        for key, shape in layer_shapes(len(arrays["second"]), names, verdicts).items():
+            layers[key] = np.ascontiguousarray(arrays[key] * arrays[f"{key}.scales"], np.float32)
+            if layers[key].shape != shape or not np.isfinite(layers[key]).all():
+                raise ValueError(f"the layer {key} is not {shape} finite numbers")
+        return cls(layers)
+
+
+class Schedule(NamedTuple):
+    """How a round of examples is learned."""
+
+    epochs: int
+    batch: int  # About so many rows make a step.
+    rate: float  # At the start. It falls evenly to zero over all rounds.
+    decay: float  # Of the weights, per unit of rate.
+    noise: float  # Added to every feature, in standard deviations.
+
+
+class Trainer:
+    """Fits a network by Adam, over so many calls of `fit`. The first call's rows standardise all."""
+
+    def __init__(
+        self, shapes: Mapping[str, tuple[int, int]], schedule: Schedule, rounds: int, rng: np.random.Generator
+    ) -> None:
+        self.schedule, self.rounds, self.done = schedule, rounds, 0
+        self.centre, self.gain = np.zeros(CONTEXT, np.float32), np.ones(CONTEXT, np.float32)
+        edges = offsets([rows * columns for rows, columns in shapes.values()])
+        self.weights, self.slope = rng.standard_normal(edges[-1], np.float32), np.zeros(edges[-1], np.float32)
+        self.moments = np.zeros((2, edges[-1]), np.float32)
+        self.rng = rng
+        self.layers, self.slopes = (
+            {key: flat[edges[n] : edges[n + 1]].reshape(shapes[key]) for n, key in enumerate(shapes)}
+            for flat in (self.weights, self.slope)
+        )
+        for key, matrix in self.layers.items():
+            matrix *= (0.3 if key == "shared" else 0.7) / len(matrix) ** 0.5
+
+    def fit(self, rows: Rows, targets: Targets) -> None:
+        """Learn a round of examples. The rows' features are overwritten."""
+        epochs, batch, first_rate, decay, noise = self.schedule
+        if not self.done:
+            sample = rows.features[:: len(rows.features) // 2000 + 1]
+            self.centre, self.gain = sample.mean(0), 1 / (sample.std(0) + 0.1)
+        rows.features[:] -= self.centre
+        rows.features[:] *= self.gain
+        network = Network(self.layers)
+        static = noise * self.rng.standard_normal((509, CONTEXT), np.float32)
+        order = np.concatenate([self.rng.permutation(len(targets.verdicts)) for _ in range(epochs)])
+        steps = min(-(-epochs * len(rows.features) // batch), len(order))
+        entries, starts = rows.groups.entries(order), offsets(rows.groups.counts[order])
+        for step in range(steps):
+            low, high = step * len(order) // steps, (step + 1) * len(order) // steps
+            chosen = entries[starts[low] : starts[high]]
+            groups = rows.groups._replace(starts=starts[low : high + 1] - starts[low], members=chosen)
+            some = Rows(groups, rows.features.take(chosen, axis=0), rows.shares[chosen])
+            some.features[:] += static[self.rng.integers(len(static), size=len(chosen))]
+            wanted = Targets(targets.names.take(chosen, axis=0), targets.verdicts[order[low:high]])
+            network.gradient(some, wanted, self.slopes)
+            rate = first_rate * (1 - (self.done + step / steps) / self.rounds)
+            adam(self.weights, self.slope, self.moments, rate, 1 - rate * decay)
+        self.done += 1
+
+    def network(self) -> Network:
+        """The network so far, for rows that are not standardised."""
+        layers = {key: matrix.copy() for key, matrix in self.layers.items()}
+        layers["first"][:-1] *= self.gain[:, None]
+        layers["first"][-1] -= self.centre @ layers["first"][:-1]
+        return Network(layers)
+
+
+def softmax(logits: Singles) -> Singles:
+    columns = logits.T.copy()  # NumPy reduces across long rows much faster than along short ones.
+    powers = np.exp(np.maximum(columns - columns.max(0), -20))
+    shares: Singles = (powers / powers.sum(0)).T
+    return shares
+
+
+def sigmoid(logits: Singles) -> Singles:
+    chances: Singles = 1 / (1 + np.exp(-np.maximum(logits, -30)))
+    return chances
+
+
+def _affine(inputs: Singles, layer: Singles) -> Singles:
+    outputs: Singles = inputs @ layer[:-1]
+    outputs += layer[-1]
+    return outputs
+
+
+def _pooled(activations: Singles, rows: Rows) -> Singles:
+    pooled = np.zeros((len(rows.groups.starts) - 1, 2 * activations.shape[1]), np.float32)
+    pool(activations, rows.groups.starts, rows.shares, pooled)
+    return pooled
+
+
+def _write_gradient(slope: Singles, inputs: Singles, out: Singles) -> None:
+    np.matmul(inputs.T, slope, out=out[:-1])
+    out[-1] = np.ones(len(slope), np.float32) @ slope
+
+
+def _back(slope: Singles, inputs: Singles, layer: Singles, out: Singles) -> Singles:
+    """Write the gradient of an affine layer to `out`, and return that of its inputs."""
+    _write_gradient(slope, inputs, out)
+    return slope @ layer[:-1].T

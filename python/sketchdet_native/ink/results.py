@@ -1,0 +1,50 @@
+"""What an ink model finds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..drawing import Drawing
+
+
+class Span(NamedTuple):
+    """The points `drawing.strokes[stroke][start:end]` draw the part `name`."""
+
+    stroke: int
+    start: int
+    end: int
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class InkObject:
+    """One object of a drawing. `score` is in 0..1, and `box` is (x0, y0, x1, y1) in the drawing's units.
+
+    `parts` are in the order of the strokes. They cover each of the object's strokes once, and no other.
+    """
+
+    category: str
+    score: float
+    box: tuple[float, float, float, float]
+    parts: tuple[Span, ...]
+
+    @property
+    def strokes(self) -> tuple[int, ...]:
+        """The indices of the object's strokes."""
+        return tuple(dict.fromkeys(span.stroke for span in self.parts))
+
+    def extract(self, drawing: Drawing) -> Drawing:
+        """The object alone, from the drawing in which it was found, with one labelled stroke per span."""
+        # A span's line runs on to the first point of the next, so that no gap opens at a cut.
+        strokes = [drawing.strokes[span.stroke][span.start : span.end + 1] for span in self.parts]
+        return Drawing(
+            strokes, parts=[span.name for span in self.parts], category=self.category, name=drawing.name
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        parts = [span._asdict() for span in self.parts]
+        return {
+            "category": self.category,
+            "score": round(self.score, 4),
+            "box": list(self.box),
+            "parts": parts,
+        }

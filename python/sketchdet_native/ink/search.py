@@ -1,0 +1,128 @@
+"""Find a category's objects among strokes: match the layouts, rescore, hide what is found, and go on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..limits import Limit
+from .groups import Groups, Rows, describe_with_surroundings
+from .layouts import Layouts, Matcher
+from .loops.nearby import Nearby
+from .loops.shape import Measures
+from .network import Network, sigmoid, softmax
+from .settings import InkSettings
+from .strokes import Flags, Floats, Indices, Singles
+
+
+class Budget(NamedTuple):
+    """What one pass of the judge may look at."""
+
+    strokes_per_group: int  # It keeps a group for every so many strokes of the drawing.
+    surroundings: int  # Strokes that it weighs beside a group's own.
+
+
+PASSES = (Budget(4, 0), Budget(14, 26), Budget(25, 26), Budget(25, 12))
+FEWEST_STROKES = 100  # A smaller drawing gets as many groups as one of this size.
+HOPELESS = 0.01  # A group with less chance than this of being on an object goes no further.
+ALIKE = 0.7  # Groups are alike if this share of their strokes are in both.
+SURE = 0.5  # An object of this score hides its strokes from later rounds.
+MOST_SHARED = 0.4  # A candidate is dropped if better ones have taken more than this share of its ink.
+COST_PER_LOGIT = 4.0  # Turns the cost of a match into a score, where no network does.
+ONE_BY_ONE = Limit(2_000, "strokes for a model that does not rescore, whose time grows with their square")
+VERDICTS = 2  # Whether a group has caught hold of an object, and whether it is that object.
+
+
+class Candidate(NamedTuple):
+    """`parts` is the part of each stroke according to the layout, if the match was not rescored."""
+
+    score: float
+    strokes: Indices
+    parts: Indices | None
+
+
+class Pass(NamedTuple):
+    """The judge's view of some groups: the rows that it read, and its verdicts."""
+
+    groups: Groups
+    rows: Rows
+    verdicts: Singles
+
+
+def group_count(strokes: int, number: int = 0) -> int:
+    """How many groups the pass of this number looks at, in a drawing of so many strokes."""
+    return max(strokes, FEWEST_STROKES) // PASSES[number].strokes_per_group
+
+
+def passes(judge: Network, strokes: Measures, nearby: Nearby, groups: Groups) -> Iterator[Pass]:
+    """Let the judge redraw the groups' membership several times, going on with the most promising."""
+    for number, (_, surroundings) in enumerate(PASSES, 1):
+        rows = describe_with_surroundings(strokes, groups, nearby, surroundings)
+        outputs = judge(rows)
+        verdicts = sigmoid(outputs.verdicts)
+        yield Pass(groups, rows, verdicts)
+        if number == len(PASSES):
+            return
+        belonging = 1 - softmax(outputs.names)[:, -1]
+        peaks = np.maximum.reduceat(belonging, rows.groups.starts[:-1])
+        groups = rows.groups.where(belonging >= np.minimum(peaks, 0.5).repeat(rows.groups.counts))
+        groups = groups.take(_promising(groups, verdicts[:, 0], group_count(len(strokes.x), number)))
+
+
+def _promising(groups: Groups, promise: Singles, most: int) -> Indices:
+    """The best groups that are not much like a better one: up to `most`, and all that are sure."""
+    members, starts, chances = groups.members.tolist(), groups.starts.tolist(), promise.tolist()
+    kept: list[int] = []
+    holders: dict[int, set[int]] = {}
+    for group in (-promise).argsort(kind="stable").tolist():
+        if kept and chances[group] < (HOPELESS if len(kept) < most else SURE):
+            break
+        own = set(members[starts[group] : starts[group + 1]])
+        rivals = (holders[stroke] for stroke in own if stroke in holders)
+        if all(len(own & rival) < ALIKE * len(own | rival) for rival in rivals):
+            kept.append(group)
+            holders.update(dict.fromkeys(own - holders.keys(), own))
+    return np.array(kept)
+
+
+def search(
+    layouts: Layouts, judge: Network | None, settings: InkSettings, strokes: Measures
+) -> list[Candidate]:
+    """The candidates, best first. No two share a stroke."""
+    if not judge:
+        ONE_BY_ONE.check(len(strokes.x), "drawing")
+    nearby = Nearby(strokes)
+    matcher = Matcher(layouts, settings, strokes, nearby)
+    hidden, length = matcher.hidden, np.asarray(strokes.length) + 1e-12
+    found: list[Candidate] = []
+    doubtful: list[Candidate] = []
+    while (matcher.untried & ~hidden).any():
+        matches = matcher.best(group_count(len(hidden) - hidden.sum()) if judge else 1)
+        if judge:
+            *_, last = passes(judge, strokes, nearby, matches.groups)
+            scores = last.verdicts[:, 1].tolist()
+            candidates = [Candidate(score, last.groups.group(n), None) for n, score in enumerate(scores)]
+        else:
+            score = float(sigmoid(-matches.costs / COST_PER_LOGIT)[0])
+            members, first = np.unique(matches.groups.members, return_index=True)
+            candidates = [Candidate(score, members, matches.parts[first])]
+        found += _take([each for each in candidates if each.score >= SURE], hidden, length)
+        doubtful += [each for each in candidates if each.score < SURE]
+        # Another round is worth its time only if this one's matches went in good part to objects.
+        if hidden[matches.roots].mean() < 1 / 5:
+            break
+    return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)
+
+
+def _take(candidates: list[Candidate], hidden: Flags, length: Floats) -> list[Candidate]:
+    """Give the candidates, best first, those of their strokes that are not yet hidden, and hide them."""
+    taken = []
+    for score, strokes, parts in sorted(candidates, key=lambda each: -each.score):
+        lost = hidden[strokes]
+        share = float(length[strokes] @ lost / length[strokes].sum())
+        if share <= MOST_SHARED:
+            hidden[strokes] = True
+            taken.append(
+                Candidate(score * (1 - share), strokes[~lost], None if parts is None else parts[~lost])
+            )
+    return taken

@@ -1,0 +1,157 @@
+"""Train a model: the layouts, the namer on clean drawings, and the judge on what it meets in clutter."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..drawing import Drawing
+from .clutter import LOOSENESS, Scenes, compose, doodles
+from .examples import Examples, Lessons, distorted, gather, prepare, with_redrawn
+from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings
+from .layout_learning import learn_layouts
+from .layouts import Layouts, Matcher
+from .loops.nearby import Nearby
+from .loops.shape import Measures
+from .network import Network, Schedule, Targets, Trainer, layer_shapes
+from .search import PASSES, VERDICTS, group_count, passes
+from .settings import Effort, InkSettings
+from .strokes import Floats, Indices
+
+LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
+NAMER_WIDTH = 64
+NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
+NAMING_LOOSENESS = 0.06
+SMOOTHING = 0.05  # The share of each label that is spread over all parts, since people mislabel some.
+CLEAN_OWN, CLEAN_OTHERS = 2, 8  # Per scene, the judge also sees so many whole drawings with nothing around.
+
+
+def train(
+    drawings: Sequence[Drawing],
+    parts: Sequence[str],
+    background: Sequence[Drawing],
+    settings: InkSettings,
+    effort: Effort,
+    seed: int,
+) -> dict[str, NDArray[Any]]:
+    """The arrays of a model."""
+    rng = np.random.default_rng(seed)
+    examples = gather(drawings, parts)
+    lessons = prepare(examples, rng)
+    others = doodles(max(4 * _scale(lessons) - 4 * len(background), len(background) // 20, 10), rng)
+    if inked := [drawing for drawing in background if drawing.strokes]:
+        # Redrawn like the category's own, or else a joined or cut stroke would count as a sign of it.
+        given = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
+        others = Examples.join(others, given)
+    if settings.flexible:
+        examples = lessons.copies(max(lessons.originals, 4 * LEAST_DRAWINGS), LOOSENESS, rng)
+    layouts = learn_layouts(examples, examples.strokes.measure(), others.strokes.measure(), settings, rng)
+    sections = {"layouts": layouts._asdict()}
+    if settings.rescore:
+        sections["namer"] = train_namer(lessons, effort, rng).to_arrays()
+        sections["judge"] = train_judge(lessons, others, layouts, settings, effort, rng).to_arrays()
+    return {f"{name}.{key}": array for name, arrays in sections.items() for key, array in arrays.items()}
+
+
+def _scale(lessons: Lessons) -> int:
+    return min(max(lessons.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
+
+
+def train_namer(lessons: Lessons, effort: Effort, rng: np.random.Generator) -> Network:
+    part_count = lessons.examples.parts.shape[1]
+    trainer = Trainer(layer_shapes(NAMER_WIDTH, part_count, 0), NAMING, effort.naming_rounds, rng)
+    for _ in range(effort.naming_rounds):
+        copies = lessons.copies(effort.copies * _scale(lessons), NAMING_LOOSENESS, rng)
+        strokes, drawings = copies.strokes.measure(), copies.drawings
+        rows = describe(strokes, drawings)
+        # Each drawing counts the same: half of it by its strokes, and half by their length.
+        weights = 3 * (rows.shares + _length_shares(strokes, drawings))
+        names = (copies.parts * (1 - SMOOTHING) + SMOOTHING / part_count) * weights[:, None]
+        trainer.fit(rows, Targets(names.astype(np.float32), np.zeros((len(drawings.counts), 0), np.float32)))
+    return trainer.network()
+
+
+def train_judge(
+    lessons: Lessons,
+    background: Examples,
+    layouts: Layouts,
+    settings: InkSettings,
+    effort: Effort,
+    rng: np.random.Generator,
+) -> Network:
+    """Each round learns from the groups that the judge of the round before comes to in fresh scenes."""
+    part_count, count = lessons.examples.parts.shape[1], round(effort.scenes * _scale(lessons))
+    shapes = layer_shapes(effort.judge_width, part_count + 1, VERDICTS)
+    trainer = Trainer(shapes, effort.judging, effort.judging_rounds, rng)
+    for done in range(effort.judging_rounds):
+        scenes = compose(lessons, background, count, rng)
+        met = list(_meet(scenes, layouts, settings, trainer.network() if done else None))
+        own = lessons.copies(CLEAN_OWN * count, LOOSENESS, rng)
+        met.append(_whole(own, np.pad(own.parts, [(0, 0), (0, 1)]), 1))
+        chosen = rng.integers(len(background.drawings.counts), size=CLEAN_OTHERS * count)
+        others = distorted(background, chosen, True, LOOSENESS, rng)
+        met.append(_whole(others, np.zeros((len(others.parts), part_count + 1)), 0))
+        trainer.fit(*_joined(met))
+    return trainer.network()
+
+
+def _meet(
+    scenes: Scenes, layouts: Layouts, settings: InkSettings, judge: Network | None
+) -> Iterator[tuple[Rows, Targets]]:
+    """The groups of a search. While there is no judge to move them, the true objects stand in."""
+    strokes = scenes.strokes.measure()
+    nearby = Nearby(strokes)
+    matches = Matcher(layouts, settings, strokes, nearby).best(group_count(len(strokes.x))).groups
+    if judge:
+        for groups, rows, _ in passes(judge, strokes, nearby, matches):
+            yield rows, _targets(scenes, strokes, groups, rows)
+        return
+    best, most = matches.take(np.arange(len(matches.counts) // 3 + 1)), PASSES[1].surroundings
+    for groups, surroundings in ((matches, 0), (best, most), (scenes.objects, most)):
+        rows = describe_with_surroundings(strokes, groups, nearby, surroundings)
+        yield rows, _targets(scenes, strokes, groups, rows)
+
+
+def _whole(examples: Examples, names: NDArray[Any], verdict: float) -> tuple[Rows, Targets]:
+    verdicts = np.full((len(examples.drawings.counts), VERDICTS), verdict, np.float32)
+    return describe(examples.strokes.measure(), examples.drawings), Targets(names, verdicts)
+
+
+def _length_shares(strokes: Measures, groups: Groups) -> Floats:
+    length = np.asarray(strokes.length)[groups.members] + 1e-9
+    shares: Floats = length / np.add.reduceat(length, groups.starts[:-1])[groups.owners]
+    return shares
+
+
+def _joined(met: list[tuple[Rows, Targets]]) -> tuple[Rows, Targets]:
+    columns = zip(*((rows.features, rows.shares, *targets) for rows, targets in met), strict=True)
+    features, shares, names, verdicts = (np.concatenate(column, dtype=np.float32) for column in columns)
+    groups = Groups.consecutive(np.concatenate([rows.groups.counts for rows, _ in met]))
+    return Rows(groups, features, shares), Targets(names, verdicts)
+
+
+def _targets(scenes: Scenes, strokes: Measures, groups: Groups, rows: Rows) -> Targets:
+    """Compare each group with the object that it agrees with most."""
+    nobody = len(scenes.objects.counts)
+    owner, of_object = np.full(len(strokes.x), nobody), np.zeros(len(strokes.x))
+    owner[scenes.objects.members] = scenes.objects.owners
+    of_object[scenes.objects.members] = _length_shares(strokes, scenes.objects)
+    # For each pair of a group and an object: the share of the group's ink in the object, and the reverse.
+    pairs, pair = np.unique(groups.owners * (nobody + 1) + owner[groups.members], return_inverse=True)
+    group, held = np.divmod(pairs, nobody + 1)
+    purity = np.bincount(pair, _length_shares(strokes, groups))
+    coverage = np.bincount(pair, of_object[groups.members])
+    best: Indices = np.lexsort((purity * coverage, group))[np.cumsum(np.bincount(group)) - 1]
+    held, purity, coverage = held[best], purity[best], coverage[best]
+
+    has_hold = (purity > 0.3) & (coverage > 0.2)
+    overlap = box_overlap(groups.boxes(strokes), scenes.objects.boxes(strokes)[held % nobody])
+    agreement = np.minimum(purity, coverage)
+    is_object = np.interp(overlap, [0.4, 0.65], [0, 1]) * np.interp(agreement, [0.3, 0.6], [0, 1])
+    # Only a group that has hold of an object teaches which strokes belong.
+    members, owners = rows.groups.members, rows.groups.owners
+    belongs = (owner[members] == held[owners]) & has_hold[owners]
+    names = np.zeros((len(members), scenes.parts.shape[1] + 1), np.float32)
+    names[belongs, :-1], names[:, -1] = scenes.parts[members[belongs]], has_hold[owners] & ~belongs
+    return Targets(names, np.column_stack([has_hold, is_object]))

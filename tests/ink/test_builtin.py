@@ -1,0 +1,57 @@
+"""The built-in models, on drawings made here and on real ones."""
+
+import numpy as np
+import pytest
+
+from sketchdet_native.drawing import Drawing
+from sketchdet_native.ink import InkModel
+from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling
+from sketchdet_native.vector import read_drawings
+
+PAPER = ["body", "face", "flower", "house"]
+
+
+@pytest.mark.parametrize("name", PAPER)
+def test_the_papers_categories_have_and_name_its_seven_parts(figures, name):
+    model = InkModel.builtin(name)
+    assert sorted(model.parts) == sorted(figures[name].parts)
+    assert model.label(figures[name]) == list(figures[name].parts)
+
+
+@pytest.mark.parametrize("name", PAPER)
+def test_each_model_picks_its_own_object_out_of_all_four(figures, name):
+    strokes = [
+        stroke + np.array([130 * n, 0]) for n, each in enumerate(PAPER) for stroke in figures[each].strokes
+    ]
+    (found,) = InkModel.builtin(name).detect(Drawing(strokes))
+    assert found.strokes == tuple(range(7 * PAPER.index(name), 7 * PAPER.index(name) + 7))
+
+
+def test_a_flower_without_a_pot_is_a_flower(figures):
+    (found,) = InkModel.builtin("flower").detect(Drawing(figures["flower"].strokes[:3]))
+    assert [span.name for span in found.parts] == ["petals", "stigma", "stem"]
+
+
+def test_a_house_in_one_stroke_is_cut_into_building_and_roof():
+    stroke = [[0, 0], [0, 80], [100, 80], [100, 0], [0, 0], [50, -55], [100, 0]]
+    (found,) = InkModel.builtin("house").detect(Drawing([stroke]))
+    assert [span.name for span in found.parts] == ["building", "roof"]
+
+
+def test_the_spg_models_spell_their_parts_right():
+    assert len([name for name in InkModel.builtin_names() if name.startswith("spg/")]) == 20
+    assert InkModel.builtin("spg/calculator").parts == ("body", "keyboard", "screen")
+
+
+@pytest.mark.parametrize("category", ["ant", "face", "pig"])
+def test_real_drawings_are_labelled(shared_data, category):
+    train, valid = (
+        read_drawings(shared_data / f"ink/parts/{category}.{split}.ndjson") for split in ("train", "valid")
+    )
+    assert evaluate_labelling(InkModel.builtin(f"spg/{category}"), valid).by_stroke > 0.91
+    assert evaluate_labelling(InkModel.train(train[:60]), valid).by_stroke > 0.86
+
+
+def test_people_are_found_in_real_scenes(shared_data):
+    scenes = read_drawings(shared_data / "ink/scenes.ndjson")
+    assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").recall_at(0.3) > 0.68

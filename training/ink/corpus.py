@@ -1,0 +1,100 @@
+"""The drawings that each built-in model learns from. None is from the validation split or the scenes."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import figures
+import numpy as np
+import things
+from pen import Pen, simplified
+from scenery import SCENERY
+
+from sketchdet_native.drawing import Drawing
+from sketchdet_native.vector import read_drawings
+
+GENERATORS = {"body": figures.body, "face": figures.face, "flower": things.flower, "house": things.house}
+GENERATED = 2000  # Drawings per category.
+REPEATS = 6  # A model-labelled real drawing counts as so many generated ones.
+CORRECTIONS = {"keyborad": "keyboard", "piont": "point"}
+FACE_NAMES = {"outline of face": "face", "hair": "face", "moustache": "mouth", "eye or eyebrow": "eye"}
+
+
+def spg_categories(ink: Path) -> list[str]:
+    return sorted(path.name.split(".")[0] for path in (ink / "parts").glob("*.train.ndjson"))
+
+
+@cache
+def spg(ink: Path, category: str, split: str = "train") -> list[Drawing]:
+    """A category of the SPG data, with its misspelt part names corrected."""
+    return [
+        Drawing(each.strokes, parts=[CORRECTIONS.get(name, name) for name in each.parts], category=category)
+        for each in read_drawings(ink / "parts" / f"{category}.{split}.ndjson")
+    ]
+
+
+@cache
+def generated(category: str, count: int = GENERATED) -> list[Drawing]:
+    rng = np.random.default_rng(list(category.encode()))
+    drawings = []
+    for number in range(count):
+        pen = Pen(rng)
+        GENERATORS.get(category, SCENERY[number % len(SCENERY)])(pen)
+        drawings.append(pen.drawing(category))
+    return drawings
+
+
+def model_labelled(ink: Path, category: str) -> list[Drawing]:
+    """Quick, Draw! drawings whose strokes a language model named from pictures. Null drops a stroke."""
+    files = {path.stem: read_drawings(path) for path in (ink / "unlabelled").glob("*.ndjson")}
+    drawings = []
+    for line in Path(__file__).with_name("model_labels.ndjson").read_text().splitlines():
+        labels = json.loads(line)
+        if labels["category"] == category:
+            (source,) = (each for each in files[labels["file"]] if each.name == labels["key_id"])
+            strokes, parts = zip(
+                *(pair for pair in zip(source.strokes, labels["parts"], strict=True) if pair[1]), strict=True
+            )
+            drawings.append(Drawing(strokes, parts=parts, category=category))
+    return drawings
+
+
+def renamed_faces(ink: Path) -> list[Drawing]:
+    """The SPG faces under the paper's names, where an eye or ear is left or right by its place."""
+    rng = np.random.default_rng(0)
+    drawings = []
+    for each in spg(ink, "face"):
+        parts = np.array([FACE_NAMES.get(name, name) for name in each.parts], object)
+        x = np.array([(stroke[:, 0].min() + stroke[:, 0].max()) / 2 for stroke in each.strokes])
+        for name in ("eye", "ear"):
+            own = x[parts == name]
+            middle = (own.min() + own.max()) / 2 if name == "eye" and len(own) > 1 else np.median(x)
+            parts[parts == name] = [f"{'left' if place < middle else 'right'} {name}" for place in own]
+        drawings.append(Drawing(simplified(each.strokes, rng), parts=parts, category="face"))
+    return drawings
+
+
+def turned(drawing: Drawing, rng: np.random.Generator) -> Drawing:
+    angle = rng.uniform(0, 2 * np.pi)
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return Drawing([stroke @ turn for stroke in drawing.strokes])
+
+
+def corpus(ink: Path, name: str) -> tuple[list[Drawing], list[Drawing]]:
+    """The labelled drawings of a built-in model, and its background."""
+    category = name.removeprefix("spg/")
+    others = [drawing for other in spg_categories(ink) if other != category for drawing in spg(ink, other)]
+    if name != category:
+        return spg(ink, category), others + generated("scenery", 1000)
+    # A face on a body is a face, so bodies are no background for faces.
+    rivals = [other for other in GENERATORS if other != name and (name, other) != ("face", "body")]
+    rng = np.random.default_rng(0)
+    # As coarse as the generated drawings, or else coarseness would count as a sign of the category.
+    others = [Drawing(simplified(each.strokes, rng)) for each in others[::3]]
+    others += generated("scenery", 2 * GENERATED) + [
+        each for other in rivals for each in generated(other)[:500]
+    ]
+    others += [turned(each, rng) for each in others[::4]]
+    if name == "face":
+        return generated(name)[:1400] + renamed_faces(ink), others
+    return generated(name) + model_labelled(ink, name) * REPEATS, others
