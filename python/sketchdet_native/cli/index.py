@@ -1,0 +1,54 @@
+"""`sketchdet index`: prepares a folder of photos for `sketchdet search`."""
+
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ..files import FilePath
+    from ..index import Changes, Index
+
+threads_option = click.option("--threads", type=click.IntRange(1), help="[default: the available cores]")
+
+
+@click.command("index")
+@click.argument("folder")
+@click.option("--out", "-o", required=True, metavar="INDEX", help="The file to make or bring up to date.")
+@threads_option
+@click.option("--backend", default="native", metavar="native|python", show_default=True)
+def command(folder: str, out: str, **options: Any) -> None:
+    """Prepare the photos in and below a folder for searching.
+
+    A rerun handles only new, changed and deleted files. A run that is stopped keeps what it has done.
+    """
+    changes = build_aloud(folder, out, **options).changes
+    sys.exit(1 if changes and changes.errors else 0)
+
+
+def build_aloud(folder: str, path: "FilePath", **options: Any) -> "Index":
+    """Builds an index with progress on a terminal, a line for each bad file, and a summary."""
+    from ..index import Index
+    from ..pipeline import Tally
+    from .detect_report import Report, printable
+
+    tally, total = Tally(), 0
+
+    def progress(changes: "Changes") -> None:
+        nonlocal total
+        total, tally.images = changes.to_do, tally.images + 1
+        report.add({}, tally)
+
+    with closing(Report("summary", [], lambda: total)) as report:
+        index = Index.build(folder, path, progress=progress, **options)
+    changes = index.changes
+    assert changes
+    for error in changes.errors:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+    counts = {name: getattr(changes, name) for name in ("added", "changed", "removed", "unchanged")}
+    notes = [
+        f"{count:,} {name}" for name, count in (counts | {"failed": len(changes.errors)}).items() if count
+    ]
+    click.echo(f"{printable(str(path))}: {', '.join(notes) or 'no photos'}")
+    return index

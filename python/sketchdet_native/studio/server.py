@@ -1,0 +1,40 @@
+"""Where the studio listens, and where it keeps a folder's index."""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+
+import platformdirs
+from flask import Flask
+from waitress.server import TcpWSGIServer, create_server
+
+from ..errors import InputError
+from ..files import FilePath
+
+LOOPBACK = "127.0.0.1"
+
+
+def listen(app: Flask, port: int = 0) -> TcpWSGIServer:
+    """A server on loopback that is ready to `run`. Port 0 takes a free one."""
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A page of thumbnails always queues.
+    try:
+        server = create_server(app, host=LOOPBACK, port=port)
+    except OSError as error:
+        raise InputError(f"port {port}: {error.strerror}") from error
+    assert isinstance(server, TcpWSGIServer)
+    return server
+
+
+def address(server: TcpWSGIServer) -> str:
+    return "http://{}:{}/".format(*server.getsockname())
+
+
+def default_index(folder: FilePath) -> Path:
+    """A file in the user's cache. Contours show what a photo is of, so no other user may read them."""
+    home = platformdirs.user_cache_path("sketchdet", appauthor=False)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{home}: cannot be made ({error.strerror}); name a file with --index") from error
+    return home / f"{hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:16]}.index"
