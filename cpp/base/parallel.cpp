@@ -21,7 +21,8 @@ namespace {
 constexpr std::chrono::microseconds linger{400};
 
 struct Job {
-    Job(int tasks, int helpers, const std::function<void(int)>& body) : count(tasks), task(&body), seats(helpers) {}
+    Job(int tasks, int helpers, const std::function<void(int)>& body)
+        : count(tasks), task(&body), seats(helpers) {}
 
     int count;
     const std::function<void(int)>* task; // Valid until `done` reaches `count`.

@@ -30,19 +30,23 @@ inline void require(bool condition, const char* problem) {
 }
 
 // The array's elements as values of `Item`, once its shape is the one given and its numbers are sane.
-template <class Item, class T> std::span<const Item> items(const Array<T>& array, const Shape& shape, const char* name) {
+template <class Item, class T>
+std::span<const Item> items(const Array<T>& array, const Shape& shape, const char* name) {
     bool fits = array.ndim() == std::ssize(shape);
-    for (py::ssize_t axis = 0; fits && axis < array.ndim(); ++axis) fits = shape[axis] == any || shape[axis] == array.shape(axis);
+    for (py::ssize_t axis = 0; fits && axis < array.ndim(); ++axis)
+        fits = shape[axis] == any || shape[axis] == array.shape(axis);
     if (!fits) throw py::value_error(std::string(name) + ": has the wrong shape");
     if constexpr (std::is_floating_point_v<T>) {
         int sane = 1;
-        for (const T value : std::span(array.data(), array.size())) sane &= static_cast<int>(std::abs(value) <= max_coordinate);
+        for (const T value : std::span(array.data(), array.size()))
+            sane &= static_cast<int>(std::abs(value) <= max_coordinate);
         if (sane == 0) throw py::value_error(std::string(name) + ": holds NaN or a number beyond a million");
     }
     return {reinterpret_cast<const Item*>(array.data()), array.nbytes() / sizeof(Item)};
 }
 
-template <class Item, class T> std::vector<Item> copied(const Array<T>& array, const Shape& shape, const char* name) {
+template <class Item, class T>
+std::vector<Item> copied(const Array<T>& array, const Shape& shape, const char* name) {
     const auto view = items<Item>(array, shape, name);
     return {view.begin(), view.end()};
 }
@@ -51,26 +55,37 @@ template <class Item, class T> std::span<Item> writable(py::array_t<T>& array) {
     return {reinterpret_cast<Item*>(array.mutable_data()), array.nbytes() / sizeof(Item)};
 }
 
-template <class T, class Item> py::array_t<T> to_array(const std::vector<Item>& values, Shape item_shape = {}) {
+template <class T, class Item>
+py::array_t<T> to_array(const std::vector<Item>& values, Shape item_shape = {}) {
     item_shape.insert(item_shape.begin(), std::ssize(values));
     return py::array_t<T>(item_shape, reinterpret_cast<const T*>(values.data()));
 }
 
 inline Grid<const Pixel> pixel_grid(const Array<Byte>& array, const char* name) {
     const auto pixels = items<Pixel>(array, {any, any, 4}, name);
-    require(!pixels.empty() && std::max(array.shape(0), array.shape(1)) <= max_side_px, "a picture is empty or too large");
+    require(!pixels.empty() && std::max(array.shape(0), array.shape(1)) <= max_side_px,
+            "a picture is empty or too large");
     return {pixels.data(), static_cast<int>(array.shape(0)), static_cast<int>(array.shape(1))};
 }
 
 inline PhotoView photo_view(const py::array_t<Byte>& photo) {
     const bool colour = photo.ndim() == 3 && photo.shape(2) == 3;
-    require((colour || photo.ndim() == 2) && photo.size() > 0 && std::max(photo.shape(0), photo.shape(1)) < 1 << 28, "photo: must have the shape (h, w) or (h, w, 3)");
-    return {photo.data(), static_cast<int>(photo.shape(0)), static_cast<int>(photo.shape(1)), photo.strides(0), photo.strides(1), colour ? photo.strides(2) : 0};
+    require((colour || photo.ndim() == 2) && photo.size() > 0 &&
+                std::max(photo.shape(0), photo.shape(1)) < 1 << 28,
+            "photo: must have the shape (h, w) or (h, w, 3)");
+    return {photo.data(),
+            static_cast<int>(photo.shape(0)),
+            static_cast<int>(photo.shape(1)),
+            photo.strides(0),
+            photo.strides(1),
+            colour ? photo.strides(2) : 0};
 }
 
 inline std::span<const Affine> poses_of(const Array<float>& array) {
     const auto poses = items<Affine>(array, {any, 2, 3}, "poses");
-    for (const Affine& pose : poses) require(pose.scale() > 0.1F && pose.scale() > 0.01F * (norm(pose.rotor()) + norm(pose.skew())), "poses: one is singular");
+    for (const Affine& pose : poses)
+        require(pose.scale() > 0.1F && pose.scale() > 0.01F * (norm(pose.rotor()) + norm(pose.skew())),
+                "poses: one is singular");
     return poses;
 }
 

@@ -19,14 +19,17 @@ template <class Fill> py::array_t<Byte> new_picture(int height, int width, const
 
 py::array_t<Byte> prepare(const py::array_t<Byte>& photo, double scale, int height, int width, int threads) {
     const PhotoView view = photo_view(photo);
-    require(scale > 1e-9 && scale <= 64 && std::min(height, width) > 0 && std::max(height, width) <= max_side_px, "the scale or size is out of range");
+    require(scale > 1e-9 && scale <= 64 && std::min(height, width) > 0 &&
+                std::max(height, width) <= max_side_px,
+            "the scale or size is out of range");
     return new_picture(height, width, [&](Grid<Pixel> out) {
         resample(view, scale, out, threads);
         normalise(out);
     });
 }
 
-Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::vector<Array<float>>& affines, const Array<int>& layout) {
+Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::vector<Array<float>>& affines,
+                     const Array<int>& layout) {
     const auto links = items<std::array<int, 2>>(layout, {std::ssize(weights), 2}, "layout");
     require(affines.size() == weights.size() && !weights.empty(), "each layer needs weights and an affine");
     std::vector<Convolution> layers;
@@ -35,14 +38,16 @@ Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::
         const auto size = [&](int axis) { return static_cast<int>(weights[k].shape(axis)); };
         require(size(1) == size(2) && !values.empty(), "weights: a kernel is not square");
         const auto affine = items<float>(affines[k], {2, size(0)}, "affine");
-        layers.push_back({size(3), size(0), size(1), links[k][0], links[k][1], values, affine.first(size(0)), affine.last(size(0))});
+        layers.push_back({size(3), size(0), size(1), links[k][0], links[k][1], values, affine.first(size(0)),
+                          affine.last(size(0))});
     }
     return Network(layers);
 }
 
 Level make_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_px, int threads) {
     const auto map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
-    require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2, "coarse: must be half the size of fine");
+    require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2,
+            "coarse: must be half the size of fine");
     require(map.size() <= EdgeGrid::max_edgels && edge_px >= 1 && edge_px <= 1024, "the level is too large");
     const py::gil_scoped_release unlocked;
     return {find_contours(map, half_map, threads), edge_px, map.height, map.width};
@@ -56,15 +61,21 @@ void bind_boundaries(py::module_& module) {
         const auto in = pixel_grid(picture, "picture");
         return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { halve(in, out); });
     });
-    py::class_<Network>(module, "Network").def(py::init(&make_network)).def("run", [](const Network& network, const Array<Byte>& picture, int threads) {
-        const auto in = pixel_grid(picture, "picture");
-        return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { network.run(in, out, threads); });
-    });
+    py::class_<Network>(module, "Network")
+        .def(py::init(&make_network))
+        .def("run", [](const Network& network, const Array<Byte>& picture, int threads) {
+            const auto in = pixel_grid(picture, "picture");
+            return new_picture((in.height + 1) / 2, (in.width + 1) / 2,
+                               [&](Grid<Pixel> out) { network.run(in, out, threads); });
+        });
     py::class_<Level>(module, "Level")
         .def(py::init(&make_level))
-        .def_property_readonly("edgels", [](const Level& level) { return to_array<float>(level.contours.edgels, {5}); })
-        .def_property_readonly("starts", [](const Level& level) { return to_array<int>(level.contours.starts); })
-        .def_property_readonly("strokes", [](const Level& level) { return to_array<float>(level.contours.strokes, {5}); });
+        .def_property_readonly("edgels",
+                               [](const Level& level) { return to_array<float>(level.contours.edgels, {6}); })
+        .def_property_readonly("starts",
+                               [](const Level& level) { return to_array<int>(level.contours.starts); })
+        .def_property_readonly(
+            "strokes", [](const Level& level) { return to_array<float>(level.contours.strokes, {5}); });
 }
 
 } // namespace sketchdet::bindings

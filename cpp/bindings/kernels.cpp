@@ -16,17 +16,22 @@ struct OwnedTensor {
     std::optional<DistanceTensor> tensor;
 };
 
-std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs, const std::array<int, 6>& numbers, int threads) {
+std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs,
+                                         const std::array<int, 6>& numbers, int threads) {
     const auto [height, width, orientations, step_cost, turn_cost, max_cost] = numbers;
     const TensorOptions options{height, width, orientations, step_cost, turn_cost, max_cost};
-    require(std::min({height, width, orientations, step_cost, max_cost}) > 0 && turn_cost >= 0 && orientations <= 360 &&
-                std::max(height, width) <= max_side_px && std::max({step_cost, turn_cost, max_cost}) <= max_tensor_cost &&
-                DistanceTensor::cells(options) <= max_tensor_cells, "the tensor's size or costs are out of range");
+    require(std::min({height, width, orientations, step_cost, max_cost}) > 0 && turn_cost >= 0 &&
+                orientations <= 360 && std::max(height, width) <= max_side_px &&
+                std::max({step_cost, turn_cost, max_cost}) <= max_tensor_cost &&
+                DistanceTensor::cells(options) <= max_tensor_cells,
+            "the tensor's size or costs are out of range");
     const auto ends = items<Line>(lines, {any, 4}, "lines");
     const auto cost = items<int>(costs, {std::ssize(ends)}, "costs");
     std::vector<CostedLine> costed;
-    for (std::size_t k = 0; k < ends.size(); ++k) costed.push_back({ends[k], std::clamp(cost[k], 0, max_cost)});
-    auto owned = std::make_unique<OwnedTensor>(OwnedTensor{py::array_t<std::int32_t>(DistanceTensor::cells(options)), {}});
+    for (std::size_t k = 0; k < ends.size(); ++k)
+        costed.push_back({ends[k], std::clamp(cost[k], 0, max_cost)});
+    auto owned = std::make_unique<OwnedTensor>(
+        OwnedTensor{py::array_t<std::int32_t>(DistanceTensor::cells(options)), {}});
     const auto memory = writable<std::int32_t>(owned->memory);
     {
         const py::gil_scoped_release unlocked;
@@ -47,7 +52,8 @@ py::array_t<int> distances(const OwnedTensor& owned) {
 
 py::array_t<float> line_costs(const OwnedTensor& owned, const Array<float>& lines) {
     std::vector<float> costs;
-    for (const Line& line : items<Line>(lines, {any, 4}, "lines")) costs.push_back(owned.tensor->line_cost(line));
+    for (const Line& line : items<Line>(lines, {any, 4}, "lines"))
+        costs.push_back(owned.tensor->line_cost(line));
     return to_array<float>(costs);
 }
 
@@ -60,12 +66,14 @@ py::array_t<int> query(const RangeTree& tree, const Array<float>& box) {
 
 py::array_t<int> run_best_path(const Array<float>& rewards, const Array<float>& bend) {
     const auto values = items<float>(rewards, {any, any}, "rewards");
-    require(rewards.shape(1) > 0 && rewards.size() < max_tensor_cells, "rewards: has no column, or is too large");
+    require(rewards.shape(1) > 0 && rewards.size() < max_tensor_cells,
+            "rewards: has no column, or is too large");
     const auto rows = static_cast<int>(rewards.shape(0)), offsets = static_cast<int>(rewards.shape(1));
     const auto costs = items<float>(bend, {rows}, "bend");
     std::vector<float> memory(static_cast<std::size_t>(rows) * (offsets + 2 * max_swerve), -infinity);
     const Grid<float> score{memory.data(), rows, offsets + 2 * max_swerve};
-    for (int i = 0; i < rows; ++i) std::copy_n(&values[static_cast<std::size_t>(i) * offsets], offsets, score[i] + max_swerve);
+    for (int i = 0; i < rows; ++i)
+        std::copy_n(&values[static_cast<std::size_t>(i) * offsets], offsets, score[i] + max_swerve);
     std::vector<int> path(rows);
     best_path(score, offsets, costs, path);
     return to_array<int>(path);
@@ -74,10 +82,16 @@ py::array_t<int> run_best_path(const Array<float>& rewards, const Array<float>& 
 } // namespace
 
 void bind_kernels(py::module_& module) {
-    module.def("fit_lines", [](const Array<float>& points, float tolerance) { return to_array<int>(fit_lines(items<Point>(points, {any, 2}, "points"), tolerance)); });
-    py::class_<OwnedTensor>(module, "DistanceTensor").def(py::init(&make_tensor)).def("distances", &distances).def("line_costs", &line_costs);
+    module.def("fit_lines", [](const Array<float>& points, float tolerance) {
+        return to_array<int>(fit_lines(items<Point>(points, {any, 2}, "points"), tolerance));
+    });
+    py::class_<OwnedTensor>(module, "DistanceTensor")
+        .def(py::init(&make_tensor))
+        .def("distances", &distances)
+        .def("line_costs", &line_costs);
     py::class_<RangeTree>(module, "RangeTree")
-        .def(py::init([](const Array<float>& points) { return RangeTree(items<Point>(points, {any, 2}, "points")); }))
+        .def(py::init(
+            [](const Array<float>& points) { return RangeTree(items<Point>(points, {any, 2}, "points")); }))
         .def("query", &query);
     module.def("best_path", &run_best_path);
 }

@@ -16,7 +16,8 @@ struct Layer {
 };
 
 // The layer of each of `count` candidates. The tuple keeps them alive while the GIL is released.
-inline std::vector<const Layer*> layers_of(const py::tuple& layers, const Array<int>& which, py::ssize_t count) {
+inline std::vector<const Layer*> layers_of(const py::tuple& layers, const Array<int>& which,
+                                           py::ssize_t count) {
     std::vector<const Layer*> all, chosen;
     for (const py::handle layer : layers) all.push_back(&layer.cast<const Layer&>());
     for (const int index : items<int>(which, {count}, "layer")) {

@@ -28,39 +28,54 @@ std::vector<Layer> make_layers(const std::vector<py::tuple>& recipes, int thread
     {
         const py::gil_scoped_release unlocked;
         parallel_for(static_cast<int>(jobs.size()), threads, [&](int k) {
-            if (k % 2 == 0) layers[k / 2].runs.emplace(*jobs[k].first, jobs[k].second);
-            else layers[k / 2].grid.emplace(*jobs[k].first, jobs[k].second);
+            if (k % 2 == 0)
+                layers[k / 2].runs.emplace(*jobs[k].first, jobs[k].second);
+            else
+                layers[k / 2].grid.emplace(*jobs[k].first, jobs[k].second);
         });
     }
     return layers;
 }
 
-Templates make_templates(const Array<std::int8_t>& runs, const Array<Byte>& weights, const Array<float>& to_cells) {
+Templates make_templates(const Array<std::int8_t>& runs, const Array<Byte>& weights,
+                         const Array<float>& to_cells) {
     const auto groups = items<RunGroup>(runs, {any, any, any, any, 4, 3}, "runs");
-    const Index sizes = runs.shape(0), families = runs.shape(1), variants = runs.shape(2), per_variant = runs.shape(3);
+    const Index sizes = runs.shape(0), families = runs.shape(1), variants = runs.shape(2),
+                per_variant = runs.shape(3);
     const auto maps = items<Affine>(to_cells, {sizes, families, variants, 2, 3}, "to_cells");
     const auto shares = copied<Byte>(weights, {per_variant}, "weights");
-    require(!groups.empty() && variants <= 32 && std::accumulate(shares.begin(), shares.end(), 0) <= 256, "too many variants, or too much weight");
+    require(!groups.empty() && variants <= 32 && std::accumulate(shares.begin(), shares.end(), 0) <= 256,
+            "too many variants, or too much weight");
     for (const RunGroup& group : groups)
         for (const RunGroup::Run& run : group.runs)
-            require(run.orientation >= 0 && run.orientation < RunMaps::orientations && std::max(std::abs(run.dx), std::abs(run.dy)) <= RunMaps::max_offset, "runs: out of range");
+            require(run.orientation >= 0 && run.orientation < RunMaps::orientations &&
+                        std::max(std::abs(run.dx), std::abs(run.dy)) <= RunMaps::max_offset,
+                    "runs: out of range");
     Templates templates{std::vector<std::vector<TemplateFamily>>(sizes)};
     for (Index k = 0; k < sizes * families; ++k) {
         const auto own = groups.subspan(k * variants * per_variant, variants * per_variant);
         const auto own_maps = maps.subspan(k * variants, variants);
-        templates.sizes[k / families].push_back({static_cast<int>(k % families), {own.begin(), own.end()}, shares, {own_maps.begin(), own_maps.end()}});
+        templates.sizes[k / families].push_back({static_cast<int>(k % families),
+                                                 {own.begin(), own.end()},
+                                                 shares,
+                                                 {own_maps.begin(), own_maps.end()}});
     }
     return templates;
 }
 
-py::tuple run_propose(const Templates& templates, const py::tuple& layers, const Array<int>& layer, const Array<int>& size, const Array<float>& bonus,
-                      const Array<Byte>& allowed, float allowed_cell_px, std::array<float, 2> origin, int count, int threads) {
+py::tuple run_propose(const Templates& templates, const py::tuple& layers, const Array<int>& layer,
+                      const Array<int>& size, const Array<float>& bonus, const Array<Byte>& allowed,
+                      float allowed_cell_px, std::array<float, 2> origin, int count, int threads) {
     const auto sources = layers_of(layers, layer, layer.size());
     const auto sizes = items<int>(size, {layer.size()}, "size");
     const auto bonuses = items<float>(bonus, {layer.size()}, "bonus");
     const auto cells = items<Byte>(allowed, {any, any}, "allowed");
-    require(allowed_cell_px >= 0.01F && std::abs(origin[0]) + std::abs(origin[1]) <= 1000 && count >= 0, "the region or count is out of range");
-    const Region region{{cells.data(), static_cast<int>(allowed.shape(0)), static_cast<int>(allowed.shape(1))}, allowed_cell_px, {origin[0], origin[1]}};
+    require(allowed_cell_px >= 0.01F && std::abs(origin[0]) + std::abs(origin[1]) <= 1000 && count >= 0,
+            "the region or count is out of range");
+    const Region region{
+        {cells.data(), static_cast<int>(allowed.shape(0)), static_cast<int>(allowed.shape(1))},
+        allowed_cell_px,
+        {origin[0], origin[1]}};
     std::vector<Scan> scans;
     std::vector<int> layer_of_scan, found_layers;
     for (std::size_t k = 0; k < sources.size(); ++k) {
@@ -80,7 +95,8 @@ py::tuple run_propose(const Templates& templates, const py::tuple& layers, const
             found_layers.push_back(layer_of_scan[proposal.scan]);
         }
     }
-    return py::make_tuple(to_array<int>(found_layers), to_array<float>(poses, {2, 3}), to_array<float>(scores));
+    return py::make_tuple(to_array<int>(found_layers), to_array<float>(poses, {2, 3}),
+                          to_array<float>(scores));
 }
 
 } // namespace

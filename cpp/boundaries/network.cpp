@@ -23,7 +23,9 @@ struct Activation {
 
     [[nodiscard]] Index stride() const { return static_cast<Index>(width + 2) * channels; }
     [[nodiscard]] Index bytes() const { return (height + 2) * stride() + Index{2} * widest_step * channels; }
-    [[nodiscard]] Byte* at(int y, int x) const { return data + (y + 1) * stride() + static_cast<Index>(x + 1) * channels; }
+    [[nodiscard]] Byte* at(int y, int x) const {
+        return data + (y + 1) * stride() + static_cast<Index>(x + 1) * channels;
+    }
 
     void clear_border() const {
         std::memset(data, 0, stride());
@@ -37,12 +39,14 @@ void load_row(Grid<const Pixel> pixels, const Activation& input, int y) {
     const Pixel* row = pixels[std::clamp(y, 0, pixels.height - 1)];
     std::memcpy(input.at(y, -1), row, sizeof(Pixel));
     std::memcpy(input.at(y, 0), row, sizeof(Pixel) * pixels.width);
-    for (int x = pixels.width; x <= input.width; ++x) std::memcpy(input.at(y, x), row + pixels.width - 1, sizeof(Pixel));
+    for (int x = pixels.width; x <= input.width; ++x)
+        std::memcpy(input.at(y, x), row + pixels.width - 1, sizeof(Pixel));
 }
 
 // One block of outputs along a row. `PixelBytes` is the input's distance between two output pixels.
 template <class Isa, int PixelBytes>
-void convolve_block(const Network::Layer& layer, int first, const Byte* in, Index in_stride, int width, Byte* out) {
+void convolve_block(const Network::Layer& layer, int first, const Byte* in, Index in_stride, int width,
+                    Byte* out) {
     constexpr int vectors = block / Isa::lanes, step = widest_step / vectors;
     using Floats = Vector<float, Isa::lanes>;
     const int side = layer.side, words = side * layer.inputs / 4, outputs = layer.outputs;
@@ -74,7 +78,8 @@ void convolve_block(const Network::Layer& layer, int first, const Byte* in, Inde
             std::memcpy(&offset, offsets + v * Isa::lanes, sizeof offset);
 #pragma GCC unroll 10
             for (Index p = 0; p < step; ++p) {
-                const auto value = __builtin_convertvector(__builtin_convertvector(sums[p][v], Floats) * gain + offset, Sums<Isa>);
+                const auto value = __builtin_convertvector(
+                    __builtin_convertvector(sums[p][v], Floats) * gain + offset, Sums<Isa>);
                 const Sums<Isa> clipped = value < ceiling ? value : ceiling;
                 narrow(Isa{}, clipped, out + (x + p) * outputs + first + v * Isa::lanes);
             }
@@ -83,7 +88,8 @@ void convolve_block(const Network::Layer& layer, int first, const Byte* in, Inde
 }
 
 // Writes `width` pixels and up to a step more.
-template <class Isa> void convolve_row(const Network::Layer& layer, const Activation& in, int y, int width, Byte* out) {
+template <class Isa>
+void convolve_row(const Network::Layer& layer, const Activation& in, int y, int width, Byte* out) {
     const int reach = layer.side > 1 ? 1 : 0;
     const Byte* source = in.at(y * layer.stride - reach, -reach);
     for (int first = 0; first < layer.outputs; first += block) {
@@ -112,7 +118,15 @@ void add_doubled(const Byte* coarse, const Activation& fine, int y) {
 }
 
 Network::Layer pack(const Convolution& c, int shrink) {
-    Network::Layer layer{round_up(c.inputs, 4), round_up(c.outputs, block), c.side, c.stride, c.skip, shrink, {}, {c.gain.begin(), c.gain.end()}, {c.offset.begin(), c.offset.end()}};
+    Network::Layer layer{round_up(c.inputs, 4),
+                         round_up(c.outputs, block),
+                         c.side,
+                         c.stride,
+                         c.skip,
+                         shrink,
+                         {},
+                         {c.gain.begin(), c.gain.end()},
+                         {c.offset.begin(), c.offset.end()}};
     layer.gain.resize(layer.outputs);
     layer.offset.resize(layer.outputs);
     const Index taps = static_cast<Index>(c.side) * c.side, words = layer.inputs / 4;
@@ -120,8 +134,8 @@ Network::Layer pack(const Convolution& c, int shrink) {
     for (Index out = 0; out < c.outputs; ++out)
         for (Index tap = 0; tap < taps; ++tap)
             for (Index in = 0; in < c.inputs; ++in)
-                layer.weights[(((out / block * taps + tap) * words + in / 4) * block + out % block) * 4 + in % 4] =
-                    c.weights[(out * taps + tap) * c.inputs + in];
+                layer.weights[(((out / block * taps + tap) * words + in / 4) * block + out % block) * 4 +
+                              in % 4] = c.weights[(out * taps + tap) * c.inputs + in];
     return layer;
 }
 
@@ -132,8 +146,10 @@ Network::Network(std::span<const Convolution> convolutions) {
     for (const Convolution& c : convolutions) {
         shrink *= std::clamp(c.stride, 1, 2);
         const int step = c.stride * channels;
-        bool fits = round_up(c.inputs, 4) == channels && shrink <= coarsest && (c.stride == 1 || c.stride == 2) &&
-                    (c.side == 1 || c.side == 3 || c.side == 2 + c.stride) && (step == 8 || step == 16 || step == 32 || step == 64);
+        bool fits = round_up(c.inputs, 4) == channels && shrink <= coarsest &&
+                    (c.stride == 1 || c.stride == 2) &&
+                    (c.side == 1 || c.side == 3 || c.side == 2 + c.stride) &&
+                    (step == 8 || step == 16 || step == 32 || step == 64);
         channels = round_up(c.outputs, block);
         if (c.skip >= 0)
             fits = fits && c.skip < std::ssize(layers_) - 1 && layers_[c.skip].skip < 0 &&
@@ -142,7 +158,8 @@ Network::Network(std::span<const Convolution> convolutions) {
         layers_.push_back(pack(c, shrink));
         if (c.skip >= 0) shrink /= 2;
     }
-    if (shrink != 2 || layers_.back().skip >= 0) throw std::invalid_argument("the network's output is not half of its input");
+    if (shrink != 2 || layers_.back().skip >= 0)
+        throw std::invalid_argument("the network's output is not half of its input");
 }
 
 void Network::run(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) const {
@@ -185,7 +202,8 @@ void Network::run(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) const 
                     } else if (layer.skip >= 0) {
                         for (const int half : {0, 1}) add_doubled(row.data(), maps[k + 1], 2 * y + half);
                     } else {
-                        std::memcpy(maps[k + 1].at(y, 0), row.data(), static_cast<std::size_t>(columns) * layer.outputs);
+                        std::memcpy(maps[k + 1].at(y, 0), row.data(),
+                                    static_cast<std::size_t>(columns) * layer.outputs);
                     }
                 }
             });

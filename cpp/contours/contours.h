@@ -14,6 +14,7 @@ struct Edgel {
     Point at;
     Point normal;   // Of unit length and either sign.
     float strength; // 0..1
+    float angle;    // Of the normal, in half turns, from 0 to 1.
 };
 
 struct Stroke {

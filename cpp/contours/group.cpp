@@ -1,16 +1,18 @@
 #include "base/parallel.h"
-#include "base/tune.h"
 #include "contours/contours.h"
 
 namespace sketchdet {
 namespace {
 
+constexpr float worst_link = 1.3F;       // In the units of the cost in choose_links.
+constexpr float faintest_peak = 0.12F;   // The high threshold of the hysteresis.
+constexpr float half_salient_edgels = 2; // A contour of this length has half its strength.
+constexpr float shared_strength = 0.3F;  // The share of an edgel's strength that is its contour's mean.
 constexpr int chunk_edgels = 1024;
 using Links = std::array<int, 2>; // The neighbour behind and ahead along the tangent, or -1.
 
 // On each side, the neighbouring edgel that continues this one most smoothly.
 Links choose_links(const Crests& crests, const std::vector<int>& at_pixel, int width, int self) {
-    const float worst_link = TUNE(worst_link, 1.3);
     const Edgel& edgel = crests.edgels[self];
     Links links{-1, -1};
     std::array<float, 2> costs{worst_link, worst_link};
@@ -41,12 +43,12 @@ void keep_if_strong(const Crests& crests, std::span<const int> chain, Contours& 
         peak = std::max(peak, crests.edgels[i].strength);
         total += crests.edgels[i].strength;
     }
-    if (peak < TUNE(strong, 0.08) || chain.size() < 3) return;
+    if (peak < faintest_peak || chain.size() < 3) return;
     const auto length = static_cast<float>(chain.size());
-    const float salience = length / (length + TUNE(half_salient, 2)), mean = total / length, shared = TUNE(shared, 0.3);
+    const float salience = length / (length + half_salient_edgels), mean = total / length;
     for (const int i : chain) {
         Edgel edgel = crests.edgels[i];
-        edgel.strength = std::pow(edgel.strength + shared * (mean - edgel.strength), TUNE(power, 0.5)) * salience;
+        edgel.strength = std::sqrt(edgel.strength + shared_strength * (mean - edgel.strength)) * salience;
         contours.edgels.push_back(edgel);
     }
     contours.owner.resize(contours.edgels.size(), static_cast<int>(contours.starts.size()) - 1);

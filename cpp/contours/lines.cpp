@@ -5,7 +5,8 @@ namespace {
 
 constexpr float line_tolerance_px = 0.8F;
 
-// Of the points strictly between `first` and `last`, the one farthest from their chord, or -1 if all are near.
+// Of the points strictly between `first` and `last`, the one farthest from their chord, or -1 if all are
+// near.
 int farthest(std::span<const Point> points, int first, int last, float tolerance) {
     const Point from = points[first], chord = points[last] - from;
     const float per_length = 1 / (norm2(chord) + 1e-12F);
@@ -40,7 +41,8 @@ Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int thr
     Contours contours = group(thin(fine, coarse, threads), fine.height, fine.width, threads);
     std::vector<Point> points;
     for (std::size_t c = 0; c + 1 < contours.starts.size(); ++c) {
-        const auto edgels = std::span(contours.edgels).subspan(contours.starts[c], contours.starts[c + 1] - contours.starts[c]);
+        const auto edgels = std::span(contours.edgels)
+                                .subspan(contours.starts[c], contours.starts[c + 1] - contours.starts[c]);
         points.clear();
         for (const Edgel& edgel : edgels) points.push_back(edgel.at);
         const std::vector<int> corners = fit_lines(points, line_tolerance_px);
@@ -48,7 +50,8 @@ Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int thr
             const int first = corners[k], last = corners[k + 1];
             float total = 0;
             for (int i = first; i <= last; ++i) total += edgels[i].strength;
-            contours.strokes.push_back({{points[first], points[last]}, total / static_cast<float>(last - first + 1)});
+            contours.strokes.push_back(
+                {{points[first], points[last]}, total / static_cast<float>(last - first + 1)});
         }
     }
     return contours;

@@ -1,10 +1,12 @@
 #include "base/parallel.h"
 #include "base/simd.h"
-#include "base/tune.h"
 #include "contours/contours.h"
 
 namespace sketchdet {
 namespace {
+
+constexpr float coarse_share = 0.25F;   // Of the half-size picture's boundaries in the blend.
+constexpr float faintest_crest = 0.06F; // The low threshold of the hysteresis.
 
 // How the network's head codes its outputs in bytes.
 constexpr float logit_zero = 84, logit_gain = 12;
@@ -19,11 +21,12 @@ float probability(Byte code) {
 }
 
 // The blended probability along row y. `spare` takes a row of the coarse map and its two ends repeated.
-void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* __restrict spare, float* __restrict out) {
-    const float coarse_share = TUNE(coarse_share, 0.25);
+void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* __restrict spare,
+               float* __restrict out) {
     const Pixel* near = coarse[y / 2];
     const Pixel* far = coarse[std::clamp(y / 2 + (y % 2 == 0 ? -1 : 1), 0, coarse.height - 1)];
-    for (Index x = 0; x < coarse.width; ++x) spare[x + 1] = (0.75F * probability(near[x][0]) + 0.25F * probability(far[x][0])) * coarse_share;
+    for (Index x = 0; x < coarse.width; ++x)
+        spare[x + 1] = (0.75F * probability(near[x][0]) + 0.25F * probability(far[x][0])) * coarse_share;
     spare[0] = spare[1];
     spare[coarse.width + 1] = spare[coarse.width];
     for (Index x = 0; x < coarse.width; ++x) {
@@ -34,26 +37,33 @@ void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* _
     for (Index x = 0; x < fine.width; ++x) out[x] += probability(row[x][0]) * (1 - coarse_share);
 }
 
-// Marks pixels that top both neighbours across the boundary: 1 if those are left and right, 2 if above and below.
-void mark_crests(const float* __restrict level, Index stride, const Pixel* __restrict row, Index width, Byte* __restrict marks) {
-    const float faintest = TUNE(faintest, 0.04);
+// Marks pixels that top both neighbours across the boundary: 1 if those are left and right, 2 if above and
+// below.
+void mark_crests(const float* __restrict level, Index stride, const Pixel* __restrict row, Index width,
+                 Byte* __restrict marks) {
     for (Index x = 0; x < width; ++x) {
         const float here = level[x];
         const int sideways = static_cast<int>(here > level[x - 1]) & static_cast<int>(here >= level[x + 1]);
-        const int upright = static_cast<int>(here > level[x - stride]) & static_cast<int>(here >= level[x + stride]);
-        marks[x] = static_cast<Byte>((row[x][1] >= normal_zero ? sideways : 2 * upright) * static_cast<int>(here > faintest));
+        const int upright =
+            static_cast<int>(here > level[x - stride]) & static_cast<int>(here >= level[x + stride]);
+        marks[x] = static_cast<Byte>((row[x][1] >= normal_zero ? sideways : 2 * upright) *
+                                     static_cast<int>(here > faintest_crest));
     }
 }
 
 Edgel edgel_at(const float* level, Index step, Pixel coded, int x, int y) {
     const float before = level[-step], after = level[step];
     const float shift = 0.5F * (after - before) / ((*level - before) + (*level - after));
-    const Point doubled{static_cast<float>(coded[1] - normal_zero), static_cast<float>(coded[2] - normal_zero)};
+    const Point doubled{static_cast<float>(coded[1] - normal_zero),
+                        static_cast<float>(coded[2] - normal_zero)};
     const float length = norm(doubled) + 1e-3F;
     const bool sideways = step == 1;
-    const Point normal = unit(sideways ? Point{length + doubled.x, doubled.y} : Point{doubled.y, length - doubled.x});
-    const Point at{static_cast<float>(x) + 0.5F + (sideways ? shift : 0), static_cast<float>(y) + 0.5F + (sideways ? 0 : shift)};
-    return {at, normal, std::min(*level + 0.25F * (after - before) * shift, 1.F)};
+    const Point normal =
+        unit(sideways ? Point{length + doubled.x, doubled.y} : Point{doubled.y, length - doubled.x});
+    const Point at{static_cast<float>(x) + 0.5F + (sideways ? shift : 0),
+                   static_cast<float>(y) + 0.5F + (sideways ? 0 : shift)};
+    return {at, normal, std::min(*level + 0.25F * (after - before) * shift, 1.F),
+            heading(doubled) * (0.5F / pi) + (doubled.y < 0 ? 1.F : 0.F)};
 }
 
 } // namespace
@@ -63,12 +73,14 @@ Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
     parallel_for(static_cast<int>(bands.size()), threads, [&](int band) {
         vectorised([&](auto) {
             // The outermost pixels have no two sides, so the frame itself is never a boundary.
-            const int top = std::max(band * band_rows, 1), bottom = std::min((band + 1) * band_rows, fine.height - 1);
+            const int top = std::max(band * band_rows, 1),
+                      bottom = std::min((band + 1) * band_rows, fine.height - 1);
             const Index stride = fine.width + 1;
             std::vector<float> levels(stride * (band_rows + 2)), spare(coarse.width + 2);
             std::vector<Byte> marks(fine.width);
             std::vector<int> marked(fine.width);
-            for (int y = top - 1; y <= bottom; ++y) blend_row(fine, coarse, y, spare.data(), &levels[(y - top + 1) * stride]);
+            for (int y = top - 1; y <= bottom; ++y)
+                blend_row(fine, coarse, y, spare.data(), &levels[(y - top + 1) * stride]);
             for (int y = top; y < bottom; ++y) {
                 const float* level = &levels[(y - top + 1) * stride];
                 mark_crests(level + 1, stride, fine[y] + 1, fine.width - 2, marks.data() + 1);
@@ -78,7 +90,8 @@ Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
                     count += static_cast<int>(marks[x] != 0);
                 }
                 for (const int x : std::span(marked).first(count)) {
-                    bands[band].edgels.push_back(edgel_at(level + x, marks[x] == 1 ? 1 : stride, fine[y][x], x, y));
+                    bands[band].edgels.push_back(
+                        edgel_at(level + x, marks[x] == 1 ? 1 : stride, fine[y][x], x, y));
                     bands[band].pixel.push_back(y * fine.width + x);
                 }
             }

@@ -23,45 +23,57 @@ std::vector<Seed> rasterise(std::span<const CostedLine> lines, const DistanceTen
         const bool shallow = std::abs(step.x) > std::abs(step.y);
         const auto swap = [&](Point p) { return shallow ? Point{p.y, p.x} : p; };
         const Point from = swap(line.from), to = swap(line.to);
-        const Point limit = swap({static_cast<float>(tensor.options.width), static_cast<float>(tensor.options.height)});
-        const float slope = from.y == to.y ? 0 : (to.x - from.x) / (to.y - from.y), low = std::min(from.y, to.y), high = std::max(from.y, to.y);
+        const Point limit =
+            swap({static_cast<float>(tensor.options.width), static_cast<float>(tensor.options.height)});
+        const float slope = from.y == to.y ? 0 : (to.x - from.x) / (to.y - from.y),
+                    low = std::min(from.y, to.y), high = std::max(from.y, to.y);
         const int orientation = tensor.orientation_of(step);
-        for (int row = floor_int(std::clamp(low, 0.F, limit.y)); row <= floor_int(std::clamp(high, -1.F, limit.y - 1)); ++row) {
-            const float column = from.x + slope * (std::clamp(static_cast<float>(row) + 0.5F, low, high) - from.y);
-            if (column >= 0 && column < limit.x) seeds.push_back({shallow ? row : floor_int(column), shallow ? floor_int(column) : row, orientation, cost});
+        for (int row = floor_int(std::clamp(low, 0.F, limit.y));
+             row <= floor_int(std::clamp(high, -1.F, limit.y - 1)); ++row) {
+            const float column =
+                from.x + slope * (std::clamp(static_cast<float>(row) + 0.5F, low, high) - from.y);
+            if (column >= 0 && column < limit.x)
+                seeds.push_back({shallow ? row : floor_int(column), shallow ? floor_int(column) : row,
+                                 orientation, cost});
         }
     }
     return seeds;
 }
 
 void relax(const Cost* __restrict in, Index step, Cost cost, Index count, Cost* __restrict out) {
-    for (Index i = 0; i < count; ++i) out[i] = std::min(in[i], static_cast<Cost>(std::min(in[i - step], in[i + step]) + cost));
+    for (Index i = 0; i < count; ++i)
+        out[i] = std::min(in[i], static_cast<Cost>(std::min(in[i - step], in[i + step]) + cost));
 }
 
 void relax_from(const Cost* __restrict other, Cost cost, Index count, Cost* __restrict row) {
     for (Index i = 0; i < count; ++i) row[i] = std::min(row[i], static_cast<Cost>(other[i] + cost));
 }
 
-void accumulate(const Cost* __restrict distances, const std::int32_t* __restrict before, Index count, std::int32_t* __restrict out) {
+void accumulate(const Cost* __restrict distances, const std::int32_t* __restrict before, Index count,
+                std::int32_t* __restrict out) {
     for (Index i = 0; i < count; ++i) out[i] = before[i] + distances[i];
     out[-1] = out[count] = 0;
 }
 
 // The distance is a sum over x, y and orientation, so its three transforms commute. The one over
 // orientation comes first, while there are only seeds. Then the planes are independent.
-void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int orientation, const DistanceTensor::Plane& plane, std::int32_t* sums) {
+void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int orientation,
+                const DistanceTensor::Plane& plane, std::int32_t* sums) {
     const Index rows = plane.rows, columns = plane.columns;
     const auto far = static_cast<Cost>(options.max_cost), step = static_cast<Cost>(options.step_cost);
     thread_local std::vector<Cost> memory;
     // Along a row, a cost spreads in doubling jumps. Short rows jump together, kept apart by a gutter.
-    const Index reach = std::min<Index>(columns - 1, (far - 1) / step), gutter = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(reach)));
-    const Index stride = columns + reach, band = std::clamp<Index>(8192 / stride, 1, rows), spare = band * stride + 2 * gutter;
+    const Index reach = std::min<Index>(columns - 1, (far - 1) / step),
+                gutter = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(reach)));
+    const Index stride = columns + reach, band = std::clamp<Index>(8192 / stride, 1, rows),
+                spare = band * stride + 2 * gutter;
     memory.assign(rows * stride + 2 * gutter + 2 * spare, far);
     Cost* distances = memory.data() + gutter;
     for (const Seed& seed : seeds) {
         const int turns = std::abs(seed.orientation - orientation);
         Cost& cell = distances[plane.transposed ? seed.x * stride + seed.y : seed.y * stride + seed.x];
-        cell = static_cast<Cost>(std::min<int>(cell, seed.cost + options.turn_cost * std::min(turns, options.orientations - turns)));
+        cell = static_cast<Cost>(std::min<int>(
+            cell, seed.cost + options.turn_cost * std::min(turns, options.orientations - turns)));
     }
     for (Index top = 0; top < rows && reach > 0; top += band) {
         const Index count = std::min(band, rows - top) * stride;
@@ -75,21 +87,28 @@ void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int o
         }
         std::copy_n(first, count, distances + top * stride);
     }
-    for (Index y = rows - 2; y >= 0; --y) relax_from(distances + (y + 1) * stride, step, columns, distances + y * stride);
+    for (Index y = rows - 2; y >= 0; --y)
+        relax_from(distances + (y + 1) * stride, step, columns, distances + y * stride);
     std::fill_n(sums, columns + 2, 0);
     for (int y = 0; y < rows; ++y) {
         if (y > 0) relax_from(distances + (y - 1) * stride, step, columns, distances + y * stride);
-        accumulate(distances + y * stride, plane.row_after(y - 1) + plane.moved(y, y - 1), columns, sums + (y + 1) * (columns + 2) + 1);
+        accumulate(distances + y * stride, plane.row_after(y - 1) + plane.moved(y, y - 1), columns,
+                   sums + (y + 1) * (columns + 2) + 1);
     }
 }
 
-Index plane_cells(const TensorOptions& options) { return static_cast<Index>(options.height + 2) * (options.width + 2); }
+Index plane_cells(const TensorOptions& options) {
+    return static_cast<Index>(options.height + 2) * (options.width + 2);
+}
 
 } // namespace
 
-Index DistanceTensor::cells(const TensorOptions& options) { return plane_cells(options) * options.orientations; }
+Index DistanceTensor::cells(const TensorOptions& options) {
+    return plane_cells(options) * options.orientations;
+}
 
-DistanceTensor::DistanceTensor(std::span<const CostedLine> lines, const TensorOptions& settings, std::span<std::int32_t> memory, int threads)
+DistanceTensor::DistanceTensor(std::span<const CostedLine> lines, const TensorOptions& settings,
+                               std::span<std::int32_t> memory, int threads)
     : options(settings) {
     const Index longest = std::max(options.height, options.width) + 1;
     drifts_.resize(longest * options.orientations);
@@ -98,12 +117,16 @@ DistanceTensor::DistanceTensor(std::span<const CostedLine> lines, const TensorOp
         const bool shallow = 4 * b < options.orientations || 4 * b > 3 * options.orientations;
         const double slope = shallow ? std::tan(angle) : 1 / std::tan(angle);
         int* drift = &drifts_[b * longest];
-        for (int row = -1; row < longest - 1; ++row) drift[row + 1] = static_cast<int>(std::floor(row * slope + 0.5));
-        planes_.push_back({shallow, shallow ? options.width : options.height, shallow ? options.height : options.width, drift, &memory[b * plane_cells(options)]});
+        for (int row = -1; row < longest - 1; ++row)
+            drift[row + 1] = static_cast<int>(std::floor(row * slope + 0.5));
+        planes_.push_back({shallow, shallow ? options.width : options.height,
+                           shallow ? options.height : options.width, drift,
+                           &memory[b * plane_cells(options)]});
     }
     const std::vector<Seed> seeds = vectorised([&](auto) { return rasterise(lines, *this); });
     parallel_for(options.orientations, threads, [&](int b) {
-        vectorised([&](auto) { fill_plane(seeds, options, b, planes_[b], &memory[b * plane_cells(options)]); });
+        vectorised(
+            [&](auto) { fill_plane(seeds, options, b, planes_[b], &memory[b * plane_cells(options)]); });
     });
 }
 
@@ -124,9 +147,12 @@ float DistanceTensor::line_cost(Line line) const {
     const Box inside{0, 0, static_cast<float>(p.columns) - 0.01F, static_cast<float>(p.rows) - 0.01F};
     if (!inside.contains(line.from) || !inside.contains(line.to)) return static_cast<float>(options.max_cost);
     const Point middle = midpoint(line.from, line.to);
-    const int first = static_cast<int>(std::min(line.from.y, line.to.y)), last = static_cast<int>(std::max(line.from.y, line.to.y));
-    const int start = static_cast<int>(middle.x) + p.moved(static_cast<int>(middle.y), first), end = start + p.moved(first, last);
-    if (std::min(start, end) < 0 || std::max(start, end) >= p.columns) return static_cast<float>(options.max_cost);
+    const int first = static_cast<int>(std::min(line.from.y, line.to.y)),
+              last = static_cast<int>(std::max(line.from.y, line.to.y));
+    const int start = static_cast<int>(middle.x) + p.moved(static_cast<int>(middle.y), first),
+              end = start + p.moved(first, last);
+    if (std::min(start, end) < 0 || std::max(start, end) >= p.columns)
+        return static_cast<float>(options.max_cost);
     const int total = p.row_after(last)[end] - p.row_after(first - 1)[start + p.moved(first, first - 1)];
     return static_cast<float>(total) / static_cast<float>(last - first + 1);
 }

@@ -14,9 +14,9 @@ namespace sketchdet {
 // All costs are in whole units.
 struct TensorOptions {
     int height, width, orientations;
-    int step_cost;  // Of one pixel along x or y.
-    int turn_cost;  // Of one orientation bin.
-    int max_cost;   // Distances are cut off here; at most 16,000, so that two fit 16 bits.
+    int step_cost; // Of one pixel along x or y.
+    int turn_cost; // Of one orientation bin.
+    int max_cost;  // Distances are cut off here; at most 16,000, so that two fit 16 bits.
 };
 
 struct CostedLine {
@@ -32,17 +32,23 @@ class DistanceTensor {
     struct Plane {
         bool transposed;
         int rows, columns;
-        const int* drift;          // Columns by which the orientation has moved at each row, from row -1.
-        const std::int32_t* sums;  // (rows + 1, columns), starting with row -1, which is zero.
+        const int* drift;         // Columns by which the orientation has moved at each row, from row -1.
+        const std::int32_t* sums; // (rows + 1, columns), starting with row -1, which is zero.
 
         // The sum over rows first..last of the digital line that is at `column` in row `first`, is
-        // row_after(last)[column + moved(first, last)] - row_after(first - 1)[column + moved(first, first - 1)].
-        [[nodiscard]] const std::int32_t* row_after(int row) const { return sums + static_cast<Index>(row + 1) * (columns + 2) + 1; }
-        [[nodiscard]] int moved(int from_row, int to_row) const { return drift[to_row + 1] - drift[from_row + 1]; }
+        // row_after(last)[column + moved(first, last)] - row_after(first - 1)[column + moved(first, first -
+        // 1)].
+        [[nodiscard]] const std::int32_t* row_after(int row) const {
+            return sums + static_cast<Index>(row + 1) * (columns + 2) + 1;
+        }
+        [[nodiscard]] int moved(int from_row, int to_row) const {
+            return drift[to_row + 1] - drift[from_row + 1];
+        }
     };
 
     // `memory` takes cells(options) values and must outlive the tensor.
-    DistanceTensor(std::span<const CostedLine> lines, const TensorOptions& options, std::span<std::int32_t> memory, int threads);
+    DistanceTensor(std::span<const CostedLine> lines, const TensorOptions& options,
+                   std::span<std::int32_t> memory, int threads);
     [[nodiscard]] static Index cells(const TensorOptions& options);
 
     [[nodiscard]] const Plane& plane(int orientation) const { return planes_[orientation]; }

@@ -1,11 +1,15 @@
 #include "match/joint.h"
 
 #include "base/affine_fit.h"
-#include "base/tune.h"
 #include "match/part_model.h"
 
 namespace sketchdet {
 namespace {
+
+constexpr float vote_reach = 5;    // Cells.
+constexpr float vote_turn = 0.35F; // Radians.
+constexpr std::size_t most_peaks = 5;
+constexpr float stiffness = 0.5F;
 
 struct Vote {
     Point place, turn;
@@ -21,7 +25,9 @@ struct Peak {
 
 // 1 for equal votes, falling to 0 at the edge of the smoothing window.
 float closeness(const Vote& a, const Vote& b) {
-    return std::max(1 - norm2(a.place - b.place) * (1 / square(TUNE(vote_reach, 5))) - norm2(a.turn - b.turn) * (1 / square(TUNE(vote_turn, 0.35))), 0.F);
+    return std::max(1 - norm2(a.place - b.place) * (1 / square(vote_reach)) -
+                        norm2(a.turn - b.turn) * (1 / square(vote_turn)),
+                    0.F);
 }
 
 // Calls count(vote, weight) with each pair's best vote near `centre`. A pair's votes are adjacent.
@@ -43,7 +49,9 @@ template <class Count> void gather(std::span<const Vote> votes, const Vote& cent
 std::vector<Affine> vote(std::span<const Pair> pairs, Point joint) {
     std::vector<Vote> votes;
     for (const Pair& pair : pairs)
-        for (const PairMatch& match : pair.matches) votes.push_back({match.map(joint), unit(match.map.rotor()), 1 / square(1 + match.cost), &pair, &match});
+        for (const PairMatch& match : pair.matches)
+            votes.push_back(
+                {match.map(joint), unit(match.map.rotor()), 1 / square(1 + match.cost), &pair, &match});
     std::vector<Peak> peaks;
     for (const Vote& centre : votes) {
         float total = 0;
@@ -58,14 +66,16 @@ std::vector<Affine> vote(std::span<const Pair> pairs, Point joint) {
     std::vector<const Vote*> kept;
     std::vector<Affine> maps;
     for (const Peak& peak : peaks) {
-        if (maps.size() == TUNE(part_peaks, 5)) break;
-        if (std::ranges::any_of(kept, [&](const Vote* other) { return closeness(*peak.centre, *other) > 0.7F; })) continue;
+        if (maps.size() == most_peaks) break;
+        if (std::ranges::any_of(kept,
+                                [&](const Vote* other) { return closeness(*peak.centre, *other) > 0.7F; }))
+            continue;
         AffineFit fit;
         gather(votes, *peak.centre, [&](const Vote& v, float weight) {
             for (int k = 0; k < 3; ++k) fit.add(v.pair->model[k], v.match->points[k], weight);
         });
         kept.push_back(peak.centre);
-        maps.push_back(fit.solve(TUNE(part_stiffness, 0.5)));
+        maps.push_back(fit.solve(stiffness));
     }
     return maps;
 }

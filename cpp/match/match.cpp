@@ -1,13 +1,17 @@
 #include "match/match.h"
 
 #include "base/simd.h"
-#include "base/tune.h"
 #include "match/joint.h"
 #include "match/part_tree.h"
 
 namespace sketchdet {
 namespace {
 
+constexpr float faint_cost = 110;   // Of a line of no strength; the tensor is cut off at 128.
+constexpr float root_reach = 4;     // Cells.
+constexpr float turn_price = 0.15F; // Per cell of outline and squared radian.
+constexpr float stretch_price = 1;  // Per cell of outline and squared strain.
+constexpr float joint_price = 0.7F; // Per cell between the two places of a joint.
 constexpr TensorOptions window{window_cells, window_cells, 12, 32, 24, 128};
 constexpr Index slack_cells = 128; // See scan_plane.
 const Affine unit_to_cells{cells_per_unit, 0, window_cells / 2.F, 0, cells_per_unit, window_cells / 2.F};
@@ -19,28 +23,34 @@ std::vector<CostedLine> lines_in_window(const Level& level, const Affine& pose) 
         const Line line{map(stroke.line.from), map(stroke.line.to)};
         if (std::max(line.from.x, line.to.x) >= 0 && std::min(line.from.x, line.to.x) < window_cells &&
             std::max(line.from.y, line.to.y) >= 0 && std::min(line.from.y, line.to.y) < window_cells)
-            lines.push_back({line, static_cast<int>((1 - stroke.strength) * TUNE(faint_cost, 110))});
+            lines.push_back({line, static_cast<int>((1 - stroke.strength) * faint_cost)});
     }
     return lines;
 }
 
 // Subsegments far from the root's centroid, along the chain of joints, can swing farthest.
-std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel::Segment& segment, std::span<const Point> knots, const DistanceTensor& tensor) {
+std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel::Segment& segment,
+                                         std::span<const Point> knots, const DistanceTensor& tensor) {
     int limb = segment.part;
     while (model.parts[limb].parent > 0) limb = model.parts[limb].parent;
     std::vector<std::vector<LineMatch>> matches;
     for (std::size_t i = 0; i + 1 < knots.size(); ++i) {
-        const float arm = limb == 0 ? 0 : norm(midpoint(knots[i], knots[i + 1]) - to_cells(model.parts[limb].joint));
-        matches.push_back(match_subsegment(tensor, {knots[i], knots[i + 1]}, static_cast<int>(TUNE(base_reach, 4) + 0.6F * arm), limb == 0 ? 1 : 3));
+        const float arm =
+            limb == 0 ? 0 : norm(midpoint(knots[i], knots[i + 1]) - to_cells(model.parts[limb].joint));
+        matches.push_back(match_subsegment(tensor, {knots[i], knots[i + 1]},
+                                           static_cast<int>(root_reach + 0.6F * arm), limb == 0 ? 1 : 3));
     }
     return match_segment(knots, matches);
 }
 
 // The chamfer cost of all of a part's subsegments, by length, plus a price for its distortion.
 float placement_cost(std::span<const Line> lines, const Affine& map, const DistanceTensor& tensor) {
-    const float distortion = TUNE(turn_price, 0.15) * norm2(unit(map.rotor()) - Point{1, 0}) + TUNE(stretch_price, 1) * (square(norm(map.rotor()) - 1) + norm2(map.skew()));
+    const float distortion = turn_price * norm2(unit(map.rotor()) - Point{1, 0}) +
+                             stretch_price * (square(norm(map.rotor()) - 1) + norm2(map.skew()));
     float total = 0;
-    for (const Line& line : lines) total += norm(line.to - line.from) * (tensor.line_cost({map(line.from), map(line.to)}) / window.max_cost + distortion);
+    for (const Line& line : lines)
+        total += norm(line.to - line.from) *
+                 (tensor.line_cost({map(line.from), map(line.to)}) / window.max_cost + distortion);
     return total;
 }
 
@@ -48,7 +58,8 @@ float placement_cost(std::span<const Line> lines, const Affine& map, const Dista
 
 std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, const Level& level) {
     thread_local std::vector<std::int32_t> memory(DistanceTensor::cells(window) + 2 * slack_cells);
-    const DistanceTensor tensor(lines_in_window(level, pose), window, std::span(memory).subspan(slack_cells), 1);
+    const DistanceTensor tensor(lines_in_window(level, pose), window, std::span(memory).subspan(slack_cells),
+                                1);
 
     std::vector<std::vector<Point>> knots;
     std::vector<std::vector<SegmentMatch>> segments;
@@ -63,31 +74,39 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
     std::vector<std::vector<Pair>> pairs(model.parts.size());
     std::vector<bool> paired(segments.size());
     for (const auto& [a, b] : model.pairs) {
-        pairs[model.segments[a].part].push_back(match_pair({knots[a].front(), knots[a].back(), knots[b].back()}, segments[a], segments[b]));
+        pairs[model.segments[a].part].push_back(
+            match_pair({knots[a].front(), knots[a].back(), knots[b].back()}, segments[a], segments[b]));
         paired[a] = paired[b] = true;
     }
     for (std::size_t s = 0; s < segments.size(); ++s) {
         const std::vector<Point>& own = knots[s];
         const Point middle = midpoint(own[(own.size() - 1) / 2], own[own.size() / 2]);
-        if (!paired[s]) pairs[model.segments[s].part].push_back(match_halves({own.front(), middle, own.back()}, segments[s]));
+        if (!paired[s])
+            pairs[model.segments[s].part].push_back(
+                match_halves({own.front(), middle, own.back()}, segments[s]));
     }
 
     std::vector<PartModel::Part> parts;
     std::vector<std::vector<Placement>> placements(model.parts.size());
     for (std::size_t p = 0; p < model.parts.size(); ++p) {
-        const PartModel::Part& part = parts.emplace_back(PartModel::Part{model.parts[p].parent, to_cells(model.parts[p].joint)});
+        const PartModel::Part& part =
+            parts.emplace_back(PartModel::Part{model.parts[p].parent, to_cells(model.parts[p].joint)});
         check_consistency(pairs[p]);
         std::vector<Affine> maps = vote(pairs[p], part.joint);
         // A hidden part gets no votes. It may stay as proposed, or move with its parent.
-        if (part.parent < 0) maps.emplace_back();
-        else for (const Placement& parent : placements[part.parent]) maps.push_back(parent.map);
+        if (part.parent < 0)
+            maps.emplace_back();
+        else
+            for (const Placement& parent : placements[part.parent]) maps.push_back(parent.map);
         vectorised([&](auto) {
-            for (const Affine& map : maps) placements[p].push_back({map, placement_cost(lines[p], map, tensor)});
+            for (const Affine& map : maps)
+                placements[p].push_back({map, placement_cost(lines[p], map, tensor)});
         });
     }
-    const std::vector<int> chosen = choose_placements(parts, placements, TUNE(joint_price, 0.7));
+    const std::vector<int> chosen = choose_placements(parts, placements, joint_price);
     std::vector<Affine> maps;
-    for (std::size_t p = 0; p < parts.size(); ++p) maps.push_back(unit_to_cells.inverse() * placements[p][chosen[p]].map * unit_to_cells);
+    for (std::size_t p = 0; p < parts.size(); ++p)
+        maps.push_back(unit_to_cells.inverse() * placements[p][chosen[p]].map * unit_to_cells);
     return maps;
 }
 

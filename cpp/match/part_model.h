@@ -26,7 +26,9 @@ struct PartModel {
 inline constexpr int window_cells = 64;
 inline constexpr float cells_per_unit = 42;
 
-inline Point to_cells(Point unit_frame) { return unit_frame * cells_per_unit + Point{window_cells / 2.F, window_cells / 2.F}; }
+inline Point to_cells(Point unit_frame) {
+    return unit_frame * cells_per_unit + Point{window_cells / 2.F, window_cells / 2.F};
+}
 
 // Keeps the `count` cheapest, cheapest first. Equal costs keep their order.
 template <class Match> void keep_cheapest(std::vector<Match>& matches, std::size_t count) {

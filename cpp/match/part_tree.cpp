@@ -2,7 +2,8 @@
 
 namespace sketchdet {
 
-std::vector<int> choose_placements(std::span<const PartModel::Part> parts, std::span<const std::vector<Placement>> placements, float joint_cost) {
+std::vector<int> choose_placements(std::span<const PartModel::Part> parts,
+                                   std::span<const std::vector<Placement>> placements, float joint_cost) {
     std::vector<std::vector<Placement>> totals(placements.begin(), placements.end());
     // The best placement of a part and its subtree, given where its parent puts the joint.
     const auto best = [&](std::size_t part, const Affine* parent) {
@@ -10,7 +11,10 @@ std::vector<int> choose_placements(std::span<const PartModel::Part> parts, std::
         std::pair<float, int> least{infinity, 0};
         for (int k = 0; k < std::ssize(totals[part]); ++k) {
             const Placement& own = totals[part][k];
-            least = std::min(least, {own.cost + (parent != nullptr ? joint_cost * norm(own.map(joint) - (*parent)(joint)) : 0), k});
+            least = std::min(
+                least,
+                {own.cost + (parent != nullptr ? joint_cost * norm(own.map(joint) - (*parent)(joint)) : 0),
+                 k});
         }
         return least;
     };

@@ -25,7 +25,8 @@ class RangeTree {
                     std::ranges::copy(row(0, first, width), node.begin());
                     std::ranges::sort(node, {}, y_of);
                 } else {
-                    std::ranges::merge(row(level, first, width / 2), row(level, first + width / 2, width / 2), node.begin(), {}, y_of, y_of);
+                    std::ranges::merge(row(level, first, width / 2), row(level, first + width / 2, width / 2),
+                                       node.begin(), {}, y_of, y_of);
                 }
             }
     }
@@ -44,7 +45,9 @@ class RangeTree {
             Index level = 0;
             while (first % (leaf << (level + 1)) == 0 && first + (leaf << (level + 1)) <= end) ++level;
             const auto node = std::span(entries_).subspan((level + 1) * size_ + first, leaf << level);
-            for (auto e = std::ranges::lower_bound(node, box.y0, {}, y_of); e != node.end() && e->at.y <= box.y1; ++e) report(e->index);
+            for (auto e = std::ranges::lower_bound(node, box.y0, {}, y_of);
+                 e != node.end() && e->at.y <= box.y1; ++e)
+                report(e->index);
             first += leaf << level;
         }
     }
@@ -56,7 +59,9 @@ class RangeTree {
     };
     static constexpr Index leaf = 8;
     static float y_of(const Entry& e) { return e.at.y; }
-    std::span<Entry> row(Index number, Index first, Index count) { return std::span(entries_).subspan(number * size_ + first, count); }
+    std::span<Entry> row(Index number, Index first, Index count) {
+        return std::span(entries_).subspan(number * size_ + first, count);
+    }
 
     Index size_;
     // Row 0 is ordered by x. In row k + 1, each whole block of leaf << k of those is ordered by y.

@@ -17,6 +17,7 @@ struct SegmentMatch {
 
 // For each match of the last subsegment, the cheapest chain that ends in it; the cheapest of those first.
 // `matches[i]` belongs to the subsegment from knots[i] to knots[i + 1].
-[[nodiscard]] std::vector<SegmentMatch> match_segment(std::span<const Point> knots, std::span<const std::vector<LineMatch>> matches);
+[[nodiscard]] std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
+                                                      std::span<const std::vector<LineMatch>> matches);
 
 } // namespace sketchdet

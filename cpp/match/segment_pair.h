@@ -21,7 +21,8 @@ struct Pair {
 };
 
 // Joins matches of two segments where the first one's end is near the second one's start.
-[[nodiscard]] Pair match_pair(const Triplet& model, std::span<const SegmentMatch> first, std::span<const SegmentMatch> second);
+[[nodiscard]] Pair match_pair(const Triplet& model, std::span<const SegmentMatch> first,
+                              std::span<const SegmentMatch> second);
 
 // A segment that has no neighbour in its part stands as the pair of its halves.
 [[nodiscard]] Pair match_halves(const Triplet& model, std::span<const SegmentMatch> whole);

@@ -1,12 +1,13 @@
 #include "match/subsegment.h"
 
 #include "base/simd.h"
-#include "base/tune.h"
 #include "match/part_model.h"
 
 namespace sketchdet {
 namespace {
 
+constexpr int worst_cost = 850; // Thousandths.
+constexpr std::size_t most_matches = 12;
 constexpr int side = 24; // Of the searched square, in cells; a multiple of `block`.
 constexpr int block = 3; // Each block of cells gives one match, which suppresses the non-minima.
 constexpr float length_step = 1.3F;
@@ -16,7 +17,8 @@ using Keys = std::array<std::array<int, side>, side>;
 constexpr int no_key = std::numeric_limits<int>::max();
 
 // Rows and columns are the plane's. `centre` is the expected midpoint's cell.
-void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int extra, int tag, int centre_row, int centre_column, int reach, Keys& keys) {
+void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int extra, int tag,
+                int centre_row, int centre_column, int reach, Keys& keys) {
     const int left = centre_column - side / 2;
     for (int r = side / 2 - reach; r <= side / 2 + reach; ++r) {
         const int row = centre_row - side / 2 + r;
@@ -31,8 +33,10 @@ void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int
 #pragma GCC unroll 1
         for (int c = 0; c < side; ++c) {
             const int dx = c - side / 2, stray = (dx * dx + dy * dy) * pull >> 4;
-            const int cost = static_cast<int>(static_cast<float>(end[c] - start[c]) * per_sum) + stray + extra;
-            const int key = static_cast<int>(static_cast<unsigned>(cost) << 14U) | tag | (plane.transposed ? c << 5 | r : r << 5 | c);
+            const int cost =
+                static_cast<int>(static_cast<float>(end[c] - start[c]) * per_sum) + stray + extra;
+            const int key = static_cast<int>(static_cast<unsigned>(cost) << 14U) | tag |
+                            (plane.transposed ? c << 5 | r : r << 5 | c);
             keys[r][c] = std::min(keys[r][c], ((c >= first) & (c <= last)) != 0 ? key : no_key);
         }
     }
@@ -49,10 +53,12 @@ int block_minimum(const Keys& keys, int top, int left) {
 
 std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach, int turns) {
     return vectorised([&](auto) {
-        const int bins = tensor.options.orientations, bin = tensor.orientation_of(expected.to - expected.from);
+        const int bins = tensor.options.orientations,
+                  bin = tensor.orientation_of(expected.to - expected.from);
         const auto max_cost = static_cast<float>(tensor.options.max_cost);
         const Point middle = midpoint(expected.from, expected.to), half = expected.to - middle;
-        const int x = std::clamp(floor_int(middle.x), 0, window_cells - 1), y = std::clamp(floor_int(middle.y), 0, window_cells - 1);
+        const int x = std::clamp(floor_int(middle.x), 0, window_cells - 1),
+                  y = std::clamp(floor_int(middle.y), 0, window_cells - 1);
         reach = std::min(reach, side / 2 - 1);
         std::array<Point, 16> halves;
         std::array<Keys, 2> keys;
@@ -60,33 +66,40 @@ std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expec
             for (auto& row : some) row.fill(no_key);
         for (int t = -turns; t <= turns; ++t) {
             const float angle = static_cast<float>(t) * pi / static_cast<float>(bins);
-            const Point turned = halves[t + turns] = half * std::cos(angle) + perpendicular(half) * std::sin(angle);
+            const Point turned = halves[t + turns] =
+                half * std::cos(angle) + perpendicular(half) * std::sin(angle);
             const DistanceTensor::Plane& plane = tensor.plane((bin + t + bins) % bins);
             const int rows = std::max(round_int(std::abs(plane.transposed ? turned.x : turned.y)), 1);
-            scan_plane(plane, rows, 1000 / (max_cost * static_cast<float>(2 * rows + 1)), 15 * std::abs(t), (t + turns) << 10,
-                       plane.transposed ? x : y, plane.transposed ? y : x, reach, keys[static_cast<int>(plane.transposed)]);
+            scan_plane(plane, rows, 1000 / (max_cost * static_cast<float>(2 * rows + 1)), 15 * std::abs(t),
+                       (t + turns) << 10, plane.transposed ? x : y, plane.transposed ? y : x, reach,
+                       keys[static_cast<int>(plane.transposed)]);
         }
-        const std::size_t most = TUNE(sub_matches, 12);
-        const int worst = static_cast<int>(TUNE(sub_worst, 850)) << 14, first = (side / 2 - reach) / block * block;
+        const int worst = worst_cost << 14, first = (side / 2 - reach) / block * block;
         std::array<int, side * side / (block * block)> minima{};
         std::size_t count = 0;
         for (int top = first; top <= side / 2 + reach; top += block)
             for (int left = first; left <= side / 2 + reach; left += block) {
-                minima[count] = std::min(block_minimum(keys[0], top, left), block_minimum(keys[1], left, top));
+                minima[count] =
+                    std::min(block_minimum(keys[0], top, left), block_minimum(keys[1], left, top));
                 count += static_cast<std::size_t>(minima[count] < worst);
             }
         // Keys are distinct, so a key's rank is the number of smaller ones.
-        std::vector<LineMatch> matches(std::min(count, most));
+        std::vector<LineMatch> matches(std::min(count, most_matches));
         for (const int key : std::span(minima).first(count)) {
             std::size_t rank = 0;
             for (std::size_t k = 0; k < count; ++k) rank += static_cast<std::size_t>(minima[k] < key);
-            if (rank >= most) continue;
-            const Point at{static_cast<float>(x - side / 2 + (key & 31)) + 0.5F, static_cast<float>(y - side / 2 + (key >> 5 & 31)) + 0.5F};
+            if (rank >= most_matches) continue;
+            const Point at{static_cast<float>(x - side / 2 + (key & 31)) + 0.5F,
+                           static_cast<float>(y - side / 2 + (key >> 5 & 31)) + 0.5F};
             const Point arm = halves[key >> 10 & 15];
             // A line goes as far as its evidence: longer if that costs no more, shorter if that gains much.
-            const auto cost_at = [&](float scale) { return tensor.line_cost({at - arm * scale, at + arm * scale}) / max_cost; };
+            const auto cost_at = [&](float scale) {
+                return tensor.line_cost({at - arm * scale, at + arm * scale}) / max_cost;
+            };
             const float usual = cost_at(1);
-            const float scale = cost_at(length_step) < usual - 0.02F ? length_step : cost_at(1 / length_step) < usual - 0.1F ? 1 / length_step : 1;
+            const float scale = cost_at(length_step) < usual - 0.02F      ? length_step
+                                : cost_at(1 / length_step) < usual - 0.1F ? 1 / length_step
+                                                                          : 1;
             matches[rank] = {{at - arm * scale, at + arm * scale}, static_cast<float>(key >> 14) / 1000};
         }
         return matches;

@@ -12,6 +12,7 @@ struct LineMatch {
 
 // Looks within `reach` cells of the expected place and `turns` orientation bins of its direction, and
 // returns the cheapest local minima, each at the best of three lengths.
-[[nodiscard]] std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach, int turns);
+[[nodiscard]] std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach,
+                                                      int turns);
 
 } // namespace sketchdet

@@ -33,7 +33,8 @@ Taps taps_along(int source, int size, double scale) {
         const int first = std::min(static_cast<int>(start), source - count);
         taps.first.push_back(first);
         for (int k = 1, used = 0; k <= count; ++k) {
-            const int covered = static_cast<int>(std::clamp((first + k - start) / side, 0.0, 1.0) * weight_one + 0.5);
+            const int covered =
+                static_cast<int>(std::clamp((first + k - start) / side, 0.0, 1.0) * weight_one + 0.5);
             taps.weights.push_back(static_cast<std::uint16_t>(covered - used));
             used = covered;
         }
@@ -74,7 +75,8 @@ void spread_row(const Byte* __restrict row, Index width, Byte* __restrict out) {
 // `sums` becomes whole grey levels; four lanes then filter a pixel's channels and one that is ignored.
 void filter_row(std::vector<std::uint16_t>& sums, const Taps& taps, Pixel* out) {
     using Channels = Vector<std::uint16_t, 4>;
-    for (auto& sum : sums) sum = static_cast<std::uint16_t>(static_cast<std::uint16_t>(sum + weight_one / 2) / weight_one);
+    for (auto& sum : sums)
+        sum = static_cast<std::uint16_t>(static_cast<std::uint16_t>(sum + weight_one / 2) / weight_one);
     const std::uint16_t* weight = taps.weights.data();
     const std::uint16_t* levels = sums.data();
     const Index count = taps.count;
@@ -101,8 +103,10 @@ void put_word(Byte* bytes, std::uint32_t word) { std::memcpy(bytes, &word, sizeo
 // `gain` is in sixteenths. `swap` is 16 to exchange the first and third channel, or else 0.
 void stretch(Byte* bytes, Index pixels, std::int16_t middle, std::int16_t gain, unsigned swap) {
     for (Index i = 0; i < 4 * pixels; ++i) {
-        const auto stretched = static_cast<std::int16_t>(static_cast<std::int16_t>((bytes[i] - middle) * gain) >> 4);
-        bytes[i] = static_cast<Byte>(std::clamp<std::int16_t>(static_cast<std::int16_t>(stretched + 128), 0, 255));
+        const auto stretched =
+            static_cast<std::int16_t>(static_cast<std::int16_t>((bytes[i] - middle) * gain) >> 4);
+        bytes[i] =
+            static_cast<Byte>(std::clamp<std::int16_t>(static_cast<std::int16_t>(stretched + 128), 0, 255));
     }
     for (Index i = 0; i < pixels; ++i) {
         const std::uint32_t word = word_at(bytes + 4 * i);
@@ -113,12 +117,21 @@ void stretch(Byte* bytes, Index pixels, std::int16_t middle, std::int16_t gain, 
 // Alternate channels of a pixel are summed side by side in one word.
 std::uint32_t mean_of_four(std::uint32_t a, std::uint32_t b, std::uint32_t c, std::uint32_t d) {
     constexpr std::uint32_t even = 0xFF00FFU;
-    const auto mean = [&](unsigned shift) { return ((a >> shift & even) + (b >> shift & even) + (c >> shift & even) + (d >> shift & even) + 0x20002U) >> 2U & even; };
+    const auto mean = [&](unsigned shift) {
+        return ((a >> shift & even) + (b >> shift & even) + (c >> shift & even) + (d >> shift & even) +
+                0x20002U) >>
+                   2U &
+               even;
+    };
     return mean(0) | mean(8) << 8U;
 }
 
-void halve_rows(const Byte* __restrict upper, const Byte* __restrict lower, Index width, Byte* __restrict out) {
-    const auto mean = [&](Index left, Index right) { return mean_of_four(word_at(upper + 4 * left), word_at(upper + 4 * right), word_at(lower + 4 * left), word_at(lower + 4 * right)); };
+void halve_rows(const Byte* __restrict upper, const Byte* __restrict lower, Index width,
+                Byte* __restrict out) {
+    const auto mean = [&](Index left, Index right) {
+        return mean_of_four(word_at(upper + 4 * left), word_at(upper + 4 * right), word_at(lower + 4 * left),
+                            word_at(lower + 4 * right));
+    };
     for (Index x = 0; x < width / 2; ++x) put_word(out + 4 * x, mean(2 * x, 2 * x + 1));
     if (width % 2 != 0) put_word(out + 4 * (width / 2), mean(width - 1, width - 1));
 }
@@ -126,7 +139,8 @@ void halve_rows(const Byte* __restrict upper, const Byte* __restrict lower, Inde
 } // namespace
 
 void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads) {
-    const Taps down = taps_along(photo.height, out.height, scale), across = taps_along(photo.width, out.width, scale);
+    const Taps down = taps_along(photo.height, out.height, scale),
+               across = taps_along(photo.width, out.width, scale);
     const Index row_bytes = 3 * static_cast<Index>(photo.width);
     parallel_for((out.height + band_rows - 1) / band_rows, threads, [&](int band) {
         vectorised([&](auto) {
@@ -140,7 +154,8 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
                 std::ranges::fill(sums, 0);
                 for (int k = 0; k < down.count; ++k)
                     if (const auto weight = down.weights[y * down.count + k]; weight != 0)
-                        add_row(packed_row(photo, down.first[y] + k, spare.data()), weight, row_bytes, sums.data());
+                        add_row(packed_row(photo, down.first[y] + k, spare.data()), weight, row_bytes,
+                                sums.data());
                 filter_row(sums, across, out[y]);
             }
         });
@@ -160,7 +175,8 @@ void normalise(Grid<Pixel> pixels) {
         }
     int low = 0, high = 255;
     for (int below = histogram[0]; low < 255 && below <= samples / clipped_one_in;) below += histogram[++low];
-    for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;) above += histogram[--high];
+    for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;)
+        above += histogram[--high];
     // In sixteenths, about the middle of the range: a small object outside the range is not clipped away.
     const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
     const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
@@ -171,7 +187,8 @@ void normalise(Grid<Pixel> pixels) {
 void halve(Grid<const Pixel> pixels, Grid<Pixel> out) {
     vectorised([&](auto) {
         for (int y = 0; y < out.height; ++y)
-            halve_rows(bytes_of(pixels[2 * y]), bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]), pixels.width, bytes_of(out[y]));
+            halve_rows(bytes_of(pixels[2 * y]), bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]),
+                       pixels.width, bytes_of(out[y]));
     });
 }
 

@@ -15,6 +15,7 @@ struct EdgeSample {
 
 // `pose` is a similarity, mirrored or not, from the unit frame to the photo, and is right to about
 // 1% of the part's size. It comes back unchanged unless the refined one fits the edges better.
-[[nodiscard]] Affine refine_pose(const PhotoView& photo, std::span<const EdgeSample> samples, const Affine& pose);
+[[nodiscard]] Affine refine_pose(const PhotoView& photo, std::span<const EdgeSample> samples,
+                                 const Affine& pose);
 
 } // namespace sketchdet

@@ -3,11 +3,14 @@
 #include <cstring>
 
 #include "base/simd.h"
-#include "base/tune.h"
 
 namespace sketchdet {
 namespace {
 
+constexpr float blind_bins = 1.7F;  // An edge counts for nothing this many orientations away.
+constexpr Byte run_shift_cost = 16; // Of 250.
+constexpr float near_tap = 0.9F;    // Cells from a run's centre.
+constexpr float far_tap = 1.9F;
 constexpr int orientations = RunMaps::orientations;
 constexpr int border = RunMaps::max_offset / 2 + RunMaps::margin + 1; // Positions.
 constexpr int cell_border = 4;
@@ -19,29 +22,39 @@ Byte mean(Byte a, Byte b) { return static_cast<Byte>((a + b + 1) >> 1); }
 
 // Each edgel counts in the three nearest orientations.
 void splat(const Level& level, float cell_px, Byte* cells, Index stride, Index plane) {
-    const float scale = level.edge_px / cell_px, tolerance = TUNE(bin_tolerance, 2.0);
+    const float scale = level.edge_px / cell_px, sharpness = 1 / blind_bins;
+    // Normals near 0 and 1 half turn have tangents in the middle plane.
+    std::array<Byte*, orientations + 3> planes{};
+    for (int k = 0; k < std::ssize(planes); ++k)
+        planes[k] = cells + (k - 1 + orientations / 2) % orientations * plane;
     for (const Edgel& edgel : level.contours.edgels) {
         const Footprint cell = footprint(edgel.at * scale, edgel.normal);
-        const float bin = heading(perpendicular(edgel.normal)) * (orientations / pi) + 2 * orientations;
-        const int nearest = round_int(bin);
-        for (int b = nearest - 1; b <= nearest + 1; ++b) {
-            const float value = edgel.strength * full_strength * (1 - square((static_cast<float>(b) - bin) / tolerance));
-            Byte* map = cells + b % orientations * plane;
-            Byte &first = map[cell.y * stride + cell.x], &second = map[cell.second_y * stride + cell.second_x];
-            first = std::max(first, static_cast<Byte>(value));
-            second = std::max(second, static_cast<Byte>(value * (0.4F + 0.6F * cell.second_share)));
+        const Index first = cell.y * stride + cell.x, second = cell.second_y * stride + cell.second_x;
+        const float bin = edgel.angle * orientations;
+        const int nearest = static_cast<int>(bin + 0.5F);
+        const auto turns = (Vector<float, 4>{-1, 0, 1, 0} + (static_cast<float>(nearest) - bin)) * sharpness;
+        const auto values = (1 - turns * turns) * (edgel.strength * full_strength);
+        const auto full = __builtin_convertvector(values, Vector<int, 4>);
+        const auto faint =
+            __builtin_convertvector(values * (0.4F + 0.6F * cell.second_share), Vector<int, 4>);
+        for (int k = 0; k < 3; ++k) {
+            Byte* map = planes[nearest + k];
+            map[first] = static_cast<Byte>(std::max<int>(map[first], full[k]));
+            map[second] = static_cast<Byte>(std::max<int>(map[second], faint[k]));
         }
     }
 }
 
 void sum_runs(const Byte* __restrict cells, Index near, Index far, Index count, Byte* __restrict out) {
-    for (Index i = 0; i < count; ++i) out[i] = static_cast<Byte>(cells[i - far] + cells[i - near] + cells[i] + cells[i + near] + cells[i + far]);
+    for (Index i = 0; i < count; ++i)
+        out[i] =
+            static_cast<Byte>(cells[i - far] + cells[i - near] + cells[i] + cells[i + near] + cells[i + far]);
 }
 
 // A run may shift by one cell, at a cost.
 void pool(const Byte* __restrict runs, Index step, Index count, Byte* __restrict out) {
-    const auto cost = static_cast<Byte>(TUNE(run_shift, 16));
-    for (Index i = 0; i < count; ++i) out[i] = std::max(runs[i], less(std::max(runs[i - step], runs[i + step]), cost));
+    for (Index i = 0; i < count; ++i)
+        out[i] = std::max(runs[i], less(std::max(runs[i - step], runs[i + step]), run_shift_cost));
 }
 
 void split_row(const Byte* __restrict row, Index columns, Byte* __restrict even, Byte* __restrict odd) {
@@ -60,11 +73,14 @@ void add(const Byte* __restrict in, Index count, std::uint16_t* __restrict total
 }
 
 // A run counts by how much it tops what its surroundings offer, in its own and in all orientations.
-void discount(const Byte* __restrict own, const std::uint16_t* __restrict all, Index count, Byte* __restrict runs) {
+void discount(const Byte* __restrict own, const std::uint16_t* __restrict all, Index count,
+              Byte* __restrict runs) {
     using Short = std::int16_t;
-    const auto own_share = static_cast<Short>(TUNE(own_share, 0.3) * 64), all_share = static_cast<Short>(TUNE(all_share, 0.4) * 64 / orientations + 0.5F);
+    // In 64ths: 13 of a run's five cells, less 19/4 of the same orientation's mean and 1/4 of each one's.
+    constexpr Short own_share = 19;
     for (Index i = 0; i < count; ++i) {
-        const auto value = static_cast<Short>(runs[i] * 13 + RunMaps::neutral * 64 - (static_cast<Short>(own[i] * own_share + all[i] * all_share) >> 2));
+        const auto value = static_cast<Short>(runs[i] * 13 + RunMaps::neutral * 64 -
+                                              (static_cast<Short>(own[i] * own_share + all[i]) >> 2));
         runs[i] = static_cast<Byte>(std::clamp<Short>(static_cast<Short>(value >> 6), 0, RunMaps::ceiling));
     }
 }
@@ -82,22 +98,31 @@ RunMaps::RunMaps(const Level& level, float cell_size_px)
       columns(floor_int(level.frame().x1 / (2 * cell_px)) + 1), stride(columns + border) {
     const Index bytes = offset(orientations, 0, 2) + stride;
     planes_ = std::make_unique<Byte[]>(bytes);
-    const Index cell_stride = 2 * columns + cell_border, cell_count = 2 * cell_stride * rows, guard = cell_border * cell_stride;
+    const Index cell_stride = 2 * columns + cell_border, cell_count = 2 * cell_stride * rows,
+                guard = cell_border * cell_stride;
     const Index count = rows * stride, blur_guard = 2 * stride * blur_reach;
-    std::vector<Byte> cells(orientations * (cell_count + guard) + guard), first(cell_count + 2 * guard), second(first);
+    std::vector<Byte> cells(orientations * (cell_count + guard) + guard), first(cell_count + 2 * guard),
+        second(first);
     std::vector<Byte> local(orientations * count), spare_a(count + 2 * blur_guard), spare_b(spare_a);
     std::vector<std::uint16_t> all(count);
     vectorised([&](auto) {
         splat(level, cell_px, &cells[guard], cell_stride, cell_count + guard);
-        const auto plane = [&](int b, int parity) { return planes_.get() + offset(b, parity & 1, parity >> 1); };
+        const auto plane = [&](int b, int parity) {
+            return planes_.get() + offset(b, parity & 1, parity >> 1);
+        };
         for (int b = 0; b < orientations; ++b) {
             const float angle = static_cast<float>(b) * pi / orientations;
-            const auto along = [&](float length) { return round_int(length * std::sin(angle)) * cell_stride + round_int(length * std::cos(angle)); };
-            sum_runs(&cells[guard + b * (cell_count + guard)], along(TUNE(near, 0.9)), along(TUNE(far, 1.9)), cell_count, &first[guard]);
+            const auto along = [&](float length) {
+                return round_int(length * std::sin(angle)) * cell_stride +
+                       round_int(length * std::cos(angle));
+            };
+            sum_runs(&cells[guard + b * (cell_count + guard)], along(near_tap), along(far_tap), cell_count,
+                     &first[guard]);
             pool(&first[guard], 1, cell_count, &second[guard]);
             pool(&second[guard], cell_stride, cell_count, &first[guard]);
             for (int y = 0; y < 2 * rows; ++y)
-                split_row(&first[guard + y * cell_stride], columns, plane(b, y % 2 * 2) + y / 2 * stride, plane(b, y % 2 * 2 + 1) + y / 2 * stride);
+                split_row(&first[guard + y * cell_stride], columns, plane(b, y % 2 * 2) + y / 2 * stride,
+                          plane(b, y % 2 * 2 + 1) + y / 2 * stride);
             Byte *a = &spare_a[blur_guard], *c = &spare_b[blur_guard];
             smooth(plane(b, 0), 2, count, a);
             smooth(a, 2 * stride, count, c);

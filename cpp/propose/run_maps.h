@@ -21,7 +21,9 @@ class RunMaps {
     RunMaps(const Level& level, float cell_px);
 
     // Evidence at position (0, 0) for a run that lies (dx, dy) cells away.
-    [[nodiscard]] const Byte* origin(int orientation, int dx, int dy) const { return planes_.get() + offset(orientation, dx, dy); }
+    [[nodiscard]] const Byte* origin(int orientation, int dx, int dy) const {
+        return planes_.get() + offset(orientation, dx, dy);
+    }
 
     float cell_px;
     int rows, columns; // Of positions. Position (x, y) is the centre of cell (2x, 2y).

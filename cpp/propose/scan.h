@@ -15,10 +15,10 @@ struct RunGroup {
 
 // The variants of one sketch at one size that compete for each position, such as its aspects.
 struct TemplateFamily {
-    int kind;                      // Proposals of different kinds do not suppress each other.
-    std::vector<RunGroup> groups;  // (variant, group)
-    std::vector<Byte> weights;     // Per group; they sum to at most 256.
-    std::vector<Affine> to_cells;  // Per variant, from the sketch's unit frame.
+    int kind;                     // Proposals of different kinds do not suppress each other.
+    std::vector<RunGroup> groups; // (variant, group)
+    std::vector<Byte> weights;    // Per group; they sum to at most 256.
+    std::vector<Affine> to_cells; // Per variant, from the sketch's unit frame.
 };
 
 struct Scan {
@@ -41,6 +41,7 @@ struct Proposal {
 };
 
 // The best `count` peaks that are not near a better one, best first.
-[[nodiscard]] std::vector<Proposal> propose(std::span<const Scan> scans, const Region& region, int count, int threads);
+[[nodiscard]] std::vector<Proposal> propose(std::span<const Scan> scans, const Region& region, int count,
+                                            int threads);
 
 } // namespace sketchdet

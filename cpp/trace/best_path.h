@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
+#include <bit>
 #include <span>
 
 #include "base/geometry.h"
@@ -24,7 +24,9 @@ inline void best_path(Grid<float> score, int offsets, std::span<const float> ben
 #pragma GCC unroll 1
         for (int k = 0; k < offsets; ++k) {
             float best = before[k];
-            for (int d = 1; d <= max_swerve; ++d) best = std::max(best, std::max(before[k - d], before[k + d]) - cost * static_cast<float>(d * d));
+            for (int d = 1; d <= max_swerve; ++d)
+                best =
+                    std::max(best, std::max(before[k - d], before[k + d]) - cost * static_cast<float>(d * d));
             here[k] += best;
         }
     }
@@ -35,13 +37,16 @@ inline void best_path(Grid<float> score, int offsets, std::span<const float> ben
             continue;
         }
         const int after = path[i + 1];
-        float best = here[after];
-        int chosen = after;
-        for (int d = -max_swerve; d <= max_swerve; ++d) {
-            const float total = here[after + d] - bend[i + 1] * static_cast<float>(d * d);
-            chosen = total > best ? after + d : chosen;
-            best = std::max(best, total);
-        }
+        const float cost = bend[i + 1];
+        std::array<float, 2 * max_swerve + 1> totals{};
+        for (int d = -max_swerve; d <= max_swerve; ++d)
+            totals[d + max_swerve] = here[after + d] - cost * static_cast<float>(d * d);
+        float best = -infinity;
+        for (const float total : totals) best = std::max(best, total);
+        // The first of the best, found without a branch.
+        unsigned ties = 0;
+        for (unsigned k = 0; k < totals.size(); ++k) ties |= static_cast<unsigned>(totals[k] == best) << k;
+        const int chosen = std::clamp(after - max_swerve + std::countr_zero(ties), 0, offsets - 1);
         path[i] = chosen;
     }
 }

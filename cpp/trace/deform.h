@@ -31,7 +31,8 @@ inline Modes solve(std::array<Modes, modes>& matrix, Modes right) {
 }
 
 // The most likely shape, given the pulls and a unit normal prior on each mode.
-inline void deform(const Outline& outline, std::span<const Point> rest, std::span<const Pull> pulls, std::span<Point> shape) {
+inline void deform(const Outline& outline, std::span<const Point> rest, std::span<const Pull> pulls,
+                   std::span<Point> shape) {
     alignas(64) PerPoint<Modes> rows;
     alignas(64) Modes right{};
     int count = 0;

@@ -22,12 +22,16 @@ class EdgeGrid {
     Cell operator[](int index) const { return cells_[index]; }
     [[nodiscard]] Cell at(Point working_px) const { return cells_[index(working_px)]; }
 
-    static int angle_of(Point normal) { return static_cast<int>(heading(normal) * (angles / pi) + (angles + 0.5F)) & (angles - 1); }
+    static int angle_of(Point normal) {
+        return static_cast<int>(heading(normal) * (angles / pi) + (angles + 0.5F)) & (angles - 1);
+    }
     static float strength(Cell cell) { return static_cast<float>(static_cast<int>(cell >> 26)) * (1 / 63.F); }
     static int edgel(Cell cell) { return static_cast<int>(cell % max_edgels); }
     // How far the cell's orientation is from `angle`, in radians of either sign.
     static float misalignment(Cell cell, int angle) {
-        return static_cast<float>(((static_cast<int>(cell >> 20) - angle + angles / 2) & (angles - 1)) - angles / 2) * (pi / angles);
+        return static_cast<float>(((static_cast<int>(cell >> 20) - angle + angles / 2) & (angles - 1)) -
+                                  angles / 2) *
+               (pi / angles);
     }
 
     const Level* level;

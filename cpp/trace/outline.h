@@ -24,8 +24,10 @@ struct Outline {
     std::vector<int> part;
     std::vector<int> direction; // Which eighth of a turn the tangent points into.
     std::vector<float> weight;  // How telling each point is; they sum to 1.
-    std::vector<float> inward;  // 1 if the normal points into the body, -1 if out of it, 0 for a stroke that bounds none.
-    std::vector<float> smooth;  // 1 where the contour runs straight into the point, less at a corner, -1 at a contour's start.
+    std::vector<float>
+        inward; // 1 if the normal points into the body, -1 if out of it, 0 for a stroke that bounds none.
+    std::vector<float> smooth;  // 1 where the contour runs straight into the point, less at a corner, -1 at a
+                                // contour's start.
     std::vector<float> turning; // Radians, between the chords to the far neighbours.
     std::vector<float> width;   // To the facing point, along the normal.
     // The ways in which the sketch may deform: each point's x, then y, displacement per unit of each
@@ -36,7 +38,9 @@ struct Outline {
     int parts = 0;
 
     [[nodiscard]] int size() const { return static_cast<int>(points.size()); }
-    [[nodiscard]] Point tangent(std::span<const Point> shape, int i) const { return shape[next[i]] - shape[previous[i]]; }
+    [[nodiscard]] Point tangent(std::span<const Point> shape, int i) const {
+        return shape[next[i]] - shape[previous[i]];
+    }
 };
 
 template <class T> using PerPoint = std::array<T, max_outline_points>;

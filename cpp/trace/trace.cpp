@@ -1,20 +1,24 @@
 #include "trace/trace.h"
 
 #include "base/simd.h"
-#include "base/tune.h"
 #include "trace/best_path.h"
 #include "trace/deform.h"
 
 namespace sketchdet {
 namespace {
 
-constexpr int offsets = 16, centre = 7; // The last offset is never taken, which keeps the boxes symmetric.
+constexpr float stray_cost = 0.25F;       // At a box's side; a perfect edge earns 1.
+constexpr float stitch_gap = 0.8F;        // Of the spacing of points.
+constexpr float trust_per_length = 75000; // One over the variance of a traced offset, per unit of outline.
+constexpr float bend_cost = 0.35F;        // Per squared radian between the path's and the model's direction.
+constexpr int offsets = 16, centre = 7;   // The last offset is never taken, which keeps the boxes symmetric.
 constexpr int row_width = 32;
 
 constexpr float angle_tolerance = 0.7F;
 
 float agreement(EdgeGrid::Cell cell, int angle) {
-    return EdgeGrid::strength(cell) * std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / angle_tolerance)), 0.F);
+    return EdgeGrid::strength(cell) *
+           std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / angle_tolerance)), 0.F);
 }
 
 struct Boxes {
@@ -25,9 +29,9 @@ struct Boxes {
 };
 
 // Fills the boxes with the paper's edge-strength reward and its cost for leaving the model.
-void sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid, float step, Boxes& boxes) {
+void sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid,
+            float step, Boxes& boxes) {
     const int count = outline.size();
-    const float stray = TUNE(stray, 0.25);
     PerPoint<Point> tangents;
     for (int i = 0; i < count; ++i) tangents[i] = outline.tangent(shape, i);
     for (int i = 0; i < count; ++i) {
@@ -38,12 +42,14 @@ void sample(const Outline& outline, std::span<const Point> shape, const Affine& 
     for (int i = 0; i < count; ++i) {
         const Point middle = pose(shape[i]), across = pose.linear(boxes.normal[i] * step);
 #pragma GCC unroll 1
-        for (int k = 0; k < offsets; ++k) index[i][k] = grid.index(middle + across * static_cast<float>(k - centre));
+        for (int k = 0; k < offsets; ++k)
+            index[i][k] = grid.index(middle + across * static_cast<float>(k - centre));
     }
     for (int i = 0; i < count; ++i)
         for (int k = 0; k < offsets; ++k) boxes.cells[i][k] = grid[index[i][k]];
     std::array<float, offsets> costs{};
-    for (int k = 0; k < offsets; ++k) costs[k] = k > 2 * centre ? infinity : stray * square(static_cast<float>(k - centre) / centre);
+    for (int k = 0; k < offsets; ++k)
+        costs[k] = k > 2 * centre ? infinity : stray_cost * square(static_cast<float>(k - centre) / centre);
     for (Index i = 0; i < count; ++i) {
         float* rewards = &boxes.score[i * row_width + max_swerve];
 #pragma GCC unroll 1
@@ -57,7 +63,8 @@ void measure_surroundings(const Boxes& boxes, int count, PerPoint<float>& surrou
     for (int i = 0; i < count; ++i) {
         int total = 0;
 #pragma GCC unroll 1
-        for (int k = 0; k < offsets; ++k) total += static_cast<int>(agreement(boxes.cells[i][k], boxes.angle[i]) * 64);
+        for (int k = 0; k < offsets; ++k)
+            total += static_cast<int>(agreement(boxes.cells[i][k], boxes.angle[i]) * 64);
         surroundings[i] = static_cast<float>(total) / (64 * offsets);
     }
 }
@@ -65,40 +72,45 @@ void measure_surroundings(const Boxes& boxes, int count, PerPoint<float>& surrou
 // Section 5.2. Neighbouring traced points join, across segment pairs and parts, where the step between
 // them is the model's; points in chains of fewer than three are chance.
 void stitch(const Outline& outline, float scale, Trace& result) {
-    const float gap = square(TUNE(stitch_gap, 0.8) * outline.spacing * scale), faint = 0.1F;
+    const float gap = square(stitch_gap * outline.spacing * scale), faint = 0.1F;
     PerPoint<bool> joins_next;
     for (int i = 0; i < outline.size(); ++i) {
         const int j = outline.next[i];
         const Point slip = (result.traced[j] - result.fitted[j]) - (result.traced[i] - result.fitted[i]);
-        joins_next[i] = j != i && std::min(result.evidence[i], result.evidence[j]) > faint && norm2(slip) < gap;
+        joins_next[i] =
+            j != i && std::min(result.evidence[i], result.evidence[j]) > faint && norm2(slip) < gap;
     }
     result.seen = {};
     for (int i = 0; i < outline.size(); ++i)
         if (const int before = outline.previous[i]; before != i && joins_next[before] && joins_next[i])
             result.seen[before] = result.seen[i] = result.seen[outline.next[i]] = true;
-    for (int i = 0; i < outline.size(); ++i) result.traced[i] = result.seen[i] ? result.traced[i] : result.fitted[i];
+    for (int i = 0; i < outline.size(); ++i)
+        result.traced[i] = result.seen[i] ? result.traced[i] : result.fitted[i];
 }
 
 } // namespace
 
 std::vector<Point> articulate(const Outline& outline, std::span<const Affine> part_maps) {
     PerPoint<Point> moves;
-    for (int i = 0; i < outline.size(); ++i) moves[i] = part_maps[outline.part[i]](outline.points[i]) - outline.points[i];
+    for (int i = 0; i < outline.size(); ++i)
+        moves[i] = part_maps[outline.part[i]](outline.points[i]) - outline.points[i];
     std::vector<Point> shape;
     for (int i = 0; i < outline.size(); ++i) {
         const int before = outline.previous[i], after = outline.next[i];
-        const Point sum = moves[outline.previous[before]] + moves[before] + moves[i] + moves[after] + moves[outline.next[after]];
+        const Point sum = moves[outline.previous[before]] + moves[before] + moves[i] + moves[after] +
+                          moves[outline.next[after]];
         shape.push_back(outline.points[i] + sum * 0.2F);
     }
     return shape;
 }
 
-Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid, std::span<const float> reaches) {
+Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid,
+            std::span<const float> reaches) {
     Trace result;
     vectorised([&](auto) {
         const int count = outline.size();
         const Affine to_unit = pose.inverse();
-        const float trust = outline.spacing * TUNE(trust, 60000);
+        const float trust = outline.spacing * trust_per_length;
         PerPoint<Point> shape;
         PerPoint<float> bend;
         PerPoint<int> path;
@@ -111,14 +123,19 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
             sample(outline, shape, pose, grid, step, boxes);
             if (round == 0) measure_surroundings(boxes, count, result.surroundings);
             // The elastica term: the square of the angle by which the path leaves the model's direction.
-            for (int i = 0; i < count; ++i) bend[i] = outline.smooth[i] * TUNE(bend, 0.5) * square(step / outline.spacing);
+            for (int i = 0; i < count; ++i)
+                bend[i] = outline.smooth[i] * bend_cost * square(step / outline.spacing);
             best_path({boxes.score.data(), count, row_width}, offsets, bend, path);
             for (int i = 0; i < count; ++i) {
                 const EdgeGrid::Cell cell = boxes.cells[i][path[i]];
                 const float evidence = agreement(cell, boxes.angle[i]);
                 const Point normal = boxes.normal[i];
                 float offset = static_cast<float>(path[i] - centre) * step;
-                if (evidence > 0) offset = dot(to_unit(grid.level->contours.edgels[EdgeGrid::edgel(cell)].at * grid.level->edge_px) - shape[i], normal);
+                if (evidence > 0)
+                    offset = dot(
+                        to_unit(grid.level->contours.edgels[EdgeGrid::edgel(cell)].at * grid.level->edge_px) -
+                            shape[i],
+                        normal);
                 result.traced[i] = pose(shape[i] + normal * offset);
                 result.cell[i] = cell;
                 result.evidence[i] = evidence;

@@ -22,6 +22,7 @@ struct Trace {
 
 // `rest` is the outline before any deformation, in the unit frame, which `pose` maps to the image.
 // There is one round per entry of `reaches`, which are the boxes' half-widths in the unit frame.
-[[nodiscard]] Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid, std::span<const float> reaches);
+[[nodiscard]] Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose,
+                          const EdgeGrid& grid, std::span<const float> reaches);
 
 } // namespace sketchdet

@@ -32,17 +32,24 @@ void group_means(const float* values, const std::vector<int>& group, float* out)
 static_assert(directions <= max_parts);
 
 // An object's boundary is a few long contours that end where the outline leaves them.
-void describe_contours(const Outline& outline, const Trace& trace, const Level& level, float scale, Cues& cues) {
+void describe_contours(const Outline& outline, const Trace& trace, const Level& level, float scale,
+                       Cues& cues) {
     const int count = outline.size();
     PerPoint<int> owner;
-    for (int i = 0; i < count; ++i) owner[i] = trace.evidence[i] > 0 ? level.contours.owner[EdgeGrid::edgel(trace.cell[i])] : -1;
+    for (int i = 0; i < count; ++i)
+        owner[i] = trace.evidence[i] > 0 ? level.contours.owner[EdgeGrid::edgel(trace.cell[i])] : -1;
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count && owner[end] == owner[first]) ++end;
         const int c = owner[first];
         const float used = c < 0 ? 0 : static_cast<float>(end - first) * outline.spacing;
-        const float whole = c < 0 ? 1 : static_cast<float>(level.contours.starts[c + 1] - level.contours.starts[c]) * level.edge_px;
-        std::fill(&cues.points[contour_length][first], cues.points[contour_length].data() + end, at_most_one(used));
-        std::fill(&cues.points[contour_share][first], cues.points[contour_share].data() + end, at_most_one(used * scale / whole));
+        const float whole =
+            c < 0
+                ? 1
+                : static_cast<float>(level.contours.starts[c + 1] - level.contours.starts[c]) * level.edge_px;
+        std::fill(&cues.points[contour_length][first], cues.points[contour_length].data() + end,
+                  at_most_one(used));
+        std::fill(&cues.points[contour_share][first], cues.points[contour_share].data() + end,
+                  at_most_one(used * scale / whole));
     }
 }
 
@@ -52,8 +59,10 @@ void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
     const float* own = trace.evidence.data();
     const auto before = gathered(own, outline.previous), after = gathered(own, outline.next);
     for (int i = 0; i < count; ++i) cue[near_evidence][i] = (before[i] + own[i] + after[i]) * (1 / 3.F);
-    const auto behind = gathered(cue[near_evidence].data(), outline.far_previous), ahead = gathered(cue[near_evidence].data(), outline.far_next);
-    for (int i = 0; i < count; ++i) cue[wide_evidence][i] = (behind[i] + cue[near_evidence][i] + ahead[i]) * (1 / 3.F);
+    const auto behind = gathered(cue[near_evidence].data(), outline.far_previous),
+               ahead = gathered(cue[near_evidence].data(), outline.far_next);
+    for (int i = 0; i < count; ++i)
+        cue[wide_evidence][i] = (behind[i] + cue[near_evidence][i] + ahead[i]) * (1 / 3.F);
     cue[facing_evidence] = gathered(own, outline.facing);
     group_means(own, outline.part, cue[part_evidence].data());
     group_means(own, outline.direction, cue[direction_evidence].data());
@@ -71,7 +80,8 @@ void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
     std::fill_n(cue[mean_evidence].begin(), count, total / static_cast<float>(count));
 }
 
-void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid& grid, const PerPoint<Point>& inward, const PerPoint<int>& angle, Cues& cues) {
+void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid& grid,
+                      const PerPoint<Point>& inward, const PerPoint<int>& angle, Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
     constexpr std::array<float, 5> depths{0, 0.035F, 0.06F, -0.035F, -0.06F};
@@ -84,38 +94,49 @@ void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid
     const Box frame = grid.level->frame();
     for (int i = 0; i < count; ++i) {
         const auto any = [&](int d) { return EdgeGrid::strength(cells[d][i]); };
-        const auto across = [&](int d) { return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > crossing_angle ? any(d) : 0; };
+        const auto across = [&](int d) {
+            return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > crossing_angle ? any(d) : 0;
+        };
         cue[crossing][i] = across(0);
         cue[inside_clutter][i] = (any(1) + any(2)) / 2;
         cue[inside_crossing][i] = (across(1) + across(2)) / 2;
         cue[outside_clutter][i] = (any(3) + any(4)) / 2;
         const Point at = trace.fitted[i];
-        cue[off_frame][i] = std::min(std::min(at.x, frame.x1 - at.x), std::min(at.y, frame.y1 - at.y)) < 0 ? 1 : 0;
+        cue[off_frame][i] =
+            std::min(std::min(at.x, frame.x1 - at.x), std::min(at.y, frame.y1 - at.y)) < 0 ? 1 : 0;
     }
 }
 
-void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid, Cues& cues) {
+void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid,
+                    Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
     const Affine pose = fit.pose, affine = fit.affine;
     const float scale = pose.scale(), per_px = 1 / scale, side = pose.determinant() < 0 ? -1 : 1;
-    const auto before = gathered(trace.fitted.data(), outline.previous), after = gathered(trace.fitted.data(), outline.next);
-    const auto behind = gathered(trace.traced.data(), outline.far_previous), ahead = gathered(trace.traced.data(), outline.far_next);
+    const auto before = gathered(trace.fitted.data(), outline.previous),
+               after = gathered(trace.fitted.data(), outline.next);
+    const auto behind = gathered(trace.traced.data(), outline.far_previous),
+               ahead = gathered(trace.traced.data(), outline.far_next);
     const auto opposite = gathered(trace.traced.data(), outline.facing);
     PerPoint<Point> inward, by_part;
     PerPoint<int> angle;
     for (int i = 0; i < count; ++i) by_part[i] = fit.parts[outline.part[i]](outline.points[i]);
-    const Point *__restrict points = outline.points.data(), *__restrict tangents = outline.tangents.data();
+    const Point* __restrict points = outline.points.data(), * __restrict tangents = outline.tangents.data();
     const float *__restrict sides = outline.inward.data(), *__restrict turnings = outline.turning.data(), *__restrict widths = outline.width.data();
     for (int i = 0; i < count; ++i) {
-        const Point tangent = after[i] - before[i], expected = pose.linear(tangents[i]), normal = perpendicular(unit(tangent)), at = trace.traced[i];
+        const Point tangent = after[i] - before[i], expected = pose.linear(tangents[i]),
+                    normal = perpendicular(unit(tangent)), at = trace.traced[i];
         angle[i] = EdgeGrid::angle_of(normal);
         inward[i] = normal * (scale * (sides[i] < 0 ? -side : side));
         const float missed = trace.evidence[i] > 0 ? 0 : 1;
-        cue[misalignment][i] = at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], angle[i])) * 1.5F + missed);
-        cue[edge_angle_error][i] = at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], EdgeGrid::angle_of(perpendicular(expected)))) + missed);
+        cue[misalignment][i] =
+            at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], angle[i])) * 1.5F + missed);
+        cue[edge_angle_error][i] = at_most_one(
+            std::abs(EdgeGrid::misalignment(trace.cell[i], EdgeGrid::angle_of(perpendicular(expected)))) +
+            missed);
         cue[offset][i] = at_most_one(std::abs(dot(at - trace.fitted[i], normal)) * per_px * 40);
-        cue[turning_error][i] = at_most_one(std::abs(side * turn(at - behind[i], ahead[i] - at) - turnings[i]) * 0.7F);
+        cue[turning_error][i] =
+            at_most_one(std::abs(side * turn(at - behind[i], ahead[i] - at) - turnings[i]) * 0.7F);
         cue[tangent_error][i] = at_most_one(std::abs(turn(expected, tangent)));
         cue[stretch][i] = ratio_error(norm2(tangent), norm2(expected));
         cue[width_error][i] = ratio_error(side * dot(opposite[i] - at, normal) * per_px, widths[i]);
@@ -129,7 +150,8 @@ void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit
 
 Refit refit(const Outline& outline, const Trace& trace, bool mirrored) {
     // Fits are made without the mirror and near the origin, where floats are dense.
-    const Affine flip{mirrored ? -1.F : 1.F, 0, 0, 0, 1, 0}, back{1, 0, trace.fitted[0].x, 0, 1, trace.fitted[0].y};
+    const Affine flip{mirrored ? -1.F : 1.F, 0, 0, 0, 1, 0},
+        back{1, 0, trace.fitted[0].x, 0, 1, trace.fitted[0].y};
     AffineFit whole;
     std::array<AffineFit, max_parts> parts;
     for (int i = 0; i < outline.size(); ++i) {
@@ -142,7 +164,8 @@ Refit refit(const Outline& outline, const Trace& trace, bool mirrored) {
     return fit;
 }
 
-Cues describe(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid, float proposal) {
+Cues describe(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid,
+              float proposal) {
     return vectorised([&](auto) {
         Cues cues;
         const int count = outline.size();

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..scenes.canvas import Canvas
-from ..scenes.textures import Materials
+from ..scenes.textures import Materials, log_uniform
 
 TILE_PX = 192
 CROP_PX = 128
@@ -14,7 +14,7 @@ CROP_PX = 128
 
 def make_tile(rng: Generator, materials: Materials) -> tuple[NDArray[np.uint8], NDArray[np.int8]]:
     """A picture, and at half its size the boundary ridge with its doubled normal, times 127."""
-    canvas = Canvas(rng, materials, (TILE_PX, TILE_PX))
+    canvas = Canvas(rng, materials, (TILE_PX, TILE_PX), zoom=log_uniform(rng, 0.8, 1.6))
     canvas.scatter(rng.integers(0, 5), (40, 220))
     if rng.random() < 0.25:
         canvas.defocus()

@@ -32,7 +32,7 @@ def _markings(canvas: Canvas, mask: NDArray[np.uint8]) -> None:
         canvas.paint([p * room[y, x] * rng.uniform(0.6, 1.3) + np.array([x, y]) * MASK_STEP_PX for p in make(rng)])
 
 
-def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.25) -> tuple[NDArray[np.uint8], list[Planted]]:
+def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33) -> tuple[NDArray[np.uint8], list[Planted]]:
     width = int(rng.uniform(340, 640))
     shape = (width * 3 // 4, width)
     diagonal, frame = float(np.hypot(*shape)), np.array(shape[::-1])
@@ -62,10 +62,10 @@ def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid
         every = np.concatenate(polygons).clip(0, frame)
         placed.append((kind, np.r_[every.min(axis=0), every.max(axis=0)], np.count_nonzero(masks[freest]), variety))
         owner[masks[freest] > 0] = len(placed)
-    for _, box, _, _ in placed:
-        if rng.random() < 0.25:
+    for _, box, _, variety in placed:
+        if rng.random() < (0.2 if variety else 0.6):
             make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER))]
-            radius, centre = np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.15, 0.4), rng.uniform(box[:2], box[2:])
+            radius, centre = np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.18, 0.45), rng.uniform(box[:2], box[2:])
             polygons = [p @ shapes.rotation(centre[0]) * radius + centre for p in make(rng)]
             canvas.paint(polygons)
             owner[coarse(polygons) > 0] = 0

@@ -30,7 +30,7 @@ def make_corpus(seed: int, kinds: int, scenes: int) -> Corpus:
             sketches[kind] = {
                 "exact": kind.sketch(rng, 0, doodle=False),
                 "relative": kind.sketch(rng, 0.5, doodle=False),
-                "doodle": kind.sketch(rng, 0.9, doodle=True),
+                "doodle": kind.sketch(rng, 1.15, doodle=True),
             }
         except sd.InputError:  # Too thin to draw.
             continue

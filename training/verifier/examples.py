@@ -43,7 +43,7 @@ def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> l
     view, model = search.view, search.model
 
     def fits(starts, part_maps):
-        cues, boxes, *_ = model.tracer.trace(search.layers, *starts, part_maps, search.effort.reaches, None, 1)
+        cues, boxes, *_ = model.tracer.trace(search.layers, *starts, part_maps, search.reaches, None, 1)
         points = cues[:, :-WHOLE_CUES].reshape(len(cues), POINT_CUES, len(model.layout.outline.points))
         boxes = boxes.clip(0, (view.width, view.height) * 2) / view.scale
         overlap = np.zeros(len(cues)) if planted is None else _overlaps(boxes, planted.box)

@@ -66,7 +66,7 @@ def fit(examples: Examples, steps: int, decay: float = 0.1) -> dict[str, np.ndar
 def main(seed: int, out: Path) -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    corpus = make_corpus(seed, kinds=700, scenes=1500)
+    corpus = make_corpus(seed, kinds=900, scenes=2200)
     for name in ("flexible", "rigid"):
         torch.manual_seed(seed)
         examples = collect(np.random.default_rng(seed), corpus, rigid=name == "rigid")

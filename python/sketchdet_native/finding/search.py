@@ -10,14 +10,15 @@ import numpy as np
 from ..arrays import Bytes, Floats, Ints
 from ..effort import Effort
 from ..model import Model
-from ..model.templates import SIZE_STEP, SIZES_PER_LAYER
+from ..model.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
 from .candidates import Candidates, Proposals, concatenate, suppress
-from .view import EDGE_PX, View
+from .view import View, smallest_size_px
 from .weights import verifier
 from ..tune import T
 
 # Small templates have more places at which to score well by chance.
-BONUS_PER_SIZE = T("bonus", 0.005)
+BONUS_PER_SIZE = T("bonus", 0.004)
+RIGID_REACH = T("rigid_reach", 0.5)  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
 ANGLE_SLACK = T("angle_slack", 8.0)  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on while proposals are nearly as good as theirs.
@@ -41,8 +42,9 @@ ANYWHERE = Region(np.zeros((0, 0), np.uint8), 1.0)
 def _ladder(first: int, last: int) -> tuple[range, Ints, Ints, Floats]:
     """The layers that hold these steps of size; and each step's layer among them, size in it, and bonus."""
     steps = np.arange(first, last + 1, dtype=np.int32)
-    layers = range(first // SIZES_PER_LAYER, last // SIZES_PER_LAYER + 1)
-    return layers, steps // SIZES_PER_LAYER - layers.start, steps % SIZES_PER_LAYER, (steps * BONUS_PER_SIZE).astype(np.float32)
+    layer = np.maximum(steps - SMALLER_SIZES, 0) // SIZES_PER_LAYER
+    bonus = (steps * BONUS_PER_SIZE).astype(np.float32)
+    return range(layer[0], layer[-1] + 1), layer - layer[0], steps - layer * SIZES_PER_LAYER, bonus
 
 
 class Search:
@@ -50,8 +52,9 @@ class Search:
 
     def __init__(self, model: Model, view: View, sizes: tuple[float, float], effort: Effort, threads: int) -> None:
         self.model, self.view, self.sizes, self.effort, self.threads = model, view, sizes, effort, threads
-        first, last = (max(round(math.log(size / (effort.cells * EDGE_PX), SIZE_STEP)), 0) for size in sizes)
+        first, last = (max(round(math.log(size / smallest_size_px(effort), SIZE_STEP)), 0) for size in sizes)
         numbers, *self._steps = _ladder(first, last)
+        self.reaches = tuple(reach * RIGID_REACH for reach in effort.reaches) if model.rigid else effort.reaches
         self.layers = view.layers(numbers, threads)
 
     def run(self, region: Region) -> Candidates:
@@ -80,8 +83,9 @@ class Search:
 
     def trace(self, outline: Any, starts: Proposals, part_maps: Floats | None = None) -> Candidates:
         """Rules out fits that end outside the sizes or angles asked for."""
+        reaches = self.reaches if outline is self.model.tracer else self.effort.reaches
         judge = verifier(self.view.kernels, self.model.rigid)
-        fits = Candidates(*outline.trace(self.layers, *starts, part_maps, self.effort.reaches, judge, self.threads))
+        fits = Candidates(*outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads))
         start, end = self.model.poses.rotation
         # The image of the y axis, which mirroring leaves alone, gives the angle and the size.
         off_middle = np.degrees(np.arctan2(fits.poses[:, 0, 1], fits.poses[:, 1, 1])) - (start + end) / 2

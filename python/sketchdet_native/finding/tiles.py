@@ -11,7 +11,7 @@ from itertools import product
 
 from ..effort import Effort
 from ..model.templates import SIZE_STEP
-from .view import EDGE_PX
+from .view import smallest_size_px
 
 MOST_ENLARGEMENT = 3.0
 TILE_CORE_PX = 1000  # Working pixels.
@@ -40,10 +40,10 @@ def whole_scale(height: int, width: int, effort: Effort) -> float:
 def plan(height: int, width: int, sizes: tuple[float, float], centres: Box | None, effort: Effort) -> Iterator[Tile]:
     """Tiles that cover all `sizes`, for objects whose centre lies within `centres`."""
     least, greatest = sizes
-    smallest_template = effort.cells * EDGE_PX
+    smallest_template = smallest_size_px(effort)
     scale = whole_scale(height, width, effort)
-    # The whole photo serves sizes down to half a step below its smallest template.
-    served = smallest_template / scale / math.sqrt(SIZE_STEP) if scale < MOST_ENLARGEMENT else 0
+    # The whole photo serves sizes down to a step below its smallest template.
+    served = smallest_template / scale / SIZE_STEP if scale < MOST_ENLARGEMENT else 0
     while least < served:
         top = min(least * BAND_RATIO, served, greatest)
         fine = min(smallest_template / least, MOST_ENLARGEMENT)

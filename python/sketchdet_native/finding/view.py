@@ -1,7 +1,7 @@
 """A photo, or a tile of it, at a working size: its pyramid, boundaries and layers, each made when first needed.
 
 Working pixels are those of the pyramid's finest picture. Layer j serves half an octave of object sizes,
-with cells of 2 * 2^(j / 2) working pixels.
+with cells of 2 * 2^((j + 1) / 2) working pixels.
 """
 
 import math
@@ -11,17 +11,24 @@ from typing import Any
 
 from ..arrays import Bytes, Floats
 from ..backend import Kernels
+from ..effort import Effort
+from ..model.templates import SIZE_STEP, SMALLER_SIZES
 from ..tune import T
 from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
 TRACE_LAYERS_FINER = T("finer", 2)
-LEVEL_LAG = T("lag", 4)
+LEVEL_LAG = T("lag", 3)
 COARSEST_LEVEL = T("coarsest", 2)
 
 
 def cell_px(layer: int) -> float:
-    return EDGE_PX * math.sqrt(2) ** layer
+    return EDGE_PX * math.sqrt(2) ** (layer + 1)
+
+
+def smallest_size_px(effort: Effort) -> float:
+    """The diagonal of the smallest template, in working pixels."""
+    return effort.cells * cell_px(0) / SIZE_STEP**SMALLER_SIZES
 
 
 def level_for(layer: int) -> int:
@@ -70,7 +77,7 @@ class View:
             if missing := [j for j in numbers if j not in self._layers]:
                 recipes = []
                 for j in missing:
-                    finer = max(j - TRACE_LAYERS_FINER, 0)
+                    finer = max(j - TRACE_LAYERS_FINER, -1)
                     recipes.append((self.level(level_for(j), threads), cell_px(j), self.level(level_for(finer + T("tl", 0)), threads), cell_px(finer)))
                 self._layers.update(zip(missing, self.kernels.make_layers(recipes, threads), strict=True))
             return tuple(self._layers[j] for j in numbers)

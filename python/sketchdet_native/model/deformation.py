@@ -11,11 +11,11 @@ MODES = 32
 SHIFT = 0.1
 TURN = T("turn", 0.1)
 GROWTH = T("growth", 0.1)
-ASPECT = T("aspect_sd", 0.07)
+ASPECT = T("aspect_sd", 0.1)
 SHEAR = T("shear", 0.05)
-PART_TURN = T("part_turn", 0.15)
+PART_TURN = T("part_turn", 0.2)
 PART_STRETCH = T("part_stretch", 0.1)
-BULGE = T("bulge", 0.015)  # A smooth field of this height...
+BULGE = T("bulge", 0.02)  # A smooth field of this height...
 BULGE_WIDTH = T("bulge_width", 0.15)  # ...and width.
 
 

@@ -12,6 +12,7 @@ from .deformation import flexible_basis, rigid_basis
 from .outline import Layout, Path, contour_paths, kernel_tables, sample_outline, to_unit
 from .templates import make_templates
 
+SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
 EDGE_SAMPLES = 400
 CORNER_REACH = 0.012  # Blur rounds a corner, so the subpixel fit stays this far from one.
 
@@ -25,7 +26,8 @@ class Model:
         parts = tree.parts[: outline.part.max() + 1]
         parents = np.array([part.parent for part in parts])
         joints = to_unit(sketch, np.array([part.joint for part in parts]))
-        kept = [k for k, segment in enumerate(tree.segments) if segment.part < len(parts)]
+        shortest = SHORTEST_SUBSEGMENT * sketch.diagonal
+        kept = [k for k, s in enumerate(tree.segments) if s.part < len(parts) and norms(s.knots[1:] - s.knots[:-1]).min() > shortest]
         renumbered = {old: new for new, old in enumerate(kept)}
         knots = [tree.segments[k].knots for k in kept]
 
@@ -45,7 +47,7 @@ class Model:
             joints,
             [own * scale + shift for own in knots],
             np.array([tree.segments[k].part for k in kept]),
-            np.array([[renumbered[a], renumbered[b]] for a, b in tree.pairs if a in renumbered]).reshape(-1, 2),
+            np.array([[renumbered[a], renumbered[b]] for a, b in tree.pairs if a in renumbered and b in renumbered]).reshape(-1, 2),
         )
         links, traits = kernel_tables(outline)
         basis = flexible_basis(outline, parents, joints)

@@ -11,6 +11,7 @@ from .outline import Outline, Path
 from ..tune import T
 
 SIZES_PER_LAYER = 3
+SMALLER_SIZES = 2  # The finest layer also serves these, which spares a layer with twice its cells.
 SIZE_STEP = 2 ** (1 / 6)
 ORIENTATIONS = 12
 RUNS_PER_GROUP = 4
@@ -65,7 +66,7 @@ def make_templates(
     # Every variant keeps the diagonal, whatever its aspect.
     variants = variants / np.linalg.norm(variants @ np.ptp(outline.points, axis=0), axis=-1)[..., None, None]
     variants *= np.linalg.norm(np.ptp(outline.points, axis=0))
-    maps = np.multiply.outer(cells * SIZE_STEP ** np.arange(SIZES_PER_LAYER), variants)
+    maps = np.multiply.outer(cells * SIZE_STEP ** np.arange(-SMALLER_SIZES, SIZES_PER_LAYER), variants)
     turned = variants @ directions.T
     runs = np.empty((*maps.shape[:3], len(centres), 3), np.int8)
     runs[..., 0] = np.round(np.arctan2(turned[..., 1, :], turned[..., 0, :]) * (ORIENTATIONS / np.pi)) % ORIENTATIONS

@@ -1,0 +1,68 @@
+"""Exact pictures of polygons at known poses, for tests and benchmarks."""
+
+import cv2
+import numpy as np
+
+import sketchdet_native as sd
+
+SUBSAMPLES = 16
+
+# A bracket with a tab and a slot, and with no symmetry. Its diagonal is 200.
+BRACKET = np.array(
+    [(0, 0), (110, 0), (110, 30), (160, 30), (160, 55), (110, 55), (110, 120), (70, 120), (70, 80), (40, 80), (40, 120), (0, 100)],
+    float,
+)
+
+
+def polygon_sketch(*polygons):
+    return sd.Sketch([sd.Contour(np.asarray(polygon, float), True) for polygon in polygons])
+
+
+def placed(polygon, x, y, angle=0.0, scale=1.0, mirrored=False, origin=None):
+    """The pose convention, spelt out: mirror, scale, turn counter-clockwise on screen, then move."""
+    origin = (polygon.min(axis=0) + polygon.max(axis=0)) / 2 if origin is None else origin
+    u, v = ((polygon - origin) * (-scale if mirrored else scale, scale)).T
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    return np.stack([x + cos * u + sin * v, y - sin * u + cos * v], axis=1)
+
+
+def coverage(polygon, height, width):
+    """The share of each pixel inside a polygon: exact along x, and sampled along y."""
+    rows = (np.arange(height * SUBSAMPLES) + 0.5) / SUBSAMPLES
+    steps = np.zeros((height, width + 2))
+    for (x0, y0), (x1, y1) in zip(polygon, np.roll(polygon, -1, axis=0), strict=True):
+        crossed = rows[(rows >= min(y0, y1)) & (rows < max(y0, y1))]
+        x = (x0 + (crossed - y0) * (x1 - x0) / ((y1 - y0) or 1)).clip(0, width)
+        for column, share in ((x.astype(int), 1 - x % 1), (x.astype(int) + 1, x % 1)):
+            np.add.at(steps, (crossed.astype(int), column), share * np.sign(y1 - y0) / SUBSAMPLES)
+    return np.abs(steps.cumsum(axis=1)[:, :width]).clip(0, 1)
+
+
+def paste(image, polygon, colour):
+    """Paints into a float image of shape (h, w, 3). `colour` is one colour or an image of the same shape."""
+    x0, y0 = np.floor(polygon.min(axis=0)).astype(int).clip(0)
+    x1, y1 = np.minimum(np.ceil(polygon.max(axis=0)).astype(int), image.shape[1::-1])
+    window = np.s_[y0:y1, x0:x1]
+    alpha = coverage(polygon - (x0, y0), y1 - y0, x1 - x0)[..., None]
+    image[window] += (np.broadcast_to(colour, image.shape)[window] - image[window]) * alpha
+
+
+def exposed(image, seed=0, noise=2.0):
+    """Through a slightly soft lens and a noisy sensor."""
+    soft = cv2.GaussianBlur(image, (0, 0), 0.6) + np.random.default_rng(seed).standard_normal(image.shape, np.float32) * noise
+    return soft.round().clip(0, 255).astype(np.uint8)
+
+
+def photo_of(*polygons, height=480, width=640, colour=(200, 60, 40), ground=(90, 120, 130)):
+    image = np.full((height, width, 3), ground, np.float32)
+    for polygon in polygons:
+        paste(image, polygon, colour)
+    return exposed(image)
+
+
+def box_of(polygon):
+    return np.r_[polygon.min(axis=0), polygon.max(axis=0)]
+
+
+def angle_error(angle, truth):
+    return abs((angle - truth + 180) % 360 - 180)
