@@ -1,7 +1,6 @@
 #include "trace/edge_grid.h"
 
 #include "base/simd.h"
-#include "base/tune.h"
 
 namespace sketchdet {
 
