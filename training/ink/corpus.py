@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import figures
@@ -45,16 +46,22 @@ def generated(category: str, count: int = GENERATED) -> list[Drawing]:
 
 
 def model_labelled(ink: Path, category: str) -> list[Drawing]:
-    """Quick, Draw! drawings whose strokes a language model named from pictures. Null drops a stroke."""
+    """Quick, Draw! drawings whose strokes a language model named from pictures.
+
+    "cuts" are the points at which the first stroke passes to another part, and a null name drops a stroke.
+    """
     files = {path.stem: read_drawings(path) for path in (ink / "unlabelled").glob("*.ndjson")}
     drawings = []
     for line in Path(__file__).with_name("model_labels.ndjson").read_text().splitlines():
         labels = json.loads(line)
         if labels["category"] == category:
             (source,) = (each for each in files[labels["file"]] if each.name == labels["key_id"])
-            strokes, parts = zip(
-                *(pair for pair in zip(source.strokes, labels["parts"], strict=True) if pair[1]), strict=True
-            )
+            first, *rest = source.strokes
+            pieces = [
+                first[start : end + 1] for start, end in pairwise([0, *labels.get("cuts", []), len(first)])
+            ]
+            pairs = zip(pieces + rest, labels["parts"], strict=True)
+            strokes, parts = zip(*(pair for pair in pairs if pair[1]), strict=True)
             drawings.append(Drawing(strokes, parts=parts, category=category))
     return drawings
 

@@ -112,9 +112,14 @@ class Pen:
         self.draw(part, base + step * (np.sin(np.pi * turns) + 0.5j * fatness * np.sin(2 * np.pi * turns)))
 
     def drawing(self, category):
-        """The finished drawing: tilted, of some size in pixels, and simplified as drawing programs do."""
+        """The finished drawing: bent, tilted, of some size in pixels, and simplified as drawing programs do."""
         turn = np.exp(1j * np.radians(self.normal(0, 4 if self.chance(0.9) else 20)))
-        strokes = [np.column_stack([(path * turn).real, (path * turn).imag]) for path in self.strokes]
+        points = np.concatenate(self.strokes)
+        middle, reach = points.mean(), np.abs(points - points.mean()).max()
+        bends = 0.05 * self.sloppiness * (self.normal(size=3) + 1j * self.normal(size=3))
+        paths = [(path - middle) / reach for path in self.strokes]
+        paths = [turn * (z + bends @ [z.real**2, z.real * z.imag, z.imag**2]) for z in paths]
+        strokes = [np.column_stack([path.real, path.imag]) for path in paths]
         return Drawing(simplified(strokes, self.rng), parts=self.parts, category=category)
 
 

@@ -8,7 +8,8 @@ from pen import Pen, box, ring, towards
 def house(pen: Pen):
     """The walls run from x = -0.5 to 0.5, and down from y = 0."""
     height = np.exp(pen.normal(-0.05, 0.42))
-    walls, lift = box(-0.5, 0, 0.5, height), pen.between(0, 0.8) ** 2
+    walls, lift = box(-0.5, 0, 0.5, height), pen.between(0, 0.8) ** 3
+    walls = [corner + 0.045 * pen.sloppiness * complex(*pen.normal(size=2)) for corner in walls]
     eave, peak = (
         0.5 + (pen.between(0.03, 0.2) if pen.chance(0.4) else 0),
         -1j * pen.between(0.2, 0.8 if height < 1.1 else 1.2),
@@ -17,7 +18,7 @@ def house(pen: Pen):
     ridge = pen.between(0.2, 0.45)
     tops = {"hipped": [peak * 0.7 - ridge, peak * 0.7 + ridge], "flat": [-eave - 0.12j, eave - 0.12j]}
     roof = [-eave, *tops.get(kind, [peak + pen.normal(0, 0.07)]), eave]
-    style = pen.pick(box=4, cup=3, arch=1.5, posts=1, pentagon=0.7)
+    style = pen.pick(box=4, cup=3, arch=1.5, posts=1)
     if style == "box":
         pen.polygon("building", walls, lift)
     elif style == "arch":
@@ -25,15 +26,10 @@ def house(pen: Pen):
     elif style == "posts":
         pen.draw("building", walls[:2])
         pen.draw("building", walls[2:])
-    elif style == "cup":
-        pen.lines("building", [walls[n] for n in (1, 0, 3, 2)], lift)
     else:
-        pen.lines("building", [walls[0], -0.5, *roof[1:-1], 0.5, walls[3], walls[0]][: pen.count(5, 7)])
-    if style == "pentagon":
-        if pen.chance(0.6):
-            pen.draw("roof", [-0.5, 0.5])
-    elif kind != "flat" or pen.chance(0.5):
-        is_closed = pen.chance(0.75 if style in ("cup", "posts") else 0.25)
+        pen.lines("building", [walls[n] for n in (1, 0, 3, 2)], lift)
+    if kind != "flat" or pen.chance(0.5):
+        is_closed = pen.chance(0.65 if style in ("cup", "posts") else 0.25)
         (pen.polygon if is_closed else pen.lines)("roof", roof, lift)
     if kind == "deep":
         back = (1 if pen.chance(0.5) else -1) * pen.between(0.5, 1.3) - 1j * pen.between(0, 0.25)
@@ -45,9 +41,9 @@ def house(pen: Pen):
         pen.lines(
             "roof", box(x - 0.06, peak.imag * pen.between(0.85, 1.1), x + 0.06, peak.imag * (1 - 2 * abs(x)))
         )
-    has_door = pen.chance(0.7)
+    has_door = pen.chance(0.6)
     door = _door(pen, height) if has_door else 0
-    _windows(pen, height, door, 1 if kind == "flat" else 0.6)
+    _windows(pen, height, door, 1 if kind == "flat" else 0.5)
 
 
 def _door(pen: Pen, ground):
@@ -96,8 +92,8 @@ def _windows(pen: Pen, height, door, share):
 
 def flower(pen: Pen):
     """The bloom is 1 across, about the origin."""
-    kind = pen.pick(scallops=4, loops=3, petals=3, rings=0.7, rays=0.4, tulip=0.8, scrawl=0.7)
-    heart, count = pen.between(0.12, 0.55), pen.count(4, 8 if pen.chance(0.85) else 14)
+    kind = pen.pick(scallops=5, loops=3, petals=3, rings=0.7, rays=0.4, tulip=0.8, scrawl=0.7)
+    heart, count = pen.between(0.08, 0.55), pen.count(4, 8 if pen.chance(0.85) else 14)
     has_heart = kind not in ("tulip", "scrawl") and pen.chance(0.7)
     if kind == "rays" or (has_heart and heart > 0.2):
         has_heart, heart = True, max(heart, 0.45 * (kind == "rays"))
@@ -105,7 +101,7 @@ def flower(pen: Pen):
     elif has_heart:
         pen.dot("stigma", 0, heart)
     if kind == "scallops":
-        depth = (1 - heart) * pen.between(0.25, 1.1) if has_heart else pen.between(0.35, 0.9)
+        depth = (1 - heart) * pen.between(0.15, 1.1) if has_heart else pen.between(0.35, 0.9)
         pen.lobes("petals", 0, 1, pen.between(0.8, 1.1), count, depth)
     elif kind in ("rings", "rays"):
         for way in ring(0, 2, 2, pen.between(0, 1), 1, count + 1 + 6 * (kind == "rays"))[1:]:
@@ -128,7 +124,7 @@ def flower(pen: Pen):
         return
     top, foot = (
         1j * pen.between(heart / 2, 0.55),
-        0.55j + towards(pen.normal(0, 6 if is_potted else 13)) * pen.between(0.4, 2),
+        0.55j + towards(pen.normal(0, 6 if is_potted else 13)) * np.exp(pen.between(-1.1, 0.75)),
     )
     steps = np.linspace(0, 1, 9)
     stem = top + (foot - top) * (steps + 1j * pen.normal(0, 0.07) * np.sin(np.pi * steps))

@@ -106,10 +106,11 @@ def search(
             score = float(sigmoid(-matches.costs / COST_PER_LOGIT)[0])
             members, first = np.unique(matches.groups.members, return_index=True)
             candidates = [Candidate(score, members, matches.parts[first])]
-        found += _take([each for each in candidates if each.score >= SURE], hidden, length)
+        sure = _take([each for each in candidates if each.score >= SURE], hidden, length)
+        found += sure
         doubtful += [each for each in candidates if each.score < SURE]
         # Another round is worth its time only if this one's matches went in good part to objects.
-        if hidden[matches.roots].mean() < 1 / 5:
+        if hidden[matches.roots].mean() < (0.2 if len(sure) > 1 else 0.5):
             break
     return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)
 
