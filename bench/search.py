@@ -23,6 +23,8 @@ from PIL import Image, ImageOps
 import sketchdet_native as sd
 from sketchdet_native.index import Index
 from sketchdet_native.index.index import default_shortlist
+from sketchdet_native.index.shortlist import shortlist
+from sketchdet_native.index.store import open_store
 
 SUITES = Path(__file__).resolve().parents[2] / "shared/data/photos"
 SKETCHES = {path.parent.name: path for path in sorted(SUITES.glob("ethz/sketches/*/*"))}
@@ -57,20 +59,21 @@ def accuracy(work, threads):
         for found in reversed(result.detections):
             scores[found.label][result.image] = found.score
 
-    print(f"{len(index)} photos. Right in the top 10: target 9. Kept of those above 0.5: target 95%.")
-    print("sketch     right  exhaustive  same 10  above 0.5  in top 10's  shortlist  kept   above 0.9  kept")
+    print(f"{len(index)} photos. Targets: 9 right in the top 10, and 95% of those above 0.5 kept.")
     for label, sketch in SKETCHES.items():
         detector, own = sd.Detector({label: sketch}, threads=threads), scores[label]
-        ranked, best = sorted(own, key=own.get, reverse=True), index.search(detector)
-        top = [match.image for match in best]
+        ranked, top = sorted(own, key=own.get, reverse=True), [each.image for each in index.search(detector)]
         right = [sum(label in shown[Path(path).resolve()] for path in each) for each in (top, ranked[:10])]
-        above, sure = ({path for path in ranked if own[path] >= least} for least in (0.5, 0.9))
-        kept = set(index.search(detector, top=max(len(above), 1)).shortlist)
-        print(
-            f"{label:10}{right[0]:6}{right[1]:12}{len({*top} & {*ranked[:10]}):9}{len(above):11}"
-            f"{len(above & {*best.shortlist}):13}{min(default_shortlist(len(above)), len(index)):11}"
-            f"{len(above & kept):6}{len(sure):12}{len(sure & kept):6}"
-        )
+        print(f"{label}: {right[0]} right, {right[1]} by detect, {len({*top} & {*ranked[:10]})} the same")
+        above = {path for path in ranked if own[path] >= 0.5}
+        true = {path for path in above if label in shown[Path(path).resolve()]}
+        for count in (default_shortlist(10), 200, default_shortlist(len(above))):
+            with open_store(index.path) as store:
+                kept = {str(index.folder / name) for name in shortlist(store, detector, count)}
+            print(
+                f"  a shortlist of {len(kept):3} keeps {len(above & kept)} of {len(above)} above 0.5, "
+                f"and {len(true & kept)} of the {len(true)} right ones among those"
+            )
 
 
 def fill_folder(folder, count):

@@ -71,11 +71,11 @@ def make_table(lines: Lines, width: int, height: int) -> bytes:
 
 def unpack_tables(tables: Bytes, out: Bytes) -> None:
     """From (photo, TABLE_BYTES) into grades from 0 to 3, as (orientation, photo, cell)."""
-    halves = tables.view(np.uint64).reshape(len(tables), 2, -1).swapaxes(0, 1)
-    for quarter in range(4):
-        words = out[2 * quarter : 2 * quarter + 2].view(np.uint64)
-        np.right_shift(halves, np.uint64(2 * quarter), out=words)
-        words &= np.uint64(0x0303030303030303)
+    pairs = tables.reshape(len(tables), 2, -1).swapaxes(0, 1)
+    np.bitwise_and(pairs, 3, out=out[:2])
+    for shift in (2, 4, 6):
+        np.right_shift(pairs, shift, out=out[shift : shift + 2])
+    out[2:6] &= 3
 
 
 def _half_cells(lines: Lines, width: int, height: int) -> Bytes:

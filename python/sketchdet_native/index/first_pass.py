@@ -42,7 +42,7 @@ class Care(NamedTuple):
 
 
 RANKING = Care((*LAYER_SIZES, SMALL_SIZES[0]), 30)
-PLACING = Care((*LAYER_SIZES, *SMALL_SIZES), 15)
+PLACING = Care((*LAYER_SIZES, *SMALL_SIZES), 10)
 
 
 class Window(NamedTuple):

@@ -1,5 +1,5 @@
 // A pad for mouse, pen and finger, with undo and dropped files. A stroke is { points, label? }.
-import { line, svg } from "./elements.js";
+import { html, line, svg } from "./elements.js";
 import { ask, reporting } from "./requests.js";
 
 export const SIDE = 512;
@@ -29,8 +29,13 @@ export class Pad {
   constructor(view, reader, onChange) {
     this.view = view;
     this.onChange = onChange;
-    this.surface = view.querySelector(".pad svg");
-    this.surface.append(this.#ink, this.#overlay);
+    this.surface = svg("svg", { viewBox: `0 0 ${SIDE} ${SIDE}`, role: "img", "aria-label": "Drawing pad" }, this.#ink, this.#overlay);
+    view.querySelector(".pad").prepend(this.surface);
+    view.querySelector(".controls").prepend(html("div", { class: "row" },
+      html("button", { class: "undo", title: "Ctrl+Z" }, "Undo"),
+      html("button", { class: "clear" }, "Clear"),
+      html("button", { class: "open" }, "Open…"),
+      html("input", { type: "file", hidden: "" })));
     this.surface.onpointerdown = (event) => this.#start(event);
     this.surface.onpointermove = (event) => this.#extend(event);
     this.surface.onlostpointercapture = (event) => this.#finish(event);
