@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sketchdet_native LANGUAGES C CXX)
+project(sketchdet_native LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -33,3 +33,5 @@ target_link_libraries(_core PRIVATE sketchdet)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_compile_options(_core PRIVATE -O2)
 install(TARGETS _core DESTINATION sketchdet_native)
+
+include(cmake/ink.cmake)

@@ -46,15 +46,21 @@ def cases() -> list[tuple[sd.Sketch, list[Case]]]:
     rng, paths, every = np.random.default_rng(0), background_paths()[BACKGROUNDS:], []
     materials = Materials(rng, 34)
     for path in silhouettes():
-        sketch = sd.Sketch([max(sd.Sketch.from_picture(path, filled=True).contours, key=lambda contour: contour.length)])
+        sketch = sd.Sketch(
+            [max(sd.Sketch.from_picture(path, filled=True).contours, key=lambda contour: contour.length)]
+        )
         if len(sd.decompose(sketch).parts) < 2:
             continue
         own = []
         for _ in range(SCENES_PER_SHAPE):
             polygons, turns = posed(sketch, rng)
             x, y, size = rng.uniform((200, 190, 200), (440, 290, 380))
-            polygons = [placed(p, x, y, 0, size / sketch.diagonal, origin=np.array(sketch.origin)) for p in polygons]
-            alpha = cv2.resize(shapes.fill([2 * p for p in polygons], (960, 1280)), (640, 480), interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
+            polygons = [
+                placed(p, x, y, 0, size / sketch.diagonal, origin=np.array(sketch.origin)) for p in polygons
+            ]
+            alpha = cv2.resize(
+                shapes.fill([2 * p for p in polygons], (960, 1280)), (640, 480), interpolation=cv2.INTER_AREA
+            )[..., None] / np.float32(255)
             skin = 255 * materials.surface(rng, (480, 640), rng.uniform(0.1, 0.9, 3).astype(np.float32), 0.06)
             image = background(int(rng.integers(len(paths))), paths) * (1 - alpha) + skin * alpha
             own.append(Case(exposed(image), box_of(np.concatenate(polygons)).clip(0, (640, 480) * 2), turns))
@@ -72,10 +78,16 @@ def measure(every: list[tuple[sd.Sketch, list[Case]]], effort: str = "balanced")
         false = np.sort(np.concatenate([detector.detect(scene, min_score=0).scores for scene in scenes]))
         for case in own:
             detections = detector.detect(case.image, min_score=0)
-            hits = detections[(box_iou(detections.boxes, case.box)[:, 0] > 0.5) & (detections.scores > false[-1 - BACKGROUNDS // 10])]
+            hits = detections[
+                (box_iou(detections.boxes, case.box)[:, 0] > 0.5)
+                & (detections.scores > false[-1 - BACKGROUNDS // 10])
+            ]
             found.append(len(hits) > 0)
             for hit in hits[:1]:
-                errors += [angle_error(hit.pose.angle + part.angle, turn) for part, turn in zip(hit.parts[1:], case.turns[1:], strict=False)]
+                errors += [
+                    angle_error(hit.pose.angle + part.angle, turn)
+                    for part, turn in zip(hit.parts[1:], case.turns[1:], strict=False)
+                ]
     return {"cases": len(found), "found": 100 * np.mean(found), "limb angle error": np.median(errors)}
 
 

@@ -20,7 +20,9 @@ def colour_photo(path: Path) -> np.ndarray:
 def fitted(pixels: np.ndarray, width: int = 640, height: int = 480) -> np.ndarray:
     """Scaled to fit, with its proportions kept."""
     scale = min(width / pixels.shape[1], height / pixels.shape[0])
-    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    return cv2.resize(
+        pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    )
 
 
 def background_paths() -> list[Path]:

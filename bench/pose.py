@@ -19,18 +19,30 @@ def parts() -> list[np.ndarray]:
     polygons = [BRACKET]
     for path in silhouettes():
         if path.stem.rpartition("-")[0].lower() in PARTS:
-            outer = max(sd.Sketch.from_picture(path, filled=True).contours, key=lambda contour: contour.length).points
+            outer = max(
+                sd.Sketch.from_picture(path, filled=True).contours, key=lambda contour: contour.length
+            ).points
             polygons.append(outer * SIZE_PX / np.hypot(*np.ptp(outer, axis=0)))
     return polygons
 
 
 def occluder(rng: np.random.Generator, polygon: np.ndarray, share: float) -> np.ndarray:
     """A card that hides `share` of the outline, from a random side."""
-    dense = np.concatenate([np.linspace(a, b, int(np.hypot(*(b - a)) * 4) + 1) for a, b in zip(polygon, np.roll(polygon, -1, 0), strict=True)])
+    dense = np.concatenate(
+        [
+            np.linspace(a, b, int(np.hypot(*(b - a)) * 4) + 1)
+            for a, b in zip(polygon, np.roll(polygon, -1, 0), strict=True)
+        ]
+    )
     turn = rng.uniform(0, 2 * np.pi)
     axes = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
     along, across = axes @ dense.T
-    near, far, low, high = np.quantile(along, 1 - share), along.max() + 20, across.min() - 20, across.max() + 20
+    near, far, low, high = (
+        np.quantile(along, 1 - share),
+        along.max() + 20,
+        across.min() - 20,
+        across.max() + 20,
+    )
     return np.array([[near, low], [far, low], [far, high], [near, high]]) @ axes
 
 
@@ -59,14 +71,22 @@ def errors(hidden: float) -> None:
 
 def tray() -> None:
     rng = np.random.default_rng(0)
-    places = [(55 + 100 * c + rng.uniform(-4, 4), 55 + 100 * r + rng.uniform(-4, 4)) for r in range(10) for c in range(20)]
-    image = photo_of(*(placed(BRACKET, x, y, rng.uniform(0, 360), 0.45) for x, y in places), height=1010, width=2010)
+    places = [
+        (55 + 100 * c + rng.uniform(-4, 4), 55 + 100 * r + rng.uniform(-4, 4))
+        for r in range(10)
+        for c in range(20)
+    ]
+    image = photo_of(
+        *(placed(BRACKET, x, y, rng.uniform(0, 360), 0.45) for x, y in places), height=1010, width=2010
+    )
     detector = sd.Detector(polygon_sketch(BRACKET), rigid=True, rotation=180, size=90, threads=1)
     start = time.process_time()
     found = detector.detect(image)
     seconds = time.process_time() - start
     near = sum(any(np.hypot(d.pose.x - x, d.pose.y - y) < 0.5 for d in found) for x, y in places)
-    print(f"tray of 200: {len(found)} detections, {near} parts located within 0.5 px, in {seconds * 1e3:.0f} ms")
+    print(
+        f"tray of 200: {len(found)} detections, {near} parts located within 0.5 px, in {seconds * 1e3:.0f} ms"
+    )
 
 
 if __name__ == "__main__":

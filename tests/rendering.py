@@ -9,7 +9,20 @@ SUBSAMPLES = 16
 
 # A bracket with a tab and a slot, and with no symmetry. Its diagonal is 200.
 BRACKET = np.array(
-    [(0, 0), (110, 0), (110, 30), (160, 30), (160, 55), (110, 55), (110, 120), (70, 120), (70, 80), (40, 80), (40, 120), (0, 100)],
+    [
+        (0, 0),
+        (110, 0),
+        (110, 30),
+        (160, 30),
+        (160, 55),
+        (110, 55),
+        (110, 120),
+        (70, 120),
+        (70, 80),
+        (40, 80),
+        (40, 120),
+        (0, 100),
+    ],
     float,
 )
 
@@ -49,7 +62,10 @@ def paste(image, polygon, colour):
 
 def exposed(image, seed=0, noise=2.0):
     """Through a slightly soft lens and a noisy sensor."""
-    soft = cv2.GaussianBlur(image, (0, 0), 0.6) + np.random.default_rng(seed).standard_normal(image.shape, np.float32) * noise
+    soft = (
+        cv2.GaussianBlur(image, (0, 0), 0.6)
+        + np.random.default_rng(seed).standard_normal(image.shape, np.float32) * noise
+    )
     return soft.round().clip(0, 255).astype(np.uint8)
 
 

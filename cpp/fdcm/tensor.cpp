@@ -62,10 +62,14 @@ void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int o
     const Index rows = plane.rows, columns = plane.columns;
     const auto far = static_cast<Cost>(options.max_cost), step = static_cast<Cost>(options.step_cost);
     thread_local std::vector<Cost> memory;
-    // Along a row, a cost spreads in doubling jumps. Short rows jump together, kept apart by a gutter.
+    // Along a row, a cost spreads in doubling jumps. Where it cannot spread far, rows jump together,
+    // kept apart by a gutter. Otherwise each row, padded to whole vectors, jumps alone.
     const Index reach = std::min<Index>(columns - 1, (far - 1) / step),
-                gutter = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(reach)));
-    const Index stride = columns + reach, band = std::clamp<Index>(8192 / stride, 1, rows),
+                gutter =
+                    static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(std::max<Index>(reach, 32))));
+    const bool together = reach < columns / 4;
+    const Index stride = together ? columns + reach : (columns + 31) / 32 * 32,
+                band = together ? std::clamp<Index>(8192 / stride, 1, rows) : 1,
                 spare = band * stride + 2 * gutter;
     memory.assign(rows * stride + 2 * gutter + 2 * spare, far);
     Cost* distances = memory.data() + gutter;

@@ -1,7 +1,6 @@
 """Draws detections over their photo."""
 
 import colorsys
-import zlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,14 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .arrays import Bytes
 from .photo import PhotoSource, read_photo
-from .results import Detection
+from .results import Detection, Detections
 from .scene import Scene
 
 FRACTION_BITS = 4
 
 
-def _colour(label: str, shift: float = 0.0) -> tuple[int, int, int]:
-    hue = (zlib.crc32(label.encode(errors="replace")) * 0.618034 + shift) % 1
+def _colour(number: int) -> tuple[int, int, int]:
+    hue = (0.08 + number * 0.381966) % 1  # The golden angle keeps any few hues far apart.
     red, green, blue = (round(255 * value) for value in colorsys.hsv_to_rgb(hue, 0.75, 1))
     return red, green, blue
 
@@ -32,14 +31,17 @@ def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool 
     canvas = np.array(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), order="C")
     width = max(round(float(np.hypot(*canvas.shape[:2])) / 450), 1)
     detections = list(found)[::-1]
+    known = found.known_labels if isinstance(found, Detections) else ()
+    labels = list(dict.fromkeys([*known, *sorted({detection.label for detection in detections})]))
     for detection in detections:
-        colour = _colour(detection.label)
+        number = labels.index(detection.label)
+        colour = _colour(number)
         x0, y0, x1, y1 = map(round, detection.box)
         cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), colour, (width + 1) // 2)
         groups = [part.contours for part in detection.parts] if parts else [detection.contours]
         for index, contours in enumerate(groups):
             lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
-            for ink, thickness in (((0, 0, 0), width + 2), (_colour(detection.label, 0.382 * index), width)):
+            for ink, thickness in (((0, 0, 0), width + 2), (_colour(number + index), width)):
                 cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
 
     picture = Image.fromarray(canvas)
@@ -48,6 +50,6 @@ def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool 
         text = " ".join(f"{detection.label:.60} {detection.score:.2f}".split())
         _, _, text_width, text_height = font.getbbox(text + "g")
         x, y = max(min(detection.box[0], picture.width - text_width), 0), max(detection.box[1] - text_height - 1, 0)
-        pen.rectangle((x, y, x + text_width, y + text_height), _colour(detection.label))
+        pen.rectangle((x, y, x + text_width, y + text_height), _colour(labels.index(detection.label)))
         pen.text((x + width, y), text, (0, 0, 0), font)
     return np.array(picture)

@@ -21,9 +21,8 @@ BONUS_PER_SIZE = T("bonus", 0.004)
 RIGID_REACH = T("rigid_reach", 0.5)  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
 ANGLE_SLACK = T("angle_slack", 8.0)  # ...and this many degrees outside the angles.
-# A view with this many objects is a crowd. Its search goes on while proposals are nearly as good as theirs.
-CROWD = 3
-CROWD_SHARE = 0.85
+# A view with this many objects is a crowd. Its search goes on until more proposals add no object.
+CROWD = 4
 MOST_TRACED = 5000
 
 
@@ -63,11 +62,12 @@ class Search:
         proposals = self.propose(region, count)
         fits = self.trace(self.model.tracer, proposals)
         kept = suppress([fits], self.view.kernels)
+        known = CROWD - 1
         while len(proposals.scores) == count < MOST_TRACED:
-            sure = kept[fits.log_odds[kept] >= 0]
-            if len(sure) < CROWD or proposals.scores[-1] < CROWD_SHARE * np.median(proposals.scores[sure]):
+            sure = np.count_nonzero(fits.log_odds[kept] >= 0)
+            if sure <= known:
                 break
-            done, count = count, min(3 * count, MOST_TRACED)
+            known, done, count = sure, count, min(2 * count, MOST_TRACED)
             proposals = self.propose(region, count)
             fits = concatenate([fits, self.trace(self.model.tracer, proposals.take(slice(done, None)))])
             kept = suppress([fits], self.view.kernels)

@@ -1,0 +1,50 @@
+# `make demo` and `make test` set up everything that they need, in .venv.
+PYTHON ?= python3
+EXTRAS ?= test
+BIN := .venv/bin
+SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
+INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
+
+.PHONY: demo test lint sanitize bench clean
+
+demo: .venv/demo.installed
+	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
+	@echo "The picture is in out/."
+
+test: .venv/$(EXTRAS).installed
+	$(BIN)/python -m pytest
+
+lint: .venv/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror cpp/*/*
+	ls cpp/*/*.cpp | xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- -std=c++20 -Icpp \
+		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g')
+
+sanitize: .venv/$(EXTRAS).installed
+	tests/sanitize.sh $(BIN)/python address,undefined
+	tests/sanitize.sh $(BIN)/python thread
+
+# The peers get an environment of their own, since their cv2 cannot share one with ours.
+bench: .venv/test.installed .peers/installed
+	$(BIN)/python -m bench.speed --peers .peers/bin/python
+
+clean:
+	rm -rf .venv .peers build out
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/demo.installed: $(SOURCES) | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/%.installed: $(SOURCES) | $(BIN)/python
+	$(INSTALL) ".[$*]"
+	touch $@
+
+.peers/installed:
+	$(PYTHON) -m venv .peers
+	.peers/bin/python -m pip install --quiet opencv-contrib-python-headless openfdcm
+	touch $@

@@ -1,0 +1,61 @@
+"""The boundary network's F-score beside Canny's, on boundaries that people marked: `python -m bench.boundaries`.
+
+A pixel counts as matched within 0.75% of the photo's diagonal of a pixel of the other side. That is the
+usual tolerance, but without the one-to-one matching of the BSDS code, so figures run higher than its.
+"""
+
+import cv2
+import numpy as np
+
+import sketchdet_native as sd
+
+from .data import DATA, colour_photo
+
+TOLERANCE = 0.0075
+LEVELS = np.linspace(0.1, 0.95, 18)
+
+
+def ours(photo: np.ndarray) -> list[np.ndarray]:
+    strength = np.zeros(photo.shape[:2], np.float32)
+    for contour in sd.kernels.contours(photo, threads=1):
+        steps = np.arange(0, len(contour) - 0.9, 0.5)
+        x, y, value = (np.interp(steps, np.arange(len(contour)), column) for column in contour.T)
+        np.maximum.at(
+            strength,
+            (y.astype(int).clip(0, len(photo) - 1), x.astype(int).clip(0, photo.shape[1] - 1)),
+            value,
+        )
+    return [strength > level for level in LEVELS]
+
+
+def canny(photo: np.ndarray, sigma: float) -> list[np.ndarray]:
+    smooth = cv2.GaussianBlur(photo, (0, 0), sigma)
+    return [cv2.Canny(smooth, 0.4 * high, high, L2gradient=True) > 0 for high in LEVELS * 400 / sigma]
+
+
+def near(edges: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(np.uint8(~edges), cv2.DIST_L2, 5) <= TOLERANCE * np.hypot(*edges.shape)
+
+
+def main() -> None:
+    methods = {
+        "network": ours,
+        **{f"Canny, sigma {s}": lambda photo, s=s: canny(photo, s) for s in (1.5, 2.5, 3.5)},
+    }
+    counts = {name: np.zeros((len(LEVELS), 4)) for name in methods}
+    for path in sorted((DATA / "boundaries/val").glob("*.jpg")):
+        photo, bits = colour_photo(path), cv2.imread(str(path.with_suffix(".png")), cv2.IMREAD_UNCHANGED)
+        people, near_truth = sum(bits >> k & 1 for k in range(16)), near(bits > 0)
+        for name, method in methods.items():
+            counts[name] += [
+                ((e & near_truth).sum(), e.sum(), people[near(e)].sum(), people.sum()) for e in method(photo)
+            ]
+    for name, (right, marked, recalled, true) in ((name, table.T) for name, table in counts.items()):
+        precision, recall = right / np.maximum(marked, 1), recalled / true
+        print(
+            f"{name}: F {(2 * precision * recall / (precision + recall + 1e-9)).max():.3f} at one threshold for all photos"
+        )
+
+
+if __name__ == "__main__":
+    main()
