@@ -80,8 +80,8 @@ void help(const std::shared_ptr<Crew>& crew, unsigned seen) {
 } // namespace
 
 void parallel_for(int count, int threads, const std::function<void(int)>& task) {
-    const int helpers = std::min(threads, count) - 1;
-    if (helpers <= 0) {
+    const int helpers = std::max(std::min(threads, count), 1) - 1;
+    if (helpers == 0) {
         for (int i = 0; i < count; ++i) task(i);
         return;
     }
@@ -92,7 +92,8 @@ void parallel_for(int count, int threads, const std::function<void(int)>& task) 
     crew->job = job;
     const unsigned before = crew->posted++;
     lock.unlock();
-    while (crew->helpers < helpers) {
+    // Counted once: on a busy machine, helpers can end as fast as new ones start.
+    for (int missing = helpers - crew->helpers; missing > 0; --missing) {
         try {
             std::thread(help, crew, before).detach();
             ++crew->helpers;

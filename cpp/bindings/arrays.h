@@ -18,7 +18,9 @@ namespace sketchdet::bindings {
 
 namespace py = pybind11;
 
-template <class T> using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+template <class T>
+using Array =
+    py::array_t<T, py::array::c_style | py::array::forcecast | py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
 using Shape = std::vector<py::ssize_t>;
 
 inline constexpr py::ssize_t any = -1;

@@ -15,11 +15,20 @@ struct Layer {
     std::optional<EdgeGrid> grid;
 };
 
+// A failed cast is the caller's TypeError, which pybind11 would report as a RuntimeError.
+template <class T> T cast_item(py::handle item) {
+    try {
+        return item.cast<T>();
+    } catch (const py::builtin_exception&) {
+        throw py::type_error("a tuple holds an item of the wrong type");
+    }
+}
+
 // The layer of each of `count` candidates. The tuple keeps them alive while the GIL is released.
 inline std::vector<const Layer*> layers_of(const py::tuple& layers, const Array<int>& which,
                                            py::ssize_t count) {
     std::vector<const Layer*> all, chosen;
-    for (const py::handle layer : layers) all.push_back(&layer.cast<const Layer&>());
+    for (const py::handle layer : layers) all.push_back(&cast_item<const Layer&>(layer));
     for (const int index : items<int>(which, {count}, "layer")) {
         require(index >= 0 && index < std::ssize(all), "layer: out of range");
         chosen.push_back(all[index]);

@@ -17,9 +17,10 @@ std::vector<Layer> make_layers(const std::vector<py::tuple>& recipes, int thread
     std::vector<Layer> layers;
     std::vector<std::pair<const Level*, float>> jobs;
     for (const py::tuple& recipe : recipes) {
+        require(recipe.size() == 4, "a recipe needs four items");
         for (const int at : {0, 2}) {
-            const auto& level = recipe[at].cast<const Level&>();
-            const auto cell_px = recipe[at + 1].cast<float>();
+            const auto& level = cast_item<const Level&>(recipe[at]);
+            const auto cell_px = cast_item<float>(recipe[at + 1]);
             require(cell_px >= level.edge_px / 2 && cell_px <= max_coordinate, "a cell size is out of range");
             jobs.emplace_back(&level, cell_px);
         }

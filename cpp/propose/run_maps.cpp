@@ -14,6 +14,7 @@ constexpr float far_tap = 1.9F;
 constexpr int orientations = RunMaps::orientations;
 constexpr int border = RunMaps::max_offset / 2 + RunMaps::margin + 1; // Positions.
 constexpr int cell_border = 4;
+constexpr int slack = 192;          // Bytes: the scan reads whole blocks, and ignores what lies past the end.
 constexpr float full_strength = 50; // Five of them fit a byte.
 constexpr int blur_reach = 4;       // Positions.
 
@@ -96,7 +97,7 @@ Index RunMaps::offset(int orientation, int dx, int dy) const {
 RunMaps::RunMaps(const Level& level, float cell_size_px)
     : cell_px(cell_size_px), rows(floor_int(level.frame().y1 / (2 * cell_px)) + 1),
       columns(floor_int(level.frame().x1 / (2 * cell_px)) + 1), stride(columns + border) {
-    const Index bytes = offset(orientations, 0, 2) + stride;
+    const Index bytes = offset(orientations, 0, 2) + stride + slack;
     planes_ = std::make_unique<Byte[]>(bytes);
     const Index cell_stride = 2 * columns + cell_border, cell_count = 2 * cell_stride * rows,
                 guard = cell_border * cell_stride;
