@@ -1,6 +1,5 @@
 import json
 import time
-from importlib.util import find_spec
 from itertools import count
 
 import pytest
@@ -28,7 +27,6 @@ def test_a_prepared_scene_skips_the_stages_of_the_image(detector):
     assert [times[stage] for stage in ("resize", "boundaries", "contours", "evidence")] == [0] * 4
 
 
-@pytest.mark.skipif(not find_spec("sketchdet_native.numpy_backend"), reason="needs the NumPy kernels")
 def test_bench_compares_the_backends_stage_by_stage():
     result = sketchdet("bench", "animal.png", "photos", "--limit", 1, "--repeat", 1, "--json")
     figures = json.loads(result.stdout)

@@ -49,6 +49,7 @@ def consistent_pairs(model: Points, points: Points, cost: Array) -> Pairs:
     predicted = apply(maps[:, own, :, None], model[other, None])
     errors = total(norm(predicted[:, :, :, None] - points[:, other, None]))
     least = np.full(cost.shape, HOPELESS_ERROR, np.float32)
-    np.minimum.at(least, np.s_[:, own], np.where(cost[:, other, None] < np.inf, errors, np.inf).min(axis=3))
+    errors = np.where(cost[:, other, None] < np.inf, errors, np.inf).min(axis=3)
+    np.minimum.at(least.swapaxes(0, 1), own, errors.swapaxes(0, 1))
     charges = CONSISTENCY_WEIGHT * least / HOPELESS_ERROR
     return Pairs(model, points, maps, cost + charges * adjacent.any(axis=1, keepdims=True))

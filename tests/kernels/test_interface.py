@@ -1,0 +1,57 @@
+"""Both backends offer what the stub says, and refuse the same input in the same words."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sketchdet_native as sd
+from sketchdet_native import kernels, numpy_backend
+from sketchdet_native.backend import MODULES
+
+STUB = ast.parse((Path(sd.__file__).parent / "_core.pyi").read_text())
+DECLARED = [node for node in STUB.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+LINE = [[1, 1, 5, 5]]
+BAD_CALLS = {
+    "points: has the wrong shape": lambda **k: kernels.fit_lines(np.ones((4, 3)), **k),
+    "points: holds NaN": lambda **k: kernels.RangeTree([[0, np.nan]], **k),
+    "points: holds NaN or a number beyond": lambda **k: kernels.fit_lines([[0, 0], [2e6, 0]], **k),
+    "box: has the wrong shape": lambda **k: kernels.RangeTree([[0, 0]], **k).query([0, 0, 1]),
+    "box: holds NaN": lambda **k: kernels.RangeTree([[0, 0]], **k).query([0, 0, 1, np.inf]),
+    "lines: has the wrong shape": lambda **k: kernels.DistanceTensor(LINE[0], (9, 9), **k),
+    "lines: holds NaN": lambda **k: kernels.DistanceTensor(LINE, (9, 9), **k).line_costs([[np.nan] * 4]),
+    "size or costs are out of range": lambda **k: kernels.DistanceTensor(LINE, (30000, 30000), **k),
+    "out of range": lambda **k: kernels.DistanceTensor(LINE, (9, 9), orientations=361, **k),
+    "rewards: has the wrong shape": lambda **k: kernels.best_path([1, 2, 3], **k),
+    "rewards: has no column": lambda **k: kernels.best_path(np.ones((3, 0)), **k),
+    "bend: holds NaN": lambda **k: kernels.best_path(np.ones((3, 3)), np.nan, **k),
+}
+
+
+def test_a_backend_has_exactly_the_names_of_the_stub(core):
+    public = getattr(core, "__all__", [name for name in dir(core) if not name.startswith("_")])
+    assert sorted(public) == sorted(node.name for node in DECLARED)
+
+
+def test_the_numpy_kernels_take_the_arguments_of_the_stub():
+    functions = [(numpy_backend, node) for node in DECLARED if isinstance(node, ast.FunctionDef)]
+    for owner in (node for node in DECLARED if isinstance(node, ast.ClassDef)):
+        methods = [
+            node for node in owner.body if isinstance(node, ast.FunctionDef) and not node.decorator_list
+        ]
+        functions += [(getattr(numpy_backend, owner.name), node) for node in methods]
+    for owner, node in functions:
+        names = [argument.arg for argument in node.args.posonlyargs + node.args.args]
+        assert list(inspect.signature(getattr(owner, node.name)).parameters) == names
+
+
+@pytest.mark.parametrize("problem", BAD_CALLS)
+def test_bad_input_gets_the_same_message(problem):
+    messages = set()
+    for backend in MODULES:
+        with pytest.raises(ValueError, match=problem) as refusal:
+            BAD_CALLS[problem](backend=backend)
+        messages.add(str(refusal.value))
+    assert len(messages) == 1
