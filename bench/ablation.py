@@ -21,7 +21,7 @@ def proposals_alone(search: Search, region) -> Candidates:
         np.c_[points.min(axis=1), points.max(axis=1)],
         poses[:, None].repeat(len(layout.parents), 1),
     )
-    fits = Candidates(scores, boxes, poses, parts, points, np.ones(points.shape[:2], bool))
+    fits = Candidates(scores, boxes, poses, parts, points, np.ones(points.shape[:2], bool), scores)
     return fits.take(suppress([fits], search.view.kernels))
 
 
@@ -43,9 +43,7 @@ SEARCHES = {
 
 def main() -> None:
     cases = articulation.cases()
-    print(
-        "| Stages | ETHZ at 0.1 | INRIA at 0.1 | Doodles at 0.4 | Weizmann outlines | Articulated at 0.1 | Limb angle error |"
-    )
+    print("| Stages | ETHZ at 0.1 | INRIA at 0.1 | Doodles at 0.4 | Outlines | Articulated | Limb angle |")
     print("|---" * 7 + "|")
     for name, run in SEARCHES.items():
         with patch.object(Search, "run", run):
@@ -53,12 +51,10 @@ def main() -> None:
                 report(run_suite(s))["mean"] for s in ("ETHZ", "INRIA horses", "Doodles", "Weizmann horses")
             )
             limbs = articulation.measure(cases)
-        print(
-            f"| {name} | {100 * ethz['detection_rate']['0.1']:.1f} | {100 * inria['detection_rate']['0.1']:.1f} "
-            f"| {100 * doodles['detection_rate']['0.4']:.1f} | {weizmann['outline_coverage']:.2f}, {weizmann['outline_precision']:.2f} "
-            f"| {limbs['found']:.1f} | {limbs['limb angle error']:.1f}° |",
-            flush=True,
-        )
+        rates = [100 * f["detection_rate"][at] for f, at in ((ethz, "0.1"), (inria, "0.1"), (doodles, "0.4"))]
+        outlines = f"{weizmann['outline_coverage']:.2f}, {weizmann['outline_precision']:.2f}"
+        cells = [name, *(f"{rate:.1f}" for rate in rates), outlines, f"{limbs['found']:.1f}"]
+        print("|", " | ".join(cells), f"| {limbs['limb angle error']:.1f}° |", flush=True)
 
 
 if __name__ == "__main__":

@@ -65,7 +65,8 @@ def calibration(effort: str) -> None:
     false = {label: np.count_nonzero(labels == label) / len(paths) for label in sketches}
     over = {label: round(rate, 2) for label, rate in false.items() if rate > 0.1}
     print(
-        f"{len(false)} sketches on {len(paths)} photos: median {np.median(list(false.values())):.3f}, mean {np.mean(list(false.values())):.3f}"
+        f"{len(false)} sketches on {len(paths)} photos: median "
+        f"{np.median(list(false.values())):.3f}, mean {np.mean(list(false.values())):.3f}"
     )
     print(f"circle {false['circle']:.2f}, box {false['box']:.2f}; above 0.1: {over}")
 

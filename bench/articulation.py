@@ -1,4 +1,4 @@
-"""Silhouettes with their limbs turned, textured and pasted into real photos: `python -m bench.articulation`."""
+"""Silhouettes with their limbs turned, pasted into real photos: `python -m bench.articulation`."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The boundary network's F-score beside Canny's, on boundaries that people marked: `python -m bench.boundaries`.
+"""The boundary network's F-score beside Canny's, on BSDS500: `python -m bench.boundaries`.
 
 A pixel counts as matched within 0.75% of the photo's diagonal of a pixel of the other side. That is the
 usual tolerance, but without the one-to-one matching of the BSDS code, so figures run higher than its.
@@ -52,9 +52,7 @@ def main() -> None:
             ]
     for name, (right, marked, recalled, true) in ((name, table.T) for name, table in counts.items()):
         precision, recall = right / np.maximum(marked, 1), recalled / true
-        print(
-            f"{name}: F {(2 * precision * recall / (precision + recall + 1e-9)).max():.3f} at one threshold for all photos"
-        )
+        print(f"{name}: F {(2 * precision * recall / (precision + recall + 1e-9)).max():.3f} overall")
 
 
 if __name__ == "__main__":

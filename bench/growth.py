@@ -88,7 +88,8 @@ def usual_memory() -> None:
         if call in (100, CALLS - 1):
             held.append(_megabytes("VmRSS") - before)
     print(
-        f"640x480: peak {_megabytes('VmHWM') - before:.0f} MB; {held[0]:.1f} MB held after 100 calls, {held[1]:.1f} after {CALLS}"
+        f"640x480: peak {_megabytes('VmHWM') - before:.0f} MB; "
+        f"{held[0]:.1f} MB held after 100 calls, {held[1]:.1f} after {CALLS}"
     )
 
 
@@ -104,7 +105,8 @@ def large_memory() -> None:
     seconds, found = timed(sd.Detector(polygon_sketch(BRACKET), size=(24, 100), threads=1).detect, image)
     hits = sum(any(np.hypot(d.pose.x - x, d.pose.y - y) < 3 for d in found) for x, y in places)
     print(
-        f"20 megapixels, 200 parts of 24 px: {len(found)} detections, {hits} right, {seconds:.1f} s, peak {_megabytes('VmHWM') - before:.0f} MB beside the photo"
+        f"20 megapixels, 200 parts of 24 px: {len(found)} detections, {hits} right, "
+        f"{seconds:.1f} s, peak {_megabytes('VmHWM') - before:.0f} MB beside the photo"
     )
 
 

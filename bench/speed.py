@@ -67,9 +67,8 @@ def race(peers: Peers, plot: Path | None) -> None:
                 found[method, label][photo] = Found(boxes * back, scores)
 
     points = {}
-    print(
-        "| Method | With the object | Without | LINE-2D's time over ours | ETHZ DR at 0.4 FPPI |\n|---|---|---|---|---|"
-    )
+    print("| Method | With the object | Without | Speed over LINE-2D's | ETHZ DR at 0.4 |")
+    print("|---" * 5 + "|")
     for method in (*EFFORTS, "LINE-2D", "generalised Hough"):
         rate = (
             100
@@ -83,7 +82,8 @@ def race(peers: Peers, plot: Path | None) -> None:
             for present, time in zip((True, False), times, strict=True)
         ]
         print(
-            f"| {method} | {times[0]:.1f} ms | {times[1]:.1f} ms | {ratios[0]:.2f}, {ratios[1]:.2f} | {rate:.1f} |"
+            f"| {method} | {times[0]:.1f} ms | {times[1]:.1f} ms "
+            f"| {ratios[0]:.2f}, {ratios[1]:.2f} | {rate:.1f} |"
         )
         points[method] = times[0], rate
     if plot:
@@ -156,7 +156,8 @@ def details(peers: Peers) -> None:
         f"\nTwo threads against one: {median_ms(seconds['balanced']) / median_ms(seconds['two threads']):.2f}"
     )
     print(
-        f"Fitted into 640x480: median {median_ms(spread):.1f} ms, 99th percentile {np.percentile(spread, 99) / np.median(spread):.2f} times that"
+        f"Fitted into 640x480: median {median_ms(spread):.1f} ms, "
+        f"99th percentile {np.percentile(spread, 99) / np.median(spread):.2f} times that"
     )
     total = sum(map(median_ms, stages.values()))
     print(
@@ -179,7 +180,8 @@ def tensors(peers: Peers) -> None:
             timed(sd.kernels.DistanceTensor, lines, (int(height), int(width)), orientations=30, threads=1)[0]
         )
     print(
-        f"\nTensor of {width}x{height}x30: {median_ms(ours):.1f} ms, OpenFDCM {median_ms(theirs):.0f} ms, {median_ms(theirs) / median_ms(ours):.1f} times"
+        f"\nTensor of {width}x{height}x30: {median_ms(ours):.1f} ms, "
+        f"OpenFDCM {median_ms(theirs):.0f} ms, {median_ms(theirs) / median_ms(ours):.1f} times"
     )
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from .detector import Detector
     from .drawing import Drawing
     from .errors import InputError, LimitError, OptionError
+    from .index import Index
     from .ink import InkModel
     from .render import draw
     from .results import DetectedPart, Detection, Detections, Pose
@@ -17,8 +18,25 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Contour", "DetectedPart", "Detection", "Detections", "Detector", "Drawing", "InkModel", "InputError", "LimitError",
-    "OptionError", "Pose", "Scene", "Sketch", "decompose", "draw", "iter_drawings", "kernels", "read_drawings",
+    "Contour",
+    "DetectedPart",
+    "Detection",
+    "Detections",
+    "Detector",
+    "Drawing",
+    "Index",
+    "InkModel",
+    "InputError",
+    "LimitError",
+    "OptionError",
+    "Pose",
+    "Scene",
+    "Sketch",
+    "decompose",
+    "draw",
+    "iter_drawings",
+    "kernels",
+    "read_drawings",
 ]
 
 # Each name's module is imported on first use, so that a process pays only for what it calls.
@@ -26,6 +44,7 @@ _HOMES = {
     "detector": ["Detector"],
     "drawing": ["Drawing"],
     "errors": ["InputError", "LimitError", "OptionError"],
+    "index": ["Index"],
     "ink": ["InkModel"],
     "render": ["draw"],
     "results": ["DetectedPart", "Detection", "Detections", "Pose"],

@@ -7,5 +7,5 @@ from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Flags: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.floating[Any]]
+Floats: TypeAlias = NDArray[Any]  # Single precision from the kernels, and double elsewhere.
 Ints: TypeAlias = NDArray[np.integer[Any]]

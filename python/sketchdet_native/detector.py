@@ -86,20 +86,29 @@ class Detector:
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise OptionError(f"effort: expected 'fast', 'balanced' or 'thorough', got {effort!r}")
         self.rigid, self.effort, self.backend = check_flag("rigid", rigid), effort, backend
-        self._kernels, self.threads, self._threads_asked = load_backend(backend), thread_count(threads), threads
+        self._kernels, self.threads, self._threads_asked = (
+            load_backend(backend),
+            thread_count(threads),
+            threads,
+        )
         self.sketches = _labelled(sketches)
         sizes = by_label("size", size, self.sketches, None)
-        rotations = by_label("rotation", rotation, self.sketches, DEFAULT_ROTATION)
+        rotations: dict[str, Range] = by_label("rotation", rotation, self.sketches, DEFAULT_ROTATION)
         mirrors = by_label("mirror", mirror, self.sketches, False)
         self.poses = {
-            label: Poses(check_size(sizes[label]), check_rotation(rotations[label]), check_flag("mirror", mirrors[label]))
+            label: Poses(
+                check_size(sizes[label]),
+                check_rotation(rotations[label]),
+                check_flag("mirror", mirrors[label]),
+            )
             for label in self.sketches
         }
         self._models = self._models_on(self._kernels)
 
     def _models_on(self, kernels: Kernels) -> dict[str, list[Model]]:
+        effort = EFFORTS[self.effort]
         return {
-            label: [Model(sketch, self.poses[label], self.rigid, EFFORTS[self.effort], kernels) for sketch in own]
+            label: [Model(sketch, self.poses[label], self.rigid, effort, kernels) for sketch in own]
             for label, own in self.sketches.items()
         }
 
@@ -126,7 +135,10 @@ class Detector:
     @property
     def options(self) -> dict[str, Any]:
         """What decides the results, as keyword arguments of `Detector`."""
-        poses = {name: {label: getattr(own, name) for label, own in self.poses.items()} for name in ("size", "rotation", "mirror")}
+        poses = {
+            name: {label: getattr(own, name) for label, own in self.poses.items()}
+            for name in ("size", "rotation", "mirror")
+        }
         return {**poses, "rigid": self.rigid, "effort": self.effort}
 
     def detect(
@@ -181,14 +193,19 @@ class Detector:
         save_detector(path, self.sketches, self.options)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], threads: int | None = None, backend: str = "native") -> "Detector":
+    def load(
+        cls, path: str | os.PathLike[str], threads: int | None = None, backend: str = "native"
+    ) -> "Detector":
         from .detector_file import load_detector
 
         sketches, options = load_detector(path)
         return cls(sketches, **options, threads=threads, backend=backend)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _rebuilt, (self.sketches, {**self.options, "threads": self._threads_asked, "backend": self.backend})
+        return _rebuilt, (
+            self.sketches,
+            {**self.options, "threads": self._threads_asked, "backend": self.backend},
+        )
 
     def __repr__(self) -> str:
         return f"Detector({self.labels}, effort={self.effort!r}, rigid={self.rigid})"

@@ -16,13 +16,21 @@ KIND, VERSION = "detector", 1
 SUFFIX = ".sketchdet"
 
 
-def save_detector(path: FilePath, sketches: Mapping[str, Sequence[Sketch]], options: Mapping[str, Any]) -> None:
+def save_detector(
+    path: FilePath, sketches: Mapping[str, Sequence[Sketch]], options: Mapping[str, Any]
+) -> None:
     entries = [
-        {"label": label, "origin": sketch.origin, "contours": [[len(c.points), c.closed] for c in sketch.contours]}
+        {
+            "label": label,
+            "origin": sketch.origin,
+            "contours": [[len(c.points), c.closed] for c in sketch.contours],
+        }
         for label, own in sketches.items()
         for sketch in own
     ]
-    points = np.concatenate([c.points for own in sketches.values() for sketch in own for c in sketch.contours])
+    points = np.concatenate(
+        [c.points for own in sketches.values() for sketch in own for c in sketch.contours]
+    )
     storage.save(path, KIND, VERSION, {"sketches": entries, "options": options}, {"points": points})
 
 

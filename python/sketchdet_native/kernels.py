@@ -36,7 +36,7 @@ def _rows(values: ArrayLike, columns: int) -> Floats:
 
 
 def contours(image: PhotoSource, *, threads: int | None = None, backend: str = "native") -> list[Floats]:
-    """The boundaries that the detector sees in a photo. Each contour is rows of x, y and strength (0 to 1)."""
+    """The boundaries that the detector sees in a photo. Each is rows of x, y and strength (0 to 1)."""
     from .finding.tiles import whole_scale
     from .finding.view import EDGE_PX, View
 

@@ -83,6 +83,8 @@ def check_min_score(score: float) -> float:
 
 
 def check_max_detections(count: int | None) -> int | None:
-    if count is not None and (isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 0):
+    if count is not None and (
+        isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 0
+    ):
         raise OptionError(f"max_detections: expected None or a whole number of at least 0, got {count!r}")
     return count

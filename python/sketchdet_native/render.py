@@ -49,7 +49,10 @@ def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool 
     for detection in detections:
         text = " ".join(f"{detection.label:.60} {detection.score:.2f}".split())
         _, _, text_width, text_height = font.getbbox(text + "g")
-        x, y = max(min(detection.box[0], picture.width - text_width), 0), max(detection.box[1] - text_height - 1, 0)
+        x, y = (
+            max(min(detection.box[0], picture.width - text_width), 0),
+            max(detection.box[1] - text_height - 1, 0),
+        )
         pen.rectangle((x, y, x + text_width, y + text_height), _colour(labels.index(detection.label)))
         pen.text((x + width, y), text, (0, 0, 0), font)
     return np.array(picture)

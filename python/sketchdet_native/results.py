@@ -106,7 +106,9 @@ class Detection:
         matrix = unit @ layout.from_sketch
         determinant = float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
         x, y = (unit[:, :2] @ layout.origin + unit[:, 2]).tolist()
-        return Pose(x, y, _angle(matrix, determinant < 0), math.sqrt(abs(determinant)), determinant < 0, matrix)
+        return Pose(
+            x, y, _angle(matrix, determinant < 0), math.sqrt(abs(determinant)), determinant < 0, matrix
+        )
 
     @cached_property
     def parts(self) -> list[DetectedPart]:
@@ -123,7 +125,9 @@ class Detection:
             angle = (_angle(matrix, self.pose.mirrored) - self.pose.angle + 180) % 360 - 180
             offset = float(aside[seen].mean()) if seen.any() else math.nan
             share = float(seen.sum() / max(own.sum(), 1))
-            parts.append(DetectedPart(parent, matrix, _stretches(outline, fit.traced, seen), share, angle, offset))
+            parts.append(
+                DetectedPart(parent, matrix, _stretches(outline, fit.traced, seen), share, angle, offset)
+            )
         return parts
 
     def to_dict(self, *, parts: bool = False) -> dict[str, Any]:

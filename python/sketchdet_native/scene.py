@@ -2,7 +2,7 @@
 
 import threading
 
-from .arrays import Floats
+from .arrays import Bytes, Floats
 from .backend import Kernels
 from .finding.tiles import Tile
 from .finding.view import View
@@ -15,6 +15,8 @@ class Scene:
     An array is copied, so its buffer may be reused. `edges` is your own edge map, of the photo's size,
     in place of the boundary network. One scene may serve several threads at once.
     """
+
+    pixels: Bytes
 
     def __init__(self, image: PhotoSource, *, edges: PhotoSource | None = None) -> None:
         self._open(image, edges)
@@ -53,7 +55,7 @@ class Scene:
             edges = None if self._edges is None else self._edges[y0:y1, x0:x1]
             return View(self.pixels[y0:y1, x0:x1], edges, (x0, y0), tile.scale, kernels, threads)
 
-        if tile.core is not None or tile.window != (0, 0, self.width, self.height):
+        if tile.window != (0, 0, self.width, self.height):
             return make()
         with self._lock:
             if (kernels, tile.scale) not in self._views:

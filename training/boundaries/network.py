@@ -49,13 +49,17 @@ class BoundaryNetwork(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         x = functional.pad((pixels - 128) / INPUT_UNIT, (1, 1, 1, 1), mode="replicate")
         outputs: list[Tensor] = []
-        for (into, out, side, stride, skip), weight, bias in zip(LAYERS, self.weights, self.biases, strict=True):
+        for (into, out, side, stride, skip), weight, bias in zip(
+            LAYERS, self.weights, self.biases, strict=True
+        ):
             kernel = weight.view(out, side, side, into).permute(0, 3, 1, 2)
             x = functional.conv2d(x, kernel, bias, stride, padding=int(side == 3))
             if side > 1:
                 x = functional.hardtanh(x, 0, CEILING)
             if skip >= 0:
-                x = functional.hardtanh(functional.interpolate(x, scale_factor=2.0) + outputs[skip], 0, CEILING)
+                x = functional.hardtanh(
+                    functional.interpolate(x, scale_factor=2.0) + outputs[skip], 0, CEILING
+                )
             outputs.append(x)
         return x
 

@@ -6,19 +6,21 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..scenes.canvas import Canvas
-from ..scenes.textures import Materials, log_uniform
+from ..scenes.shapes import bar, blob, box, creature, polygon, vessel
+from ..scenes.textures import Materials
 
 TILE_PX = 192
 CROP_PX = 128
+MAKERS = [blob, polygon, *[creature] * 3, *[vessel] * 2, blob, *[box] * 3, bar]
 
 
 def make_tile(rng: Generator, materials: Materials) -> tuple[NDArray[np.uint8], NDArray[np.int8]]:
     """A picture, and at half its size the boundary ridge with its doubled normal, times 127."""
-    canvas = Canvas(rng, materials, (TILE_PX, TILE_PX), zoom=log_uniform(rng, 0.8, 1.6))
-    canvas.scatter(rng.integers(0, 5), (40, 220))
+    canvas = Canvas(rng, materials, (TILE_PX, TILE_PX))
+    canvas.scatter(rng.integers(0, 5), (40, 220), MAKERS)
     if rng.random() < 0.25:
         canvas.defocus()
-    canvas.scatter(rng.integers(2, 9), (20, 130))
+    canvas.scatter(rng.integers(2, 9), (20, 130), MAKERS)
     truth = cv2.resize(canvas.boundaries, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return canvas.photograph(), np.round(truth * 127).astype(np.int8)
 

@@ -26,7 +26,7 @@ def loss(output: Tensor, truth: Tensor) -> Tensor:
 
 
 @click.command()
-@click.option("--steps", default=40000, show_default=True)
+@click.option("--steps", default=16000, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--out", type=Path, default=WEIGHTS)
 def main(steps: int, seed: int, out: Path) -> None:
@@ -43,7 +43,8 @@ def main(steps: int, seed: int, out: Path) -> None:
         torch.optim.Adam([head, *network.biases], lr=0.003),
     ]
     schedules = [
-        torch.optim.lr_scheduler.LambdaLR(o, lambda k: min((k + 1) / 100, 1.005 - k / steps)) for o in optimisers
+        torch.optim.lr_scheduler.LambdaLR(o, lambda k: min((k + 1) / 100, 1.005 - k / steps))
+        for o in optimisers
     ]
     running = 0.0
     for step in range(1, steps + 1):
@@ -64,7 +65,6 @@ def main(steps: int, seed: int, out: Path) -> None:
             click.echo(f"step {step}: loss {running / 500:.4f}")
             running = 0.0
             export(network, out)
-            torch.save(network.state_dict(), out.with_suffix(".pt"))
 
 
 if __name__ == "__main__":

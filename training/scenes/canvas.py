@@ -31,7 +31,9 @@ def _ridge(alpha: Field) -> Field:
 
 
 class Canvas:
-    def __init__(self, rng: Generator, materials: Materials, shape: tuple[int, int], zoom: float = 1.0) -> None:
+    def __init__(
+        self, rng: Generator, materials: Materials, shape: tuple[int, int], zoom: float = 1.0
+    ) -> None:
         self.rng, self.materials, self.shape, self.zoom = rng, materials, shape, zoom
         self.drawn = rng.random() < 0.1
         self._tone = rng.uniform(0.25, 0.75) + rng.normal(0, 0.06, 3)
@@ -104,14 +106,16 @@ class Canvas:
         ridge *= shown[..., None]
         np.copyto(truth, ridge, where=ridge[..., :1] > truth[..., :1])
 
-    def scatter(self, count: int, radius_px: tuple[float, float]) -> None:
+    def scatter(
+        self, count: int, radius_px: tuple[float, float], makers: list[shapes.Maker] = shapes.CLUTTER
+    ) -> None:
         """Paints random shapes, the large ones first."""
         rng = self.rng
         for radius in sorted((log_uniform(rng, *radius_px) for _ in range(count)), reverse=True):
             upright = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.05)
             turn = shapes.rotation(upright if rng.random() < 0.5 else rng.uniform(0, 7))
             centre = rng.uniform(-0.1, 1.1, 2) * self.shape[::-1]
-            make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER))]
+            make = makers[rng.integers(len(makers))]
             self.paint([p @ turn * radius + centre for p in make(rng)])
 
     def defocus(self) -> None:

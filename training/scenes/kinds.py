@@ -34,7 +34,11 @@ class _Nudged:
 
 
 def warped(rng: Generator, polygons: list[Points], amount: float, waves: float = 2.5) -> list[Points]:
-    frequency, phase, move = rng.normal(0, waves, (2, 6)), rng.uniform(0, 7, 6), rng.normal(0, amount / 1.7, (6, 2))
+    frequency, phase, move = (
+        rng.normal(0, waves, (2, 6)),
+        rng.uniform(0, 7, 6),
+        rng.normal(0, amount / 1.7, (6, 2)),
+    )
     return [p + np.sin(p @ frequency + phase) @ move for p in polygons]
 
 
@@ -53,18 +57,27 @@ class Kind:
         own = np.random.default_rng([self.seed, 1])
         make = MAKERS[own.integers(len(MAKERS))]
         turn = own.uniform(0, 7) if own.random() < 0.25 else own.choice([0, 0, 0, np.pi / 2])
-        polygons = [p @ shapes.rotation(turn) * [(-1) ** self.seed, 1] for p in make(_Nudged(self.seed, rng, 0.5 * variety))]
-        view = np.diag(np.exp(rng.normal(0, 0.13 * variety, 2))) + np.fliplr(np.diag(rng.normal(0, 0.05 * variety, 2)))
+        polygons = [
+            p @ shapes.rotation(turn) * [(-1) ** self.seed, 1]
+            for p in make(_Nudged(self.seed, rng, 0.5 * variety))
+        ]
+        view = np.diag(np.exp(rng.normal(0, 0.13 * variety, 2))) + np.fliplr(
+            np.diag(rng.normal(0, 0.05 * variety, 2))
+        )
         bulge = 0 if make in (shapes.box, shapes.disc) else 0.04 * variety
         return in_unit_frame([p @ view for p in warped(rng, polygons, bulge)])
 
     def sketch(self, rng: Generator, variety: float, doodle: bool) -> sd.Sketch:
         """A silhouette; or for a doodle, wobbly strokes with a gap and lines that the object lacks."""
-        mask = shapes.fill([(p + 0.55) * SKETCH_PX for p in self.member(rng, variety)], (int(1.1 * SKETCH_PX),) * 2)
+        mask = shapes.fill(
+            [(p + 0.55) * SKETCH_PX for p in self.member(rng, variety)], (int(1.1 * SKETCH_PX),) * 2
+        )
         if not doodle:
             return sd.Sketch.from_picture(mask, filled=True)
         loops, _ = cv2.findContours(cv2.blur(mask, (7, 7)) // 100, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-        strokes = [np.roll(loop[::4, 0], rng.integers(999), 0) / SKETCH_PX for loop in loops if len(loop) > 40]
+        strokes = [
+            np.roll(loop[::4, 0], rng.integers(999), 0) / SKETCH_PX for loop in loops if len(loop) > 40
+        ]
         strokes = [stroke[: max(int(len(stroke) * rng.uniform(0.88, 1.1)), 2)] for stroke in strokes]
         inside = np.argwhere(mask)[:, ::-1] / SKETCH_PX
         for _ in range(rng.integers(3)):

@@ -29,10 +29,14 @@ def _markings(canvas: Canvas, mask: NDArray[np.uint8]) -> None:
     places = np.argwhere(room > 8)
     for y, x in places[rng.integers(len(places), size=rng.integers(1, 5))] if len(places) else []:
         make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER) - 2)]
-        canvas.paint([p * room[y, x] * rng.uniform(0.6, 1.3) + np.array([x, y]) * MASK_STEP_PX for p in make(rng)])
+        canvas.paint(
+            [p * room[y, x] * rng.uniform(0.6, 1.3) + np.array([x, y]) * MASK_STEP_PX for p in make(rng)]
+        )
 
 
-def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33) -> tuple[NDArray[np.uint8], list[Planted]]:
+def planted_scene(
+    rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33
+) -> tuple[NDArray[np.uint8], list[Planted]]:
     width = int(rng.uniform(340, 640))
     shape = (width * 3 // 4, width)
     diagonal, frame = float(np.hypot(*shape)), np.array(shape[::-1])
@@ -43,7 +47,9 @@ def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid
         canvas.defocus()
 
     def coarse(polygons: list[shapes.Points]) -> NDArray[np.uint8]:
-        return shapes.fill([p / MASK_STEP_PX for p in polygons], (shape[0] // MASK_STEP_PX, width // MASK_STEP_PX))
+        return shapes.fill(
+            [p / MASK_STEP_PX for p in polygons], (shape[0] // MASK_STEP_PX, width // MASK_STEP_PX)
+        )
 
     owner, placed = np.zeros_like(coarse([])), []
     sizes = sorted((log_uniform(rng, 0.11, 0.95) * diagonal for _ in kinds), reverse=True)
@@ -60,12 +66,17 @@ def planted_scene(rng: Generator, materials: Materials, kinds: list[Kind], rigid
         if rng.random() < 0.45:
             _markings(canvas, masks[freest])
         every = np.concatenate(polygons).clip(0, frame)
-        placed.append((kind, np.r_[every.min(axis=0), every.max(axis=0)], np.count_nonzero(masks[freest]), variety))
+        placed.append(
+            (kind, np.r_[every.min(axis=0), every.max(axis=0)], np.count_nonzero(masks[freest]), variety)
+        )
         owner[masks[freest] > 0] = len(placed)
     for _, box, _, variety in placed:
         if rng.random() < (0.2 if variety else 0.6):
             make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER))]
-            radius, centre = np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.18, 0.45), rng.uniform(box[:2], box[2:])
+            radius, centre = (
+                np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.18, 0.45),
+                rng.uniform(box[:2], box[2:]),
+            )
             polygons = [p @ shapes.rotation(centre[0]) * radius + centre for p in make(rng)]
             canvas.paint(polygons)
             owner[coarse(polygons) > 0] = 0

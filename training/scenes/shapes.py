@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .textures import log_uniform
 
 Points = NDArray[np.float64]
+Maker = Callable[[Generator], list[Points]]
 TURN = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 CIRCLE = np.stack([np.cos(TURN), np.sin(TURN)], axis=1)
 
@@ -39,7 +40,9 @@ def polygon(rng: Generator) -> list[Points]:
     return [np.stack([np.cos(angles), np.sin(angles)], axis=1) * rng.uniform(0.35, 1, (count, 1))]
 
 
-def limb(start: Points, heading: float, length: float, widths: tuple[float, float], bend: float) -> list[Points]:
+def limb(
+    start: Points, heading: float, length: float, widths: tuple[float, float], bend: float
+) -> list[Points]:
     """A tapering, bent stroke with a round end, which is its last polygon."""
     along = np.linspace(0, 1, 14)
     headings = heading + bend * along
@@ -65,11 +68,15 @@ def creature(rng: Generator) -> list[Points]:
 def animal(rng: Generator) -> list[Points]:
     """A body from the side, with a neck and head, perhaps a tail, and no, two or four jointed legs."""
     length, depth = rng.uniform(0.3, 0.55), rng.uniform(0.14, 0.3)
-    pieces = [blob(rng)[0] * 0.25 * [length, depth] + np.sign(CIRCLE) * abs(CIRCLE) ** 0.8 * [length, depth] * 0.8]
+    pieces = [
+        blob(rng)[0] * 0.25 * [length, depth] + np.sign(CIRCLE) * abs(CIRCLE) ** 0.8 * [length, depth] * 0.8
+    ]
     for leg in range(rng.choice([0, 2, 4, 4])):
         width, reach = rng.uniform(0.045, 0.1), rng.uniform(0.12, 0.4)
         hip = np.array([length * (0.7 if leg % 2 else -0.7), depth * 0.3])
-        pieces += limb(hip, np.pi / 2 + rng.normal(0, 0.3), reach * 1.2, (width, width * 0.45), rng.normal(0, 0.3))
+        pieces += limb(
+            hip, np.pi / 2 + rng.normal(0, 0.3), reach * 1.2, (width, width * 0.45), rng.normal(0, 0.3)
+        )
         knee, shin = pieces[-1].mean(axis=0), (width * 0.45, width * 0.35)
         pieces += limb(knee, np.pi / 2 + rng.normal(0, 0.35), reach * 0.8, shin, rng.normal(0, 0.3))
     width, shoulder = depth * rng.uniform(0.3, 0.75), np.array([length * 0.6, -depth * 0.2])
@@ -79,7 +86,13 @@ def animal(rng: Generator) -> list[Points]:
     pieces += limb(pieces[-1].mean(axis=0), rng.uniform(-0.3, 1.2), rng.uniform(0.08, 0.3), skull, 0)
     if rng.random() < 0.6:
         tail = (rng.uniform(0.02, 0.09), rng.uniform(0.015, 0.05))
-        pieces += limb(np.array([-length * 0.8, -depth * 0.4]), rng.uniform(1.8, 4.3), rng.uniform(0.15, 0.5), tail, rng.normal(0, 0.8))
+        pieces += limb(
+            np.array([-length * 0.8, -depth * 0.4]),
+            rng.uniform(1.8, 4.3),
+            rng.uniform(0.15, 0.5),
+            tail,
+            rng.normal(0, 0.8),
+        )
     return pieces
 
 
@@ -101,7 +114,7 @@ def vessel(rng: Generator) -> list[Points]:
     return pieces
 
 
-OBJECTS: list[Callable[[Generator], list[Points]]] = [blob, polygon, *[creature] * 2, *[animal] * 2, *[vessel] * 2]
+OBJECTS: list[Maker] = [blob, polygon, *[creature] * 2, *[animal] * 2, *[vessel] * 2]
 CLUTTER = [*OBJECTS, blob, disc, box, box, box, bar, bar]
 
 

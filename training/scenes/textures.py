@@ -64,7 +64,9 @@ def _stripes(rng: Generator) -> Field:
 def _dabs(rng: Generator) -> Field:
     canvas = np.full((SIDE, SIDE), 60, np.uint8)
     radius, stretch = log_uniform(rng, 1.2, 5), rng.uniform(1, 3)
-    for x, y, size, turn, tone in rng.random((int(SIDE**2 / radius**2 / stretch * rng.uniform(0.04, 0.3)), 5)):
+    for x, y, size, turn, tone in rng.random(
+        (int(SIDE**2 / radius**2 / stretch * rng.uniform(0.04, 0.3)), 5)
+    ):
         axes = (radius * stretch * (1 + 2 * size), radius * (1 + size))
         cv2.ellipse(canvas, ((x * SIDE, y * SIDE), axes, turn * 180), int(tone * 255), -1, cv2.LINE_AA)
     return canvas.astype(np.float32)
@@ -116,6 +118,10 @@ class Materials:
         layers[..., 1] = self._pattern(rng, shape, zoom) * patchy
         layers[..., 2] = self._pattern(rng, shape, zoom)
         layers[..., 3] = smooth_noise(rng, shape, log_uniform(rng, 12, 90))
-        amounts = (roughness * rng.choice([-1, 1]), roughness * rng.uniform(0, 0.6), log_uniform(rng, 0.004, 0.09))
+        amounts = (
+            roughness * rng.choice([-1, 1]),
+            roughness * rng.uniform(0, 0.6),
+            log_uniform(rng, 0.004, 0.09),
+        )
         tints = [a * (0.5 + colour + rng.normal(0, 0.16, 3)) for a in amounts]
         return cv2.transform(layers, np.stack([colour, *tints], axis=1).astype(np.float32))

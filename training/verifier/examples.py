@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from sketchdet_native import _core
-from sketchdet_native.effort import EFFORTS
+from sketchdet_native.effort import EFFORTS, Effort
+from sketchdet_native.finding.own_edges import LOGIT_GAIN
 from sketchdet_native.finding.search import ANYWHERE, Search
 from sketchdet_native.finding.tiles import whole_scale
 from sketchdet_native.finding.view import View
@@ -15,6 +17,7 @@ from sketchdet_native.model import Model
 from sketchdet_native.options import Poses
 
 from ..scenes.planted import Planted
+from ..scenes.textures import smooth_noise
 from .corpus import Corpus
 
 POINT_CUES, WHOLE_CUES = 32, 6
@@ -23,6 +26,8 @@ POINTS = 64  # An outline is sampled at this many, which estimates the mean over
 CUE_UNIT = 100  # Point cues are stored as bytes.
 HARD, EASY_SHARE = 5, 0.08  # The hardest fits are all kept. The rest are sampled, and weigh more.
 LEAST_VISIBLE = 0.55
+GHOST = 0.3
+FADING = 2.0  # In log odds.
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,6 @@ class Examples:
     whole: NDArray[np.float32]
     right: NDArray[np.bool_]
     weight: NDArray[np.float32]
-    search: NDArray[np.int64]  # Which search each fit came from.
 
 
 def _overlaps(boxes: NDArray[np.float64], box: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -47,14 +51,18 @@ def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> l
         points = cues[:, :-WHOLE_CUES].reshape(len(cues), POINT_CUES, len(model.layout.outline.points))
         boxes = boxes.clip(0, (view.width, view.height) * 2) / view.scale
         overlap = np.zeros(len(cues)) if planted is None else _overlaps(boxes, planted.box)
-        promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * cues[:, -WHOLE_CUES]
+        promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * cues[
+            :, -WHOLE_CUES
+        ]
         return points, cues[:, -WHOLE_CUES:], overlap, promise
 
     proposals = search.propose(ANYWHERE, 40)
     columns = fits(proposals, None)
     if not model.rigid:
         best = proposals.take(np.argsort(-columns[3])[[0, 2, 5]]) if len(columns[3]) > 5 else proposals
-        columns = [np.concatenate(pair) for pair in zip(columns, fits(best, search.match_parts(best)), strict=True)]
+        columns = [
+            np.concatenate(pair) for pair in zip(columns, fits(best, search.match_parts(best)), strict=True)
+        ]
     points, whole, overlap, promise = (column[np.argsort(-columns[3])] for column in columns)
     findable = planted is not None and planted.visible >= LEAST_VISIBLE
     right = np.flatnonzero(overlap > (0.8 if model.rigid else 0.68))[: 2 * findable]
@@ -62,27 +70,55 @@ def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> l
     wrong = np.flatnonzero(overlap < 0.42)
     easy = wrong[HARD:][rng.random(len(wrong[HARD:])) < EASY_SHARE]
     rows = np.r_[right, wrong[:HARD], easy]
-    weight = np.r_[np.full(len(right), 1 / max(len(right), 1)), np.ones(len(wrong[:HARD])), np.full(len(easy), 1 / EASY_SHARE)]
+    weight = np.r_[
+        np.full(len(right), 1 / max(len(right), 1)),
+        np.ones(len(wrong[:HARD])),
+        np.full(len(easy), 1 / EASY_SHARE),
+    ]
     sample = ((np.arange(POINTS) + rng.random()) * points.shape[2] / POINTS).astype(int)
     stored = np.round(points[rows][:, :, sample] * CUE_UNIT).clip(-127, 127).astype(np.int8).swapaxes(1, 2)
     return [stored, whole[rows], np.arange(len(rows)) < len(right), weight.astype(np.float32)]
 
 
+def _roughened(rng: Generator, pixels: NDArray[np.uint8], other: NDArray[np.uint8], effort: Effort) -> View:
+    """Real boundaries come and go among reflections. So these fade in patches, and another scene shows."""
+    ghost = rng.uniform(0, GHOST)
+    pixels = cv2.addWeighted(pixels, 1 - ghost, cv2.resize(other[::-1], pixels.shape[1::-1]), ghost, 0)
+    view = View(pixels, None, (0, 0), whole_scale(*pixels.shape[:2], effort), _core, 1)
+    fading = smooth_noise(rng, view.picture(1).shape, rng.uniform(8, 30)) * rng.uniform(
+        0, FADING
+    ) - rng.uniform(0, FADING / 2)
+    for level in range(4):
+        logits = view.boundary_map(level, 1)[..., 0]
+        logits[:] = (logits + cv2.resize(fading.clip(max=0.5), logits.shape[::-1]) * LOGIT_GAIN).clip(0, 127)
+    return view
+
+
 def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
     effort, poses = EFFORTS["balanced"], Poses(None, (-15, 15), False)
     styles = ["exact"] if rigid else ["exact", "relative", "doodle"]
-    models = {(kind, style): Model(own[style], poses, rigid, effort, _core) for kind, own in corpus.sketches.items() for style in styles}
+    models = {
+        (kind, style): Model(own[style], poses, rigid, effort, _core)
+        for kind, own in corpus.sketches.items()
+        for style in styles
+    }
     kinds, searches = list(corpus.sketches), []
     for pixels, objects in corpus.scenes:
-        view = View(pixels, None, (0, 0), whole_scale(*pixels.shape[:2], effort), _core, 1)
-        diagonal = float(np.hypot(view.height, view.width))
+        view = _roughened(rng, pixels, corpus.scenes[rng.integers(len(corpus.scenes))][0], effort)
+        diagonal = float(np.hypot(*pixels.shape[:2]))
         if rigid:
             jobs = [(models[p.kind, "exact"], p) for p in objects if p.variety < 0.45]
         else:
-            jobs = [(models[p.kind, style], p) for p in objects for style in rng.choice(styles, 2, False, [0.35, 0.4, 0.25])]
+            jobs = [
+                (models[p.kind, style], p)
+                for p in objects
+                for style in rng.choice(styles, 2, False, [0.35, 0.4, 0.25])
+            ]
         absent = kinds[rng.integers(len(kinds))]
         if all(p.kind != absent for p in objects):
             jobs.append((models[absent, styles[0]], None))
-        searches += (_labelled_fits(rng, Search(model, view, (diagonal / 10, diagonal), effort, 1), p) for model, p in jobs)
-    numbers = np.repeat(np.arange(len(searches)), [len(columns[0]) for columns in searches])
-    return Examples(*map(np.concatenate, zip(*searches, strict=True)), numbers)
+        searches += (
+            _labelled_fits(rng, Search(model, view, (diagonal / 10, diagonal), effort, 1), p)
+            for model, p in jobs
+        )
+    return Examples(*map(np.concatenate, zip(*searches, strict=True)))

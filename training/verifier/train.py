@@ -31,12 +31,14 @@ class Verifier(nn.Module):
         return self.output(self.whole_layer(torch.cat([4 * pooled, whole], dim=1)).relu())[:, 0]
 
 
-def fit(examples: Examples, steps: int, decay: float = 0.1) -> dict[str, np.ndarray]:
-    points, whole, right, weight = map(torch.from_numpy, (examples.points, examples.whole, examples.right, examples.weight))
+def fit(examples: Examples, steps: int) -> dict[str, np.ndarray]:
+    points, whole, right, weight = map(
+        torch.from_numpy, (examples.points, examples.whole, examples.right, examples.weight)
+    )
     sample = points[::50].flatten(0, 1).float()
     mean, spread = sample.mean(dim=0), sample.std(dim=0) + 3
     network = Verifier()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=steps, pct_start=0.1)
     running = 0.0
     for step in range(steps):
@@ -70,7 +72,7 @@ def main(seed: int, out: Path) -> None:
     for name in ("flexible", "rigid"):
         torch.manual_seed(seed)
         examples = collect(np.random.default_rng(seed), corpus, rigid=name == "rigid")
-        np.savez(out / f"verifier_{name}.npz", **fit(examples, steps=4000))
+        np.savez(out / f"verifier_{name}.npz", **fit(examples, steps=6000 if name == "flexible" else 3000))
 
 
 if __name__ == "__main__":

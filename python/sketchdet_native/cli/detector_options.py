@@ -23,11 +23,23 @@ class NumberOrRange(click.ParamType):
 
 
 OPTIONS = (
-    click.option("--size", type=NumberOrRange(), help="The object's diagonal in pixels.  [default: a tenth of the image's, to all of it]"),
-    click.option("--rotation", type=NumberOrRange(), default=15.0, show_default=True, help="Degrees either way; 180 is any angle."),
+    click.option(
+        "--size",
+        type=NumberOrRange(),
+        help="The object's diagonal in pixels.  [default: a tenth of the image's, to all of it]",
+    ),
+    click.option(
+        "--rotation",
+        type=NumberOrRange(),
+        default=15.0,
+        show_default=True,
+        help="Degrees either way; 180 is any angle.",
+    ),
     click.option("--mirror", is_flag=True, help="Also find the mirror image."),
     click.option("--rigid", is_flag=True, help="The object keeps its shape; refine its pose to subpixels."),
-    click.option("--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="balanced", show_default=True),
+    click.option(
+        "--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="balanced", show_default=True
+    ),
     click.option("--threads", type=click.IntRange(1), help="[default: the available cores]"),
     click.option("--backend", type=click.Choice(["native", "python"]), default="native", show_default=True),
 )

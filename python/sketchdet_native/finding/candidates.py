@@ -27,6 +27,7 @@ class Candidates(NamedTuple):
     part_maps: Floats  # Affine maps from the unit frame, (n, part, 2, 3).
     traced: Floats  # (n, point, 2)
     seen: Flags
+    proposal_scores: Floats
 
     def take(self, which: Ints | Flags) -> "Candidates":
         return Candidates(*(column[which] for column in self))

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def find(
     kernels: Kernels,
     threads: int,
 ) -> list[Detection]:
-    by_size = defaultdict(list)
+    by_size: dict[tuple[float, float] | None, list[Model]] = defaultdict(list)
     for own in models.values():
         by_size[own[0].poses.size] += own
     tiles: dict[Model, list[Candidates]] = defaultdict(list)
@@ -82,16 +83,36 @@ def _search(
         if region is None:
             continue
         view = scene._view(tile, kernels, threads)
-        sizes = (tile.sizes[0] * tile.scale, tile.sizes[1] * tile.scale)
+        others = [
+            scene._view(replace(tile, scale=tile.scale * k), kernels, threads) for k in effort.other_scales
+        ]
         for model in models:
-            fits = Search(model, view, sizes, effort, threads).run(region).moved(tile.scale, view.corner)
+            fits = Search(model, view, tile.sizes, effort, threads).run(region)
+            if others:
+                opinions = [
+                    Search(model, v, tile.sizes, effort, threads).second_opinion(fits, v.scale / view.scale)
+                    for v in others
+                ]
+                fits = _agreed(fits, opinions, kernels)
+            fits = fits.moved(tile.scale, view.corner)
             if tile.core is not None:
                 centre = fits.poses[:, :, 2]
-                fits = fits.take(((centre >= tile.core[:2]) & (centre <= tile.core[2:])).all(axis=1))
+                fits = fits.take(
+                    np.flatnonzero(((centre >= tile.core[:2]) & (centre <= tile.core[2:])).all(axis=1))
+                )
             found[model].append(fits)
+
+
+def _agreed(fits: Candidates, opinions: list[Floats], kernels: Kernels) -> Candidates:
+    """Scores each fit by the mean over the views that did not rule it out."""
+    log_odds = np.stack([fits.log_odds, *opinions])
+    fits = fits._replace(log_odds=log_odds.mean(axis=0, where=np.isfinite(log_odds)))
+    return fits.take(suppress([fits], kernels))
 
 
 def _refined(fits: Candidates, model: Model, photo: Bytes, kernels: Kernels, threads: int) -> Candidates:
     poses: Floats = kernels.refine_poses(photo, model.edge_samples, fits.poses, threads).astype(float)
     corners = poses[:, :, :2] @ model.vertices.T + poses[:, :, 2:]
-    return fits._replace(poses=poses, boxes=np.concatenate([corners.min(axis=2), corners.max(axis=2)], axis=1))
+    return fits._replace(
+        poses=poses, boxes=np.concatenate([corners.min(axis=2), corners.max(axis=2)], axis=1)
+    )

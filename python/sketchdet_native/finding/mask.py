@@ -20,7 +20,12 @@ def centre_bounds(mask: Flags, origin_reach_px: float) -> Box | None:
         return None
     columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
     reach = origin_reach_px
-    return float(columns[0] - reach), float(rows[0] - reach), float(columns[-1] + 1 + reach), float(rows[-1] + 1 + reach)
+    return (
+        float(columns[0] - reach),
+        float(rows[0] - reach),
+        float(columns[-1] + 1 + reach),
+        float(rows[-1] + 1 + reach),
+    )
 
 
 def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
@@ -32,12 +37,18 @@ def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
     if not part.any():
         return None
     step = max(round(CELL_PX / tile.scale), 1)
-    cells = np.logical_or.reduceat(np.logical_or.reduceat(part, range(0, y1 - y0, step), 0), range(0, x1 - x0, step), 1)
+    cells = np.logical_or.reduceat(
+        np.logical_or.reduceat(part, range(0, y1 - y0, step), 0), range(0, x1 - x0, step), 1
+    )
     side = 2 * min(math.ceil(PROPOSAL_ERROR * tile.sizes[1] / step), max(cells.shape)) + 1
-    return Region(np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((side, side), np.uint8)), np.uint8), step * tile.scale)
+    return Region(
+        np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((side, side), np.uint8)), np.uint8),
+        step * tile.scale,
+    )
 
 
 def on_mask(mask: Flags, points: Floats) -> Flags:
     """A point outside the frame goes by the nearest pixel."""
     x, y = np.floor(points).astype(int).T
-    return mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)]
+    inside: Flags = mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)]
+    return inside

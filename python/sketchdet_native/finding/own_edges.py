@@ -19,9 +19,9 @@ def read_edges(source: PhotoSource, shape: tuple[int, ...]) -> Floats:
     """Strengths from 0 to 1. Edges are the rarer tone, so dark on light works too."""
     pixels = read_photo(source, name="edges")
     if pixels.shape[:2] != shape[:2]:
-        height, width = pixels.shape[:2]
-        raise InputError(f"{source_name(source, 'edges')}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
-    levels = (pixels.max(axis=2) if pixels.ndim == 3 else pixels).astype(np.float32)
+        name, (height, width) = source_name(source, "edges"), pixels.shape[:2]
+        raise InputError(f"{name}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
+    levels: Floats = (pixels.max(axis=2) if pixels.ndim == 3 else pixels).astype(np.float32)
     levels -= levels.min()
     levels /= max(levels.max(), 1)
     return 1 - levels if levels.mean() > 0.5 else levels
@@ -36,7 +36,11 @@ def coded_edges(edges: Floats, scale: float, height: int, width: int) -> Bytes:
     # Lines are widened to one output pixel first, so that shrinking does not fade them.
     nib = 2 * math.floor(0.5 / scale + 0.25) + 1
     wide = cv2.dilate(edges, np.ones((nib, nib), np.uint8))
-    sized = cv2.resize(wide, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) if min(wide.shape) * scale >= 1 else wide[:0]
+    sized = (
+        cv2.resize(wide, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        if min(wide.shape) * scale >= 1
+        else wide[:0]
+    )
     ridge = np.zeros((height, width), np.float32)
     ridge[: sized.shape[0], : sized.shape[1]] = sized[:height, :width]
     ridge = _blurred(ridge, RIDGE_SIGMA_PX)

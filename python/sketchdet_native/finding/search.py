@@ -14,16 +14,30 @@ from ..model.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
 from .candidates import Candidates, Proposals, concatenate, suppress
 from .view import View, smallest_size_px
 from .weights import verifier
-from ..tune import T
 
 # Small templates have more places at which to score well by chance.
-BONUS_PER_SIZE = T("bonus", 0.004)
-RIGID_REACH = T("rigid_reach", 0.5)  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
+BONUS_PER_SIZE = 0.004
+RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
-ANGLE_SLACK = T("angle_slack", 8.0)  # ...and this many degrees outside the angles.
+ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 4
 MOST_TRACED = 5000
+# Small moves within the unit frame: turns of 5 degrees, and shifts.
+NUDGES = np.array(
+    [
+        [[1, turn, x], [-turn, 1, y], [0, 0, 1]]
+        for turn, x, y in [
+            (0.09, 0, 0),
+            (-0.09, 0, 0),
+            (0, 0.04, 0),
+            (0, -0.04, 0),
+            (0, 0, 0.04),
+            (0, 0, -0.04),
+        ]
+    ],
+    np.float32,
+)
 
 
 @dataclass(frozen=True)
@@ -37,24 +51,34 @@ class Region:
 ANYWHERE = Region(np.zeros((0, 0), np.uint8), 1.0)
 
 
+def _layer_of(steps: Ints) -> Ints:
+    layers: Ints = np.maximum(steps - SMALLER_SIZES, 0) // SIZES_PER_LAYER
+    return layers
+
+
 @lru_cache(maxsize=64)
 def _ladder(first: int, last: int) -> tuple[range, Ints, Ints, Floats]:
     """The layers that hold these steps of size; and each step's layer among them, size in it, and bonus."""
     steps = np.arange(first, last + 1, dtype=np.int32)
-    layer = np.maximum(steps - SMALLER_SIZES, 0) // SIZES_PER_LAYER
+    layer = _layer_of(steps)
     bonus = (steps * BONUS_PER_SIZE).astype(np.float32)
     return range(layer[0], layer[-1] + 1), layer - layer[0], steps - layer * SIZES_PER_LAYER, bonus
 
 
 class Search:
-    """`sizes` is the least and greatest diagonal, in the view's working pixels."""
+    """`sizes` is the least and greatest diagonal, in the photo's pixels."""
 
-    def __init__(self, model: Model, view: View, sizes: tuple[float, float], effort: Effort, threads: int) -> None:
+    def __init__(
+        self, model: Model, view: View, sizes: tuple[float, float], effort: Effort, threads: int
+    ) -> None:
+        sizes = (sizes[0] * view.scale, sizes[1] * view.scale)
         self.model, self.view, self.sizes, self.effort, self.threads = model, view, sizes, effort, threads
         first, last = (max(round(math.log(size / smallest_size_px(effort), SIZE_STEP)), 0) for size in sizes)
-        numbers, *self._steps = _ladder(first, last)
-        self.reaches = tuple(reach * RIGID_REACH for reach in effort.reaches) if model.rigid else effort.reaches
-        self.layers = view.layers(numbers, threads)
+        self._numbers, *self._steps = _ladder(first, last)
+        self.reaches = (
+            tuple(reach * RIGID_REACH for reach in effort.reaches) if model.rigid else effort.reaches
+        )
+        self.layers = view.layers(self._numbers, threads)
 
     def run(self, region: Region) -> Candidates:
         """The fits that stand after suppression, best first, in working pixels."""
@@ -64,34 +88,40 @@ class Search:
         kept = suppress([fits], self.view.kernels)
         known = CROWD - 1
         while len(proposals.scores) == count < MOST_TRACED:
-            sure = np.count_nonzero(fits.log_odds[kept] >= 0)
+            sure = int(np.count_nonzero(fits.log_odds[kept] >= 0))
             if sure <= known:
                 break
             known, done, count = sure, count, min(2 * count, MOST_TRACED)
             proposals = self.propose(region, count)
             fits = concatenate([fits, self.trace(self.model.tracer, proposals.take(slice(done, None)))])
             kept = suppress([fits], self.view.kernels)
-        if self.model.rigid:
-            return self._inspected(fits.take(kept), proposals.take(kept))
         best = kept[: max(self.effort.matched, np.count_nonzero(fits.log_odds[kept] >= 0))]
+        if self.model.rigid:
+            return self._inspected(self._settled(fits.take(kept), proposals.take(best)))
         fits = concatenate([fits.take(kept), self.articulated(proposals.take(best))])
         return fits.take(suppress([fits], self.view.kernels))
 
     def propose(self, region: Region, count: int) -> Proposals:
         where = (region.cells, region.cell_px, self.model.origin)
-        return Proposals(*self.model.templates.propose(self.layers, *self._steps, *where, count, self.threads))
+        return Proposals(
+            *self.model.templates.propose(self.layers, *self._steps, *where, count, self.threads)
+        )
 
     def trace(self, outline: Any, starts: Proposals, part_maps: Floats | None = None) -> Candidates:
         """Rules out fits that end outside the sizes or angles asked for."""
         reaches = self.reaches if outline is self.model.tracer else self.effort.reaches
         judge = verifier(self.view.kernels, self.model.rigid)
-        fits = Candidates(*outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads))
+        columns = outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads)
+        fits = Candidates._make((*columns, starts.scores))
+        fits.log_odds[:] -= self.model.caution
         start, end = self.model.poses.rotation
         # The image of the y axis, which mirroring leaves alone, gives the angle and the size.
         off_middle = np.degrees(np.arctan2(fits.poses[:, 0, 1], fits.poses[:, 1, 1])) - (start + end) / 2
         sizes = fits.sizes
         wrong = np.abs((off_middle + 180) % 360 - 180) > (end - start) / 2 + ANGLE_SLACK
-        fits.log_odds[wrong | (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)] = -np.inf
+        fits.log_odds[
+            wrong | (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)
+        ] = -np.inf
         return fits
 
     def match_parts(self, starts: Proposals) -> Floats:
@@ -102,9 +132,29 @@ class Search:
         """Traces from where the coarse matcher puts each part."""
         return self.trace(self.model.flexible, starts, self.match_parts(starts))
 
-    def _inspected(self, fits: Candidates, proposals: Proposals) -> Candidates:
+    def second_opinion(self, fits: Candidates, scale: float) -> Floats:
+        """The log odds in this view of fits from another, whose working pixels span `scale` of these."""
+        part_maps = None
+        if not self.model.rigid:
+            from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
+            part_maps = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
+        return self.trace(self.model.tracer, self._restart(fits, scale), part_maps).log_odds
+
+    def _settled(self, fits: Candidates, best: Proposals) -> Candidates:
+        """Traces the first fits again from nearby poses, since a thin part can catch on its own far side."""
+        poses = (fits.poses[: len(best.layer), None] @ NUDGES).reshape(-1, 2, 3)
+        starts = Proposals(best.layer.repeat(len(NUDGES)), poses, best.scores.repeat(len(NUDGES)))
+        fits = concatenate([fits, self.trace(self.model.tracer, starts)])
+        return fits.take(suppress([fits], self.view.kernels))
+
+    def _inspected(self, fits: Candidates) -> Candidates:
         """Lets the parts of sure rigid fits move, which shows a bent one. The pose and score stay rigid."""
         sure = np.flatnonzero(fits.log_odds >= 0)
-        bent = self.articulated(proposals._replace(poses=fits.poses).take(sure))
+        bent = self.articulated(self._restart(fits.take(sure), 1.0))
         fits.part_maps[sure], fits.traced[sure], fits.seen[sure] = bent.part_maps, bent.traced, bent.seen
         return fits
+
+    def _restart(self, fits: Candidates, scale: float) -> Proposals:
+        steps = np.log(fits.sizes * (scale / smallest_size_px(self.effort))) / math.log(SIZE_STEP)
+        layer = _layer_of(np.round(steps).astype(np.int32)) - self._numbers.start
+        return Proposals(layer.clip(0, len(self.layers) - 1), fits.poses * scale, fits.proposal_scores)

@@ -17,7 +17,9 @@ MOST_ENLARGEMENT = 3.0
 TILE_CORE_PX = 1000  # Working pixels.
 BAND_RATIO = 4.0
 MARGIN = 0.7  # Of the largest size: the farthest that a fit reaches from its centre, with some context.
-SEAM = 0.1  # Of the largest size: an object this near a seam is reported from both sides, and suppressed once.
+SEAM = (
+    0.1  # Of the largest size: an object this near a seam is reported from both sides, and suppressed once.
+)
 
 Box = tuple[float, float, float, float]
 
@@ -37,7 +39,9 @@ def whole_scale(height: int, width: int, effort: Effort) -> float:
     return 1.0 if abs(scale - 1) < 0.05 else scale
 
 
-def plan(height: int, width: int, sizes: tuple[float, float], centres: Box | None, effort: Effort) -> Iterator[Tile]:
+def plan(
+    height: int, width: int, sizes: tuple[float, float], centres: Box | None, effort: Effort
+) -> Iterator[Tile]:
     """Tiles that cover all `sizes`, for objects whose centre lies within `centres`."""
     least, greatest = sizes
     smallest_template = smallest_size_px(effort)
@@ -70,6 +74,8 @@ def _cover(height: int, width: int, sizes: tuple[float, float], area: Box, scale
         return [(start + k * step, start + (k + 1) * step) for k in range(count)]
 
     seam = SEAM * sizes[1]
-    for (y0, y1), (x0, x1) in product(cuts(max(area[1], 0), min(area[3], height)), cuts(max(area[0], 0), min(area[2], width))):
+    for (y0, y1), (x0, x1) in product(
+        cuts(max(area[1], 0), min(area[3], height)), cuts(max(area[0], 0), min(area[2], width))
+    ):
         core = (x0 - seam, y0 - seam, x1 + seam, y1 + seam)
         yield Tile(_window(height, width, core, MARGIN * sizes[1]), scale, sizes, core)

@@ -1,4 +1,4 @@
-"""A photo, or a tile of it, at a working size: its pyramid, boundaries and layers, each made when first needed.
+"""A photo, or a tile of it, at a working size: its pyramid, boundaries and layers, made when needed.
 
 Working pixels are those of the pyramid's finest picture. Layer j serves half an octave of object sizes,
 with cells of 2 * 2^((j + 1) / 2) working pixels.
@@ -13,13 +13,12 @@ from ..arrays import Bytes, Floats
 from ..backend import Kernels
 from ..effort import Effort
 from ..model.templates import SIZE_STEP, SMALLER_SIZES
-from ..tune import T
 from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
-TRACE_LAYERS_FINER = T("finer", 2)
-LEVEL_LAG = T("lag", 3)
-COARSEST_LEVEL = T("coarsest", 2)
+TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
+LEVEL_LAG = 3
+COARSEST_LEVEL = 2
 
 
 def cell_px(layer: int) -> float:
@@ -39,7 +38,15 @@ def level_for(layer: int) -> int:
 class View:
     """`corner` is the tile's place in the photo, and `scale` its working pixels per pixel."""
 
-    def __init__(self, photo: Bytes, edges: Floats | None, corner: tuple[int, int], scale: float, kernels: Kernels, threads: int) -> None:
+    def __init__(
+        self,
+        photo: Bytes,
+        edges: Floats | None,
+        corner: tuple[int, int],
+        scale: float,
+        kernels: Kernels,
+        threads: int,
+    ) -> None:
         self.corner, self.scale, self.kernels = corner, scale, kernels
         self.height, self.width = (max(math.ceil(side * scale - 0.01), 1) for side in photo.shape[:2])
         self._pictures = [kernels.prepare(photo, scale, self.height, self.width, threads)]
@@ -63,7 +70,9 @@ class View:
                 from .own_edges import coded_edges
 
                 shape = self.picture(level + 1).shape
-                self._maps[level] = coded_edges(self._edges, self.scale / EDGE_PX / 2**level, shape[0], shape[1])
+                self._maps[level] = coded_edges(
+                    self._edges, self.scale / EDGE_PX / 2**level, shape[0], shape[1]
+                )
         return self._maps[level]
 
     def level(self, level: int, threads: int) -> Any:
@@ -78,6 +87,13 @@ class View:
                 recipes = []
                 for j in missing:
                     finer = max(j - TRACE_LAYERS_FINER, -1)
-                    recipes.append((self.level(level_for(j), threads), cell_px(j), self.level(level_for(finer + T("tl", 0)), threads), cell_px(finer)))
+                    recipes.append(
+                        (
+                            self.level(level_for(j), threads),
+                            cell_px(j),
+                            self.level(level_for(finer), threads),
+                            cell_px(finer),
+                        )
+                    )
                 self._layers.update(zip(missing, self.kernels.make_layers(recipes, threads), strict=True))
             return tuple(self._layers[j] for j in numbers)

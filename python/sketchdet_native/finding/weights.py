@@ -1,6 +1,5 @@
 """The learned weights that ship in the package. The scripts in training/ make them."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,15 @@ DATA = Path(__file__).parents[1] / "data"
 
 @cache
 def boundary_network(kernels: Kernels) -> Any:
-    with np.load(os.environ.get("NET", DATA / "boundaries.npz")) as data:
+    with np.load(DATA / "boundaries.npz") as data:
         layout = data["layout"]
-        weights, affines = ([data[f"{name}{k}"] for k in range(len(layout))] for name in ("weights", "affine"))
+        weights, affines = (
+            [data[f"{name}{k}"] for k in range(len(layout))] for name in ("weights", "affine")
+        )
     return kernels.Network(weights, affines, layout)
 
 
 @cache
 def verifier(kernels: Kernels, rigid: bool) -> Any:
-    with np.load(os.environ.get("SCORE", DATA / f"verifier_{'rigid' if rigid else 'flexible'}.npz")) as data:
+    with np.load(DATA / f"verifier_{'rigid' if rigid else 'flexible'}.npz") as data:
         return kernels.Verifier(data["point_layer"], data["whole_layer"], data["output"])

@@ -5,18 +5,17 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..sketch.polyline import distances, unit
 from .outline import Outline
-from ..tune import T
 
 MODES = 32
 SHIFT = 0.1
-TURN = T("turn", 0.1)
-GROWTH = T("growth", 0.1)
-ASPECT = T("aspect_sd", 0.1)
-SHEAR = T("shear", 0.05)
-PART_TURN = T("part_turn", 0.2)
-PART_STRETCH = T("part_stretch", 0.1)
-BULGE = T("bulge", 0.02)  # A smooth field of this height...
-BULGE_WIDTH = T("bulge_width", 0.15)  # ...and width.
+TURN = 0.1
+GROWTH = 0.1
+ASPECT = 0.1
+SHEAR = 0.05
+PART_TURN = 0.2
+PART_STRETCH = 0.1
+BULGE = 0.02  # A smooth field of this height...
+BULGE_WIDTH = 0.15  # ...and width.
 
 
 def _quarter_turn(vectors: Floats) -> Floats:
@@ -52,8 +51,12 @@ def flexible_basis(outline: Outline, parents: Ints, joints: Floats) -> Floats:
             local += [PART_TURN * _quarter_turn(arms), PART_STRETCH * np.outer(arms @ axis, axis)]
     bumps = np.exp(-0.5 * (distances(points, points[:: -(-len(points) // 24)]) / BULGE_WIDTH) ** 2)
     bumps *= BULGE / np.sqrt((bumps**2).sum(axis=1, keepdims=True) + 1e-3)
-    fields = np.concatenate([*(m[..., None] for m in local), *(bumps[:, None] * a[:, None] for a in np.eye(2))], axis=2)
+    fields = np.concatenate(
+        [*(m[..., None] for m in local), *(bumps[:, None] * a[:, None] for a in np.eye(2))], axis=2
+    )
     fields = (fields[outline.previous] + fields + fields[outline.next]) / 3
     across = np.einsum("na,nam->nm", outline.normals, fields)
     _, mixtures = np.linalg.eigh(across.T @ across)
-    return _padded(np.concatenate([np.stack(whole, axis=2), fields @ mixtures[:, ::-1][:, : MODES - len(whole)]], axis=2))
+    return _padded(
+        np.concatenate([np.stack(whole, axis=2), fields @ mixtures[:, ::-1][:, : MODES - len(whole)]], axis=2)
+    )

@@ -9,12 +9,11 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..sketch import PartTree, Sketch
 from ..sketch.polyline import arc_lengths, cross, distances, dot, points_at, unit
-from ..tune import T
 
-SPACING = T("spacing", 0.025)
+SPACING = 0.025
 MOST_POINTS = 256
 USUAL_POINTS = 180  # A longer outline is sampled more sparsely.
-INNER_WEIGHT = T("inner", 0.6)  # Inner strokes show less reliably than a silhouette.
+INNER_WEIGHT = 0.6  # Inner strokes show less reliably than a silhouette.
 
 
 @dataclass(frozen=True)
@@ -104,8 +103,12 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
         if first + count > MOST_POINTS or (first and path.length < spacing):
             break
         where, index = path.spread(count), np.arange(count)
-        before, after = ((index + k) % count if path.closed else (index + k).clip(0, count - 1) for k in (-1, 1))
-        columns.append((path.at(where), before + first, after + first, path.segments[path.ends.searchsorted(where)]))
+        before, after = (
+            (index + k) % count if path.closed else (index + k).clip(0, count - 1) for k in (-1, 1)
+        )
+        columns.append(
+            (path.at(where), before + first, after + first, path.segments[path.ends.searchsorted(where)])
+        )
         contours.append((first, first + count, path.closed))
         first += count
     points, previous, following, segment = (np.concatenate(column) for column in zip(*columns, strict=True))
@@ -113,10 +116,21 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
     outer = np.array([s.outer for s in tree.segments])[segment]
     smooth = np.maximum(dot(normals, normals[previous]), 0.3) ** 4
     smooth[previous != np.arange(first) - 1] = -1
-    weight = np.where(outer, 1, INNER_WEIGHT) * _straight_stretch(points, normals) ** -T("straight", 0.5)
+    weight = np.where(outer, 1, INNER_WEIGHT) * _straight_stretch(points, normals) ** -0.5
     inward = (_inside(body, points + 0.015 * normals) - _inside(body, points - 0.015 * normals)) * outer
     part = np.array([s.part for s in tree.segments])[segment]
-    return Outline(points, previous, following, part, normals, weight / weight.sum(), inward, smooth, spacing, tuple(contours))
+    return Outline(
+        points,
+        previous,
+        following,
+        part,
+        normals,
+        weight / weight.sum(),
+        inward,
+        smooth,
+        spacing,
+        tuple(contours),
+    )
 
 
 def _straight_stretch(points: Floats, normals: Floats) -> Floats:
