@@ -13,10 +13,10 @@ class EdgeGrid {
 
     EdgeGrid(const Level& source, float cell_px);
 
-    // Positions outside the frame give an empty cell.
+    // Positions outside the frame give an empty cell. With 0 first in std::max, so does a NaN.
     [[nodiscard]] int index(Point working_px) const {
-        const float x = std::min(std::max(working_px.x * per_px_ + border, 0.F), last_.x);
-        const float y = std::min(std::max(working_px.y * per_px_ + border, 0.F), last_.y);
+        const float x = std::min(std::max(0.F, working_px.x * per_px_ + border), last_.x);
+        const float y = std::min(std::max(0.F, working_px.y * per_px_ + border), last_.y);
         return static_cast<int>(y) * stride_ + static_cast<int>(x);
     }
     Cell operator[](int index) const { return cells_[index]; }

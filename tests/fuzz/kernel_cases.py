@@ -93,7 +93,7 @@ def trace(fuzz, core):
     along = np.array([own - 1, own + 1, own - 3, own + 3, own + size // 2])
     along = fuzz.pick([along % size, along.clip(0, size - 1), fuzz.rng.integers(size, size=along.shape)])
     links = np.vstack([along, fuzz.rng.integers(fuzz.pick([1, 3, 16]), size=(2, size))])
-    tables = (links, fuzz.reals(5, size), fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1])))
+    tables = (links, fuzz.reals(5, size), fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3])))
     points, spacing = fuzz.pick([ring, fuzz.reals(size, 2) / 2]), fuzz.pick([0.0002, 0.02, 1.0])
     outline = fuzz.call("Outline", core.Outline, points, *tables, spacing)
     verifier = fuzz.call("Verifier", core.Verifier, fuzz.reals(33, 32), fuzz.reals(39, 32), fuzz.reals(33))

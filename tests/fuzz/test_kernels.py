@@ -26,6 +26,17 @@ def test_the_farthest_run_of_a_template_reads_within_a_tiny_picture():
     assert len(poses) == 0
 
 
+def test_a_deformation_that_cannot_be_solved_reads_within_the_grid():
+    noise = np.random.default_rng(0).integers(0, 128, (61, 61, 4), np.uint8)
+    level, own = _core.Level(noise, np.zeros((31, 31, 4)), 2, 1), np.arange(40)
+    ring = 0.35 * np.exp(2j * np.pi * own / 40)[:, None].view(float)
+    links = np.array([own - 1, own + 1, own - 3, own + 3, own + 20, 0 * own, 0 * own]) % 40
+    outline = _core.Outline(ring, links, np.ones((5, 40)), np.full((40, 2, 32), 1e3), 1)
+    layers, pose = tuple(_core.make_layers([(level, 4, level, 2)], 1)), [[100, 0, 60], [0, 100, 60]]
+    *_, seen = outline.trace(layers, [0], [pose], [0], None, [0.1] * 3, None, 1)
+    assert not seen.any()
+
+
 @pytest.mark.parametrize("threads", [-(2**31), 0, 256])
 def test_any_number_of_threads_finishes_the_job(threads):
     problem = [[0, 0, 3, 3]], [0], (4, 4, 360, 1, 1, 99)
