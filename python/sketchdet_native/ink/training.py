@@ -20,6 +20,7 @@ from .settings import Effort, InkSettings
 from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
+USUAL_STROKES = 40  # Per drawing, at most.
 NAMER_WIDTH = 64
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
 NAMING_LOOSENESS = 0.06
@@ -45,7 +46,9 @@ def train(
         given = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
         others = Examples.join(others, given)
     if settings.flexible:
-        examples = lessons.copies(max(lessons.originals, 4 * LEAST_DRAWINGS), LOOSENESS, rng)
+        examples = lessons.copies(
+            max(lessons.originals, 4 * min(_scale(lessons), LEAST_DRAWINGS)), LOOSENESS, rng
+        )
     layouts = learn_layouts(examples, examples.strokes.measure(), others.strokes.measure(), settings, rng)
     sections = {"layouts": layouts._asdict()}
     if settings.rescore:
@@ -55,7 +58,9 @@ def train(
 
 
 def _scale(lessons: Lessons) -> int:
-    return min(max(lessons.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
+    """The number of drawings that sets the length of training. Intricate ones are copied less often."""
+    count = min(max(lessons.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
+    return max(int(count * min(1, USUAL_STROKES / lessons.examples.drawings.counts.mean())), 2)
 
 
 def train_namer(lessons: Lessons, effort: Effort, rng: np.random.Generator) -> Network:
