@@ -112,7 +112,7 @@ class Pen:
         self.draw(part, base + step * (np.sin(np.pi * turns) + 0.5j * fatness * np.sin(2 * np.pi * turns)))
 
     def drawing(self, category):
-        """The finished drawing: bent, tilted, of some size in pixels, and simplified as drawing programs do."""
+        """The finished drawing: bent, tilted, scaled, and simplified as drawing programs do."""
         turn = np.exp(1j * np.radians(self.normal(0, 4 if self.chance(0.9) else 20)))
         points = np.concatenate(self.strokes)
         middle, reach = points.mean(), np.abs(points - points.mean()).max()
