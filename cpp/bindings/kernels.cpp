@@ -13,7 +13,7 @@ constexpr Index max_tensor_cells = Index{1} << 28;
 
 struct OwnedTensor {
     py::array_t<std::int32_t> memory; // NumPy's allocator asks for huge pages.
-    std::optional<DistanceTensor> tensor;
+    std::unique_ptr<DistanceTensor> tensor;
 };
 
 std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs,
@@ -28,6 +28,7 @@ std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<
     const auto ends = items<Line>(lines, {any, 4}, "lines");
     const auto cost = items<int>(costs, {std::ssize(ends)}, "costs");
     std::vector<CostedLine> costed;
+    costed.reserve(ends.size());
     for (std::size_t k = 0; k < ends.size(); ++k)
         costed.push_back({ends[k], std::clamp(cost[k], 0, max_cost)});
     auto owned = std::make_unique<OwnedTensor>(
@@ -35,7 +36,7 @@ std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<
     const auto memory = writable<std::int32_t>(owned->memory);
     {
         const py::gil_scoped_release unlocked;
-        owned->tensor.emplace(costed, options, memory, threads);
+        owned->tensor = std::make_unique<DistanceTensor>(costed, options, memory, threads);
     }
     return owned;
 }

@@ -1,7 +1,7 @@
 // What the search needs of a picture for half an octave of object sizes.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "bindings/arrays.h"
 #include "propose/run_maps.h"
@@ -11,8 +11,8 @@ namespace sketchdet::bindings {
 
 struct Layer {
     py::object levels; // Keeps alive what the grid points to.
-    std::optional<RunMaps> runs;
-    std::optional<EdgeGrid> grid;
+    std::unique_ptr<RunMaps> runs;
+    std::unique_ptr<EdgeGrid> grid;
 };
 
 // A failed cast is the caller's TypeError, which pybind11 would report as a RuntimeError.

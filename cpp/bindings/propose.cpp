@@ -30,9 +30,9 @@ std::vector<Layer> make_layers(const std::vector<py::tuple>& recipes, int thread
         const py::gil_scoped_release unlocked;
         parallel_for(static_cast<int>(jobs.size()), threads, [&](int k) {
             if (k % 2 == 0)
-                layers[k / 2].runs.emplace(*jobs[k].first, jobs[k].second);
+                layers[k / 2].runs = std::make_unique<RunMaps>(*jobs[k].first, jobs[k].second);
             else
-                layers[k / 2].grid.emplace(*jobs[k].first, jobs[k].second);
+                layers[k / 2].grid = std::make_unique<EdgeGrid>(*jobs[k].first, jobs[k].second);
         });
     }
     return layers;
@@ -82,7 +82,7 @@ py::tuple run_propose(const Templates& templates, const py::tuple& layers, const
     for (std::size_t k = 0; k < sources.size(); ++k) {
         require(sizes[k] >= 0 && sizes[k] < std::ssize(templates.sizes), "size: out of range");
         for (const TemplateFamily& family : templates.sizes[sizes[k]]) {
-            scans.push_back({&*sources[k]->runs, &family, bonuses[k]});
+            scans.push_back({sources[k]->runs.get(), &family, bonuses[k]});
             layer_of_scan.push_back(layer.data()[k]);
         }
     }

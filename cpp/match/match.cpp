@@ -105,6 +105,7 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
     }
     const std::vector<int> chosen = choose_placements(parts, placements, joint_price);
     std::vector<Affine> maps;
+    maps.reserve(parts.size());
     for (std::size_t p = 0; p < parts.size(); ++p)
         maps.push_back(unit_to_cells.inverse() * placements[p][chosen[p]].map * unit_to_cells);
     return maps;

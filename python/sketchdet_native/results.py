@@ -14,9 +14,10 @@ from .model.outline import Layout, Outline
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Mirrors left to right, scales, turns counter-clockwise by `angle` degrees, and moves the origin to (x, y).
+    """Mirrors left to right, scales, turns counter-clockwise by `angle` degrees, and moves to (x, y).
 
-    `scale` is pixels per unit of the sketch's file. `matrix` does all of it to the sketch's coordinates.
+    It is the sketch's origin that lands there. `scale` is pixels per unit of the sketch's file, and
+    `matrix` does all of it to the sketch's coordinates.
     """
 
     x: float

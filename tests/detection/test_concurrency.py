@@ -54,7 +54,8 @@ def test_ctrl_c_stops_a_long_call(examples):
     program = f"""
 import numpy as np, signal, threading, os, sketchdet_native as sd
 signal.signal(signal.SIGINT, signal.default_int_handler)
-detector = sd.Detector([{str(examples / "swan.svg")!r}] * 30, size=(20, 900), rotation=180, effort="thorough", threads=1)
+sketches = [{str(examples / "swan.svg")!r}] * 30
+detector = sd.Detector(sketches, size=(20, 900), rotation=180, effort="thorough", threads=1)
 noise = np.random.default_rng(0).integers(0, 256, (6000, 8000), np.uint8)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 detector.detect(noise)

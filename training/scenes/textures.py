@@ -92,7 +92,8 @@ def _print(rng: Generator) -> Field:
 
 
 PATTERNS: list[Callable[[Generator], Field]] = [
-    *[_fractal] * 4, *[_streaks] * 2, *[_spots] * 2, *[_cells] * 2, *[_dabs] * 3, *[_twigs] * 2, _stripes, _print
+    *[_fractal] * 4, *[_streaks] * 2, *[_spots] * 2, *[_cells] * 2, *[_dabs] * 3,
+    *[_twigs] * 2, _stripes, _print
 ]  # fmt: skip
 
 

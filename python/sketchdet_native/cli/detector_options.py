@@ -9,7 +9,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class NumberOrRange(click.ParamType):
+class NumberOrRange(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     name = "N|FROM,TO"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

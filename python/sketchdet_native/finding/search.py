@@ -23,21 +23,9 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 4
 MOST_TRACED = 5000
-# Small moves within the unit frame: turns of 5 degrees, and shifts.
-NUDGES = np.array(
-    [
-        [[1, turn, x], [-turn, 1, y], [0, 0, 1]]
-        for turn, x, y in [
-            (0.09, 0, 0),
-            (-0.09, 0, 0),
-            (0, 0.04, 0),
-            (0, -0.04, 0),
-            (0, 0, 0.04),
-            (0, 0, -0.04),
-        ]
-    ],
-    np.float32,
-)
+# Small moves within the unit frame, either way: a turn of 5 degrees, and shifts along x and y.
+_MOVES = np.concatenate([np.diag([0.09, 0.04, 0.04]), np.diag([-0.09, -0.04, -0.04])])
+NUDGES = np.array([[[1, turn, x], [-turn, 1, y], [0, 0, 1]] for turn, x, y in _MOVES], np.float32)
 
 
 @dataclass(frozen=True)
@@ -118,10 +106,9 @@ class Search:
         # The image of the y axis, which mirroring leaves alone, gives the angle and the size.
         off_middle = np.degrees(np.arctan2(fits.poses[:, 0, 1], fits.poses[:, 1, 1])) - (start + end) / 2
         sizes = fits.sizes
-        wrong = np.abs((off_middle + 180) % 360 - 180) > (end - start) / 2 + ANGLE_SLACK
-        fits.log_odds[
-            wrong | (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)
-        ] = -np.inf
+        turned = np.abs((off_middle + 180) % 360 - 180) > (end - start) / 2 + ANGLE_SLACK
+        resized = (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)
+        fits.log_odds[turned | resized] = -np.inf
         return fits
 
     def match_parts(self, starts: Proposals) -> Floats:

@@ -19,7 +19,7 @@ BULGE_WIDTH = 0.15  # ...and width.
 
 
 def _quarter_turn(vectors: Floats) -> Floats:
-    return vectors[:, ::-1] * np.array([-1, 1])
+    return np.stack([-vectors[:, 1], vectors[:, 0]], axis=1)
 
 
 def _similarity(points: Floats) -> list[Floats]:

@@ -79,7 +79,8 @@ def kernel_tables(outline: Outline) -> tuple[Ints, Floats]:
 
 def to_unit(sketch: Sketch, points: Floats) -> Floats:
     x0, y0, x1, y1 = sketch.box
-    return (points - np.array([(x0 + x1) / 2, (y0 + y1) / 2])) / float(np.hypot(x1 - x0, y1 - y0))
+    moved: Floats = (points - np.array([x0 + x1, y0 + y1]) / 2) / np.hypot(x1 - x0, y1 - y0)
+    return moved
 
 
 def contour_paths(sketch: Sketch, tree: PartTree) -> list[Path]:
