@@ -40,7 +40,8 @@ def suites(effort: str, names: list[str], plots: Path | None, rigid: bool) -> No
     for name in names:
         trials = run_suite(name, effort=effort, rigid=rigid)
         figures = report(trials, fppi=(0.1, 0.4, 1.0))
-        rest = {key: round(value, 3) for key, value in figures["mean"].items() if isinstance(value, float)}
+        mean = figures["mean"] | {f"default {k}": v for k, v in figures["mean"]["at_min_score"].items()}
+        rest = {key: round(value, 3) for key, value in mean.items() if isinstance(value, float)}
         print(f"{name}, {effort}: DR at 0.1 / 0.4 / 1 FPPI {rates(figures['mean'])} {rest}")
         print(
             "   ",
@@ -63,7 +64,7 @@ def calibration(effort: str) -> None:
     detector, paths = sd.Detector(sketches, effort=effort, threads=1), background_paths()[::2]
     labels = np.concatenate([detector.detect(path).labels for path in paths])
     false = {label: np.count_nonzero(labels == label) / len(paths) for label in sketches}
-    over = {label: round(rate, 2) for label, rate in false.items() if rate > 0.1}
+    over = {label: round(float(rate), 2) for label, rate in false.items() if rate > 0.1}
     print(
         f"{len(false)} sketches on {len(paths)} photos: median "
         f"{np.median(list(false.values())):.3f}, mean {np.mean(list(false.values())):.3f}"

@@ -12,7 +12,8 @@ from .outline import Outline
 
 # From `python -m training.verifier.caution`: the log odds that chance reaches in one photo of ten.
 CHANCE_BY_TRAIT = np.array([2.2, 1.64, -0.3, 2.0, 2.86, -1.91])
-MARGIN = 1.0  # Two standard deviations of that fit.
+MARGIN = 0.7  # Above that fit, whose standard deviation is 0.5.
+MOST_CREDIT = 0.5  # For a shape that chance seldom makes.
 
 
 def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
@@ -32,4 +33,4 @@ def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
 
 def caution(outline: Outline, rotation: tuple[float, float]) -> float:
     """What is taken from the log odds of each of a sketch's fits."""
-    return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, 0.0)
+    return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, -MOST_CREDIT)
