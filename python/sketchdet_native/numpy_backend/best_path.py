@@ -36,4 +36,4 @@ def best_paths(rewards: Array, bend: Array) -> Array:
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints:
     table = checked(rewards, (ANY, ANY), "rewards")
     require(table.shape[1] > 0 and table.size < 1 << 28, "rewards: has no column, or is too large")
-    return best_paths(table[None], checked(bend, (len(table),), "bend"))[0]
+    return np.asarray(best_paths(table[None], checked(bend, (len(table),), "bend"))[0])

@@ -68,13 +68,13 @@ def _at_most_one(values: Array) -> Array:
 
 
 def _ratio_error(a: Array, b: Array) -> Array:
-    return np.abs(a - b) / (np.abs(a) + np.abs(b) + 1e-9)
+    return np.asarray(np.abs(a - b) / (np.abs(a) + np.abs(b) + 1e-9))
 
 
 def _group_means(values: Array, group: Array) -> Array:
     members = group == np.arange(group.max() + 1)[:, None]
     means = (values[:, None] * members).sum(axis=2) / single(np.maximum(members.sum(axis=1), 1))
-    return means[:, group]
+    return np.asarray(means[:, group])
 
 
 def _contour_cues(outline: SampledOutline, trace: Trace, grids: Grids, scale: Array) -> Cues:
@@ -150,7 +150,9 @@ def _unoccluded(evidence: Array) -> Array:
     count = evidence.shape[1]
     hidden = count // 3
     sums = np.concatenate([evidence, evidence[:, :hidden]], axis=1).cumsum(axis=1)
-    return (sums[:, count - 1] - (sums[:, hidden:] - sums[:, :count]).min(axis=1)) / (count - hidden)
+    return np.asarray(
+        (sums[:, count - 1] - (sums[:, hidden:] - sums[:, :count]).min(axis=1)) / (count - hidden)
+    )
 
 
 def describe(

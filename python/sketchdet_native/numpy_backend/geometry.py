@@ -28,7 +28,7 @@ def whole(values: Any) -> Array:
 def total(values: Array) -> Array:
     """The sum along the last axis, added from left to right."""
     if values.shape[-1] == 0:
-        return values.sum(axis=-1)
+        return np.asarray(values.sum(axis=-1))
     return values.cumsum(axis=-1)[..., -1]
 
 
@@ -47,11 +47,11 @@ def as_pairs(points: Points) -> Array:
 
 
 def dot(a: Points, b: Points) -> Array:
-    return a.real * b.real + a.imag * b.imag
+    return np.asarray(a.real * b.real + a.imag * b.imag)
 
 
 def cross(a: Points, b: Points) -> Array:
-    return a.real * b.imag - a.imag * b.real
+    return np.asarray(a.real * b.imag - a.imag * b.real)
 
 
 def norm2(a: Points) -> Array:
@@ -67,11 +67,11 @@ def unit(a: Points) -> Points:
 
 
 def midpoint(a: Points, b: Points) -> Points:
-    return (a + b) * 0.5
+    return np.asarray((a + b) * 0.5)
 
 
 def within(a: Points, x0: Any, y0: Any, x1: Any, y1: Any) -> Array:
-    return (a.real >= x0) & (a.real <= x1) & (a.imag >= y0) & (a.imag <= y1)
+    return np.asarray((a.real >= x0) & (a.real <= x1) & (a.imag >= y0) & (a.imag <= y1))
 
 
 def heading(v: Points) -> Array:
@@ -80,7 +80,7 @@ def heading(v: Points) -> Array:
     t = np.minimum(ax, ay) / (np.maximum(ax, ay) + 1e-30)
     octant = t * (PI / 4 + (1 - t) * (0.2447 + 0.0663 * t))
     quadrant = np.where(ay > ax, PI / 2 - octant, octant)
-    return np.copysign(np.where(v.real < 0, PI - quadrant, quadrant), v.imag)
+    return np.asarray(np.copysign(np.where(v.real < 0, PI - quadrant, quadrant), v.imag))
 
 
 def turn(a: Points, b: Points) -> Array:
@@ -99,7 +99,7 @@ def column(maps: Maps, index: int) -> Points:
 
 
 def linear(maps: Maps, p: Points) -> Points:
-    return column(maps, 0) * p.real + column(maps, 1) * p.imag
+    return np.asarray(column(maps, 0) * p.real + column(maps, 1) * p.imag)
 
 
 def apply(maps: Maps, p: Points) -> Points:

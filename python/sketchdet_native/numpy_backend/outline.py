@@ -35,4 +35,4 @@ class SampledOutline:
         moves = apply(part_maps[:, self.part], self.points) - self.points
         before, after = self.previous, self.next
         near = (before[before], before, np.arange(self.count), after, after[after])
-        return self.points + np.sum([moves[:, index] for index in near], axis=0) * 0.2
+        return np.asarray(self.points + np.sum([moves[:, index] for index in near], axis=0) * 0.2)

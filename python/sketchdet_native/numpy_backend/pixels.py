@@ -58,4 +58,4 @@ def halve(picture: Bytes, /) -> Bytes:
     pixels = checked_picture(picture, "picture")
     even = np.pad(pixels, ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)), mode="edge")
     pairs = even[::2].astype(np.uint16) + even[1::2]
-    return ((pairs[:, ::2] + pairs[:, 1::2] + 2) >> 2).astype(np.uint8)
+    return np.asarray(((pairs[:, ::2] + pairs[:, 1::2] + 2) >> 2).astype(np.uint8))

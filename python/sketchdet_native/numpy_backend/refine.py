@@ -59,7 +59,7 @@ class Edges(NamedTuple):
 
 def _inner(a: Array, b: Array) -> Array:
     """Of colours, in an order that is the same for RGB and BGR."""
-    return (a[..., 0] * b[..., 0] + a[..., 2] * b[..., 2]) + a[..., 1] * b[..., 1]
+    return np.asarray((a[..., 0] * b[..., 0] + a[..., 2] * b[..., 2]) + a[..., 1] * b[..., 1])
 
 
 def _colours(photo: Bytes, corner: Points, at: Points) -> Array:

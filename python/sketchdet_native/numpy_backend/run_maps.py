@@ -35,7 +35,7 @@ def _neighbours(planes: Bytes, step: int) -> tuple[Bytes, Bytes, Bytes]:
 
 def _mean(a: Bytes, b: Bytes) -> Bytes:
     """Rounded up, without leaving a byte."""
-    return (a | b) - (a ^ b) // 2
+    return np.asarray((a | b) - (a ^ b) // 2)
 
 
 def _splat(level: Level, cell_px: np.float32, stride: int, guard: int, count: int) -> Bytes:
@@ -95,4 +95,6 @@ class RunMaps:
     def offset(self, orientation: Array, dx: Array, dy: Array) -> Array:
         """Where the evidence at position (0, 0) lies, for a run that is (dx, dy) cells away."""
         plane = 4 * orientation + 2 * (dy & 1) + (dx & 1)
-        return (plane * (self.rows + 2 * BORDER) + BORDER + (dy >> 1)) * self.stride + BORDER + (dx >> 1)
+        return np.asarray(
+            (plane * (self.rows + 2 * BORDER) + BORDER + (dy >> 1)) * self.stride + BORDER + (dx >> 1)
+        )

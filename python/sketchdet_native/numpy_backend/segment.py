@@ -92,4 +92,4 @@ def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], /) -> Floats:
     lines = LineMatches(as_points(rows[..., :2]), as_points(rows[..., 2:4]), rows[..., 4])
     require((norm(lines.end - lines.start) > 1e-5).all(), "matches: one has no length")
     *places, cost = (values[0] for values in match_segment(points, lines))
-    return np.column_stack([*map(as_pairs, places), cost])[cost < np.inf]
+    return np.asarray(np.column_stack([*map(as_pairs, places), cost])[cost < np.inf])

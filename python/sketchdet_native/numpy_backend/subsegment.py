@@ -42,7 +42,7 @@ def _keys(tensors: Tensors, centre: Points, arms: Points, bins: Array, turn: int
     per_sum = 1000 / single(tensors.options.max_cost * (2 * half + 1))
     extra = np.where(valid, ((dx**2 + dy**2) * (240 // reach) >> 4) + 15 * abs(turn), WORST_COST)
     costs = whole(single(sums) * (per_sum * valid)[..., None]) + whole(extra)[..., None]
-    return costs << 14 | whole((turn + MOST_TURNS) << 10 | y << 5 | x)[..., None]
+    return np.asarray(costs << 14 | whole((turn + MOST_TURNS) << 10 | y << 5 | x)[..., None])
 
 
 def match_subsegments(

@@ -15,7 +15,7 @@ SAMPLE_STEP = 4  # Points.
 
 
 def _area(low: Array, high: Array) -> Array:
-    return np.maximum(high - low, 0).prod(axis=-1)
+    return np.asarray(np.maximum(high - low, 0).prod(axis=-1))
 
 
 def _shared(samples: Points, seen: Array, reach: Array, outline: Points, box: Array) -> Array:

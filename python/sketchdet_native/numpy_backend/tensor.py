@@ -99,7 +99,7 @@ class Tensors:
 
     def moved(self, bins: Array, from_row: Array | int, to_row: Array | int) -> Array:
         """The columns by which an orientation moves between two rows."""
-        return self._drifts[bins, to_row + 1] - self._drifts[bins, from_row + 1]
+        return np.asarray(self._drifts[bins, to_row + 1] - self._drifts[bins, from_row + 1])
 
     def sum_to(self, bins: Array, row: Array, column: Array, picture: Array | slice) -> Array:
         """The sum of distances along an orientation, up to and including a cell."""

@@ -24,13 +24,13 @@ def _probability(coded: Bytes) -> Array:
     odds = 1 - (np.arange(256, dtype=np.float32) - LOGIT_ZERO) * (1 / (64 * LOGIT_GAIN))
     for _ in range(6):
         odds *= odds
-    return (1 / (1 + odds))[coded[..., 0]]
+    return np.asarray((1 / (1 + odds))[coded[..., 0]])
 
 
 def _doubled_rows(values: Array, count: int) -> Array:
     rows = np.arange(count)
     far = (rows // 2 + 2 * (rows % 2) - 1).clip(0, len(values) - 1)
-    return 0.75 * values[rows // 2] + 0.25 * values[far]
+    return np.asarray(0.75 * values[rows // 2] + 0.25 * values[far])
 
 
 def thin(fine: Bytes, coarse: Bytes) -> tuple[Edgels, Array]:

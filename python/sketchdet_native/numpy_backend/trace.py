@@ -68,7 +68,7 @@ def _stitched(outline: SampledOutline, slips: Points, evidence: Array, scale: Ar
     seen = (before != own) & joins[:, before] & joins
     candidate, middle = np.nonzero(seen)
     seen[candidate, before[middle]] = seen[candidate, after[middle]] = True
-    return seen
+    return np.asarray(seen)
 
 
 def trace(outline: SampledOutline, rest: Points, poses: Maps, grids: Grids, reaches: Array) -> Trace:

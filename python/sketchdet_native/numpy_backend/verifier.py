@@ -12,7 +12,7 @@ WIDTH = 32
 
 def _dense(inputs: Array, layer: Array) -> Array:
     """The last row of a layer is its bias."""
-    return inputs @ layer[:-1] + layer[-1]
+    return np.asarray(inputs @ layer[:-1] + layer[-1])
 
 
 class Verifier:
