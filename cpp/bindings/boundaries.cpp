@@ -24,7 +24,7 @@ py::array_t<Byte> prepare(const py::array_t<Byte>& photo, double scale, int heig
             "the scale or size is out of range");
     return new_picture(height, width, [&](Grid<Pixel> out) {
         resample(view, scale, out, threads);
-        normalise(out);
+        normalise(out, threads);
     });
 }
 

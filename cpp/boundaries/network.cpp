@@ -11,7 +11,7 @@ namespace {
 constexpr int block = 16;       // Outputs that are computed together.
 constexpr int widest_step = 10; // The most pixels that are computed together.
 constexpr int coarsest = 16;    // Sizes are padded to a multiple of this.
-constexpr int band_rows = 8;
+constexpr int band_rows = 4, load_parts = 4;
 constexpr int ceiling = 127;
 
 int round_up(int value, int step) { return (value + step - 1) / step * step; }
@@ -181,7 +181,10 @@ void Network::run(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) const 
         map.clear_border();
         maps.push_back(map);
     }
-    for (int y = -1; y <= height; ++y) load_row(pixels, maps[0], y);
+    parallel_for(load_parts, threads, [&](int part) {
+        for (int y = part * (height + 2) / load_parts; y < (part + 1) * (height + 2) / load_parts; ++y)
+            load_row(pixels, maps[0], y - 1);
+    });
 
     for (std::size_t k = 0; k < layers_.size(); ++k) {
         const Layer& layer = layers_[k];

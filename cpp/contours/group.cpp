@@ -8,7 +8,7 @@ constexpr float worst_link = 1.3F;       // In the units of the cost in choose_l
 constexpr float faintest_peak = 0.12F;   // The high threshold of the hysteresis.
 constexpr float half_salient_edgels = 2; // A contour of this length has half its strength.
 constexpr float shared_strength = 0.3F;  // The share of an edgel's strength that is its contour's mean.
-constexpr int chunk_edgels = 1024;
+constexpr int chunk_edgels = 256;
 using Links = std::array<int, 2>; // The neighbour behind and ahead along the tangent, or -1.
 
 // On each side, the neighbouring edgel that continues this one most smoothly.

@@ -1,8 +1,10 @@
+#include "base/parallel.h"
 #include "contours/contours.h"
 
 namespace sketchdet {
 namespace {
 
+constexpr int chunk_contours = 32;
 constexpr float line_tolerance_px = 0.8F;
 
 // Of the points strictly between `first` and `last`, the one farthest from their chord, or -1 if all are
@@ -39,21 +41,27 @@ std::vector<int> fit_lines(std::span<const Point> points, float tolerance) {
 
 Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
     Contours contours = group(thin(fine, coarse, threads), fine.height, fine.width, threads);
-    std::vector<Point> points;
-    for (std::size_t c = 0; c + 1 < contours.starts.size(); ++c) {
-        const auto edgels = std::span(contours.edgels)
-                                .subspan(contours.starts[c], contours.starts[c + 1] - contours.starts[c]);
-        points.clear();
-        for (const Edgel& edgel : edgels) points.push_back(edgel.at);
-        const std::vector<int> corners = fit_lines(points, line_tolerance_px);
-        for (std::size_t k = 0; k + 1 < corners.size(); ++k) {
-            const int first = corners[k], last = corners[k + 1];
-            float total = 0;
-            for (int i = first; i <= last; ++i) total += edgels[i].strength;
-            contours.strokes.push_back(
-                {{points[first], points[last]}, total / static_cast<float>(last - first + 1)});
+    const int count = static_cast<int>(contours.starts.size()) - 1;
+    std::vector<std::vector<Stroke>> chunks((count + chunk_contours - 1) / chunk_contours);
+    parallel_for(static_cast<int>(chunks.size()), threads, [&](int chunk) {
+        std::vector<Point> points;
+        for (int c = chunk * chunk_contours; c < std::min(count, (chunk + 1) * chunk_contours); ++c) {
+            const auto edgels = std::span(contours.edgels)
+                                    .subspan(contours.starts[c], contours.starts[c + 1] - contours.starts[c]);
+            points.clear();
+            for (const Edgel& edgel : edgels) points.push_back(edgel.at);
+            const std::vector<int> corners = fit_lines(points, line_tolerance_px);
+            for (std::size_t k = 0; k + 1 < corners.size(); ++k) {
+                const int first = corners[k], last = corners[k + 1];
+                float total = 0;
+                for (int i = first; i <= last; ++i) total += edgels[i].strength;
+                chunks[chunk].push_back(
+                    {{points[first], points[last]}, total / static_cast<float>(last - first + 1)});
+            }
         }
-    }
+    });
+    for (const auto& strokes : chunks)
+        contours.strokes.insert(contours.strokes.end(), strokes.begin(), strokes.end());
     return contours;
 }
 

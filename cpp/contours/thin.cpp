@@ -11,7 +11,7 @@ constexpr float faintest_crest = 0.06F; // The low threshold of the hysteresis.
 // How the network's head codes its outputs in bytes.
 constexpr float logit_zero = 84, logit_gain = 12;
 constexpr int normal_zero = 64;
-constexpr int band_rows = 32;
+constexpr int band_rows = 24;
 
 // The logistic function, as 1 / (1 + (1 - x / 64)^64): this vectorises, and errs by under 0.01.
 float probability(Byte code) {

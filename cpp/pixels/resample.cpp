@@ -162,7 +162,7 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
     });
 }
 
-void normalise(Grid<Pixel> pixels) {
+void normalise(Grid<Pixel> pixels, int threads) {
     std::array<int, 256> histogram{};
     std::int64_t third_over_first = 0;
     int samples = 0;
@@ -181,7 +181,12 @@ void normalise(Grid<Pixel> pixels) {
     const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
     const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
     const unsigned swap = third_over_first > 0 ? 16 : 0;
-    vectorised([&](auto) { stretch(bytes_of(pixels.data), pixels.size(), middle, gain, swap); });
+    parallel_for((pixels.height + band_rows - 1) / band_rows, threads, [&](int band) {
+        const Index rows = std::min(band_rows, pixels.height - band * band_rows);
+        vectorised([&](auto) {
+            stretch(bytes_of(pixels[band * band_rows]), rows * pixels.width, middle, gain, swap);
+        });
+    });
 }
 
 void halve(Grid<const Pixel> pixels, Grid<Pixel> out) {

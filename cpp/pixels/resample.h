@@ -12,7 +12,7 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
 
 // Stretches the contrast, and swaps the first and third channel if the third is brighter overall.
 // RGB and BGR copies of a picture come out the same.
-void normalise(Grid<Pixel> pixels);
+void normalise(Grid<Pixel> pixels, int threads);
 
 // Means of 2x2 blocks. `out` has half the size, rounded up.
 void halve(Grid<const Pixel> pixels, Grid<Pixel> out);

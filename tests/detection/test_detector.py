@@ -78,7 +78,7 @@ def test_labels_have_their_own_sketches_and_options():
         },
         rotation={"arrow": 180},
     )
-    found = detector.detect(photo_of(bracket, arrow), min_score={"arrow": 0.8, "bracket": 0.8})
+    found = detector.detect(photo_of(bracket, arrow), min_score={"arrow": 0.95, "bracket": 0.8})
     assert_finds(found[found.labels == "bracket"], bracket)
     assert_finds(found[found.labels == "arrow"], arrow)
 

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Bytes, Floats
 from ..backend import Kernels
 from ..effort import Effort
@@ -19,6 +21,11 @@ EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
 TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
 LEVEL_LAG = 3
 COARSEST_LEVEL = 2
+
+
+# glibc gives freed memory back to the system beyond twice the largest block that it has seen freed, and
+# fetching it again would cost a fifth of each call. One untouched block, freed now, lifts that mark.
+np.empty(12 << 20, np.uint8)
 
 
 def cell_px(layer: int) -> float:
