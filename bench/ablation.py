@@ -1,5 +1,6 @@
 """What each stage adds: `python -m bench.ablation`. Each row swaps the search for a shorter one."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -33,11 +34,17 @@ def traced(search: Search, region, verified: bool) -> Candidates:
     return fits.take(suppress([fits], search.view.kernels))
 
 
+def matched_once(search: Search, region, run=Search.run) -> Candidates:
+    search.effort = replace(search.effort, restarted=0)
+    return run(search, region)
+
+
 SEARCHES = {
     "proposals": proposals_alone,
     "+ tracing": lambda search, region: traced(search, region, verified=False),
     "+ verification": lambda search, region: traced(search, region, verified=True),
-    "+ part matching": Search.run,
+    "+ part matching": matched_once,
+    "+ restarts": Search.run,
 }
 
 

@@ -177,7 +177,12 @@ void normalise(Grid<Pixel> pixels, int threads) {
     for (int below = histogram[0]; low < 255 && below <= samples / clipped_one_in;) below += histogram[++low];
     for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;)
         above += histogram[--high];
-    // In sixteenths, about the middle of the range: a small object outside the range is not clipped away.
+    // What is rare may be a small object on a plain ground, so the range keeps most of the way to it.
+    int darkest = 0, brightest = 255;
+    while (histogram[darkest] == 0) ++darkest;
+    while (histogram[brightest] == 0) --brightest;
+    low = std::min(low, darkest + (brightest - darkest) / 3);
+    high = std::max(high, brightest - (brightest - darkest) / 3);
     const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
     const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
     const unsigned swap = third_over_first > 0 ? 16 : 0;

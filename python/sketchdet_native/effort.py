@@ -10,11 +10,22 @@ class Effort:
     traced: int  # Proposals per sketch that are traced.
     matched: int  # The best of those, whose parts are matched and traced again.
     reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
+    restarted: int = 0  # The best fits, which are matched and traced again...
+    reshapings: int = 0  # ...from so many other proportions.
     other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
 
 
 EFFORTS = {
     "fast": Effort(560, 25, traced=16, matched=2, reaches=(0.08, 0.035)),
-    "balanced": Effort(800, 36, traced=40, matched=5, reaches=(0.1, 0.06, 0.03)),
-    "thorough": Effort(800, 36, traced=60, matched=10, reaches=(0.1, 0.06, 0.03), other_scales=(0.55, 0.75)),
+    "balanced": Effort(800, 36, traced=30, matched=3, reaches=(0.1, 0.06, 0.03), restarted=1, reshapings=4),
+    "thorough": Effort(
+        800,
+        36,
+        traced=60,
+        matched=10,
+        reaches=(0.1, 0.06, 0.03),
+        restarted=5,
+        reshapings=9,
+        other_scales=(0.55, 0.75),
+    ),
 }

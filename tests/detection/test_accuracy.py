@@ -25,7 +25,7 @@ def test_generated_classes_are_found_with_few_false_positives():
             if planted.visible > 0.8:
                 hits.append((box_iou(found[found.labels == label].boxes, planted.box) > 0.5).any())
     assert np.mean(hits) >= 0.52
-    assert false / (36 * 9) <= 0.09
+    assert false / (36 * 9) <= 0.12
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ class Candidates(NamedTuple):
     seen: Flags
     proposal_scores: Floats
 
-    def take(self, which: Ints | Flags) -> "Candidates":
+    def take(self, which: Ints | Flags | slice) -> "Candidates":
         return Candidates(*(column[which] for column in self))
 
     def moved(self, scale: float, corner: tuple[int, int]) -> "Candidates":

@@ -12,6 +12,7 @@ from ..effort import Effort
 from ..model import Model
 from ..model.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
 from .candidates import Candidates, Proposals, concatenate, suppress
+from .nudges import MOVES, RESHAPINGS, nudged
 from .view import View, smallest_size_px
 from .weights import verifier
 
@@ -23,9 +24,6 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 4
 MOST_TRACED = 5000
-# Small moves within the unit frame, either way: a turn of 5 degrees, and shifts along x and y.
-_MOVES = np.concatenate([np.diag([0.09, 0.04, 0.04]), np.diag([-0.09, -0.04, -0.04])])
-NUDGES = np.array([[[1, turn, x], [-turn, 1, y], [0, 0, 1]] for turn, x, y in _MOVES], np.float32)
 
 
 @dataclass(frozen=True)
@@ -85,9 +83,13 @@ class Search:
             kept = suppress([fits], self.view.kernels)
         best = kept[: max(self.effort.matched, np.count_nonzero(fits.log_odds[kept] >= 0))]
         if self.model.rigid:
-            return self._inspected(self._settled(fits.take(kept), proposals.take(best)))
-        fits = concatenate([fits.take(kept), self.articulated(proposals.take(best))])
-        return fits.take(suppress([fits], self.view.kernels))
+            starts = nudged(proposals._replace(poses=fits.poses).take(best), MOVES)
+            return self._inspected(self._merged(fits.take(kept), self.trace(self.model.tracer, starts)))
+        fits = self._merged(fits.take(kept), self.articulated(proposals.take(best)))
+        if not self.effort.restarted:
+            return fits
+        starts = self._restart(fits.take(slice(self.effort.restarted)), 1.0)
+        return self._merged(fits, self.articulated(nudged(starts, RESHAPINGS[: self.effort.reshapings])))
 
     def propose(self, region: Region, count: int) -> Proposals:
         where = (region.cells, region.cell_px, self.model.origin)
@@ -127,11 +129,8 @@ class Search:
             part_maps = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
         return self.trace(self.model.tracer, self._restart(fits, scale), part_maps).log_odds
 
-    def _settled(self, fits: Candidates, best: Proposals) -> Candidates:
-        """Traces the first fits again from nearby poses, since a thin part can catch on its own far side."""
-        poses = (fits.poses[: len(best.layer), None] @ NUDGES).reshape(-1, 2, 3)
-        starts = Proposals(best.layer.repeat(len(NUDGES)), poses, best.scores.repeat(len(NUDGES)))
-        fits = concatenate([fits, self.trace(self.model.tracer, starts)])
+    def _merged(self, *groups: Candidates) -> Candidates:
+        fits = concatenate(groups)
         return fits.take(suppress([fits], self.view.kernels))
 
     def _inspected(self, fits: Candidates) -> Candidates:

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from .outline import Outline
 
 # From `python -m training.verifier.caution`: the log odds that chance reaches in one photo of ten.
-CHANCE_BY_TRAIT = np.array([2.2, 1.64, -0.3, 2.0, 2.86, -1.91])
+CHANCE_BY_TRAIT = np.array([2.14, 1.44, -0.28, 1.68, 2.8, -1.65])
 MARGIN = 0.7  # Above that fit, whose standard deviation is 0.5.
 MOST_CREDIT = 0.5  # For a shape that chance seldom makes.
 

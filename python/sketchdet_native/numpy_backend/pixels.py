@@ -37,6 +37,9 @@ def _normalised(pixels: Bytes) -> Bytes:
     clipped = samples.size // CLIPPED_ONE_IN
     low = int(np.argmax(histogram.cumsum() > clipped))
     high = 255 - int(np.argmax(histogram[::-1].cumsum() > clipped))
+    darkest, brightest = int(samples.min()), int(samples.max())
+    slack = (brightest - darkest) // 3
+    low, high = min(low, darkest + slack), max(high, brightest - slack)
     sixteenths = min(255 * 16 // max(high - low, 1), MAX_GAIN * 16)
     tones = (((np.arange(256) - (low + high + 1) // 2) * sixteenths >> 4) + 128).clip(0, 255).astype(np.uint8)
     first, _, third = samples.sum(axis=0, dtype=np.int64)
