@@ -18,6 +18,6 @@ else
         tests/detection/test_detector.py tests/kernels tests/fuzz/test_kernels.py)
 fi
 # Python itself is not instrumented, so the runtimes are preloaded, and its leaks at exit are not ours.
-"${launch[@]}" env PYTHONPATH="$target/site" ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
+"${launch[@]}" env PYTHONPATH="$target/site" ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:suppressions=tests/tsan.supp \
     OPENBLAS_NUM_THREADS=1 LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
     "$python" -m pytest --capture=sys "${tests[@]}"

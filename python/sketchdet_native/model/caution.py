@@ -12,8 +12,8 @@ from .outline import Outline
 
 # From `python -m training.verifier.caution`: the log odds that chance reaches in one photo of ten.
 CHANCE_BY_TRAIT = np.array([2.14, 1.44, -0.28, 1.68, 2.8, -1.65])
-MARGIN = 0.7  # Above that fit, whose standard deviation is 0.5.
-MOST_CREDIT = 0.5  # For a shape that chance seldom makes.
+MARGIN = 1.05  # Above that fit, whose standard deviation is 0.5.
+MOST_CREDIT = 0.3  # For a shape that chance seldom makes.
 
 
 def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
