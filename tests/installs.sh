@@ -33,6 +33,7 @@ for way in "${ways[@]}"; do
         [[ $(uname -m) == x86_64 ]] || continue
         finds_three_swans wheel/bin/sketchdet detect swan.svg lake.jpg
         mv found.json native.json
+        export OPENBLAS_CORETYPE=Nehalem # In case the machine has pinned NumPy to its own CPU.
         qemu-x86_64 -cpu Nehalem wheel/bin/python -m sketchdet_native info | grep sse2
         finds_three_swans qemu-x86_64 -cpu Nehalem wheel/bin/python -m sketchdet_native detect swan.svg lake.jpg
         wheel/bin/python "$checkout/tests/compare_detections.py" native.json found.json
