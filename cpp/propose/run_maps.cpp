@@ -18,7 +18,6 @@ constexpr int slack = 192;          // Bytes: the scan reads whole blocks, and i
 constexpr float full_strength = 50; // Five of them fit a byte.
 constexpr int blur_reach = 4;       // Positions.
 
-Byte less(Byte value, Byte cost) { return static_cast<Byte>(std::max(value, cost) - cost); }
 Byte mean(Byte a, Byte b) { return static_cast<Byte>((a + b + 1) >> 1); }
 
 // Each edgel counts in the three nearest orientations.

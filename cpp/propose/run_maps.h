@@ -8,6 +8,9 @@
 
 namespace sketchdet {
 
+// Evidence less a cost, stopping at 0.
+inline Byte less(Byte value, Byte cost) { return static_cast<Byte>(std::max(value, cost) - cost); }
+
 // Proposals step by two cells, so each orientation is stored as four half-size planes, one per parity
 // of x and y. A run's evidence at all positions is then one contiguous stretch of bytes.
 class RunMaps {

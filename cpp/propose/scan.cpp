@@ -20,7 +20,6 @@ constexpr Index block = 64;   // Lengths are rounded up to this, so that no loop
 constexpr Index strip = 6144; // Positions that are scored together, within the first-level cache.
 
 Index whole_blocks(Index count) { return (count + block - 1) / block * block; }
-Byte less(Byte value, Byte cost) { return static_cast<Byte>(std::max(value, cost) - cost); }
 
 void sum_group(const Byte* __restrict a, const Byte* __restrict b, const Byte* __restrict c,
                const Byte* __restrict d, Index count, Byte* __restrict out) {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sketchdet_native import _core
 from sketchdet_native.effort import EFFORTS, Effort
+from sketchdet_native.evaluation import box_iou
 from sketchdet_native.finding.own_edges import LOGIT_GAIN
 from sketchdet_native.finding.search import ANYWHERE, Search
 from sketchdet_native.finding.tiles import whole_scale
@@ -38,11 +39,6 @@ class Examples:
     weight: NDArray[np.float32]
 
 
-def _overlaps(boxes: NDArray[np.float64], box: NDArray[np.float64]) -> NDArray[np.float64]:
-    common = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(axis=1)
-    return common / ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (box[2:] - box[:2]).prod() - common)
-
-
 def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> list[NDArray[np.generic]]:
     view, model = search.view, search.model
 
@@ -50,7 +46,7 @@ def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> l
         cues, boxes, *_ = model.tracer.trace(search.layers, *starts, part_maps, search.reaches, None, 1)
         points = cues[:, :-WHOLE_CUES].reshape(len(cues), POINT_CUES, len(model.layout.outline.points))
         boxes = boxes.clip(0, (view.width, view.height) * 2) / view.scale
-        overlap = np.zeros(len(cues)) if planted is None else _overlaps(boxes, planted.box)
+        overlap = np.zeros(len(cues)) if planted is None else box_iou(boxes, planted.box)[:, 0]
         promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * cues[
             :, -WHOLE_CUES
         ]

@@ -43,10 +43,10 @@ def find(
     for label, own in models.items():
         found = {model: concatenate(tiles[model]) for model in own if tiles[model]}
         if sum(len(tiles[model]) for model in own) > 1:
-            kept = np.zeros(sum(len(fits.scores) for fits in found.values()), bool)
+            kept = np.zeros(sum(len(fits.boxes) for fits in found.values()), bool)
             kept[suppress(list(found.values()), kernels)] = True
             for model, fits in found.items():
-                found[model], kept = fits.take(kept[: len(fits.scores)]), kept[len(fits.scores) :]
+                found[model], kept = fits.take(kept[: len(fits.boxes)]), kept[len(fits.boxes) :]
         for model, fits in found.items():
             fits = fits.take(fits.scores >= min_scores[label])
             if model.rigid:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Flags, Floats
-from .search import Region
+from .search import ANYWHERE, Region
 from .tiles import Box, Tile
 
 CELL_PX = 8  # Working pixels.
@@ -32,7 +32,7 @@ def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
     """The mask in a tile, coarse and a little wider. None if the tile has nothing to search."""
     x0, y0, x1, y1 = tile.window
     if origin_reach_px > 0.2 * tile.sizes[1]:  # The origin may lie outside the tile.
-        return Region(np.zeros((0, 0), np.uint8), 1.0)
+        return ANYWHERE
     part = mask[y0:y1, x0:x1]
     if not part.any():
         return None
