@@ -1,6 +1,7 @@
 #include "fdcm/tensor.h"
 
 #include <bit>
+#include <cstring>
 
 #include "base/parallel.h"
 #include "base/simd.h"
@@ -40,11 +41,6 @@ std::vector<Seed> rasterise(std::span<const CostedLine> lines, const DistanceTen
     return seeds;
 }
 
-void relax(const Cost* __restrict in, Index step, Cost cost, Index count, Cost* __restrict out) {
-    for (Index i = 0; i < count; ++i)
-        out[i] = std::min(in[i], static_cast<Cost>(std::min(in[i - step], in[i + step]) + cost));
-}
-
 void relax_from(const Cost* __restrict other, Cost cost, Index count, Cost* __restrict row) {
     for (Index i = 0; i < count; ++i) row[i] = std::min(row[i], static_cast<Cost>(other[i] + cost));
 }
@@ -55,47 +51,80 @@ void accumulate(const Cost* __restrict distances, const std::int32_t* __restrict
     out[-1] = out[count] = 0;
 }
 
+// A cost spreads along a row as a cone. Each seed lays its cone over its own block of cells, and each
+// block then hands its end cell's cost on to the next. So a row takes two passes, however far costs reach.
+template <class Isa> class RowSpread {
+  public:
+    static constexpr Index block = 2 * Isa::lanes;
+
+    RowSpread(int step, int far) : far_(far), block_cost_(static_cast<int>(block) * step) {
+        for (int k = 0; k <= 2 * block; ++k)
+            cone_[k] = static_cast<Cost>(std::min<Index>(std::abs(k - block) * step, far));
+    }
+
+    void seed(Cost* row, Index column, int cost) const {
+        lay(row + (column & -block), column & (block - 1), std::min(cost, far_));
+    }
+
+    void rightwards(Cost* row, Index count) const {
+        int carry = far_;
+        for (Index x = 0; x < count; x += block) {
+            const int own = row[x + block - 1];
+            lay(row + x, -1, carry);
+            carry = std::min(carry + block_cost_, own);
+        }
+    }
+
+    void leftwards(Cost* row, Index count) const {
+        int carry = far_;
+        for (Index x = count - block; x >= 0; x -= block) {
+            const int own = row[x];
+            lay(row + x, block, carry);
+            carry = std::min(carry + block_cost_, own);
+        }
+    }
+
+  private:
+    void lay(Cost* cells, Index tip, int cost) const {
+        Vector<Cost, block> old, cone;
+        std::memcpy(&old, cells, sizeof old);
+        std::memcpy(&cone, &cone_[block - tip], sizeof cone);
+        cone += static_cast<Cost>(cost);
+        old = cone < old ? cone : old;
+        std::memcpy(cells, &old, sizeof old);
+    }
+
+    int far_, block_cost_;
+    std::array<Cost, 2 * block + 1> cone_;
+};
+
 // The distance is a sum over x, y and orientation, so its three transforms commute. The one over
 // orientation comes first, while there are only seeds. Then the planes are independent.
+template <class Isa>
 void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int orientation,
                 const DistanceTensor::Plane& plane, std::int32_t* sums) {
-    const Index rows = plane.rows, columns = plane.columns;
-    const auto far = static_cast<Cost>(options.max_cost), step = static_cast<Cost>(options.step_cost);
+    constexpr Index block = RowSpread<Isa>::block;
+    const Index rows = plane.rows, columns = plane.columns, stride = (columns + block - 1) / block * block;
+    const auto step = static_cast<Cost>(options.step_cost);
+    const RowSpread<Isa> spread(step, options.max_cost);
     thread_local std::vector<Cost> memory;
-    // Along a row, a cost spreads in doubling jumps. Where it cannot spread far, rows jump together,
-    // kept apart by a gutter. Otherwise each row, padded to whole vectors, jumps alone.
-    const Index reach = std::min<Index>(columns - 1, (far - 1) / step),
-                gutter =
-                    static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(std::max<Index>(reach, 32))));
-    const bool together = reach < columns / 4;
-    const Index stride = together ? columns + reach : (columns + 31) / 32 * 32,
-                band = together ? std::clamp<Index>(8192 / stride, 1, rows) : 1,
-                spare = band * stride + 2 * gutter;
-    memory.assign(rows * stride + 2 * gutter + 2 * spare, far);
-    Cost* distances = memory.data() + gutter;
+    memory.assign(rows * stride + block, static_cast<Cost>(options.max_cost));
+    // Blocks are aligned, so that none straddles two cache lines.
+    Cost* distances = memory.data() + -std::bit_cast<std::uintptr_t>(memory.data()) / sizeof(Cost) % block;
     for (const Seed& seed : seeds) {
         const int turns = std::abs(seed.orientation - orientation);
-        Cost& cell = distances[plane.transposed ? seed.x * stride + seed.y : seed.y * stride + seed.x];
-        cell = static_cast<Cost>(std::min<int>(
-            cell, seed.cost + options.turn_cost * std::min(turns, options.orientations - turns)));
+        spread.seed(distances + (plane.transposed ? seed.x : seed.y) * stride,
+                    plane.transposed ? seed.y : seed.x,
+                    seed.cost + options.turn_cost * std::min(turns, options.orientations - turns));
     }
-    for (Index top = 0; top < rows && reach > 0; top += band) {
-        const Index count = std::min(band, rows - top) * stride;
-        Cost *first = distances + rows * stride + 2 * gutter, *second = first + spare;
-        std::copy_n(distances + top * stride, count, first);
-        std::fill_n(first + count, gutter, far);
-        std::fill_n(second + count, gutter, far);
-        for (Index jump = 1; jump <= reach; jump *= 2) {
-            relax(first, jump, static_cast<Cost>(jump * step), count, second);
-            std::swap(first, second);
-        }
-        std::copy_n(first, count, distances + top * stride);
+    for (Index y = 0; y < rows; ++y) spread.rightwards(distances + y * stride, stride);
+    for (Index y = rows - 1; y >= 0; --y) {
+        spread.leftwards(distances + y * stride, stride);
+        if (y + 1 < rows) relax_from(distances + (y + 1) * stride, step, stride, distances + y * stride);
     }
-    for (Index y = rows - 2; y >= 0; --y)
-        relax_from(distances + (y + 1) * stride, step, columns, distances + y * stride);
     std::fill_n(sums, columns + 2, 0);
     for (int y = 0; y < rows; ++y) {
-        if (y > 0) relax_from(distances + (y - 1) * stride, step, columns, distances + y * stride);
+        if (y > 0) relax_from(distances + (y - 1) * stride, step, stride, distances + y * stride);
         accumulate(distances + y * stride, plane.row_after(y - 1) + plane.moved(y, y - 1), columns,
                    sums + (y + 1) * (columns + 2) + 1);
     }
@@ -129,8 +158,9 @@ DistanceTensor::DistanceTensor(std::span<const CostedLine> lines, const TensorOp
     }
     const std::vector<Seed> seeds = vectorised([&](auto) { return rasterise(lines, *this); });
     parallel_for(options.orientations, threads, [&](int b) {
-        vectorised(
-            [&](auto) { fill_plane(seeds, options, b, planes_[b], &memory[b * plane_cells(options)]); });
+        vectorised([&]<class Isa>(Isa) {
+            fill_plane<Isa>(seeds, options, b, planes_[b], &memory[b * plane_cells(options)]);
+        });
     });
 }
 
