@@ -23,15 +23,19 @@ struct Avx2 {
 struct Avx512 {
     static constexpr int lanes = 16;
 };
+// These add only a dot product of bytes, so only `vectorised_with_dots` tells them from their bases.
+struct Avx2Vnni : Avx2 {};
+struct NeonDot : Baseline {};
 
-enum class Target : std::uint8_t { baseline, avx2, avx512 };
+enum class Target : std::uint8_t { baseline, neon_dot, avx2, avx2_vnni, avx512 };
 
-// The best that the CPU has, or less if SKETCHDET_SIMD is "baseline" or "avx2".
+// The best that the CPU has, or less if SKETCHDET_SIMD is "baseline", "avx2" or "avx2-vnni".
 [[nodiscard]] Target target();
 [[nodiscard]] std::string_view target_name();
 
 #ifdef __x86_64__
 #define SKETCHDET_AVX2 gnu::target("avx2")
+#define SKETCHDET_AVX2_VNNI gnu::target("avx2,avxvnni")
 #define SKETCHDET_AVX512 gnu::target("avx2,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")
 template <class Kernel> [[SKETCHDET_AVX2, gnu::flatten]] auto on_avx2(const Kernel& kernel) {
     return kernel(Avx2{});
@@ -39,14 +43,35 @@ template <class Kernel> [[SKETCHDET_AVX2, gnu::flatten]] auto on_avx2(const Kern
 template <class Kernel> [[SKETCHDET_AVX512, gnu::flatten]] auto on_avx512(const Kernel& kernel) {
     return kernel(Avx512{});
 }
+template <class Kernel> [[SKETCHDET_AVX2_VNNI, gnu::flatten]] auto on_avx2_vnni(const Kernel& kernel) {
+    return kernel(Avx2Vnni{});
+}
+#elif defined(__aarch64__)
+#ifdef __clang__
+#define SKETCHDET_NEON_DOT gnu::target("dotprod")
+#else
+#define SKETCHDET_NEON_DOT gnu::target("arch=armv8.2-a+dotprod")
+#endif
+template <class Kernel> [[SKETCHDET_NEON_DOT, gnu::flatten]] auto on_neon_dot(const Kernel& kernel) {
+    return kernel(NeonDot{});
+}
 #endif
 
 template <class Kernel> auto vectorised(const Kernel& kernel) {
 #ifdef __x86_64__
     if (target() == Target::avx512) return on_avx512(kernel);
-    if (target() == Target::avx2) return on_avx2(kernel);
+    if (target() >= Target::avx2) return on_avx2(kernel);
 #endif
     return kernel(Baseline{});
+}
+
+template <class Kernel> auto vectorised_with_dots(const Kernel& kernel) {
+#ifdef __x86_64__
+    if (target() == Target::avx2_vnni) return on_avx2_vnni(kernel);
+#elif defined(__aarch64__)
+    if (target() == Target::neon_dot) return on_neon_dot(kernel);
+#endif
+    return vectorised(kernel);
 }
 
 } // namespace sketchdet

@@ -8,21 +8,21 @@
 namespace sketchdet {
 namespace {
 
-constexpr int block = 16;       // Outputs that are computed together.
-constexpr int widest_step = 10; // The most pixels that are computed together.
-constexpr int coarsest = 16;    // Sizes are padded to a multiple of this.
+constexpr int block = 16;      // Outputs are padded to a multiple of this.
+constexpr int run_pixels = 10; // Pixels that are computed together.
+constexpr int coarsest = 16;   // Sizes are padded to a multiple of this.
 constexpr int band_rows = 4, load_parts = 4;
 constexpr int ceiling = 127;
 
 int round_up(int value, int step) { return (value + step - 1) / step * step; }
 
-// Channels-last bytes with a border of one pixel, and slack for a step that runs over a row's end.
+// Channels-last bytes with a border of one pixel, and slack for a run that runs over a row's end.
 struct Activation {
     Byte* data;
     int height, width, channels;
 
     [[nodiscard]] Index stride() const { return static_cast<Index>(width + 2) * channels; }
-    [[nodiscard]] Index bytes() const { return (height + 2) * stride() + Index{2} * widest_step * channels; }
+    [[nodiscard]] Index bytes() const { return (height + 2) * stride() + Index{2} * run_pixels * channels; }
     [[nodiscard]] Byte* at(int y, int x) const {
         return data + (y + 1) * stride() + static_cast<Index>(x + 1) * channels;
     }
@@ -43,62 +43,46 @@ void load_row(Grid<const Pixel> pixels, const Activation& input, int y) {
         std::memcpy(input.at(y, x), row + pixels.width - 1, sizeof(Pixel));
 }
 
-// One block of outputs along a row. `PixelBytes` is the input's distance between two output pixels.
+// One vector of outputs along a row. `PixelBytes` is the input's distance between two output pixels.
 template <class Isa, int PixelBytes>
-void convolve_block(const Network::Layer& layer, int first, const Byte* in, Index in_stride, int width,
-                    Byte* out) {
-    constexpr int vectors = block / Isa::lanes, step = widest_step / vectors;
+void convolve(const Filters& filters, const Byte* in, Index in_stride, int width, Index outputs, Byte* out) {
     using Floats = Vector<float, Isa::lanes>;
-    const int side = layer.side, words = side * layer.inputs / 4, outputs = layer.outputs;
-    const std::int8_t* all_weights = layer.weights.data() + static_cast<Index>(first) * side * words * 4;
-    const float *gains = &layer.gain[first], *offsets = &layer.offset[first];
-    for (Index x = 0; x < width; x += step) {
-        Sums<Isa> sums[step][vectors] = {};
-        const std::int8_t* weights = all_weights;
-        for (int row = 0; row < side; ++row) {
-            const Byte* source = in + row * in_stride + x * PixelBytes;
-            for (int word = 0; word < words; ++word, source += 4, weights += Index{4} * block) {
+    for (Index x = 0; x < width; x += run_pixels) {
+        Sums<Isa> sums[run_pixels];
 #pragma GCC unroll 10
-                for (Index p = 0; p < step; ++p) {
-                    std::int32_t inputs = 0;
-                    std::memcpy(&inputs, source + p * PixelBytes, 4);
-#pragma GCC unroll 4
-                    for (Index v = 0; v < vectors; ++v) {
-                        Sums<Isa> weight;
-                        std::memcpy(&weight, weights + v * 4 * Isa::lanes, sizeof weight);
-                        add_dots(Isa{}, sums[p][v], inputs, weight);
-                    }
-                }
-            }
+        for (Sums<Isa>& sum : sums) load(sum, filters.start.data());
+        for (const Filters::Step& step : filters.steps) {
+            Chunk<Isa> chunk;
+            load(chunk, step);
+            const Byte* source = in + step.row * in_stride + step.first_input + x * PixelBytes;
+            add_dots(sums, source, PixelBytes, chunk);
         }
-#pragma GCC unroll 4
-        for (Index v = 0; v < vectors; ++v) {
-            Floats gain, offset;
-            std::memcpy(&gain, gains + v * Isa::lanes, sizeof gain);
-            std::memcpy(&offset, offsets + v * Isa::lanes, sizeof offset);
+        Floats gain, offset;
+        load(gain, filters.gain.data());
+        load(offset, filters.offset.data());
 #pragma GCC unroll 10
-            for (Index p = 0; p < step; ++p) {
-                const auto value = __builtin_convertvector(
-                    __builtin_convertvector(sums[p][v], Floats) * gain + offset, Sums<Isa>);
-                const Sums<Isa> clipped = value < ceiling ? value : ceiling;
-                narrow(Isa{}, clipped, out + (x + p) * outputs + first + v * Isa::lanes);
-            }
+        for (Index p = 0; p < run_pixels; ++p) {
+            const auto value =
+                __builtin_convertvector(__builtin_convertvector(sums[p], Floats) * gain + offset, Sums<Isa>);
+            const Sums<Isa> clipped = value < ceiling ? value : ceiling;
+            narrow(Isa{}, clipped, out + (x + p) * outputs);
         }
     }
 }
 
-// Writes `width` pixels and up to a step more.
+// Writes `width` pixels and up to a run more.
 template <class Isa>
 void convolve_row(const Network::Layer& layer, const Activation& in, int y, int width, Byte* out) {
     const int reach = layer.side > 1 ? 1 : 0;
     const Byte* source = in.at(y * layer.stride - reach, -reach);
-    for (int first = 0; first < layer.outputs; first += block) {
+    for (const Filters& filters : layer.filters) {
         switch (layer.stride * layer.inputs) {
-        case 8: convolve_block<Isa, 8>(layer, first, source, in.stride(), width, out); break;
-        case 16: convolve_block<Isa, 16>(layer, first, source, in.stride(), width, out); break;
-        case 32: convolve_block<Isa, 32>(layer, first, source, in.stride(), width, out); break;
-        default: convolve_block<Isa, 64>(layer, first, source, in.stride(), width, out);
+        case 8: convolve<Isa, 8>(filters, source, in.stride(), width, layer.outputs, out); break;
+        case 16: convolve<Isa, 16>(filters, source, in.stride(), width, layer.outputs, out); break;
+        case 32: convolve<Isa, 32>(filters, source, in.stride(), width, layer.outputs, out); break;
+        default: convolve<Isa, 64>(filters, source, in.stride(), width, layer.outputs, out);
         }
+        out += Isa::lanes;
     }
 }
 
@@ -117,28 +101,6 @@ void add_doubled(const Byte* coarse, const Activation& fine, int y) {
         }
 }
 
-Network::Layer pack(const Convolution& c, int shrink) {
-    Network::Layer layer{round_up(c.inputs, 4),
-                         round_up(c.outputs, block),
-                         c.side,
-                         c.stride,
-                         c.skip,
-                         shrink,
-                         {},
-                         {c.gain.begin(), c.gain.end()},
-                         {c.offset.begin(), c.offset.end()}};
-    layer.gain.resize(layer.outputs);
-    layer.offset.resize(layer.outputs);
-    const Index taps = static_cast<Index>(c.side) * c.side, words = layer.inputs / 4;
-    layer.weights.resize(layer.outputs * taps * layer.inputs);
-    for (Index out = 0; out < c.outputs; ++out)
-        for (Index tap = 0; tap < taps; ++tap)
-            for (Index in = 0; in < c.inputs; ++in)
-                layer.weights[(((out / block * taps + tap) * words + in / 4) * block + out % block) * 4 +
-                              in % 4] = c.weights[(out * taps + tap) * c.inputs + in];
-    return layer;
-}
-
 } // namespace
 
 Network::Network(std::span<const Convolution> convolutions) {
@@ -155,7 +117,8 @@ Network::Network(std::span<const Convolution> convolutions) {
             fits = fits && c.skip < std::ssize(layers_) - 1 && layers_[c.skip].skip < 0 &&
                    2 * layers_[c.skip].shrink == shrink && layers_[c.skip].outputs == channels;
         if (!fits) throw std::invalid_argument("the network's layers do not fit together");
-        layers_.push_back(pack(c, shrink));
+        layers_.push_back({round_up(c.inputs, 4), channels, c.side, c.stride, c.skip, shrink,
+                           pack(c, layers_.empty() ? 255 : ceiling)});
         if (c.skip >= 0) shrink /= 2;
     }
     if (shrink != 2 || layers_.back().skip >= 0)
@@ -191,8 +154,8 @@ void Network::run(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) const 
         const bool last = k + 1 == layers_.size();
         const int rows = last ? out.height : height / layer.shrink, columns = width / layer.shrink;
         parallel_for((rows + band_rows - 1) / band_rows, threads, [&](int band) {
-            vectorised([&]<class Isa>(Isa) {
-                std::vector<Byte> row(static_cast<std::size_t>(columns + widest_step) * layer.outputs);
+            vectorised_with_dots([&]<class Isa>(Isa) {
+                std::vector<Byte> row(static_cast<std::size_t>(columns + run_pixels) * layer.outputs);
                 for (int y = band * band_rows; y < std::min(rows, (band + 1) * band_rows); ++y) {
                     convolve_row<Isa>(layer, maps[k], y, columns, row.data());
                     if (last) {

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "base/image.h"
+#include "boundaries/filters.h"
 
 namespace sketchdet {
-
-// A convolution, then clamp(sum * gain + offset, 0, 127). If `skip` names an earlier layer, the result
-// is doubled in size and added to that layer's.
-struct Convolution {
-    int inputs, outputs, side, stride, skip;
-    std::span<const std::int8_t> weights; // (outputs, side, side, inputs)
-    std::span<const float> gain, offset;
-};
 
 class Network {
   public:
@@ -29,9 +22,8 @@ class Network {
     // Outputs are padded to whole blocks, and inputs to whole words.
     struct Layer {
         int inputs, outputs, side, stride, skip;
-        int shrink;                       // Input pixels per side of an output pixel.
-        std::vector<std::int8_t> weights; // (block, side, side, inputs / 4, output in block, 4)
-        std::vector<float> gain, offset;
+        int shrink; // Input pixels per side of an output pixel.
+        std::vector<Filters> filters;
     };
 
   private:

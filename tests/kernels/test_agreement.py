@@ -125,8 +125,9 @@ print(_core.instruction_set(), count, digest.hexdigest())
 
 
 def test_every_instruction_set_gives_the_same_bits():
-    best, avx2, baseline = map(printed_bits, ("", "avx2", "baseline"))
+    best, vnni, avx2, baseline = map(printed_bits, ("", "avx2-vnni", "avx2", "baseline"))
     assert not baseline[0].startswith("avx")
-    assert not avx2[0].startswith("avx512")
+    assert "vnni" not in avx2[0]
+    assert not vnni[0].startswith("avx512")
     assert int(best[1]) > 0
-    assert best[1:] == avx2[1:] == baseline[1:]
+    assert best[1:] == vnni[1:] == avx2[1:] == baseline[1:]
