@@ -155,6 +155,9 @@ def details(peers: Peers) -> None:
     print(
         f"\nTwo threads against one: {median_ms(seconds['balanced']) / median_ms(seconds['two threads']):.2f}"
     )
+    frames = [(photo.objects[0].category, image) for photo, image in stretched_suite()]
+    streams = [[timed(to_outlines, own[label], image)[0] for label, image in frames] for own in (one, two)]
+    print(f"The same, call after call: {median_ms(streams[0]) / median_ms(streams[1]):.2f}")
     print(
         f"Fitted into 640x480: median {median_ms(spread):.1f} ms, "
         f"99th percentile {np.percentile(spread, 99) / np.median(spread):.2f} times that"

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <exception>
@@ -8,6 +9,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <vector>
 
 #ifndef _WIN32
 #include <unistd.h>
@@ -19,26 +21,50 @@ namespace {
 // A helper waits this long for the next stage of the same call, and then ends. So no thread outlives
 // a call by much, and there is no pool to shut down or to lose in a fork.
 constexpr std::chrono::microseconds linger{400};
+constexpr int most_threads = 256;
 
+// Moving a cache line between cores can take as long as a thousand instructions. So each thread has a
+// seat with its own run of the tasks, which keeps a band of a picture with one core from stage to stage,
+// and touches another's run only when its own is done.
 struct Job {
-    Job(int tasks, int helpers, const std::function<void(int)>& body)
-        : count(tasks), task(&body), seats(helpers) {}
+    struct alignas(128) Run {
+        std::atomic<std::uint64_t> span; // The next task, above the end.
 
-    int count;
-    const std::function<void(int)>* task; // Valid until `done` reaches `count`.
-    std::atomic<int> seats, next = 0, done = 0;
+        // The owner takes from the front, and others from the back. Gives -1 when no task is left.
+        int take(bool front) {
+            for (std::uint64_t seen = span;;) {
+                const auto next = static_cast<int>(seen >> 32), end = static_cast<int>(seen & 0xFFFFFFFF);
+                if (next == end) return -1;
+                if (span.compare_exchange_weak(seen, front ? seen + (std::uint64_t{1} << 32) : seen - 1))
+                    return front ? next : end - 1;
+            }
+        }
+    };
+
+    Job(int tasks, int seats, const std::function<void(int)>& body) : task(&body), runs(seats), left(tasks) {
+        const auto edge = [&](std::uint64_t seat) { return seat * tasks / seats; };
+        for (int seat = 0; seat < seats; ++seat) runs[seat].span = edge(seat) << 32 | edge(seat + 1);
+    }
+
+    const std::function<void(int)>* task; // Valid until none is `left`.
+    std::vector<Run> runs;
     std::atomic<bool> failed = false;
     std::exception_ptr error;
+    alignas(128) std::atomic<int> left;
 
-    void work() {
-        for (int i = next++; i < count; i = next++) {
-            try {
-                if (!failed) (*task)(i);
-            } catch (...) {
-                if (!failed.exchange(true)) error = std::current_exception();
+    void work(std::size_t seat) {
+        int done = 0;
+        for (std::size_t k = 0; k < runs.size(); ++k) {
+            Run& run = runs[(seat + k) % runs.size()];
+            for (int i = run.take(k == 0); i >= 0; i = run.take(k == 0), ++done) {
+                try {
+                    if (!failed) (*task)(i);
+                } catch (...) {
+                    if (!failed.exchange(true)) error = std::current_exception();
+                }
             }
-            ++done;
         }
+        if (done > 0) left -= done;
     }
 };
 
@@ -56,10 +82,10 @@ struct Crew {
     std::mutex mutex;
     std::shared_ptr<Job> job;
     std::atomic<unsigned> posted = 0;
-    std::atomic<int> helpers = 0;
+    std::array<std::atomic<bool>, most_threads> seated{};
 };
 
-void help(const std::shared_ptr<Crew>& crew, unsigned seen) {
+void help(const std::shared_ptr<Crew>& crew, std::size_t seat, unsigned seen) {
     using Clock = std::chrono::steady_clock;
     for (auto deadline = Clock::now() + linger; crew->posted != seen || Clock::now() < deadline;) {
         if (crew->posted == seen) {
@@ -70,39 +96,40 @@ void help(const std::shared_ptr<Crew>& crew, unsigned seen) {
         seen = crew->posted;
         const std::shared_ptr<Job> job = crew->job;
         lock.unlock();
-        if (job->seats-- <= 0) continue;
-        job->work();
+        if (seat >= job->runs.size()) continue;
+        job->work(seat);
         deadline = Clock::now() + linger;
     }
-    --crew->helpers;
+    crew->seated[seat] = false;
 }
 
 } // namespace
 
 void parallel_for(int count, int threads, const std::function<void(int)>& task) {
-    const int helpers = std::max(std::min(threads, count), 1) - 1;
-    if (helpers == 0) {
+    const int seats = std::min({threads, count, most_threads});
+    if (seats <= 1) {
         for (int i = 0; i < count; ++i) task(i);
         return;
     }
     thread_local std::shared_ptr<Crew> crew;
     if (!crew || crew->process != process_id()) crew = std::make_shared<Crew>();
-    const auto job = std::make_shared<Job>(count, helpers, task);
+    const auto job = std::make_shared<Job>(count, seats, task);
     std::unique_lock lock(crew->mutex);
     crew->job = job;
     const unsigned before = crew->posted++;
     lock.unlock();
-    // Counted once: on a busy machine, helpers can end as fast as new ones start.
-    for (int missing = helpers - crew->helpers; missing > 0; --missing) {
+    for (int seat = 1; seat < seats; ++seat) {
+        if (crew->seated[seat]) continue;
+        crew->seated[seat] = true;
         try {
-            std::thread(help, crew, before).detach();
-            ++crew->helpers;
+            std::thread(help, crew, seat, before).detach();
         } catch (const std::system_error&) {
+            crew->seated[seat] = false;
             break; // The caller does whatever no helper takes.
         }
     }
-    job->work();
-    while (job->done < count) std::this_thread::yield();
+    job->work(0);
+    while (job->left > 0) std::this_thread::yield();
     if (job->error) std::rethrow_exception(job->error);
 }
 

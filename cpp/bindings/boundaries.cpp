@@ -57,9 +57,10 @@ Level make_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_
 
 void bind_boundaries(py::module_& module) {
     module.def("prepare", &prepare);
-    module.def("halve", [](const Array<Byte>& picture) {
+    module.def("halve", [](const Array<Byte>& picture, int threads) {
         const auto in = pixel_grid(picture, "picture");
-        return new_picture((in.height + 1) / 2, (in.width + 1) / 2, [&](Grid<Pixel> out) { halve(in, out); });
+        return new_picture((in.height + 1) / 2, (in.width + 1) / 2,
+                           [&](Grid<Pixel> out) { halve(in, out, threads); });
     });
     py::class_<Network>(module, "Network")
         .def(py::init(&make_network))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <vector>
 
 #include "base/parallel.h"
@@ -12,10 +13,12 @@ namespace sketchdet {
 namespace {
 
 constexpr int weight_one = 256;
-constexpr int band_rows = 32;
+constexpr int band_rows = 24;
 constexpr int tone_stride_px = 4;
 constexpr int clipped_one_in = 1000;
 constexpr int max_gain = 5;
+
+int band_count(int rows) { return (rows + band_rows - 1) / band_rows; }
 
 // For each output position, `count` weights that sum to weight_one, from source position first[i].
 struct Taps {
@@ -100,6 +103,23 @@ std::uint32_t word_at(const Byte* bytes) {
 
 void put_word(Byte* bytes, std::uint32_t word) { std::memcpy(bytes, &word, sizeof word); }
 
+struct Tones {
+    std::array<int, 256> histogram;
+    std::int64_t third_over_first;
+};
+
+Tones sample_tones(Grid<Pixel> pixels, int band) {
+    static_assert(band_rows % tone_stride_px == 0);
+    Tones tones{};
+    for (int y = band * band_rows; y < std::min(pixels.height, (band + 1) * band_rows); y += tone_stride_px)
+        for (int x = y / tone_stride_px % tone_stride_px; x < pixels.width; x += tone_stride_px) {
+            const Pixel pixel = pixels[y][x];
+            for (int c = 0; c < 3; ++c) ++tones.histogram[pixel[c]];
+            tones.third_over_first += pixel[2] - pixel[0];
+        }
+    return tones;
+}
+
 // `gain` is in sixteenths. `swap` is 16 to exchange the first and third channel, or else 0.
 void stretch(Byte* bytes, Index pixels, std::int16_t middle, std::int16_t gain, unsigned swap) {
     for (Index i = 0; i < 4 * pixels; ++i) {
@@ -142,7 +162,7 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
     const Taps down = taps_along(photo.height, out.height, scale),
                across = taps_along(photo.width, out.width, scale);
     const Index row_bytes = 3 * static_cast<Index>(photo.width);
-    parallel_for((out.height + band_rows - 1) / band_rows, threads, [&](int band) {
+    parallel_for(band_count(out.height), threads, [&](int band) {
         vectorised([&](auto) {
             std::vector<Byte> spare(row_bytes);
             std::vector<std::uint16_t> sums(row_bytes + 1);
@@ -163,16 +183,16 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
 }
 
 void normalise(Grid<Pixel> pixels, int threads) {
+    std::vector<Tones> bands(band_count(pixels.height));
+    parallel_for(band_count(pixels.height), threads,
+                 [&](int band) { bands[band] = sample_tones(pixels, band); });
     std::array<int, 256> histogram{};
     std::int64_t third_over_first = 0;
-    int samples = 0;
-    for (int y = 0; y < pixels.height; y += tone_stride_px)
-        for (int x = y / tone_stride_px % tone_stride_px; x < pixels.width; x += tone_stride_px) {
-            const Pixel pixel = pixels[y][x];
-            for (int c = 0; c < 3; ++c) ++histogram[pixel[c]];
-            third_over_first += pixel[2] - pixel[0];
-            samples += 3;
-        }
+    for (const Tones& band : bands) {
+        for (int level = 0; level < 256; ++level) histogram[level] += band.histogram[level];
+        third_over_first += band.third_over_first;
+    }
+    const int samples = std::reduce(histogram.begin(), histogram.end());
     int low = 0, high = 255;
     for (int below = histogram[0]; low < 255 && below <= samples / clipped_one_in;) below += histogram[++low];
     for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;)
@@ -186,7 +206,7 @@ void normalise(Grid<Pixel> pixels, int threads) {
     const auto gain = static_cast<std::int16_t>(std::min(255 * 16 / std::max(high - low, 1), max_gain * 16));
     const auto middle = static_cast<std::int16_t>((low + high + 1) / 2);
     const unsigned swap = third_over_first > 0 ? 16 : 0;
-    parallel_for((pixels.height + band_rows - 1) / band_rows, threads, [&](int band) {
+    parallel_for(band_count(pixels.height), threads, [&](int band) {
         const Index rows = std::min(band_rows, pixels.height - band * band_rows);
         vectorised([&](auto) {
             stretch(bytes_of(pixels[band * band_rows]), rows * pixels.width, middle, gain, swap);
@@ -194,11 +214,13 @@ void normalise(Grid<Pixel> pixels, int threads) {
     });
 }
 
-void halve(Grid<const Pixel> pixels, Grid<Pixel> out) {
-    vectorised([&](auto) {
-        for (int y = 0; y < out.height; ++y)
-            halve_rows(bytes_of(pixels[2 * y]), bytes_of(pixels[std::min(2 * y + 1, pixels.height - 1)]),
-                       pixels.width, bytes_of(out[y]));
+void halve(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) {
+    parallel_for(band_count(pixels.height), threads, [&](int band) {
+        vectorised([&](auto) {
+            for (int y = band * band_rows; y < std::min(pixels.height, (band + 1) * band_rows); y += 2)
+                halve_rows(bytes_of(pixels[y]), bytes_of(pixels[std::min(y + 1, pixels.height - 1)]),
+                           pixels.width, bytes_of(out[y / 2]));
+        });
     });
 }
 

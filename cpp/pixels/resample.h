@@ -15,6 +15,6 @@ void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads
 void normalise(Grid<Pixel> pixels, int threads);
 
 // Means of 2x2 blocks. `out` has half the size, rounded up.
-void halve(Grid<const Pixel> pixels, Grid<Pixel> out);
+void halve(Grid<const Pixel> pixels, Grid<Pixel> out, int threads);
 
 } // namespace sketchdet

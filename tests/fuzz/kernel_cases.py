@@ -47,7 +47,12 @@ def pixels(fuzz, core):
     scale = fuzz.pick([1.0, 1.0, 0.5, 0.013, 0.77, 1.5, 3.0, 64.0, 2e-9])
     photo = _photo(fuzz)
     size = fuzz.pick([photo.shape[:2], (fuzz.side(), fuzz.side())])
-    fuzz.call("halve", core.halve, fuzz.call("prepare", core.prepare, photo, scale, *size, fuzz.threads()))
+    fuzz.call(
+        "halve",
+        core.halve,
+        fuzz.call("prepare", core.prepare, photo, scale, *size, fuzz.threads()),
+        fuzz.threads(),
+    )
 
 
 def network(fuzz, core):

@@ -45,8 +45,8 @@ def stages(backend, sketch, photo, scale):
     starts = search.propose(ANYWHERE, 70)
     striped = search.propose(Region(np.tile(np.uint8([0, 1]), (9, 5)), 40.0), 20)
     exact = [
-        view.picture(0),
-        view.picture(2),
+        view.picture(0, 2),
+        view.picture(2, 2),
         view.boundary_map(1, 1),
         level.edgels,
         level.starts,

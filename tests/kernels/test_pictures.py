@@ -45,7 +45,7 @@ def test_halving_takes_the_rounded_mean_of_each_block(core, rngs):
         picture = rng.integers(0, 256, (*rng.integers(1, 20, 2), 4), np.uint8)
         rows, columns = (range(0, side, 2) for side in picture.shape[:2])
         means = np.array([[picture[y : y + 2, x : x + 2].mean(axis=(0, 1)) for x in columns] for y in rows])
-        np.testing.assert_array_equal(core.halve(picture), np.floor(means + 0.5))
+        np.testing.assert_array_equal(core.halve(picture, 2), np.floor(means + 0.5))
 
 
 def plain_network(picture, data):

@@ -81,7 +81,7 @@ def _roughened(rng: Generator, pixels: NDArray[np.uint8], other: NDArray[np.uint
     ghost = rng.uniform(0, GHOST)
     pixels = cv2.addWeighted(pixels, 1 - ghost, cv2.resize(other[::-1], pixels.shape[1::-1]), ghost, 0)
     view = View(pixels, None, (0, 0), whole_scale(*pixels.shape[:2], effort), _core, 1)
-    fading = smooth_noise(rng, view.picture(1).shape, rng.uniform(8, 30)) * rng.uniform(
+    fading = smooth_noise(rng, view.picture(1, 1).shape, rng.uniform(8, 30)) * rng.uniform(
         0, FADING
     ) - rng.uniform(0, FADING / 2)
     for level in range(4):

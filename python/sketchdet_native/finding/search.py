@@ -104,13 +104,13 @@ class Search:
         columns = outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads)
         fits = Candidates._make((*columns, starts.scores))
         fits.log_odds[:] -= self.model.caution
-        start, end = self.model.poses.rotation
         # The image of the y axis, which mirroring leaves alone, gives the angle and the size.
-        off_middle = np.degrees(np.arctan2(fits.poses[:, 0, 1], fits.poses[:, 1, 1])) - (start + end) / 2
-        sizes = fits.sizes
-        turned = np.abs((off_middle + 180) % 360 - 180) > (end - start) / 2 + ANGLE_SLACK
-        resized = (sizes * SIZE_SLACK < self.sizes[0]) | (sizes > self.sizes[1] * SIZE_SLACK)
-        fits.log_odds[turned | resized] = -np.inf
+        start, end = self.model.poses.rotation
+        least, greatest = self.sizes[0] / SIZE_SLACK, self.sizes[1] * SIZE_SLACK
+        for k, (x, y) in enumerate(fits.poses[:, :, 1].tolist()):
+            off_middle = math.remainder(math.degrees(math.atan2(x, y)) - (start + end) / 2, 360)
+            if abs(off_middle) > (end - start) / 2 + ANGLE_SLACK or not least <= math.hypot(x, y) <= greatest:
+                fits.log_odds[k] = -np.inf
         return fits
 
     def match_parts(self, starts: Proposals) -> Floats:

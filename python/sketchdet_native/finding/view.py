@@ -63,20 +63,20 @@ class View:
         self._layers: dict[int, Any] = {}
         self._lock = threading.Lock()
 
-    def picture(self, level: int) -> Bytes:
+    def picture(self, level: int, threads: int) -> Bytes:
         while len(self._pictures) <= level:
-            self._pictures.append(self.kernels.halve(self._pictures[-1]))
+            self._pictures.append(self.kernels.halve(self._pictures[-1], threads))
         picture: Bytes = self._pictures[level]
         return picture
 
     def boundary_map(self, level: int, threads: int) -> Bytes:
         if level not in self._maps:
             if self._edges is None:
-                self._maps[level] = boundary_network(self.kernels).run(self.picture(level), threads)
+                self._maps[level] = boundary_network(self.kernels).run(self.picture(level, threads), threads)
             else:
                 from .own_edges import coded_edges
 
-                shape = self.picture(level + 1).shape
+                shape = self.picture(level + 1, threads).shape
                 self._maps[level] = coded_edges(
                     self._edges, self.scale / EDGE_PX / 2**level, shape[0], shape[1]
                 )

@@ -57,7 +57,7 @@ def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /
     return _normalised(_resample_rows(columns, width, scale).swapaxes(0, 1))
 
 
-def halve(picture: Bytes, /) -> Bytes:
+def halve(picture: Bytes, threads: int, /) -> Bytes:
     pixels = checked_picture(picture, "picture")
     even = np.pad(pixels, ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)), mode="edge")
     pairs = even[::2].astype(np.uint16) + even[1::2]
