@@ -127,6 +127,18 @@ def test_a_huge_array_of_blocks_is_refused(document, read):
         read()
 
 
+def test_spaces_at_the_ends_of_lines_change_nothing(document, read, read_text, tmp_path):
+    document.modelspace().add_circle((3, 4), 2)
+    (clean,) = read()
+    padded = (tmp_path / "part.DXF").read_text().replace("\n", " \t\n")
+    assert np.array_equal(read_text(padded, ".dxf").strokes[0] * (1, -1), clean)
+
+
+def test_too_many_vertices_are_refused_before_parsing(read_text):
+    with pytest.raises(LimitError, match="elements"):
+        read_text("  0\nLWPOLYLINE\n" + " 10\n1.5\n 20\n2.5\n" * 200_001, ".dxf")
+
+
 def test_cut_off_and_foreign_files_are_refused(document, read, read_text, tmp_path):
     for x in range(3):
         document.modelspace().add_circle((x, 0), 1)

@@ -92,6 +92,44 @@ LIKE_A_VIEWER = {
     "even-odd": page('<path fill-rule="evenodd" d="M20 20H120V120H20zM70 70H170V170H70z"/>'),
     "covered": pen(f'{CURVE}<circle cx="70" cy="45" r="25" fill="white"/>'),
     "seen-through": pen(f'{CURVE}<circle cx="70" cy="45" r="25" fill="white" fill-opacity=".2"/>'),
+    "clipped-lines": pen(
+        '<clipPath id="K"><circle cx="60" cy="50" r="30" fill="none"/>'
+        '<rect x="80" y="40" width="60" height="120"/></clipPath><clipPath id="k"/>'
+        f'<g clip-path="url(#K)" transform="rotate(5)">{CURVE}<path {OTHER}/></g>'
+        '<path clip-path="url(#k)" d="M9 99H99"/><path clip-path="url(#absent)" d="M9 180H99"/>'
+    ),
+    "clipped-fill": page(
+        '<clipPath id="k" transform="translate(20)">'
+        '<path clip-rule="evenodd" d="M9 9H130V150H9zM60 70h30v30H60z"/>'
+        '</clipPath><circle cx="99" cy="99" r="70" style="clip-path: url(\'#k\')"/>'
+    ),
+    "clipped-twice": page(
+        '<defs><circle id="o" cx="99" cy="99" r="60"/></defs><clipPath id="a"><use href="#o"/></clipPath>'
+        '<clipPath id="b" clip-path="url(#a)"><use href="#o" x="50"/></clipPath>'
+        '<rect x="5" y="70" width="190" height="120" clip-path="url(#b)"/>'
+    ),
+    "clipped-to-its-box": page(
+        '<clipPath id="k" clipPathUnits="objectBoundingBox"><circle cx=".5" cy=".5" r=".45"/></clipPath>'
+        '<rect x="40" y="20" width="150" height="80" transform="rotate(20)" clip-path="url(#k)"/>'
+    ),
+    "clipped-copy": pen(
+        f'<defs>{CURVE}</defs><clipPath id="k"><rect width="70" height="99"/></clipPath>'
+        '<use href="#c" x="60" clip-path="url(#k)"/>'
+    ),
+    "framed": page(
+        '<clipPath id="k"><rect width="200" height="200"/></clipPath><g clip-path="url(#k)">'
+        '<rect x="-9" y="-9" width="300" height="300" fill="white"/>'
+        '<circle cx="80" cy="99" r="50"/><rect x="90" y="80" width="90" height="30"/></g>'
+    ),
+    "masked": pen(
+        '<mask id="m"><rect width="150" height="200" fill="white" stroke="none"/>'
+        '<circle cx="70" cy="150" r="25" fill="black" stroke="none"/></mask>'
+        f'<g mask="url(#m)">{CURVE}<path {OTHER}/></g>'
+    ),
+    "masked-by-alpha": page(
+        '<mask id="m" style="mask-type:alpha"><circle cx="70" cy="99" r="50"/></mask>'
+        '<circle cx="120" cy="99" r="50" mask="url(#m)"/>'
+    ),
 }
 
 
@@ -106,6 +144,20 @@ def test_a_circle_is_closed_and_exact_at_any_size(read_text, radius):
     points = np.vstack((stroke, (stroke[1:] + stroke[:-1]) / 2))
     assert np.abs(np.hypot(*points.T) - radius).max() < 1.1e-4 * 2 * radius
     assert np.array_equal(stroke[0], stroke[-1])
+
+
+def test_a_clipped_fill_is_one_closed_outline_cut_exactly(read_text):
+    body = '<clipPath id="k"><path d="M0 0H99V99H0z"/></clipPath>'
+    body += '<path d="M50 60H150V160H50z" clip-path="url(#k)"/>'
+    (stroke,) = read_text(page(body), ".svg").strokes
+    assert np.array_equal(stroke[0], stroke[-1])
+    assert sorted(stroke[1:].round(6).tolist()) == [[50, 60], [50, 99], [99, 60], [99, 99]]
+
+
+def test_a_clip_path_that_clips_itself_is_refused(read_text):
+    shape = '<circle r="9" clip-path="url(#k)"/>'
+    with pytest.raises(LimitError, match="contains itself"):
+        read_text(page(f'<clipPath id="k">{shape}</clipPath>{shape}'), ".svg")
 
 
 def test_coordinates_are_the_files_own(read_text):

@@ -1,5 +1,7 @@
 """The lines of a DXF file's model space, seen from above. y is negated, since it runs up in CAD."""
 
+import codecs
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +24,8 @@ try:
     from ezdxf.entities.insert import Insert
     from ezdxf.entities.lwpolyline import LWPolyline
     from ezdxf.entities.polyline import Polyline
-    from ezdxf.filemanagement import readfile
+    from ezdxf.filemanagement import dxf_stream_info, readfile
+    from ezdxf.filemanagement import read as read_stream
     from ezdxf.math import Matrix44
 except ImportError:
     HAS_EZDXF = False
@@ -32,6 +35,8 @@ else:
 LINES = frozenset({"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX"})
 AREAS = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"})
 ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # As text, or binary.
+VERTEX_START = re.compile(rb"\n *10 *\r?\n *-?\d*\.")
+BINARY_START = b"AutoCAD Binary DXF"
 CURVES_PER_CIRCLE = 12
 SPLINE_HALVINGS = 5  # Of each span of a spline that is not plain cubic, which ezdxf samples.
 
@@ -39,18 +44,26 @@ SPLINE_HALVINGS = 5  # Of each span of a spline that is not plain cubic, which e
 def read(path: FilePath) -> Iterator[Drawing]:
     name = str(path)
     with open_input(path, limits.DOCUMENT_BYTES) as file:
-        entities = islice(ENTITY_START.finditer(file.read()), limits.ELEMENTS.most + 1)
-        limits.ELEMENTS.check(sum(1 for _ in entities), name)
+        data = file.read()
+    for counted in (ENTITY_START, VERTEX_START):
+        limits.ELEMENTS.check(sum(1 for _ in islice(counted.finditer(data), limits.ELEMENTS.most + 1)), name)
     if not HAS_EZDXF:
         raise InputError(f"{name}: reading DXF needs an extra: pip install 'sketchdet-native[dxf]'")
     with blame(name, "not a DXF file, or cut off or damaged"), locate(name), np.errstate(all="ignore"):
-        document = readfile(os.fspath(path))
+        document = readfile(os.fspath(path)) if data.startswith(BINARY_START) else _parse_text(data)
         # Hatches repeat the outlines around them, so they count only in a file that has nothing else.
         strokes = _Walk(document, LINES).strokes() or _Walk(document, AREAS).strokes()
         if not strokes:
             raise InputError("holds no visible lines in its model space; text and 3-D solids are not read")
         drawing = Drawing(join_ends(strokes), name=Path(path).stem)
     yield drawing
+
+
+def _parse_text(data: bytes) -> "Document":
+    """ezdxf takes white space at the end of a line for part of its value."""
+    lines = b"\n".join(line.rstrip() for line in data.removeprefix(codecs.BOM_UTF8).strip().splitlines())
+    encoding = dxf_stream_info(io.TextIOWrapper(io.BytesIO(lines), "latin-1")).encoding
+    return read_stream(io.TextIOWrapper(io.BytesIO(lines), encoding, "surrogateescape"))
 
 
 class _Walk:

@@ -12,11 +12,13 @@ from ..drawing import Drawing, Stroke, check_coordinates
 from ..errors import InputError
 from . import svg_geometry as geometry
 from .curves import Expansion
+from .svg_clip import Area, Clipper, mask_area
 from .svg_geometry import Affine, Viewport
 from .svg_paint import WHITE, Shape, visible
-from .svg_style import Style, inherit, is_see_through, is_zero, own_styles, paint
+from .svg_style import STENCILS, Style, inherit, is_see_through, is_zero, own_styles, paint
 
 BROWSER_VIEWPORT = Viewport(0, 0, 300, 150)  # What percentages refer to in a file that gives no size.
+LINK = re.compile(r"""(?i)url\(\s*["']?#([^"')\s]*)["']?\s*\)""")
 EDITORS_OWN_NAME = re.compile(
     r"(?i)((g|svg|use|path|rect|circle|ellipse|line|polyline|polygon|line2d|patch|axes|figure|surface"
     r"|layer|ebene|calque|capa|livello|group|gruppe|frame|page|artboard|vector|xmlid)?[-_ \d]*)"
@@ -32,6 +34,7 @@ class Context(NamedTuple):
     label: str | None = None
     is_see_through: bool = False
     depth: int = 0
+    is_in_clip_path: bool = False
 
 
 def read_tree(root: Element, name: str) -> Drawing:
@@ -71,8 +74,10 @@ class _Walk:
         self._styles = own_styles(root)
         self._by_id = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._outlines: dict[tuple[Element, Viewport], list[Stroke]] = {}
+        self._stencils: dict[tuple[Element, Viewport, bytes], list[Area] | None] = {}
         self._path_cost = 0
         self._expansion = Expansion()
+        self._clipper = Clipper()
 
     def shapes(self, element: Element, outer: Context, use: Element | None = None) -> Iterator[Shape]:
         self._expansion.add_elements(1, outer.depth)
@@ -84,7 +89,19 @@ class _Walk:
             matrix = matrix @ geometry.styled_transform(style, outer.viewport)
         label = None if element is self._root else _label(element, is_reused=use is not None)
         see_through = outer.is_see_through or is_see_through(style)
-        context = Context(matrix, outer.viewport, style, label or outer.label, see_through, outer.depth + 1)
+        context = outer._replace(
+            matrix=matrix,
+            style=style,
+            label=label or outer.label,
+            is_see_through=see_through,
+            depth=outer.depth + 1,
+        )
+        if element.tag == "use":
+            shift = geometry.shift(*(geometry.length(element, key, context.viewport) for key in "xy"))
+            context = context._replace(matrix=matrix @ shift)
+        yield from self._stencilled(self._content(element, context, use), context)
+
+    def _content(self, element: Element, context: Context, use: Element | None) -> Iterator[Shape]:
         if element.tag in geometry.SHAPES:
             yield from self._shape(element, context)
         elif element.tag == "use":
@@ -107,12 +124,51 @@ class _Walk:
         if not reference.startswith("#"):
             raise InputError(f"<use> refers to another file, which is never opened: {reference!r:.60}")
         if (target := self._by_id.get(reference[1:])) is not None:
-            shift = geometry.shift(*(geometry.length(use, key, context.viewport) for key in "xy"))
-            yield from self.shapes(target, context._replace(matrix=context.matrix @ shift), use)
+            yield from self.shapes(target, context, use)
+
+    def _stencilled(self, shapes: Iterator[Shape], context: Context) -> Iterator[Shape]:
+        """The shapes within the clip path and mask that the context's style names."""
+        for key, tag in STENCILS.items():
+            link = LINK.fullmatch(context.style.get(key, ""))
+            element = self._by_id.get(link[1]) if link else None
+            if element is None or element.tag != tag or not (listed := list(shapes)):
+                continue
+            stencil = self._stencil(element, context, listed)
+            shapes = iter(listed) if stencil is None else self._clipper.clip(listed, stencil)
+        return shapes
+
+    def _stencil(self, element: Element, user: Context, shapes: list[Shape]) -> list[Area] | None:
+        style, is_clip = self._styles[element], element.tag == "clipPath"
+        matrix, viewport = user.matrix, user.viewport
+        if is_clip and "transform" in style:
+            matrix = matrix @ geometry.styled_transform(style, viewport)
+        if element.get("clipPathUnits" if is_clip else "maskContentUnits") == "objectBoundingBox":
+            back = np.linalg.pinv(np.nan_to_num(user.matrix[:2, :2]))
+            points = np.concatenate([stroke for shape in shapes for stroke in shape.strokes])
+            own = (points - user.matrix[:2, 2]) @ back.T
+            matrix = matrix @ geometry.shift(*own.min(0)) @ np.diag([*np.ptp(own, axis=0), 1])
+        key = (element, viewport, matrix.tobytes())
+        if key not in self._stencils:
+            context = Context(matrix, viewport, style, depth=user.depth + 1, is_in_clip_path=is_clip)
+            self._stencils[key] = self._areas(element, context)
+        return self._stencils[key]
+
+    def _areas(self, element: Element, context: Context) -> list[Area] | None:
+        """None if the stencil has text, pictures or bare lines, whose area is not known."""
+        tags = [each.tag for each in element.iter()]
+        self._expansion.add_elements(len(tags), context.depth)
+        drawn = (shape for child in element for shape in self.shapes(child, context))
+        areas = list(self._stencilled(drawn, context))
+        if {"text", "image"} & set(tags) or ("use" in tags and not areas) or not all(a.fill for a in areas):
+            return None
+        return [mask_area(shape, by_alpha=context.style.get("mask-type") == "alpha") for shape in areas]
 
     def _shape(self, element: Element, context: Context) -> Iterator[Shape]:
         style = context.style
         fill, stroke = paint(style, "fill"), paint(style, "stroke")
+        is_even_odd = style.get("clip-rule" if context.is_in_clip_path else "fill-rule") == "evenodd"
+        if context.is_in_clip_path:  # Only its geometry counts.
+            fill, stroke = WHITE, None
         if style.get("visibility") in ("hidden", "collapse") or not (fill or stroke):
             return
         # On a stroked path, a white or default fill is nearly always a leftover, not a wish to close it.
@@ -124,11 +180,11 @@ class _Walk:
                 outline = np.vstack((outline, outline[:1]))
             if stroke or len(outline) > 3:
                 strokes.append(outline @ context.matrix[:2, :2].T + context.matrix[:2, 2])
-        is_solid = re.fullmatch("#[0-9a-f]{6}", fill or "") and (not stroke or "fill" in style)
+        is_plain = re.fullmatch("#[0-9a-f]{6}", fill or "") and (not stroke or "fill" in style)
         if strokes:
             check_coordinates(np.concatenate(strokes), "a shape")
-            is_opaque = bool(is_solid) and not context.is_see_through
-            yield Shape(strokes, fill, stroke, is_opaque, style.get("fill-rule") == "evenodd", context.label)
+            is_opaque = bool(is_plain) and not context.is_see_through
+            yield Shape(strokes, fill, stroke, closes, is_opaque, is_even_odd, context.label)
 
     def _outline(self, element: Element, viewport: Viewport) -> Iterator[Stroke]:
         if (element, viewport) in self._outlines:

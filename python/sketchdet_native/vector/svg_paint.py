@@ -19,6 +19,7 @@ class Shape(NamedTuple):
     strokes: list[Stroke]
     fill: str | None
     stroke: str | None
+    is_solid: bool  # Its fill is meant as an area, and is no leftover on a stroked path.
     is_opaque: bool
     is_even_odd: bool
     label: str | None
@@ -28,26 +29,30 @@ def visible(shapes: list[Shape], page: Stroke | None) -> list[Shape]:
     """The shapes, given in painting order, cut down to what shows on the page with these corners."""
     shapes = _without_background(shapes, page) if shapes else []
     if page is not None:  # Scraps beside the page do not show, but a drawing made wholly there is meant.
-        shapes = [shape for shape in shapes if _overlaps(_bounds(shape), page)] or shapes
+        shapes = [shape for shape in shapes if overlaps(bounds(shape), page)] or shapes
     return _uncovered(shapes) if any(shape.is_opaque for shape in shapes) else shapes
 
 
-def _bounds(*shapes: Shape) -> Stroke:
+def bounds(*shapes: Shape) -> Stroke:
     points = np.concatenate([stroke for shape in shapes for stroke in shape.strokes])
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
-def _overlaps(bounds: Stroke, other: Stroke) -> bool:
-    return not ((bounds[0] > other[1]).any() or (bounds[1] < other[0]).any())
+def overlaps(box: Stroke, other: Stroke) -> bool:
+    return not ((box[0] > other[1]).any() or (box[1] < other[0]).any())
 
 
-def _contains(bounds: Stroke, other: Stroke, slack: float = 0) -> bool:
+def contains(box: Stroke, other: Stroke, slack: float = 0) -> bool:
     margin = slack * (other[1] - other[0])
-    return bool((bounds[0] <= other[0] + margin).all() and (bounds[1] >= other[1] - margin).all())
+    return bool((box[0] <= other[0] + margin).all() and (box[1] >= other[1] - margin).all())
 
 
 def _is_plain_rectangle(shape: Shape) -> bool:
-    if not shape.fill or shape.stroke not in (None, shape.fill) or len(shape.strokes) > 1:
+    return bool(shape.fill) and shape.stroke in (None, shape.fill) and is_rectangle(shape)
+
+
+def is_rectangle(shape: Shape) -> bool:
+    if len(shape.strokes) > 1:
         return False
     x, y = (shape.strokes[0] - shape.strokes[0][0]).T
     area = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2
@@ -56,11 +61,11 @@ def _is_plain_rectangle(shape: Shape) -> bool:
 
 def _without_background(shapes: list[Shape], page: Stroke | None) -> list[Shape]:
     """Drop the bottom rectangles that fill the page, or that lie unseen, white on white, under the rest."""
-    whole, top = _bounds(*shapes), _bounds(shapes[-1])
+    whole, top = bounds(*shapes), bounds(shapes[-1])
     for index, shape in enumerate(shapes):
         is_paper, is_last = shape.fill == WHITE, index == len(shapes) - 1
-        fills_page = _contains(_bounds(shape), whole if page is None else page, PAGE_SLACK)
-        lies_unseen = is_paper and not is_last and _contains(_bounds(shape), top)
+        fills_page = contains(bounds(shape), whole if page is None else page, PAGE_SLACK)
+        lies_unseen = is_paper and not is_last and contains(bounds(shape), top)
         if not (_is_plain_rectangle(shape) and (lies_unseen or (fills_page and (is_paper or not is_last)))):
             return shapes[index:]
     return []
@@ -70,11 +75,11 @@ def _uncovered(shapes: list[Shape]) -> list[Shape]:
     """Remove lines under a later fill, and the seams between unstroked fills of one colour."""
     import cv2
 
-    corner, far_corner = _bounds(*shapes)
+    corner, far_corner = bounds(*shapes)
     scale = (CANVAS_PX - 1) / max((far_corner - corner).max(), 1e-300)
     margin = RIM_PX + 1
     placed = [[(stroke - corner) * scale + margin for stroke in shape.strokes] for shape in shapes]
-    area = sum(np.ptp(_bounds(shape) * scale, axis=0).prod() for shape in shapes if shape.is_opaque)
+    area = sum(np.ptp(bounds(shape) * scale, axis=0).prod() for shape in shapes if shape.is_opaque)
     length = sum(np.abs(np.diff(stroke, axis=0)).sum() for strokes in placed for stroke in strokes)
     limits.PAINTING_STEPS.check(length + area / FILLED_PIXELS_PER_STEP, "the drawing")
 
@@ -131,16 +136,23 @@ def _points_at(stroke: Stroke, positions: NDArray[np.float64]) -> Stroke:
     return np.asarray(stroke[before] + (positions - before)[:, None] * (stroke[after] - stroke[before]))
 
 
-def _cut(stroke: Stroke, positions: NDArray[np.float64], is_hidden: NDArray[np.bool_]) -> list[Stroke]:
-    """The stretches that show, with the stroke's own points between the cuts."""
-    runs = np.flatnonzero(np.diff(np.r_[True, is_hidden, True])).reshape(-1, 2)
+def stretches(stroke: Stroke, positions: NDArray[np.float64], shows: NDArray[np.bool_]) -> list[Stroke]:
+    """The runs of a stroke that show, with its own points. `shows` is for each span between `positions`."""
+    if shows.all():
+        return [stroke]
+    runs = np.flatnonzero(np.diff(np.r_[False, shows, False])).reshape(-1, 2)
     limits.STROKES.check(len(runs), "the drawing")
     pieces = [
         _points_at(stroke, np.r_[start, np.arange(int(start) + 1, end), end])
-        for start, end in positions[runs - (0, 1)]
+        for start, end in positions[runs]
     ]
-    if len(pieces) > 1 and not is_hidden[0] and (stroke[0] == stroke[-1]).all():
+    if shows[0] and shows[-1] and (stroke[0] == stroke[-1]).all():
         pieces[0] = np.vstack((pieces.pop(), pieces[0][1:]))
+    return pieces
+
+
+def _cut(stroke: Stroke, positions: NDArray[np.float64], is_hidden: NDArray[np.bool_]) -> list[Stroke]:
+    pieces = stretches(stroke, positions, ~(is_hidden[:-1] | is_hidden[1:]))
     # What is left of a line that only grazes the edge of its cover is a crumb.
     shortest = 4 * RIM_PX * np.hypot(*np.diff(stroke, axis=0).T).sum() / len(positions)
     return [piece for piece in pieces if np.hypot(*np.diff(piece, axis=0).T).sum() > shortest]

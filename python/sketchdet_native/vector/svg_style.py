@@ -15,6 +15,7 @@ from .. import limits
 Style: TypeAlias = dict[str, str]
 
 INHERITED = (
+    "clip-rule",
     "color",
     "fill",
     "fill-opacity",
@@ -24,8 +25,19 @@ INHERITED = (
     "stroke-width",
     "visibility",
 )
-EFFECTS = ("clip-path", "filter", "mask", "mix-blend-mode")
-PROPERTIES = (*INHERITED, *EFFECTS, "display", "opacity", "transform", "transform-box", "transform-origin")
+EFFECTS = ("filter", "mask", "mix-blend-mode")
+STENCILS = {"clip-path": "clipPath", "mask": "mask"}  # The element that each property refers to.
+PROPERTIES = (
+    *INHERITED,
+    *EFFECTS,
+    "clip-path",
+    "display",
+    "mask-type",
+    "opacity",
+    "transform",
+    "transform-box",
+    "transform-origin",
+)
 WHOLE = re.compile(r"1(\.0*)?|100%")
 STEPS_PER_SELECTOR = 200  # What compiling one costs.
 LONGEST_VALUE = 1000  # Characters. Every shape looks at what it inherits, so the rest is dropped.
@@ -47,7 +59,10 @@ def own_styles(root: Element) -> dict[Element, Style]:
         style = {key: element.attrib[key] for key in PROPERTIES if key in element.attrib}
         for layer in [normal for normal, _ in layers] + [important for _, important in layers]:
             style |= layer
-        values = ((key, value[:LONGEST_VALUE].strip().lower()) for key, value in style.items())
+        values = ((key, value[:LONGEST_VALUE].strip()) for key, value in style.items())
+        values = (
+            (key, value if key in STENCILS and "#" in value else value.lower()) for key, value in values
+        )
         styles[element] = {key: value for key, value in values if value not in ("", "inherit")}
     return styles
 
