@@ -33,6 +33,9 @@ CLIPPED_SVG = b"""<svg><clipPath id="a" clipPathUnits="objectBoundingBox" transf
 <mask id="m" clip-path="url(#a)"><rect width="9" height="9" fill="#fff"/><path d="M1 1h3v3z"/></mask>
 <g clip-path="url(#a)"><circle r="9" mask="url(#m)"/>
 <path d="M1 1L7 8" stroke="red" mask="url(#m)"/></g></svg>"""
+PEN_SVG = b'<svg><path d="M 0,0 Q %s Z"/></svg>' % b" ".join(
+    b"%d.25,%d.5" % (min(x, 400 - x), 4 * (x > 200)) for x in range(0, 400, 10)
+)
 INKML = b"""<ink><definitions><context xml:id="c"><inkSource xml:id="s"><traceFormat xml:id="f">
 <channel name="Y" orientation="-ve"/><channel name="X"/><channel name="F"/></traceFormat></inkSource>
 </context>
@@ -150,7 +153,7 @@ def quickdraw_seeds():
 
 
 PARSERS = {
-    "svg": Parser(".svg", read_drawings, lambda: [SVG, FILLED_SVG, CLIPPED_SVG]),
+    "svg": Parser(".svg", read_drawings, lambda: [SVG, FILLED_SVG, CLIPPED_SVG, PEN_SVG]),
     "inkml": Parser(".inkml", read_drawings, lambda: [INKML]),
     "dxf": Parser(".dxf", read_drawings, dxf_seeds),
     "quickdraw": Parser(".ndjson", read_drawings, quickdraw_seeds),

@@ -154,6 +154,28 @@ def test_a_clipped_fill_is_one_closed_outline_cut_exactly(read_text):
     assert sorted(stroke[1:].round(6).tolist()) == [[50, 60], [50, 99], [99, 60], [99, 99]]
 
 
+def smooth_path(ring):
+    """Quadratic curves through the midpoints, as whiteboard programs write an outline."""
+    pairs = zip(ring, (ring + np.roll(ring, -1)) / 2, strict=True)
+    curves = " ".join(f"{a.real:.2f},{a.imag:.2f} {b.real:.2f},{b.imag:.2f}" for a, b in pairs)
+    return f'<path d="M {ring[0].real:.2f},{ring[0].imag:.2f} Q {curves} Z"/>'
+
+
+def test_a_pen_stroke_exported_as_a_fill_is_its_centre_line(read_text):
+    turns = np.exp(1j * np.linspace(0, 5, 60))
+    ribbon = np.r_[64 * turns, 56 * turns[::-1]] + (100 + 100j)
+    (stroke,) = read_text(page(smooth_path(ribbon)), ".svg").strokes
+    line = (stroke - 100) @ (1, 1j)
+    assert np.abs(np.abs(line) - 60).max() < 1.5
+    assert np.ptp(np.unwrap(np.angle(line))) == pytest.approx(5, abs=0.2)
+
+
+def test_a_smooth_blob_keeps_its_outline(read_text):
+    angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    svg = page(smooth_path(80 * np.cos(angles) + 30j * np.sin(angles) + (100 + 100j)))
+    assert_same_lines(read_text(svg, ".svg"), svg)
+
+
 def test_a_clip_path_that_clips_itself_is_refused(read_text):
     shape = '<circle r="9" clip-path="url(#k)"/>'
     with pytest.raises(LimitError, match="contains itself"):
@@ -244,7 +266,20 @@ def test_small_files_that_describe_too_much_are_refused(read_text, cause):
         read_text(PAST_A_LIMIT[cause], ".svg")
 
 
-@pytest.mark.parametrize("name", ["excalidraw_small", "illustrator_code", "vpype_layers"])
+@pytest.mark.parametrize("name", ["illustrator_code", "vpype_layers"])
 def test_real_files_are_what_a_viewer_shows(shared_data, name):
     path = shared_data / "formats" / "svg" / f"{name}.svg"
     assert_same_lines(read_drawings(path)[0], path.read_text())
+
+
+def test_real_whiteboard_strokes_are_single_lines_on_the_ink(shared_data):
+    path = shared_data / "formats" / "svg" / "excalidraw_small.svg"
+    *lines, dot = read_drawings(path)[0].strokes
+    png = resvg_py.svg_to_bytes(svg_string=path.read_text(), zoom=4, background="white")
+    ink = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("L")) < 128
+    depth = cv2.distanceTransform(np.uint8(ink), cv2.DIST_L2, 3)
+    assert len(lines) == 4
+    assert np.array_equal(dot[0], dot[-1])
+    for line in lines:
+        x, y = np.int32(line * 4).T
+        assert depth[y, x].min() > 6  # The pen is about 6 units wide, or 24 of these pixels.

@@ -15,6 +15,7 @@ from .curves import Expansion
 from .svg_clip import Area, Clipper, mask_area
 from .svg_geometry import Affine, Viewport
 from .svg_paint import WHITE, Shape, visible
+from .svg_pen import pen_line
 from .svg_style import STENCILS, Style, inherit, is_see_through, is_zero, own_styles, paint
 
 BROWSER_VIEWPORT = Viewport(0, 0, 300, 150)  # What percentages refer to in a file that gives no size.
@@ -34,7 +35,7 @@ class Context(NamedTuple):
     label: str | None = None
     is_see_through: bool = False
     depth: int = 0
-    is_in_clip_path: bool = False
+    stencil: str | None = None  # The tag of the clip path or mask that it is in.
 
 
 def read_tree(root: Element, name: str) -> Drawing:
@@ -75,6 +76,7 @@ class _Walk:
         self._by_id = {element.get("id"): element for element in reversed(list(root.iter()))}
         self._outlines: dict[tuple[Element, Viewport], list[Stroke]] = {}
         self._stencils: dict[tuple[Element, Viewport, bytes], list[Area] | None] = {}
+        self._pen_lines: dict[Element, Stroke | None] = {}
         self._path_cost = 0
         self._expansion = Expansion()
         self._clipper = Clipper()
@@ -149,7 +151,7 @@ class _Walk:
             matrix = matrix @ geometry.shift(*own.min(0)) @ np.diag([*np.ptp(own, axis=0), 1])
         key = (element, viewport, matrix.tobytes())
         if key not in self._stencils:
-            context = Context(matrix, viewport, style, depth=user.depth + 1, is_in_clip_path=is_clip)
+            context = Context(matrix, viewport, style, depth=user.depth + 1, stencil=element.tag)
             self._stencils[key] = self._areas(element, context)
         return self._stencils[key]
 
@@ -166,16 +168,21 @@ class _Walk:
     def _shape(self, element: Element, context: Context) -> Iterator[Shape]:
         style = context.style
         fill, stroke = paint(style, "fill"), paint(style, "stroke")
-        is_even_odd = style.get("clip-rule" if context.is_in_clip_path else "fill-rule") == "evenodd"
-        if context.is_in_clip_path:  # Only its geometry counts.
+        is_even_odd = style.get("clip-rule" if context.stencil == "clipPath" else "fill-rule") == "evenodd"
+        if context.stencil == "clipPath":  # Only its geometry counts.
             fill, stroke = WHITE, None
         if style.get("visibility") in ("hidden", "collapse") or not (fill or stroke):
             return
         # On a stroked path, a white or default fill is nearly always a leftover, not a wish to close it.
         closes = not stroke or ("fill" in style and fill not in (None, WHITE))
+        outlines = [self._expansion.add_stroke(each) for each in self._outline(element, context.viewport)]
+        if not stroke and not context.stencil and len(outlines) == 1:
+            if element not in self._pen_lines:
+                self._pen_lines[element] = pen_line(element.get("d", ""), outlines[0])
+            if (line := self._pen_lines[element]) is not None:
+                outlines, fill, stroke, closes = [line], None, fill, False
         strokes = []
-        for outline in self._outline(element, context.viewport):
-            self._expansion.add_stroke(outline)
+        for outline in outlines:
             if closes and len(outline) > 2 and (outline[0] != outline[-1]).any():
                 outline = np.vstack((outline, outline[:1]))
             if stroke or len(outline) > 3:
