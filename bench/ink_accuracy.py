@@ -14,7 +14,7 @@ from sketchdet_native.ink import InkSettings
 from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling, overlay
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink"))
-from corpus import spg, spg_categories
+from corpus import novice_categories, spg, spg_categories
 
 OVERLAYS = 400
 SIZES = {"heaped": (0.3, 1.0), "spread": (0.2, 0.5)}
@@ -47,13 +47,18 @@ def labelling(data):
 def overlays(data):
     rows = {
         "built in": builtin,
+        "650 drawings": trained(data, 650),
         "60 drawings": trained(data, 60),
         "650, paper": trained(data, 650, settings=InkSettings.PAPER),
     }
     drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
     recalls = {}
     for category in spg_categories(data):
-        models = {title: model(category) for title, model in rows.items()}
+        # A judge that has met the category before training began would flatter the training.
+        is_new = category not in novice_categories(data)
+        models = {
+            title: model(category) for title, model in rows.items() if is_new or "drawings" not in title
+        }
         for kind, sizes in SIZES.items():
             pages = overlay(drawings, category, OVERLAYS, sizes=sizes)
             for title, model in models.items():

@@ -28,7 +28,9 @@ aarch64-linux-gnu-g++ -std=c++20 -O3 -shared -fPIC -ffp-contract=off -fno-math-e
 
 arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E PYTHONHOME="$work/root/usr" -E PYTHONPATH="$work/site"
     -E LD_LIBRARY_PATH="$work/root/usr/lib/aarch64-linux-gnu:$work/root/lib/aarch64-linux-gnu" "$work/root/usr/bin/python3.11")
-"${arm[@]}" -c 'from sketchdet_native import _core; print(_core.instruction_set())'
-"${arm[@]}" "${detect[@]}" >"$work/arm.json"
 "$python" "${detect[@]}" >"$work/here.json"
-"$python" "$checkout/tests/compare_detections.py" "$work/here.json" "$work/arm.json"
+for cpu in cortex-a72 neoverse-n1; do # Without dot products, and with them
+    QEMU_CPU=$cpu "${arm[@]}" -c 'from sketchdet_native import _core; print(_core.instruction_set())'
+    QEMU_CPU=$cpu "${arm[@]}" "${detect[@]}" >"$work/arm.json"
+    "$python" "$checkout/tests/compare_detections.py" "$work/here.json" "$work/arm.json"
+done

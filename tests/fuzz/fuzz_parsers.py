@@ -9,7 +9,8 @@ from pathlib import Path
 import atheris
 
 TRACED = ["sketchdet_native", "svgelements", "cssselect2"]
-UNTRACED = ["sketchdet_native.vector.svg_paint"]  # Atheris leaks the large arrays that it compares.
+# Atheris leaks the large arrays that it compares.
+UNTRACED = [f"sketchdet_native.vector.svg_{name}" for name in ("clip", "paint", "pen")]
 TOKENS = [rb"(?m)(?<!^ )(?<!^  )-?\b\d+(?:\.\d+)?", rb'"[^"]*"', rb"<[^<>]*/>", rb"\[[^][]*\]"]
 AWKWARD = b"0 -1 1 2 .5 1e-320 1e-9 99999 1e14 1e308 1e999 NaN 99999999999999999999 [] null".split()
 

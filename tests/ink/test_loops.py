@@ -20,7 +20,7 @@ from sketchdet_native.ink.groups import Groups, describe
 from sketchdet_native.ink.layout_learning import minimum_spanning_tree
 from sketchdet_native.ink.loops.min_sum import RELATIONS, MinSum, relate
 from sketchdet_native.ink.loops.nearby import Nearby
-from sketchdet_native.ink.network import Network, Targets, layer_shapes
+from sketchdet_native.ink.network import VERDICT_WEIGHT, Network, Targets, layer_shapes
 from sketchdet_native.ink.strokes import Strokes
 
 seeds = st.integers(0, 2**31)
@@ -61,9 +61,9 @@ def test_neighbours_are_the_least_remote(seed, count):
     x, y, size = (np.asarray(each) for each in (strokes.x, strokes.y, strokes.size))
     for i in range(0, count, 7):
         ratio = size / size[i]
-        remoteness = 2 * np.hypot(x - x[i], y - y[i]) / (size + size[i])
-        remoteness += np.maximum(0.3 * (1 - ratio), 0.15 * (ratio - 1))
-        expected = [j for j in np.argsort(remoteness) if j != i and remoteness[j] < 2][:6]
+        apart = 2 * np.hypot(x - x[i], y - y[i]) / (size + size[i])
+        remoteness = apart + np.where(ratio < 1, 0.5, 0.15) * (ratio - 1)
+        expected = [j for j in np.argsort(remoteness) if j != i and max(apart[j], remoteness[j]) < 2][:6]
         assert set(found[i]) - {i} == set(expected)
 
 
@@ -121,7 +121,8 @@ def test_the_gradient_matches_finite_differences():
         names, verdicts, _ = Network({**layers, key: layers[key] + step})(rows)
         names, verdicts = names.astype(float), verdicts.astype(float)
         logs = names - np.logaddexp.reduce(names, axis=1, keepdims=True)
-        return (np.logaddexp(0, verdicts) - targets.verdicts * verdicts).sum() - (targets.names * logs).sum()
+        judged = (np.logaddexp(0, verdicts) - targets.verdicts * verdicts).sum()
+        return VERDICT_WEIGHT * judged - (targets.names * logs).sum()
 
     slopes = {key: np.zeros_like(matrix) for key, matrix in layers.items()}
     Network(layers).gradient(rows, targets, slopes)

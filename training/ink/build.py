@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import click
-from corpus import GENERATORS, corpus, spg_categories
+from corpus import DATA, GENERATORS, corpus, spg_categories
 
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.model import SUFFIX
@@ -14,9 +14,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option(
-    "--data", type=FOLDER, default=ROOT.parent / "shared/data/ink", help="Holds parts/ and unlabelled/."
-)
+@click.option("--data", type=FOLDER, default=DATA, help="Holds parts/ and unlabelled/.")
 @click.option("--out", type=FOLDER, default=ROOT / "python/sketchdet_native/ink/builtin")
 @click.option("--effort", default="thorough")
 def build(names, data, out, effort):

@@ -14,6 +14,7 @@ from scenery import SCENERY
 from sketchdet_native.drawing import Drawing
 from sketchdet_native.vector import read_drawings
 
+DATA = Path(__file__).resolve().parents[3] / "shared/data/ink"
 GENERATORS = {"body": figures.body, "face": figures.face, "flower": things.flower, "house": things.house}
 GENERATED = 2000  # Drawings per category.
 REPEATS = 6  # A model-labelled real drawing counts as so many generated ones.
@@ -23,6 +24,11 @@ FACE_NAMES = {"outline of face": "face", "hair": "face", "moustache": "mouth", "
 
 def spg_categories(ink: Path) -> list[str]:
     return sorted(path.name.split(".")[0] for path in (ink / "parts").glob("*.train.ndjson"))
+
+
+def novice_categories(ink: Path) -> list[str]:
+    """Those that the untaught judge has seen."""
+    return spg_categories(ink)[::2]
 
 
 @cache

@@ -54,7 +54,8 @@ class Pen:
             path = np.interp(
                 along.clip(late * self.chance(0.6), along[-1] - early * self.chance(0.6)), along, path
             )
-            path = path + 0.02 * self.sloppiness * size * complex(*self.normal(size=2))
+            slip = 0.07 if self.chance(0.12 * self.sloppiness) else 0.02 * self.sloppiness
+            path = path + slip * size * complex(*self.normal(size=2))
             waves = np.arange(1, 6)[:, None]
             swings = self.normal(size=(5, 1)) + 1j * self.normal(size=(5, 1))
             phases = waves * np.pi * along / max(along[-1], 2 * size, 1e-9) * 1.5 + self.between(0, 7, (5, 1))
@@ -112,12 +113,14 @@ class Pen:
         self.draw(part, base + step * (np.sin(np.pi * turns) + 0.5j * fatness * np.sin(2 * np.pi * turns)))
 
     def drawing(self, category):
-        """The finished drawing: bent, tilted, scaled, and simplified as drawing programs do."""
+        """The finished drawing: stretched, bent, tilted, scaled, and simplified as drawing programs do."""
         turn = np.exp(1j * np.radians(self.normal(0, 4 if self.chance(0.9) else 20)))
         points = np.concatenate(self.strokes)
         middle, reach = points.mean(), np.abs(points - points.mean()).max()
         bends = 0.05 * self.sloppiness * (self.normal(size=3) + 1j * self.normal(size=3))
+        stretch = np.exp(self.normal(0, 0.18))
         paths = [(path - middle) / reach for path in self.strokes]
+        paths = [z.real + 1j * z.imag * stretch for z in paths]
         paths = [turn * (z + bends @ [z.real**2, z.real * z.imag, z.imag**2]) for z in paths]
         strokes = [np.column_stack([path.real, path.imag]) for path in paths]
         return Drawing(simplified(strokes, self.rng), parts=self.parts, category=category)

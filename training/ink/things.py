@@ -12,14 +12,18 @@ def house(pen: Pen):
     walls = [corner + 0.045 * pen.sloppiness * complex(*pen.normal(size=2)) for corner in walls]
     eave, peak = (
         0.5 + (pen.between(0.03, 0.2) if pen.chance(0.4) else 0),
-        -1j * pen.between(0.2, 0.8 if height < 1.1 else 1.2),
+        -1j * pen.between(0.2, 0.8 if height < 1.1 and pen.chance(0.8) else 1.5),
     )
     kind = pen.pick(gable=7, hipped=1.3, flat=1.6, deep=1)
     ridge = pen.between(0.2, 0.45)
     tops = {"hipped": [peak * 0.7 - ridge, peak * 0.7 + ridge], "flat": [-eave - 0.12j, eave - 0.12j]}
     roof = [-eave, *tops.get(kind, [peak + pen.normal(0, 0.07)]), eave]
     style = pen.pick(box=4, cup=3, arch=1.5, posts=1)
-    if style == "box":
+    if style == "box" and pen.chance(0.15):  # The top of the walls is drawn in a hurry.
+        pen.polygon(
+            "building", [*walls[:2], pen.normal(0, 0.2) - 1j * pen.between(0.05, 0.3), *walls[2:]], lift
+        )
+    elif style == "box":
         pen.polygon("building", walls, lift)
     elif style == "arch":
         pen.lines("building", walls, lift)
@@ -31,6 +35,11 @@ def house(pen: Pen):
     if kind != "flat" or pen.chance(0.5):
         is_closed = pen.chance(0.65 if style in ("cup", "posts") else 0.25)
         (pen.polygon if is_closed else pen.lines)("roof", roof, lift)
+    for level in np.linspace(0, 1, pen.count(4, 6))[1:-1] if kind == "gable" and pen.chance(0.1) else ():
+        pen.draw("roof", level * peak + (1 - level) * np.array([-eave, eave]))
+        if pen.chance(0.6):
+            x = (2 * level - 1) * eave
+            pen.draw("roof", [x, x + peak * (1 - abs(x) / eave)])
     if kind == "deep":
         back = (1 if pen.chance(0.5) else -1) * pen.between(0.5, 1.3) - 1j * pen.between(0, 0.25)
         edge = np.sign(back.real) * 0.5
@@ -79,6 +88,8 @@ def _windows(pen: Pen, height, door, share):
     floors = pen.count(1, int(2.5 * height)) if height > 1.1 else 1
     has_bars, is_round = pen.chance(0.35), pen.chance(0.12)
     sides = SIDES if pen.chance(0.75) else [SIDES[int(door < 0)]]
+    if height > 1.2 and pen.chance(0.25):  # One column of large windows
+        half, apart, sides = pen.between(0.15, 0.3), pen.between(0, 0.08), sides[:1]
     for level in (np.arange(floors) + pen.between(0.35, 0.75)) * height * 0.65 / floors:
         for side, name in sides:
             centre, part = side * apart + 1j * (level + pen.normal(0, 0.02)), f"{name} window"

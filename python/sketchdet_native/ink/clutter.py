@@ -54,7 +54,7 @@ def compose(lessons: Lessons, background: Examples, count: int, rng: np.random.G
     """`count` scenes, from crowded to sparse, each with two drawings of the category."""
     columns = int(count**0.5) + 1
     centres = np.column_stack(np.divmod(np.arange(count), columns)) * SCENE_SPACING
-    spreads = rng.choice([0.3, 0.4, 0.5, 0.8, 1.2], count)
+    spreads = rng.choice([0.25, 0.35, 0.5, 0.8, 1.2], count)
 
     def placed(strokes: Strokes, groups: Groups, scenes: Indices, shifts: Floats | float = 0.0) -> Strokes:
         sizes = np.exp(rng.uniform(np.log(0.25), 0, len(scenes)))[:, None, None]

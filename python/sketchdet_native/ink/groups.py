@@ -9,6 +9,8 @@ from .loops.nearby import Nearby
 from .loops.shape import Measures
 from .strokes import Flags, Floats, Indices, Singles, offsets, ranges
 
+REACH = 1.6  # Surroundings are no more remote than this.
+
 
 class Groups(NamedTuple):
     """Group g holds the strokes `members[starts[g]:starts[g + 1]]`, and at least one."""
@@ -70,7 +72,7 @@ def describe_with_surroundings(strokes: Measures, groups: Groups, nearby: Nearby
     boxes = groups.boxes(strokes)
     starts = np.zeros_like(groups.starts)
     rows = np.empty(len(groups.members) + most * len(boxes), np.intp)
-    nearby.surround(groups.starts, groups.members, boxes, 1.7, most, starts, rows)
+    nearby.surround(groups.starts, groups.members, boxes, REACH, most, starts, rows)
     return _describe(strokes, Groups(starts, rows[: starts[-1]]), groups.counts, boxes)
 
 

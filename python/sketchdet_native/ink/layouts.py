@@ -14,7 +14,7 @@ from .settings import InkSettings
 from .strokes import Indices, Singles, offsets
 
 NEVER = 1e4  # The cost of what must not happen: a hidden stroke used, or a needed part left out.
-NEIGHBOURS, REACH = 24, 2.0  # A flexible part is sought among so many strokes, no more remote than this.
+NEIGHBOURS, REACH = 52, 1.6  # A flexible part is sought among so many strokes, no more remote than this.
 ALL_NEIGHBOURS = 128  # The paper tries every pair of strokes, as its setting does here up to this many.
 
 
@@ -61,7 +61,6 @@ class Matches(NamedTuple):
     groups: Groups
     parts: Indices
     costs: Singles
-    roots: Indices
 
 
 class Matcher:
@@ -74,13 +73,13 @@ class Matcher:
         self.hidden = np.asarray(nearby.hidden).view(np.bool_)
         self.neighbours = np.empty((count, min(most, count)), np.intp)
         nearby.list_neighbours(reach, self.neighbours)
+        self.crowding = np.count_nonzero(self.neighbours != np.arange(count)[:, None]) / count
         self.relations = np.zeros((count, RELATIONS, self.neighbours.shape[1]), np.float32)
         relate(strokes, np.arange(count), self.neighbours, self.relations)
         self.unary = layouts.unary @ appearance_terms(strokes).T
-        self.untried = np.ones(count, np.bool_)
 
     def best(self, most: int) -> Matches:
-        """The cheapest match from each of up to `most` root strokes that are visible and not yet tried."""
+        """The cheapest match from each of up to `most` root strokes that are not hidden."""
         layouts = self.layouts
         cost = self.unary + np.float32(100 * NEVER) * self.hidden
         trees = MinSum(
@@ -95,13 +94,12 @@ class Matcher:
         root_nodes = np.flatnonzero(layouts.parent < 0)
         by_layout = cost[root_nodes]
         least = by_layout.min(0)
-        free = np.flatnonzero(self.untried & ~self.hidden)
+        free = np.flatnonzero(~self.hidden)
         roots = free[np.argsort(least[free], kind="stable")[:most]]
-        self.untried[roots] = False
         nodes = root_nodes[by_layout[:, roots].argmin(0)]
         widest = np.diff(root_nodes, append=len(layouts.parent)).max()
         assigned = np.full((len(roots), widest), -1, np.intp)
         trees.trace(nodes, roots, self.distinct, assigned)
         match, node = np.nonzero(assigned >= 0)
         groups = Groups(offsets((assigned >= 0).sum(1)), assigned[match, node])
-        return Matches(groups, layouts.part[nodes[match] + node], least[roots], roots)
+        return Matches(groups, layouts.part[nodes[match] + node], least[roots])

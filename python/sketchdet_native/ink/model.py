@@ -66,7 +66,7 @@ class InkModel:
         labels and teach `detect` what to pass over. `effort` is "fast", "balanced" or "thorough".
         """
         from .examples import check_training
-        from .training import train
+        from .training import novice, train
 
         if effort not in EFFORTS:
             raise OptionError(f"effort: must be one of {', '.join(EFFORTS)}, not {effort!r}")
@@ -75,7 +75,8 @@ class InkModel:
         settings = settings or InkSettings()
         own, others = _listed(drawings, "drawings"), _listed(background, "background")
         category, parts = check_training(own, category)
-        return cls(category, parts, settings, train(own, parts, others, settings, EFFORTS[effort], seed))
+        arrays = train(own, parts, others, settings, EFFORTS[effort], novice(), seed)
+        return cls(category, parts, settings, arrays)
 
     @staticmethod
     def builtin_names() -> list[str]:

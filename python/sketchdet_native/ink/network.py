@@ -16,6 +16,7 @@ from .loops.layers import adam, add_up, pool, rectify, unpool
 from .strokes import Singles, offsets
 
 VERDICT_WIDTH = 48
+VERDICT_WEIGHT = 6  # A verdict counts as much in training as so many names.
 
 
 class Outputs(NamedTuple):
@@ -68,7 +69,8 @@ class Network:
         names, verdicts, (first, first_pooled, second, second_pooled, whole) = self(rows)
         weights = targets.names @ np.ones((names.shape[1], 1), np.float32)
         slope = _back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
-        above = _back(sigmoid(verdicts) - targets.verdicts, whole, layers["verdicts"], out["verdicts"])
+        error = VERDICT_WEIGHT * (sigmoid(verdicts) - targets.verdicts)
+        above = _back(error, whole, layers["verdicts"], out["verdicts"])
         above = _back(above * (whole > 0), second_pooled, layers["whole"], out["whole"])
         unpool(second, starts, rows.shares, second_pooled, above, slope)
         summed = np.zeros((len(whole), slope.shape[1]), np.float32)
@@ -111,9 +113,15 @@ class Trainer:
     """Fits a network by Adam, over so many calls of `fit`. The first call's rows standardise all."""
 
     def __init__(
-        self, shapes: Mapping[str, tuple[int, int]], schedule: Schedule, rounds: int, rng: np.random.Generator
+        self,
+        shapes: Mapping[str, tuple[int, int]],
+        schedule: Schedule,
+        rounds: int,
+        rng: np.random.Generator,
+        start: Network | None = None,
     ) -> None:
-        self.schedule, self.rounds, self.done = schedule, rounds, 0
+        """`start` gives the first weights. Of its names, only the last is known, and is this one's last."""
+        self.schedule, self.rounds, self.done, self.is_warm = schedule, rounds, 0, start is not None
         self.centre, self.gain = np.zeros(CONTEXT, np.float32), np.ones(CONTEXT, np.float32)
         edges = offsets([rows * columns for rows, columns in shapes.values()])
         self.weights, self.slope = rng.standard_normal(edges[-1], np.float32), np.zeros(edges[-1], np.float32)
@@ -125,6 +133,8 @@ class Trainer:
         )
         for key, matrix in self.layers.items():
             matrix *= (0.3 if key == "shared" else 0.7) / len(matrix) ** 0.5
+            if start:
+                matrix[:, -start.layers[key].shape[1] :] = start.layers[key]
 
     def fit(self, rows: Rows, targets: Targets) -> None:
         """Learn a round of examples. The rows' features are overwritten."""
@@ -132,6 +142,10 @@ class Trainer:
         if not self.done:
             sample = rows.features[:: len(rows.features) // 2000 + 1]
             self.centre, self.gain = sample.mean(0), 1 / (sample.std(0) + 0.1)
+            if self.is_warm:
+                first = self.layers["first"]
+                first[-1] += self.centre @ first[:-1]
+                first[:-1] /= self.gain[:, None]
         rows.features[:] -= self.centre
         rows.features[:] *= self.gain
         network = Network(self.layers)

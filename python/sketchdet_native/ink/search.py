@@ -22,10 +22,14 @@ class Budget(NamedTuple):
     surroundings: int  # Strokes that it weighs beside a group's own.
 
 
-PASSES = (Budget(4, 0), Budget(14, 26), Budget(25, 26), Budget(25, 12))
+PASSES = (Budget(3, 0), Budget(20, 40), Budget(33, 40), Budget(50, 40), Budget(50, 20))
 FEWEST_STROKES = 100  # A smaller drawing gets as many groups as one of this size.
-HOPELESS = 0.01  # A group with less chance than this of being on an object goes no further.
+BELONGS = 0.3  # A stroke with this chance of being part of the object is a member in the next pass.
+CROWDED, MOST_EASE = 36, 3.0  # The neighbours per stroke for which the budgets are meant.
+HOPELESS = 0.02  # A group with less chance than this of being on an object goes no further.
+PROMISING = 0.85  # One with this chance goes on even if the pass has its fill of groups.
 ALIKE = 0.7  # Groups are alike if this share of their strokes are in both.
+PLAIN = 0.8  # An object of this score is hardly ever there by chance.
 SURE = 0.5  # An object of this score hides its strokes from later rounds.
 MOST_SHARED = 0.4  # A candidate is dropped if better ones have taken more than this share of its ink.
 COST_PER_LOGIT = 4.0  # Turns the cost of a match into a score, where no network does.
@@ -54,8 +58,13 @@ def group_count(strokes: int, number: int = 0) -> int:
     return max(strokes, FEWEST_STROKES) // PASSES[number].strokes_per_group
 
 
-def passes(judge: Network, strokes: Measures, nearby: Nearby, groups: Groups) -> Iterator[Pass]:
-    """Let the judge redraw the groups' membership several times, going on with the most promising."""
+def passes(
+    judge: Network, strokes: Measures, nearby: Nearby, groups: Groups, ease: float = 1
+) -> Iterator[Pass]:
+    """Let the judge redraw the groups' membership several times, going on with the most promising.
+
+    It goes on with `ease` times as many as usual.
+    """
     for number, (_, surroundings) in enumerate(PASSES, 1):
         rows = describe_with_surroundings(strokes, groups, nearby, surroundings)
         outputs = judge(rows)
@@ -65,17 +74,19 @@ def passes(judge: Network, strokes: Measures, nearby: Nearby, groups: Groups) ->
             return
         belonging = 1 - softmax(outputs.names)[:, -1]
         peaks = np.maximum.reduceat(belonging, rows.groups.starts[:-1])
-        groups = rows.groups.where(belonging >= np.minimum(peaks, 0.5).repeat(rows.groups.counts))
-        groups = groups.take(_promising(groups, verdicts[:, 0], group_count(len(strokes.x), number)))
+        groups = rows.groups.where(belonging >= np.minimum(peaks, BELONGS).repeat(rows.groups.counts))
+        most = round(ease * group_count(len(strokes.x), number))
+        groups = groups.take(_promising(groups, verdicts[:, 0], most))
 
 
 def _promising(groups: Groups, promise: Singles, most: int) -> Indices:
-    """The best groups that are not much like a better one: up to `most`, and all that are sure."""
+    """The best groups that are not much like a better one: `most`, or up to twice that if promising."""
     members, starts, chances = groups.members.tolist(), groups.starts.tolist(), promise.tolist()
     kept: list[int] = []
     holders: dict[int, set[int]] = {}
     for group in (-promise).argsort(kind="stable").tolist():
-        if kept and chances[group] < (HOPELESS if len(kept) < most else SURE):
+        least = HOPELESS if len(kept) < most else PROMISING
+        if kept and (chances[group] < least or len(kept) >= 2 * most):
             break
         own = set(members[starts[group] : starts[group + 1]])
         rivals = (holders[stroke] for stroke in own if stroke in holders)
@@ -94,12 +105,14 @@ def search(
     nearby = Nearby(strokes)
     matcher = Matcher(layouts, settings, strokes, nearby)
     hidden, length = matcher.hidden, np.asarray(strokes.length) + 1e-12
+    # Where strokes have few neighbours, a group has few surroundings, and more groups take the same time.
+    ease = min(max(CROWDED / (matcher.crowding + 1), 1), MOST_EASE)
     found: list[Candidate] = []
     doubtful: list[Candidate] = []
-    while (matcher.untried & ~hidden).any():
+    while not hidden.all():
         matches = matcher.best(group_count(len(hidden) - hidden.sum()) if judge else 1)
         if judge:
-            *_, last = passes(judge, strokes, nearby, matches.groups)
+            *_, last = passes(judge, strokes, nearby, matches.groups, ease)
             scores = last.verdicts[:, 1].tolist()
             candidates = [Candidate(score, last.groups.group(n), None) for n, score in enumerate(scores)]
         else:
@@ -109,8 +122,9 @@ def search(
         sure = _take([each for each in candidates if each.score >= SURE], hidden, length)
         found += sure
         doubtful += [each for each in candidates if each.score < SURE]
-        # Another round is worth its time only if this one's matches went in good part to objects.
-        if hidden[matches.roots].mean() < (0.2 if len(sure) > 1 else 0.5):
+        # Another round is worth its time only if objects may have crowded out others.
+        room = round(ease * group_count(len(hidden), -1)) if judge else 0
+        if not sure or (len(sure) <= room and sum(each.score >= PLAIN for each in sure) < room):
             break
     return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)
 

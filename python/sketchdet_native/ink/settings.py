@@ -33,12 +33,11 @@ class Effort(NamedTuple):
     copies: int  # Distorted copies per drawing, to learn names from.
     judging_rounds: int
     scenes: float  # Cluttered scenes per drawing, to learn detection from.
-    judge_width: int
     judging: Schedule
 
 
 EFFORTS = {
-    "fast": Effort(1, 10, 2, 0.4, 64, Schedule(epochs=2, batch=192, rate=4e-3, decay=0.1, noise=0.2)),
-    "balanced": Effort(2, 10, 6, 0.5, 96, Schedule(epochs=2, batch=256, rate=2.5e-3, decay=0.1, noise=0.15)),
-    "thorough": Effort(3, 10, 18, 0.3, 96, Schedule(epochs=2, batch=384, rate=2e-3, decay=0.15, noise=0.15)),
+    "fast": Effort(1, 10, 2, 0.3, Schedule(epochs=2, batch=192, rate=4e-3, decay=0.1, noise=0.2)),
+    "balanced": Effort(2, 10, 10, 0.3, Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15)),
+    "thorough": Effort(3, 10, 100, 0.3, Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1)),
 }

@@ -1,6 +1,8 @@
 """Train a model: the layouts, the namer on clean drawings, and the judge on what it meets in clutter."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,8 @@ from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
 USUAL_STROKES = 40  # Per drawing, at most.
-NAMER_WIDTH = 64
+NAMER_WIDTH, JUDGE_WIDTH = 64, 96
+NOVICE = Path(__file__).with_name("novice.npz")
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
 NAMING_LOOSENESS = 0.06
 SMOOTHING = 0.05  # The share of each label that is spread over all parts, since people mislabel some.
@@ -34,9 +37,10 @@ def train(
     background: Sequence[Drawing],
     settings: InkSettings,
     effort: Effort,
+    start: Network | None,
     seed: int,
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of a model."""
+    """The arrays of a model. Its judge is taught from `start` on."""
     rng = np.random.default_rng(seed)
     examples = gather(drawings, parts)
     lessons = prepare(examples, rng)
@@ -53,8 +57,15 @@ def train(
     sections = {"layouts": layouts._asdict()}
     if settings.rescore:
         sections["namer"] = train_namer(lessons, effort, rng).to_arrays()
-        sections["judge"] = train_judge(lessons, others, layouts, settings, effort, rng).to_arrays()
+        sections["judge"] = train_judge(lessons, others, layouts, settings, effort, start, rng).to_arrays()
     return {f"{name}.{key}": array for name, arrays in sections.items() for key, array in arrays.items()}
+
+
+@cache
+def novice() -> Network:
+    """The judge that every category's starts from. It knows how strokes hang together, and no part names."""
+    with np.load(NOVICE) as arrays:
+        return Network.from_arrays(arrays, 1, VERDICTS)
 
 
 def _scale(lessons: Lessons) -> int:
@@ -83,12 +94,13 @@ def train_judge(
     layouts: Layouts,
     settings: InkSettings,
     effort: Effort,
+    start: Network | None,
     rng: np.random.Generator,
 ) -> Network:
     """Each round learns from the groups that the judge of the round before comes to in fresh scenes."""
     part_count, count = lessons.examples.parts.shape[1], round(effort.scenes * _scale(lessons))
-    shapes = layer_shapes(effort.judge_width, part_count + 1, VERDICTS)
-    trainer = Trainer(shapes, effort.judging, effort.judging_rounds, rng)
+    shapes = layer_shapes(JUDGE_WIDTH, part_count + 1, VERDICTS)
+    trainer = Trainer(shapes, effort.judging, effort.judging_rounds, rng, start)
     for done in range(effort.judging_rounds):
         scenes = compose(lessons, background, count, rng)
         met = list(_meet(scenes, layouts, settings, trainer.network() if done else None))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .shape import APPEARANCE, Measures
 
-PEERS = 24  # A stroke is compared with at most so many of its group's longest members.
+PEERS = 16  # A stroke is compared with at most so many of its group's longest members.
 CONTEXT = APPEARANCE + 26 + 16 + 23 + 3 * 12  # Numbers per stroke: its look, place, ink, survey and partners.
 
 
@@ -117,8 +117,8 @@ class Context:
         row, first = self.row, self.column
         for _ in range(16):
             self._put(0.0)
-        weight = math.sqrt(min(self.strokes.length[i] * self.per_size, 4.0)) / 4
-        for k in range(1, outline_count, 2):
+        weight = math.sqrt(min(self.strokes.length[i] * self.per_size, 4.0)) / 2
+        for k in range(2, outline_count, 4):
             x = 1.5 + clip(1.7 * (u + self.strokes.outline[i, 0, k] * per_x), 1.499)
             y = 1.5 + clip(1.7 * (v + self.strokes.outline[i, 1, k] * per_y), 1.499)
             left, top = int(x), int(y)
@@ -129,21 +129,21 @@ class Context:
             self.out[row, cell + 5] += right * lower
 
     def _gap(self, i: int, sample: int, j: int) -> float:
-        """The distance from a sample of stroke i to stroke j, up to a fifth."""
-        return min(self.strokes.gap(i, sample, j, 0.2 * self.size) * self.per_size, 0.2)
+        """The distance from a sample of stroke i to stroke j, up to a tenth."""
+        return min(self.strokes.gap(i, sample, j, 0.1 * self.size) * self.per_size, 0.1)
 
     def _put_contacts(self, i: int) -> None:
         """Where the stroke touches others. Fills `gaps`: its ends and middle to each, and theirs to it."""
         strokes, gaps = self.strokes, self.gaps
         last = strokes.outline.shape[2] - 1
-        first_gap = last_gap = middle_gap = first_joint = last_joint = 0.2
+        first_gap = last_gap = middle_gap = first_joint = last_joint = 0.1
         touching = touched = 0.0
         for p in range(self.peer_count):
             j = self.peers[p]
             apart_x = abs(strokes.x[i] - strokes.x[j]) - (strokes.width[i] + strokes.width[j]) / 2
             apart_y = abs(strokes.y[i] - strokes.y[j]) - (strokes.height[i] + strokes.height[j]) / 2
-            if j == i or max(apart_x, apart_y) * self.per_size > 0.2:
-                gaps[p, 0] = gaps[p, 1] = gaps[p, 2] = gaps[p, 3] = 0.2
+            if j == i or max(apart_x, apart_y) * self.per_size > 0.1:
+                gaps[p, 0] = gaps[p, 1] = gaps[p, 2] = gaps[p, 3] = 0.1
                 continue
             gaps[p, 0], gaps[p, 1] = self._gap(i, 0, j), self._gap(i, last, j)
             gaps[p, 2] = self._gap(i, last // 2, j)
@@ -159,7 +159,7 @@ class Context:
         self._put(closeness(middle_gap))
         self._put(closeness(min(first_joint, last_joint)))
         self._put(closeness(max(first_joint, last_joint)))
-        self._put(closeness(min(4 * first_gap, 4 * last_gap, 0.2)))
+        self._put(closeness(min(4 * first_gap, 4 * last_gap, 0.1)))
         self._put(math.sqrt(touching))
         self._put(math.sqrt(touched))
         # Which way the stroke points away from what holds it.
@@ -286,5 +286,5 @@ def clip(value: float, bound: float) -> float:
 
 
 def closeness(gap: float) -> float:
-    """1 where strokes touch, falling to 0 at a gap of a fifth."""
-    return (0.2 - gap) / (0.2 + 4 * gap)
+    """1 where strokes touch, falling to 0 at a gap of a tenth."""
+    return (0.1 - gap) / (0.1 + 2 * gap)

@@ -13,7 +13,7 @@ cdef class Nearby:
     cdef double[::1] remoteness
     cdef readonly unsigned char[::1] hidden
     cdef Py_ssize_t count
-    cdef double reach
+    cdef double reach, worst
 
     @cython.locals(least=cython.double, most=cython.double)
     cdef void _bound(self, Py_ssize_t leaves) noexcept
@@ -28,3 +28,6 @@ cdef class Nearby:
     cdef void _visit(self, Py_ssize_t node, double x, double y, double size, Py_ssize_t most) noexcept
     @cython.locals(within=Py_ssize_t, kept=Py_ssize_t)
     cdef void _keep_nearest(self, Py_ssize_t most) noexcept
+
+
+cdef double charge(double ratio) noexcept

@@ -15,7 +15,8 @@ class Nearby:
     """A k-d tree over the strokes' centres. Node n has the children 2n and 2n + 1.
 
     A stroke's remoteness from a query is the distance between their centres over their mean size, so that it
-    is under 1 where they overlap, plus a charge for being much smaller or larger.
+    is under 1 where they overlap. Of those within reach, a search keeps the least remote. It favours small
+    ones, which in a heap are less often there by chance than large ones are.
     """
 
     def __init__(self, strokes: Measures) -> None:
@@ -35,7 +36,8 @@ class Nearby:
         self.least, self.most = np.zeros((2, 2 * leaves, 3))
         self.hidden = np.zeros(count, np.uint8)
         self.found, self.remoteness = np.zeros(count, np.intp), np.zeros(count)
-        self.count, self.reach = 0, 0.0
+        self.count = 0
+        self.reach = self.worst = 0.0
         self._bound(leaves)
 
     def _bound(self, leaves: int) -> None:
@@ -86,33 +88,33 @@ class Nearby:
             out_starts[group + 1] = written
 
     def _search(self, x: float, y: float, size: float, reach: float, most: int) -> None:
-        self.count, self.reach = 0, reach
+        self.count, self.reach, self.worst = 0, reach, reach
         self._visit(1, x, y, size + 1e-12, most)
         self._keep_nearest(most)
 
     def _lower_bound(self, node: int, x: float, y: float, size: float) -> float:
         dx = max(self.least[node, 0] - x, x - self.most[node, 0], 0.0)
         dy = max(self.least[node, 1] - y, y - self.most[node, 1], 0.0)
-        charge = max(0.3 * (1 - self.most[node, 2] / size), 0.15 * (self.least[node, 2] / size - 1), 0.0)
-        return float(2 * math.sqrt(dx * dx + dy * dy) / (size + self.most[node, 2]) + charge)
+        apart = 2 * math.sqrt(dx * dx + dy * dy) / (size + self.most[node, 2])
+        return float(apart + charge(self.least[node, 2] / size) if apart < self.reach else self.worst)
 
     def _visit(self, node: int, x: float, y: float, size: float, most: int) -> None:
         leaves = self.edges.shape[0] - 1
         if node < leaves:
             left, right = self._lower_bound(2 * node, x, y, size), self._lower_bound(2 * node + 1, x, y, size)
             first = 2 * node + 1 if right < left else 2 * node
-            if min(left, right) < self.reach:
+            if min(left, right) < self.worst:
                 self._visit(first, x, y, size, most)
-            if max(left, right) < self.reach:
+            if max(left, right) < self.worst:
                 self._visit(first ^ 1, x, y, size, most)
             return
         count, per_size = self.count, 1 / size
         for k in range(self.edges[node - leaves], self.edges[node - leaves + 1]):
             dx, dy, other = self.places[0, k] - x, self.places[1, k] - y, self.places[2, k]
-            charge = max(0.3 * (1 - other * per_size), 0.15 * (other * per_size - 1))
-            remoteness = 2 * math.sqrt(dx * dx + dy * dy) / (size + other) + charge
+            apart = 2 * math.sqrt(dx * dx + dy * dy) / (size + other)
+            remoteness = apart + charge(other * per_size)
             self.found[count], self.remoteness[count] = self.order[k], remoteness
-            count += (remoteness < self.reach) & (self.hidden[self.order[k]] == 0)
+            count += (apart < self.reach) & (remoteness < self.worst) & (self.hidden[self.order[k]] == 0)
         self.count = count
         if count > 2 * most:
             self._keep_nearest(most)
@@ -122,7 +124,7 @@ class Nearby:
         if self.count <= most:
             return
         # Bisect for the threshold: counting has no branches, which makes it quicker than a partial sort.
-        low, high = 0.0, self.reach
+        low, high = charge(0.0), self.worst
         for _ in range(40):
             middle = (low + high) / 2
             within = 0
@@ -138,4 +140,9 @@ class Nearby:
         for k in range(self.count):
             self.found[kept], self.remoteness[kept] = self.found[k], self.remoteness[k]
             kept += self.remoteness[k] < high
-        self.count, self.reach = min(kept, most), low
+        self.count, self.worst = min(kept, most), low
+
+
+def charge(ratio: float) -> float:
+    """What is added to the remoteness of a stroke that has this ratio to the query's size."""
+    return min(0.5 * (ratio - 1), 0.15 * (ratio - 1))
