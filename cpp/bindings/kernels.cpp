@@ -10,11 +10,23 @@ namespace {
 
 constexpr int max_tensor_cost = 16000;
 constexpr Index max_tensor_cells = Index{1} << 28;
+constexpr Index cells_between_signals = Index{1} << 24, cells_per_page = 1024;
 
 struct OwnedTensor {
     py::array_t<std::int32_t> memory; // NumPy's allocator asks for huge pages.
     std::unique_ptr<DistanceTensor> tensor;
 };
+
+// A gigabyte of fresh memory can take the system seconds to give, and Ctrl-C should not wait for that.
+void fetch_pages(std::span<std::int32_t> memory) {
+    for (Index start = 0; start < std::ssize(memory); start += cells_between_signals) {
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        const py::gil_scoped_release unlocked;
+        for (Index k = start; k < std::min(start + cells_between_signals, std::ssize(memory));
+             k += cells_per_page)
+            memory[k] = 0;
+    }
+}
 
 std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs,
                                          const std::array<int, 6>& numbers, int threads) {
@@ -34,6 +46,7 @@ std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<
     auto owned = std::make_unique<OwnedTensor>(
         OwnedTensor{py::array_t<std::int32_t>(DistanceTensor::cells(options)), {}});
     const auto memory = writable<std::int32_t>(owned->memory);
+    if (std::ssize(memory) > 2 * cells_between_signals) fetch_pages(memory);
     {
         const py::gil_scoped_release unlocked;
         owned->tensor = std::make_unique<DistanceTensor>(costed, options, memory, threads);

@@ -50,15 +50,16 @@ def test_a_child_process_gives_the_same_results(examples, lake, method):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_stops_a_long_call(examples):
+@pytest.mark.parametrize("call", ["detector.detect(noise)", "list(detector.detect_many([noise] * 3))"])
+def test_ctrl_c_stops_a_long_call(examples, call):
     program = f"""
 import numpy as np, signal, threading, os, sketchdet_native as sd
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sketches = [{str(examples / "swan.svg")!r}] * 30
-detector = sd.Detector(sketches, size=(20, 900), rotation=180, effort="thorough", threads=1)
+detector = sd.Detector(sketches, size=(20, 900), rotation=180, effort="thorough", threads=2)
 noise = np.random.default_rng(0).integers(0, 256, (6000, 8000), np.uint8)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-detector.detect(noise)
+{call}
 """
     # Left alone, the call would take many minutes.
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..abandon import stop_if_abandoned
 from ..arrays import Bytes, Floats, Ints
 from ..effort import Effort
 from ..model import Model
@@ -99,6 +100,7 @@ class Search:
 
     def trace(self, outline: Any, starts: Proposals, part_maps: Floats | None = None) -> Candidates:
         """Rules out fits that end outside the sizes or angles asked for."""
+        stop_if_abandoned()
         reaches = self.reaches if outline is self.model.tracer else self.effort.reaches
         judge = verifier(self.view.kernels, self.model.rigid)
         columns = outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads)

@@ -8,6 +8,8 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import TypeVar
 
+from ..abandon import abandon_when
+
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
@@ -22,13 +24,15 @@ def ordered_map(
 
     With `live`, `items` is read on a thread of its own, so that no result waits for a source that blocks.
     """
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="sketchdet")
+    ended = threading.Event()
+    pool = ThreadPoolExecutor(workers, "sketchdet", abandon_when, (ended,))
     read_ahead = _on_own_thread if live else _on_this_thread
     try:
         with closing(read_ahead(_submitted(pool, function, items), AHEAD_PER_WORKER * workers)) as futures:
             for future in futures:
                 yield future.result()
     finally:
+        ended.set()
         pool.shutdown(cancel_futures=True)
 
 
