@@ -50,6 +50,23 @@ def doodles(count: int, rng: np.random.Generator) -> Examples:
     return Examples(strokes, drawings, np.zeros((total, 0), np.float32))
 
 
+def scrambled(examples: Examples, count: int, rng: np.random.Generator) -> Examples:
+    """Drawings of nothing in the same hand: the examples' strokes, turned and put in each other's places."""
+    strokes, measures = examples.strokes, examples.strokes.measure()
+    slots = examples.drawings.take(rng.integers(len(examples.drawings.counts), size=count))
+    total, centres = len(slots.members), np.asarray(measures.x) + 1j * np.asarray(measures.y)
+    chosen, turns = rng.integers(len(centres), size=total), 1j ** rng.integers(4, size=total)
+    shifts = centres[slots.members] - turns * centres[chosen]
+    # Half of the strokes start where an earlier one does.
+    tips = turns * (strokes.points[strokes.starts[chosen]] @ (1, 1j))
+    earlier = rng.integers(slots.starts[slots.owners], np.arange(total) + 1)
+    shifts = np.where(rng.random(total) < 0.5, shifts, (shifts + tips)[earlier] - tips)
+    matrices = np.column_stack([turns.real, -turns.imag, shifts.real, turns.imag, turns.real, shifts.imag])
+    return Examples(
+        strokes.moved(chosen, matrices), Groups.consecutive(slots.counts), np.zeros((total, 0), np.float32)
+    )
+
+
 def compose(lessons: Lessons, background: Examples, count: int, rng: np.random.Generator) -> Scenes:
     """`count` scenes, from crowded to sparse, each with two drawings of the category."""
     columns = int(count**0.5) + 1

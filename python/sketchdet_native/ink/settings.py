@@ -37,7 +37,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "fast": Effort(1, 10, 2, 0.3, Schedule(epochs=2, batch=192, rate=4e-3, decay=0.1, noise=0.2)),
+    "fast": Effort(1, 10, 2, 0.3, Schedule(epochs=2, batch=192, rate=3e-3, decay=0.1, noise=0.2)),
     "balanced": Effort(2, 10, 10, 0.3, Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15)),
     "thorough": Effort(3, 10, 100, 0.3, Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1)),
 }

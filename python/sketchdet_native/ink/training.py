@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..drawing import Drawing
-from .clutter import LOOSENESS, Scenes, compose, doodles
+from .clutter import LOOSENESS, Scenes, compose, doodles, scrambled
 from .examples import Examples, Lessons, distorted, gather, prepare, with_redrawn
 from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings
 from .layout_learning import learn_layouts
@@ -23,6 +23,7 @@ from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
 USUAL_STROKES = 40  # Per drawing, at most.
+SCRAMBLED = 3  # Drawings that stand in, beside a doodle, for each one that the background lacks.
 NAMER_WIDTH, JUDGE_WIDTH = 64, 96
 NOVICE = Path(__file__).with_name("novice.npz")
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
@@ -44,7 +45,10 @@ def train(
     rng = np.random.default_rng(seed)
     examples = gather(drawings, parts)
     lessons = prepare(examples, rng)
-    others = doodles(max(4 * _scale(lessons) - 4 * len(background), len(background) // 20, 10), rng)
+    lacking = max(_scale(lessons) - len(background), 0)
+    others = doodles(max(lacking, len(background) // 20, 10), rng)
+    if lacking:
+        others = Examples.join(others, scrambled(lessons.examples, SCRAMBLED * lacking, rng))
     if inked := [drawing for drawing in background if drawing.strokes]:
         # Redrawn like the category's own, or else a joined or cut stroke would count as a sign of it.
         given = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
