@@ -45,3 +45,12 @@ def test_a_file_with_wrong_contents_is_named(tmp_path, meta):
     storage.save(tmp_path / "odd.sketchdet", "detector", 1, meta, {"points": BRACKET})
     with pytest.raises(sd.InputError, match=r"odd\.sketchdet.*damaged"):
         sd.Detector.load(tmp_path / "odd.sketchdet")
+
+
+def test_stored_points_that_would_overflow_are_refused(tmp_path):
+    version, meta, _ = storage.load(Path(__file__).with_name("bracket.v1.sketchdet"), "detector", 1)
+    storage.save(
+        tmp_path / "odd.sketchdet", "detector", version, meta, {"points": np.multiply(BRACKET, 1e200)}
+    )
+    with pytest.raises(sd.InputError, match=r"odd\.sketchdet.*past the limit"):
+        sd.Detector.load(tmp_path / "odd.sketchdet")

@@ -4,13 +4,19 @@ import random
 import re
 import sys
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import atheris
 
 TRACED = ["sketchdet_native", "svgelements", "cssselect2"]
 # Atheris leaks the large arrays that it compares.
-UNTRACED = [f"sketchdet_native.vector.svg_{name}" for name in ("clip", "paint", "pen")]
+PACKAGE = Path(find_spec("sketchdet_native").origin).parent
+UNTRACED = [
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
+    for pattern in ("vector/svg_clip", "vector/svg_p*", "finding/*", "model/*", "sketch/*", "ink/search")
+    for path in PACKAGE.glob(f"{pattern}.py")
+]
 TOKENS = [rb"(?m)(?<!^ )(?<!^  )-?\b\d+(?:\.\d+)?", rb'"[^"]*"', rb"<[^<>]*/>", rb"\[[^][]*\]"]
 AWKWARD = b"0 -1 1 2 .5 1e-320 1e-9 99999 1e14 1e308 1e999 NaN 99999999999999999999 [] null".split()
 
@@ -32,7 +38,7 @@ def mutate(data, max_size, seed):
 def main():
     with atheris.instrument_imports(include=TRACED, exclude=UNTRACED):
         # The readers load on demand, which would be after the tracing is set up.
-        from sketchdet_native import decoding  # noqa: F401
+        from sketchdet_native import decoding, detector_file  # noqa: F401
         from sketchdet_native.vector import dxf, inkml, markup, quickdraw, stroke3, svg  # noqa: F401
         from tests.fuzz.parsers import PARSERS
 

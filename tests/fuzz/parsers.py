@@ -11,7 +11,7 @@ import ezdxf
 import numpy as np
 from PIL import Image
 
-from sketchdet_native import InputError, storage
+from sketchdet_native import Detector, Drawing, InkModel, InputError, storage
 from sketchdet_native.evaluation import read_suite
 from sketchdet_native.photo import read_photo
 from sketchdet_native.vector import read_drawings
@@ -125,14 +125,30 @@ def photo_seeds():
     return [*seeds, b"P6 2 2 4095\n" + bytes(range(12)) * 2]
 
 
-def saved_file(data):
+def saved_file(data, member="a.npy", others=()):
     """The first line becomes the header and the rest an array, so that mutations get past the checksums."""
     header, _, array = data.partition(b"\n")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(storage.HEADER, header)
-        archive.writestr("a.npy", array)
+        for name, content in (dict(others) | {storage.HEADER: header, member: array}).items():
+            archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def stored_sample(sample, member, use):
+    """A parser of a stored file whose header and one array are mutated. What loads must also run."""
+    with zipfile.ZipFile(Path(__file__).parents[1] / sample) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    seed = members[storage.HEADER] + b"\n" + members[member]
+    return Parser(".bin", use, lambda: [seed], lambda data: saved_file(data, member, members))
+
+
+def use_detector(path):
+    return Detector.load(path, threads=1).detect(np.eye(32, dtype=bool))
+
+
+def use_ink_model(path):
+    return InkModel.load(path).detect(Drawing.from_stroke3(STROKE3), min_score=0)
 
 
 def saved_seeds():
@@ -160,5 +176,7 @@ PARSERS = {
     "stroke3": Parser(".npz", read_drawings, stroke3_seeds),
     "photo": Parser(".png", read_photo, photo_seeds),
     "saved": Parser(".bin", lambda path: storage.load(path, "model", 1), saved_seeds, saved_file),
+    "detector": stored_sample("detection/bracket.v1.sketchdet", "points.npy", use_detector),
+    "inkmodel": stored_sample("ink/cart.v1.inkmodel", "layouts.parent.npy", use_ink_model),
     "coco": Parser(".json", lambda path: read_suite(".", truth=path), lambda: [json.dumps(COCO).encode()]),
 }

@@ -179,3 +179,12 @@ def test_a_damaged_model_is_refused_by_name(cart_model, tmp_path, key, damage):
     storage.save(path, "ink model", version, meta, {**arrays, key: damage(arrays[key])})
     with pytest.raises(InputError, match=r"cart\.inkmodel: not a saved ink model"):
         InkModel.load(path)
+
+
+def test_a_stored_setting_out_of_range_names_the_file(cart_model, tmp_path):
+    path = tmp_path / "cart.inkmodel"
+    cart_model.save(path)
+    version, meta, arrays = storage.load(path, "ink model", 99)
+    storage.save(path, "ink model", version, meta | {"settings": {"layouts": 99}}, arrays)
+    with pytest.raises(InputError, match=r"cart\.inkmodel: layouts"):
+        InkModel.load(path)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import storage
 from ..drawing import Drawing
 from ..errors import InputError, OptionError
-from ..files import FilePath, blame
+from ..files import FilePath, blame, locate
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .naming import Piece, name_pieces, part_shares, whole_pieces
@@ -95,7 +95,7 @@ class InkModel:
     @classmethod
     def load(cls, path: FilePath) -> Self:
         _, meta, arrays = storage.load(path, KIND, VERSION)
-        with blame(str(path), f"not a saved {KIND}, or damaged"):
+        with blame(str(path), f"not a saved {KIND}, or damaged"), locate(str(path)):
             category, parts = meta["category"], meta["parts"]
             if not all(isinstance(name, str) for name in [category, *parts]):
                 raise ValueError("a name is not text")

@@ -20,7 +20,7 @@ class InkSettings:
 
     def __post_init__(self) -> None:
         if not isinstance(self.layouts, int) or not 1 <= self.layouts <= 32:
-            raise OptionError(f"layouts: must be a whole number from 1 to 32, not {self.layouts!r}")
+            raise OptionError(f"layouts: must be a whole number from 1 to 32, not {self.layouts!r:.40}")
 
 
 InkSettings.PAPER = InkSettings(layouts=1, flexible=False, appearance=False, rescore=False)

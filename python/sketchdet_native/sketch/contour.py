@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from .. import limits
 from ..errors import InputError
 from .polyline import Points, frozen, length, looped, without_repeats
 
@@ -22,6 +23,7 @@ class Contour:
             raise InputError(f"contour: expected an (n, 2) array of points, got shape {points.shape}")
         if not np.isfinite(points).all():
             raise InputError("contour: a coordinate is NaN or infinite")
+        limits.COORDINATE.check(np.abs(points).max(initial=0), "contour")
         points = without_repeats(points)
         if len(points) < 2:
             raise InputError("contour: needs at least two different points")
