@@ -50,7 +50,7 @@ struct Job {
     std::vector<Run> runs;
     std::atomic<bool> failed = false;
     std::exception_ptr error;
-    alignas(128) std::atomic<int> left;
+    std::atomic<int> left;
 
     void work(std::size_t seat) {
         int done = 0;

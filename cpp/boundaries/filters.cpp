@@ -26,7 +26,7 @@ bool centre(Step& step, int greatest) {
     for (std::size_t half = 0; half < step.centring.size(); ++half) {
         int least = 0, most = 0;
         for (const auto& word : step.weights)
-            for (const int weight : {word[2 * half], word[2 * half + 1]})
+            for (const std::int8_t weight : {word[2 * half], word[2 * half + 1]})
                 (weight < 0 ? least : most) += weight * greatest;
         step.centring[half] = static_cast<std::uint16_t>(INT16_MIN - least);
         fits = fits && most - least <= UINT16_MAX;
