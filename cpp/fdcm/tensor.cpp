@@ -117,8 +117,8 @@ void fill_plane(std::span<const Seed> seeds, const TensorOptions& options, int o
                     plane.transposed ? seed.y : seed.x,
                     seed.cost + options.turn_cost * std::min(turns, options.orientations - turns));
     }
-    for (Index y = 0; y < rows; ++y) spread.rightwards(distances + y * stride, stride);
     for (Index y = rows - 1; y >= 0; --y) {
+        spread.rightwards(distances + y * stride, stride);
         spread.leftwards(distances + y * stride, stride);
         if (y + 1 < rows) relax_from(distances + (y + 1) * stride, step, stride, distances + y * stride);
     }

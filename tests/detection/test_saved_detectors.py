@@ -47,10 +47,11 @@ def test_a_file_with_wrong_contents_is_named(tmp_path, meta):
         sd.Detector.load(tmp_path / "odd.sketchdet")
 
 
-def test_stored_points_that_would_overflow_are_refused(tmp_path):
+@pytest.mark.parametrize(("factor", "cause"), [(1e200, "past the limit"), (1e-318, "units across")])
+def test_stored_points_of_an_extreme_size_are_refused(tmp_path, factor, cause):
     version, meta, _ = storage.load(Path(__file__).with_name("bracket.v1.sketchdet"), "detector", 1)
     storage.save(
-        tmp_path / "odd.sketchdet", "detector", version, meta, {"points": np.multiply(BRACKET, 1e200)}
+        tmp_path / "odd.sketchdet", "detector", version, meta, {"points": np.multiply(BRACKET, factor)}
     )
-    with pytest.raises(sd.InputError, match=r"odd\.sketchdet.*past the limit"):
+    with pytest.raises(sd.InputError, match=rf"odd\.sketchdet.*{cause}"):
         sd.Detector.load(tmp_path / "odd.sketchdet")

@@ -19,6 +19,7 @@ from .polyline import bounds
 from .strokes import stroke_contours
 
 SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
+SMALLEST_DIAGONAL = 1e-15
 MOST_COMPARED = 300  # of more sketches than this, `typical` compares an even spread
 
 
@@ -38,6 +39,8 @@ class Sketch:
             raise InputError("sketch: is blank, it has no contours")
         if not all(isinstance(contour, Contour) for contour in self.contours):
             raise InputError("sketch: expected Contour values; for arrays of points use Sketch.from_strokes")
+        if self.diagonal < SMALLEST_DIAGONAL:
+            raise InputError(f"sketch: is less than {SMALLEST_DIAGONAL} units across; scale it up")
         if origin is None:
             x0, y0, x1, y1 = self.box
             origin = (x0 + x1) / 2, (y0 + y1) / 2
