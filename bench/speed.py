@@ -182,12 +182,9 @@ def tensors(peers: Peers) -> None:
         ours.append(
             timed(sd.kernels.DistanceTensor, lines, (int(height), int(width)), orientations=30, threads=1)[0]
         )
-    # While every tensor is kept, each needs fresh memory.
-    kept = [timed(sd.kernels.DistanceTensor, lines, (int(height), int(width)), threads=1) for _ in range(9)]
     print(
         f"\nTensor of {width}x{height}x30: {median_ms(ours):.1f} ms, "
-        f"OpenFDCM {median_ms(theirs):.0f} ms, {median_ms(theirs) / median_ms(ours):.1f} times; "
-        f"in fresh memory {median_ms([spent for spent, _ in kept]):.1f} ms"
+        f"OpenFDCM {median_ms(theirs):.0f} ms, {median_ms(theirs) / median_ms(ours):.1f} times"
     )
 
 

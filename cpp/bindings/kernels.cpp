@@ -1,6 +1,4 @@
 // The kernels that users may call on their own.
-#include <utility>
-
 #include "bindings/arrays.h"
 #include "contours/contours.h"
 #include "fdcm/tensor.h"
@@ -11,29 +9,12 @@ namespace sketchdet::bindings {
 namespace {
 
 constexpr int max_tensor_cost = 16000;
-constexpr Index max_tensor_cells = Index{1} << 28, max_spare_cells = Index{1} << 24;
+constexpr Index max_tensor_cells = Index{1} << 28;
 constexpr Index cells_between_signals = Index{1} << 24, cells_per_page = 1024;
 
-// Fresh pages cost a third of a tensor's time, so the memory of the last one dropped serves the next.
-// The GIL guards it. It is never destroyed, since that would come after the interpreter has ended.
-py::array_t<std::int32_t>& spare_memory() {
-    static auto* const spare = new py::array_t<std::int32_t>();
-    return *spare;
-}
-
 struct OwnedTensor {
-    py::array_t<std::int32_t>& spare = spare_memory();
     py::array_t<std::int32_t> memory; // NumPy's allocator asks for huge pages.
     std::unique_ptr<DistanceTensor> tensor;
-
-    explicit OwnedTensor(Index cells)
-        : memory(spare.size() >= cells ? std::exchange(spare, py::array_t<std::int32_t>())
-                                       : py::array_t<std::int32_t>(cells)) {}
-    OwnedTensor(const OwnedTensor&) = delete;
-    OwnedTensor& operator=(const OwnedTensor&) = delete;
-    ~OwnedTensor() {
-        if (memory.size() <= max_spare_cells) std::swap(memory, spare);
-    }
 };
 
 // A gigabyte of fresh memory can take the system seconds to give, and Ctrl-C should not wait for that.
@@ -62,7 +43,8 @@ std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<
     costed.reserve(ends.size());
     for (std::size_t k = 0; k < ends.size(); ++k)
         costed.push_back({ends[k], std::clamp(cost[k], 0, max_cost)});
-    auto owned = std::make_unique<OwnedTensor>(DistanceTensor::cells(options));
+    auto owned = std::make_unique<OwnedTensor>(
+        OwnedTensor{py::array_t<std::int32_t>(DistanceTensor::cells(options)), {}});
     const auto memory = writable<std::int32_t>(owned->memory);
     if (std::ssize(memory) > 2 * cells_between_signals) fetch_pages(memory);
     {

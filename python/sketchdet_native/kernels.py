@@ -61,8 +61,8 @@ class DistanceTensor:
     """The directional distance transform of lines, with its integral along each orientation.
 
     A cell's distance is the least |dx| + |dy| + `turn_cost` * |dθ| to a pixel of a line, in pixels, with
-    θ in radians. It is cut off at `max_distance`, which makes the transform quicker. Orientation k
-    is k / `orientations` of half a turn from the x axis towards y. Lines are rows of x0, y0, x1, y1;
+    θ in radians. It is cut off at `max_distance`. Orientation k is
+    k / `orientations` of half a turn from the x axis towards y. Lines are rows of x0, y0, x1, y1;
     what lies outside `shape`, which is (height, width), is left out.
     """
 

@@ -80,14 +80,3 @@ def test_the_public_tensor_speaks_in_pixels_and_radians(backend):
     assert beside == 3
     assert outside > tensor.distances().max()
     assert tensor.distances()[6, 10, 20] == pytest.approx(4 * np.pi / 2, abs=0.02)
-
-
-def test_a_tensor_is_not_affected_by_those_before_or_after_it():
-    line, other = [[2, 3, 30, 3]], [[5, 5, 5, 60]]
-    first = kernels.DistanceTensor(line, (20, 40))
-    expected = first.distances()
-    kernels.DistanceTensor(other, (70, 90))
-    second, third = kernels.DistanceTensor(line, (20, 40)), kernels.DistanceTensor(other, (20, 40))
-    np.testing.assert_array_equal(first.distances(), expected)
-    np.testing.assert_array_equal(second.distances(), expected)
-    assert (third.distances() != expected).any()
