@@ -55,3 +55,12 @@ def test_real_drawings_are_labelled(shared_data, category):
 def test_people_are_found_in_real_scenes(shared_data):
     scenes = read_drawings(shared_data / "ink/scenes.ndjson")
     assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").recall_at(0.3) > 0.68
+
+
+def test_a_street_of_unlike_houses_yields_each(figures):
+    house, strokes = figures["house"].strokes, []
+    for number in range(12):
+        strokes += [
+            stroke + 170 * np.array(divmod(number, 4)) * (1, 1.4) for stroke in house[: 2 + number % 6]
+        ]
+    assert len(InkModel.builtin("house").detect(Drawing(strokes))) == 12

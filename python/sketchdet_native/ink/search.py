@@ -25,10 +25,12 @@ class Budget(NamedTuple):
 PASSES = (Budget(3, 0), Budget(20, 40), Budget(33, 40), Budget(50, 40), Budget(50, 20))
 FEWEST_STROKES = 100  # A smaller drawing gets as many groups as one of this size.
 BELONGS = 0.3  # A stroke with this chance of being part of the object is a member in the next pass.
+CHOOSY = 0.1  # That chance rises by this per unit of ease, or objects side by side would merge.
 CROWDED, MOST_EASE = 36, 3.0  # The neighbours per stroke for which the budgets are meant.
 HOPELESS = 0.02  # A group with less chance than this of being on an object goes no further.
 PROMISING = 0.85  # One with this chance goes on even if the pass has its fill of groups.
 ALIKE = 0.7  # Groups are alike if this share of their strokes are in both.
+BUSY = 0.35  # A round is full if objects take this share of its matches' roots, or all its last groups.
 PLAIN = 0.8  # An object of this score is hardly ever there by chance.
 SURE = 0.5  # An object of this score hides its strokes from later rounds.
 MOST_SHARED = 0.4  # A candidate is dropped if better ones have taken more than this share of its ink.
@@ -74,7 +76,9 @@ def passes(
             return
         belonging = 1 - softmax(outputs.names)[:, -1]
         peaks = np.maximum.reduceat(belonging, rows.groups.starts[:-1])
-        groups = rows.groups.where(belonging >= np.minimum(peaks, BELONGS).repeat(rows.groups.counts))
+        groups = rows.groups.where(
+            belonging >= np.minimum(peaks, BELONGS + CHOOSY * (ease - 1)).repeat(rows.groups.counts)
+        )
         most = round(ease * group_count(len(strokes.x), number))
         groups = groups.take(_promising(groups, verdicts[:, 0], most))
 
@@ -123,8 +127,10 @@ def search(
         found += sure
         doubtful += [each for each in candidates if each.score < SURE]
         # Another round is worth its time only if objects may have crowded out others.
-        room = round(ease * group_count(len(hidden), -1)) if judge else 0
-        if not sure or (len(sure) <= room and sum(each.score >= PLAIN for each in sure) < room):
+        roots = matches.groups.members[matches.groups.starts[:-1]]
+        room = round(ease * group_count(len(hidden), -1))
+        is_full = hidden[roots].mean() >= BUSY or sum(each.score >= PLAIN for each in sure) >= room
+        if not (sure and is_full):
             break
     return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)
 
