@@ -17,7 +17,7 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(500, 22, traced=14, matched=2, reaches=(0.08, 0.035)),
-    "balanced": Effort(800, 36, traced=30, matched=3, reaches=(0.1, 0.06, 0.03), restarted=1, reshapings=4),
+    "balanced": Effort(800, 36, traced=18, matched=2, reaches=(0.1, 0.06, 0.03), restarted=1, reshapings=2),
     "thorough": Effort(
         800,
         36,
