@@ -45,20 +45,14 @@ def labelling(data):
 
 
 def overlays(data):
-    rows = {
-        "built in": builtin,
-        "650 drawings": trained(data, 650),
-        "60 drawings": trained(data, 60),
-        "650, paper": trained(data, 650, settings=InkSettings.PAPER),
-    }
+    always = {"built in": builtin, "650, paper": trained(data, 650, settings=InkSettings.PAPER)}
+    if_new = {"650 drawings": trained(data, 650), "60 drawings": trained(data, 60)}
     drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
     recalls = {}
     for category in spg_categories(data):
         # A judge that has met the category before training began would flatter the training.
-        is_new = category not in novice_categories(data)
-        models = {
-            title: model(category) for title, model in rows.items() if is_new or "drawings" not in title
-        }
+        rows = always if category in novice_categories(data) else always | if_new
+        models = {title: model(category) for title, model in rows.items()}
         for kind, sizes in SIZES.items():
             pages = overlay(drawings, category, OVERLAYS, sizes=sizes)
             for title, model in models.items():
