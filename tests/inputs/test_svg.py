@@ -176,6 +176,12 @@ def test_a_smooth_blob_keeps_its_outline(read_text):
     assert_same_lines(read_text(svg, ".svg"), svg)
 
 
+def test_a_fill_under_a_clip_that_is_not_read_hides_nothing(read_text):
+    cover = '<circle cx="99" cy="150" r="40" fill="white" clip-path="circle(1px)"/>'
+    line, _ = read_text(pen(f"<path {OTHER}/>{cover}"), ".svg").strokes
+    assert line.tolist() == [[10, 150], [190, 150]]
+
+
 def test_a_clip_path_that_clips_itself_is_refused(read_text):
     shape = '<circle r="9" clip-path="url(#k)"/>'
     with pytest.raises(LimitError, match="contains itself"):

@@ -131,12 +131,17 @@ class _Walk:
     def _stencilled(self, shapes: Iterator[Shape], context: Context) -> Iterator[Shape]:
         """The shapes within the clip path and mask that the context's style names."""
         for key, tag in STENCILS.items():
-            link = LINK.fullmatch(context.style.get(key, ""))
-            element = self._by_id.get(link[1]) if link else None
-            if element is None or element.tag != tag or not (listed := list(shapes)):
+            if context.style.get(key, "none") == "none" or not (listed := list(shapes)):
                 continue
-            stencil = self._stencil(element, context, listed)
-            shapes = iter(listed) if stencil is None else self._clipper.clip(listed, stencil)
+            link = LINK.fullmatch(context.style[key])
+            element = self._by_id.get(link[1]) if link else None
+            stencil = None
+            if element is not None and element.tag == tag:
+                stencil = self._stencil(element, context, listed)
+            if stencil is None:  # What it leaves of a fill is not known, so that fill hides nothing.
+                shapes = iter([shape._replace(is_opaque=False) for shape in listed])
+            else:
+                shapes = self._clipper.clip(listed, stencil)
         return shapes
 
     def _stencil(self, element: Element, user: Context, shapes: list[Shape]) -> list[Area] | None:
