@@ -32,6 +32,6 @@ target_link_libraries(_core PRIVATE sketchdet)
 # The bindings only check and convert. One translation unit at -O2 reads pybind11 once and builds quickly.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_compile_options(_core PRIVATE -O2)
-install(TARGETS _core DESTINATION sketchdet_native)
+install(TARGETS _core DESTINATION sketchdet_native/backends)
 
 include(cmake/ink.cmake)

@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 import numpy as np
 
+from sketchdet_native.detect.stages.candidates import Candidates, suppress
+from sketchdet_native.detect.stages.search import Search
 from sketchdet_native.evaluation import report
-from sketchdet_native.finding.candidates import Candidates, suppress
-from sketchdet_native.finding.search import Search
 
 from . import articulation
 from .accuracy import run_suite

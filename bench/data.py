@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchdet_native.evaluation import read_suite
-from sketchdet_native.photo import read_photo
+from sketchdet_native.io.photo import read_photo
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 PHOTOS = DATA / "photos"

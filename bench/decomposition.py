@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from sketchdet_native.photo import PHOTO_SUFFIXES, read_pixels
+from sketchdet_native.io.photo import PHOTO_SUFFIXES, read_pixels
+from sketchdet_native.io.vector import is_vector_file, read_drawings
 from sketchdet_native.sketch import as_sketch, decompose
-from sketchdet_native.sketch.diagram import draw_parts
-from sketchdet_native.vector import is_vector_file, read_drawings
+from sketchdet_native.sketch.decomposition.diagram import draw_parts
 
 TILE_PX, COLUMNS, REPEATS = 200, 15, 3
 

@@ -24,13 +24,13 @@ printf '#include "%s"\n' "$checkout"/cpp/bindings/*.cpp >"$work/bindings.cpp"
 aarch64-linux-gnu-g++ -std=c++20 -O3 -shared -fPIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi -fvisibility=hidden \
     -I"$checkout/cpp" -I"$work/root/usr/include" -I"$work/root/usr/include/python3.11" \
     -I"$("$python" -c 'import pybind11; print(pybind11.get_include())')" \
-    "$work/bindings.cpp" $(ls "$checkout"/cpp/*/*.cpp | grep -v /bindings/) -o "$work/site/sketchdet_native/_core.so"
+    "$work/bindings.cpp" $(ls "$checkout"/cpp/*/*.cpp | grep -v /bindings/) -o "$work/site/sketchdet_native/backends/_core.so"
 
 arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E PYTHONHOME="$work/root/usr" -E PYTHONPATH="$work/site"
     -E LD_LIBRARY_PATH="$work/root/usr/lib/aarch64-linux-gnu:$work/root/lib/aarch64-linux-gnu" "$work/root/usr/bin/python3.11")
 "$python" "${detect[@]}" >"$work/here.json"
 for cpu in cortex-a72 neoverse-n1; do # Without dot products, and with them
-    QEMU_CPU=$cpu "${arm[@]}" -c 'from sketchdet_native import _core; print(_core.instruction_set())'
+    QEMU_CPU=$cpu "${arm[@]}" -c 'from sketchdet_native.backends import _core; print(_core.instruction_set())'
     QEMU_CPU=$cpu "${arm[@]}" "${detect[@]}" >"$work/arm.json"
     "$python" "$checkout/tests/compare_detections.py" "$work/here.json" "$work/arm.json"
 done

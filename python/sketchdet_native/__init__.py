@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import kernels
-    from .detector import Detector
-    from .drawing import Drawing
+    from .detect.detector import Detector
+    from .detect.draw import draw
+    from .detect.results import DetectedPart, Detection, Detections, Pose
+    from .detect.scene import Scene
     from .errors import InputError, LimitError, OptionError
     from .index import Index
     from .ink import InkModel
-    from .render import draw
-    from .results import DetectedPart, Detection, Detections, Pose
-    from .scene import Scene
+    from .io.pen_drawing import Drawing
+    from .io.vector import iter_drawings, read_drawings
     from .sketch import Contour, Sketch, decompose
-    from .vector import iter_drawings, read_drawings
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,16 +41,16 @@ __all__ = [
 
 # Each name's module is imported on first use, so that a process pays only for what it calls.
 _HOMES = {
-    "detector": ["Detector"],
-    "drawing": ["Drawing"],
+    "detect.detector": ["Detector"],
+    "io.pen_drawing": ["Drawing"],
     "errors": ["InputError", "LimitError", "OptionError"],
     "index": ["Index"],
     "ink": ["InkModel"],
-    "render": ["draw"],
-    "results": ["DetectedPart", "Detection", "Detections", "Pose"],
-    "scene": ["Scene"],
+    "detect.draw": ["draw"],
+    "detect.results": ["DetectedPart", "Detection", "Detections", "Pose"],
+    "detect.scene": ["Scene"],
     "sketch": ["Contour", "Sketch", "decompose"],
-    "vector": ["iter_drawings", "read_drawings"],
+    "io.vector": ["iter_drawings", "read_drawings"],
 }
 
 if not TYPE_CHECKING:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints
-from .backend import load_backend, thread_count
-from .effort import EFFORTS
+from .backends import load_backend, thread_count
+from .detect.effort import EFFORTS
 from .errors import InputError, OptionError
-from .photo import PhotoSource, read_photo
+from .io.photo import PhotoSource, read_photo
 
 __all__ = ["DistanceTensor", "RangeTree", "best_path", "contours", "fit_lines"]
 
@@ -37,8 +37,8 @@ def _rows(values: ArrayLike, columns: int) -> Floats:
 
 def contours(image: PhotoSource, *, threads: int | None = None, backend: str = "native") -> list[Floats]:
     """The boundaries that the detector sees in a photo. Each is rows of x, y and strength (0 to 1)."""
-    from .finding.tiles import whole_scale
-    from .finding.view import EDGE_PX, View
+    from .detect.stages.tiles import whole_scale
+    from .detect.stages.view import EDGE_PX, View
 
     pixels, count = read_photo(image), thread_count(threads)
     scale = whole_scale(pixels.shape[0], pixels.shape[1], EFFORTS["balanced"])

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from .detector import Detector
-from .photo import PhotoSource
-from .results import Detections
-from .scene import Scene
+from .detect.detector import Detector
+from .detect.results import Detections
+from .detect.scene import Scene
+from .io.photo import PhotoSource
 
 STAGE_OF_KERNEL = {
     "prepare": "resize",

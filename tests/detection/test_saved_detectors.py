@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sketchdet_native as sd
-from sketchdet_native import storage
+from sketchdet_native.io import storage
 from tests.rendering import BRACKET, polygon_sketch
 
 

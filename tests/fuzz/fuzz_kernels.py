@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from sketchdet_native import _core
+from sketchdet_native.backends import _core
 from tests.fuzz.kernel_cases import CASES
 from tests.fuzz.spoiler import RefusedError, Spoiler
 

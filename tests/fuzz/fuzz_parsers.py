@@ -38,8 +38,8 @@ def mutate(data, max_size, seed):
 def main():
     with atheris.instrument_imports(include=TRACED, exclude=UNTRACED):
         # The readers load on demand, which would be after the tracing is set up.
-        from sketchdet_native import decoding, detector_file  # noqa: F401
-        from sketchdet_native.vector import dxf, inkml, markup, quickdraw, stroke3, svg  # noqa: F401
+        from sketchdet_native import detector_file  # noqa: F401
+        from sketchdet_native.io.vector import dxf, inkml, markup, quickdraw, stroke3, svg  # noqa: F401
         from tests.fuzz.parsers import PARSERS
 
     parser = PARSERS[sys.argv[1]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 import sketchdet_native as sd
-from sketchdet_native.finding.weights import DATA, boundary_network
+from sketchdet_native.detect.stages.weights import DATA, boundary_network
 from tests.rendering import BRACKET, polygon_sketch
 
 

@@ -11,10 +11,11 @@ import ezdxf
 import numpy as np
 from PIL import Image
 
-from sketchdet_native import Detector, Drawing, InkModel, InputError, storage
+from sketchdet_native import Detector, Drawing, InkModel, InputError
 from sketchdet_native.evaluation import read_suite
-from sketchdet_native.photo import read_photo
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io import storage
+from sketchdet_native.io.photo import read_photo
+from sketchdet_native.io.vector import read_drawings
 
 SVG = b"""<!DOCTYPE svg [<!ENTITY e "fill:none">]>
 <svg xmlns="http://www.w3.org/2000/svg" width="9cm" height="90" viewBox="0 0 90 90"

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sketchdet_native import _core, numpy_backend
+from sketchdet_native import numpy_backend
+from sketchdet_native.backends import _core
 from tests.fuzz.fuzz_kernels import run_case
 
 

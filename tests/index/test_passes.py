@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sketchdet_native as sd
-from sketchdet_native.backend import load_backend
-from sketchdet_native.effort import EFFORTS
+from sketchdet_native.backends import load_backend
+from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.index import edge_table, first_pass, lines, second_pass
 from tests.index.collection import ANIMALS, box, picture
 from tests.sketch.figures import dense

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sketchdet_native.drawing import Drawing
 from sketchdet_native.ink import InkModel
+from sketchdet_native.io.pen_drawing import Drawing
 
 
 def ring(x, y, radius):

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from sketchdet_native.drawing import Drawing
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.pen_drawing import Drawing
+from sketchdet_native.io.vector import read_drawings
 
 PAPER = ["body", "face", "flower", "house"]
 

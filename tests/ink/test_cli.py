@@ -7,10 +7,10 @@ from click.testing import CliRunner
 from PIL import Image
 
 from sketchdet_native.cli import main
-from sketchdet_native.drawing import Drawing
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.export import to_record, to_svg
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.pen_drawing import Drawing
+from sketchdet_native.io.vector import read_drawings
 
 
 def ink(*arguments, status=0):

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sketchdet_native.drawing import Drawing
 from sketchdet_native.ink import InkObject, Span
 from sketchdet_native.ink.evaluation import BACKGROUND, evaluate_detection, evaluate_labelling, overlay
+from sketchdet_native.io.pen_drawing import Drawing
 
 
 def test_labelling_is_averaged_over_drawings_by_length_and_by_stroke():

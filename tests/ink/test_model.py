@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sketchdet_native import storage
-from sketchdet_native.drawing import Drawing
 from sketchdet_native.errors import InputError, LimitError, OptionError
 from sketchdet_native.ink import InkModel, InkSettings
+from sketchdet_native.io import storage
+from sketchdet_native.io.pen_drawing import Drawing
 
 
 def page_of_carts(cart, count, seed=1):

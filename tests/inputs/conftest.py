@@ -1,6 +1,6 @@
 import pytest
 
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.vector import read_drawings
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ import pickle
 import numpy as np
 import pytest
 
-from sketchdet_native import InputError, LimitError, limits
-from sketchdet_native.drawing import Drawing
-from sketchdet_native.vector import is_vector_file, iter_drawings, read_drawings
+from sketchdet_native import InputError, LimitError
+from sketchdet_native.io import limits
+from sketchdet_native.io.pen_drawing import Drawing
+from sketchdet_native.io.vector import is_vector_file, iter_drawings, read_drawings
 
 STROKES = [[[1, 2], [4, 6], [5, 5]], [[9, 9]]]
 STROKE3 = np.array([[1, 2, 0], [3, 4, 0], [1, -1, 1], [4, 4, 1]], np.int16)

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from sketchdet_native import InputError, LimitError
-from sketchdet_native.vector import dxf, read_drawings
+from sketchdet_native.io.vector import dxf, read_drawings
 
 
 @pytest.fixture

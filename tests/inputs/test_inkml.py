@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sketchdet_native import InputError
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.vector import read_drawings
 
 Y_FIRST = (
     '<traceFormat><channel name="T"/><channel name="Y" orientation="-ve"/><channel name="X"/></traceFormat>'

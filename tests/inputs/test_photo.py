@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from sketchdet_native import InputError, LimitError
-from sketchdet_native.photo import read_mask, read_photo, read_pixels
+from sketchdet_native.io.photo import read_mask, read_photo, read_pixels
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import sketchdet_native
-from sketchdet_native import InputError, LimitError, limits, storage
+from sketchdet_native import InputError, LimitError
+from sketchdet_native.io import limits, storage
 
 ARRAYS = {"weights": np.arange(6, dtype=np.float32).reshape(2, 3).T, "sketch/0": np.zeros((0, 2))}
 

@@ -7,7 +7,7 @@ import resvg_py
 from PIL import Image
 
 from sketchdet_native import InputError, LimitError
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.vector import read_drawings
 
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 CURVE = '<path id="c" d="M20 20c30-20 40 30 60 10s20 40-10 40"/>'

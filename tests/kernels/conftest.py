@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sketchdet_native.backend import MODULES, load_backend
+from sketchdet_native.backends import MODULES, load_backend
 
 
 @pytest.fixture(params=list(MODULES))

@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import sketchdet_native as sd
-from sketchdet_native.backend import MODULES, load_backend
-from sketchdet_native.effort import EFFORTS
-from sketchdet_native.finding.search import ANYWHERE, Region, Search
-from sketchdet_native.finding.view import View
-from sketchdet_native.model import Model
-from sketchdet_native.options import Poses
+from sketchdet_native.backends import MODULES, load_backend
+from sketchdet_native.detect.effort import EFFORTS
+from sketchdet_native.detect.options import Poses
+from sketchdet_native.detect.stages.search import ANYWHERE, Region, Search
+from sketchdet_native.detect.stages.view import View
+from sketchdet_native.detect.template import Model
 from tests.rendering import BRACKET, photo_of, placed, polygon_sketch
 from training.scenes.kinds import Kind
 from training.scenes.planted import planted_scene
@@ -109,7 +109,7 @@ def test_detections_agree_on_real_photos(shared_data, rigid):
 def printed_bits(cap):
     program = """
 import hashlib, sketchdet_native as sd
-from sketchdet_native import _core
+from sketchdet_native.backends import _core
 digest, count = hashlib.sha256(), 0
 for rigid in (False, True):
     for d in sd.Detector("examples/swan.svg", rigid=rigid).detect("examples/lake.jpg", min_score=0):

@@ -9,9 +9,9 @@ import pytest
 
 import sketchdet_native as sd
 from sketchdet_native import kernels, numpy_backend
-from sketchdet_native.backend import MODULES
+from sketchdet_native.backends import MODULES
 
-STUB = ast.parse((Path(sd.__file__).parent / "_core.pyi").read_text())
+STUB = ast.parse((Path(sd.__file__).parent / "backends" / "_core.pyi").read_text())
 DECLARED = [node for node in STUB.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
 LINE = [[1, 1, 5, 5]]
 BAD_CALLS = {

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import correlate
 
 from sketchdet_native import kernels
-from sketchdet_native.finding.weights import DATA, boundary_network
+from sketchdet_native.detect.stages.weights import DATA, boundary_network
 from tests.rendering import photo_of
 
 

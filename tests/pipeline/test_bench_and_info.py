@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 import sketchdet_native as sd
-from sketchdet_native import backend
+from sketchdet_native import backends
 from sketchdet_native.stage_times import STAGES, StageTimer
 from tests.pipeline.planted import is_refusal, photo, sketchdet
 
@@ -48,4 +48,4 @@ def test_info_names_the_version_backend_instruction_set_and_threads():
     facts = json.loads(sketchdet("info", "--json").stdout)
     assert (facts["version"], facts["backend"]) == (sd.__version__, "native")
     assert facts["threads"] == sd.Detector("animal.png").threads
-    assert f"instruction set  {backend.load_backend('native').instruction_set()}" in sketchdet("info").stdout
+    assert f"instruction set  {backends.load_backend('native').instruction_set()}" in sketchdet("info").stdout

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import sketchdet_native as sd
-from sketchdet_native.pipeline.folders import walk
-from sketchdet_native.pipeline.inputs import listed_paths
+from sketchdet_native.detect.batch.inputs import listed_paths
+from sketchdet_native.io.folders import walk
 from tests.pipeline.planted import (
     BEST,
     COMMAND,

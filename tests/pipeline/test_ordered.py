@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from sketchdet_native.pipeline.ordered import AHEAD_PER_WORKER, ordered_map
+from sketchdet_native.detect.batch.ordered import AHEAD_PER_WORKER, ordered_map
 
 pytestmark = pytest.mark.parametrize("live", [False, True])
 PATIENCE_S = 30

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import sketchdet_native as sd
-from sketchdet_native.pipeline.masks import numbered_mask
+from sketchdet_native.detect.export.masks import numbered_mask
 from tests.pipeline.planted import (
     COMMAND,
     HEIGHT,

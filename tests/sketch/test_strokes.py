@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sketchdet_native.errors import InputError, OptionError
+from sketchdet_native.io.vector import read_drawings
 from sketchdet_native.sketch import Contour, Sketch, as_sketch
-from sketchdet_native.vector import read_drawings
 from tests.sketch.figures import ANIMAL, BRACKET, MUG, arc, loop, misfit
 
 SQUARE = loop((0, 0), (100, 0), (100, 100), (0, 100))

@@ -11,8 +11,8 @@ import things
 from pen import Pen, simplified
 from scenery import SCENERY
 
-from sketchdet_native.drawing import Drawing
-from sketchdet_native.vector import read_drawings
+from sketchdet_native.io.pen_drawing import Drawing
+from sketchdet_native.io.vector import read_drawings
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data/ink"
 GENERATORS = {"body": figures.body, "face": figures.face, "flower": things.flower, "house": things.house}

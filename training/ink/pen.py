@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchdet_native.drawing import Drawing
+from sketchdet_native.io.pen_drawing import Drawing
 
 
 def ring(centre, width, height=None, start=0.0, sweep=1.0, points=28):

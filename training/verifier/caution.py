@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 import sketchdet_native as sd
-from sketchdet_native.model.caution import traits
+from sketchdet_native.detect.template.caution import traits
 
 from ..scenes.kinds import Kind
 

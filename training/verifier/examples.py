@@ -7,15 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from sketchdet_native import _core
-from sketchdet_native.effort import EFFORTS, Effort
+from sketchdet_native.backends import _core
+from sketchdet_native.detect.effort import EFFORTS, Effort
+from sketchdet_native.detect.options import Poses
+from sketchdet_native.detect.stages.own_edges import LOGIT_GAIN
+from sketchdet_native.detect.stages.search import ANYWHERE, Search
+from sketchdet_native.detect.stages.tiles import whole_scale
+from sketchdet_native.detect.stages.view import View
+from sketchdet_native.detect.template import Model
 from sketchdet_native.evaluation import box_iou
-from sketchdet_native.finding.own_edges import LOGIT_GAIN
-from sketchdet_native.finding.search import ANYWHERE, Search
-from sketchdet_native.finding.tiles import whole_scale
-from sketchdet_native.finding.view import View
-from sketchdet_native.model import Model
-from sketchdet_native.options import Poses
 
 from ..scenes.planted import Planted
 from ..scenes.textures import smooth_noise

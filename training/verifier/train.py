@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sketchdet_native.finding.weights import DATA
+from sketchdet_native.detect.stages.weights import DATA
 
 from .corpus import make_corpus
 from .examples import CUE_UNIT, POINT_CUES, WHOLE_CUES, Examples, collect

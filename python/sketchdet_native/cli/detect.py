@@ -87,7 +87,7 @@ def _starting() -> Iterator[None]:
 
 
 def _is_photo(image: str) -> bool:
-    from ..pipeline.video import VIDEO_SUFFIXES
+    from ..io.video import VIDEO_SUFFIXES
 
     is_folder = os.path.isdir(image)  # noqa: PTH112
     return image != STANDARD_INPUT and not is_folder and Path(image).suffix.lower() not in VIDEO_SUFFIXES
@@ -95,8 +95,8 @@ def _is_photo(image: str) -> bool:
 
 def _count(images: Sequence[str], skip: Collection[Path]) -> int | None:
     """How many images there are, if that can be told without reading a list or a video."""
-    from ..pipeline.folders import walk
-    from ..pipeline.inputs import INPUT_SUFFIXES
+    from ..detect.batch.inputs import INPUT_SUFFIXES
+    from ..io.folders import walk
 
     count = 0
     for image in images:
@@ -111,7 +111,7 @@ def _count(images: Sequence[str], skip: Collection[Path]) -> int | None:
 
 
 def _with_list(images: Sequence[str]) -> Iterator[str]:
-    from ..pipeline.inputs import listed_paths
+    from ..detect.batch.inputs import listed_paths
 
     for image in images:
         if image != STANDARD_INPUT:

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from ..detect.export.records import Record, json_line
 from ..pipeline import Tally
-from ..pipeline.records import Record, json_line
 
 QUIET_S = 0.5  # A shorter run shows no progress.
 CLEAR_LINE = "\r\x1b[K"

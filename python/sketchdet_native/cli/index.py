@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..files import FilePath
     from ..index import Changes, Index
+    from ..io.files import FilePath
 
 threads_option = click.option("--threads", type=click.IntRange(1), help="[default: the available cores]")
 

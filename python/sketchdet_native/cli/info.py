@@ -6,7 +6,7 @@ import platform
 import click
 
 from .. import __version__
-from ..backend import available_cores, load_backend, thread_count
+from ..backends import available_cores, load_backend, thread_count
 from ..errors import OptionError
 
 

@@ -14,8 +14,8 @@ from .ink_eval import evaluate
 from .ink_files import Inputs, Source, also_option, files_argument, json_option, open_model
 
 if TYPE_CHECKING:
-    from ..drawing import Drawing
     from ..ink import InkModel, InkObject
+    from ..io.pen_drawing import Drawing
 
 svg_option = click.option(
     "--svg",
@@ -64,9 +64,9 @@ def train(
 
     Labels are the "parts" of Quick, Draw! lines, or the group names or stroke colours of SVG files.
     """
-    from ..files import locate
     from ..ink import InkModel, InkSettings
     from ..ink.examples import check_labels
+    from ..io.files import locate
 
     inputs, others = Inputs(files), Inputs(background)
     for each in (inputs, others):
@@ -99,7 +99,7 @@ def train(
 )
 def label(model: str, files: tuple[str, ...], as_json: bool, svg: Path | None, out: Path | None) -> None:
     """Name the part of every stroke, in drawings of one object each."""
-    from ..drawing import Drawing
+    from ..io.pen_drawing import Drawing
 
     namer, inputs = open_model(model), Inputs(files, [model])
     with ExitStack() as stack:
@@ -218,7 +218,7 @@ def _line_writer(
 ) -> Callable[["Drawing"], object]:
     """A function that adds a drawing to the file, which appears once `stack` closes."""
     from ..ink.export import to_record
-    from ..storage import write_atomically
+    from ..io.storage import write_atomically
 
     if path is None:
         return lambda _: None

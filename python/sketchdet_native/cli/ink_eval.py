@@ -13,9 +13,9 @@ from ..errors import InputError, OptionError
 from .ink_files import Inputs, also_option, files_argument, json_option, make_folder, open_model
 
 if TYPE_CHECKING:
-    from ..drawing import Drawing
     from ..ink import InkModel
     from ..ink.evaluation import Curve, Labelling
+    from ..io.pen_drawing import Drawing
 
 
 @click.command("eval", context_settings={"show_default": True})

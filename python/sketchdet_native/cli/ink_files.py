@@ -11,8 +11,8 @@ import click
 from ..errors import InputError, OptionError
 
 if TYPE_CHECKING:
-    from ..drawing import Drawing, Stroke
     from ..ink import InkModel
+    from ..io.pen_drawing import Drawing, Stroke
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
 also_option = click.option("--also", multiple=True, metavar="MODEL", help="Another model. Repeatable.")
@@ -60,8 +60,8 @@ class Inputs:
     """The drawings of some files and folders. No output may replace one of those files, or of `models`."""
 
     def __init__(self, names: Sequence[str], models: Sequence[str] = ()) -> None:
-        from ..pipeline.folders import walk
-        from ..vector import VECTOR_SUFFIXES
+        from ..io.folders import walk
+        from ..io.vector import VECTOR_SUFFIXES
 
         self.files: list[Path] = []
         for path in map(Path, names):
@@ -92,7 +92,7 @@ class Inputs:
                 )
 
     def _read(self, file: Path) -> Iterator[Source]:
-        from ..vector import iter_drawings
+        from ..io.vector import iter_drawings
 
         if file.is_dir():
             raise InputError(f"{file}: the folder holds no drawings, or cannot be read")
@@ -109,7 +109,7 @@ class Inputs:
         background: Sequence["Stroke"],
     ) -> None:
         from ..ink.export import to_svg
-        from ..storage import write_atomically
+        from ..io.storage import write_atomically
 
         path = folder / f"{source.file.stem}.{source.number}.svg"
         self.protect(path, "--svg")

@@ -45,8 +45,8 @@ def command(path: str, out: Path | None, as_json: bool) -> None:
 def _write_picture(tree: "PartTree", out: Path) -> None:
     from PIL import Image
 
-    from ..sketch.diagram import draw_parts
-    from ..storage import write_atomically
+    from ..io.storage import write_atomically
+    from ..sketch.decomposition.diagram import draw_parts
 
     kind = Image.registered_extensions().get(out.suffix.lower())
     if kind not in ("PNG", "JPEG", "WEBP", "TIFF", "BMP"):

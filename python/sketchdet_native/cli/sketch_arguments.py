@@ -9,10 +9,10 @@ import click
 from click.core import ParameterSource
 
 from ..errors import InputError, OptionError
-from ..files import open_input
+from ..io.files import open_input
 
 if TYPE_CHECKING:
-    from ..detector import Detector
+    from ..detect.detector import Detector
 
 BY_LABEL = ("size", "rotation", "mirror")
 SHARED = ("rigid", "effort")
@@ -25,7 +25,7 @@ also_option = click.option(
 
 def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tuple["Detector", list[str]]:
     """The detector, and the files that it is made of. A saved one keeps the options that are not typed."""
-    from ..detector import Detector
+    from ..detect.detector import Detector
 
     context = click.get_current_context()
     typed = {name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT}
@@ -37,7 +37,7 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
         if not _is_saved_detector(path):
             sketches.setdefault(label or Path(path).stem, []).append(path)
             continue
-        from ..detector_file import load_detector
+        from ..detect.detector_file import load_detector
 
         saved, stored = load_detector(path)
         if label and len(saved) > 1:
@@ -66,10 +66,10 @@ def _labelled_files(argument: str) -> list[tuple[str | None, str]]:
         path = os.path.expanduser(path)  # noqa: PTH111  (A shell leaves a ~ after the = alone.)
     if not os.path.isdir(path):  # noqa: PTH112
         return [(label or None, path)]
-    from ..detector_file import SUFFIX
-    from ..photo import PHOTO_SUFFIXES
-    from ..pipeline.folders import walk
-    from ..vector import VECTOR_SUFFIXES
+    from ..detect.detector_file import SUFFIX
+    from ..io.folders import walk
+    from ..io.photo import PHOTO_SUFFIXES
+    from ..io.vector import VECTOR_SUFFIXES
 
     files: list[tuple[str | None, str]] = []
     for file, error in walk(path, PHOTO_SUFFIXES | VECTOR_SUFFIXES | {SUFFIX}):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..files import FilePath
-from ..storage import write_atomically
+from ..io.files import FilePath
+from ..io.storage import write_atomically
 from .scores import Trial, by_category
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import FilePath, open_input
-from ..photo import PHOTO_SUFFIXES, read_photo
-from ..vector import VECTOR_SUFFIXES
+from ..io.files import FilePath, open_input
+from ..io.photo import PHOTO_SUFFIXES, read_photo
+from ..io.vector import VECTOR_SUFFIXES
 from .scores import Found, Trial
 from .suite import Suite, SuitePhoto
 
@@ -44,8 +44,8 @@ def search_suite(
     **options: Any,
 ) -> list[Trial]:
     """Search for each sketch on its own, with the same `Detector` options, preparing each photo once."""
-    from ..detector import Detector
-    from ..scene import Scene
+    from ..detect.detector import Detector
+    from ..detect.scene import Scene
 
     for photo in suite.photos:
         open_input(photo.path).close()  # A missing photo should not surface minutes into the run.

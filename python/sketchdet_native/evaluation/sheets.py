@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ..errors import InputError
-from ..files import FilePath
-from ..photo import read_photo
-from ..storage import write_atomically
+from ..io.files import FilePath
+from ..io.photo import read_photo
+from ..io.storage import write_atomically
 from .ranking import box_iou
 from .scores import WORKING_FPPI, Mistake, Trial
 

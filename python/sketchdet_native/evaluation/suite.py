@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..drawing import Stroke, check_coordinates
 from ..errors import InputError
-from ..files import FilePath, blame, locate, open_input
+from ..io import limits
+from ..io.files import FilePath, blame, locate, open_input
+from ..io.pen_drawing import Stroke, check_coordinates
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bytes, Floats
-from ..model import Model
+from ..detect.template import Model
 from .edge_table import COLUMNS, ORIENTATIONS, ROWS, TABLE_BYTES, places, unpack_tables
 
 BATCH = 8  # Photos whose grades fit the second-level cache.

@@ -6,14 +6,14 @@ from numbers import Integral
 from pathlib import Path
 from typing import Self
 
-from ..backend import available_cores, load_backend, thread_count
-from ..detector import Detector, Sketches
+from ..backends import available_cores, load_backend, thread_count
+from ..detect.batch.inputs import Item
+from ..detect.batch.query import Query, Result
+from ..detect.detector import Detector, Sketches
+from ..detect.options import DEFAULT_MIN_SCORE, check_min_score
+from ..detect.scene import Scene
 from ..errors import InputError, OptionError
-from ..files import FilePath
-from ..options import DEFAULT_MIN_SCORE, check_min_score
-from ..pipeline.inputs import Item
-from ..pipeline.many import Query, Result
-from ..scene import Scene
+from ..io.files import FilePath
 from .shortlist import shortlist as choose_shortlist
 from .store import open_store
 from .update import Changes, update

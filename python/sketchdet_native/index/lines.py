@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bytes, Floats, Ints
-from ..backend import Kernels
-from ..effort import EFFORTS
-from ..finding.tiles import whole_scale
-from ..finding.view import EDGE_PX, View
+from ..backends import Kernels
+from ..detect.effort import EFFORTS
+from ..detect.stages.tiles import whole_scale
+from ..detect.stages.view import EDGE_PX, View
 
 LEVELS = 2
 MOST_LINES = 1200

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Bytes, Floats, Ints
-from ..backend import Kernels
-from ..effort import Effort
-from ..finding.own_edges import LOGIT_GAIN, LOGIT_ZERO, NORMAL_GAIN, NORMAL_ZERO
-from ..finding.search import ANYWHERE, Search
-from ..finding.view import EDGE_PX, View, cell_px
-from ..model import Model
-from ..model.templates import SIZE_STEP
+from ..backends import Kernels
+from ..detect.effort import Effort
+from ..detect.stages.own_edges import LOGIT_GAIN, LOGIT_ZERO, NORMAL_GAIN, NORMAL_ZERO
+from ..detect.stages.search import ANYWHERE, Search
+from ..detect.stages.view import EDGE_PX, View, cell_px
+from ..detect.template import Model
+from ..detect.template.templates import SIZE_STEP
 from .first_pass import RANKING, Window, turns
 from .lines import Lines, points_along
 

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..detector import Detector
-from ..effort import EFFORTS
-from ..model import Model
-from ..pipeline.ordered import ordered_map
+from ..detect.batch.ordered import ordered_map
+from ..detect.detector import Detector
+from ..detect.effort import EFFORTS
+from ..detect.template import Model
 from .first_pass import BATCH, PLACING, RANKING, SIZE_SLACK, Scanner, Window, distinct
 from .lines import unpack_lines
 from .second_pass import MOSAIC_WINDOWS, trace_windows

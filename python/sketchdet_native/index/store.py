@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..files import FilePath, open_input
+from ..io.files import FilePath, open_input
 from .edge_table import RECIPE, TABLE_BYTES, make_table
 from .lines import unpack_lines
 

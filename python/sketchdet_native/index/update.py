@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
 
-from ..backend import Kernels
+from ..backends import Kernels
+from ..detect.batch.inputs import INPUT_SUFFIXES
+from ..detect.batch.ordered import ordered_map
 from ..errors import InputError, OptionError
-from ..files import FilePath
-from ..photo import read_photo
-from ..pipeline.folders import walk
-from ..pipeline.inputs import INPUT_SUFFIXES
-from ..pipeline.ordered import ordered_map
-from ..pipeline.video import VIDEO_SUFFIXES
+from ..io.files import FilePath
+from ..io.folders import walk
+from ..io.photo import read_photo
+from ..io.video import VIDEO_SUFFIXES
 from .lines import find_lines
 from .store import Photo, Stamp, Store, open_store
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..storage import write_atomically
+from ..io.storage import write_atomically
 from .evaluation import BACKGROUND, Curve
 
 

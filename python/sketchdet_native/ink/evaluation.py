@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..drawing import Drawing, DrawnObject
 from ..errors import InputError
+from ..io.pen_drawing import Drawing, DrawnObject
 from .groups import box_overlap
 from .strokes import Flags, Floats
 

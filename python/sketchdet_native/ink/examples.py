@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..drawing import Drawing
 from ..errors import InputError, OptionError
-from ..files import locate
-from ..limits import Limit
+from ..io.files import locate
+from ..io.limits import Limit
+from ..io.pen_drawing import Drawing
 from .corners import corners
 from .groups import Groups
 from .strokes import Floats, Indices, Singles, Strokes, canonical

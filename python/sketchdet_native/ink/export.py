@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
-from ..drawing import Drawing, Stroke
+from ..io.pen_drawing import Drawing, Stroke
 
 PAGE_PX, MARGIN_PX, LEGEND_PX, LINE_PX = 480, 12, 240, 22
 BACKGROUND_COLOUR = "#c8c8c8"

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import storage
-from ..drawing import Drawing
 from ..errors import InputError, OptionError
-from ..files import FilePath, blame, locate
+from ..io import storage
+from ..io.files import FilePath, blame, locate
+from ..io.pen_drawing import Drawing
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .naming import Piece, name_pieces, part_shares, whole_pieces

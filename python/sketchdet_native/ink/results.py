@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..drawing import Drawing
+from ..io.pen_drawing import Drawing
 
 
 class Span(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..limits import Limit
+from ..io.limits import Limit
 from .groups import Groups, Rows, describe_with_surroundings
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby

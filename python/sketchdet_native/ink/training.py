@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..drawing import Drawing
+from ..io.pen_drawing import Drawing
 from .clutter import LOOSENESS, Scenes, compose, doodles, scrambled
 from .examples import Examples, Lessons, distorted, gather, prepare, with_redrawn
 from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings

@@ -1,7 +1,7 @@
 """Many images in, results out: inputs, the ordered parallel run, writers, and Ray Data."""
 
+from ..detect.batch.query import Result
 from .job import Tally, run
-from .many import Result
 from .outputs import Outputs
 
 __all__ = ["Outputs", "Result", "Tally", "run"]

@@ -10,10 +10,10 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from .. import limits
+from ..detect.export.records import PLACE_DECIMALS, Record
 from ..errors import InputError, OptionError
-from ..files import FilePath, blame, open_input
-from .records import PLACE_DECIMALS, Record
+from ..io import limits
+from ..io.files import FilePath, blame, open_input
 
 DATA_SET_START = '{"info": {"description": "sketchdet detections"}'
 

@@ -4,7 +4,7 @@ import csv
 from contextlib import ExitStack
 from pathlib import Path
 
-from .records import Record
+from ..detect.export.records import Record
 
 BOX = ("x0", "y0", "x1", "y1")
 POSE = ("x", "y", "angle", "scale", "mirrored")

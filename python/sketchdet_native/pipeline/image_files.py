@@ -14,14 +14,14 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from ..arrays import Bytes
+from ..detect.batch.inputs import Item
+from ..detect.draw import draw
+from ..detect.export.masks import numbered_mask
+from ..detect.results import Detections
+from ..detect.scene import Scene
 from ..errors import InputError, OptionError
-from ..render import draw
-from ..results import Detections
-from ..scene import Scene
-from ..storage import write_atomically
-from .inputs import Item
+from ..io.storage import write_atomically
 from .ledger import Ledger
-from .masks import numbered_mask
 
 # Stands near the start of each picture that is written here. No picture without it is ever replaced.
 MARK = "Written by sketchdet detect"

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ..detect.batch.inputs import Images, Item, as_iterable, items
+from ..detect.batch.query import Query
+from ..detect.export.records import Record
+from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
 from ..errors import InputError, OptionError
-from ..files import FilePath, blame
-from ..options import DEFAULT_MIN_SCORE, ByLabel
-from ..photo import PhotoSource
-from .inputs import Images, Item, as_iterable, items
-from .many import Query
+from ..io.files import FilePath, blame
+from ..io.photo import PhotoSource
 from .outputs import Outputs, real_path
-from .records import Record
 
 if TYPE_CHECKING:
-    from ..detector import Detector
+    from ..detect.detector import Detector
     from .coco_file import Truth
     from .image_files import ImageFiles
     from .journal import Journal

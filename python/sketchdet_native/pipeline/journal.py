@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from ..detect.batch.inputs import Item
+from ..detect.export.records import Record, json_line
 from ..errors import InputError, OptionError
-from ..files import blame
-from ..storage import write_atomically
-from .inputs import Item
+from ..io.files import blame
+from ..io.storage import write_atomically
 from .ledger import Ledger
-from .records import Record, json_line
 
 LINE_START = b'{"image": '
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..detect.batch.inputs import INPUT_SUFFIXES
 from ..errors import OptionError
-from ..files import FilePath
-from .inputs import INPUT_SUFFIXES
+from ..io.files import FilePath
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,13 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..decoding import decode_stream
-from ..detector import Detector
+from ..detect.batch.inputs import Item
+from ..detect.batch.query import Query
+from ..detect.detector import Detector
+from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
 from ..errors import InputError
-from ..options import DEFAULT_MIN_SCORE, ByLabel
-from ..photo import PhotoSource
-from .inputs import Item
-from .many import Query
+from ..io.decoding import decode_stream
+from ..io.photo import PhotoSource
 
 _NUMBER = pa.float64()
 _MATRIX = pa.list_(pa.list_(_NUMBER))

@@ -1,7 +1,7 @@
 """From what a user draws to what the matcher needs: contours, parts, joints and segments."""
 
 from .contour import Contour
-from .part_tree import Part, PartTree, Segment, decompose
+from .decomposition.part_tree import Part, PartTree, Segment, decompose
 from .sketch import Sketch, SketchSource, as_sketch
 
 __all__ = ["Contour", "Part", "PartTree", "Segment", "Sketch", "SketchSource", "as_sketch", "decompose"]

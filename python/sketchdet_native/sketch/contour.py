@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from .. import limits
 from ..errors import InputError
+from ..io import limits
 from .polyline import Points, frozen, length, looped, without_repeats
 
 

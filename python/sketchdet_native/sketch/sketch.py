@@ -9,14 +9,14 @@ from typing import Self, TypeAlias, Union
 
 from numpy.typing import ArrayLike
 
-from ..drawing import Drawing
 from ..errors import InputError, OptionError
-from ..photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
-from ..vector import is_vector_file, iter_drawings
+from ..io.pen_drawing import Drawing
+from ..io.photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
+from ..io.vector import is_vector_file, iter_drawings
 from .contour import Contour
-from .picture import picture_contours
 from .polyline import bounds
-from .strokes import stroke_contours
+from .reading.picture import picture_contours
+from .reading.strokes import stroke_contours
 
 SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
 SMALLEST_DIAGONAL = 1e-15
@@ -82,8 +82,8 @@ class Sketch:
         cls, photo: PhotoSource, *, mask: PhotoSource | None = None, box: Sequence[float] | None = None
     ) -> Self:
         """The outline and the stable inner edges of the object under `mask`, or in `box` (x0, y0, x1, y1)."""
-        from .example import example_contours
-        from .foreground import mask_from_box
+        from .example.contours import example_contours
+        from .example.foreground import mask_from_box
 
         if (mask is None) == (box is None):
             raise OptionError("from_example: give either a mask or a box, to say where the object is")

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from .. import limits
 from ..errors import InputError
-from ..files import FilePath
 from ..index import Index
+from ..io import limits
+from ..io.files import FilePath
 from .ink_view import ink_routes
 from .search_view import search_routes
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from flask import Blueprint
 
-from ..drawing import Drawing
+from ..detect.export.records import Record
 from ..errors import OptionError
-from ..files import FilePath
 from ..ink import InkModel
 from ..ink.export import to_record
-from ..limits import Limit
-from ..pipeline.records import Record
-from ..vector import iter_drawings
+from ..io.files import FilePath
+from ..io.limits import Limit
+from ..io.pen_drawing import Drawing
+from ..io.vector import iter_drawings
 from .messages import dropped_file, field
 
 LABELLED_STROKES = Limit(300, "strokes in a drawing to label in the studio")

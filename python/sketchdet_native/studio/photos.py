@@ -8,10 +8,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from ..detect.scene import Scene
 from ..errors import InputError
-from ..files import open_input
-from ..photo import read_photo
-from ..scene import Scene
+from ..io.files import open_input
+from ..io.photo import read_photo
 
 KEPT_SCENES = 64
 SCENE_SIDE_PX = 1280  # Above the size at which the matcher looks at a whole photo.

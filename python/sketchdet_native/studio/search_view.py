@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 
 from flask import Blueprint, Response, abort
 
-from ..detector import Detector
-from ..drawing import Drawing
+from ..detect.batch.query import Result
+from ..detect.detector import Detector
+from ..detect.export.records import Record, rounded_contours
+from ..detect.results import Detections
 from ..index import Index
-from ..pipeline.many import Result
-from ..pipeline.records import Record, rounded_contours
-from ..results import Detections
+from ..io.pen_drawing import Drawing
+from ..io.vector import is_vector_file, iter_drawings
 from ..sketch import Sketch, as_sketch, decompose
-from ..sketch.diagram import COLOURS
-from ..vector import is_vector_file, iter_drawings
+from ..sketch.decomposition.diagram import COLOURS
 from .messages import dropped_file, field
 from .photos import Photos
 

@@ -10,7 +10,7 @@ from flask import Flask
 from waitress.server import TcpWSGIServer, create_server
 
 from ..errors import InputError
-from ..files import FilePath
+from ..io.files import FilePath
 
 LOOPBACK = "127.0.0.1"
 

@@ -1,0 +1,1 @@
+"""The photo detector: its options, templates, stages and results."""

@@ -1,0 +1,1 @@
+"""One detector over a stream of images, on all cores."""

@@ -1,0 +1,101 @@
+"""Searches a stream of images on all cores, an image to a thread."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TYPE_CHECKING, TypeVar
+
+from ...arrays import Bytes
+from ...errors import InputError
+from ...io.files import locate
+from ...io.photo import PhotoSource, read_mask
+from ..export.records import PLACE_DECIMALS, Record, error_record, image_record
+from ..options import DEFAULT_MIN_SCORE, ByLabel, by_label, check_max_detections, check_min_score
+from ..results import Detections
+from ..scene import Scene
+from .inputs import Item
+
+if TYPE_CHECKING:
+    from ..detector import Detector
+
+Task = TypeVar("Task")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of one image: its `detections`, or else an `error`, with which they are empty.
+
+    `image` is its path, or "image N" for the Nth input, from 0, if that is not a file. A video's frame
+    also has its number, from 0, and its time in seconds.
+    """
+
+    image: str
+    detections: Detections
+    error: InputError | None = None
+    frame: int | None = None
+    time: float | None = None
+
+    def to_dict(self, *, parts: bool = False) -> Record:
+        """The line that `sketchdet detect --json` prints."""
+        place: Record = {"image": self.image}
+        if self.frame is not None and self.time is not None:
+            place |= {"frame": self.frame, "time": round(self.time, PLACE_DECIMALS)}
+        if self.error:
+            return place | error_record(self.image, self.error)
+        return place | image_record(self.image, self.detections, parts=parts)
+
+
+class Query:
+    """A detector and the arguments of its `detect` calls, checked and read once for all images."""
+
+    def __init__(
+        self,
+        detector: "Detector",
+        min_score: ByLabel[float] = DEFAULT_MIN_SCORE,
+        max_detections: int | None = None,
+        mask: PhotoSource | None = None,
+        edges: PhotoSource | None = None,
+    ) -> None:
+        scores = by_label("min_score", min_score, detector.labels, DEFAULT_MIN_SCORE)
+        self.detector, self.edges = detector, edges
+        self.min_score = {label: check_min_score(score) for label, score in scores.items()}
+        self.max_detections = check_max_detections(max_detections)
+        self.mask = None if mask is None else read_mask(mask)
+
+    def search(self, item: Item, threads: int = 1) -> tuple[Result, Bytes | Scene | None]:
+        """The result, and the pixels that it is of. A bad image gives a result too."""
+        try:
+            image = item.source if isinstance(item.source, Scene) else item.read()
+            with locate(item.name):
+                found = self.detector._with_threads(threads).detect(
+                    image,
+                    min_score=self.min_score,
+                    max_detections=self.max_detections,
+                    mask=self.mask,
+                    edges=self.edges,
+                )
+        except InputError as error:
+            plain = type(error)(*error.args)  # Without the traceback, which keeps the pixels alive.
+            return Result(item.name, Detections([], (0, 0)), plain, item.frame, item.time), None
+        return Result(item.name, found, None, item.frame, item.time), image
+
+    def results(self, items: Iterable[Item]) -> Iterator[Result]:
+        return self.spread(lambda item, threads: self.search(item, threads)[0], items)
+
+    def spread(
+        self, work: Callable[[Task, int], Value], tasks: Iterable[Task], *, live: bool = False
+    ) -> Generator[Value, None, None]:
+        """`work(task, threads)` for each task, in order. A lone task gets all the threads."""
+        detector, rest = self.detector, iter(tasks)
+        workers = detector._batch_threads
+        if workers == 1:
+            yield from (work(task, 1) for task in rest)
+            return
+        first = [] if live else list(islice(rest, 2))
+        if len(first) == 1:
+            yield work(first[0], detector.threads)
+            return
+        from .ordered import ordered_map
+
+        yield from ordered_map(lambda task: work(task, 1), chain(first, rest), workers, live=live)

@@ -1,0 +1,58 @@
+"""Draws detections over their photo."""
+
+import colorsys
+from collections.abc import Iterable
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ..arrays import Bytes
+from ..io.photo import PhotoSource, read_photo
+from .results import Detection, Detections
+from .scene import Scene
+
+FRACTION_BITS = 4
+
+
+def _colour(number: int) -> tuple[int, int, int]:
+    hue = (0.08 + number * 0.381966) % 1  # The golden angle keeps any few hues far apart.
+    red, green, blue = (round(255 * value) for value in colorsys.hsv_to_rgb(hue, 0.75, 1))
+    return red, green, blue
+
+
+def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool = False) -> Bytes:
+    """A new (h, w, 3) array with each detection's outline, box, label and score.
+
+    The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
+    """
+    import cv2
+
+    pixels = image.pixels if isinstance(image, Scene) else read_photo(image)
+    canvas = np.array(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), order="C")
+    width = max(round(float(np.hypot(*canvas.shape[:2])) / 450), 1)
+    detections = list(found)[::-1]
+    known = found.known_labels if isinstance(found, Detections) else ()
+    labels = list(dict.fromkeys([*known, *sorted({detection.label for detection in detections})]))
+    for detection in detections:
+        number = labels.index(detection.label)
+        colour = _colour(number)
+        x0, y0, x1, y1 = map(round, detection.box)
+        cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), colour, (width + 1) // 2)
+        groups = [part.contours for part in detection.parts] if parts else [detection.contours]
+        for index, contours in enumerate(groups):
+            lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
+            for ink, thickness in (((0, 0, 0), width + 2), (_colour(number + index), width)):
+                cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
+
+    picture = Image.fromarray(canvas)
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(7 + 4 * width)
+    for detection in detections:
+        text = " ".join(f"{detection.label:.60} {detection.score:.2f}".split())
+        _, _, text_width, text_height = font.getbbox(text + "g")
+        x, y = (
+            max(min(detection.box[0], picture.width - text_width), 0),
+            max(detection.box[1] - text_height - 1, 0),
+        )
+        pen.rectangle((x, y, x + text_width, y + text_height), _colour(labels.index(detection.label)))
+        pen.text((x + width, y), text, (0, 0, 0), font)
+    return np.array(picture)

@@ -1,0 +1,1 @@
+"""Detections as records, masks and the types of other libraries."""

@@ -1,0 +1,90 @@
+"""Checks a detector's options, and resolves those that may differ by label."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from ..errors import OptionError
+
+Value = TypeVar("Value")
+ByLabel: TypeAlias = Value | Mapping[str, Value]
+Range: TypeAlias = float | Sequence[float]
+
+DEFAULT_ROTATION = 15.0
+DEFAULT_MIN_SCORE = 0.5
+SMALLEST_SIZE_PX = 20.0
+
+
+@dataclass(frozen=True)
+class Poses:
+    """The poses in which one label is searched for. `size` is in pixels, and `rotation` in degrees."""
+
+    size: tuple[float, float] | None
+    rotation: tuple[float, float]
+    mirror: bool
+
+
+def by_label(name: str, option: ByLabel[Value], labels: Collection[str], default: Value) -> dict[str, Value]:
+    if not isinstance(option, Mapping):
+        return dict.fromkeys(labels, option)
+    for label in option:
+        if label not in labels:
+            raise OptionError(f"{name}: there is no label {label!r}; the labels are {list(labels)}")
+    return {label: option.get(label, default) for label in labels}
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value)
+
+
+def _ordered_pair(name: str, value: object) -> tuple[float, float]:
+    ends = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(ends, Sequence) or len(ends) != 2 or not all(map(_is_number, ends)):
+        raise OptionError(f"{name}: expected a number or a pair of numbers, got {value!r}")
+    if ends[0] > ends[1]:
+        raise OptionError(f"{name}: the range {ends[0]:g} to {ends[1]:g} is reversed")
+    return float(ends[0]), float(ends[1])
+
+
+def check_size(size: Range | None) -> tuple[float, float] | None:
+    if size is None:
+        return None
+    least, greatest = _ordered_pair("size", (size, size) if _is_number(size) else size)
+    if not SMALLEST_SIZE_PX <= least < math.inf:
+        raise OptionError(f"size: is a diagonal in pixels, of at least {SMALLEST_SIZE_PX:g}; got {least:g}")
+    return least, min(greatest, max(least, 1e9))
+
+
+def check_rotation(rotation: Range) -> tuple[float, float]:
+    if isinstance(rotation, Real) and _is_number(rotation):
+        if not 0 <= float(rotation) <= 360:
+            raise OptionError(f"rotation: expected 0 to 180 degrees either way, or a pair; got {rotation}")
+        rotation = (-float(rotation), float(rotation))
+    start, end = _ordered_pair("rotation", rotation)
+    if max(abs(start), abs(end)) > 720:
+        raise OptionError(f"rotation: expected degrees within two turns, got {rotation}")
+    return (-180.0, 180.0) if end - start >= 360 else (start, end)
+
+
+def check_flag(name: str, flag: object) -> bool:
+    if not isinstance(flag, bool | np.bool_):
+        raise OptionError(f"{name}: expected True or False, got {flag!r}")
+    return bool(flag)
+
+
+def check_min_score(score: float) -> float:
+    if not _is_number(score) or not 0 <= score <= 1:
+        raise OptionError(f"min_score: expected a number from 0 to 1, got {score!r}")
+    return float(score)
+
+
+def check_max_detections(count: int | None) -> int | None:
+    if count is not None and (
+        isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 0
+    ):
+        raise OptionError(f"max_detections: expected None or a whole number of at least 0, got {count!r}")
+    return count

@@ -1,0 +1,54 @@
+"""Restricts a search to the places where a sketch's origin may lie."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ...arrays import Flags, Floats
+from .search import ANYWHERE, Region
+from .tiles import Box, Tile
+
+CELL_PX = 8  # Working pixels.
+PROPOSAL_ERROR = 0.06  # Of the size: how far a proposal may lie from its fit.
+
+
+def centre_bounds(mask: Flags, origin_reach_px: float) -> Box | None:
+    """Where a centre may lie, if it is within `origin_reach_px` of an origin on the mask. None if nowhere."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    if not len(rows):
+        return None
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
+    reach = origin_reach_px
+    return (
+        float(columns[0] - reach),
+        float(rows[0] - reach),
+        float(columns[-1] + 1 + reach),
+        float(rows[-1] + 1 + reach),
+    )
+
+
+def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
+    """The mask in a tile, coarse and a little wider. None if the tile has nothing to search."""
+    x0, y0, x1, y1 = tile.window
+    if origin_reach_px > 0.2 * tile.sizes[1]:  # The origin may lie outside the tile.
+        return ANYWHERE
+    part = mask[y0:y1, x0:x1]
+    if not part.any():
+        return None
+    step = max(round(CELL_PX / tile.scale), 1)
+    cells = np.logical_or.reduceat(
+        np.logical_or.reduceat(part, range(0, y1 - y0, step), 0), range(0, x1 - x0, step), 1
+    )
+    side = 2 * min(math.ceil(PROPOSAL_ERROR * tile.sizes[1] / step), max(cells.shape)) + 1
+    return Region(
+        np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((side, side), np.uint8)), np.uint8),
+        step * tile.scale,
+    )
+
+
+def on_mask(mask: Flags, points: Floats) -> Flags:
+    """A point outside the frame goes by the nearest pixel."""
+    x, y = np.floor(points).astype(int).T
+    inside: Flags = mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)]
+    return inside

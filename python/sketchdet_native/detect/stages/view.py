@@ -1,0 +1,106 @@
+"""A photo, or a tile of it, at a working size: its pyramid, boundaries and layers, made when needed.
+
+Working pixels are those of the pyramid's finest picture. Layer j serves half an octave of object sizes,
+with cells of 2 * 2^((j + 1) / 2) working pixels.
+"""
+
+import math
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Bytes, Floats
+from ...backends import Kernels
+from ..effort import Effort
+from ..template.templates import SIZE_STEP, SMALLER_SIZES
+from .weights import boundary_network
+
+EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
+TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
+LEVEL_LAG = 3
+COARSEST_LEVEL = 2
+
+
+# glibc gives freed memory back to the system beyond twice the largest block that it has seen freed, and
+# fetching it again would cost a fifth of each call. One untouched block, freed now, lifts that mark.
+np.empty(12 << 20, np.uint8)
+
+
+def cell_px(layer: int) -> float:
+    return EDGE_PX * math.sqrt(2) ** (layer + 1)
+
+
+def smallest_size_px(effort: Effort) -> float:
+    """The diagonal of the smallest template, in working pixels."""
+    return effort.cells * cell_px(0) / SIZE_STEP**SMALLER_SIZES
+
+
+def level_for(layer: int) -> int:
+    """The level whose boundaries suit a layer: large objects have blurred edges and coarse texture."""
+    return min(max((layer - LEVEL_LAG) // 2, 0), COARSEST_LEVEL)
+
+
+class View:
+    """`corner` is the tile's place in the photo, and `scale` its working pixels per pixel."""
+
+    def __init__(
+        self,
+        photo: Bytes,
+        edges: Floats | None,
+        corner: tuple[int, int],
+        scale: float,
+        kernels: Kernels,
+        threads: int,
+    ) -> None:
+        self.corner, self.scale, self.kernels = corner, scale, kernels
+        self.height, self.width = (max(math.ceil(side * scale - 0.01), 1) for side in photo.shape[:2])
+        self._pictures = [kernels.prepare(photo, scale, self.height, self.width, threads)]
+        self._edges = edges
+        self._maps: dict[int, Bytes] = {}
+        self._levels: dict[int, Any] = {}
+        self._layers: dict[int, Any] = {}
+        self._lock = threading.Lock()
+
+    def picture(self, level: int, threads: int) -> Bytes:
+        while len(self._pictures) <= level:
+            self._pictures.append(self.kernels.halve(self._pictures[-1], threads))
+        picture: Bytes = self._pictures[level]
+        return picture
+
+    def boundary_map(self, level: int, threads: int) -> Bytes:
+        if level not in self._maps:
+            if self._edges is None:
+                self._maps[level] = boundary_network(self.kernels).run(self.picture(level, threads), threads)
+            else:
+                from .own_edges import coded_edges
+
+                shape = self.picture(level + 1, threads).shape
+                self._maps[level] = coded_edges(
+                    self._edges, self.scale / EDGE_PX / 2**level, shape[0], shape[1]
+                )
+        return self._maps[level]
+
+    def level(self, level: int, threads: int) -> Any:
+        if level not in self._levels:
+            fine, coarse = self.boundary_map(level, threads), self.boundary_map(level + 1, threads)
+            self._levels[level] = self.kernels.Level(fine, coarse, EDGE_PX * 2**level, threads)
+        return self._levels[level]
+
+    def layers(self, numbers: Iterable[int], threads: int) -> tuple[Any, ...]:
+        with self._lock:
+            if missing := [j for j in numbers if j not in self._layers]:
+                recipes = []
+                for j in missing:
+                    finer = max(j - TRACE_LAYERS_FINER, -1)
+                    recipes.append(
+                        (
+                            self.level(level_for(j), threads),
+                            cell_px(j),
+                            self.level(level_for(finer), threads),
+                            cell_px(finer),
+                        )
+                    )
+                self._layers.update(zip(missing, self.kernels.make_layers(recipes, threads), strict=True))
+            return tuple(self._layers[j] for j in numbers)

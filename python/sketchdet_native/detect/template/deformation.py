@@ -1,0 +1,62 @@
+"""The ways in which a sketch may differ from its object, as modes scaled by their standard deviations."""
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...sketch.polyline import distances, unit
+from .outline import Outline
+
+MODES = 32
+SHIFT = 0.1
+TURN = 0.1
+GROWTH = 0.1
+ASPECT = 0.1
+SHEAR = 0.05
+PART_TURN = 0.2
+PART_STRETCH = 0.1
+BULGE = 0.02  # A smooth field of this height...
+BULGE_WIDTH = 0.15  # ...and width.
+
+
+def _quarter_turn(vectors: Floats) -> Floats:
+    return np.stack([-vectors[:, 1], vectors[:, 0]], axis=1)
+
+
+def _similarity(points: Floats) -> list[Floats]:
+    shifts = [np.tile(axis * SHIFT, (len(points), 1)) for axis in np.eye(2)]
+    return [*shifts, TURN * _quarter_turn(points), GROWTH * points]
+
+
+def _padded(modes: Floats) -> Floats:
+    return np.concatenate([modes, np.zeros((*modes.shape[:2], MODES - modes.shape[2]))], axis=2)
+
+
+def rigid_basis(outline: Outline) -> Floats:
+    """Of shape (point, x or y, mode)."""
+    return _padded(np.stack(_similarity(outline.points), axis=2))
+
+
+def flexible_basis(outline: Outline, parents: Ints, joints: Floats) -> Floats:
+    """An affine map, then the strongest mixtures of turning parts, stretching parts and bulges."""
+    points = outline.points
+    whole = [*_similarity(points), ASPECT * points * (1, -1), SHEAR * points[:, ::-1]]
+    local = []
+    carries = np.eye(len(parents), dtype=bool)
+    for part in range(len(parents) - 1, 0, -1):
+        carries[parents[part]] |= carries[part]
+        moved = carries[part][outline.part]
+        if moved.any():
+            arms = (points - joints[part]) * moved[:, None]
+            axis = unit(arms.sum(axis=0))
+            local += [PART_TURN * _quarter_turn(arms), PART_STRETCH * np.outer(arms @ axis, axis)]
+    bumps = np.exp(-0.5 * (distances(points, points[:: -(-len(points) // 24)]) / BULGE_WIDTH) ** 2)
+    bumps *= BULGE / np.sqrt((bumps**2).sum(axis=1, keepdims=True) + 1e-3)
+    fields = np.concatenate(
+        [*(m[..., None] for m in local), *(bumps[:, None] * a[:, None] for a in np.eye(2))], axis=2
+    )
+    fields = (fields[outline.previous] + fields + fields[outline.next]) / 3
+    across = np.einsum("na,nam->nm", outline.normals, fields)
+    _, mixtures = np.linalg.eigh(across.T @ across)
+    return _padded(
+        np.concatenate([np.stack(whole, axis=2), fields @ mixtures[:, ::-1][:, : MODES - len(whole)]], axis=2)
+    )

@@ -1,0 +1,52 @@
+"""Finds the files below a folder, in an order that does not depend on the file system."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from .files import FilePath
+from .photo import PHOTO_SUFFIXES
+
+
+class Entry(NamedTuple):
+    """A file, or with `error` a folder that could not be listed."""
+
+    path: str
+    error: InputError | None = None
+
+
+def walk(
+    folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES, *, skip: Collection[FilePath] = ()
+) -> Iterator[Entry]:
+    """The files with these suffixes, in any case, depth first and sorted by name.
+
+    Hidden names and the folders in `skip` are left out. Links are followed, but no folder is entered twice.
+    """
+    entered = {Path(path).resolve() for path in skip}
+    entered.discard(Path(folder).resolve())
+    pending = [(os.fspath(folder), True)]
+    while pending:
+        path, is_folder = pending.pop()
+        if not is_folder:
+            yield Entry(path)
+        elif (real := Path(path).resolve()) not in entered:
+            entered.add(real)
+            try:
+                pending += sorted(_listing(path, suffixes), reverse=True)
+            except OSError as error:
+                yield Entry(path, InputError(f"{path}: {error.strerror}"))
+
+
+def _listing(folder: str, suffixes: Collection[str]) -> Iterator[tuple[str, bool]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            try:
+                is_folder = entry.is_dir()
+            except OSError:  # A link that leads nowhere is reported by whoever opens it.
+                is_folder = False
+            if is_folder or Path(entry.name).suffix.lower() in suffixes:
+                yield entry.path, is_folder

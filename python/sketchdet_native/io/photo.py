@@ -1,0 +1,120 @@
+"""Photos, pictures of sketches and masks, from a path, an array or a PIL image."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from . import limits
+from .value_range import finite_range, flatten_alpha, picture_range, to_bytes
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PhotoSource: TypeAlias = Union[str, os.PathLike[str], NDArray[Any], "Image"]
+
+PHOTO_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif"}
+    | {".pbm", ".pgm", ".ppm", ".pnm"}
+)
+
+
+def source_name(source: object, name: str) -> str:
+    """What a message calls an input: its path if it has one, or else the argument's `name`."""
+    return str(os.fspath(source)) if isinstance(source, str | os.PathLike) else name
+
+
+def read_photo(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]:
+    """A photo as bytes of shape (h, w) or (h, w, 3), with any strides.
+
+    A grey or three-channel uint8 array comes back as a view, unread. Other types are stretched over
+    0..255. Transparent areas become white or black, whichever keeps the content visible.
+    """
+    pixels = read_pixels(source, name=name)
+    return flatten_alpha(pixels) if pixels.shape[2:] == (4,) else pixels
+
+
+def read_pixels(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]:
+    """Like `read_photo`, but a picture whose alpha varies keeps it, and has the shape (h, w, 4)."""
+    name = source_name(source, name)
+    values = _read_values(source, name)
+    colour, alpha = _split_alpha(values, name)
+    if values.dtype == np.uint8 and (alpha is None or values.shape[2] == 4):
+        return colour if alpha is None else values
+    if alpha is None:
+        pixels = np.empty(colour.shape, np.uint8)
+        to_bytes(colour, *picture_range(colour, name), out=pixels)
+        return pixels
+    pixels = np.empty((*alpha.shape, 4), np.uint8)
+    low, high = (0, 255) if values.dtype == np.uint8 else picture_range(colour, name)
+    to_bytes(np.atleast_3d(colour), low, high, out=pixels[..., :3])
+    to_bytes(alpha, 0, float(alpha.max()), out=pixels[..., 3])
+    return pixels
+
+
+def read_mask(
+    source: PhotoSource, shape: tuple[int, ...] | None = None, *, name: str = "mask"
+) -> NDArray[np.bool_]:
+    """A mask as booleans of shape (h, w), which must be the first two numbers of `shape`, if given.
+
+    What is opaque, or else bright, is inside. Among small whole numbers, such as labels, all but 0 is.
+    """
+    name = source_name(source, name)
+    colour, alpha = _split_alpha(_read_values(source, name), name)
+    if shape is not None and colour.shape[:2] != tuple(shape[:2]):
+        height, width = colour.shape[:2]
+        raise InputError(f"{name}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
+    values = alpha if alpha is not None else colour.max(axis=2) if colour.ndim == 3 else colour
+    if values.dtype == np.bool_:
+        return values
+    _, peak = finite_range(values, name)
+    is_soft = values.dtype.kind == "f" or peak >= 128
+    return np.asarray(values > (max(peak, 0) / 2 if is_soft else 0))
+
+
+def _read_values(source: object, name: str) -> NDArray[Any]:
+    """The source's own values, with a shape of (h, w) or (h, w, 1 to 4)."""
+    pil = sys.modules.get("PIL.Image")  # Callers who pass arrays never pay for importing Pillow.
+    if isinstance(source, str | os.PathLike):
+        from .decoding import decode_file
+
+        return decode_file(source)
+    if pil and isinstance(source, pil.Image):
+        from .decoding import decode_image
+
+        return decode_image(source, name)
+    if not hasattr(source, "__array__"):
+        hint = " (cv2.imread returns None for a file that it cannot read)" if source is None else ""
+        raise InputError(
+            f"{name}: must be a path, an array or a PIL image, not {type(source).__name__}{hint}"
+        )
+    values = np.asarray(source)
+    _check_layout(values, name)
+    return values
+
+
+def _check_layout(values: NDArray[Any], name: str) -> None:
+    shape = values.shape
+    if values.dtype.kind not in "buif":
+        raise InputError(f"{name}: pixels must be real numbers or booleans, not {values.dtype}")
+    if values.ndim == 3 and shape[2] > 4 and shape[0] in (1, 3, 4):
+        raise InputError(f"{name}: the shape {shape} has its channels first; pass array.transpose(1, 2, 0)")
+    if values.ndim not in (2, 3) or (values.ndim == 3 and shape[2] > 4):
+        raise InputError(f"{name}: the shape must be (height, width) or (height, width, 1 to 4), not {shape}")
+    if values.size == 0:
+        raise InputError(f"{name}: the array is empty, with the shape {shape}")
+    limits.PIXELS.check(shape[0] * shape[1], name)
+
+
+def _split_alpha(values: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    """Views of colour and alpha. Alpha that is the same everywhere, as in BGRX frames, says nothing."""
+    if values.ndim == 2 or values.shape[2] == 3:
+        return values, None
+    colour = values[..., :3] if values.shape[2] == 4 else values[..., 0]
+    if values.shape[2] == 1:
+        return colour, None
+    least, greatest = finite_range(values[..., -1], name)
+    return colour, (values[..., -1] if least < greatest else None)

@@ -1,0 +1,1 @@
+"""From contours to a tree of parts, their joints and their segments."""

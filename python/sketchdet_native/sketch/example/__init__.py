@@ -1,0 +1,1 @@
+"""From an object in a photo to contours."""

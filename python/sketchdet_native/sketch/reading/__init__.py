@@ -1,0 +1,1 @@
+"""From a picture of a drawing, or from pen strokes, to contours."""

@@ -1,0 +1,149 @@
+"""Separates ink from paper, whatever their colours."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...errors import InputError
+from ...io.value_range import flatten_alpha
+from ..polyline import Points
+from ..raster import Raster, padded, rim_of, shrunk, square
+from .lighting import even_out
+
+HALF = 127.5
+LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
+SMALLEST_DRAWING_PX = 6
+RIM_PX = 4
+# Grey levels.
+CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
+FAINTEST_INK = 20  # on paper that is not clean
+# Ink counts down to this share of the strongest ink, on clean paper and on other paper.
+PALEST_CLEAN, PALEST = 0.25, 0.6
+
+
+@dataclass(frozen=True)
+class Ink:
+    """How much of each pixel is covered, from 0 to 255, cut to the drawing and an empty rim."""
+
+    coverage: Raster
+    corner: Points
+    scale: int
+
+    def in_picture(self, points: Points) -> Points:
+        return self.corner + points * self.scale
+
+
+def find_ink(pixels: Raster, name: str) -> Ink:
+    if max(pixels.shape[:2]) < SMALLEST_DRAWING_PX:
+        raise InputError(f"{name}: is blank, or too small to show a shape")
+    if pixels.shape[2:] == (4,):
+        pixels = _without_alpha(pixels)
+    pixels = np.ascontiguousarray(pixels)
+    colour = _paper_colour(pixels)
+    if colour is not None:
+        contrast = _contrast(pixels, colour)
+        peak = _peak(contrast)
+        if peak == 0:
+            raise InputError(f"{name}: is blank, nothing is drawn on it")
+        if _is_two_tone(contrast, peak / 8):
+            return _cropped_ink(contrast, PALEST_CLEAN)
+    scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
+    evened = even_out(shrunk(pixels, scale))
+    if evened is not None:
+        contrast = _contrast(evened, np.zeros(evened.shape[2:] or 1))
+        peak = _peak(contrast)
+        if peak < FAINTEST_INK:
+            raise InputError(f"{name}: is blank, nothing stands out from the paper")
+        if _is_two_tone(contrast, peak / 3):
+            return _cropped_ink(contrast, PALEST, scale)
+    raise InputError(
+        f"{name}: looks like a photo, not a drawing or a silhouette; "
+        "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
+    )
+
+
+def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
+    """Scales each stroke's contrast to full coverage, so that inks of unlike strength all count."""
+    x, y, w, h = cv2.boundingRect((contrast > palest * _peak(contrast) / 2).view(np.uint8))
+    left, top = max(x - RIM_PX, 0), max(y - RIM_PX, 0)
+    contrast = contrast[top : y + h + RIM_PX, left : x + w + RIM_PX]
+    further = math.ceil(max(w, h) / LONGEST_SIDE_PX)
+    if further > 1:
+        contrast = shrunk(np.pad(contrast, (0, further - 1)), further)
+    counts = _histogram(contrast)
+    counts[: _peak(contrast) // 2 + 1] = 0
+    full = int(np.cumsum(counts).searchsorted(0.75 * counts.sum()))
+    reach = max(3, max(contrast.shape) // 100)
+    level = cv2.dilate(contrast, square(2 * reach + 1))
+    level = np.clip(level, np.uint8(max(1, palest * full)), np.uint8(full))
+    coverage = padded(cv2.divide(contrast, level, scale=255), RIM_PX)
+    return Ink(
+        coverage, (np.array([left, top], dtype=np.float64) - RIM_PX * further) * scale, scale * further
+    )
+
+
+def _without_alpha(rgba: Raster) -> Raster:
+    """Opacity is the ink, unless the opaque area is itself paper with a drawing on it."""
+    alpha = np.ascontiguousarray(rgba[..., 3])
+    if alpha.min() > alpha.max() / 2:
+        return flatten_alpha(rgba)
+    opaque = alpha > alpha.max() / 2
+    palest = cv2.min(cv2.min(rgba[..., 0], rgba[..., 1]), rgba[..., 2])
+    white, drawn = opaque & (palest > 200), opaque & (palest < 128)
+    extents = [math.hypot(*cv2.boundingRect(each.view(np.uint8))[2:]) for each in (drawn, opaque)]
+    if np.count_nonzero(white) > 0.1 * np.count_nonzero(opaque) and extents[0] > 0.5 * extents[1]:
+        return cv2.multiply(255 - palest, alpha, scale=1 / 255)
+    return alpha
+
+
+def _paper_colour(pixels: Raster) -> Raster | None:
+    """The colour of three corners, or else of most of the rim. None if the rim has no one colour."""
+    layers = np.atleast_3d(pixels)
+    rim = rim_of(layers).astype(np.int16)
+    corners = layers[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.int16)
+    for colour in corners:
+        if (np.abs(corners - colour).max(1) <= 2).sum() >= 3:
+            same = np.abs(rim - colour).max(1) <= CLEAN_PAPER
+            if same.mean() < 0.5 and len(np.unique(rim[~same] // 64, axis=0)) > 8:
+                break
+            return np.median(rim[same], 0)
+    colour = np.median(rim, 0)
+    return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
+
+
+def _contrast(pixels: Raster, colour: Raster) -> Raster:
+    """The distance from a colour, in the channel where it is greatest."""
+    contrast = np.zeros(pixels.shape[:2], np.uint8)
+    for channel, level in enumerate(colour):
+        cv2.max(
+            contrast, cv2.absdiff(cv2.extractChannel(pixels, channel), np.full(4, float(level))), contrast
+        )
+    return contrast
+
+
+def _histogram(values: Raster, mask: Raster | None = None) -> Raster:
+    return cv2.calcHist([values], [0], mask, [256], [0, 256]).ravel().astype(np.float64)
+
+
+def _peak(contrast: Raster) -> int:
+    """The contrast of the strongest ink that is more than a speck."""
+    from_top = np.cumsum(_histogram(contrast)[:0:-1])
+    if from_top[-1] == 0:
+        return 0
+    return 255 - int(from_top.searchsorted(min(max(contrast.shape) / 4, from_top[-1] / 4)))
+
+
+def _is_two_tone(contrast: Raster, paper: float) -> bool:
+    """Whether, away from edges, the picture is a few flat inks, and paper up to the contrast `paper`."""
+    step = math.ceil(max(contrast.shape) / 400)
+    sample = np.ascontiguousarray(contrast[::step, ::step])
+    marked = (sample > paper).view(np.uint8)
+    inside = cv2.erode(marked, square(5))
+    counts = _histogram(sample, inside)
+    if counts.sum() < max(100, 0.2 * cv2.countNonZero(marked)):
+        return cv2.countNonZero(marked) < 0.5 * marked.size or counts.sum() < 100
+    pale, deep = np.cumsum(counts).searchsorted(np.array([0.1, 0.9]) * counts.sum())
+    flat = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, square(3)) <= 2
+    return bool(deep - pale < 0.25 * deep or flat[inside > 0].mean() > 0.7)
