@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from sketchdet_native import InputError
 from sketchdet_native.io.vector import read_drawings
+from sketchdet_native.io.vector.inkml import read_arrows
 
 Y_FIRST = (
     '<traceFormat><channel name="T"/><channel name="Y" orientation="-ve"/><channel name="X"/></traceFormat>'
@@ -80,3 +81,42 @@ def test_bad_files_get_their_cause(strokes, body, cause):
 def test_a_word_has_the_size_that_office_recorded_for_it(shared_data):
     (drawing,) = read_drawings(shared_data / "formats" / "inkml" / "inkmljs_ink1.xml")
     assert np.ptp(np.concatenate(drawing.strokes[:2]), axis=0) == pytest.approx([3611, 1803], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "reset",
+    [
+        '<trace contextRef="#DefaultContext">1 2 3</trace>',
+        '<context contextRef="#DefaultContext"/><trace>1 2 3</trace>',
+        '<context traceFormatRef="#DefaultTraceFormat"/><trace>1 2 3</trace>',
+        '<definitions><context xml:id="plain"/></definitions><trace contextRef="#plain">1 2 3</trace>',
+    ],
+)
+def test_the_default_context_puts_x_first_again(strokes, reset):
+    assert strokes(f"<context>{Y_FIRST}</context><trace>0 1 2</trace>{reset}") == [[[2, -1]], [[1, 2]]]
+
+
+@pytest.mark.parametrize(("written", "category"), [('"2b"', "2b"), (" 'a b' ", "a b"), ("''", "''")])
+def test_a_category_loses_the_quotes_around_it(read_text, written, category):
+    ink = f'<ink><annotation type="truth">{written}</annotation><trace>1 2</trace></ink>'
+    assert read_text(ink, ".inkml").category == category
+
+
+def test_labelled_groups_are_objects_and_arrows_name_their_nodes(read_text, tmp_path):
+    def group(label, link, ink):
+        truth = f'<annotation type="truth">{label}</annotation>'
+        return f'<traceGroup>{truth}{ink}<annotationXML href="{link}"/></traceGroup>'
+
+    symbols = (
+        group("arrow", "a", '<traceView traceDataRef="2"/><traceView traceDataRef="#0"/>')
+        + group("box", "b", "<trace>3 3</trace>")
+        + group("pill", "p", '<traceView traceDataRef="1"/>')
+    )
+    drawing = read_text(
+        '<ink><annotationXML><flowchart><arrow xml:id="a" source="p" target="b"/></flowchart></annotationXML>'
+        '<trace id="0">0 0</trace><trace/><trace id="1">1 1</trace><trace id="2">2 2</trace>'
+        f"{group('page', '', symbols)}</ink>",
+        ".inkml",
+    )
+    assert drawing.objects == (("arrow", (0, 2)), ("box", (3,)), ("pill", (1,)))
+    assert read_arrows(tmp_path / "drawing.inkml") == {0: (2, 1)}

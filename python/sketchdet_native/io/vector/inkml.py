@@ -1,7 +1,6 @@
 """W3C InkML (2011), as Office and the handwriting data sets write it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -10,8 +9,10 @@ import numpy as np
 
 from ...errors import InputError
 from .. import limits
-from ..pen_drawing import Drawing, Stroke
+from ..files import FilePath
+from ..pen_drawing import Drawing, DrawnObject, Stroke
 from .curves import Expansion
+from .markup import open_tree
 
 VALUE = re.compile(
     r"""\s*+([!'"]?)\s*+([-+]?\s*+(?:#[0-9A-Fa-f]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)|[TF*?])"""
@@ -51,51 +52,90 @@ class Channel:
 
 
 def read_tree(root: Element, name: str) -> Drawing:
-    strokes = list(_Walk(root).strokes(root, Format()))
-    if not strokes:
+    """The drawing. Each innermost <traceGroup> with a "truth" annotation is one of its objects."""
+    walk = _Walk(root)
+    if not walk.strokes:
         raise InputError("holds no pen strokes")
-    truth = (root.findtext("annotation[@type='truth']") or "").strip()
-    return Drawing(strokes, category=truth or None, name=name)
+    return Drawing(walk.strokes, category=_truth(root), objects=walk.objects().values(), name=name)
+
+
+def read_arrows(path: FilePath) -> dict[int, tuple[int | None, int | None]]:
+    """The source and target of each arrow in a FlowchartML annotation. All are indices of `objects`."""
+    with open_tree(path) as root:
+        links = (group.find("annotationXML[@href]") for group in _Walk(root).objects())
+        index = {link.attrib["href"].lstrip("#"): n for n, link in enumerate(links) if link is not None}
+        return {
+            index[arrow.attrib["id"]]: (
+                index.get(arrow.get("source", "")),
+                index.get(arrow.get("target", "")),
+            )
+            for arrow in root.iterfind("annotationXML//arrow[@id]")
+            if arrow.attrib["id"] in index
+        }
+
+
+def _truth(element: Element) -> str | None:
+    label = (element.findtext("annotation[@type='truth']") or "").strip()
+    return re.sub(r"""^(["'])(.+)\1$""", r"\2", label) or None
 
 
 class _Walk:
-    """Visits the traces in the order in which they were written."""
+    """Reads the traces in the order in which they were written."""
 
     def __init__(self, root: Element) -> None:
+        self.strokes: list[Stroke] = []
+        self._root = root
         self._by_id = {element.get("id"): element for element in root.iter()}
-        self._formats: dict[Element, Format | None] = {}
+        self._by_id |= {"DefaultContext": (default := Element("context")), "DefaultTraceFormat": default}
+        self._formats: dict[Element, Format | None] = {default: Format()}
         self._channels: dict[Element | None, tuple[Channel, Channel]] = {}
         self._defined = {each for block in root.iter("definitions") for each in block.iter()}
+        self._spans: dict[Element | None, range] = {}  # The strokes that each trace or group holds.
         self._expansion = Expansion()
+        self._children(root, Format(), 0)
 
-    def strokes(self, group: Element, current: Format, depth: int = 0) -> Iterator[Stroke]:
+    def objects(self) -> dict[Element, DrawnObject]:
+        labels = {group: label for group in self._root.iter("traceGroup") if (label := _truth(group))}
+        objects = {}
+        for group, label in labels.items():
+            if group in self._spans and not any(inner in labels for inner in group.iterfind(".//traceGroup")):
+                held = [group, *(self._target(view, "traceDataRef") for view in group.iter("traceView"))]
+                spans = [self._spans.get(each, ()) for each in held]
+                self._expansion.add_elements(sum(map(len, spans)), 0)
+                if indices := tuple(sorted(set().union(*spans))):
+                    objects[group] = DrawnObject(label, indices)
+        return objects
+
+    def _children(self, group: Element, current: Format, depth: int) -> None:
         for element in group:
             if element.tag in ("context", "traceFormat", "inkSource"):
-                current = self._format(element) or current
+                current = self._formats[element] = self._format(element) or current
             else:
-                yield from self._ink(element, current, depth)
+                self._ink(element, current, depth)
 
-    def _ink(self, element: Element, current: Format, depth: int) -> Iterator[Stroke]:
+    def _ink(self, element: Element, current: Format, depth: int) -> None:
         self._expansion.add_elements(1, depth)
-        current = self._format(self._target(element, "contextRef")) or current
+        first = len(self.strokes)
+        if (context := self._target(element, "contextRef")) is not None:
+            current = self._format(context) or Format()
         if element.tag == "trace" and element.get("type") != "penUp":
             if len(stroke := self._decode(element, current)):
-                yield self._expansion.add_stroke(stroke)
+                self.strokes.append(self._expansion.add_stroke(stroke))
         elif element.tag in ("traceGroup", "traceView"):
             # A view of ink that is on the page already only annotates it.
             if (viewed := self._target(element, "traceDataRef")) is not None and viewed in self._defined:
                 if "from" in element.attrib or "to" in element.attrib:
                     raise InputError("a <traceView> of part of a trace is not supported")
                 self._defined.remove(viewed)
-                yield from self._ink(viewed, current, depth + 1)
-            yield from self.strokes(element, current, depth + 1)
+                self._ink(viewed, current, depth + 1)
+            self._children(element, current, depth + 1)
+        self._spans[element] = range(first, len(self.strokes))
 
     def _target(self, element: Element, key: str) -> Element | None:
-        reference = element.get(key)
-        if reference is None or reference.startswith("#Default"):
+        if (reference := element.get(key)) is None:
             return None
         target = self._by_id.get(reference.removeprefix("#"))
-        if target is None and key != "traceDataRef":
+        if target is None and key != "traceDataRef" and not reference.startswith("#Default"):
             raise InputError(f"{key}={reference!r:.60} is not defined in the file")
         return target
 

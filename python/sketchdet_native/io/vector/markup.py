@@ -1,6 +1,7 @@
 """XML files, which are SVG or InkML by their root element."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -13,12 +14,19 @@ from ..files import FilePath, blame, locate, open_input
 from ..pen_drawing import Drawing
 
 
-def read(path: FilePath) -> Iterator[Drawing]:
+@contextmanager
+def open_tree(path: FilePath) -> Iterator[Element]:
+    """The root element. Whatever fails while it is in use is blamed on the file."""
     with open_input(path, limits.DOCUMENT_BYTES) as file:
         data = file.read()
     with blame(str(path), "not XML, or cut off or damaged"), locate(str(path)):
         root = _parse(data)
     with blame(str(path), "a value in it is invalid"), locate(str(path)), np.errstate(all="ignore"):
+        yield root
+
+
+def read(path: FilePath) -> Iterator[Drawing]:
+    with open_tree(path) as root:
         if root.tag == "svg":
             from .svg import read_tree
         elif root.tag == "ink":
