@@ -84,6 +84,33 @@ def test_a_folder_that_cannot_be_listed_keeps_its_photos(photos, monkeypatch):
     assert (len(index), len(index.changes.errors)) == (8, 1)
 
 
+@pytest.mark.parametrize(("share", "count"), [("photos", 8), ("photos/more", 1)])
+def test_an_unmounted_folder_keeps_its_photos_until_they_are_pruned(photos, share, count):
+    Index.build(photos, "index")
+    Path(share).rename("away")
+    Path(share).mkdir()
+    assert is_refusal(sketchdet("index", "photos", "-o", "index"), 1, share, "--prune")
+    assert len(Index("index")) == 8
+    assert sketchdet("index", "photos", "-o", "index", "--prune").exit_code == 0
+    assert len(Index("index")) == 8 - count
+
+
+@pytest.mark.parametrize("name", ["more", "00.jpg"])
+def test_a_link_to_a_drive_that_is_away_keeps_its_photos(photos, name):
+    (photos / name).symlink_to((photos / name).rename(photos.parent / "drive"))
+    Index.build(photos, "index")
+    Path("drive").rename("away")
+    assert Index.build(photos, "index").changes.kept == 1
+    Path("away").rename("drive")
+    assert Index.build(photos, "index").changes == Changes(unchanged=8)
+
+
+def test_a_deleted_subfolder_leaves_the_index(photos):
+    Index.build(photos, "index")
+    shutil.rmtree(photos / "more")
+    assert Index.build(photos, "index").changes == Changes(removed=1, unchanged=7)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_any_name_will_do(photos, animal):
     name, path = os.fsdecode(b"caf\xe9 '%?#\n.jpg"), "my index?#%20.db"

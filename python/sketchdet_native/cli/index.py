@@ -16,6 +16,7 @@ threads_option = click.option("--threads", type=click.IntRange(1), help="[defaul
 @click.command("index")
 @click.argument("folder")
 @click.option("--out", "-o", required=True, metavar="INDEX", help="The file to make or bring up to date.")
+@click.option("--prune", is_flag=True, help="Also remove the photos of empty or unreadable folders.")
 @threads_option
 @click.option("--backend", default="native", metavar="native|python", show_default=True)
 def command(folder: str, out: str, **options: Any) -> None:
@@ -46,7 +47,7 @@ def build_aloud(folder: str, path: "FilePath", **options: Any) -> "Index":
     assert changes
     for error in changes.errors:
         click.echo(f"Error: {printable(str(error))}", err=True)
-    counts = {name: getattr(changes, name) for name in ("added", "changed", "removed", "unchanged")}
+    counts = {name: getattr(changes, name) for name in ("added", "changed", "removed", "unchanged", "kept")}
     notes = [
         f"{count:,} {name}" for name, count in (counts | {"failed": len(changes.errors)}).items() if count
     ]

@@ -55,6 +55,7 @@ class Index:
         folder: FilePath,
         path: FilePath,
         *,
+        prune: bool = False,
         threads: int | None = None,
         backend: str = "native",
         progress: Callable[[Changes], None] = lambda changes: None,
@@ -62,9 +63,10 @@ class Index:
         """Makes the index of the photos in and below `folder`, or brings it up to date.
 
         `progress` is called after each photo. A bad file does not stop the rest: see `changes.errors`.
+        The photos of a folder that has become empty or unreadable stay in the index, unless `prune` is set.
         """
         workers = available_cores() if threads is None else thread_count(threads)
-        changes = update(folder, path, load_backend(backend), workers, progress)
+        changes = update(folder, path, load_backend(backend), workers, progress, prune)
         index = cls(path)
         index.changes = changes
         return index

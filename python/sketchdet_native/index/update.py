@@ -1,7 +1,8 @@
 """Brings an index up to date with its folder."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,18 +24,28 @@ COMMIT_EVERY_S = 0.5  # The most work that a kill loses.
 
 @dataclass
 class Changes:
-    """What an update has done so far. `to_do` counts the new and changed files, done or not."""
+    """What an update has done so far.
+
+    `to_do` counts the new and changed files, done or not. `kept` counts photos that are out of reach but
+    stay in the index; `errors` says why.
+    """
 
     to_do: int = 0
     added: int = 0
     changed: int = 0
     removed: int = 0
     unchanged: int = 0
+    kept: int = 0
     errors: list[InputError] = field(default_factory=list)
 
 
 def update(
-    folder: FilePath, path: FilePath, kernels: Kernels, workers: int, progress: Callable[[Changes], None]
+    folder: FilePath,
+    path: FilePath,
+    kernels: Kernels,
+    workers: int,
+    progress: Callable[[Changes], None],
+    prune: bool,
 ) -> Changes:
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: is not a folder")
@@ -45,8 +56,9 @@ def update(
         store.set_folder(real)
         known = store.stamps()
         present, unread = _survey(Path(folder), changes.errors)
-        # What cannot be looked at for now is not known to be gone.
-        gone = [name for name in known if name not in present and unread.isdisjoint(Path(name).parents)]
+        absent = [name for name in known if name not in present]
+        gone = absent if prune else _surely_gone(absent, present, unread, Path(folder), changes.errors)
+        changes.kept = len(absent) - len(gone)
         store.change(gone)
         store.renew_tables()
         to_do = {name: stamp for name, stamp in present.items() if known.get(name) != stamp}
@@ -63,7 +75,7 @@ def update(
 
 
 def _survey(folder: Path, errors: list[InputError]) -> tuple[dict[str, Stamp], set[Path]]:
-    """The stamp of each photo by name, and the folders that cannot be listed."""
+    """The stamp of each photo by name, and the folders and files that cannot be looked at."""
     present, unread = {}, set()
     for file, error in walk(folder, INPUT_SUFFIXES - VIDEO_SUFFIXES):
         name = Path(file).relative_to(folder)
@@ -76,7 +88,36 @@ def _survey(folder: Path, errors: list[InputError]) -> tuple[dict[str, Stamp], s
             present[name.as_posix()] = Stamp(status.st_size, status.st_mtime_ns)
         except OSError as cause:
             errors.append(InputError(f"{file}: {cause.strerror}"))
+            unread.add(name)
     return present, unread
+
+
+def _surely_gone(
+    absent: list[str], present: Collection[str], unread: set[Path], folder: Path, errors: list[InputError]
+) -> list[str]:
+    """Of the absent photos, those that were deleted. The others may only be out of reach for now.
+
+    A drive that is not mounted leaves an empty folder or a dead link; a deleted folder leaves nothing.
+    """
+    occupied = {parent for name in present for parent in Path(name).parents} if absent else set()
+    gone, emptied = [], Counter[Path]()
+    for name in absent:
+        parents = Path(name).parents
+        if not unread.isdisjoint([Path(name), *parents]):
+            continue
+        nearest = next(parent for parent in parents if os.path.lexists(folder / parent))
+        if nearest in occupied:
+            gone.append(name)
+        else:
+            emptied[nearest] += 1
+    errors.extend(
+        InputError(
+            f"{folder / parent}: holds no photo now, as if its drive were not mounted, so the index keeps "
+            f"the {count:,} that it had; if they are gone for good, index again with --prune"
+        )
+        for parent, count in emptied.items()
+    )
+    return gone
 
 
 def _prepare_all(

@@ -50,10 +50,15 @@ export function startInk(view) {
   }));
 
   async function keep() {
+    const category = $("#category").value.trim();
+    if (!category) {
+      $("#category").focus();
+      throw new Error("Say what the drawing shows, under Category.");
+    }
     $("#keep").disabled = true;
     const remove = html("button", { "aria-label": "Remove this drawing" }, "×");
     const item = html("li", {}, miniature(...pad.strokes.map(coloured)), remove);
-    const record = await ask("ink/record", { strokes: pad.points, labels: pad.strokes.map(nameOf), category: model.category });
+    const record = await ask("ink/record", { strokes: pad.points, labels: pad.strokes.map(nameOf), category });
     remove.onclick = () => {
       kept.splice(kept.findIndex((each) => each.item === item), 1);
       isSaved = !kept.length;
