@@ -18,6 +18,7 @@ lint: .venv/lint.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror cpp/*/*
 	ls cpp/*/*.cpp | xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- -std=c++20 -Icpp \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g')

@@ -68,7 +68,7 @@ class StageTimer:
     def __init__(self, detector: Detector, clock: Callable[[], float] = perf_counter) -> None:
         self._spent: dict[str, float] = defaultdict(float)
         self._clock = clock
-        self._detector = detector._with_kernels(_Timed(detector._kernels, "", self._spent, clock))
+        self._detector = detector.with_kernels(_Timed(detector.kernels, "", self._spent, clock))
 
     def detect(self, image: PhotoSource | Scene, **options: Any) -> tuple[Detections, dict[str, float]]:
         """What `Detector.detect` returns, and the seconds of each of `STAGES`, which add up to the call's.

@@ -154,7 +154,7 @@ def detection(fuzz, core):
     detector = sd.Detector(polygon_sketch(BRACKET + fuzz.reals(*BRACKET.shape, spread=9)), **options)
     photo = fuzz.picture(fuzz.side() * fuzz.pick([1, 3]), fuzz.side() * fuzz.pick([1, 3]), 3)
     mask = fuzz.pick([None, None, fuzz.picture(*photo.shape[:2], 1)[..., 0] > 100])
-    found = detector._with_kernels(core).detect(photo, min_score=0, mask=mask)
+    found = detector.with_kernels(core).detect(photo, min_score=0, mask=mask)
     assert np.isfinite(found.boxes).all()
     assert np.isfinite(found.scores).all()
 

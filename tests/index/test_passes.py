@@ -21,7 +21,7 @@ def found():
 
 @pytest.fixture(scope="module")
 def model(animal):
-    return sd.Detector(animal)._models["object"][0]
+    return sd.Detector(animal).models["object"][0]
 
 
 def test_stored_lines_lie_on_the_outline(found):

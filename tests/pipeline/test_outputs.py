@@ -123,7 +123,7 @@ def test_yolo_text_masks_and_pictures_show_the_planted_object():
 
 def test_a_mask_numbers_more_objects_than_a_byte_holds(detector):
     left, right = (detector.detect(photo(number))[0] for number in (0, 3))
-    mask = numbered_mask(sd.Detections([left] * 299 + [right], (WIDTH, HEIGHT)))
+    mask = numbered_mask([left.outline] * 299 + [right.outline], (WIDTH, HEIGHT))
     assert np.unique(mask).tolist() == [0, 1, 300]
 
 

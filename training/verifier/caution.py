@@ -27,7 +27,7 @@ def main(photos: tuple[Path, ...]) -> None:
             detector = sd.Detector(Kind(10000 + k).sketch(rng, 0.5, doodle=k % 5 == 0), threads=1)
         except sd.InputError:  # Too thin to draw.
             continue
-        (model,) = detector._models["object"]
+        (model,) = detector.models["object"]
         model.caution = 0.0
         scores = np.concatenate([detector.detect(scene, min_score=LEAST_SCORE).scores for scene in scenes])
         around_tenth = np.sort(np.r_[scores, np.full(len(scenes), LEAST_SCORE)])[::-1][

@@ -1,20 +1,46 @@
-"""Ends a search on a worker thread once nobody waits for it. Ctrl-C reaches only the main thread."""
+"""Ends a search early: at a deadline, or on a worker thread once nobody waits for its result."""
 
 import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-_worker = threading.local()
 
-
-class AbandonedError(Exception):
+class CancelledError(Exception):
     pass
 
 
-def abandon_when(event: threading.Event) -> None:
-    """From now on, the calling thread's searches end soon after `event` is set."""
-    _worker.event = event
+class _Limits(threading.local):
+    cancelled: threading.Event | None = None
+    deadline: float | None = None  # By `time.monotonic`.
 
 
-def stop_if_abandoned() -> None:
-    event = getattr(_worker, "event", None)
-    if event and event.is_set():
-        raise AbandonedError
+_limits = _Limits()
+
+
+def cancel_when(event: threading.Event) -> None:
+    """From now on, the calling thread's searches end soon after `event` is set.
+
+    Ctrl-C reaches only the main thread, so this is how it stops the workers.
+    """
+    _limits.cancelled = event
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Within it, the calling thread's searches raise `TimeoutError` once `seconds` have passed."""
+    outer = _limits.deadline
+    if seconds is not None:
+        _limits.deadline = time.monotonic() + seconds
+    try:
+        yield
+    finally:
+        _limits.deadline = outer
+
+
+def checkpoint() -> None:
+    """Raises if the search should end. The stages call it every few milliseconds."""
+    if _limits.cancelled and _limits.cancelled.is_set():
+        raise CancelledError
+    if _limits.deadline is not None and time.monotonic() > _limits.deadline:
+        raise TimeoutError("timeout: the search did not finish in time")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ..backends import Kernels, available_cores, load_backend, thread_count
 from ..errors import InputError, OptionError
@@ -24,7 +24,7 @@ from .options import (
     check_size,
 )
 from .results import Detections
-from .scene import Scene
+from .scene import Scene, views_of
 from .stages.find import find
 from .template import Model
 
@@ -86,7 +86,7 @@ class Detector:
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise OptionError(f"effort: expected 'fast', 'balanced' or 'thorough', got {effort!r}")
         self.rigid, self.effort, self.backend = check_flag("rigid", rigid), effort, backend
-        self._kernels, self.threads, self._threads_asked = (
+        self.kernels, self.threads, self._threads_asked = (
             load_backend(backend),
             thread_count(threads),
             threads,
@@ -103,7 +103,7 @@ class Detector:
             )
             for label in self.sketches
         }
-        self._models = self._models_on(self._kernels)
+        self.models = self._models_on(self.kernels)
 
     def _models_on(self, kernels: Kernels) -> dict[str, list[Model]]:
         effort = EFFORTS[self.effort]
@@ -112,19 +112,21 @@ class Detector:
             for label, own in self.sketches.items()
         }
 
-    def _changed(self, **fields: object) -> "Detector":
-        twin = object.__new__(Detector)
+    def _changed(self, **fields: object) -> Self:
+        twin = object.__new__(type(self))
         vars(twin).update(vars(self), **fields)
         return twin
 
-    def _with_kernels(self, kernels: Kernels) -> "Detector":
-        return self._changed(_kernels=kernels, _models=self._models_on(kernels))
+    def with_kernels(self, kernels: Kernels) -> Self:
+        """A twin that runs on these kernels, such as a proxy that times them."""
+        return self._changed(kernels=kernels, models=self._models_on(kernels))
 
-    def _with_threads(self, threads: int) -> "Detector":
+    def with_threads(self, threads: int) -> Self:
+        """A twin that shares the models, and uses so many threads in a call."""
         return self._changed(threads=thread_count(threads), _threads_asked=threads)
 
     @property
-    def _batch_threads(self) -> int:
+    def batch_threads(self) -> int:
         """Many photos have work for more cores than one has."""
         return self._threads_asked or available_cores()
 
@@ -159,13 +161,10 @@ class Detector:
         scores = by_label("min_score", min_score, self.sketches, DEFAULT_MIN_SCORE)
         scores = {label: check_min_score(score) for label, score in scores.items()}
         most = check_max_detections(max_detections)
-        if isinstance(image, Scene):
-            scene = image if edges is None else Scene._borrowing(image.pixels, edges)
-        else:
-            scene = Scene._borrowing(image, edges)
-        allowed = None if mask is None else read_mask(mask, scene.pixels.shape)
-        found = find(scene, self._models, scores, allowed, EFFORTS[self.effort], self._kernels, self.threads)
-        return Detections(found[:most], (scene.width, scene.height), self.labels)
+        views = views_of(image, edges)
+        allowed = None if mask is None else read_mask(mask, views.pixels.shape)
+        found = find(views, self.models, scores, allowed, EFFORTS[self.effort], self.kernels, self.threads)
+        return Detections(found[:most], (views.width, views.height), self.labels)
 
     def detect_many(
         self,

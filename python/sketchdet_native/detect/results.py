@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
+from .export.records import PLACE_DECIMALS, SCORE_DECIMALS, Record, rounded_contours
 from .template.outline import Layout, Outline
 
 
@@ -43,6 +44,16 @@ class DetectedPart:
     seen: float
     angle: float
     offset: float
+
+    def to_dict(self) -> Record:
+        return {
+            "parent": self.parent,
+            "seen": round(self.seen, PLACE_DECIMALS),
+            "angle": round(self.angle, PLACE_DECIMALS),
+            "offset": None if math.isnan(self.offset) else round(self.offset, PLACE_DECIMALS),
+            "matrix": self.matrix.tolist(),
+            "contours": rounded_contours(self.contours),
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +144,22 @@ class Detection:
 
     def to_dict(self, *, parts: bool = False) -> dict[str, Any]:
         """In plain lists and numbers, as `sketchdet detect --json` prints it."""
-        from .export.records import detection_record
-
-        return detection_record(self, parts=parts)
+        pose = self.pose
+        record = {
+            "label": self.label,
+            "score": round(self.score, SCORE_DECIMALS),
+            "box": [round(float(side), PLACE_DECIMALS) for side in self.box],
+            "pose": {
+                "x": round(pose.x, PLACE_DECIMALS),
+                "y": round(pose.y, PLACE_DECIMALS),
+                "angle": round(pose.angle, PLACE_DECIMALS),
+                "scale": pose.scale,
+                "mirrored": pose.mirrored,
+                "matrix": pose.matrix.tolist(),
+            },
+            "contours": rounded_contours(self.contours),
+        }
+        return {**record, "parts": [part.to_dict() for part in self.parts]} if parts else record
 
 
 class Detections(Sequence[Detection]):
@@ -163,9 +187,24 @@ class Detections(Sequence[Detection]):
 
     def to_supervision(self, *, masks: bool = True) -> Any:
         """As a `supervision.Detections`. The masks take a byte per pixel of the photo for each object."""
+        from .export.masks import object_masks
         from .export.to_supervision import to_supervision
 
-        return to_supervision(self, masks)
+        covered = object_masks([d.outline for d in self], self.image_size) if masks else None
+        return to_supervision(self.boxes, self.scores, self.labels, self.known_labels, covered)
+
+    def resized(self, image_size: tuple[int, int]) -> "Detections":
+        """The same objects in a larger or smaller copy of the photo, of this width and height."""
+        scale, found = max(image_size) / max(self.image_size), []
+        for each in self:
+            fit = each._fit
+            fit = replace(
+                fit, pose=fit.pose * scale, part_maps=fit.part_maps * scale, traced=fit.traced * scale
+            )
+            x0, y0, x1, y1 = (side * scale for side in each.box)
+            box = (x0, y0, min(x1, image_size[0]), min(y1, image_size[1]))
+            found.append(replace(each, box=box, _fit=fit))
+        return Detections(found, image_size, self.known_labels)
 
     def __len__(self) -> int:
         return len(self._detections)

@@ -34,7 +34,7 @@ def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 def shortlist(store: Store, detector: Detector, count: int) -> list[str]:
     """The names of the `count` most promising photos, best first."""
-    models = [model for own in detector._models.values() for model in own]
+    models = [model for own in detector.models.values() for model in own]
     effort = WINDOWS_PER_PLACE * count
     ranks: dict[str, float] = {}
     for model in models:
@@ -74,8 +74,8 @@ def _windows(store: Store, model: Model, numbers: list[int]) -> Iterator[tuple[P
 def _traced(windows: list[tuple[Window, Photo]], model: Model, detector: Detector) -> Iterator[float]:
     def trace(batch: list[tuple[Window, Photo]]) -> list[float]:
         placed = [(unpack_lines(photo.lines, photo.width, photo.height), window) for window, photo in batch]
-        log_odds = trace_windows(model, placed, EFFORTS[detector.effort], detector._kernels)
+        log_odds = trace_windows(model, placed, EFFORTS[detector.effort], detector.kernels)
         return list(np.maximum(log_odds, LEAST_LOG_ODDS).tolist())
 
-    for own in ordered_map(trace, _batches(windows, MOSAIC_WINDOWS), detector._batch_threads):
+    for own in ordered_map(trace, _batches(windows, MOSAIC_WINDOWS), detector.batch_threads):
         yield from own

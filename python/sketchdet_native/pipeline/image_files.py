@@ -132,7 +132,7 @@ def yolo_text(found: Detections, labels: Sequence[str]) -> str:
 
 def _mask_picture(found: Detections) -> Image.Image:
     """The numbers are indices into a palette, so a viewer shows each object in a colour of its own."""
-    picture = Image.fromarray(numbered_mask(found))
+    picture = Image.fromarray(numbered_mask([each.outline for each in found], found.image_size))
     if picture.mode == "L":
         colours = [
             (0.0, 0.0, 0.0),

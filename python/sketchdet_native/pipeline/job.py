@@ -99,7 +99,7 @@ def _real_paths(sources: Iterable[object]) -> set[Path]:
 class _Job:
     """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
 
-    def __init__(self, query: Query, outputs: Outputs, cleanup: ExitStack) -> None:
+    def __init__(self, query: "Query[Detector]", outputs: Outputs, cleanup: ExitStack) -> None:
         self.query, self.outputs, self.cleanup, self.tally = query, outputs, cleanup, Tally()
         self.tables: list[Writer] = []
         self.journal: Journal | None = None

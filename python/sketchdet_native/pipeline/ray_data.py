@@ -57,7 +57,7 @@ class DetectBatch:
         mask: PhotoSource | None = None,
         threads: int = 1,
     ) -> None:
-        self._query = Query(detector._with_threads(threads), min_score, max_detections, mask)
+        self._query = Query(detector.with_threads(threads), min_score, max_detections, mask)
 
     def __call__(self, batch: Mapping[str, Any]) -> pa.Table:
         if not isinstance(batch, Mapping) or "path" not in batch:

@@ -1,6 +1,5 @@
 """The requests of the view that searches photos."""
 
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +9,6 @@ from flask import Blueprint, Response, abort
 from ..detect.batch.query import Result
 from ..detect.detector import Detector
 from ..detect.export.records import Record, rounded_contours
-from ..detect.results import Detections
 from ..index import Index
 from ..io.pen_drawing import Drawing
 from ..io.vector import is_vector_file, iter_drawings
@@ -94,10 +92,4 @@ def search_routes(index: Index, threads: int | None) -> Blueprint:
 
 def _record(match: Result, size: tuple[int, int]) -> Record:
     """In the pixels of the file, whose scene may be smaller."""
-    scale, found = max(size) / max(match.detections.image_size), []
-    for each in match.detections:
-        fit = each._fit
-        fit = replace(fit, pose=fit.pose * scale, part_maps=fit.part_maps * scale, traced=fit.traced * scale)
-        x0, y0, x1, y1 = (side * scale for side in each.box)
-        found.append(replace(each, box=(x0, y0, min(x1, size[0]), min(y1, size[1])), _fit=fit))
-    return Result(match.image, Detections(found, size)).to_dict()
+    return Result(match.image, match.detections.resized(size)).to_dict()

@@ -8,7 +8,7 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import TypeVar
 
-from ..cancellation import abandon_when
+from ..cancellation import cancel_when
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -25,7 +25,7 @@ def ordered_map(
     With `live`, `items` is read on a thread of its own, so that no result waits for a source that blocks.
     """
     ended = threading.Event()
-    pool = ThreadPoolExecutor(workers, "sketchdet", abandon_when, (ended,))
+    pool = ThreadPoolExecutor(workers, "sketchdet", cancel_when, (ended,))
     read_ahead = _on_own_thread if live else _on_this_thread
     try:
         with closing(read_ahead(_submitted(pool, function, items), AHEAD_PER_WORKER * workers)) as futures:

@@ -3,21 +3,41 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from ...arrays import Bytes
 from ...errors import InputError
 from ...io.files import locate
 from ...io.photo import PhotoSource, read_mask
-from ..export.records import PLACE_DECIMALS, Record, error_record, image_record
+from ..export.records import PLACE_DECIMALS, Record
 from ..options import DEFAULT_MIN_SCORE, ByLabel, by_label, check_max_detections, check_min_score
 from ..results import Detections
 from ..scene import Scene
 from .inputs import Item
 
-if TYPE_CHECKING:
-    from ..detector import Detector
 
+class Searcher(Protocol):
+    """What a batch needs of a `Detector`."""
+
+    threads: int
+
+    @property
+    def labels(self) -> list[str]: ...
+    @property
+    def batch_threads(self) -> int: ...
+    def with_threads(self, threads: int) -> Self: ...
+    def detect(
+        self,
+        image: PhotoSource | Scene,
+        *,
+        min_score: ByLabel[float],
+        max_detections: int | None,
+        mask: PhotoSource | None,
+        edges: PhotoSource | None,
+    ) -> Detections: ...
+
+
+AnySearcher = TypeVar("AnySearcher", bound=Searcher)
 Task = TypeVar("Task")
 Value = TypeVar("Value")
 
@@ -42,16 +62,18 @@ class Result:
         if self.frame is not None and self.time is not None:
             place |= {"frame": self.frame, "time": round(self.time, PLACE_DECIMALS)}
         if self.error:
-            return place | error_record(self.image, self.error)
-        return place | image_record(self.image, self.detections, parts=parts)
+            return place | {"error": str(self.error)}
+        width, height = self.detections.image_size
+        found = [detection.to_dict(parts=parts) for detection in self.detections]
+        return place | {"width": width, "height": height, "detections": found}
 
 
-class Query:
+class Query(Generic[AnySearcher]):
     """A detector and the arguments of its `detect` calls, checked and read once for all images."""
 
     def __init__(
         self,
-        detector: "Detector",
+        detector: AnySearcher,
         min_score: ByLabel[float] = DEFAULT_MIN_SCORE,
         max_detections: int | None = None,
         mask: PhotoSource | None = None,
@@ -68,7 +90,7 @@ class Query:
         try:
             image = item.source if isinstance(item.source, Scene) else item.read()
             with locate(item.name):
-                found = self.detector._with_threads(threads).detect(
+                found = self.detector.with_threads(threads).detect(
                     image,
                     min_score=self.min_score,
                     max_detections=self.max_detections,
@@ -88,7 +110,7 @@ class Query:
     ) -> Generator[Value, None, None]:
         """`work(task, threads)` for each task, in order. A lone task gets all the threads."""
         detector, rest = self.detector, iter(tasks)
-        workers = detector._batch_threads
+        workers = detector.batch_threads
         if workers == 1:
             yield from (work(task, 1) for task in rest)
             return

@@ -1,5 +1,8 @@
 """The pixels that a detected object covers."""
 
+from collections.abc import Sequence
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,42 +10,43 @@ from numpy.typing import NDArray
 from ...arrays import Bytes, Floats
 from ...sketch.decomposition.body import DIAGONAL, MARGIN, fill_body
 from ...sketch.polyline import bounds
-from ..results import Detection, Detections
+
+Outline: TypeAlias = Sequence[Floats]  # The contours of one object, as in `Detection.outline`.
 
 FRACTION_BITS = 4
 
 
-def _polygons(detection: Detection) -> list[Floats]:
+def _polygons(outline: Outline) -> list[Floats]:
     """What the whole outline encloses, as even-odd polygons, by the rule that gives a sketch its body."""
-    outline = [points.astype(float) for points in detection.outline]
+    outline = [points.astype(float) for points in outline]
     low, high = bounds(outline)
     scale = DIAGONAL / max(float(np.hypot(*(high - low))), 1)
     body = fill_body([(points - low) * scale + MARGIN for points in outline])
     return [(polygon - MARGIN) / scale + low for polygon in body.polygons]
 
 
-def _paint(canvas: Bytes | NDArray[np.uint16], detection: Detection, value: int) -> None:
-    def fixed(lines: list[Floats]) -> list[NDArray[np.int32]]:
+def _paint(canvas: Bytes | NDArray[np.uint16], outline: Outline, value: int) -> None:
+    def fixed(lines: Outline) -> list[NDArray[np.int32]]:
         return [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in lines]
 
-    if polygons := _polygons(detection):
+    if polygons := _polygons(outline):
         cv2.fillPoly(canvas, fixed(polygons), (value,), shift=FRACTION_BITS)
     else:
-        cv2.polylines(canvas, fixed(detection.outline), False, (value,), shift=FRACTION_BITS)
+        cv2.polylines(canvas, fixed(outline), False, (value,), shift=FRACTION_BITS)
 
 
-def object_masks(found: Detections) -> NDArray[np.bool_]:
+def object_masks(outlines: Sequence[Outline], image_size: tuple[int, int]) -> NDArray[np.bool_]:
     """(n, height, width): each object in full, hidden parts included. One that encloses nothing is a line."""
-    masks = np.zeros((len(found), *found.image_size[::-1]), np.uint8)
-    for mask, detection in zip(masks, found, strict=True):
-        _paint(mask, detection, 1)
+    masks = np.zeros((len(outlines), *image_size[::-1]), np.uint8)
+    for mask, outline in zip(masks, outlines, strict=True):
+        _paint(mask, outline, 1)
     return masks.view(np.bool_)
 
 
-def numbered_mask(found: Detections) -> Bytes | NDArray[np.uint16]:
+def numbered_mask(outlines: Sequence[Outline], image_size: tuple[int, int]) -> Bytes | NDArray[np.uint16]:
     """(height, width): 0 on the background and k on the kth detection. The better of two is on top."""
-    shape = found.image_size[::-1]
-    canvas = np.zeros(shape, np.uint8) if len(found) < 256 else np.zeros(shape, np.uint16)
-    for number in range(min(len(found), np.iinfo(canvas.dtype).max), 0, -1):
-        _paint(canvas, found[number - 1], number)
+    shape = image_size[::-1]
+    canvas = np.zeros(shape, np.uint8) if len(outlines) < 256 else np.zeros(shape, np.uint16)
+    for number in range(min(len(outlines), np.iinfo(canvas.dtype).max), 0, -1):
+        _paint(canvas, outlines[number - 1], number)
     return canvas

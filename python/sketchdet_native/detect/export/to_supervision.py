@@ -1,21 +1,23 @@
 """Detections for the `supervision` package's annotators, trackers and zones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..results import Detections
-from .masks import object_masks
+from ...arrays import Flags, Floats
 
 
-def to_supervision(found: Detections, masks: bool) -> Any:
+def to_supervision(
+    boxes: Floats, scores: Floats, labels: NDArray[np.str_], classes: Sequence[str], masks: Flags | None
+) -> Any:
     import supervision
 
-    labels = list(found.known_labels)
     return supervision.Detections(
-        xyxy=found.boxes.astype(np.float32),
-        mask=object_masks(found) if masks else None,
-        confidence=found.scores.astype(np.float32),
-        class_id=np.array([labels.index(detection.label) for detection in found], int),
-        data={"class_name": found.labels},
+        xyxy=boxes.astype(np.float32),
+        mask=masks,
+        confidence=scores.astype(np.float32),
+        class_id=np.array([classes.index(label) for label in labels], int),
+        data={"class_name": labels},
     )

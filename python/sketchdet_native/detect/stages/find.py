@@ -12,19 +12,19 @@ from ...backends import Kernels
 from ..effort import Effort
 from ..options import SMALLEST_SIZE_PX
 from ..results import Detection, Fit
-from ..scene import Scene
 from ..template import Model
 from .candidates import Candidates, concatenate, suppress
 from .mask import centre_bounds, on_mask, region_in
 from .search import ANYWHERE, Search
 from .tiles import plan
+from .views import Views
 
 SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
 
 
 def find(
-    scene: Scene,
+    views: Views,
     models: Mapping[str, Sequence[Model]],
     min_scores: Mapping[str, float],
     mask: Flags | None,
@@ -37,7 +37,7 @@ def find(
         by_size[own[0].poses.size] += own
     tiles: dict[Model, list[Candidates]] = defaultdict(list)
     for size, sharing in by_size.items():
-        _search(scene, sharing, size, mask, effort, kernels, threads, tiles)
+        _search(views, sharing, size, mask, effort, kernels, threads, tiles)
 
     detections = []
     for label, own in models.items():
@@ -50,10 +50,10 @@ def find(
         for model, fits in found.items():
             fits = fits.take(fits.scores >= min_scores[label])
             if model.rigid:
-                fits = _refined(fits, model, scene.pixels, kernels, threads)
+                fits = _refined(fits, model, views.pixels, kernels, threads)
             if mask is not None:
                 fits = fits.take(on_mask(mask, fits.poses @ np.append(model.origin, 1)))
-            boxes = fits.boxes.clip(0, (scene.width, scene.height) * 2).tolist()
+            boxes = fits.boxes.clip(0, (views.width, views.height) * 2).tolist()
             for k, score in enumerate(fits.scores.tolist()):
                 fit = Fit(model.layout, fits.poses[k], fits.part_maps[k], fits.traced[k], fits.seen[k])
                 detections.append(Detection(label, score, tuple(boxes[k]), fit))
@@ -61,7 +61,7 @@ def find(
 
 
 def _search(
-    scene: Scene,
+    views: Views,
     models: Sequence[Model],
     size: tuple[float, float] | None,
     mask: Flags | None,
@@ -71,20 +71,20 @@ def _search(
     found: dict[Model, list[Candidates]],
 ) -> None:
     """Adds each model's fits from each tile, in the photo's pixels. The models share all per-tile work."""
-    diagonal = math.hypot(scene.width, scene.height)
+    diagonal = math.hypot(views.width, views.height)
     least, greatest = size or (max(SMALLEST_SHARE * diagonal, SMALLEST_SIZE_PX), diagonal)
     greatest = min(greatest, LARGEST_SHARE * diagonal)
     origin_reach = greatest * max(math.hypot(*model.origin) for model in models)
     centres = None if mask is None else centre_bounds(mask, origin_reach)
     if least > greatest or (mask is not None and centres is None):
         return
-    for tile in plan(scene.height, scene.width, (least, greatest), centres, effort):
+    for tile in plan(views.height, views.width, (least, greatest), centres, effort):
         region = ANYWHERE if mask is None else region_in(mask, tile, origin_reach)
         if region is None:
             continue
-        view = scene._view(tile, kernels, threads)
+        view = views.of(tile, kernels, threads)
         others = [
-            scene._view(replace(tile, scale=tile.scale * k), kernels, threads) for k in effort.other_scales
+            views.of(replace(tile, scale=tile.scale * k), kernels, threads) for k in effort.other_scales
         ]
         for model in models:
             fits = Search(model, view, tile.sizes, effort, threads).run(region)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bytes, Floats, Ints
-from ..cancellation import stop_if_abandoned
+from ..cancellation import checkpoint
 from ..effort import Effort
 from ..template import Model
 from ..template.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
@@ -100,7 +100,7 @@ class Search:
 
     def trace(self, outline: Any, starts: Proposals, part_maps: Floats | None = None) -> Candidates:
         """Rules out fits that end outside the sizes or angles asked for."""
-        stop_if_abandoned()
+        checkpoint()
         reaches = self.reaches if outline is self.model.tracer else self.effort.reaches
         judge = verifier(self.view.kernels, self.model.rigid)
         columns = outline.trace(self.layers, *starts, part_maps, reaches, judge, self.threads)
