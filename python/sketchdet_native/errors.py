@@ -11,3 +11,8 @@ class LimitError(InputError):
 
 class OptionError(InputError):
     """An option has a value that makes no sense."""
+
+
+def install_advice(extra: str) -> str:
+    """How to get an extra. The package is not on PyPI, where its name could fetch a stranger's."""
+    return f'run pip install ".[{extra}]" in a clone of sketchdet-native'

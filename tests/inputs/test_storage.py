@@ -73,9 +73,9 @@ def test_replacing_keeps_permissions_and_links(saved):
     saved.chmod(0o600)
     link = saved.with_name("link")
     link.symlink_to(saved)
-    with storage.write_atomically(link) as file:
-        file.write(b"new")
-    assert (link.is_symlink(), saved.read_bytes(), saved.stat().st_mode & 0o777) == (True, b"new", 0o600)
+    storage.save(link, "model", 3, {}, {})
+    assert (link.is_symlink(), saved.stat().st_mode & 0o777) == (True, 0o600)
+    assert storage.load(saved, "model", 3)[0] == 3
 
 
 @pytest.mark.parametrize("name", ["absent/a.model", ""])

@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 from .. import evaluation
+from ..errors import install_advice
 from ..evaluation.scores import FPPI
+from ..io.output import OWN_PICTURE, check_replaceable
 from .detector_options import detector_options
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -25,7 +27,8 @@ def _check_plot(_context: click.Context, _option: click.Parameter, path: Path | 
     if not path.parent.is_dir():
         raise click.BadParameter(f"the folder {path.parent} does not exist")
     if not find_spec("matplotlib"):
-        raise click.BadParameter("it needs an extra: pip install 'sketchdet-native[plot]'")
+        raise click.BadParameter(f"it needs an extra: {install_advice('plot')}")
+    check_replaceable(path, OWN_PICTURE)
     return path
 
 

@@ -66,11 +66,15 @@ def train(
     """
     from ..ink import InkModel, InkSettings
     from ..ink.examples import check_labels
+    from ..ink.model import KIND
     from ..io.files import locate
+    from ..io.output import check_replaceable
+    from ..io.storage import saved_kind
 
     inputs, others = Inputs(files), Inputs(background)
     for each in (inputs, others):
         each.protect(out, "--out")
+    check_replaceable(out, saved_kind(KIND))
     drawings = []
     for source in inputs.strictly():
         with locate(source.place):
@@ -217,11 +221,11 @@ def _line_writer(
     stack: ExitStack, inputs: Inputs, path: Path | None, option: str
 ) -> Callable[["Drawing"], object]:
     """A function that adds a drawing to the file, which appears once `stack` closes."""
-    from ..ink.export import to_record
-    from ..io.storage import write_atomically
+    from ..ink.export import LABELLED_LINES, to_record
+    from ..io.output import write_atomically
 
     if path is None:
         return lambda _: None
     inputs.protect(path, option)
-    file = stack.enter_context(write_atomically(path))
+    file = stack.enter_context(write_atomically(path, LABELLED_LINES))
     return lambda drawing: file.write(json.dumps(to_record(drawing)).encode() + b"\n")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import InputError, OptionError
+from ..errors import InputError, OptionError, install_advice
 from .ink_files import Inputs, also_option, files_argument, json_option, make_folder, open_model
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def evaluate(
     from ..ink.evaluation import Curve
 
     if plot and not find_spec("matplotlib"):
-        raise OptionError("--plot: it needs an extra: pip install 'sketchdet-native[plot]'")
+        raise OptionError(f"--plot: it needs an extra: {install_advice('plot')}")
     drawings = [source.drawing for source in Inputs(files).strictly()]
     results = {}
     for argument in (model, *also):

@@ -109,12 +109,12 @@ class Inputs:
         background: Sequence["Stroke"],
     ) -> None:
         from ..ink.export import to_svg
-        from ..io.storage import write_atomically
+        from ..io.output import OWN_PICTURE, write_atomically
 
         path = folder / f"{source.file.stem}.{source.number}.svg"
         self.protect(path, "--svg")
         make_folder(folder)
-        with write_atomically(path) as file:
+        with write_atomically(path, OWN_PICTURE) as file:
             file.write(to_svg(named, legend, background))
 
     def exit(self) -> None:

@@ -45,14 +45,10 @@ def command(path: str, out: Path | None, as_json: bool) -> None:
 def _write_picture(tree: "PartTree", out: Path) -> None:
     from PIL import Image
 
-    from ..io.storage import write_atomically
+    from ..io.output import save_picture
     from ..sketch.decomposition.diagram import draw_parts
 
-    kind = Image.registered_extensions().get(out.suffix.lower())
-    if kind not in ("PNG", "JPEG", "WEBP", "TIFF", "BMP"):
-        raise click.UsageError(f"--out: {out} must end in .png, .jpg, .webp, .tif or .bmp")
-    with write_atomically(out) as file:
-        Image.fromarray(draw_parts(tree)).save(file, kind)
+    save_picture(Image.fromarray(draw_parts(tree)), out)
 
 
 def _record(sketch: "Sketch", tree: "PartTree") -> dict[str, Any]:

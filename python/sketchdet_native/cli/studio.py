@@ -6,6 +6,7 @@ from threading import Thread
 
 import click
 
+from ..errors import install_advice
 from .index import build_aloud, threads_option
 
 
@@ -26,8 +27,7 @@ def command(
     try:
         from ..studio import address, create_app, default_index, listen
     except ModuleNotFoundError as error:
-        advice = "pip install 'sketchdet-native[studio]'"
-        raise click.ClickException(f"the studio needs {error.name}: {advice}") from error
+        raise click.ClickException(f"the studio needs {error.name}: {install_advice('studio')}") from error
 
     built = build_aloud(folder, Path(index) if index else default_index(folder), threads=threads)
     server = listen(create_app(built, ink_model, threads), port)

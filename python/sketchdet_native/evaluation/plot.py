@@ -1,13 +1,12 @@
 """Detection rate against false positives per image, as a chart. Needs the `plot` extra."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..io.files import FilePath
-from ..io.storage import write_atomically
+from ..io.output import save_figure
 from .scores import Trial, by_category
 
 
@@ -33,5 +32,4 @@ def plot_curves(trials: Sequence[Trial], path: FilePath, *, most_fppi: float = 1
     )
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
-    with write_atomically(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:].lower())
+    save_figure(figure, path)

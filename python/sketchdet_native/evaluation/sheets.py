@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..errors import InputError
 from ..io.files import FilePath
+from ..io.output import save_picture
 from ..io.photo import read_photo
-from ..io.storage import write_atomically
 from .ranking import box_iou
 from .scores import WORKING_FPPI, Mistake, Trial
 
@@ -33,10 +33,7 @@ def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
             shown = mistakes[:MOST_TILES]
             title = f"{trial.category}, {trial.sketch}: {len(shown)} of {len(mistakes)} {kind}; {cut}"
             name = f"{trial.category}-{trial.sketch}-{kind}.png".replace("/", "_")
-            with write_atomically(Path(folder, name)) as file:
-                _sheet(title, [_tile(trial, mistake) for mistake in shown]).save(
-                    file, "PNG", compress_level=3
-                )
+            save_picture(_sheet(title, [_tile(trial, mistake) for mistake in shown]), Path(folder, name))
 
 
 def _sheet(title: str, tiles: list[Image.Image]) -> Image.Image:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..io.storage import write_atomically
+from ..io.output import save_figure
 from .evaluation import BACKGROUND, Curve
 
 
@@ -22,7 +22,7 @@ def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
     left.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
     right.set(xlabel="False positives per scene", ylabel="Recall", xlim=(0, 0.5), ylim=(0, 1.01))
     figure.legend(loc="outside right upper", fontsize="small")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def plot_confusion(confusion: Counter[tuple[str, str]], title: str, path: Path) -> None:
@@ -41,13 +41,8 @@ def plot_confusion(confusion: Counter[tuple[str, str]], title: str, path: Path) 
     axes.set_xticks(range(len(names)), labels, rotation=45, ha="right")
     axes.set_yticks(range(len(names)), labels)
     axes.set(xlabel="Given name", ylabel="True name", title=_plain(title))
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def _plain(text: str) -> str:
     return text.replace("$", r"\$")
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with write_atomically(path) as file:
-        figure.savefig(file, format="png")

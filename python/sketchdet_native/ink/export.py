@@ -1,17 +1,24 @@
 """Write drawings: as SVG coloured by part, and as Quick, Draw! records that training reads back."""
 
 import colorsys
+import json
 from collections.abc import Sequence
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Comment, Element, SubElement, tostring
 
 import numpy as np
 
+from ..io import limits
+from ..io.output import MARK, FileKind
 from ..io.pen_drawing import Drawing, Stroke
 
 PAGE_PX, MARGIN_PX, LEGEND_PX, LINE_PX = 480, 12, 240, 22
 BACKGROUND_COLOUR = "#c8c8c8"
 COLOURS = ("#1f5fd6", "#8e35c9", "#8a5a2b", "#1a9641", "#111111", "#f28e00", "#d7191c", "#00a5b5", "#e061a8")
+LABELLED_LINES = FileKind(
+    "a file of labelled Quick, Draw! lines",
+    lambda file: {"drawing", "parts"} <= json.loads(file.readline(limits.DOCUMENT_BYTES.most)).keys(),
+)
 
 
 def to_record(drawing: Drawing) -> dict[str, Any]:
@@ -36,6 +43,7 @@ def to_svg(
     width, height = PAGE_PX + LEGEND_PX, max(PAGE_PX, LINE_PX * len(shown)) + 2 * MARGIN_PX
     page = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
     page.attrib |= {"style": "background:white", "stroke-linecap": "round", "stroke-linejoin": "round"}
+    page.append(Comment(MARK))
 
     def add(strokes: Sequence[Stroke], name: str, colour: str) -> None:
         style = {"data-name": name, "stroke": colour, "stroke-width": "2.5", "fill": "none"}

@@ -1,13 +1,8 @@
 """Saved files: a zip archive of a JSON header and NumPy arrays, written atomically and checked on load."""
 
 import json
-import secrets
-import shutil
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from os import fsync
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,30 +12,18 @@ from ..errors import InputError
 from . import limits
 from .archive import open_archive, read_member, unpack_array
 from .files import FilePath, blame, open_input
+from .output import FileKind, write_atomically
 
 HEADER = "sketchdet.json"
 
 
-@contextmanager
-def write_atomically(path: FilePath) -> Iterator[BinaryIO]:
-    """Give a binary file that takes the place of `path` only if the block ends without an error."""
-    target = Path(path).resolve()
-    draft = target.parent / f".sketchdet-{secrets.token_hex(8)}.tmp"
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"{path}: cannot be written (it is a folder, pipe or device)")
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+def saved_kind(kind: str) -> FileKind:
+    """The files that `save` writes under this `kind`, in any version."""
+
+    def matches(file: BinaryIO) -> bool:
+        return bool(_read_header(open_archive(file, kind), kind)["kind"] == kind)
+
+    return FileKind(f"a saved {kind}", matches)
 
 
 def save(
@@ -61,7 +44,7 @@ def save(
     }
     text = json.dumps(header).encode()
     limits.HEADER_BYTES.check(len(text), str(path))
-    with write_atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with write_atomically(path, saved_kind(kind)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(_member(HEADER), text)
         for key, array in arrays.items():
             with archive.open(_member(f"{key}.npy"), "w") as stream:
@@ -77,8 +60,7 @@ def load(
     problem = f"not a saved {kind}, or cut off or damaged"
     with open_input(path, limits.ARCHIVE_BYTES) as file, blame(name, problem):
         archive = open_archive(file, name)
-        limits.HEADER_BYTES.check(archive.getinfo(HEADER).file_size, name)
-        header = json.loads(read_member(archive, HEADER))
+        header = _read_header(archive, name)
         version, meta = header["version"], header["meta"]
         if header["kind"] != kind:
             raise InputError(f"{name}: is a saved {header['kind']!r:.40}, not a saved {kind!r}")
@@ -91,6 +73,11 @@ def load(
             )
         keys = dict.fromkeys(header["arrays"])
         return version, meta, {key: unpack_array(read_member(archive, f"{key}.npy"), name) for key in keys}
+
+
+def _read_header(archive: zipfile.ZipFile, name: str) -> Any:
+    limits.HEADER_BYTES.check(archive.getinfo(HEADER).file_size, name)
+    return json.loads(read_member(archive, HEADER))
 
 
 def _member(filename: str) -> zipfile.ZipInfo:

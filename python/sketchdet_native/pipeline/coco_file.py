@@ -14,8 +14,15 @@ from ..detect.export.records import PLACE_DECIMALS, Record
 from ..errors import InputError, OptionError
 from ..io import limits
 from ..io.files import FilePath, blame, open_input
+from ..io.output import starting_with
 
 DATA_SET_START = '{"info": {"description": "sketchdet detections"}'
+COCO_RESULTS = starting_with(
+    "a COCO file of results (annotations go in --truth)",
+    DATA_SET_START.encode(),
+    b'[\n{"image_id": ',
+    b"[\n]\n",
+)
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -58,15 +65,6 @@ class Truth:
         if image_id in self._taken:
             raise InputError(f"{image}: an earlier input is image {image_id!r:.40} of {self.path} too")
         self._taken.add(image_id)
-
-
-def check_replaceable(path: Path) -> None:
-    """Guards annotations that are named as the output by mistake."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(len(DATA_SET_START))
-        if not start.startswith(b"[") and not DATA_SET_START.encode().startswith(start):
-            raise OptionError(f"coco: would replace {path}, which is not a result; annotations go in --truth")
 
 
 class CocoFile:

@@ -5,10 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..detect.export.records import Record
+from ..io.output import starting_with
 
 BOX = ("x0", "y0", "x1", "y1")
 POSE = ("x", "y", "angle", "scale", "mirrored")
 COLUMNS = ("image", "frame", "time", "label", "score", *BOX, *POSE, "error")
+RESULT_TABLE = starting_with("a table of results", b"image,frame,time,label,score,")
 
 
 def _as_text(value: object) -> object:

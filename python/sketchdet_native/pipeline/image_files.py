@@ -4,14 +4,13 @@ import colorsys
 import hashlib
 import json
 import os
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import BinaryIO
 
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from ..arrays import Bytes
 from ..detect.batch.inputs import Item
@@ -20,23 +19,18 @@ from ..detect.export.masks import numbered_mask
 from ..detect.results import Detections
 from ..detect.scene import Scene
 from ..errors import InputError, OptionError
-from ..io.storage import write_atomically
+from ..io.output import OWN_PICTURE, FileKind, is_replaceable, save_picture, starting_with, write_atomically
 from .ledger import Ledger
 
-# Stands near the start of each picture that is written here. No picture without it is ever replaced.
-MARK = "Written by sketchdet detect"
-MARK_WITHIN_BYTES = 2048
 CLASSES_FILE = "sketchdet-classes.yaml"
 LONGEST_STEM_BYTES = 230  # File systems allow 255 for the whole name.
-JPEG_QUALITY = 92
+CLASS_LIST = starting_with("a list of classes", b'{"names": ')
+YOLO_TEXT = FileKind("YOLO text", lambda file: re.fullmatch(rb"[-0-9. \r\n]+", file.read(4096)) is not None)
 
 
 def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with suppress(OSError), path.open("rb") as file:
-        return path.suffix == ".txt" or MARK.encode() in file.read(MARK_WITHIN_BYTES)
-    return False
+    kind = YOLO_TEXT if path.suffix == ".txt" else OWN_PICTURE
+    return path.is_file() and not path.is_symlink() and is_replaceable(path, kind)
 
 
 def check_yolo_folder(folder: Path) -> None:
@@ -61,7 +55,7 @@ class ImageFiles:
         self._folders, self._labels, self._inputs, self._parts = folders, labels, inputs, parts
         self._owners = cleanup.enter_context(closing(Ledger()))
         if "yolo" in folders:
-            with write_atomically(folders["yolo"] / CLASSES_FILE) as file:  # JSON is YAML too.
+            with write_atomically(folders["yolo"] / CLASSES_FILE, CLASS_LIST) as file:  # JSON is YAML too.
                 file.write(json.dumps({"names": labels}, ensure_ascii=False).encode(errors="replace") + b"\n")
 
     def claim(self, item: Item) -> dict[str, str]:
@@ -91,13 +85,13 @@ class ImageFiles:
     def write(self, files: Mapping[str, str], image: Bytes | Scene, found: Detections) -> None:
         for kind, path in files.items():
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            with write_atomically(path) as file:
-                if kind == "yolo":
+            if kind == "yolo":
+                with write_atomically(path, YOLO_TEXT) as file:
                     file.write(yolo_text(found, self._labels).encode())
-                elif kind == "masks":
-                    _save(_mask_picture(found), file, path)
-                else:
-                    _save(Image.fromarray(draw(image, found, parts=self._parts)), file, path)
+            elif kind == "masks":
+                save_picture(_mask_picture(found), path)
+            else:
+                save_picture(Image.fromarray(draw(image, found, parts=self._parts)), path)
 
     def _is_free(self, path: Path, folder: Path, item: Item) -> bool:
         if not os.path.lexists(path):
@@ -140,12 +134,3 @@ def _mask_picture(found: Detections) -> Image.Image:
         ]
         picture.putpalette([round(255 * value) for colour in colours for value in colour])
     return picture
-
-
-def _save(picture: Image.Image, file: BinaryIO, path: str) -> None:
-    if path.lower().endswith(".png"):
-        note = PngInfo()
-        note.add_text("Comment", MARK)
-        picture.save(file, "PNG", pnginfo=note, compress_level=1, bits=8)
-    else:
-        picture.save(file, "JPEG", comment=MARK, quality=JPEG_QUALITY)

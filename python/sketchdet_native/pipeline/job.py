@@ -13,6 +13,7 @@ from ..detect.export.records import Record
 from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
 from ..errors import InputError, OptionError
 from ..io.files import FilePath, blame
+from ..io.output import check_replaceable
 from ..io.photo import PhotoSource
 from .outputs import Outputs, real_path
 
@@ -112,8 +113,17 @@ class _Job:
         if "coco" in files:
             from . import coco_file
 
-            coco_file.check_replaceable(files["coco"])
+            check_replaceable(files["coco"], coco_file.COCO_RESULTS)
             self.truth = None if self.outputs.truth is None else coco_file.Truth(self.outputs.truth, labels)
+        if "csv" in files:
+            from . import csv_file
+
+            check_replaceable(files["csv"], csv_file.RESULT_TABLE)
+        if "out" in files:
+            from . import journal
+
+            if not resume:  # Resuming checks every line.
+                check_replaceable(files["out"], journal.RESULT_LINES)
         if folders:
             from . import image_files
 
@@ -122,17 +132,13 @@ class _Job:
         for folder in (*(path.parent for path in files.values()), *folders.values()):
             folder.mkdir(parents=True, exist_ok=True)
         if "out" in files:
-            from . import journal
-
             self.journal = journal.Journal(files["out"], self._settings(every), resume, self.cleanup)
         if folders:
             self.files = image_files.ImageFiles(folders, labels, inputs, self.outputs.parts, self.cleanup)
         if "coco" in files:
             self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
         if "csv" in files:
-            from .csv_file import CsvFile
-
-            self.tables.append(CsvFile(files["csv"], self.cleanup))
+            self.tables.append(csv_file.CsvFile(files["csv"], self.cleanup))
         for record in self.journal.earlier() if self.journal else ():
             with blame(str(files["out"]), "cannot be resumed, as a line does not fit this run"):
                 self._restore(record)

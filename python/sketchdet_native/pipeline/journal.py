@@ -14,10 +14,12 @@ from ..detect.batch.inputs import Item
 from ..detect.export.records import Record, json_line
 from ..errors import InputError, OptionError
 from ..io.files import blame
-from ..io.storage import write_atomically
+from ..io.output import starting_with, write_atomically
 from .ledger import Ledger
 
 LINE_START = b'{"image": '
+RESULT_LINES = starting_with("a file of results", LINE_START)
+NOTE = starting_with("the settings of a run", b'{"finished": ')
 
 
 def _key(image: str, frame: int | None) -> str:
@@ -98,5 +100,5 @@ class Journal:
                 )
 
     def _write_note(self, finished: bool) -> None:
-        with write_atomically(self._note) as file:
+        with write_atomically(self._note, NOTE) as file:
             file.write(json.dumps({"finished": finished, "settings": self._settings}).encode())

@@ -1,0 +1,133 @@
+"""Writing the files that users name: whole or not at all, and never over a file of another kind."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from ..errors import InputError, OptionError
+from .files import FilePath
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from PIL.Image import Image
+
+# A drawn result looks like any other picture, so each one carries this comment near its start or end.
+MARK = "Written by sketchdet"
+MARK_WITHIN_BYTES = 16_384
+PICTURE_FORMATS = {
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".webp": "WEBP",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".bmp": "BMP",
+}
+JPEG_QUALITY = 92
+
+
+class FileKind(NamedTuple):
+    """What a writer makes. `name` completes "it is not ...", and `matches` may raise in place of False."""
+
+    name: str
+    matches: Callable[[BinaryIO], bool]
+
+
+def starting_with(name: str, *starts: bytes) -> FileKind:
+    """A text format that is known by its first bytes. A file that was cut off within them counts too."""
+
+    def matches(file: BinaryIO) -> bool:
+        first = file.read(max(map(len, starts)))
+        return any(start.startswith(first[: len(start)]) for start in starts)
+
+    return FileKind(name, matches)
+
+
+def _is_marked(file: BinaryIO) -> bool:
+    start = file.read(MARK_WITHIN_BYTES)
+    file.seek(-len(start), os.SEEK_END)
+    return MARK.encode() in start or MARK.encode() in file.read()
+
+
+OWN_PICTURE = FileKind("a picture that sketchdet made", _is_marked)
+
+
+def is_replaceable(path: FilePath, kind: FileKind) -> bool:
+    """Whether nothing is lost by writing a file of this kind at `path`."""
+    if not os.path.isfile(path):  # noqa: PTH113  (Path raises on a long name.)
+        return True
+    try:
+        with Path(path).open("rb") as file:
+            return os.fstat(file.fileno()).st_size == 0 or kind.matches(file)
+    except Exception:
+        return False
+
+
+def check_replaceable(path: FilePath, kind: FileKind) -> None:
+    """Call it before long work, so that the refusal does not come at the end."""
+    if not is_replaceable(path, kind):
+        raise OptionError(
+            f"{path}: exists and is not {kind.name}, so it is kept; choose another name, or delete it"
+        )
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[None]:
+    """Name the file in an error of the system, such as a full disk's, which names none."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+@contextmanager
+def write_atomically(path: FilePath, kind: FileKind) -> Iterator[BinaryIO]:
+    """Give a binary file that takes the place of `path` only if the block ends without an error."""
+    check_replaceable(path, kind)
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".sketchdet-{os.urandom(8).hex()}.tmp"
+    try:
+        with writing(path):
+            if target.exists() and not target.is_file():
+                raise InputError(f"{path}: cannot be written (it is a folder, pipe or device)")
+            with draft.open("x+b") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def save_picture(picture: "Image", path: FilePath) -> None:
+    """Write a marked picture in the format that the path's extension names."""
+    from PIL.PngImagePlugin import PngInfo
+
+    file_format = PICTURE_FORMATS.get(Path(path).suffix.lower())
+    if file_format is None:
+        raise OptionError(f"{path}: must end in .png, .jpg, .webp, .tif or .bmp")
+    note = PngInfo()
+    note.add_text("Comment", MARK)
+    options: dict[str, dict[str, Any]] = {
+        "PNG": {"pnginfo": note, "compress_level": 1, "bits": 8},
+        "JPEG": {"comment": MARK, "quality": JPEG_QUALITY},
+        "TIFF": {"description": MARK},
+    }
+    with write_atomically(path, OWN_PICTURE) as file:
+        picture.save(file, file_format, **options.get(file_format, {}))
+        if file_format not in options:  # These have no comments, but state their length.
+            file.write(MARK.encode())
+
+
+def save_figure(figure: "Figure", path: FilePath) -> None:
+    """Write a marked chart as PNG, SVG or PDF."""
+    with write_atomically(path, OWN_PICTURE) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), metadata={"Creator": MARK})
