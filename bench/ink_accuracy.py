@@ -10,11 +10,11 @@ import click
 import numpy as np
 
 from sketchdet_native import Drawing, InkModel, read_drawings
+from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkSettings
-from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling, overlay
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink"))
-from corpus import novice_categories, spg, spg_categories
+from corpus import pretraining_categories, spg, spg_categories
 
 OVERLAYS = 400
 SIZES = {"heaped": (0.3, 1.0), "spread": (0.2, 0.5)}
@@ -50,8 +50,8 @@ def overlays(data):
     drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
     recalls = {}
     for category in spg_categories(data):
-        # A judge that has met the category before training began would flatter the training.
-        rows = always if category in novice_categories(data) else always | if_new
+        # A verifier that has met the category before training began would flatter the training.
+        rows = always if category in pretraining_categories(data) else always | if_new
         models = {title: model(category) for title, model in rows.items()}
         for kind, sizes in SIZES.items():
             pages = overlay(drawings, category, OVERLAYS, sizes=sizes)
@@ -68,14 +68,14 @@ def scenes(data):
     recalls = []
     for name, category in {"body": "yoga", "face": "face", "flower": "flower", "house": "house"}.items():
         whole, odd = (
-            evaluate_detection(InkModel.builtin(name), some, category) for some in (pages, pages[1::2])
+            evaluate_detection(InkModel.builtin(name), some, category).curve for some in (pages, pages[1::2])
         )
-        sure = whole.hits[whole.scores >= 0.5]
-        recalls.append((whole.recall_at(0.3), odd.recall_at(0.3)))
+        found, false = whole.at_score(0.5)
+        recalls.append((whole.detection_rate(0.3), odd.detection_rate(0.3)))
         click.echo(
             f"{name:<8} {whole.objects:>3} objects  {recalls[-1][0]:.1%} at 0.3 false per scene  "
-            f"(odd scenes {recalls[-1][1]:.1%})  score >= 0.5: {sure.sum() / whole.objects:.1%} "
-            f"at {(~sure).sum() / len(pages):.2f}"
+            f"(odd scenes {recalls[-1][1]:.1%})  score >= 0.5: {found:.1%} "
+            f"at {false:.2f}"
         )
     click.echo("mean     {:.1%}  (odd scenes {:.1%})".format(*np.mean(recalls, axis=0)))
 

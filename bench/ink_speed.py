@@ -17,8 +17,8 @@ import numpy as np
 
 import sketchdet_native
 from sketchdet_native import Drawing, InkModel, read_drawings
+from sketchdet_native.evaluation.ink import overlay
 from sketchdet_native.ink import InkSettings
-from sketchdet_native.ink.evaluation import overlay
 from sketchdet_native.ink.loops import shape
 
 IS_COMPILED = not shape.__file__.endswith(".py")

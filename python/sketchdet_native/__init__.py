@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .detect.scene import Scene
     from .errors import InputError, LimitError, OptionError
     from .index import Index
-    from .ink import InkModel
+    from .ink import InkModel, InkRecognizer
     from .io.pen_drawing import Drawing
     from .io.vector import iter_drawings, read_drawings
     from .sketch import Contour, Sketch, decompose
@@ -26,6 +26,7 @@ __all__ = [
     "Drawing",
     "Index",
     "InkModel",
+    "InkRecognizer",
     "InputError",
     "LimitError",
     "OptionError",
@@ -45,7 +46,7 @@ _HOMES = {
     "io.pen_drawing": ["Drawing"],
     "errors": ["InputError", "LimitError", "OptionError"],
     "index": ["Index"],
-    "ink": ["InkModel"],
+    "ink": ["InkModel", "InkRecognizer"],
     "detect.draw": ["draw"],
     "detect.results": ["DetectedPart", "Detection", "Detections", "Pose"],
     "detect.scene": ["Scene"],

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling
 from sketchdet_native.ink import InkModel
-from sketchdet_native.ink.evaluation import evaluate_detection, evaluate_labelling
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
 
@@ -54,7 +54,7 @@ def test_real_drawings_are_labelled(shared_data, category):
 
 def test_people_are_found_in_real_scenes(shared_data):
     scenes = read_drawings(shared_data / "ink/scenes.ndjson")
-    assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").recall_at(0.3) > 0.68
+    assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").curve.detection_rate(0.3) > 0.68
 
 
 def test_a_street_of_unlike_houses_yields_each(figures):
@@ -64,3 +64,19 @@ def test_a_street_of_unlike_houses_yields_each(figures):
             stroke + 170 * np.array(divmod(number, 4)) * (1, 1.4) for stroke in house[: 2 + number % 6]
         ]
     assert len(InkModel.builtin("house").detect(Drawing(strokes))) == 12
+
+
+@pytest.mark.parametrize("points", [30, 100, 500, 5000])
+def test_a_house_is_one_house_however_densely_a_shaky_pen_samples_it(figures, points):
+    rng = np.random.default_rng(points)
+    building, roof, _, _, door, *_ = figures["house"].strokes
+    lines = [
+        np.concatenate(np.linspace(each[:-1], each[1:], points, axis=1)) for each in (building, roof, door)
+    ]
+    shaky = Drawing([np.rint(3 * rng.normal(line, 0.3)) for line in lines])
+    (found,) = InkModel.builtin("house").detect(shaky)
+    assert [(span.end, span.name) for span in found.parts] == [
+        (4 * points, "building"),
+        (2 * points, "roof"),
+        (3 * points, "door"),
+    ]

@@ -101,3 +101,16 @@ def test_a_part_name_stays_text_in_svg():
     page = ElementTree.fromstring(to_svg([(np.zeros((1, 2)), name)], [name]))
     assert [element.tag.split("}")[1] for element in page.iter()] == ["svg", "g", "polyline", "text"]
     assert name[:-1] in page[-1].text
+
+
+def test_label_keeps_times_and_every_other_key(tmp_path):
+    strokes = [
+        [[0, 9, 9, 0, 0], [0, 0, 8.5, 8, 0], [0, 10, 25, 31, 40]],
+        [[0, 4, 9], [0, -5, 0], [90, 95, 99]],
+    ]
+    record = {"word": "hut", "key_id": 17, "countrycode": "NZ", "recognized": None, "drawing": strokes}
+    (tmp_path / "raw.ndjson").write_text(json.dumps(record))
+    ink("label", "house", tmp_path / "raw.ndjson", "-o", tmp_path / "named.ndjson")
+    written = (tmp_path / "named.ndjson").read_text()
+    assert json.loads(written) == record | {"parts": ["building", "roof"]}
+    assert json.dumps(strokes) in written

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from sketchdet_native.evaluation.ink import BACKGROUND, evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkObject, Span
-from sketchdet_native.ink.evaluation import BACKGROUND, evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.io.pen_drawing import Drawing
 
 
@@ -26,10 +26,11 @@ def test_an_object_is_hit_once_and_only_by_a_box_that_overlaps_enough():
         InkObject("cart", 1 - n / 10, box, (Span(2 * (n > 0), 0, 2, "a"),)) for n, box in enumerate(boxes)
     ]
     model = SimpleNamespace(detect=lambda scene, min_score: found)
-    curve = evaluate_detection(model, [Drawing(strokes, parts=list("abc"), objects=objects)], "cart")
-    assert curve.hits.tolist() == [True, False, False, False, True]
-    assert (curve.equal_error_recall, curve.recall_at(2), curve.recall_at(3)) == (0.5, 0.5, 1)
-    assert curve.confusion == Counter({("a", "a"): 1, ("b", BACKGROUND): 1, (BACKGROUND, "a"): 1})
+    finding = evaluate_detection(model, [Drawing(strokes, parts=list("abc"), objects=objects)], "cart")
+    curve = finding.curve
+    assert np.diff(curve.hits).tolist() == [1, 0, 0, 0, 1]
+    assert (finding.equal_error_recall, curve.detection_rate(2), curve.detection_rate(3)) == (0.5, 0.5, 1)
+    assert finding.confusion == Counter({("a", "a"): 1, ("b", BACKGROUND): 1, (BACKGROUND, "a"): 1})
 
 
 def test_overlays_follow_the_papers_recipe(figures):

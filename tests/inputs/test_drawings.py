@@ -35,7 +35,7 @@ def test_a_drawing_keeps_its_own_unchangeable_copy():
     ("arguments", "cause"),
     [
         ({"strokes": "a.svg"}, "list of"),
-        ({"strokes": [[[1, 2, 3], [4, 5, 6]]]}, r"stroke 0: .*\(2, 3\)"),
+        ({"strokes": [[[1, 2, 3], [4, 5, 6]]]}, "rows of x, y and time, or Quick, Draw!"),
         ({"strokes": [[[1, 2]], []]}, "stroke 1: "),
         ({"strokes": [[[1, 2], [3]]]}, "differ in length"),
         ({"strokes": [[[1, np.nan]]]}, "NaN"),

@@ -26,8 +26,8 @@ def spg_categories(ink: Path) -> list[str]:
     return sorted(path.name.split(".")[0] for path in (ink / "parts").glob("*.train.ndjson"))
 
 
-def novice_categories(ink: Path) -> list[str]:
-    """Those that the untaught judge has seen."""
+def pretraining_categories(ink: Path) -> list[str]:
+    """Those that the untaught verifier has seen."""
     return spg_categories(ink)[::2]
 
 

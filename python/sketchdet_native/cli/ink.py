@@ -15,7 +15,6 @@ from .ink_files import Inputs, Source, also_option, files_argument, json_option,
 
 if TYPE_CHECKING:
     from ..ink import InkModel, InkObject
-    from ..io.pen_drawing import Drawing
 
 svg_option = click.option(
     "--svg",
@@ -103,7 +102,7 @@ def train(
 )
 def label(model: str, files: tuple[str, ...], as_json: bool, svg: Path | None, out: Path | None) -> None:
     """Name the part of every stroke, in drawings of one object each."""
-    from ..io.pen_drawing import Drawing
+    from ..ink.export import to_record
 
     namer, inputs = open_model(model), Inputs(files, [model])
     with ExitStack() as stack:
@@ -114,14 +113,10 @@ def label(model: str, files: tuple[str, ...], as_json: bool, svg: Path | None, o
             click.echo(
                 json.dumps({**source.record, "parts": names}) if as_json else f"{source.place}: {listed}"
             )
-            write(
-                Drawing(
-                    drawing.strokes,
-                    parts=[name or "" for name in names],
-                    category=namer.category,
-                    name=drawing.name,
+            if out:
+                write(
+                    {"word": namer.category} | to_record(drawing) | {"parts": [name or "" for name in names]}
                 )
-            )
             if svg:
                 pairs = list(zip(drawing.strokes, names, strict=True))
                 named = [(stroke, name) for stroke, name in pairs if name]
@@ -162,6 +157,8 @@ def detect(
     The table lists the objects, best first. --json gives a line for every drawing in the order of the input,
     or with --top for the best drawings in the order of their rank.
     """
+    from ..ink.export import to_record
+
     finders, inputs = [open_model(name) for name in (model, *also)], Inputs(files, [model, *also])
     results: Iterable[Found] = _search(finders, inputs.leniently(as_json), min_score)
     rows = []
@@ -177,7 +174,7 @@ def detect(
             else:
                 rows += [(each.score, _row(source, each)) for each in objects]
             for each in objects if extract else ():
-                write(each.extract(source.drawing))
+                write(to_record(each.extract(source.drawing)))
             if svg and objects:
                 _draw_objects(inputs, svg, Found(source, objects), finders)
     if not as_json:
@@ -219,13 +216,13 @@ def _draw_objects(inputs: Inputs, folder: Path, found: Found, finders: list["Ink
 
 def _line_writer(
     stack: ExitStack, inputs: Inputs, path: Path | None, option: str
-) -> Callable[["Drawing"], object]:
-    """A function that adds a drawing to the file, which appears once `stack` closes."""
-    from ..ink.export import LABELLED_LINES, to_record
+) -> Callable[[dict[str, Any]], object]:
+    """A function that adds a record to the file, which appears once `stack` closes."""
+    from ..ink.export import LABELLED_LINES
     from ..io.output import write_atomically
 
     if path is None:
         return lambda _: None
     inputs.protect(path, option)
     file = stack.enter_context(write_atomically(path, LABELLED_LINES))
-    return lambda drawing: file.write(json.dumps(to_record(drawing)).encode() + b"\n")
+    return lambda record: file.write(json.dumps(record).encode() + b"\n")

@@ -13,8 +13,8 @@ from ..errors import InputError, OptionError, install_advice
 from .ink_files import Inputs, also_option, files_argument, json_option, make_folder, open_model
 
 if TYPE_CHECKING:
+    from ..evaluation.ink import Finding, Labelling
     from ..ink import InkModel
-    from ..ink.evaluation import Curve, Labelling
     from ..io.pen_drawing import Drawing
 
 
@@ -60,7 +60,7 @@ def evaluate(
     Drawings with "parts" test labelling: P is the share of length and C of strokes with the right name.
     Scenes with "objects" test detection. CATEGORY=MODEL says what the files call a model's category.
     """
-    from ..ink.evaluation import Curve
+    from ..evaluation.ink import Finding
 
     if plot and not find_spec("matplotlib"):
         raise OptionError(f"--plot: it needs an extra: {install_advice('plot')}")
@@ -71,8 +71,11 @@ def evaluate(
         scored = open_model(name)
         results[name] = _score(scored, category or scored.category, drawings, overlays, sizes)
     figures = {
-        name: {"equal_error_recall": result.equal_error_recall, "recall_at_fppi": result.recall_at(fppi)}
-        if isinstance(result, Curve)
+        name: {
+            "equal_error_recall": result.equal_error_recall,
+            "recall_at_fppi": result.curve.detection_rate(fppi),
+        }
+        if isinstance(result, Finding)
         else {"P": result.by_length, "C": result.by_stroke}
         for name, result in results.items()
     }
@@ -94,8 +97,8 @@ def _score(
     drawings: list["Drawing"],
     overlays: int | None,
     sizes: tuple[float, float],
-) -> "Curve | Labelling":
-    from ..ink.evaluation import evaluate_detection, evaluate_labelling, overlay
+) -> "Finding | Labelling":
+    from ..evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 
     if overlays or any(drawing.objects for drawing in drawings):
         scenes = overlay(drawings, category, overlays, sizes=sizes) if overlays else drawings
@@ -106,12 +109,12 @@ def _score(
     return evaluate_labelling(model, own)
 
 
-def _plot(results: dict[str, "Curve | Labelling"], folder: Path) -> None:
-    from ..ink.charts import plot_confusion, plot_curves
-    from ..ink.evaluation import Curve
+def _plot(results: dict[str, "Finding | Labelling"], folder: Path) -> None:
+    from ..evaluation.ink import Finding
+    from ..evaluation.ink_charts import plot_confusion, plot_curves
 
     make_folder(folder)
-    if curves := {name: result for name, result in results.items() if isinstance(result, Curve)}:
+    if curves := {name: result.curve for name, result in results.items() if isinstance(result, Finding)}:
         plot_curves(curves, folder / "curves.png")
     for name, result in results.items():
         if result.confusion:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .examples import Examples, Lessons, distorted
+from .examples import Examples, TrainingSet, distorted
 from .groups import Groups
 from .strokes import Floats, Indices, Singles, Strokes, offsets
 
 SCENE_SPACING = 16.0  # Scenes lie this far apart on one page, so that a single search covers them all.
-LOOSENESS = 0.025  # Kept low, since where strokes meet is what tells an object from chance.
+DISTORTION = 0.025  # Kept low, since where strokes meet is what tells an object from chance.
 OTHERS = 5  # Background drawings per scene.
 
 
@@ -67,7 +67,7 @@ def scrambled(examples: Examples, count: int, rng: np.random.Generator) -> Examp
     )
 
 
-def compose(lessons: Lessons, background: Examples, count: int, rng: np.random.Generator) -> Scenes:
+def compose(training_set: TrainingSet, background: Examples, count: int, rng: np.random.Generator) -> Scenes:
     """`count` scenes, from crowded to sparse, each with two drawings of the category."""
     columns = int(count**0.5) + 1
     centres = np.column_stack(np.divmod(np.arange(count), columns)) * SCENE_SPACING
@@ -84,10 +84,10 @@ def compose(lessons: Lessons, background: Examples, count: int, rng: np.random.G
         chosen = rng.integers(len(source.parts), size=len(scenes))
         return placed(source.strokes, Groups(np.arange(len(scenes) + 1), chosen), scenes)
 
-    own = lessons.copies(2 * count, LOOSENESS, rng)
+    own = training_set.copies(2 * count, DISTORTION, rng)
     apart = np.resize([[0.5, 0], [-0.5, 0]], (2 * count, 2))
     others = distorted(
-        background, rng.integers(len(background.drawings.counts), size=OTHERS * count), True, LOOSENESS, rng
+        background, rng.integers(len(background.drawings.counts), size=OTHERS * count), True, DISTORTION, rng
     )
     layers = [
         placed(own.strokes, own.drawings, np.arange(2 * count) // 2, apart),

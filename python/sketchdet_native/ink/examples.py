@@ -38,18 +38,18 @@ class Examples(NamedTuple):
         )
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     """The user's drawings, which are the first `originals` of `examples`, followed by redrawn ones."""
 
     examples: Examples
     originals: int
     may_mirror: bool
 
-    def copies(self, count: int, looseness: float, rng: np.random.Generator) -> Examples:
+    def copies(self, count: int, distortion: float, rng: np.random.Generator) -> Examples:
         """Randomly distorted copies, each about the origin and about 1 across."""
         chosen = np.resize(rng.permutation(self.originals), count)
         chosen += self.originals * (rng.random(count) < REDRAWN_SHARE)
-        return distorted(self.examples, chosen, self.may_mirror, looseness, rng)
+        return distorted(self.examples, chosen, self.may_mirror, distortion, rng)
 
 
 def check_labels(drawing: Drawing) -> tuple[str, ...]:
@@ -103,10 +103,10 @@ def gather(drawings: Sequence[Drawing], names: Sequence[str]) -> Examples:
     return Examples(Strokes.join([form.strokes for form in forms]), groups, parts)
 
 
-def prepare(examples: Examples, rng: np.random.Generator) -> Lessons:
+def prepare(examples: Examples, rng: np.random.Generator) -> TrainingSet:
     count = len(examples.drawings.counts)
     may_mirror = not _has_sides(np.asarray(examples.strokes.measure().x), examples.parts)
-    return Lessons(with_redrawn(examples, np.arange(count), rng), count, may_mirror)
+    return TrainingSet(with_redrawn(examples, np.arange(count), rng), count, may_mirror)
 
 
 def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) -> Examples:
@@ -128,18 +128,18 @@ def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) 
 
 
 def distorted(
-    examples: Examples, chosen: Indices, may_mirror: bool, looseness: float, rng: np.random.Generator
+    examples: Examples, chosen: Indices, may_mirror: bool, distortion: float, rng: np.random.Generator
 ) -> Examples:
-    """The chosen drawings, stretched, sheared and turned in proportion to `looseness`, as is each stroke."""
+    """The chosen drawings, stretched, sheared and turned in proportion to `distortion`, as is each stroke."""
     drawings = examples.drawings.take(chosen)
-    whole = np.eye(2) + looseness * rng.normal(0, [[2, 1.2], [1.2, 2]], (len(chosen), 2, 2)).clip(-5, 5)
+    whole = np.eye(2) + distortion * rng.normal(0, [[2, 1.2], [1.2, 2]], (len(chosen), 2, 2)).clip(-5, 5)
     if may_mirror:
         whole[rng.random(len(chosen)) < 0.4, 0] *= -1
     strokes, members = examples.strokes, drawings.members
     # A stroke is varied about a point of its own, so that it stays where it is attached.
     pivots = strokes.points[rng.integers(strokes.starts[members], strokes.ends[members])][:, :, None]
-    own = rng.normal(0, looseness, (len(members), 2, 2))
-    shifts = rng.normal(0, looseness / 8, pivots.shape) - own @ pivots
+    own = rng.normal(0, distortion, (len(members), 2, 2))
+    shifts = rng.normal(0, distortion / 8, pivots.shape) - own @ pivots
     matrices = whole[drawings.owners] @ np.concatenate([np.eye(2) + own, shifts], axis=2)
     return Examples(
         strokes.moved(members, matrices), Groups.consecutive(drawings.counts), examples.parts[members]

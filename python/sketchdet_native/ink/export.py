@@ -11,6 +11,7 @@ import numpy as np
 from ..io import limits
 from ..io.output import MARK, FileKind
 from ..io.pen_drawing import Drawing, Stroke
+from .results import ARROW, InkObject
 
 PAGE_PX, MARGIN_PX, LEGEND_PX, LINE_PX = 480, 12, 240, 22
 BACKGROUND_COLOUR = "#c8c8c8"
@@ -22,14 +23,31 @@ LABELLED_LINES = FileKind(
 
 
 def to_record(drawing: Drawing) -> dict[str, Any]:
-    """The drawing as one line of a Quick, Draw! file would hold it, with its "parts"."""
+    """The drawing as one line of a Quick, Draw! file would hold it, with its "parts", times and extras."""
+    strokes = drawing.strokes
+    if drawing.channels:
+        strokes = tuple(np.c_[xy, more[:, :1]] for xy, more in zip(strokes, drawing.channels, strict=True))
     record = {
         "word": drawing.category,
         "key_id": drawing.name,
-        "drawing": [stroke.T.tolist() for stroke in drawing.strokes],
+        "drawing": [
+            [[int(value) if value.is_integer() else value for value in row] for row in stroke.T.tolist()]
+            for stroke in strokes
+        ],
         "parts": drawing.parts and list(drawing.parts),
+        "objects": [each._asdict() for each in drawing.objects] or None,
     }
-    return {key: value for key, value in record.items() if value is not None}
+    return {key: value for key, value in record.items() if value is not None} | drawing.extras
+
+
+def to_json(objects: Sequence[InkObject]) -> list[dict[str, Any]]:
+    """The objects of one page. An arrow's "source" and "target" are indices into the list, or None."""
+    places = {id(each): index for index, each in enumerate(objects)}
+    records = [each.to_json() for each in objects]
+    for record, each in zip(records, objects, strict=True):
+        if each.category == ARROW:
+            record |= {"source": places.get(id(each.source)), "target": places.get(id(each.target))}
+    return records
 
 
 def to_svg(

@@ -13,12 +13,12 @@ from ..errors import InputError, OptionError
 from ..io import storage
 from ..io.files import FilePath, blame, locate
 from ..io.pen_drawing import Drawing
+from .detection import VERDICTS, find_candidates
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .naming import Piece, name_pieces, part_shares, whole_pieces
 from .network import Network
 from .results import InkObject, Span
-from .search import VERDICTS, search
 from .settings import EFFORTS, InkSettings
 from .strokes import Canonical, canonical
 
@@ -45,7 +45,7 @@ class InkModel:
 
         self._layouts = Layouts.from_arrays(section("layouts."), len(parts))
         self._namer = Network.from_arrays(section("namer."), len(parts), 0) if settings.rescore else None
-        self._judge = (
+        self._verifier = (  # Saved files call it "judge".
             Network.from_arrays(section("judge."), len(parts) + 1, VERDICTS) if settings.rescore else None
         )
 
@@ -66,7 +66,7 @@ class InkModel:
         labels and teach `detect` what to pass over. `effort` is "fast", "balanced" or "thorough".
         """
         from .examples import check_training
-        from .training import novice, train
+        from .training import pretrained_verifier, train
 
         if effort not in EFFORTS:
             raise OptionError(f"effort: must be one of {', '.join(EFFORTS)}, not {effort!r}")
@@ -75,7 +75,7 @@ class InkModel:
         settings = settings or InkSettings()
         own, others = _listed(drawings, "drawings"), _listed(background, "background")
         category, parts = check_training(own, category)
-        arrays = train(own, parts, others, settings, EFFORTS[effort], novice(), seed)
+        arrays = train(own, parts, others, settings, EFFORTS[effort], pretrained_verifier(), seed)
         return cls(category, parts, settings, arrays)
 
     @staticmethod
@@ -137,7 +137,7 @@ class InkModel:
         form = canonical(drawing.strokes)
         measures = form.strokes.measure()
         found = []
-        for score, members, parts in search(self._layouts, self._judge, self.settings, measures):
+        for score, members, parts in find_candidates(self._layouts, self._verifier, self.settings, measures):
             if score < min_score:
                 break
             if parts is not None:

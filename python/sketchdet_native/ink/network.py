@@ -1,4 +1,4 @@
-"""A small network over the strokes of a group, in NumPy: it names each stroke and judges the whole.
+"""A small network over the strokes of a group, in NumPy: it names each stroke and scores the whole.
 
 Every stroke passes through the same layers, which share a mean and a maximum over the group (Zaheer et
 al., Deep Sets, 2017). So any stroke can bear on any other, unlike in a tree, and their order means nothing.

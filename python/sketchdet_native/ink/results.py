@@ -1,9 +1,11 @@
 """What an ink model finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..io.pen_drawing import Drawing
+
+ARROW, TEXT = "arrow", "text"  # The categories that mean something to a recogniser.
 
 
 class Span(NamedTuple):
@@ -20,12 +22,15 @@ class InkObject:
     """One object of a drawing. `score` is in 0..1, and `box` is (x0, y0, x1, y1) in the drawing's units.
 
     `parts` are in the order of the strokes. They cover each of the object's strokes once, and no other.
+    An arrow leads from the object `source` to the object `target`. Either is None if it joins nothing.
     """
 
     category: str
     score: float
     box: tuple[float, float, float, float]
     parts: tuple[Span, ...]
+    source: "InkObject | None" = field(default=None, repr=False)
+    target: "InkObject | None" = field(default=None, repr=False)
 
     @property
     def strokes(self) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ class InkSettings:
     layouts: int = 8  # The most trees per category.
     flexible: bool = True  # A part may be missing or repeated, and takes no stroke that another has.
     appearance: bool = True  # A stroke's own shape counts, and so does whether it touches another.
-    rescore: bool = True  # Networks gather the remaining strokes, name all, and judge the whole.
+    rescore: bool = True  # Networks gather the remaining strokes, name all, and score the whole.
 
     PAPER: ClassVar["InkSettings"]
 
@@ -31,9 +31,9 @@ class Effort(NamedTuple):
 
     naming_rounds: int
     copies: int  # Distorted copies per drawing, to learn names from.
-    judging_rounds: int
+    verifier_rounds: int
     scenes: float  # Cluttered scenes per drawing, to learn detection from.
-    judging: Schedule
+    verifier_schedule: Schedule
 
 
 EFFORTS = {

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .loops.shape import Measures, normalise
+from .loops.shape import Measures, normalise, remove_jitter
 
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
@@ -65,7 +65,7 @@ class Strokes(NamedTuple):
 
 
 class Canonical(NamedTuple):
-    """A drawing with its stroke order, stroke directions, position and scale taken out.
+    """A drawing with its stroke order, stroke directions, position, scale and jitter taken out.
 
     It is centred on the origin, with a longer side of 1. Its stroke i is the drawing's stroke `order[i]`,
     backwards if `flipped[i]`.
@@ -81,5 +81,6 @@ def canonical(strokes: Sequence[Floats]) -> Canonical:
     points, starts, ends = Strokes.pack(strokes)
     keys = np.zeros((2, len(starts)))
     normalise(points, starts, ends, keys)
+    remove_jitter(points, starts, ends)
     order = keys[1].argsort(kind="stable")
     return Canonical(Strokes(points, starts[order], ends[order]), order, keys[0, order] > 0)

@@ -1,4 +1,4 @@
-"""Train a model: the layouts, the namer on clean drawings, and the judge on what it meets in clutter."""
+"""Train a model: the layouts, the namer on clean drawings, and the verifier on what it meets in clutter."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -9,27 +9,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..io.pen_drawing import Drawing
-from .clutter import LOOSENESS, Scenes, compose, doodles, scrambled
-from .examples import Examples, Lessons, distorted, gather, prepare, with_redrawn
+from .clutter import DISTORTION, Scenes, compose, doodles, scrambled
+from .detection import PASSES, VERDICTS, group_count, passes
+from .examples import Examples, TrainingSet, distorted, gather, prepare, with_redrawn
 from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings
 from .layout_learning import learn_layouts
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .loops.shape import Measures
 from .network import Network, Schedule, Targets, Trainer, layer_shapes
-from .search import PASSES, VERDICTS, group_count, passes
 from .settings import Effort, InkSettings
 from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
 USUAL_STROKES = 40  # Per drawing, at most.
 SCRAMBLED = 3  # Drawings that stand in, beside a doodle, for each one that the background lacks.
-NAMER_WIDTH, JUDGE_WIDTH = 64, 96
-NOVICE = Path(__file__).with_name("novice.npz")
+NAMER_WIDTH, VERIFIER_WIDTH = 64, 96
+PRETRAINED = Path(__file__).with_name("pretrained_verifier.npz")
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
-NAMING_LOOSENESS = 0.06
+NAMING_DISTORTION = 0.06
 SMOOTHING = 0.05  # The share of each label that is spread over all parts, since people mislabel some.
-CLEAN_OWN, CLEAN_OTHERS = 2, 8  # Per scene, the judge also sees so many whole drawings with nothing around.
+CLEAN_OWN, CLEAN_OTHERS = (
+    2,
+    8,
+)  # Per scene, the verifier also sees so many whole drawings with nothing around.
 
 
 def train(
@@ -41,48 +44,50 @@ def train(
     start: Network | None,
     seed: int,
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of a model. Its judge is taught from `start` on."""
+    """The arrays of a model. Its verifier is taught from `start` on."""
     rng = np.random.default_rng(seed)
     examples = gather(drawings, parts)
-    lessons = prepare(examples, rng)
-    lacking = max(_scale(lessons) - len(background), 0)
+    training_set = prepare(examples, rng)
+    lacking = max(_scale(training_set) - len(background), 0)
     others = doodles(max(lacking, len(background) // 20, 10), rng)
     if lacking:
-        others = Examples.join(others, scrambled(lessons.examples, SCRAMBLED * lacking, rng))
+        others = Examples.join(others, scrambled(training_set.examples, SCRAMBLED * lacking, rng))
     if inked := [drawing for drawing in background if drawing.strokes]:
         # Redrawn like the category's own, or else a joined or cut stroke would count as a sign of it.
         given = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
         others = Examples.join(others, given)
     if settings.flexible:
-        examples = lessons.copies(
-            max(lessons.originals, 4 * min(_scale(lessons), LEAST_DRAWINGS)), LOOSENESS, rng
+        examples = training_set.copies(
+            max(training_set.originals, 4 * min(_scale(training_set), LEAST_DRAWINGS)), DISTORTION, rng
         )
     layouts = learn_layouts(examples, examples.strokes.measure(), others.strokes.measure(), settings, rng)
     sections = {"layouts": layouts._asdict()}
     if settings.rescore:
-        sections["namer"] = train_namer(lessons, effort, rng).to_arrays()
-        sections["judge"] = train_judge(lessons, others, layouts, settings, effort, start, rng).to_arrays()
+        sections["namer"] = train_namer(training_set, effort, rng).to_arrays()
+        sections["judge"] = train_verifier(
+            training_set, others, layouts, settings, effort, start, rng
+        ).to_arrays()
     return {f"{name}.{key}": array for name, arrays in sections.items() for key, array in arrays.items()}
 
 
 @cache
-def novice() -> Network:
-    """The judge that every category's starts from. It knows how strokes hang together, and no part names."""
-    with np.load(NOVICE) as arrays:
+def pretrained_verifier() -> Network:
+    """The verifier that training starts from. It knows how strokes hang together, and no part names."""
+    with np.load(PRETRAINED) as arrays:
         return Network.from_arrays(arrays, 1, VERDICTS)
 
 
-def _scale(lessons: Lessons) -> int:
+def _scale(training_set: TrainingSet) -> int:
     """The number of drawings that sets the length of training. Intricate ones are copied less often."""
-    count = min(max(lessons.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
-    return max(int(count * min(1, USUAL_STROKES / lessons.examples.drawings.counts.mean())), 2)
+    count = min(max(training_set.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
+    return max(int(count * min(1, USUAL_STROKES / training_set.examples.drawings.counts.mean())), 2)
 
 
-def train_namer(lessons: Lessons, effort: Effort, rng: np.random.Generator) -> Network:
-    part_count = lessons.examples.parts.shape[1]
+def train_namer(training_set: TrainingSet, effort: Effort, rng: np.random.Generator) -> Network:
+    part_count = training_set.examples.parts.shape[1]
     trainer = Trainer(layer_shapes(NAMER_WIDTH, part_count, 0), NAMING, effort.naming_rounds, rng)
     for _ in range(effort.naming_rounds):
-        copies = lessons.copies(effort.copies * _scale(lessons), NAMING_LOOSENESS, rng)
+        copies = training_set.copies(effort.copies * _scale(training_set), NAMING_DISTORTION, rng)
         strokes, drawings = copies.strokes.measure(), copies.drawings
         rows = describe(strokes, drawings)
         # Each drawing counts the same: half of it by its strokes, and half by their length.
@@ -92,8 +97,8 @@ def train_namer(lessons: Lessons, effort: Effort, rng: np.random.Generator) -> N
     return trainer.network()
 
 
-def train_judge(
-    lessons: Lessons,
+def train_verifier(
+    training_set: TrainingSet,
     background: Examples,
     layouts: Layouts,
     settings: InkSettings,
@@ -101,31 +106,31 @@ def train_judge(
     start: Network | None,
     rng: np.random.Generator,
 ) -> Network:
-    """Each round learns from the groups that the judge of the round before comes to in fresh scenes."""
-    part_count, count = lessons.examples.parts.shape[1], round(effort.scenes * _scale(lessons))
-    shapes = layer_shapes(JUDGE_WIDTH, part_count + 1, VERDICTS)
-    trainer = Trainer(shapes, effort.judging, effort.judging_rounds, rng, start)
-    for done in range(effort.judging_rounds):
-        scenes = compose(lessons, background, count, rng)
-        met = list(_meet(scenes, layouts, settings, trainer.network() if done else None))
-        own = lessons.copies(CLEAN_OWN * count, LOOSENESS, rng)
+    """Each round learns from the groups that the verifier of the round before comes to in fresh scenes."""
+    part_count, count = training_set.examples.parts.shape[1], round(effort.scenes * _scale(training_set))
+    shapes = layer_shapes(VERIFIER_WIDTH, part_count + 1, VERDICTS)
+    trainer = Trainer(shapes, effort.verifier_schedule, effort.verifier_rounds, rng, start)
+    for done in range(effort.verifier_rounds):
+        scenes = compose(training_set, background, count, rng)
+        met = list(_search_examples(scenes, layouts, settings, trainer.network() if done else None))
+        own = training_set.copies(CLEAN_OWN * count, DISTORTION, rng)
         met.append(_whole(own, np.pad(own.parts, [(0, 0), (0, 1)]), 1))
         chosen = rng.integers(len(background.drawings.counts), size=CLEAN_OTHERS * count)
-        others = distorted(background, chosen, True, LOOSENESS, rng)
+        others = distorted(background, chosen, True, DISTORTION, rng)
         met.append(_whole(others, np.zeros((len(others.parts), part_count + 1)), 0))
         trainer.fit(*_joined(met))
     return trainer.network()
 
 
-def _meet(
-    scenes: Scenes, layouts: Layouts, settings: InkSettings, judge: Network | None
+def _search_examples(
+    scenes: Scenes, layouts: Layouts, settings: InkSettings, verifier: Network | None
 ) -> Iterator[tuple[Rows, Targets]]:
-    """The groups of a search. While there is no judge to move them, the true objects stand in."""
+    """The groups of a search. While there is no verifier to move them, the true objects stand in."""
     strokes = scenes.strokes.measure()
     nearby = Nearby(strokes)
     matches = Matcher(layouts, settings, strokes, nearby).best(group_count(len(strokes.x))).groups
-    if judge:
-        for groups, rows, _ in passes(judge, strokes, nearby, matches):
+    if verifier:
+        for groups, rows, _ in passes(verifier, strokes, nearby, matches):
             yield rows, _targets(scenes, strokes, groups, rows)
         return
     best, most = matches.take(np.arange(len(matches.counts) // 3 + 1)), PASSES[1].surroundings

@@ -13,6 +13,9 @@ from . import limits
 
 Stroke: TypeAlias = NDArray[np.float64]
 
+MOST_CHANNELS = 6  # Values per point: x, y, time, pressure and two tilts.
+PREVIEW_PX, PREVIEW_MARGIN_PX = 400, 6
+
 
 class DrawnObject(NamedTuple):
     """One labelled object of a scene: its category, and the indices of its strokes."""
@@ -28,6 +31,10 @@ class Drawing:
     `strokes` are read-only (n, 2) arrays, n >= 1; a closed one repeats its first point at its end.
     There may be none. `parts` names each stroke's part, `category` says what the whole shows, `objects`
     lists a scene's objects (given as `{"category": ..., "strokes": [...]}`), and `name` identifies it.
+
+    A stroke is given as rows of (x, y), or as Quick, Draw!'s [xs, ys]. Further values of a point, such as
+    time and pressure, are kept in `channels`, one (n, k) array per stroke. `extras` are the other keys of
+    the Quick, Draw! record that the drawing came from.
     """
 
     strokes: tuple[Stroke, ...]
@@ -35,6 +42,8 @@ class Drawing:
     category: str | None
     objects: tuple[DrawnObject, ...]
     name: str | None
+    channels: tuple[Stroke, ...] | None
+    extras: dict[str, Any]
 
     def __init__(
         self,
@@ -44,14 +53,34 @@ class Drawing:
         category: str | None = None,
         objects: Iterable[DrawnObject | Mapping[str, Any]] = (),
         name: str | None = None,
+        extras: Mapping[str, Any] | None = None,
     ) -> None:
         for field, text in (("category", category), ("name", name)):
             if text is not None and not isinstance(text, str):
                 raise InputError(f"{field}: must be text, not {type(text).__name__}")
             object.__setattr__(self, field, text)
-        object.__setattr__(self, "strokes", _checked_strokes(strokes))
+        points, channels = _checked_strokes(strokes)
+        object.__setattr__(self, "strokes", points)
+        object.__setattr__(self, "channels", channels)
+        object.__setattr__(self, "extras", dict(extras or {}))
         object.__setattr__(self, "parts", None if parts is None else _checked_parts(parts, len(self.strokes)))
         object.__setattr__(self, "objects", _checked_objects(objects, len(self.strokes)))
+
+    @classmethod
+    def from_quickdraw(cls, record: Mapping[str, Any]) -> Self:
+        """Read a Quick, Draw! record, whose "drawing" lists each stroke as [xs, ys] or [xs, ys, times]."""
+        if not isinstance(record, Mapping) or not isinstance(record.get("drawing"), list):
+            raise InputError('not a Quick, Draw! record, which is an object with a "drawing" list')
+        limits.STROKES.check(len(record["drawing"]), "strokes")
+        key = record.get("key_id")
+        return cls(
+            _Rows(_quickdraw_rows(stroke, index) for index, stroke in enumerate(record["drawing"])),
+            parts=record.get("parts"),
+            category=record.get("word"),
+            objects=record.get("objects") or (),
+            name=None if key is None else str(key),
+            extras={key: value for key, value in record.items() if key not in ("drawing", "parts")},
+        )
 
     @classmethod
     def from_stroke3(cls, array: ArrayLike, *, category: str | None = None, name: str | None = None) -> Self:
@@ -72,6 +101,34 @@ class Drawing:
     def __repr__(self) -> str:
         return f"Drawing({len(self.strokes)} strokes, category={self.category!r}, name={self.name!r})"
 
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        points = np.concatenate(self.strokes or [np.zeros((1, 2))])
+        corner, extent = points.min(0), np.ptp(points, axis=0)
+        scale = PREVIEW_PX / (extent.max() or 1)
+        width, height = extent * scale + 2 * PREVIEW_MARGIN_PX
+        placed = ((stroke - corner) * scale + PREVIEW_MARGIN_PX for stroke in self.strokes)
+        path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in each.tolist()) + "h0" for each in placed)
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
+            f'style="background:white"><path d="{path}" fill="none" stroke="black" stroke-width="1.5" '
+            'stroke-linecap="round" stroke-linejoin="round"/></svg>'
+        )
+
+
+class _Rows(tuple[NDArray[Any], ...]):
+    """Strokes that are known to have a row for each point."""
+
+
+def _quickdraw_rows(stroke: Any, index: int) -> NDArray[Any]:
+    if isinstance(stroke, list) and len(stroke) in (2, 3) and all(isinstance(row, list) for row in stroke):
+        limits.POINTS.check(len(stroke[0]), "strokes")
+        # Times that are not a number for each point are left out, since the line does not depend on them.
+        for rows in (stroke, stroke[:2]):
+            if all(len(row) == len(rows[0]) and {*map(type, row)} <= {int, float} for row in rows):
+                return np.array(rows).T
+    raise InputError(f"stroke {index}: must be [xs, ys] or [xs, ys, times], lists of numbers of one length")
+
 
 def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     try:
@@ -90,24 +147,53 @@ def check_coordinates(values: NDArray[Any], name: str) -> None:
     limits.COORDINATE.check(reach, name)
 
 
-def _checked_strokes(strokes: Iterable[ArrayLike]) -> tuple[Stroke, ...]:
+def _checked_strokes(strokes: Iterable[ArrayLike]) -> tuple[tuple[Stroke, ...], tuple[Stroke, ...] | None]:
+    """The strokes' points, and their further channels if any has some."""
     if not isinstance(strokes, Iterable) or isinstance(strokes, str | bytes | Mapping):
         raise InputError(f"strokes: must be a list of (n, 2) arrays, not {type(strokes).__name__}")
-    checked = []
-    points = 0
+    arrays = []
+    values = 0
     for index, stroke in enumerate(strokes):
-        name = f"stroke {index}"
-        array = _numbers(stroke, name)
-        if array.ndim != 2 or array.shape[1] != 2 or not len(array):
-            raise InputError(f"{name}: must be one or more (x, y) rows, but has the shape {array.shape}")
-        points += len(array)
+        array = _numbers(stroke, f"stroke {index}")
+        if array.ndim != 2 or min(array.shape) == 0 or max(array.shape) < 2:
+            raise _not_points(index, array)
+        values += array.size
         limits.STROKES.check(index + 1, "strokes")
-        limits.POINTS.check(points, "strokes")
-        check_coordinates(array, name)
-        copy = np.array(array, np.float64, order="C")
-        copy.flags.writeable = False
-        checked.append(copy)
-    return tuple(checked)
+        limits.POINTS.check(values / MOST_CHANNELS, "strokes")
+        arrays.append(array)
+    if not isinstance(strokes, _Rows) and _are_columns(arrays):
+        arrays = [array.T for array in arrays]
+    limits.POINTS.check(sum(map(len, arrays)), "strokes")
+    for index, array in enumerate(arrays):
+        if not 2 <= array.shape[1] <= MOST_CHANNELS:
+            raise _not_points(index, array)
+        check_coordinates(array[:, :2], f"stroke {index}")
+    has_channels = any(array.shape[1] > 2 for array in arrays)
+    channels = tuple(_frozen(array[:, 2:]) for array in arrays) if has_channels else None
+    return tuple(_frozen(array[:, :2]) for array in arrays), channels
+
+
+def _are_columns(arrays: list[NDArray[Any]]) -> bool:
+    """Whether the strokes are Quick, Draw!'s [xs, ys] or [xs, ys, times], with a column for each point."""
+    heights, widths = {len(array) for array in arrays}, {array.shape[1] for array in arrays}
+    if widths <= {2} or heights not in ({2}, {3}):
+        return False
+    if len(widths) == 1 and 2 < max(widths) <= MOST_CHANNELS:
+        raise InputError(
+            f"strokes: all have the shape {arrays[0].shape}, which could be rows of x, y and time, or "
+            "Quick, Draw! lists; give rows of (x, y) alone, or use Drawing.from_quickdraw({'drawing': ...})"
+        )
+    return True
+
+
+def _not_points(index: int, array: NDArray[Any]) -> InputError:
+    return InputError(f"stroke {index}: must be one or more (x, y) rows, but has the shape {array.shape}")
+
+
+def _frozen(array: NDArray[Any]) -> Stroke:
+    copy = np.array(array, np.float64, order="C")
+    copy.flags.writeable = False
+    return copy
 
 
 def _checked_parts(parts: Iterable[str], stroke_count: int) -> tuple[str, ...]:

@@ -30,4 +30,4 @@ cdef class Nearby:
     cdef void _keep_nearest(self, Py_ssize_t most) noexcept
 
 
-cdef double charge(double ratio) noexcept
+cdef double size_penalty(double ratio) noexcept

@@ -96,7 +96,7 @@ class Nearby:
         dx = max(self.least[node, 0] - x, x - self.most[node, 0], 0.0)
         dy = max(self.least[node, 1] - y, y - self.most[node, 1], 0.0)
         apart = 2 * math.sqrt(dx * dx + dy * dy) / (size + self.most[node, 2])
-        return float(apart + charge(self.least[node, 2] / size) if apart < self.reach else self.worst)
+        return float(apart + size_penalty(self.least[node, 2] / size) if apart < self.reach else self.worst)
 
     def _visit(self, node: int, x: float, y: float, size: float, most: int) -> None:
         leaves = self.edges.shape[0] - 1
@@ -112,7 +112,7 @@ class Nearby:
         for k in range(self.edges[node - leaves], self.edges[node - leaves + 1]):
             dx, dy, other = self.places[0, k] - x, self.places[1, k] - y, self.places[2, k]
             apart = 2 * math.sqrt(dx * dx + dy * dy) / (size + other)
-            remoteness = apart + charge(other * per_size)
+            remoteness = apart + size_penalty(other * per_size)
             self.found[count], self.remoteness[count] = self.order[k], remoteness
             count += (apart < self.reach) & (remoteness < self.worst) & (self.hidden[self.order[k]] == 0)
         self.count = count
@@ -124,7 +124,7 @@ class Nearby:
         if self.count <= most:
             return
         # Bisect for the threshold: counting has no branches, which makes it quicker than a partial sort.
-        low, high = charge(0.0), self.worst
+        low, high = size_penalty(0.0), self.worst
         for _ in range(40):
             middle = (low + high) / 2
             within = 0
@@ -143,6 +143,6 @@ class Nearby:
         self.count, self.worst = min(kept, most), low
 
 
-def charge(ratio: float) -> float:
+def size_penalty(ratio: float) -> float:
     """What is added to the remoteness of a stroke that has this ratio to the query's size."""
     return min(0.5 * (ratio - 1), 0.15 * (ratio - 1))

@@ -33,4 +33,12 @@ cpdef void normalise(
     double[:, ::1] points, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] ends, double[:, ::1] keys
 )
 
+@cython.locals(left=cython.double, right=cython.double, top=cython.double, bottom=cython.double)
+@cython.locals(trial=cython.double[:, ::1], half=Py_ssize_t, block=Py_ssize_t)
+cpdef void remove_jitter(double[:, ::1] points, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] ends)
+
+@cython.locals(x=cython.double, y=cython.double)
+cdef void _merge_halves(double[:, ::1] points, Py_ssize_t first, Py_ssize_t half, double reach) noexcept
+@cython.locals(length=cython.double)
+cdef double path_length(const double[:, ::1] points, Py_ssize_t start, Py_ssize_t end) noexcept
 cdef double norm(double x, double y) noexcept

@@ -35,14 +35,12 @@ class Measures:
     def _enclose(self, i: int, points: NDArray[Any], start: int, end: int) -> None:
         left = right = points[start, 0]
         top = bottom = points[start, 1]
-        length = 0.0
         for k in range(start + 1, end):
             left, right = min(left, points[k, 0]), max(right, points[k, 0])
             top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
-            length += norm(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1])
         self.x[i], self.y[i] = (left + right) / 2, (top + bottom) / 2
         self.width[i], self.height[i] = right - left, bottom - top
-        self.size[i], self.length[i] = norm(right - left, bottom - top), length
+        self.size[i], self.length[i] = norm(right - left, bottom - top), path_length(points, start, end)
 
     def _resample(self, i: int, points: NDArray[Any], start: int, end: int) -> None:
         outline = self.outline
@@ -114,7 +112,7 @@ class Measures:
             area += (x - outline[i, 0, 0]) * outline[i, 3, k] - (y - outline[i, 1, 0]) * outline[i, 2, k]
         square = self.size[i] * self.size[i]
         xx, yy, xy = xx / count - mean_x * mean_x, yy / count - mean_y * mean_y, xy / count - mean_x * mean_y
-        # The nudge gives a circle or a square, which has no axis, the angle 0 instead of rounding noise.
+        # The small term gives a circle or a square, which has no axis, the angle 0 instead of rounding noise.
         self.angle[i] = math.atan2(2 * xy, xx - yy + 1e-3 * square) / 2
         cos, sin = math.cos(self.angle[i]), math.sin(self.angle[i])
         least_u = least_v = self.size[i]
@@ -203,6 +201,52 @@ def normalise(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any], ke
                 low, high = low + 1, high - 1
         for k in range(starts[i], ends[i]):
             keys[1, i] += (k - starts[i] + 1) * (points[k, 0] + 0.7548776662466927 * points[k, 1] + 1)
+
+
+def remove_jitter(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]) -> None:
+    """Average out the tremor of densely sampled strokes, which would multiply their length.
+
+    Blocks of 2, 4, 8... close points move to their mean, for as long as that shortens the stroke
+    markedly. Every point keeps its index, and a smooth or sparse stroke stays as it is.
+    """
+    close, marked = 0.04, 0.94  # Of the stroke's diagonal, and of its length.
+    trial = np.empty((points.shape[0], 2))
+    for i in range(starts.shape[0]):
+        start, end, half = starts[i], ends[i], 1
+        left = right = points[start, 0]
+        top = bottom = points[start, 1]
+        for k in range(start, end):
+            left, right = min(left, points[k, 0]), max(right, points[k, 0])
+            top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
+        reach = close * norm(right - left, bottom - top)
+        while end - start > 24 * half:
+            for k in range(start, end):
+                trial[k, 0], trial[k, 1] = points[k, 0], points[k, 1]
+            for block in range((end - start - 2) // (2 * half)):
+                _merge_halves(trial, start + 1 + 2 * half * block, half, reach)
+            if path_length(trial, start, end) >= marked * path_length(points, start, end):
+                break
+            for k in range(start, end):
+                points[k, 0], points[k, 1] = trial[k, 0], trial[k, 1]
+            half *= 2
+
+
+def _merge_halves(points: NDArray[Any], first: int, half: int, reach: float) -> None:
+    """Move `2 * half` points to their mean, if all are within reach of the first."""
+    x = y = 0.0
+    for k in range(first, first + 2 * half):
+        if norm(points[k, 0] - points[first, 0], points[k, 1] - points[first, 1]) > reach:
+            return
+        x, y = x + points[k, 0], y + points[k, 1]
+    for k in range(first, first + 2 * half):
+        points[k, 0], points[k, 1] = x / (2 * half), y / (2 * half)
+
+
+def path_length(points: NDArray[Any], start: int, end: int) -> float:
+    length = 0.0
+    for k in range(start + 1, end):
+        length += norm(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1])
+    return length
 
 
 def norm(x: float, y: float) -> float:

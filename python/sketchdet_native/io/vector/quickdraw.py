@@ -5,9 +5,6 @@ import json
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-import numpy as np
-
-from ...errors import InputError
 from .. import limits
 from ..files import FilePath, blame, locate, open_input
 from ..pen_drawing import Drawing
@@ -21,7 +18,7 @@ def read(path: FilePath) -> Iterator[Drawing]:
             records = value if isinstance(value, list) else [value]
             for number, record in enumerate(records, 1):
                 with locate(f"{place}, drawing {number}" if records is value else place):
-                    drawing = _drawing(record)
+                    drawing = Drawing.from_quickdraw(record)
                 yield drawing
 
 
@@ -41,26 +38,3 @@ def _values(text: TextIO, name: str) -> Iterator[tuple[str, Any]]:
         with blame(place, "the JSON is cut off or damaged"):
             value = json.loads(line)
         yield place, value
-
-
-def _drawing(record: Any) -> Drawing:
-    if not isinstance(record, dict) or not isinstance(record.get("drawing"), list):
-        raise InputError('not a Quick, Draw! record, which is an object with a "drawing" list')
-    limits.STROKES.check(len(record["drawing"]), "strokes")
-    key = record.get("key_id")
-    return Drawing(
-        (_points(stroke, index) for index, stroke in enumerate(record["drawing"])),
-        parts=record.get("parts"),
-        category=record.get("word"),
-        objects=record.get("objects") or (),
-        name=None if key is None else str(key),
-    )
-
-
-def _points(stroke: Any, index: int) -> Any:
-    match stroke:
-        case [list(xs), list(ys)] | [list(xs), list(ys), list()] if len(xs) == len(ys):
-            limits.POINTS.check(len(xs), "strokes")
-            if {*map(type, xs), *map(type, ys)} <= {int, float}:
-                return np.array((xs, ys)).T
-    raise InputError(f"stroke {index}: must be [xs, ys] or [xs, ys, times], lists of numbers of one length")

@@ -16,7 +16,7 @@ from .strokes import Flags, Floats, Indices, Singles
 
 
 class Budget(NamedTuple):
-    """What one pass of the judge may look at."""
+    """What one pass of the verifier may look at."""
 
     strokes_per_group: int  # It keeps a group for every so many strokes of the drawing.
     surroundings: int  # Strokes that it weighs beside a group's own.
@@ -24,19 +24,20 @@ class Budget(NamedTuple):
 
 PASSES = (Budget(3, 0), Budget(20, 40), Budget(33, 40), Budget(50, 40), Budget(50, 20))
 FEWEST_STROKES = 100  # A smaller drawing gets as many groups as one of this size.
-BELONGS = 0.3  # A stroke with this chance of being part of the object is a member in the next pass.
-CHOOSY = 0.1  # That chance rises by this per unit of ease, or objects side by side would merge.
-CROWDED, MOST_EASE = 36, 3.0  # The neighbours per stroke for which the budgets are meant.
-HOPELESS = 0.02  # A group with less chance than this of being on an object goes no further.
-PROMISING = 0.85  # One with this chance goes on even if the pass has its fill of groups.
-ALIKE = 0.7  # Groups are alike if this share of their strokes are in both.
-BUSY = 0.35  # A round is full if objects take this share of its matches' roots, or all its last groups.
-PLAIN = 0.8  # An object of this score is hardly ever there by chance.
-SURE = 0.5  # An object of this score hides its strokes from later rounds.
+MEMBER_PROBABILITY = 0.3  # A stroke that is this likely to be part of the object joins it for the next pass.
+MEMBER_PROBABILITY_STEP = 0.1  # Added to that per unit of beam scale, or objects side by side would merge.
+USUAL_NEIGHBOURS = 36  # Per stroke, in the drawings for which the budgets are meant.
+MOST_BEAM_SCALE = 3.0  # A sparser drawing gets up to so many times the groups.
+DROP_PROBABILITY = 0.02  # A group that is less likely than this to lie on an object goes no further.
+KEEP_PROBABILITY = 0.85  # One that is this likely goes on even if the pass has its fill of groups.
+DUPLICATE_OVERLAP = 0.7  # Two groups are duplicates if this share of their strokes are in both.
+FULL_ROUND_SHARE = 0.35  # Search again if objects took this share of the matches' root strokes.
+CONFIDENT_SCORE = 0.8  # An object of this score is hardly ever there by chance.
+HIDING_SCORE = 0.5  # An object of this score hides its strokes from later rounds.
 MOST_SHARED = 0.4  # A candidate is dropped if better ones have taken more than this share of its ink.
 COST_PER_LOGIT = 4.0  # Turns the cost of a match into a score, where no network does.
 ONE_BY_ONE = Limit(2_000, "strokes for a model that does not rescore, whose time grows with their square")
-VERDICTS = 2  # Whether a group has caught hold of an object, and whether it is that object.
+VERDICTS = 2  # Whether a group lies on an object, and whether it is that object.
 
 
 class Candidate(NamedTuple):
@@ -48,7 +49,7 @@ class Candidate(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """The judge's view of some groups: the rows that it read, and its verdicts."""
+    """The verifier's view of some groups: the rows that it read, and its verdicts."""
 
     groups: Groups
     rows: Rows
@@ -61,15 +62,15 @@ def group_count(strokes: int, number: int = 0) -> int:
 
 
 def passes(
-    judge: Network, strokes: Measures, nearby: Nearby, groups: Groups, ease: float = 1
+    verifier: Network, strokes: Measures, nearby: Nearby, groups: Groups, beam_scale: float = 1
 ) -> Iterator[Pass]:
-    """Let the judge redraw the groups' membership several times, going on with the most promising.
+    """Let the verifier redraw the groups' membership several times, going on with the most promising.
 
-    It goes on with `ease` times as many as usual.
+    It goes on with `beam_scale` times as many as usual.
     """
     for number, (_, surroundings) in enumerate(PASSES, 1):
         rows = describe_with_surroundings(strokes, groups, nearby, surroundings)
-        outputs = judge(rows)
+        outputs = verifier(rows)
         verdicts = sigmoid(outputs.verdicts)
         yield Pass(groups, rows, verdicts)
         if number == len(PASSES):
@@ -77,9 +78,12 @@ def passes(
         belonging = 1 - softmax(outputs.names)[:, -1]
         peaks = np.maximum.reduceat(belonging, rows.groups.starts[:-1])
         groups = rows.groups.where(
-            belonging >= np.minimum(peaks, BELONGS + CHOOSY * (ease - 1)).repeat(rows.groups.counts)
+            belonging
+            >= np.minimum(peaks, MEMBER_PROBABILITY + MEMBER_PROBABILITY_STEP * (beam_scale - 1)).repeat(
+                rows.groups.counts
+            )
         )
-        most = round(ease * group_count(len(strokes.x), number))
+        most = round(beam_scale * group_count(len(strokes.x), number))
         groups = groups.take(_promising(groups, verdicts[:, 0], most))
 
 
@@ -89,47 +93,50 @@ def _promising(groups: Groups, promise: Singles, most: int) -> Indices:
     kept: list[int] = []
     holders: dict[int, set[int]] = {}
     for group in (-promise).argsort(kind="stable").tolist():
-        least = HOPELESS if len(kept) < most else PROMISING
+        least = DROP_PROBABILITY if len(kept) < most else KEEP_PROBABILITY
         if kept and (chances[group] < least or len(kept) >= 2 * most):
             break
         own = set(members[starts[group] : starts[group + 1]])
         rivals = (holders[stroke] for stroke in own if stroke in holders)
-        if all(len(own & rival) < ALIKE * len(own | rival) for rival in rivals):
+        if all(len(own & rival) < DUPLICATE_OVERLAP * len(own | rival) for rival in rivals):
             kept.append(group)
             holders.update(dict.fromkeys(own - holders.keys(), own))
     return np.array(kept)
 
 
-def search(
-    layouts: Layouts, judge: Network | None, settings: InkSettings, strokes: Measures
+def find_candidates(
+    layouts: Layouts, verifier: Network | None, settings: InkSettings, strokes: Measures
 ) -> list[Candidate]:
     """The candidates, best first. No two share a stroke."""
-    if not judge:
+    if not verifier:
         ONE_BY_ONE.check(len(strokes.x), "drawing")
     nearby = Nearby(strokes)
     matcher = Matcher(layouts, settings, strokes, nearby)
     hidden, length = matcher.hidden, np.asarray(strokes.length) + 1e-12
     # Where strokes have few neighbours, a group has few surroundings, and more groups take the same time.
-    ease = min(max(CROWDED / (matcher.crowding + 1), 1), MOST_EASE)
+    beam_scale = min(max(USUAL_NEIGHBOURS / (matcher.crowding + 1), 1), MOST_BEAM_SCALE)
     found: list[Candidate] = []
     doubtful: list[Candidate] = []
     while not hidden.all():
-        matches = matcher.best(group_count(len(hidden) - hidden.sum()) if judge else 1)
-        if judge:
-            *_, last = passes(judge, strokes, nearby, matches.groups, ease)
+        matches = matcher.best(group_count(len(hidden) - hidden.sum()) if verifier else 1)
+        if verifier:
+            *_, last = passes(verifier, strokes, nearby, matches.groups, beam_scale)
             scores = last.verdicts[:, 1].tolist()
             candidates = [Candidate(score, last.groups.group(n), None) for n, score in enumerate(scores)]
         else:
             score = float(sigmoid(-matches.costs / COST_PER_LOGIT)[0])
             members, first = np.unique(matches.groups.members, return_index=True)
             candidates = [Candidate(score, members, matches.parts[first])]
-        sure = _take([each for each in candidates if each.score >= SURE], hidden, length)
+        sure = _take([each for each in candidates if each.score >= HIDING_SCORE], hidden, length)
         found += sure
-        doubtful += [each for each in candidates if each.score < SURE]
+        doubtful += [each for each in candidates if each.score < HIDING_SCORE]
         # Another round is worth its time only if objects may have crowded out others.
         roots = matches.groups.members[matches.groups.starts[:-1]]
-        room = round(ease * group_count(len(hidden), -1))
-        is_full = hidden[roots].mean() >= BUSY or sum(each.score >= PLAIN for each in sure) >= room
+        room = round(beam_scale * group_count(len(hidden), -1))
+        is_full = (
+            hidden[roots].mean() >= FULL_ROUND_SHARE
+            or sum(each.score >= CONFIDENT_SCORE for each in sure) >= room
+        )
         if not (sure and is_full):
             break
     return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)

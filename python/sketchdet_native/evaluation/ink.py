@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
+from ..ink import InkModel
+from ..ink.strokes import Floats
 from ..io.pen_drawing import Drawing, DrawnObject
-from .groups import box_overlap
-from .strokes import Flags, Floats
-
-if TYPE_CHECKING:
-    from .model import InkModel
+from .ranking import Curve, match_boxes
 
 BACKGROUND = "(background)"
-LEAST_OVERLAP = 0.5  # A detection hits an object not yet taken if their boxes' IoU is above this.
 OVERLAY_STROKES = (20, 100)
 
 
@@ -27,7 +24,7 @@ class Labelling(NamedTuple):
     confusion: Counter[tuple[str, str]]  # Strokes by (true name, given name).
 
 
-def evaluate_labelling(model: "InkModel", drawings: Iterable[Drawing]) -> Labelling:
+def evaluate_labelling(model: InkModel, drawings: Iterable[Drawing]) -> Labelling:
     shares = []
     confusion: Counter[tuple[str, str]] = Counter()
     for drawing in drawings:
@@ -45,63 +42,45 @@ def evaluate_labelling(model: "InkModel", drawings: Iterable[Drawing]) -> Labell
     return Labelling(by_length, by_stroke, confusion)
 
 
-class Curve(NamedTuple):
-    """One category's detections over all scenes, best first."""
+class Finding(NamedTuple):
+    """One category's detections over all scenes."""
 
-    scores: Floats
-    hits: Flags
-    objects: int
-    scenes: int
+    curve: Curve
     confusion: Counter[tuple[str, str]]  # Strokes by (true name, given name), at the equal error point.
-
-    @property
-    def recall(self) -> Floats:
-        return np.cumsum(self.hits) / self.objects
-
-    @property
-    def precision(self) -> Floats:
-        return np.cumsum(self.hits) / np.arange(1.0, len(self.hits) + 1)
-
-    @property
-    def false_per_scene(self) -> Floats:
-        return np.cumsum(~self.hits) / self.scenes
 
     @property
     def equal_error_recall(self) -> float:
         """Recall equals precision where there are as many detections as objects."""
-        return float(self.hits[: self.objects].sum() / self.objects)
-
-    def recall_at(self, false_per_scene: float) -> float:
-        return float(self.recall[self.false_per_scene <= false_per_scene].max(initial=0))
+        curve = self.curve
+        return float(curve.detection_rates[curve.hits + curve.false_positives <= curve.objects][-1])
 
 
-def evaluate_detection(model: "InkModel", scenes: Sequence[Drawing], category: str) -> Curve:
+def evaluate_detection(model: InkModel, scenes: Sequence[Drawing], category: str) -> Finding:
     """Search all scenes for the objects that their `objects` call `category`."""
-    ranked = []
+    scores: list[float] = []
+    is_hit: list[bool] = []
+    named: list[list[tuple[str, str]]] = []
     truth: Counter[tuple[str, str]] = Counter()
     objects = 0
     for scene in scenes:
         own = [each.strokes for each in scene.objects if each.category == category and each.strokes]
-        boxes = np.array([_box([scene.strokes[i] for i in strokes]) for strokes in own]).reshape(-1, 4)
         names = {i: scene.parts[i] for strokes in own for i in strokes} if scene.parts else {}
         truth.update((name, BACKGROUND) for name in names.values())
         objects += len(own)
-        for found in model.detect(scene, min_score=0):
-            overlaps = box_overlap(boxes, np.array(found.box))
-            is_hit = bool(overlaps.max(initial=0) > LEAST_OVERLAP)
-            boxes = np.delete(boxes, overlaps.argmax(), axis=0) if is_hit else boxes
-            spans = sorted(found.parts, key=lambda span: span.end - span.start) if scene.parts else []
+        found = model.detect(scene, min_score=0)
+        true_boxes = [_box([scene.strokes[i] for i in strokes]) for strokes in own]
+        matches = match_boxes([each.box for each in found], [each.score for each in found], true_boxes)
+        is_hit += (matches >= 0).tolist()
+        for each in found:
+            spans = sorted(each.parts, key=lambda span: span.end - span.start) if scene.parts else []
             given = {span.stroke: span.name for span in spans}
-            ranked.append(
-                (found.score, is_hit, [(names.get(i, BACKGROUND), name) for i, name in given.items()])
-            )
+            scores.append(each.score)
+            named.append([(names.get(i, BACKGROUND), name) for i, name in given.items()])
     if not objects:
         raise InputError(f"scenes: none holds an object of the category {category!r}")
-    ranked.sort(key=lambda each: (-each[0], each[1]))
-    pairs = [pair for _, _, pairs in ranked[:objects] for pair in pairs]
+    pairs = [pair for index in np.argsort(scores)[::-1][:objects] for pair in named[index]]
     confusion = truth - Counter((true, BACKGROUND) for true, _ in pairs) + Counter(pairs)
-    scores, hits = np.array([each[0] for each in ranked]), np.array([each[1] for each in ranked], np.bool_)
-    return Curve(scores, hits, objects, len(scenes), confusion)
+    return Finding(Curve.rank(scores, is_hit, objects=objects, images=len(scenes)), confusion)
 
 
 def overlay(

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..io.output import save_figure
-from .evaluation import BACKGROUND, Curve
+from .ink import BACKGROUND
+from .ranking import Curve
 
 
 def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
@@ -16,8 +17,9 @@ def plot_curves(curves: Mapping[str, Curve], path: Path) -> None:
     left, right = figure.subplots(1, 2)
     for number, (category, curve) in enumerate(curves.items()):
         style = ("-", "--", ":")[number // 10 % 3]
-        left.plot(curve.recall, curve.precision, style, label=_plain(category))
-        right.step(curve.false_per_scene, curve.recall, style, where="post")
+        precision = curve.hits[1:] / (curve.hits + curve.false_positives)[1:]
+        left.plot(curve.detection_rates[1:], precision, style, label=_plain(category))
+        right.step(curve.fppi, curve.detection_rates, style, where="post")
     left.plot([0, 1], [0, 1], color="grey", linewidth=0.5)
     left.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
     right.set(xlabel="False positives per scene", ylabel="Recall", xlim=(0, 0.5), ylim=(0, 1.01))

@@ -1,6 +1,6 @@
-"""Train the judge that every category's starts from: `python training/ink/novice.py`.
+"""Train the verifier that every category's starts from: `python training/ink/pretrain_verifier.py`.
 
-It is a thoroughly trained judge of ducks, without their part names. One varied category gave a better
+It is a thoroughly trained verifier of ducks, without their part names. One varied category gave a better
 start than several did, whether merged or taught in turn. Its background is every other SPG category,
 so that the rest can measure how it serves a new one.
 """
@@ -9,28 +9,30 @@ from pathlib import Path
 
 import click
 import numpy as np
-from corpus import DATA, generated, novice_categories, spg
+from corpus import DATA, generated, pretraining_categories, spg
 
+from sketchdet_native.ink.detection import VERDICTS
 from sketchdet_native.ink.examples import check_training
 from sketchdet_native.ink.network import Network
-from sketchdet_native.ink.search import VERDICTS
 from sketchdet_native.ink.settings import EFFORTS, InkSettings
-from sketchdet_native.ink.training import NOVICE, train
+from sketchdet_native.ink.training import PRETRAINED, train
 
 CATEGORY = "duck"
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
-@click.option("--out", type=Path, default=NOVICE)
+@click.option("--out", type=Path, default=PRETRAINED)
 def main(data, out):
     drawings = spg(data, CATEGORY)
-    background = [each for name in novice_categories(data) if name != CATEGORY for each in spg(data, name)]
+    background = [
+        each for name in pretraining_categories(data) if name != CATEGORY for each in spg(data, name)
+    ]
     background += generated("scenery", 1000)
     _, parts = check_training(drawings, CATEGORY)
     arrays = train(drawings, parts, background, InkSettings(), EFFORTS["thorough"], None, 0)
-    judge = {key.removeprefix("judge."): array for key, array in arrays.items()}
-    layers = Network.from_arrays(judge, len(parts) + 1, VERDICTS).layers
+    verifier = {key.removeprefix("judge."): array for key, array in arrays.items()}
+    layers = Network.from_arrays(verifier, len(parts) + 1, VERDICTS).layers
     layers["names"] = layers["names"][:, -1:] - layers["names"][:, :-1].mean(1, keepdims=True)
     np.savez(out, **Network(layers).to_arrays())
 
