@@ -5,46 +5,47 @@ from unittest.mock import patch
 
 import numpy as np
 
-from sketchdet_native.detect.stages.candidates import Candidates, suppress
-from sketchdet_native.detect.stages.search import Search
+from sketchdet_native.backends.structs import Fits
+from sketchdet_native.detect.stages.chain import Chain
+from sketchdet_native.detect.stages.fits import standing
 from sketchdet_native.evaluation import report
 
 from . import articulation
 from .accuracy import run_suite
 
 
-def proposals_alone(search: Search, region) -> Candidates:
-    """The sketch as the dense scan placed it, with the scan's score."""
-    _, poses, scores = search.propose(region, search.effort.traced)
-    layout = search.model.layout
-    points = (poses[:, :, :2] @ layout.outline.points.T + poses[:, :, 2:]).swapaxes(1, 2)
-    boxes, parts = (
-        np.c_[points.min(axis=1), points.max(axis=1)],
-        poses[:, None].repeat(len(layout.parents), 1),
+def proposals_alone(chain: Chain, region) -> Fits:
+    """The sketch as the dense scan placed it, with the scan's score. Each detector has one sketch."""
+    starts = chain.propose(np.array([chain.effort.traced]), region)
+    poses = starts.poses
+    points = (poses[:, :, :2] @ chain.models[0].layout.outline.points.T + poses[:, :, 2:]).swapaxes(1, 2)
+    boxes, seen = np.c_[points.min(axis=1), points.max(axis=1)], np.ones(points.shape[:2], bool)
+    fits = chain.fit(starts)._replace(
+        log_odds=starts.scores, boxes=boxes, poses=poses, traced=points, seen=seen
     )
-    fits = Candidates(scores, boxes, poses, parts, points, np.ones(points.shape[:2], bool), scores)
-    return fits.take(suppress([fits], search.view.kernels))
+    fits.part_maps[:] = poses[:, None]
+    return fits.take(standing(fits, chain.kernels))
 
 
-def traced(search: Search, region, verified: bool) -> Candidates:
-    starts = search.propose(region, search.effort.traced)
-    fits = search.trace(search.model.tracer, starts)
+def traced(chain: Chain, region, verified: bool) -> Fits:
+    starts = chain.propose(np.array([chain.effort.traced]), region)
+    fits = chain.fit(starts)
     if not verified:
         fits = fits._replace(log_odds=np.where(np.isfinite(fits.log_odds), starts.scores, -np.inf))
-    return fits.take(suppress([fits], search.view.kernels))
+    return fits.take(standing(fits, chain.kernels))
 
 
-def matched_once(search: Search, region, run=Search.run) -> Candidates:
-    search.effort = replace(search.effort, restarted=0)
-    return run(search, region)
+def matched_once(chain: Chain, region, run=Chain.run) -> Fits:
+    chain.effort = replace(chain.effort, restarted=0)
+    return run(chain, region)
 
 
 SEARCHES = {
     "proposals": proposals_alone,
-    "+ tracing": lambda search, region: traced(search, region, verified=False),
-    "+ verification": lambda search, region: traced(search, region, verified=True),
+    "+ tracing": lambda chain, region: traced(chain, region, verified=False),
+    "+ verification": lambda chain, region: traced(chain, region, verified=True),
     "+ part matching": matched_once,
-    "+ restarts": Search.run,
+    "+ restarts": Chain.run,
 }
 
 
@@ -53,7 +54,7 @@ def main() -> None:
     print("| Stages | ETHZ at 0.1 | INRIA at 0.1 | Doodles at 0.4 | Outlines | Articulated | Limb angle |")
     print("|---" * 7 + "|")
     for name, run in SEARCHES.items():
-        with patch.object(Search, "run", run):
+        with patch.object(Chain, "run", run):
             ethz, inria, doodles, weizmann = (
                 report(run_suite(s))["mean"] for s in ("ETHZ", "INRIA horses", "Doodles", "Weizmann horses")
             )

@@ -7,12 +7,14 @@
 #include <pybind11/stl.h>
 
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/geometry.h"
 #include "base/image.h"
+#include "base/workspace.h"
 
 namespace sketchdet::bindings {
 
@@ -57,10 +59,25 @@ template <class Item, class T> std::span<Item> writable(py::array_t<T>& array) {
     return {reinterpret_cast<Item*>(array.mutable_data()), array.nbytes() / sizeof(Item)};
 }
 
-template <class T, class Item>
-py::array_t<T> to_array(const std::vector<Item>& values, Shape item_shape = {}) {
+template <class T, class Values> py::array_t<T> to_array(const Values& values, Shape item_shape = {}) {
     item_shape.insert(item_shape.begin(), std::ssize(values));
     return py::array_t<T>(item_shape, reinterpret_cast<const T*>(values.data()));
+}
+
+// A new array of any contents, whose memory goes back to the workspace when Python drops it.
+template <class T> py::array_t<T> workspace_array(const Shape& shape) {
+    struct Block {
+        std::size_t bytes;
+        void* data;
+    };
+    std::size_t bytes = sizeof(T);
+    for (const py::ssize_t side : shape) bytes *= side;
+    void* data = take_block(bytes);
+    const py::capsule owner(new Block{bytes, data}, [](void* pointer) {
+        const std::unique_ptr<Block> block(static_cast<Block*>(pointer));
+        return_block(block->data, block->bytes);
+    });
+    return py::array_t<T>(shape, static_cast<T*>(data), owner);
 }
 
 inline Grid<const Pixel> pixel_grid(const Array<Byte>& array, const char* name) {
@@ -92,6 +109,7 @@ inline std::span<const Affine> poses_of(const Array<float>& array) {
 }
 
 void bind_boundaries(py::module_& module);
+void bind_contours(py::module_& module);
 void bind_propose(py::module_& module);
 void bind_match(py::module_& module);
 void bind_trace(py::module_& module);

@@ -1,14 +1,12 @@
 #include "bindings/arrays.h"
 #include "boundaries/network.h"
-#include "contours/level.h"
 #include "pixels/resample.h"
-#include "trace/edge_grid.h"
 
 namespace sketchdet::bindings {
 namespace {
 
 template <class Fill> py::array_t<Byte> new_picture(int height, int width, const Fill& fill) {
-    py::array_t<Byte> picture({height, width, 4});
+    auto picture = workspace_array<Byte>({height, width, 4});
     const Grid<Pixel> grid{writable<Pixel>(picture).data(), height, width};
     {
         const py::gil_scoped_release unlocked;
@@ -44,15 +42,6 @@ Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::
     return Network(layers);
 }
 
-Level make_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_px, int threads) {
-    const auto map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
-    require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2,
-            "coarse: must be half the size of fine");
-    require(map.size() <= EdgeGrid::max_edgels && edge_px >= 1 && edge_px <= 1024, "the level is too large");
-    const py::gil_scoped_release unlocked;
-    return {find_contours(map, half_map, threads), edge_px, map.height, map.width};
-}
-
 } // namespace
 
 void bind_boundaries(py::module_& module) {
@@ -69,14 +58,6 @@ void bind_boundaries(py::module_& module) {
             return new_picture((in.height + 1) / 2, (in.width + 1) / 2,
                                [&](Grid<Pixel> out) { network.run(in, out, threads); });
         });
-    py::class_<Level>(module, "Level")
-        .def(py::init(&make_level))
-        .def_property_readonly("edgels",
-                               [](const Level& level) { return to_array<float>(level.contours.edgels, {6}); })
-        .def_property_readonly("starts",
-                               [](const Level& level) { return to_array<int>(level.contours.starts); })
-        .def_property_readonly(
-            "strokes", [](const Level& level) { return to_array<float>(level.contours.strokes, {5}); });
 }
 
 } // namespace sketchdet::bindings

@@ -1,5 +1,5 @@
 // The kernels that users may call on their own.
-#include "bindings/arrays.h"
+#include "bindings/structs.h"
 #include "contours/contours.h"
 #include "fdcm/tensor.h"
 #include "match/range_tree.h"
@@ -28,10 +28,12 @@ void fetch_pages(std::span<std::int32_t> memory) {
     }
 }
 
-std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs,
-                                         const std::array<int, 6>& numbers, int threads) {
-    const auto [height, width, orientations, step_cost, turn_cost, max_cost] = numbers;
-    const TensorOptions options{height, width, orientations, step_cost, turn_cost, max_cost};
+std::unique_ptr<OwnedTensor> make_tensor(const Array<float>& lines, const Array<int>& costs, py::handle table,
+                                         int threads) {
+    const auto field = [&](const char* name) { return Fields(table).get<int>(name); };
+    const TensorOptions options{field("height"),    field("width"),     field("orientations"),
+                                field("step_cost"), field("turn_cost"), field("max_cost")};
+    const auto [height, width, orientations, step_cost, turn_cost, max_cost] = options;
     require(std::min({height, width, orientations, step_cost, max_cost}) > 0 && turn_cost >= 0 &&
                 orientations <= 360 && std::max(height, width) <= max_side_px &&
                 std::max({step_cost, turn_cost, max_cost}) <= max_tensor_cost &&

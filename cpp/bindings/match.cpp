@@ -1,12 +1,41 @@
-#include "match/match.h"
+#include "search/match.h"
 
-#include "base/parallel.h"
-#include "bindings/layer.h"
+#include "bindings/search.h"
+#include "match/joint.h"
 #include "match/part_tree.h"
-#include "match/segment.h"
 
 namespace sketchdet::bindings {
 namespace {
+
+MatchOptions match_options(py::handle tuning) {
+    const Fields f(tuning);
+    return {.faint_cost = f.real("faint_cost", 0, 128),
+            .root_reach = f.real("root_reach", 1, window_cells),
+            .reach_per_arm = f.real("reach_per_arm", 0, 10),
+            .root_turns = f.whole("root_turns", 0, 7),
+            .limb_turns = f.whole("limb_turns", 0, 7),
+            .stray_cost = f.whole("stray_cost", 0, 1000),
+            .turn_cost = f.whole("turn_cost", 0, 1000),
+            .worst_cost = f.whole("worst_cost", 0, 1000),
+            .length_step = f.real("length_step", 1, 2),
+            .longer_gain = f.real("longer_gain"),
+            .shorter_gain = f.real("shorter_gain"),
+            .max_gap = f.real("max_gap"),
+            .gap_unit = f.real("gap_unit", 0.1F),
+            .join_weight = f.real("join_weight"),
+            .pair_matches = f.whole("pair_matches", 1, 100),
+            .gap_weight = f.real("gap_weight"),
+            .consistency_weight = f.real("consistency_weight"),
+            .hopeless_error = f.real("hopeless_error", 0.1F),
+            .stiffness = f.real("stiffness", 0.01F),
+            .vote_reach = f.real("vote_reach", 0.1F),
+            .vote_turn = f.real("vote_turn", 0.01F),
+            .same_peak = f.real("same_peak"),
+            .vote_peaks = f.whole("vote_peaks", 1, 100),
+            .turn_price = f.real("turn_price"),
+            .stretch_price = f.real("stretch_price"),
+            .joint_price = f.real("joint_price")};
+}
 
 std::vector<PartModel::Part> make_parts(const Array<int>& parents, const Array<float>& joints) {
     const auto parent = items<int>(parents, {any}, "parents");
@@ -29,13 +58,14 @@ std::vector<Point> make_knots(const Array<float>& array) {
     return knots;
 }
 
-PartModel make_model(const Array<int>& parents, const Array<float>& joints,
-                     const std::vector<Array<float>>& knots, const Array<int>& owners,
-                     const Array<int>& pairs) {
-    PartModel model{make_parts(parents, joints), {}, copied<std::array<int, 2>>(pairs, {any, 2}, "pairs")};
-    const auto owner = items<int>(owners, {std::ssize(knots)}, "owners");
+PartModel make_model(py::handle table) {
+    const Fields fields(table);
+    const auto knots = Fields(table).get<std::vector<Array<float>>>("knots");
+    PartModel model{make_parts(fields.array<int>("parents"), fields.array<float>("joints")),
+                    {},
+                    fields.list<std::array<int, 2>, int>("pairs", {any, 2})};
+    const auto owner = fields.indices("owners", std::ssize(knots), std::ssize(model.parts));
     for (std::size_t s = 0; s < knots.size(); ++s) {
-        require(owner[s] >= 0 && owner[s] < parents.size(), "owners: out of range");
         model.segments.push_back({owner[s], make_knots(knots[s])});
         for (const Point knot : model.segments.back().knots)
             require(norm(knot) <= 1, "knots: outside the unit frame");
@@ -47,24 +77,63 @@ PartModel make_model(const Array<int>& parents, const Array<float>& joints,
     return model;
 }
 
-py::array_t<float> run_match(const PartModel& model, const py::tuple& layers, const Array<int>& layer,
-                             const Array<float>& poses, int threads) {
-    const auto windows = poses_of(poses);
-    const auto sources = layers_of(layers, layer, std::ssize(windows));
-    py::array_t<float> maps(Shape{std::ssize(windows), std::ssize(model.parts), 2, 3});
-    const auto out = writable<Affine>(maps);
+py::array_t<float> run_match(const py::tuple& models, const py::tuple& layers, py::handle start_table,
+                             py::handle tuning, int threads) {
+    const auto sketches = pointers_to<PartModel>(models);
+    const auto sources = layers_of(layers);
+    const auto starts = starts_of(start_table, models, layers);
+    const MatchOptions options = match_options(tuning);
+    py::ssize_t parts = 1;
+    for (const PartModel* model : sketches) parts = std::max(parts, std::ssize(model->parts));
+    py::array_t<float> maps(Shape{std::ssize(starts), parts, 2, 3});
+    const auto rows = rows_of<Affine>(maps);
     {
         const py::gil_scoped_release unlocked;
-        parallel_for(static_cast<int>(windows.size()), threads, [&](int k) {
-            std::ranges::copy(match_parts(model, windows[k], *sources[k]->grid->level),
-                              &out[k * model.parts.size()]);
-        });
+        match_parts(sketches, sources, starts, options, rows, threads);
     }
     return maps;
 }
 
-py::array_t<float> stitch_segment(const Array<float>& knot_array,
-                                  const std::vector<Array<float>>& candidates) {
+// The steps of the matcher on their own, so that each can be tested against an oracle.
+
+py::array_t<float> run_subsegment(const Array<float>& lines, const Array<float>& expected, int reach,
+                                  int turns, py::handle tuning) {
+    const auto found = items<ContourLine>(lines, {any, 5}, "lines");
+    const Line line = items<Line>(expected, {4}, "expected")[0];
+    const Box window{0, 0, window_cells, window_cells};
+    require(reach > 0 && turns >= 0 && turns <= 7 && window.contains(line.from) && window.contains(line.to),
+            "the subsegment, its reach or its turns are out of range");
+    const MatchOptions options = match_options(tuning);
+    return to_array<float>(match_subsegment(window_tensor(found, {}, options), line, reach, turns, options),
+                           {5});
+}
+
+py::array_t<float> run_pair(const Array<float>& first, const Array<float>& second, py::handle tuning) {
+    const Pair pair = match_pair({}, items<SegmentMatch>(first, {any, 7}, "first"),
+                                 items<SegmentMatch>(second, {any, 7}, "second"), match_options(tuning));
+    std::vector<SegmentMatch> rows(pair.matches.size());
+    std::ranges::transform(pair.matches, rows.begin(), [](const PairMatch& m) {
+        return SegmentMatch{m.points[0], m.points[1], m.points[2], m.cost};
+    });
+    return to_array<float>(rows, {7});
+}
+
+py::array_t<float> run_vote(const Array<float>& model_array, const Array<float>& match_array,
+                            const Array<float>& joint, py::handle tuning) {
+    const auto models = items<Triplet>(model_array, {any, 3, 2}, "models");
+    const auto matches = items<SegmentMatch>(match_array, {std::ssize(models), any, 7}, "matches");
+    require(std::ranges::all_of(matches, [](const SegmentMatch& m) { return m.cost >= 0; }),
+            "matches: a cost is negative");
+    const MatchOptions options = match_options(tuning);
+    std::vector<Pair> pairs(models.size());
+    for (Index k = 0, each = match_array.shape(1); k < std::ssize(models); ++k)
+        pairs[k] = match_halves(models[k], matches.subspan(k * each, each), options);
+    check_consistency(pairs, options);
+    return to_array<float>(vote(pairs, items<Point>(joint, {2}, "joint")[0], options), {2, 3});
+}
+
+py::array_t<float> stitch_segment(const Array<float>& knot_array, const std::vector<Array<float>>& candidates,
+                                  py::handle tuning) {
     const auto knots = make_knots(knot_array);
     require(candidates.size() + 1 == knots.size(), "matches: each subsegment needs one array");
     std::vector<std::vector<LineMatch>> matches;
@@ -73,7 +142,7 @@ py::array_t<float> stitch_segment(const Array<float>& knot_array,
         for (const LineMatch& match : matches.back())
             require(norm(match.line.to - match.line.from) > 1e-5F, "matches: one has no length");
     }
-    return to_array<float>(match_segment(knots, matches), {7});
+    return to_array<float>(match_segment(knots, matches, match_options(tuning)), {7});
 }
 
 py::array_t<int> place_parts(const Array<int>& parents, const Array<float>& joints,
@@ -91,7 +160,11 @@ py::array_t<int> place_parts(const Array<int>& parents, const Array<float>& join
 } // namespace
 
 void bind_match(py::module_& module) {
-    py::class_<PartModel>(module, "PartModel").def(py::init(&make_model)).def("match", &run_match);
+    py::class_<PartModel>(module, "PartModel").def(py::init(&make_model));
+    module.def("match_parts", &run_match);
+    module.def("match_subsegment", &run_subsegment);
+    module.def("match_pair", &run_pair);
+    module.def("vote", &run_vote);
     module.def("stitch_segment", &stitch_segment);
     module.def("place_parts", &place_parts);
 }

@@ -1,111 +1,131 @@
+#include "search/propose.h"
+
 #include <numeric>
 
-#include "base/parallel.h"
-#include "bindings/layer.h"
-#include "propose/scan.h"
+#include "bindings/search.h"
 
 namespace sketchdet::bindings {
 namespace {
 
-// For each size within a layer, the families.
-struct Templates {
-    std::vector<std::vector<TemplateFamily>> sizes;
-};
-
-// Each recipe is (level for runs, their cell, level for tracing, its cell).
-std::vector<Layer> make_layers(const std::vector<py::tuple>& recipes, int threads) {
-    std::vector<Layer> layers;
-    std::vector<std::pair<const Level*, float>> jobs;
-    for (const py::tuple& recipe : recipes) {
-        require(recipe.size() == 4, "a recipe needs four items");
-        for (const int at : {0, 2}) {
-            const auto& level = cast_item<const Level&>(recipe[at]);
-            const auto cell_px = cast_item<float>(recipe[at + 1]);
-            require(cell_px >= level.edge_px / 2 && cell_px <= max_coordinate, "a cell size is out of range");
-            jobs.emplace_back(&level, cell_px);
-        }
-        layers.push_back({recipe, {}, {}});
-    }
-    {
-        const py::gil_scoped_release unlocked;
-        parallel_for(static_cast<int>(jobs.size()), threads, [&](int k) {
-            if (k % 2 == 0)
-                layers[k / 2].runs = std::make_unique<RunMaps>(*jobs[k].first, jobs[k].second);
-            else
-                layers[k / 2].grid = std::make_unique<EdgeGrid>(*jobs[k].first, jobs[k].second);
-        });
-    }
-    return layers;
+EdgeletOptions edgelet_options(const Fields& f) {
+    return {.blind_bins = f.real("blind_bins", 1.5F),
+            .second_cell_floor = f.real("second_cell_floor", 0, 1),
+            .near_tap = f.real("near_tap", 0, 3),
+            .far_tap = f.real("far_tap", 0, 3),
+            .shift_cost = f.whole("shift_cost", 0, 255),
+            .gain = f.whole("gain", 0, 64),
+            .same_orientation_discount = f.whole("same_orientation_discount", 0, 64)};
 }
 
-Templates make_templates(const Array<std::int8_t>& runs, const Array<Byte>& weights,
-                         const Array<float>& to_cells) {
-    const auto groups = items<RunGroup>(runs, {any, any, any, any, 4, 3}, "runs");
-    const Index sizes = runs.shape(0), families = runs.shape(1), variants = runs.shape(2),
-                per_variant = runs.shape(3);
-    const auto maps = items<Affine>(to_cells, {sizes, families, variants, 2, 3}, "to_cells");
-    const auto shares = copied<Byte>(weights, {per_variant}, "weights");
-    require(!groups.empty() && variants <= 32 && std::accumulate(shares.begin(), shares.end(), 0) <= 256,
+ScanOptions scan_options(const Fields& f) {
+    return {.group_shift_cost = f.whole("group_shift_cost", 0, 255),
+            .least_score = f.real("least_score", 0, 1),
+            .apart = f.real("apart"),
+            .size_apart = f.real("size_apart"),
+            .peaks_per_proposal = f.whole("peaks_per_proposal", 1, 1000)};
+}
+
+std::vector<OwnedLayer> run_make_layers(const std::vector<py::tuple>& objects, py::handle tuning,
+                                        int threads) {
+    std::vector<LayerRecipe> recipes;
+    for (const py::tuple& object : objects) {
+        const auto& scanned = Fields(object).get<const Level&>("scan_level");
+        const auto& traced = Fields(object).get<const Level&>("trace_level");
+        const Fields fields(object);
+        recipes.push_back({&scanned, fields.real("scan_cell_px", scanned.edge_px / 2), &traced,
+                           fields.real("trace_cell_px", traced.edge_px / 2)});
+    }
+    const EdgeletOptions options = edgelet_options(Fields(tuning));
+    std::vector<Layer> layers;
+    {
+        const py::gil_scoped_release unlocked;
+        layers = make_layers(recipes, options, threads);
+    }
+    std::vector<OwnedLayer> owned(layers.size());
+    for (std::size_t k = 0; k < layers.size(); ++k) owned[k] = {std::move(layers[k]), objects[k]};
+    return owned;
+}
+
+Templates make_templates(py::handle table) {
+    const Fields fields(table);
+    const auto edgelets = fields.array<std::int8_t>("edgelets");
+    const auto groups = items<EdgeletGroup>(edgelets, {any, any, any, any, 4, 3}, "edgelets");
+    const Index sizes = edgelets.shape(0), sectors = edgelets.shape(1), variants = edgelets.shape(2),
+                per_variant = edgelets.shape(3);
+    const auto maps = fields.list<Affine, float>("to_cells", {sizes, sectors, variants, 2, 3});
+    const auto weights = fields.list<Byte>("weights", {per_variant});
+    require(!groups.empty() && variants <= 32 && std::accumulate(weights.begin(), weights.end(), 0) <= 256,
             "too many variants, or too much weight");
-    for (const RunGroup& group : groups)
-        for (const RunGroup::Run& run : group.runs)
-            require(run.orientation >= 0 && run.orientation < RunMaps::orientations &&
-                        std::max(std::abs(run.dx), std::abs(run.dy)) <= RunMaps::max_offset,
-                    "runs: out of range");
-    Templates templates{std::vector<std::vector<TemplateFamily>>(sizes)};
-    for (Index k = 0; k < sizes * families; ++k) {
+    for (const EdgeletGroup& group : groups)
+        for (const auto& [orientation, dx, dy] : group.edgelets)
+            require(orientation >= 0 && orientation < EdgeletMaps::orientations &&
+                        std::max(std::abs(dx), std::abs(dy)) <= EdgeletMaps::max_offset,
+                    "edgelets: out of range");
+    Templates templates{std::vector<std::vector<TemplateSet>>(sizes),
+                        fields.list<Point, float>("origin", {2})[0]};
+    for (Index k = 0; k < sizes * sectors; ++k) {
         const auto own = groups.subspan(k * variants * per_variant, variants * per_variant);
-        const auto own_maps = maps.subspan(k * variants, variants);
-        templates.sizes[k / families].push_back({static_cast<int>(k % families),
-                                                 {own.begin(), own.end()},
-                                                 shares,
-                                                 {own_maps.begin(), own_maps.end()}});
+        const auto own_maps = std::span(maps).subspan(k * variants, variants);
+        templates.sets[k / sectors].push_back(
+            {{own.begin(), own.end()}, weights, {own_maps.begin(), own_maps.end()}});
     }
     return templates;
 }
 
-py::tuple run_propose(const Templates& templates, const py::tuple& layers, const Array<int>& layer,
-                      const Array<int>& size, const Array<float>& bonus, const Array<Byte>& allowed,
-                      float allowed_cell_px, std::array<float, 2> origin, int count, int threads) {
-    const auto sources = layers_of(layers, layer, layer.size());
-    const auto sizes = items<int>(size, {layer.size()}, "size");
-    const auto bonuses = items<float>(bonus, {layer.size()}, "bonus");
-    const auto cells = items<Byte>(allowed, {any, any}, "allowed");
-    require(allowed_cell_px >= 0.01F && std::abs(origin[0]) + std::abs(origin[1]) <= 1000 && count >= 0,
-            "the region or count is out of range");
-    const Region region{
-        {cells.data(), static_cast<int>(allowed.shape(0)), static_cast<int>(allowed.shape(1))},
-        allowed_cell_px,
-        {origin[0], origin[1]}};
-    std::vector<Scan> scans;
-    std::vector<int> layer_of_scan, found_layers;
-    for (std::size_t k = 0; k < sources.size(); ++k) {
-        require(sizes[k] >= 0 && sizes[k] < std::ssize(templates.sizes), "size: out of range");
-        for (const TemplateFamily& family : templates.sizes[sizes[k]]) {
-            scans.push_back({sources[k]->runs.get(), &family, bonuses[k]});
-            layer_of_scan.push_back(layer.data()[k]);
-        }
+std::vector<Scan> scans_of(const Fields& fields, std::span<const Templates* const> sketches, Index layers) {
+    const auto bonus = fields.list<float>("bonus", {any});
+    const Index count = std::ssize(bonus);
+    const auto sketch = fields.indices("sketch", count, std::ssize(sketches)),
+               layer = fields.indices("layer", count, layers);
+    const auto size = fields.list<int>("size", {count}), sector = fields.list<int>("sector", {count});
+    std::vector<Scan> scans(count);
+    for (Index k = 0; k < count; ++k) {
+        const auto& sets = sketches[sketch[k]]->sets;
+        require(size[k] >= 0 && size[k] < std::ssize(sets) && sector[k] >= 0 &&
+                    sector[k] < std::ssize(sets[0]),
+                "a scan's size or sector is out of range");
+        scans[k] = {sketch[k], layer[k], size[k], sector[k], bonus[k]};
     }
+    return scans;
+}
+
+py::object run_propose(const py::tuple& templates, const py::tuple& layers, py::handle scan_table,
+                       const Array<int>& count_array, py::handle region, py::handle tuning, int threads) {
+    const auto sketches = pointers_to<Templates>(templates);
+    const auto sources = layers_of(layers);
+    const auto scans = scans_of(Fields(scan_table), sketches, std::ssize(sources));
+    const auto counts = copied<int>(count_array, {std::ssize(sketches)}, "counts");
+    require(std::ranges::all_of(counts, [](int count) { return count >= 0; }), "counts: out of range");
+    const auto cells = Fields(region).array<Byte>("cells");
+    const Grid<const Byte> allowed{items<Byte>(cells, {any, any}, "cells").data(),
+                                   static_cast<int>(cells.shape(0)), static_cast<int>(cells.shape(1))};
+    const float cell_px = Fields(region).real("cell_px", 0.01F);
+    const ScanOptions options = scan_options(Fields(tuning));
+    std::vector<int> sketch, layer;
     std::vector<Affine> poses;
     std::vector<float> scores;
     {
         const py::gil_scoped_release unlocked;
-        for (const Proposal& proposal : propose(scans, region, count, threads)) {
-            poses.push_back(proposal.pose);
-            scores.push_back(proposal.score);
-            found_layers.push_back(layer_of_scan[proposal.scan]);
+        for (const Start& start :
+             propose(sketches, sources, scans, counts, allowed, cell_px, options, threads)) {
+            sketch.push_back(start.sketch);
+            layer.push_back(start.layer);
+            poses.push_back(start.pose);
+            scores.push_back(start.score);
         }
     }
-    return py::make_tuple(to_array<int>(found_layers), to_array<float>(poses, {2, 3}),
-                          to_array<float>(scores));
+    return make_struct(
+        "Starts", py::arg("sketch") = to_array<int>(sketch), py::arg("layer") = to_array<int>(layer),
+        py::arg("poses") = to_array<float>(poses, {2, 3}), py::arg("scores") = to_array<float>(scores));
 }
 
 } // namespace
 
 void bind_propose(py::module_& module) {
-    const py::class_<Layer> layer(module, "Layer");
-    module.def("make_layers", &make_layers);
-    py::class_<Templates>(module, "Templates").def(py::init(&make_templates)).def("propose", &run_propose);
+    const py::class_<OwnedLayer> layer(module, "Layer");
+    module.def("make_layers", &run_make_layers);
+    py::class_<Templates>(module, "Templates").def(py::init(&make_templates));
+    module.def("propose", &run_propose);
 }
 
 } // namespace sketchdet::bindings

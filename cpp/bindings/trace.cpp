@@ -1,36 +1,54 @@
 #include "base/parallel.h"
-#include "bindings/layer.h"
+#include "bindings/search.h"
 #include "pose/refine.h"
+#include "search/fit.h"
 #include "verify/suppress.h"
-#include "verify/verifier.h"
 
 namespace sketchdet::bindings {
 namespace {
 
-Outline make_outline(const Array<float>& points, const Array<int>& links, const Array<float>& traits,
-                     const Array<float>& basis, float spacing) {
+TraceOptions trace_options(const Fields& f) {
+    auto reaches = f.list<float>("reaches", {any});
+    require(!reaches.empty() && std::ranges::all_of(reaches, [](float w) { return w > 0 && w <= 1; }),
+            "reaches: must be above 0 and at most 1");
+    return {.reaches = std::move(reaches),
+            .angle_tolerance = f.real("angle_tolerance", 0.01F),
+            .stray_cost = f.real("stray_cost"),
+            .bend_cost = f.real("bend_cost"),
+            .trust_per_length = f.real("trust_per_length"),
+            .stitch_gap = f.real("stitch_gap"),
+            .stitch_evidence = f.real("stitch_evidence")};
+}
+
+SuppressOptions suppress_options(const Fields& f) {
+    return {.same_boundary = f.real("same_boundary"),
+            .same_box = f.real("same_box"),
+            .box_weight = f.real("box_weight"),
+            .most_shared = f.real("most_shared"),
+            .sample_step = f.whole("sample_step", 1, max_outline_points)};
+}
+
+Outline make_outline(py::handle table) {
+    const Fields f(table);
     Outline outline;
-    outline.points = copied<Point>(points, {any, 2}, "points");
+    outline.points = f.list<Point, float>("points", {any, 2});
     const int count = outline.size();
-    require(count >= 4 && count <= max_outline_points && spacing > 1e-4F && spacing <= 1,
-            "the outline's size or spacing is out of range");
-    const auto rows = [&](auto values, auto... columns) {
-        ((columns->assign(values.begin(), values.begin() + count), values = values.subspan(count)), ...);
-    };
-    const auto indices = items<int>(links, {7, count}, "links");
-    rows(indices, &outline.previous, &outline.next, &outline.far_previous, &outline.far_next, &outline.facing,
-         &outline.part, &outline.direction);
-    for (int i = 0; i < std::ssize(indices); ++i)
-        require(indices[i] >= 0 && indices[i] < (i < 5 * count ? count : max_parts), "links: out of range");
-    rows(items<float>(traits, {5, count}, "traits"), &outline.weight, &outline.inward, &outline.smooth,
-         &outline.turning, &outline.width);
-    for (int i = 0; i < count; ++i) outline.tangents.push_back(outline.tangent(outline.points, i));
-    outline.basis = copied<std::array<Modes, 2>>(basis, {count, 2, modes}, "basis");
-    for (int k = 0; k < modes; ++k)
-        for (const auto& point : outline.basis)
-            for (const Modes& axis : point) outline.basis_by_mode.push_back(axis[k]);
-    outline.spacing = spacing;
-    outline.parts = std::ranges::max(outline.part) + 1;
+    require(count >= 4 && count <= max_outline_points, "points: too few or too many");
+    outline.previous = f.indices("previous", count, count);
+    outline.next = f.indices("next", count, count);
+    outline.far_previous = f.indices("far_previous", count, count);
+    outline.far_next = f.indices("far_next", count, count);
+    outline.facing = f.indices("facing", count, count);
+    outline.part = f.indices("part", count, max_parts);
+    outline.direction = f.indices("direction", count, max_parts);
+    outline.weight = f.list<float>("weight", {count});
+    outline.inward = f.list<float>("inward", {count});
+    outline.smooth = f.list<float>("smooth", {count});
+    outline.turning = f.list<float>("turning", {count});
+    outline.width = f.list<float>("width", {count});
+    outline.basis = f.list<std::array<Modes, 2>, float>("basis", {count, 2, modes});
+    outline.spacing = f.real("spacing", 1e-4F, 1);
+    outline.derive();
     return outline;
 }
 
@@ -47,77 +65,69 @@ Verifier make_verifier(const Array<float>& point_layer, const Array<float>& whol
     return verifier;
 }
 
-// Without a verifier, the first result is each fit's cues in place of its log odds.
-py::tuple run_trace(const Outline& outline, const py::tuple& layers, const Array<int>& layer,
-                    const Array<float>& poses, const Array<float>& proposal_scores,
-                    const std::optional<Array<float>>& part_maps, const Array<float>& reaches,
-                    const Verifier* verifier, int threads) {
-    const auto starts = poses_of(poses);
-    const py::ssize_t count = std::ssize(starts), points = outline.size(), parts = outline.parts;
-    const auto sources = layers_of(layers, layer, count);
-    const auto proposals = items<float>(proposal_scores, {count}, "proposal_scores");
-    const auto maps =
-        part_maps ? items<Affine>(*part_maps, {count, parts, 2, 3}, "part_maps") : std::span<const Affine>();
-    const auto widths = items<float>(reaches, {any}, "reaches");
-    require(!widths.empty() && std::ranges::all_of(widths, [](float w) { return w > 0 && w <= 1; }),
-            "reaches: must be above 0 and at most 1");
-    const py::ssize_t cue_count = point_cue_count * points + whole_cue_count;
-    py::array_t<float> verdicts(verifier != nullptr ? Shape{count} : Shape{count, cue_count});
-    py::array_t<float> boxes(Shape{count, 4}), similarities(Shape{count, 2, 3}),
-        own_maps(Shape{count, parts, 2, 3}), traced(Shape{count, points, 2});
+py::object run_fit(const py::tuple& outlines, const py::tuple& layers, py::handle start_table,
+                   const std::optional<Array<float>>& bend_array, const Verifier& verifier, py::handle tuning,
+                   bool keep_cues, int threads) {
+    const auto sketches = pointers_to<Outline>(outlines);
+    const auto sources = layers_of(layers);
+    const auto starts = starts_of(start_table, outlines, layers);
+    const TraceOptions options = trace_options(Fields(tuning));
+    const int count = static_cast<int>(starts.size());
+    int points = 0, parts = 0;
+    for (const Outline* outline : sketches) {
+        points = std::max(points, outline->size());
+        parts = std::max(parts, outline->parts);
+    }
+    Grid<const Affine> bends;
+    if (bend_array) bends = {items<Affine>(*bend_array, {count, parts, 2, 3}, "bends").data(), count, parts};
+    py::array_t<float> log_odds(count), boxes(Shape{count, 4}), poses(Shape{count, 2, 3}),
+        part_maps(Shape{count, parts, 2, 3}), traced(Shape{count, points, 2}),
+        point_cues(Shape{count, keep_cues ? point_cue_count : 0, points}),
+        whole_cues(Shape{count, keep_cues ? whole_cue_count : 0});
     py::array_t<bool> seen(Shape{count, points});
-    const auto out =
-        std::tuple(writable<float>(verdicts), writable<Box>(boxes), writable<Affine>(similarities),
-                   writable<Affine>(own_maps), writable<Point>(traced), writable<bool>(seen));
+    const Fits fits{.log_odds = writable<float>(log_odds),
+                    .boxes = writable<Box>(boxes),
+                    .poses = writable<Affine>(poses),
+                    .part_maps = rows_of<Affine>(part_maps),
+                    .traced = rows_of<Point>(traced),
+                    .seen = rows_of<bool>(seen),
+                    .point_cues = rows_of<float>(point_cues),
+                    .whole_cues = rows_of<float>(whole_cues)};
     {
         const py::gil_scoped_release unlocked;
-        parallel_for(static_cast<int>(count), threads, [&](int k) {
-            const EdgeGrid& grid = *sources[k]->grid;
-            const Trace path = trace(
-                outline, maps.empty() ? outline.points : articulate(outline, maps.subspan(k * parts, parts)),
-                starts[k], grid, widths);
-            const Refit fit = refit(outline, path, starts[k].determinant() < 0);
-            const Cues cues = describe(outline, path, fit, grid, proposals[k]);
-            if (verifier != nullptr) {
-                std::get<0>(out)[k] = verifier->log_odds(cues, outline.size());
-            } else {
-                float* row = &std::get<0>(out)[k * cue_count];
-                for (const auto& cue : cues.points) row = std::copy_n(cue.begin(), points, row);
-                std::ranges::copy(cues.whole, row);
-            }
-            std::get<1>(out)[k] = bounds(std::span(path.fitted).first(points));
-            std::get<2>(out)[k] = fit.pose;
-            std::copy_n(fit.parts.begin(), parts, &std::get<3>(out)[k * parts]);
-            std::copy_n(path.traced.begin(), points, &std::get<4>(out)[k * points]);
-            std::copy_n(path.seen.begin(), points, &std::get<5>(out)[k * points]);
-        });
+        fit(sketches, sources, starts, bends, verifier, options, fits, threads);
     }
-    return py::make_tuple(verdicts, boxes, similarities, own_maps, traced, seen);
+    using namespace py::literals;
+    return make_struct("Fits", "sketch"_a = start_table.attr("sketch"),
+                       "proposal_scores"_a = start_table.attr("scores"), "log_odds"_a = log_odds,
+                       "boxes"_a = boxes, "poses"_a = poses, "part_maps"_a = part_maps, "traced"_a = traced,
+                       "seen"_a = seen, "point_cues"_a = point_cues, "whole_cues"_a = whole_cues);
 }
 
-py::array_t<int> run_suppress(const std::vector<Array<float>>& traced, const std::vector<Array<bool>>& seen,
-                              const Array<float>& boxes, const Array<float>& reaches,
-                              const Array<int>& order) {
-    require(traced.size() == seen.size(), "each array of points needs its flags");
-    std::vector<Claim> claims, ordered;
-    for (std::size_t k = 0; k < traced.size(); ++k) {
-        const auto points = items<Point>(traced[k], {any, any, 2}, "traced");
-        const py::ssize_t count = traced[k].shape(0), each = traced[k].shape(1);
-        const auto flags = items<bool>(seen[k], {count, each}, "seen");
-        for (py::ssize_t i = 0; i < count; ++i)
-            claims.push_back({points.subspan(i * each, each), flags.subspan(i * each, each), {}, 0});
-    }
-    const auto box = items<Box>(boxes, {std::ssize(claims), 4}, "boxes");
-    const auto reach = items<float>(reaches, {std::ssize(claims)}, "reaches");
-    const auto ranking = items<int>(order, {any}, "order");
-    for (const int k : ranking) {
-        require(k >= 0 && k < std::ssize(claims), "order: out of range");
-        ordered.push_back({claims[k].traced, claims[k].seen, box[k], reach[k]});
-    }
+py::array_t<int> run_suppress(py::handle fits, const Array<int>& group_array, py::handle tuning) {
+    const Fields fields(fits);
+    const auto traced = fields.array<float>("traced"), odds = fields.array<float>("log_odds");
+    const auto seen = fields.array<bool>("seen");
+    const auto points = items<Point>(traced, {any, any, 2}, "traced");
+    const py::ssize_t count = traced.shape(0), each = traced.shape(1);
+    const auto flags = items<bool>(seen, {count, each}, "seen");
+    const auto groups = items<int>(group_array, {count}, "groups");
+    const auto boxes = fields.list<Box, float>("boxes", {count, 4});
+    const auto poses = fields.list<Affine, float>("poses", {count, 2, 3});
+    require(odds.ndim() == 1 && odds.size() == count, "log_odds: has the wrong shape");
+    const SuppressOptions options = suppress_options(Fields(tuning));
+    std::vector<Claim> claims(count);
+    for (py::ssize_t k = 0; k < count; ++k)
+        claims[k] = {groups[k],
+                     odds.data()[k],
+                     points.subspan(k * each, each),
+                     flags.subspan(k * each, each),
+                     boxes[k],
+                     norm({poses[k].xy, poses[k].yy})};
     std::vector<int> kept;
     {
         const py::gil_scoped_release unlocked;
-        for (const int rank : suppress(ordered)) kept.push_back(ranking[rank]);
+        kept = suppress(claims, options);
     }
     return to_array<int>(kept);
 }
@@ -140,7 +150,8 @@ py::array_t<float> run_refine(const py::array_t<Byte>& photo, const Array<float>
 
 void bind_trace(py::module_& module) {
     py::class_<Verifier>(module, "Verifier").def(py::init(&make_verifier));
-    py::class_<Outline>(module, "Outline").def(py::init(&make_outline)).def("trace", &run_trace);
+    py::class_<Outline>(module, "Outline").def(py::init(&make_outline));
+    module.def("fit", &run_fit);
     module.def("refine_poses", &run_refine);
     module.def("suppress", &run_suppress);
 }

@@ -6,8 +6,17 @@
 
 #include "base/geometry.h"
 #include "base/image.h"
+#include "base/workspace.h"
 
 namespace sketchdet {
+
+// backends/tuning.py gives the value and meaning of each field of the options in cpp/.
+struct ContourOptions {
+    float coarse_share, low_threshold, high_threshold;
+    float worst_link, link_length_cost;
+    float half_salient_edgels, shared_strength;
+    float line_tolerance_px;
+};
 
 // A point on the crest of a boundary, in pixels of the boundary map.
 struct Edgel {
@@ -17,34 +26,41 @@ struct Edgel {
     float angle;    // Of the normal, in half turns, from 0 to 1.
 };
 
-struct Stroke {
+struct ContourLine {
     Line line;
     float strength;
 };
 
 struct Contours {
-    std::vector<Edgel> edgels; // Contour by contour, in order along each.
-    std::vector<int> starts;   // Contour c is edgels[starts[c]] up to edgels[starts[c + 1]].
-    std::vector<int> owner;    // The contour of each edgel.
-    std::vector<Stroke> strokes;
+    Buffer<Edgel> edgels;    // Contour by contour, in order along each.
+    std::vector<int> starts; // Contour c is edgels[starts[c]] up to edgels[starts[c + 1]].
+    Buffer<int> owner;       // The contour of each edgel.
+    Buffer<ContourLine> lines;
 };
 
 // Edgels in raster order, with the pixel that each came from.
 struct Crests {
-    std::vector<Edgel> edgels;
-    std::vector<int> pixel;
+    Buffer<Edgel> edgels;
+    Buffer<int> pixel;
 };
 
 // Blends the network's output with that for the half-size picture, and keeps the crests.
-[[nodiscard]] Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads);
+[[nodiscard]] Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, const ContourOptions& options,
+                          int threads);
 
 // Links edgels that choose each other into contours, and drops contours that are nowhere strong.
-[[nodiscard]] Contours group(const Crests& crests, int height, int width, int threads);
+[[nodiscard]] Contours group(const Crests& crests, int height, int width, const ContourOptions& options,
+                             int threads);
 
 // Indices of the corners of a polyline that stays within `tolerance` of every point, ends included.
 [[nodiscard]] std::vector<int> fit_lines(std::span<const Point> points, float tolerance);
 
 // All three steps.
-[[nodiscard]] Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads);
+[[nodiscard]] Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse,
+                                     const ContourOptions& options, int threads);
+
+// The reverse of the last step: an edgel for each pixel along the lines. A line that starts where the one
+// before it ended continues that contour. What lies outside the boundary map is left out.
+[[nodiscard]] Contours contours_along(std::span<const ContourLine> lines, int height, int width);
 
 } // namespace sketchdet

@@ -4,18 +4,15 @@
 namespace sketchdet {
 namespace {
 
-constexpr float worst_link = 1.3F;       // In the units of the cost in choose_links.
-constexpr float faintest_peak = 0.12F;   // The high threshold of the hysteresis.
-constexpr float half_salient_edgels = 2; // A contour of this length has half its strength.
-constexpr float shared_strength = 0.3F;  // The share of an edgel's strength that is its contour's mean.
 constexpr int chunk_edgels = 256;
 using Links = std::array<int, 2>; // The neighbour behind and ahead along the tangent, or -1.
 
 // On each side, the neighbouring edgel that continues this one most smoothly.
-Links choose_links(const Crests& crests, const std::vector<int>& at_pixel, int width, int self) {
+Links choose_links(const Crests& crests, const Buffer<int>& at_pixel, int width, int self,
+                   const ContourOptions& options) {
     const Edgel& edgel = crests.edgels[self];
     Links links{-1, -1};
-    std::array<float, 2> costs{worst_link, worst_link};
+    std::array<float, 2> costs{options.worst_link, options.worst_link};
     std::array<int, 8> neighbours{};
     int count = 0;
     for (const int step : {-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1}) {
@@ -26,7 +23,8 @@ Links choose_links(const Crests& crests, const std::vector<int>& at_pixel, int w
         const Edgel& next = crests.edgels[other];
         const Point step = next.at - edgel.at;
         const float cost = 0.5F * (std::abs(dot(step, edgel.normal)) + std::abs(dot(step, next.normal))) +
-                           std::abs(cross(edgel.normal, next.normal)) + 0.2F * norm2(step);
+                           std::abs(cross(edgel.normal, next.normal)) +
+                           options.link_length_cost * norm2(step);
         const int side = static_cast<int>(cross(edgel.normal, step) > 0);
         if (cost < costs[side]) {
             costs[side] = cost;
@@ -37,18 +35,20 @@ Links choose_links(const Crests& crests, const std::vector<int>& at_pixel, int w
 }
 
 // Appends the chain as a contour if hysteresis keeps it. Long contours are the salient ones.
-void keep_if_strong(const Crests& crests, std::span<const int> chain, Contours& contours) {
+void keep_if_strong(const Crests& crests, std::span<const int> chain, const ContourOptions& options,
+                    Contours& contours) {
     float peak = 0, total = 0;
     for (const int i : chain) {
         peak = std::max(peak, crests.edgels[i].strength);
         total += crests.edgels[i].strength;
     }
-    if (peak < faintest_peak || chain.size() < 3) return;
+    if (peak < options.high_threshold || chain.size() < 3) return;
     const auto length = static_cast<float>(chain.size());
-    const float salience = length / (length + half_salient_edgels), mean = total / length;
+    const float salience = length / (length + options.half_salient_edgels), mean = total / length;
     for (const int i : chain) {
         Edgel edgel = crests.edgels[i];
-        edgel.strength = std::sqrt(edgel.strength + shared_strength * (mean - edgel.strength)) * salience;
+        edgel.strength =
+            std::sqrt(edgel.strength + options.shared_strength * (mean - edgel.strength)) * salience;
         contours.edgels.push_back(edgel);
     }
     contours.owner.resize(contours.edgels.size(), static_cast<int>(contours.starts.size()) - 1);
@@ -57,14 +57,14 @@ void keep_if_strong(const Crests& crests, std::span<const int> chain, Contours& 
 
 } // namespace
 
-Contours group(const Crests& crests, int height, int width, int threads) {
+Contours group(const Crests& crests, int height, int width, const ContourOptions& options, int threads) {
     const int count = static_cast<int>(crests.edgels.size());
-    std::vector<int> at_pixel(static_cast<std::size_t>(height) * width, -1);
+    Buffer<int> at_pixel(static_cast<std::size_t>(height) * width, -1);
     for (int i = 0; i < count; ++i) at_pixel[crests.pixel[i]] = i;
-    std::vector<Links> wishes(count), links(count);
+    Buffer<Links> wishes(count), links(count);
     parallel_for((count + chunk_edgels - 1) / chunk_edgels, threads, [&](int chunk) {
         for (int i = chunk * chunk_edgels; i < std::min(count, (chunk + 1) * chunk_edgels); ++i)
-            wishes[i] = choose_links(crests, at_pixel, width, i);
+            wishes[i] = choose_links(crests, at_pixel, width, i, options);
     });
     for (int i = 0; i < count; ++i)
         for (const int side : {0, 1}) {
@@ -91,7 +91,7 @@ Contours group(const Crests& crests, int height, int width, int threads) {
                 at = next;
             }
         }
-        keep_if_strong(crests, chain, contours);
+        keep_if_strong(crests, chain, options, contours);
     }
     return contours;
 }

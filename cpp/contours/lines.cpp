@@ -5,7 +5,6 @@ namespace sketchdet {
 namespace {
 
 constexpr int chunk_contours = 32;
-constexpr float line_tolerance_px = 0.8F;
 
 // Of the points strictly between `first` and `last`, the one farthest from their chord, or -1 if all are
 // near.
@@ -39,10 +38,12 @@ std::vector<int> fit_lines(std::span<const Point> points, float tolerance) {
     return corners;
 }
 
-Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
-    Contours contours = group(thin(fine, coarse, threads), fine.height, fine.width, threads);
+Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, const ContourOptions& options,
+                       int threads) {
+    Contours contours =
+        group(thin(fine, coarse, options, threads), fine.height, fine.width, options, threads);
     const int count = static_cast<int>(contours.starts.size()) - 1;
-    std::vector<std::vector<Stroke>> chunks((count + chunk_contours - 1) / chunk_contours);
+    std::vector<std::vector<ContourLine>> chunks((count + chunk_contours - 1) / chunk_contours);
     parallel_for(static_cast<int>(chunks.size()), threads, [&](int chunk) {
         std::vector<Point> points;
         for (int c = chunk * chunk_contours; c < std::min(count, (chunk + 1) * chunk_contours); ++c) {
@@ -50,7 +51,7 @@ Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int thr
                                     .subspan(contours.starts[c], contours.starts[c + 1] - contours.starts[c]);
             points.clear();
             for (const Edgel& edgel : edgels) points.push_back(edgel.at);
-            const std::vector<int> corners = fit_lines(points, line_tolerance_px);
+            const std::vector<int> corners = fit_lines(points, options.line_tolerance_px);
             for (std::size_t k = 0; k + 1 < corners.size(); ++k) {
                 const int first = corners[k], last = corners[k + 1];
                 float total = 0;
@@ -60,8 +61,32 @@ Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, int thr
             }
         }
     });
-    for (const auto& strokes : chunks)
-        contours.strokes.insert(contours.strokes.end(), strokes.begin(), strokes.end());
+    for (const auto& lines : chunks) contours.lines.insert(contours.lines.end(), lines.begin(), lines.end());
+    return contours;
+}
+
+Contours contours_along(std::span<const ContourLine> lines, int height, int width) {
+    // As in `thin`, the outermost pixels hold no edgel.
+    const Box inner{1, 1, static_cast<float>(width - 1), static_cast<float>(height - 1)};
+    Contours contours{{}, {}, {}, {lines.begin(), lines.end()}};
+    bool broken = true;
+    for (std::size_t k = 0; k < lines.size(); ++k) {
+        const auto [from, to] = lines[k].line;
+        const Point step = to - from, normal = perpendicular(unit(step));
+        const float angle = heading(normal) * (1 / pi);
+        const int count = static_cast<int>(std::ceil(std::max(std::abs(step.x), std::abs(step.y))));
+        broken = broken || norm2(from - lines[k - 1].line.to) > 0;
+        for (int i = 0; i < count; ++i) {
+            const Point at = from + step * ((static_cast<float>(i) + 0.5F) / static_cast<float>(count));
+            if (inner.contains(at)) {
+                if (broken) contours.starts.push_back(static_cast<int>(contours.edgels.size()));
+                contours.edgels.push_back({at, normal, lines[k].strength, angle < 0 ? angle + 1 : angle});
+                contours.owner.push_back(static_cast<int>(contours.starts.size()) - 1);
+            }
+            broken = !inner.contains(at);
+        }
+    }
+    contours.starts.push_back(static_cast<int>(contours.edgels.size()));
     return contours;
 }
 

@@ -5,9 +5,6 @@
 namespace sketchdet {
 namespace {
 
-constexpr float coarse_share = 0.25F;   // Of the half-size picture's boundaries in the blend.
-constexpr float faintest_crest = 0.06F; // The low threshold of the hysteresis.
-
 // How the network's head codes its outputs in bytes.
 constexpr float logit_zero = 84, logit_gain = 12;
 constexpr int normal_zero = 64;
@@ -21,8 +18,8 @@ float probability(Byte code) {
 }
 
 // The blended probability along row y. `spare` takes a row of the coarse map and its two ends repeated.
-void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* __restrict spare,
-               float* __restrict out) {
+void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float coarse_share,
+               float* __restrict spare, float* __restrict out) {
     const Pixel* near = coarse[y / 2];
     const Pixel* far = coarse[std::clamp(y / 2 + (y % 2 == 0 ? -1 : 1), 0, coarse.height - 1)];
     for (Index x = 0; x < coarse.width; ++x)
@@ -40,14 +37,14 @@ void blend_row(Grid<const Pixel> fine, Grid<const Pixel> coarse, int y, float* _
 // Marks pixels that top both neighbours across the boundary: 1 if those are left and right, 2 if above and
 // below.
 void mark_crests(const float* __restrict level, Index stride, const Pixel* __restrict row, Index width,
-                 Byte* __restrict marks) {
+                 float threshold, Byte* __restrict marks) {
     for (Index x = 0; x < width; ++x) {
         const float here = level[x];
         const int sideways = static_cast<int>(here > level[x - 1]) & static_cast<int>(here >= level[x + 1]);
         const int upright =
             static_cast<int>(here > level[x - stride]) & static_cast<int>(here >= level[x + stride]);
         marks[x] = static_cast<Byte>((row[x][1] >= normal_zero ? sideways : 2 * upright) *
-                                     static_cast<int>(here > faintest_crest));
+                                     static_cast<int>(here > threshold));
     }
 }
 
@@ -68,7 +65,7 @@ Edgel edgel_at(const float* level, Index step, Pixel coded, int x, int y) {
 
 } // namespace
 
-Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
+Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, const ContourOptions& options, int threads) {
     std::vector<Crests> bands((fine.height + band_rows - 1) / band_rows);
     parallel_for(static_cast<int>(bands.size()), threads, [&](int band) {
         vectorised([&](auto) {
@@ -76,14 +73,16 @@ Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, int threads) {
             const int top = std::max(band * band_rows, 1),
                       bottom = std::min((band + 1) * band_rows, fine.height - 1);
             const Index stride = fine.width + 1;
-            std::vector<float> levels(stride * (band_rows + 2)), spare(coarse.width + 2);
+            Buffer<float> levels(stride * (band_rows + 2)), spare(coarse.width + 2);
             std::vector<Byte> marks(fine.width);
             std::vector<int> marked(fine.width);
             for (int y = top - 1; y <= bottom; ++y)
-                blend_row(fine, coarse, y, spare.data(), &levels[(y - top + 1) * stride]);
+                blend_row(fine, coarse, y, options.coarse_share, spare.data(),
+                          &levels[(y - top + 1) * stride]);
             for (int y = top; y < bottom; ++y) {
                 const float* level = &levels[(y - top + 1) * stride];
-                mark_crests(level + 1, stride, fine[y] + 1, fine.width - 2, marks.data() + 1);
+                mark_crests(level + 1, stride, fine[y] + 1, fine.width - 2, options.low_threshold,
+                            marks.data() + 1);
                 int count = 0;
                 for (int x = 1; x < fine.width - 1; ++x) {
                     marked[count] = x;

@@ -1,15 +1,9 @@
 #include "match/joint.h"
 
 #include "base/affine_fit.h"
-#include "match/part_model.h"
 
 namespace sketchdet {
 namespace {
-
-constexpr float vote_reach = 5;    // Cells.
-constexpr float vote_turn = 0.35F; // Radians.
-constexpr std::size_t most_peaks = 5;
-constexpr float stiffness = 0.5F;
 
 struct Vote {
     Point place, turn;
@@ -18,24 +12,26 @@ struct Vote {
     const PairMatch* match;
 };
 
-struct Peak {
+struct Cluster {
     const Vote* centre = nullptr;
     float cost = 0;
 };
 
 // 1 for equal votes, falling to 0 at the edge of the smoothing window.
-float closeness(const Vote& a, const Vote& b) {
-    return std::max(1 - norm2(a.place - b.place) * (1 / square(vote_reach)) -
-                        norm2(a.turn - b.turn) * (1 / square(vote_turn)),
+float closeness(const Vote& a, const Vote& b, const MatchOptions& options) {
+    return std::max(1 - norm2(a.place - b.place) * (1 / square(options.vote_reach)) -
+                        norm2(a.turn - b.turn) * (1 / square(options.vote_turn)),
                     0.F);
 }
 
 // Calls count(vote, weight) with each pair's best vote near `centre`. A pair's votes are adjacent.
-template <class Count> void gather(std::span<const Vote> votes, const Vote& centre, const Count& count) {
+template <class Count>
+void gather(std::span<const Vote> votes, const Vote& centre, const MatchOptions& options,
+            const Count& count) {
     const Vote* best = nullptr;
     float most = 0;
     for (std::size_t i = 0; i < votes.size(); ++i) {
-        const float weight = votes[i].weight * closeness(centre, votes[i]);
+        const float weight = votes[i].weight * closeness(centre, votes[i], options);
         best = weight > most ? &votes[i] : best;
         most = std::max(most, weight);
         if (i + 1 < votes.size() && votes[i + 1].pair == votes[i].pair) continue;
@@ -46,17 +42,17 @@ template <class Count> void gather(std::span<const Vote> votes, const Vote& cent
 
 } // namespace
 
-std::vector<Affine> vote(std::span<const Pair> pairs, Point joint) {
+std::vector<Affine> vote(std::span<const Pair> pairs, Point joint, const MatchOptions& options) {
     std::vector<Vote> votes;
     for (const Pair& pair : pairs)
         for (const PairMatch& match : pair.matches)
             votes.push_back(
                 {match.map(joint), unit(match.map.rotor()), 1 / square(1 + match.cost), &pair, &match});
-    std::vector<Peak> peaks;
+    std::vector<Cluster> peaks;
     for (const Vote& centre : votes) {
         float total = 0;
         std::size_t voters = 0;
-        gather(votes, centre, [&](const Vote&, float weight) {
+        gather(votes, centre, options, [&](const Vote&, float weight) {
             total += weight;
             ++voters;
         });
@@ -65,17 +61,18 @@ std::vector<Affine> vote(std::span<const Pair> pairs, Point joint) {
     keep_cheapest(peaks, peaks.size());
     std::vector<const Vote*> kept;
     std::vector<Affine> maps;
-    for (const Peak& peak : peaks) {
-        if (maps.size() == most_peaks) break;
-        if (std::ranges::any_of(kept,
-                                [&](const Vote* other) { return closeness(*peak.centre, *other) > 0.7F; }))
+    for (const Cluster& peak : peaks) {
+        if (std::ssize(maps) == options.vote_peaks) break;
+        if (std::ranges::any_of(kept, [&](const Vote* other) {
+                return closeness(*peak.centre, *other, options) > options.same_peak;
+            }))
             continue;
         AffineFit fit;
-        gather(votes, *peak.centre, [&](const Vote& v, float weight) {
+        gather(votes, *peak.centre, options, [&](const Vote& v, float weight) {
             for (int k = 0; k < 3; ++k) fit.add(v.pair->model[k], v.match->points[k], weight);
         });
         kept.push_back(peak.centre);
-        maps.push_back(fit.solve(stiffness));
+        maps.push_back(fit.solve(options.stiffness));
     }
     return maps;
 }

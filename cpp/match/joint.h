@@ -7,6 +7,6 @@ namespace sketchdet {
 
 // The maps of a part at the peaks of its pairs' votes, strongest first. A peak needs votes from at
 // least half of the pairs. Votes are few, so the Hough space over place and turn is kept as a list.
-[[nodiscard]] std::vector<Affine> vote(std::span<const Pair> pairs, Point joint);
+[[nodiscard]] std::vector<Affine> vote(std::span<const Pair> pairs, Point joint, const MatchOptions& options);
 
 } // namespace sketchdet

@@ -7,30 +7,27 @@
 namespace sketchdet {
 namespace {
 
-constexpr float faint_cost = 110;   // Of a line of no strength; the tensor is cut off at 128.
-constexpr float root_reach = 4;     // Cells.
-constexpr float turn_price = 0.15F; // Per cell of outline and squared radian.
-constexpr float stretch_price = 1;  // Per cell of outline and squared strain.
-constexpr float joint_price = 0.7F; // Per cell between the two places of a joint.
 constexpr TensorOptions window{window_cells, window_cells, 12, 32, 24, 128};
-constexpr Index slack_cells = 128; // See scan_plane.
+constexpr Index slack_cells = 128; // scan_plane reads whole rows, which may start or end outside the tensor.
 const Affine unit_to_cells{cells_per_unit, 0, window_cells / 2.F, 0, cells_per_unit, window_cells / 2.F};
 
-std::vector<CostedLine> lines_in_window(const Level& level, const Affine& pose) {
-    const Affine map = unit_to_cells * pose.inverse() * Affine{level.edge_px, 0, 0, 0, level.edge_px, 0};
+std::vector<CostedLine> lines_in_window(std::span<const ContourLine> all, const Affine& map,
+                                        float faint_cost) {
     std::vector<CostedLine> lines;
-    for (const Stroke& stroke : level.contours.strokes) {
-        const Line line{map(stroke.line.from), map(stroke.line.to)};
+    for (const ContourLine& found : all) {
+        const Line line{map(found.line.from), map(found.line.to)};
         if (std::max(line.from.x, line.to.x) >= 0 && std::min(line.from.x, line.to.x) < window_cells &&
             std::max(line.from.y, line.to.y) >= 0 && std::min(line.from.y, line.to.y) < window_cells)
-            lines.push_back({line, static_cast<int>((1 - stroke.strength) * faint_cost)});
+            lines.push_back(
+                {line, static_cast<int>((1 - std::clamp(found.strength, 0.F, 1.F)) * faint_cost)});
     }
     return lines;
 }
 
 // Subsegments far from the root's centroid, along the chain of joints, can swing farthest.
 std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel::Segment& segment,
-                                         std::span<const Point> knots, const DistanceTensor& tensor) {
+                                         std::span<const Point> knots, const DistanceTensor& tensor,
+                                         const MatchOptions& options) {
     int limb = segment.part;
     while (model.parts[limb].parent > 0) limb = model.parts[limb].parent;
     std::vector<std::vector<LineMatch>> matches;
@@ -38,15 +35,17 @@ std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel
         const float arm =
             limb == 0 ? 0 : norm(midpoint(knots[i], knots[i + 1]) - to_cells(model.parts[limb].joint));
         matches.push_back(match_subsegment(tensor, {knots[i], knots[i + 1]},
-                                           static_cast<int>(root_reach + 0.6F * arm), limb == 0 ? 1 : 3));
+                                           static_cast<int>(options.root_reach + options.reach_per_arm * arm),
+                                           limb == 0 ? options.root_turns : options.limb_turns, options));
     }
-    return match_segment(knots, matches);
+    return match_segment(knots, matches, options);
 }
 
 // The chamfer cost of all of a part's subsegments, by length, plus a price for its distortion.
-float placement_cost(std::span<const Line> lines, const Affine& map, const DistanceTensor& tensor) {
-    const float distortion = turn_price * norm2(unit(map.rotor()) - Point{1, 0}) +
-                             stretch_price * (square(norm(map.rotor()) - 1) + norm2(map.skew()));
+float placement_cost(std::span<const Line> lines, const Affine& map, const DistanceTensor& tensor,
+                     const MatchOptions& options) {
+    const float distortion = options.turn_price * norm2(unit(map.rotor()) - Point{1, 0}) +
+                             options.stretch_price * (square(norm(map.rotor()) - 1) + norm2(map.skew()));
     float total = 0;
     for (const Line& line : lines)
         total += norm(line.to - line.from) *
@@ -56,10 +55,18 @@ float placement_cost(std::span<const Line> lines, const Affine& map, const Dista
 
 } // namespace
 
-std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, const Level& level) {
+DistanceTensor window_tensor(std::span<const ContourLine> lines, const Affine& to_cells,
+                             const MatchOptions& options) {
     thread_local std::vector<std::int32_t> memory(DistanceTensor::cells(window) + 2 * slack_cells);
-    const DistanceTensor tensor(lines_in_window(level, pose), window, std::span(memory).subspan(slack_cells),
-                                1);
+    return {lines_in_window(lines, to_cells, options.faint_cost), window,
+            std::span(memory).subspan(slack_cells), 1};
+}
+
+std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, const Level& level,
+                                const MatchOptions& options) {
+    const Affine from_level{level.edge_px, 0, 0, 0, level.edge_px, 0};
+    const DistanceTensor tensor =
+        window_tensor(level.contours.lines, unit_to_cells * pose.inverse() * from_level, options);
 
     std::vector<std::vector<Point>> knots;
     std::vector<std::vector<SegmentMatch>> segments;
@@ -68,14 +75,14 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
         std::vector<Point>& own = knots.emplace_back();
         for (const Point knot : segment.knots) own.push_back(to_cells(knot));
         for (std::size_t i = 0; i + 1 < own.size(); ++i) lines[segment.part].push_back({own[i], own[i + 1]});
-        segments.push_back(search_segment(model, segment, own, tensor));
+        segments.push_back(search_segment(model, segment, own, tensor, options));
     }
 
     std::vector<std::vector<Pair>> pairs(model.parts.size());
     std::vector<bool> paired(segments.size());
     for (const auto& [a, b] : model.pairs) {
-        pairs[model.segments[a].part].push_back(
-            match_pair({knots[a].front(), knots[a].back(), knots[b].back()}, segments[a], segments[b]));
+        pairs[model.segments[a].part].push_back(match_pair(
+            {knots[a].front(), knots[a].back(), knots[b].back()}, segments[a], segments[b], options));
         paired[a] = paired[b] = true;
     }
     for (std::size_t s = 0; s < segments.size(); ++s) {
@@ -83,7 +90,7 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
         const Point middle = midpoint(own[(own.size() - 1) / 2], own[own.size() / 2]);
         if (!paired[s])
             pairs[model.segments[s].part].push_back(
-                match_halves({own.front(), middle, own.back()}, segments[s]));
+                match_halves({own.front(), middle, own.back()}, segments[s], options));
     }
 
     std::vector<PartModel::Part> parts;
@@ -91,8 +98,8 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
     for (std::size_t p = 0; p < model.parts.size(); ++p) {
         const PartModel::Part& part =
             parts.emplace_back(PartModel::Part{model.parts[p].parent, to_cells(model.parts[p].joint)});
-        check_consistency(pairs[p]);
-        std::vector<Affine> maps = vote(pairs[p], part.joint);
+        check_consistency(pairs[p], options);
+        std::vector<Affine> maps = vote(pairs[p], part.joint, options);
         // A hidden part gets no votes. It may stay as proposed, or move with its parent.
         if (part.parent < 0)
             maps.emplace_back();
@@ -100,10 +107,10 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
             for (const Placement& parent : placements[part.parent]) maps.push_back(parent.map);
         vectorised([&](auto) {
             for (const Affine& map : maps)
-                placements[p].push_back({map, placement_cost(lines[p], map, tensor)});
+                placements[p].push_back({map, placement_cost(lines[p], map, tensor, options)});
         });
     }
-    const std::vector<int> chosen = choose_placements(parts, placements, joint_price);
+    const std::vector<int> chosen = choose_placements(parts, placements, options.joint_price);
     std::vector<Affine> maps;
     maps.reserve(parts.size());
     for (std::size_t p = 0; p < parts.size(); ++p)

@@ -22,6 +22,23 @@ struct PartModel {
     std::vector<std::array<int, 2>> pairs; // Segments of one part; the first ends where the second starts.
 };
 
+struct MatchOptions {
+    // Subsegments.
+    float faint_cost, root_reach, reach_per_arm;
+    int root_turns, limb_turns, stray_cost, turn_cost, worst_cost;
+    float length_step, longer_gain, shorter_gain;
+    // Segments.
+    float max_gap, gap_unit, join_weight;
+    // Pairs.
+    int pair_matches;
+    float gap_weight, consistency_weight, hopeless_error, stiffness;
+    // Votes.
+    float vote_reach, vote_turn, same_peak;
+    int vote_peaks;
+    // The tree.
+    float turn_price, stretch_price, joint_price;
+};
+
 // Matching happens in a window around a proposal, in cells.
 inline constexpr int window_cells = 64;
 inline constexpr float cells_per_unit = 42;

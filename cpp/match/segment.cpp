@@ -1,20 +1,16 @@
 #include "match/segment.h"
 
-#include "match/part_model.h"
 #include "match/range_tree.h"
 
 namespace sketchdet {
 namespace {
-
-constexpr float join_weight = 0.25F; // The four costs of a join weigh as much as the chamfer cost.
-constexpr float gap_unit = 4;        // Cells.
 
 // 1 - exp(-x) for x >= 0, to 0.02, without a call.
 float saturate(float x) { return 1 - 1 / (1 + x * (1 + x * (0.5F + x * 0.25F))); }
 
 // The scale, angle, gap and elastica costs (equations 2 to 5) of following `a` with `b`, where the sketch has
 // `model_a` and `model_b`.
-float join_cost(Line a, Line b, Point model_a, Point model_b) {
+float join_cost(Line a, Line b, Point model_a, Point model_b, const MatchOptions& options) {
     const Point u = a.to - a.from, v = b.to - b.from, chord = midpoint(b.from, b.to) - midpoint(a.from, a.to);
     const float scale_a = std::sqrt(norm2(u) / norm2(model_a)),
                 scale_b = std::sqrt(norm2(v) / norm2(model_b));
@@ -23,17 +19,18 @@ float join_cost(Line a, Line b, Point model_a, Point model_b) {
     const float before = turn(u, chord) - turn(model_a, model_a + model_b),
                 after = turn(chord, v) - turn(model_a + model_b, model_b);
     const float elastica = std::min(saturate(4 * (square(before) + square(after) - before * after)), 0.5F);
-    return scale + angle + gap_cost(a.to, b.from, (scale_a + scale_b) / 2) + elastica;
+    return scale + angle + gap_cost(a.to, b.from, (scale_a + scale_b) / 2, options) + elastica;
 }
 
 } // namespace
 
-float gap_cost(Point end, Point start, float scale) {
-    return saturate(norm2(start - end) / square(gap_unit * scale));
+float gap_cost(Point end, Point start, float scale, const MatchOptions& options) {
+    return saturate(norm2(start - end) / square(options.gap_unit * scale));
 }
 
 std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
-                                        std::span<const std::vector<LineMatch>> matches) {
+                                        std::span<const std::vector<LineMatch>> matches,
+                                        const MatchOptions& options) {
     const std::size_t count = matches.size();
     std::vector<SegmentMatch> chains, longer;
     for (const LineMatch& m : matches[0])
@@ -47,11 +44,12 @@ std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
         for (const LineMatch& next : matches[i]) {
             SegmentMatch best{{}, {}, next.line.to, infinity};
             int chosen = -1;
-            tree.query(around(next.line.from, max_gap), [&](int k) {
+            tree.query(around(next.line.from, options.max_gap), [&](int k) {
                 if (chains[k].cost + next.cost > best.cost) return;
                 const float cost = chains[k].cost + next.cost +
-                                   join_weight * join_cost(matches[i - 1][k].line, next.line,
-                                                           knots[i] - knots[i - 1], knots[i + 1] - knots[i]);
+                                   options.join_weight * join_cost(matches[i - 1][k].line, next.line,
+                                                                   knots[i] - knots[i - 1],
+                                                                   knots[i + 1] - knots[i], options);
                 if (cost < best.cost || (cost == best.cost && k < chosen)) {
                     best = {chains[k].from,
                             2 * i == count       ? midpoint(ends[k], next.line.from)

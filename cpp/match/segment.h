@@ -5,10 +5,8 @@
 
 namespace sketchdet {
 
-inline constexpr float max_gap = 3.5F; // Cells, along each axis, between ends that may join.
-
 // Equation 4.
-[[nodiscard]] float gap_cost(Point end, Point start, float scale);
+[[nodiscard]] float gap_cost(Point end, Point start, float scale, const MatchOptions& options);
 
 struct SegmentMatch {
     Point from, middle, to;
@@ -18,6 +16,7 @@ struct SegmentMatch {
 // For each match of the last subsegment, the cheapest chain that ends in it; the cheapest of those first.
 // `matches[i]` belongs to the subsegment from knots[i] to knots[i + 1].
 [[nodiscard]] std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
-                                                      std::span<const std::vector<LineMatch>> matches);
+                                                      std::span<const std::vector<LineMatch>> matches,
+                                                      const MatchOptions& options);
 
 } // namespace sketchdet

@@ -22,12 +22,13 @@ struct Pair {
 
 // Joins matches of two segments where the first one's end is near the second one's start.
 [[nodiscard]] Pair match_pair(const Triplet& model, std::span<const SegmentMatch> first,
-                              std::span<const SegmentMatch> second);
+                              std::span<const SegmentMatch> second, const MatchOptions& options);
 
 // A segment that has no neighbour in its part stands as the pair of its halves.
-[[nodiscard]] Pair match_halves(const Triplet& model, std::span<const SegmentMatch> whole);
+[[nodiscard]] Pair match_halves(const Triplet& model, std::span<const SegmentMatch> whole,
+                                const MatchOptions& options);
 
 // Charges each match for how badly its map predicts the best match of an adjacent pair (equation 6).
-void check_consistency(std::span<Pair> pairs);
+void check_consistency(std::span<Pair> pairs, const MatchOptions& options);
 
 } // namespace sketchdet

@@ -1,16 +1,13 @@
 #include "match/subsegment.h"
 
 #include "base/simd.h"
-#include "match/part_model.h"
 
 namespace sketchdet {
 namespace {
 
-constexpr int worst_cost = 850; // Thousandths.
 constexpr std::size_t most_matches = 12;
 constexpr int side = 24; // Of the searched square, in cells; a multiple of `block`.
 constexpr int block = 3; // Each block of cells gives one match, which suppresses the non-minima.
-constexpr float length_step = 1.3F;
 
 // A cost in thousandths, above the turn and the cell that gave it; the least key is the best match.
 using Keys = std::array<std::array<int, side>, side>;
@@ -18,7 +15,7 @@ constexpr int no_key = std::numeric_limits<int>::max();
 
 // Rows and columns are the plane's. `centre` is the expected midpoint's cell.
 void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int extra, int tag,
-                int centre_row, int centre_column, int reach, Keys& keys) {
+                int centre_row, int centre_column, int reach, int stray_cost, Keys& keys) {
     const int left = centre_column - side / 2;
     for (int r = side / 2 - reach; r <= side / 2 + reach; ++r) {
         const int row = centre_row - side / 2 + r;
@@ -29,7 +26,7 @@ void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int
         // Whole rows are read, and cells outside first..last ignored; the window's memory has slack for that.
         const std::int32_t* __restrict end = plane.row_after(row + half) + left + ahead;
         const std::int32_t* __restrict start = plane.row_after(row - half - 1) + left + behind;
-        const int dy = r - side / 2, pull = 240 / reach;
+        const int dy = r - side / 2, pull = stray_cost / reach;
 #pragma GCC unroll 1
         for (int c = 0; c < side; ++c) {
             const int dx = c - side / 2, stray = (dx * dx + dy * dy) * pull >> 4;
@@ -51,7 +48,8 @@ int block_minimum(const Keys& keys, int top, int left) {
 
 } // namespace
 
-std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach, int turns) {
+std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach, int turns,
+                                        const MatchOptions& options) {
     return vectorised([&](auto) {
         const int bins = tensor.options.orientations,
                   bin = tensor.orientation_of(expected.to - expected.from);
@@ -70,11 +68,12 @@ std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expec
                 half * std::cos(angle) + perpendicular(half) * std::sin(angle);
             const DistanceTensor::Plane& plane = tensor.plane((bin + t + bins) % bins);
             const int rows = std::max(round_int(std::abs(plane.transposed ? turned.x : turned.y)), 1);
-            scan_plane(plane, rows, 1000 / (max_cost * static_cast<float>(2 * rows + 1)), 15 * std::abs(t),
-                       (t + turns) << 10, plane.transposed ? x : y, plane.transposed ? y : x, reach,
+            scan_plane(plane, rows, 1000 / (max_cost * static_cast<float>(2 * rows + 1)),
+                       options.turn_cost * std::abs(t), (t + turns) << 10, plane.transposed ? x : y,
+                       plane.transposed ? y : x, reach, options.stray_cost,
                        keys[static_cast<int>(plane.transposed)]);
         }
-        const int worst = worst_cost << 14, first = (side / 2 - reach) / block * block;
+        const int worst = options.worst_cost << 14, first = (side / 2 - reach) / block * block;
         std::array<int, side * side / (block * block)> minima{};
         std::size_t count = 0;
         for (int top = first; top <= side / 2 + reach; top += block)
@@ -97,9 +96,10 @@ std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expec
                 return tensor.line_cost({at - arm * scale, at + arm * scale}) / max_cost;
             };
             const float usual = cost_at(1);
-            const float scale = cost_at(length_step) < usual - 0.02F      ? length_step
-                                : cost_at(1 / length_step) < usual - 0.1F ? 1 / length_step
-                                                                          : 1;
+            const float scale =
+                cost_at(options.length_step) < usual - options.longer_gain        ? options.length_step
+                : cost_at(1 / options.length_step) < usual - options.shorter_gain ? 1 / options.length_step
+                                                                                  : 1;
             matches[rank] = {{at - arm * scale, at + arm * scale}, static_cast<float>(key >> 14) / 1000};
         }
         return matches;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fdcm/tensor.h"
+#include "match/part_model.h"
 
 namespace sketchdet {
 
@@ -13,6 +14,6 @@ struct LineMatch {
 // Looks within `reach` cells of the expected place and `turns` orientation bins of its direction, and
 // returns the cheapest local minima, each at the best of three lengths.
 [[nodiscard]] std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expected, int reach,
-                                                      int turns);
+                                                      int turns, const MatchOptions& options);
 
 } // namespace sketchdet

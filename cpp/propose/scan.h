@@ -1,30 +1,31 @@
 // The dense scan that proposes windows, over position, size, aspect and rotation.
 #pragma once
 
-#include "propose/run_maps.h"
+#include "propose/edgelet_maps.h"
 
 namespace sketchdet {
 
-// Four neighbouring runs of an outline, which may shift together by one position.
-struct RunGroup {
-    struct Run {
+// Four neighbouring edgelets of an outline, which may shift together by one position.
+struct EdgeletGroup {
+    struct Edgelet {
         std::int8_t orientation, dx, dy;
     };
-    std::array<Run, 4> runs;
+    std::array<Edgelet, 4> edgelets;
 };
 
-// The variants of one sketch at one size that compete for each position, such as its aspects.
-struct TemplateFamily {
-    int kind;                     // Proposals of different kinds do not suppress each other.
-    std::vector<RunGroup> groups; // (variant, group)
-    std::vector<Byte> weights;    // Per group; they sum to at most 256.
-    std::vector<Affine> to_cells; // Per variant, from the sketch's unit frame.
+// The templates of one sketch at one size within one sector: a range of angles, mirrored or not. They
+// differ in angle and aspect, and compete for each position.
+struct TemplateSet {
+    std::vector<EdgeletGroup> groups; // (variant, group)
+    std::vector<Byte> weights;        // Per group; they sum to at most 256.
+    std::vector<Affine> to_cells;     // Per variant, from the sketch's unit frame.
 };
 
-struct Scan {
-    const RunMaps* maps;
-    const TemplateFamily* family;
-    float bonus; // Added to each score.
+struct ScanOptions {
+    int group_shift_cost;
+    float least_score;
+    float apart, size_apart;
+    int peaks_per_proposal;
 };
 
 // Where the point `origin` of the sketch may lie. With no cells, anywhere.
@@ -34,14 +35,13 @@ struct Region {
     Point origin;
 };
 
-struct Proposal {
+struct Peak {
     Affine pose; // From the unit frame to working pixels.
     float score;
-    int scan;
 };
 
-// The best `count` peaks that are not near a better one, best first.
-[[nodiscard]] std::vector<Proposal> propose(std::span<const Scan> scans, const Region& region, int count,
-                                            int threads);
+// The local maxima of the templates' score over all positions.
+[[nodiscard]] std::vector<Peak> scan(const EdgeletMaps& maps, const TemplateSet& templates,
+                                     const Region& region, const ScanOptions& options);
 
 } // namespace sketchdet

@@ -41,7 +41,7 @@ class EdgeGrid {
     float per_px_;
     Point last_;
     int stride_;
-    std::vector<Cell> cells_;
+    Buffer<Cell> cells_;
 };
 
 } // namespace sketchdet

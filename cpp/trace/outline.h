@@ -23,7 +23,7 @@ struct Outline {
     std::vector<int> facing;                 // The nearest point across the shape or a gap, along the normal.
     std::vector<int> part;
     std::vector<int> direction; // Which eighth of a turn the tangent points into.
-    std::vector<float> weight;  // How telling each point is; they sum to 1.
+    std::vector<float> weight;  // How distinctive each point is; they sum to 1.
     std::vector<float>
         inward; // 1 if the normal points into the body, -1 if out of it, 0 for a stroke that bounds none.
     std::vector<float> smooth;  // 1 where the contour runs straight into the point, less at a corner, -1 at a
@@ -37,6 +37,14 @@ struct Outline {
     float spacing = 0;
     int parts = 0;
 
+    // Fills the fields that follow from the others: tangents, basis_by_mode and parts.
+    void derive() {
+        for (int i = 0; i < size(); ++i) tangents.push_back(tangent(points, i));
+        for (int k = 0; k < modes; ++k)
+            for (const auto& point : basis)
+                for (const Modes& axis : point) basis_by_mode.push_back(axis[k]);
+        parts = std::ranges::max(part) + 1;
+    }
     [[nodiscard]] int size() const { return static_cast<int>(points.size()); }
     [[nodiscard]] Point tangent(std::span<const Point> shape, int i) const {
         return shape[next[i]] - shape[previous[i]];

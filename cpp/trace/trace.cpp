@@ -7,18 +7,12 @@
 namespace sketchdet {
 namespace {
 
-constexpr float stray_cost = 0.25F;       // At a box's side; a perfect edge earns 1.
-constexpr float stitch_gap = 0.8F;        // Of the spacing of points.
-constexpr float trust_per_length = 75000; // One over the variance of a traced offset, per unit of outline.
-constexpr float bend_cost = 0.35F;        // Per squared radian between the path's and the model's direction.
-constexpr int offsets = 16, centre = 7;   // The last offset is never taken, which keeps the boxes symmetric.
+constexpr int offsets = 16, centre = 7; // The last offset is never taken, which keeps the boxes symmetric.
 constexpr int row_width = 32;
 
-constexpr float angle_tolerance = 0.7F;
-
-float agreement(EdgeGrid::Cell cell, int angle) {
+float agreement(EdgeGrid::Cell cell, int angle, float per_tolerance) {
     return EdgeGrid::strength(cell) *
-           std::max(1 - square(EdgeGrid::misalignment(cell, angle) * (1 / angle_tolerance)), 0.F);
+           std::max(1 - square(EdgeGrid::misalignment(cell, angle) * per_tolerance), 0.F);
 }
 
 struct Boxes {
@@ -30,7 +24,8 @@ struct Boxes {
 
 // Fills the boxes with the paper's edge-strength reward and its cost for leaving the model.
 void sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid,
-            float step, Boxes& boxes) {
+            float step, const TraceOptions& options, Boxes& boxes) {
+    const float per_tolerance = 1 / options.angle_tolerance;
     const int count = outline.size();
     PerPoint<Point> tangents;
     for (int i = 0; i < count; ++i) tangents[i] = outline.tangent(shape, i);
@@ -49,30 +44,31 @@ void sample(const Outline& outline, std::span<const Point> shape, const Affine& 
         for (int k = 0; k < offsets; ++k) boxes.cells[i][k] = grid[index[i][k]];
     std::array<float, offsets> costs{};
     for (int k = 0; k < offsets; ++k)
-        costs[k] = k > 2 * centre ? infinity : stray_cost * square(static_cast<float>(k - centre) / centre);
+        costs[k] =
+            k > 2 * centre ? infinity : options.stray_cost * square(static_cast<float>(k - centre) / centre);
     for (Index i = 0; i < count; ++i) {
         float* rewards = &boxes.score[i * row_width + max_swerve];
 #pragma GCC unroll 1
         for (int k = 0; k < offsets; ++k) {
-            rewards[k] = agreement(boxes.cells[i][k], boxes.angle[i]) - costs[k];
+            rewards[k] = agreement(boxes.cells[i][k], boxes.angle[i], per_tolerance) - costs[k];
         }
     }
 }
 
-void measure_surroundings(const Boxes& boxes, int count, PerPoint<float>& surroundings) {
+void measure_surroundings(const Boxes& boxes, int count, float per_tolerance, PerPoint<float>& surroundings) {
     for (int i = 0; i < count; ++i) {
         int total = 0;
 #pragma GCC unroll 1
         for (int k = 0; k < offsets; ++k)
-            total += static_cast<int>(agreement(boxes.cells[i][k], boxes.angle[i]) * 64);
+            total += static_cast<int>(agreement(boxes.cells[i][k], boxes.angle[i], per_tolerance) * 64);
         surroundings[i] = static_cast<float>(total) / (64 * offsets);
     }
 }
 
 // Section 5.2. Neighbouring traced points join, across segment pairs and parts, where the step between
 // them is the model's; points in chains of fewer than three are chance.
-void stitch(const Outline& outline, float scale, Trace& result) {
-    const float gap = square(stitch_gap * outline.spacing * scale), faint = 0.1F;
+void stitch(const Outline& outline, float scale, const TraceOptions& options, Trace& result) {
+    const float gap = square(options.stitch_gap * outline.spacing * scale), faint = options.stitch_evidence;
     PerPoint<bool> joins_next;
     for (int i = 0; i < outline.size(); ++i) {
         const int j = outline.next[i];
@@ -105,12 +101,13 @@ std::vector<Point> articulate(const Outline& outline, std::span<const Affine> pa
 }
 
 Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid,
-            std::span<const float> reaches) {
+            const TraceOptions& options) {
     Trace result;
     vectorised([&](auto) {
         const int count = outline.size();
         const Affine to_unit = pose.inverse();
-        const float trust = outline.spacing * trust_per_length;
+        const float trust = outline.spacing * options.trust_per_length,
+                    per_tolerance = 1 / options.angle_tolerance;
         PerPoint<Point> shape;
         PerPoint<float> bend;
         PerPoint<int> path;
@@ -118,17 +115,17 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
         Boxes boxes;
         std::ranges::copy(rest, shape.begin());
         std::fill_n(boxes.score.begin(), count * row_width, -infinity);
-        for (std::size_t round = 0; round < reaches.size(); ++round) {
-            const float step = reaches[round] / centre;
-            sample(outline, shape, pose, grid, step, boxes);
-            if (round == 0) measure_surroundings(boxes, count, result.surroundings);
+        for (std::size_t round = 0; round < options.reaches.size(); ++round) {
+            const float step = options.reaches[round] / centre;
+            sample(outline, shape, pose, grid, step, options, boxes);
+            if (round == 0) measure_surroundings(boxes, count, per_tolerance, result.surroundings);
             // The elastica term: the square of the angle by which the path leaves the model's direction.
             for (int i = 0; i < count; ++i)
-                bend[i] = outline.smooth[i] * bend_cost * square(step / outline.spacing);
+                bend[i] = outline.smooth[i] * options.bend_cost * square(step / outline.spacing);
             best_path({boxes.score.data(), count, row_width}, offsets, bend, path);
             for (int i = 0; i < count; ++i) {
                 const EdgeGrid::Cell cell = boxes.cells[i][path[i]];
-                const float evidence = agreement(cell, boxes.angle[i]);
+                const float evidence = agreement(cell, boxes.angle[i], per_tolerance);
                 const Point normal = boxes.normal[i];
                 float offset = static_cast<float>(path[i] - centre) * step;
                 if (evidence > 0)
@@ -144,7 +141,7 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
             deform(outline, rest, pulls, shape);
         }
         for (int i = 0; i < count; ++i) result.fitted[i] = pose(shape[i]);
-        stitch(outline, pose.scale(), result);
+        stitch(outline, pose.scale(), options, result);
     });
     return result;
 }

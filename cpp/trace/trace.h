@@ -7,6 +7,13 @@
 
 namespace sketchdet {
 
+struct TraceOptions {
+    std::vector<float> reaches; // The boxes' half-widths in the unit frame, one for each round.
+    float angle_tolerance, stray_cost, bend_cost;
+    float trust_per_length;
+    float stitch_gap, stitch_evidence;
+};
+
 // All positions are in working pixels.
 struct Trace {
     PerPoint<Point> fitted;
@@ -21,8 +28,7 @@ struct Trace {
 [[nodiscard]] std::vector<Point> articulate(const Outline& outline, std::span<const Affine> part_maps);
 
 // `rest` is the outline before any deformation, in the unit frame, which `pose` maps to the image.
-// There is one round per entry of `reaches`, which are the boxes' half-widths in the unit frame.
 [[nodiscard]] Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose,
-                          const EdgeGrid& grid, std::span<const float> reaches);
+                          const EdgeGrid& grid, const TraceOptions& options);
 
 } // namespace sketchdet

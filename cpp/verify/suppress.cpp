@@ -1,22 +1,19 @@
 #include "verify/suppress.h"
 
+#include <tuple>
+
 #include "base/simd.h"
 
 namespace sketchdet {
 namespace {
 
-constexpr float same_box = 0.8F; // Boxes with this IoU conflict whatever they traced.
-constexpr float box_weight = 0.4F;
-constexpr float most_shared = 0.6F;    // Of the shared outline plus box_weight times the IoU.
-constexpr std::size_t sample_step = 4; // Points.
-
 // The share of the seen points of `claim` that lie on the outline of `holder`.
-float shared(const Claim& claim, const Claim& holder) {
-    const float reach = std::max(claim.reach, holder.reach);
+float shared(const Claim& claim, const Claim& holder, const SuppressOptions& options) {
+    const float reach = std::max(claim.size, holder.size) * options.same_boundary;
     const Box near{holder.box.x0 - reach, holder.box.y0 - reach, holder.box.x1 + reach,
                    holder.box.y1 + reach};
     int seen = 0, taken = 0;
-    for (std::size_t i = 0; i < claim.traced.size(); i += sample_step) {
+    for (std::size_t i = 0; i < claim.traced.size(); i += options.sample_step) {
         if (!claim.seen[i]) continue;
         ++seen;
         const Point point = claim.traced[i];
@@ -29,21 +26,30 @@ float shared(const Claim& claim, const Claim& holder) {
     return static_cast<float>(taken) / static_cast<float>(std::max(seen, 1));
 }
 
-bool conflicts(const Claim& claim, const Claim& holder) {
+bool conflicts(const Claim& claim, const Claim& holder, const SuppressOptions& options) {
     const float common = intersection(claim.box, holder.box).area();
     if (common <= 0) return false;
     const float overlap = common / (claim.box.area() + holder.box.area() - common);
-    return overlap > same_box || shared(claim, holder) + box_weight * overlap > most_shared;
+    return overlap > options.same_box ||
+           shared(claim, holder, options) + options.box_weight * overlap > options.most_shared;
 }
 
 } // namespace
 
-std::vector<int> suppress(std::span<const Claim> claims) {
+std::vector<int> suppress(std::span<const Claim> claims, const SuppressOptions& options) {
+    std::vector<int> order;
+    for (int i = 0; i < std::ssize(claims); ++i)
+        if (claims[i].log_odds > -infinity) order.push_back(i);
+    std::ranges::sort(order, {}, [&](int i) { return std::tuple(claims[i].group, -claims[i].log_odds, i); });
     return vectorised([&](auto) {
         std::vector<int> kept;
-        for (int i = 0; i < std::ssize(claims); ++i)
-            if (std::ranges::none_of(kept, [&](int k) { return conflicts(claims[i], claims[k]); }))
+        std::size_t group_start = 0;
+        for (const int i : order) {
+            if (!kept.empty() && claims[kept.back()].group != claims[i].group) group_start = kept.size();
+            if (std::ranges::none_of(std::span(kept).subspan(group_start),
+                                     [&](int k) { return conflicts(claims[i], claims[k], options); }))
                 kept.push_back(i);
+        }
         return kept;
     });
 }

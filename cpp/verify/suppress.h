@@ -9,14 +9,21 @@
 
 namespace sketchdet {
 
+struct SuppressOptions {
+    float same_boundary, same_box, box_weight, most_shared;
+    int sample_step;
+};
+
 struct Claim {
+    int group; // Only claims of one group conflict.
+    float log_odds;
     std::span<const Point> traced;
     std::span<const bool> seen;
     Box box;
-    float reach; // Traced points this near are on the same boundary.
+    float size; // The diagonal of the sketch, as it was fitted.
 };
 
-// The indices of the claims that stand. `claims` is ordered best first.
-[[nodiscard]] std::vector<int> suppress(std::span<const Claim> claims);
+// The indices of the claims that stand, by group and then best first. None stands at minus infinity.
+[[nodiscard]] std::vector<int> suppress(std::span<const Claim> claims, const SuppressOptions& options);
 
 } // namespace sketchdet

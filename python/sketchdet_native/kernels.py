@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints
 from .backends import load_backend, thread_count
+from .backends.structs import TensorOptions
 from .detect.effort import EFFORTS
 from .errors import InputError, OptionError
 from .io.photo import PhotoSource, read_photo
@@ -86,7 +87,9 @@ class DistanceTensor:
             farthest = min(max_distance or math.inf, height + width + turn_cost * math.pi / 2, _GREATEST_COST)
             self._units = min(int(_GREATEST_COST / farthest), _FINEST_UNITS_PER_PX)
             turn = min(round(turn_cost * math.pi / orientations * self._units), _GREATEST_COST)
-            options = (height, width, orientations, self._units, turn, max(round(farthest * self._units), 1))
+            options = TensorOptions(
+                height, width, orientations, self._units, turn, max(round(farthest * self._units), 1)
+            )
             rows = _rows(lines, 4)
             costs = np.zeros(len(rows), np.int32)
             self._tensor = load_backend(backend).DistanceTensor(rows, costs, options, thread_count(threads))

@@ -3,6 +3,7 @@
 import numpy as np
 
 import sketchdet_native as sd
+from sketchdet_native.backends import structs, tuning
 from sketchdet_native.detect.stages.weights import DATA, boundary_network
 from tests.rendering import BRACKET, polygon_sketch
 
@@ -28,19 +29,30 @@ def _level(fuzz, core):
     maps = [fuzz.picture(height, width, 4), fuzz.picture((height + 1) // 2, (width + 1) // 2, 4)]
     if fuzz.pick([False, True]):
         maps[0] = boundary_network(core).run(fuzz.picture(2 * height, 2 * width, 4), 1)
-    level = fuzz.call("Level", core.Level, *maps, 2.0, fuzz.threads())
+    level = fuzz.call("find_level", core.find_level, *maps, 2.0, tuning.CONTOURS, fuzz.threads())
+    if fuzz.pick([False, False, True]):
+        lines = np.c_[fuzz.reals(9, 4, spread=60), fuzz.rng.random(9)]
+        level = fuzz.call("level_from_lines", core.level_from_lines, lines, height, width, 2.0)
     assert level.starts[-1] == len(level.edgels)
     assert np.isfinite(level.edgels).all()
-    assert np.isfinite(level.strokes).all()
+    assert np.isfinite(level.lines).all()
     return level
 
 
 def _layers(fuzz, core, count):
     """Layers, and one of them for each of `count` candidates."""
     level, cells_px = _level(fuzz, core), [1.0, 2.0, 2.83, 4.0, 11.3, 500.0]
-    recipes = [(level, fuzz.pick(cells_px), level, fuzz.pick(cells_px)) for _ in range(fuzz.pick([1, 2]))]
-    layers = tuple(fuzz.call("make_layers", core.make_layers, recipes, fuzz.threads()))
+    recipes = [
+        structs.LayerRecipe(level, fuzz.pick(cells_px), level, fuzz.pick(cells_px))
+        for _ in range(fuzz.pick([1, 2]))
+    ]
+    layers = tuple(fuzz.call("make_layers", core.make_layers, recipes, tuning.EDGELETS, fuzz.threads()))
     return layers, fuzz.rng.integers(len(recipes), size=count)
+
+
+def _starts(fuzz, core, count):
+    layers, layer = _layers(fuzz, core, count)
+    return layers, structs.Starts(np.zeros(count, int), layer, _poses(fuzz, count), fuzz.reals(count))
 
 
 def pixels(fuzz, core):
@@ -71,15 +83,20 @@ def network(fuzz, core):
 
 def propose(fuzz, core):
     shape = tuple(fuzz.pick(sizes) for sizes in ([1, 3], [1, 2], [1, 3, 32], [1, 2, 5]))
-    runs = fuzz.reals(*shape, 4, 3, spread=fuzz.pick([3, 30.9])).astype(np.int8)
-    runs[..., 0] %= 12
+    edgelets = fuzz.reals(*shape, 4, 3, spread=fuzz.pick([3, 30.9])).astype(np.int8)
+    edgelets[..., 0] %= 12
     weights = np.full(shape[3], 255 // shape[3], np.uint8)
-    templates = fuzz.call("Templates", core.Templates, runs, weights, fuzz.reals(*shape[:3], 2, 3, spread=30))
-    count = fuzz.pick([0, 1, 3])
-    scans = (*_layers(fuzz, core, count), fuzz.rng.integers(shape[0], size=count), fuzz.reals(count))
+    table = structs.TemplateTable(
+        edgelets, weights, fuzz.reals(*shape[:3], 2, 3, spread=30), fuzz.reals(2, spread=fuzz.pick([1, 400]))
+    )
+    templates, count = fuzz.call("Templates", core.Templates, table), fuzz.pick([0, 1, 3])
+    layers, layer = _layers(fuzz, core, count)
+    scans = structs.Scans(
+        layer * 0, layer, *(fuzz.rng.integers(n, size=count) for n in shape[:2]), fuzz.reals(count)
+    )
     allowed = fuzz.rng.integers(2, size=fuzz.pick([(0, 0), (1, 1), (5, 9)]), dtype=np.uint8)
-    region = (allowed, fuzz.pick([0.01, 8.0]), fuzz.reals(2, spread=fuzz.pick([1, 400])))
-    fuzz.call("Templates.propose", templates.propose, *scans, *region, fuzz.pick([0, 1, 40]), fuzz.threads())
+    where = np.array([fuzz.pick([0, 1, 40])]), structs.Region(allowed, fuzz.pick([0.01, 8.0]))
+    fuzz.call("propose", core.propose, (templates,), layers, scans, *where, tuning.SCAN, fuzz.threads())
 
 
 def match(fuzz, core):
@@ -87,8 +104,11 @@ def match(fuzz, core):
     spread = fuzz.pick([0.001, 0.1, 0.35, 0.7])
     knots = [fuzz.rng.uniform(-spread, spread, (fuzz.pick([2, 3, 6]), 2)) for _ in range(count)]
     links = fuzz.rng.integers(len(parents), size=count), fuzz.rng.integers(count or 1, size=(count // 2, 2))
-    model = fuzz.call("PartModel", core.PartModel, parents, fuzz.reals(len(parents), 2) * 0.7, knots, *links)
-    fuzz.call("PartModel.match", model.match, *_layers(fuzz, core, 2), _poses(fuzz, 2), fuzz.threads())
+    table = structs.PartTable(parents, fuzz.reals(len(parents), 2) * 0.7, knots, *links)
+    model = fuzz.call("PartModel", core.PartModel, table)
+    fuzz.call(
+        "match_parts", core.match_parts, (model,), *_starts(fuzz, core, 2), tuning.MATCH, fuzz.threads()
+    )
 
 
 def trace(fuzz, core):
@@ -98,14 +118,17 @@ def trace(fuzz, core):
     along = np.array([own - 1, own + 1, own - 3, own + 3, own + size // 2])
     along = fuzz.pick([along % size, along.clip(0, size - 1), fuzz.rng.integers(size, size=along.shape)])
     links = np.vstack([along, fuzz.rng.integers(fuzz.pick([1, 3, 16]), size=(2, size))])
-    tables = (links, fuzz.reals(5, size), fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3])))
+    basis = fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3]))
     points, spacing = fuzz.pick([ring, fuzz.reals(size, 2) / 2]), fuzz.pick([0.0002, 0.02, 1.0])
-    outline = fuzz.call("Outline", core.Outline, points, *tables, spacing)
-    verifier = fuzz.call("Verifier", core.Verifier, fuzz.reals(33, 32), fuzz.reals(39, 32), fuzz.reals(33))
-    part_maps = fuzz.pick([None, fuzz.reals(count, links[5].max() + 1, 2, 3)])
-    reaches = fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)])
-    starts = (*_layers(fuzz, core, count), _poses(fuzz, count), fuzz.reals(count), part_maps)
-    fuzz.call("Outline.trace", outline.trace, *starts, reaches, fuzz.pick([None, verifier]), fuzz.threads())
+    table = structs.OutlineTable(points, *links, *fuzz.reals(5, size), basis, spacing)
+    outline = fuzz.call("Outline", core.Outline, table)
+    with np.load(DATA / "verifier_flexible.npz") as data:
+        weights = [fuzz.reals(*data[name].shape) for name in ("point_layer", "whole_layer", "output")]
+    verifier = fuzz.call("Verifier", core.Verifier, *weights)
+    bends = fuzz.pick([None, fuzz.reals(count, links[5].max() + 1, 2, 3)])
+    options = tuning.TRACE._replace(reaches=fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)]))
+    how = bends, verifier, options, fuzz.pick([False, True]), fuzz.threads()
+    fuzz.call("fit", core.fit, (outline,), *_starts(fuzz, core, count), *how)
 
 
 def refine(fuzz, core):
@@ -114,11 +137,13 @@ def refine(fuzz, core):
 
 
 def suppress(fuzz, core):
-    shapes = [(fuzz.pick([0, 1, 6]), fuzz.pick([0, 1, 9])) for _ in range(fuzz.pick([0, 1, 3]))]
-    traced, seen = [fuzz.reals(*shape, 2) for shape in shapes], [fuzz.reals(*shape) > 0 for shape in shapes]
-    count = sum(shape[0] for shape in shapes)
+    count, points = fuzz.pick([0, 1, 9]), fuzz.pick([0, 1, 9])
     boxes = fuzz.reals(count, 4) + np.float32([-0.5, -0.5, 0.5, 0.5])
-    fuzz.call("suppress", core.suppress, traced, seen, boxes, fuzz.reals(count), fuzz.rng.permutation(count))
+    traced, seen = fuzz.reals(count, points, 2), fuzz.reals(count, points) > 0
+    fits = structs.Fits(*[None] * len(structs.Fits._fields))._replace(
+        log_odds=fuzz.reals(count), boxes=boxes, poses=_poses(fuzz, count), traced=traced, seen=seen
+    )
+    fuzz.call("suppress", core.suppress, fits, fuzz.rng.integers(2, size=count), tuning.SUPPRESS)
 
 
 def programmes(fuzz, core):
@@ -127,7 +152,21 @@ def programmes(fuzz, core):
     placements = [fuzz.reals(fuzz.pick([1, 2, 7]), 7) for _ in parents]
     fuzz.call("place_parts", core.place_parts, parents, fuzz.reals(len(parents), 2), placements, 0.7)
     matches = [fuzz.rng.uniform(-3, 3, (fuzz.pick([0, 1, 5, 40]), 5)) for _ in range(fuzz.pick([1, 2, 5]))]
-    fuzz.call("stitch_segment", core.stitch_segment, fuzz.rng.normal(size=(len(matches) + 1, 2)), matches)
+    fuzz.call(
+        "stitch_segment",
+        core.stitch_segment,
+        fuzz.rng.normal(size=(len(matches) + 1, 2)),
+        matches,
+        tuning.MATCH,
+    )
+    chains = [np.abs(fuzz.reals(fuzz.pick([0, 1, 8]), 7, spread=4)) for _ in range(2)]
+    fuzz.call("match_pair", core.match_pair, *chains, tuning.MATCH)
+    pairs = fuzz.reals(3, 3, 2, spread=9), np.abs(fuzz.reals(3, fuzz.pick([0, 1, 9]), 7, spread=9))
+    fuzz.call("vote", core.vote, *pairs, fuzz.reals(2), tuning.MATCH)
+    subsegment = fuzz.rng.uniform(0, 64, 4), fuzz.pick([1, 4, 99]), fuzz.pick([0, 3, 7])
+    fuzz.call(
+        "match_subsegment", core.match_subsegment, fuzz.reals(9, 5, spread=60), *subsegment, tuning.MATCH
+    )
 
 
 def points(fuzz, core):
@@ -139,7 +178,7 @@ def points(fuzz, core):
 
 def tensor(fuzz, core):
     costs = [fuzz.pick([1, 7, 300, 16000]) for _ in range(3)]
-    options = [fuzz.side(), fuzz.side(), fuzz.pick([1, 2, 3, 4, 12, 30]), *costs]
+    options = structs.TensorOptions(fuzz.side(), fuzz.side(), fuzz.pick([1, 2, 3, 4, 12, 30]), *costs)
     lines = fuzz.reals(fuzz.side() - 1, 4, spread=fuzz.pick([2, 20, 130, 9e5])) + fuzz.pick([0, 2, 20])
     own_costs = fuzz.rng.integers(-5, 20000, len(lines)) // fuzz.pick([1, 1000])
     built = fuzz.call("DistanceTensor", core.DistanceTensor, lines, own_costs, options, fuzz.threads())

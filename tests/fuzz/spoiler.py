@@ -73,6 +73,9 @@ class Spoiler:
             return self.pick(STRANGE)
         if isinstance(value, np.ndarray) and value.size and value.ndim:
             return self._spoilt_array(value)
+        if hasattr(value, "_fields"):
+            name = self.pick(value._fields)
+            return value._replace(**{name: self._spoilt(getattr(value, name))})
         if isinstance(value, list | tuple) and value:
             items, at = list(value), self.rng.integers(len(value))
             items[at : at + 1] = self.pick([[], [items[at]] * 2, *[[self._spoilt(items[at])]] * 6])

@@ -10,9 +10,10 @@ import pytest
 
 import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
+from sketchdet_native.backends.structs import Region
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.options import Poses
-from sketchdet_native.detect.stages.search import ANYWHERE, Region, Search
+from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import Model
 from tests.rendering import BRACKET, photo_of, placed, polygon_sketch
@@ -41,19 +42,23 @@ def stages(backend, sketch, photo, scale):
         View(photo, None, (0, 0), scale, core, 1),
         Model(sketch, Poses(None, (-30, 30), True), False, effort, core),
     )
-    search, level = Search(model, view, (60, 500), effort, 1), view.level(0, 1)
-    starts = search.propose(ANYWHERE, 70)
-    striped = search.propose(Region(np.tile(np.uint8([0, 1]), (9, 5)), 40.0), 20)
+    search, level = Chain([model], view, (60, 500), effort, 1), view.level(0, 1)
+    starts = search.propose(np.array([70]))
+    striped = search.propose(np.array([20]), Region(np.tile(np.uint8([0, 1]), (9, 5)), 40.0))
+    drawn = core.level_from_lines(level.lines, 90, 120, 2.0)
     exact = [
         view.picture(0, 2),
         view.picture(2, 2),
         view.boundary_map(1, 1),
         level.edgels,
         level.starts,
-        level.strokes,
+        level.lines,
+        drawn.edgels,
+        drawn.starts,
     ]
-    cues, *fits = model.tracer.trace(search.layers, *starts, None, effort.reaches, None, 1)
-    return [*exact, *starts, *striped], [search.match_parts(starts.take(slice(20))), cues, *fits]
+    search.keep_cues = True
+    fits = search.fit(starts)
+    return [*exact, *starts, *striped], [search.match_parts(starts.take(slice(20))), *fits]
 
 
 @pytest.mark.parametrize(("number", "scale"), [(0, 1.0), (1, 0.71), (2, 1.3)])
@@ -64,8 +69,10 @@ def test_the_backends_agree_at_every_stage(scenes, number, scale):
         np.testing.assert_array_equal(a, b, strict=True)
     for a, b in zip(native[1], python[1], strict=True):
         assert (a.shape, a.dtype) == (b.shape, b.dtype)
-        # Rounding can move a sample into the next cell, which changes that one candidate.
-        assert np.isclose(a, b, rtol=0, atol=0.02).reshape(len(a), -1).all(axis=1).mean() >= 0.85
+        # Rounding can move a sample into the next cell, which changes that one candidate a little.
+        close = np.isclose(a, b, rtol=0, atol=0.02).reshape(len(a), -1)
+        assert close.all(axis=1).mean() >= 0.95
+        assert close.mean() >= 0.98
 
 
 def compare_detections(sketch, photos, **options):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sketchdet_native import kernels
+from sketchdet_native.backends.tuning import MATCH
 
 
 def path_totals(paths, rewards, bend):
@@ -63,7 +64,7 @@ def test_stitching_finds_the_cheapest_chain_to_each_last_match(core, rngs):
                     [*np.array([chain[0][0], middle, chain[-1][1]]).view(float), total / count]
                 )
         matches = [np.c_[some.view(float), cost] for some, cost in zip(lines, costs, strict=True)]
-        found = core.stitch_segment(np.c_[knots.real, knots.imag], matches)
+        found = core.stitch_segment(np.c_[knots.real, knots.imag], matches, MATCH)
         assert len(found) == len(totals)
         assert (np.diff(found[:, 6]) >= 0).all()
         for chains in map(np.array, totals.values()):
@@ -77,7 +78,9 @@ def test_stitching_finds_the_cheapest_chain_to_each_last_match(core, rngs):
 
 
 def test_a_subsegment_without_a_match_leaves_no_chain(core):
-    assert core.stitch_segment([(0, 0), (5, 0), (9, 0)], [np.zeros((0, 5)), [(5, 0, 9, 0, 0.1)]]).shape == (
+    assert core.stitch_segment(
+        [(0, 0), (5, 0), (9, 0)], [np.zeros((0, 5)), [(5, 0, 9, 0, 0.1)]], MATCH
+    ).shape == (
         0,
         7,
     )

@@ -1,8 +1,11 @@
 """Suppression, against its rule applied to one pair of claims at a time."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
+
+from sketchdet_native.backends.tuning import SUPPRESS
 
 
 class Claim(NamedTuple):
@@ -24,21 +27,19 @@ def conflicts(claim, holder):
 def test_a_claim_stands_unless_a_better_standing_one_explains_it(core, rngs):
     dropped = stood = 0
     for rng in rngs:
-        traced = []
-        for size in rng.integers(5, 60, 2):
-            circle = np.exp(2j * np.pi * np.arange(size) / size)[:, None].view(float)
-            traced.append(circle * rng.uniform(8, 12, (7, 1, 1)) + rng.normal(0, 6, (7, 1, 2)))
-        seen = [rng.random(group.shape[:2]) < rng.random() for group in traced]
-        claims = [
-            Claim(points, flags, np.r_[points.min(axis=0), points.max(axis=0)], rng.uniform(0.5, 4))
-            for group, own in zip(traced, seen, strict=True)
-            for points, flags in zip(group, own, strict=True)
-        ]
-        order, expected = rng.permutation(len(claims))[:12], []
+        count, size = 14, rng.integers(5, 60)
+        circle = np.exp(2j * np.pi * np.arange(size) / size)[:, None].view(float)
+        traced = circle * rng.uniform(8, 12, (count, 1, 1)) + rng.normal(0, 5, (count, 1, 2))
+        seen, boxes = rng.random((count, size)) < rng.random(), np.c_[traced.min(axis=1), traced.max(axis=1)]
+        reaches, groups = rng.uniform(0.5, 4, count), rng.integers(2, size=count)
+        log_odds = np.r_[rng.normal(size=count - 2), -np.inf, -np.inf]
+        claims = list(map(Claim, traced, seen, boxes, reaches))
+        order, expected = sorted(range(count - 2), key=lambda k: (groups[k], -log_odds[k])), []
         for k in order:
-            if not any(conflicts(claims[k], claims[holder]) for holder in expected):
+            if not any(groups[k] == groups[held] and conflicts(claims[k], claims[held]) for held in expected):
                 expected.append(k)
-        _, _, boxes, reaches = zip(*claims, strict=True)
-        assert core.suppress(traced, seen, np.array(boxes), np.array(reaches), order).tolist() == expected
+        poses = np.eye(2, 3) * (reaches / SUPPRESS.same_boundary)[:, None, None]
+        fits = SimpleNamespace(log_odds=log_odds, boxes=boxes, poses=poses, traced=traced, seen=seen)
+        assert core.suppress(fits, groups, SUPPRESS).tolist() == expected
         dropped, stood = dropped + len(order) - len(expected), stood + len(expected)
     assert min(dropped, stood) > 50

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sketchdet_native import kernels
+from sketchdet_native.backends.structs import TensorOptions
 
 
 def random_lines(rng, count, height, width, orientations, margin):
@@ -40,7 +41,9 @@ def test_a_distance_is_the_least_over_all_line_pixels(core, rngs):
             for px, py in pixels_of(line):
                 if 0 <= px < width and 0 <= py < height:
                     expected = np.minimum(expected, cost + step * (abs(x - px) + abs(y - py)) + turn * turns)
-        tensor = core.DistanceTensor(lines, costs, (height, width, orientations, step, turn, most), 2)
+        tensor = core.DistanceTensor(
+            lines, costs, TensorOptions(height, width, orientations, step, turn, most), 2
+        )
         np.testing.assert_array_equal(tensor.distances(), expected)
 
 
@@ -49,7 +52,9 @@ def test_a_line_costs_the_mean_distance_along_it(core, rngs):
     for rng in rngs:
         height, width, orientations = *rng.integers(15, 50, 2).tolist(), int(rng.choice([2, 7, 10, 30]))
         edges, _ = random_lines(rng, 5, height, width, orientations, margin=0)
-        tensor = core.DistanceTensor(edges, np.zeros(5), (height, width, orientations, 3, 5, 99), 1)
+        tensor = core.DistanceTensor(
+            edges, np.zeros(5), TensorOptions(height, width, orientations, 3, 5, 99), 1
+        )
         distances = tensor.distances()
         lines, bins = random_lines(rng, 20, height, width, orientations, margin=0)
         for ends, b, cost in zip(lines.reshape(-1, 2, 2), bins, tensor.line_costs(lines), strict=True):

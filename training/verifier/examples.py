@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sketchdet_native.backends import _core
 from sketchdet_native.detect.effort import EFFORTS, Effort
 from sketchdet_native.detect.options import Poses
+from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.own_edges import LOGIT_GAIN
-from sketchdet_native.detect.stages.search import ANYWHERE, Search
 from sketchdet_native.detect.stages.tiles import whole_scale
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import Model
@@ -39,20 +39,19 @@ class Examples:
     weight: NDArray[np.float32]
 
 
-def _labelled_fits(rng: Generator, search: Search, planted: Planted | None) -> list[NDArray[np.generic]]:
-    view, model = search.view, search.model
+def _labelled_fits(rng: Generator, search: Chain, planted: Planted | None) -> list[NDArray[np.generic]]:
+    view, model = search.view, search.models[0]
+    search.keep_cues = True
 
     def fits(starts, part_maps):
-        cues, boxes, *_ = model.tracer.trace(search.layers, *starts, part_maps, search.reaches, None, 1)
-        points = cues[:, :-WHOLE_CUES].reshape(len(cues), POINT_CUES, len(model.layout.outline.points))
-        boxes = boxes.clip(0, (view.width, view.height) * 2) / view.scale
-        overlap = np.zeros(len(cues)) if planted is None else box_iou(boxes, planted.box)[:, 0]
-        promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * cues[
-            :, -WHOLE_CUES
-        ]
-        return points, cues[:, -WHOLE_CUES:], overlap, promise
+        found = search.fit(starts, part_maps)
+        points, whole = found.point_cues, found.whole_cues
+        boxes = found.boxes.clip(0, (view.width, view.height) * 2) / view.scale
+        overlap = np.zeros(len(whole)) if planted is None else box_iou(boxes, planted.box)[:, 0]
+        promise = (points[:, EVIDENCE] - 0.3 * points[:, SURROUNDINGS]).mean(axis=1) + 0.03 * whole[:, 0]
+        return points, whole, overlap, promise
 
-    proposals = search.propose(ANYWHERE, 40)
+    proposals = search.propose(np.array([40]))
     columns = fits(proposals, None)
     if not model.rigid:
         best = proposals.take(np.argsort(-columns[3])[[0, 2, 5]]) if len(columns[3]) > 5 else proposals
@@ -114,7 +113,7 @@ def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
         if all(p.kind != absent for p in objects):
             jobs.append((models[absent, styles[0]], None))
         searches += (
-            _labelled_fits(rng, Search(model, view, (diagonal / 10, diagonal), effort, 1), p)
+            _labelled_fits(rng, Chain([model], view, (diagonal / 10, diagonal), effort, 1), p)
             for model, p in jobs
         )
     return Examples(*map(np.concatenate, zip(*searches, strict=True)))

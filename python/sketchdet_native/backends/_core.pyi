@@ -7,9 +7,24 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from ..arrays import Bytes, Flags, Floats, Ints
+from ..arrays import Bytes, Floats, Ints
+from .structs import (
+    Fits,
+    LayerRecipe,
+    OutlineTable,
+    PartTable,
+    Region,
+    Scans,
+    Starts,
+    TemplateTable,
+    TensorOptions,
+)
+from .tuning import ContourOptions, EdgeletOptions, MatchOptions, ScanOptions, SuppressOptions, TraceOptions
 
 def instruction_set() -> str: ...
+def set_time_limit(seconds: float | None, /) -> None:
+    """After so long from now, the calling thread's kernels raise `TimeoutError`. None lifts the limit."""
+
 def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Bytes: ...
 def halve(picture: Bytes, threads: int, /) -> Bytes: ...
 
@@ -18,73 +33,87 @@ class Network:
     def run(self, picture: Bytes, threads: int, /) -> Bytes: ...
 
 class Level:
-    def __init__(self, fine: Bytes, coarse: Bytes, edge_px: float, threads: int, /) -> None: ...
     @property
     def edgels(self) -> Floats:
         """Rows of x, y, the normal, strength and angle, contour by contour."""
     @property
     def starts(self) -> Ints: ...
     @property
-    def strokes(self) -> Floats:
+    def lines(self) -> Floats:
         """Rows of x0, y0, x1, y1 and strength."""
+
+def find_level(
+    fine: Bytes, coarse: Bytes, edge_px: float, options: ContourOptions, threads: int, /
+) -> Level: ...
+def level_from_lines(lines: Floats, height: int, width: int, edge_px: float, /) -> Level: ...
 
 class Layer: ...
 
-def make_layers(recipes: Sequence[tuple[Level, float, Level, float]], threads: int, /) -> list[Layer]:
-    """Each recipe is the level and cell size for proposing, then those for tracing."""
+def make_layers(recipes: Sequence[LayerRecipe], options: EdgeletOptions, threads: int, /) -> list[Layer]: ...
 
 class Templates:
-    def __init__(self, runs: Ints, weights: Bytes, to_cells: Floats, /) -> None: ...
-    def propose(
-        self,
-        layers: tuple[Layer, ...],
-        layer: Ints,
-        size: Ints,
-        bonus: Floats,
-        allowed: Bytes,
-        allowed_cell_px: float,
-        origin: ArrayLike,
-        count: int,
-        threads: int,
-        /,
-    ) -> tuple[Ints, Floats, Floats]:
-        """Scans each `layer[k]` at `size[k]`. Gives the proposals' layers, poses and scores."""
+    def __init__(self, table: TemplateTable, /) -> None: ...
 
 class PartModel:
-    def __init__(
-        self, parents: Ints, joints: Floats, knots: Sequence[Floats], owners: Ints, pairs: Ints, /
-    ) -> None: ...
-    def match(self, layers: tuple[Layer, ...], layer: Ints, poses: Floats, threads: int, /) -> Floats:
-        """Per pose and part, a map within the unit frame."""
+    def __init__(self, table: PartTable, /) -> None: ...
+
+class Outline:
+    def __init__(self, table: OutlineTable, /) -> None: ...
 
 class Verifier:
     def __init__(self, point_layer: Floats, whole_layer: Floats, output: Floats, /) -> None: ...
 
-class Outline:
-    def __init__(
-        self, points: Floats, links: Ints, traits: Floats, basis: Floats, spacing: float, /
-    ) -> None: ...
-    def trace(
-        self,
-        layers: tuple[Layer, ...],
-        layer: Ints,
-        poses: Floats,
-        proposal_scores: Floats,
-        part_maps: Floats | None,
-        reaches: ArrayLike,
-        verifier: Verifier | None,
-        threads: int,
-        /,
-    ) -> tuple[Floats, Floats, Floats, Floats, Floats, Flags]:
-        """The columns of `Candidates`. Without a verifier, each fit's cues stand in for its log odds."""
+def propose(
+    sketches: tuple[Templates, ...],
+    layers: tuple[Layer, ...],
+    scans: Scans,
+    counts: Ints,
+    region: Region,
+    options: ScanOptions,
+    threads: int,
+    /,
+) -> Starts:
+    """For each sketch k in turn, its best `counts[k]` poses, best first."""
 
-def suppress(
-    traced: Sequence[Floats], seen: Sequence[Flags], boxes: Floats, reaches: Floats, order: Ints, /
-) -> Ints: ...
+def match_parts(
+    sketches: tuple[PartModel, ...],
+    layers: tuple[Layer, ...],
+    starts: Starts,
+    options: MatchOptions,
+    threads: int,
+    /,
+) -> Floats:
+    """The bends: for each start and part, a map within the unit frame."""
+
+def fit(
+    sketches: tuple[Outline, ...],
+    layers: tuple[Layer, ...],
+    starts: Starts,
+    bends: Floats | None,
+    verifier: Verifier,
+    options: TraceOptions,
+    keep_cues: bool,
+    threads: int,
+    /,
+) -> Fits: ...
+def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
+    """The fits that no better one of their group explains away, by group and then best first."""
+
 def refine_poses(photo: Bytes, samples: Floats, poses: Floats, threads: int, /) -> Floats: ...
 def fit_lines(points: ArrayLike, tolerance: float, /) -> Ints: ...
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints: ...
-def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], /) -> Floats:
+def match_subsegment(
+    lines: ArrayLike, expected: ArrayLike, reach: int, turns: int, options: MatchOptions, /
+) -> Floats:
+    """Among lines with their strengths, in a window's cells. Gives matches, cheapest first."""
+
+def match_pair(first: ArrayLike, second: ArrayLike, options: MatchOptions, /) -> Floats:
+    """Joins the chains of two segments. Gives rows of the three control points and the cost."""
+
+def vote(models: ArrayLike, matches: ArrayLike, joint: ArrayLike, options: MatchOptions, /) -> Floats:
+    """A part's maps, from each pair's control points in the sketch and its rows from `match_pair`."""
+
+def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], options: MatchOptions, /) -> Floats:
     """Matches are rows of x0, y0, x1, y1 and cost. Chains are rows of start, middle, end and cost."""
 
 def place_parts(
@@ -93,8 +122,9 @@ def place_parts(
     """Placements are rows of a flattened map and its cost."""
 
 class DistanceTensor:
-    def __init__(self, lines: ArrayLike, costs: ArrayLike, options: Sequence[int], threads: int, /) -> None:
-        """`options` is height, width, orientations, step cost, turn cost and greatest cost."""
+    def __init__(
+        self, lines: ArrayLike, costs: ArrayLike, options: TensorOptions, threads: int, /
+    ) -> None: ...
     def distances(self) -> Ints: ...
     def line_costs(self, lines: ArrayLike, /) -> Floats: ...
 

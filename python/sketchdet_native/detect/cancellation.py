@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..backends import Kernels
+
 
 class CancelledError(Exception):
     pass
@@ -36,6 +38,19 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         yield
     finally:
         _limits.deadline = outer
+
+
+@contextmanager
+def within_kernels(kernels: Kernels) -> Iterator[None]:
+    """Hands the calling thread's time limit to the kernels, which check it between their tasks."""
+    if _limits.deadline is None:
+        yield
+        return
+    kernels.set_time_limit(_limits.deadline - time.monotonic())
+    try:
+        yield
+    finally:
+        kernels.set_time_limit(None)
 
 
 def checkpoint() -> None:

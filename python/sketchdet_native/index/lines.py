@@ -37,7 +37,7 @@ def find_lines(photo: Bytes, kernels: Kernels) -> bytes:
     scale = whole_scale(height, width, EFFORTS["balanced"])
     view, rows = View(photo, None, (0, 0), scale, kernels, 1), []
     for level in range(LEVELS):
-        strokes = view.level(level, 1).strokes
+        strokes = view.level(level, 1).lines
         ends = strokes[:, :4] * (EDGE_PX * 2**level / scale)
         rows.append(np.c_[ends, strokes[:, 4], np.full(len(ends), level)])
     lines = np.concatenate(rows)

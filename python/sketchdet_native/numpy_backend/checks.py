@@ -26,6 +26,12 @@ def checked(values: ArrayLike, shape: tuple[int, ...], name: str, dtype: DTypeLi
     return array
 
 
+def checked_indices(values: ArrayLike, count: int, end: int, name: str) -> Array:
+    indices = checked(values, (count,), name, np.int32)
+    require(((indices >= 0) & (indices < end)).all(), f"{name}: out of range")
+    return indices
+
+
 def checked_points(values: ArrayLike, name: str, count: int = ANY) -> Points:
     return as_points(checked(values, (count, 2), name))
 

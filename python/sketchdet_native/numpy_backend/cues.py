@@ -27,7 +27,7 @@ from .geometry import (
     unit,
     within,
 )
-from .outline import SampledOutline
+from .outline import Outline
 from .trace import Trace
 
 CROSSING_ANGLE = 0.6
@@ -50,7 +50,7 @@ class Refit(NamedTuple):
     parts: Maps
 
 
-def refit(outline: SampledOutline, trace: Trace, mirrored: Array) -> Refit:
+def refit(outline: Outline, trace: Trace, mirrored: Array) -> Refit:
     """Fits are made without the mirror and near the origin, where floats are dense."""
     side, first = single(np.where(mirrored, -1, 1))[:, None], trace.fitted[:, :1]
     source = point(side * outline.points.real, outline.points.imag)[:, None]
@@ -77,7 +77,7 @@ def _group_means(values: Array, group: Array) -> Array:
     return np.asarray(means[:, group])
 
 
-def _contour_cues(outline: SampledOutline, trace: Trace, grids: Grids, scale: Array) -> Cues:
+def _contour_cues(outline: Outline, trace: Trace, grids: Grids, scale: Array) -> Cues:
     """An object's boundary is a few long contours that end where the outline leaves them."""
     _, owner, length_px = grids.edgels(trace.cells)
     met = trace.evidence > 0
@@ -86,7 +86,7 @@ def _contour_cues(outline: SampledOutline, trace: Trace, grids: Grids, scale: Ar
     return {"contour_length": _at_most_one(used), "contour_share": _at_most_one(used * scale / length_px)}
 
 
-def _evidence_cues(outline: SampledOutline, own: Array) -> Cues:
+def _evidence_cues(outline: Outline, own: Array) -> Cues:
     near = (own[:, outline.previous] + own + own[:, outline.next]) / 3
     return {
         "evidence": own,
@@ -112,7 +112,7 @@ def _clutter_cues(trace: Trace, grids: Grids, inward: Points, angle: Array) -> C
     }
 
 
-def _shape_cues(outline: SampledOutline, trace: Trace, fit: Refit, grids: Grids) -> Cues:
+def _shape_cues(outline: Outline, trace: Trace, fit: Refit, grids: Grids) -> Cues:
     pose, at = fit.similarity[:, None], trace.traced
     scale, side = scale_of(pose), single(np.where(determinant(pose) < 0, -1, 1))
     tangent, expected = outline.tangents(trace.fitted), linear(pose, outline.tangents(outline.points))
@@ -134,7 +134,7 @@ def _shape_cues(outline: SampledOutline, trace: Trace, fit: Refit, grids: Grids)
     return {name: _at_most_one(e) for name, e in errors.items()} | _clutter_cues(trace, grids, inward, angle)
 
 
-def _sketch_cues(outline: SampledOutline) -> Cues:
+def _sketch_cues(outline: Outline) -> Cues:
     return {
         "convexity": outline.turning * outline.inward * 0.4,
         "curvature": np.abs(outline.turning) * 0.4,
@@ -156,7 +156,7 @@ def _unoccluded(evidence: Array) -> Array:
 
 
 def describe(
-    outline: SampledOutline, trace: Trace, fit: Refit, grids: Grids, proposal: Array
+    outline: Outline, trace: Trace, fit: Refit, grids: Grids, proposal: Array
 ) -> tuple[Array, Array]:
     """The cues of the points as (candidate, cue, point), and those of the whole as (candidate, cue)."""
     scale = scale_of(fit.similarity)

@@ -2,17 +2,13 @@
 
 import numpy as np
 
+from ..backends.tuning import ContourOptions
 from .geometry import Array, cross, dot, norm2, single
 from .ragged import means
 from .thin import Edgels
 
-WORST_LINK = 1.3
-FAINTEST_PEAK = 0.12
-HALF_SALIENT_EDGELS = 2
-SHARED_STRENGTH = 0.3
 
-
-def _links(edgels: Edgels, pixel: Array, height: int, width: int) -> Array:
+def _links(edgels: Edgels, pixel: Array, height: int, width: int, options: ContourOptions) -> Array:
     """The neighbour behind and ahead that continues each edgel most smoothly, if that is mutual, or -1."""
     own = np.arange(len(pixel))
     at_pixel = np.full(height * width, -1)
@@ -30,9 +26,11 @@ def _links(edgels: Edgels, pixel: Array, height: int, width: int) -> Array:
     costs[edgel, (cross(normal, step) > 0).astype(int), slot] = (
         0.5 * (np.abs(dot(step, normal)) + np.abs(dot(step, next_normal)))
         + np.abs(cross(normal, next_normal))
-        + 0.2 * norm2(step)
+        + options.link_length_cost * norm2(step)
     )
-    wishes = np.where(costs.min(axis=2) < WORST_LINK, neighbours[own[:, None], costs.argmin(axis=2)], -1)
+    wishes = np.where(
+        costs.min(axis=2) < options.worst_link, neighbours[own[:, None], costs.argmin(axis=2)], -1
+    )
     return np.where((wishes[wishes] == own[:, None, None]).any(axis=2), wishes, -1)
 
 
@@ -55,15 +53,19 @@ def _chains(links: list[list[int]]) -> list[list[int]]:
     return chains
 
 
-def group(edgels: Edgels, pixel: Array, height: int, width: int) -> tuple[Edgels, Array]:
+def group(
+    edgels: Edgels, pixel: Array, height: int, width: int, options: ContourOptions
+) -> tuple[Edgels, Array]:
     """The edgels contour by contour, and the length of each contour."""
-    strong = (edgels.strength >= FAINTEST_PEAK).tolist()
-    chains = _chains(_links(edgels, pixel, height, width).tolist())
+    strong = (edgels.strength >= options.high_threshold).tolist()
+    chains = _chains(_links(edgels, pixel, height, width, options).tolist())
     chains = [chain for chain in chains if len(chain) >= 3 and any(strong[k] for k in chain)]
     order = np.array([k for chain in chains for k in chain], int)
     lengths = np.array([len(chain) for chain in chains], int)
     kept = Edgels(*(values[order] for values in edgels))
-    salience = single(lengths) / single(lengths + HALF_SALIENT_EDGELS)
+    salience = single(lengths) / single(lengths + options.half_salient_edgels)
     mean = means(kept.strength, lengths).repeat(lengths)
-    strength = np.sqrt(kept.strength + SHARED_STRENGTH * (mean - kept.strength)) * salience.repeat(lengths)
+    strength = np.sqrt(kept.strength + options.shared_strength * (mean - kept.strength)) * salience.repeat(
+        lengths
+    )
     return kept._replace(strength=strength), lengths

@@ -1,32 +1,56 @@
 """What the search needs of a picture for half an octave of object sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Ints
-from .checks import MAX_COORDINATE, checked, require
-from .contours import Level
+from ..backends.structs import LayerRecipe, Starts
+from ..backends.tuning import EdgeletOptions
+from .checks import MAX_COORDINATE, checked, checked_indices, checked_poses, require
+from .deadline import checkpoint
 from .edge_grid import EdgeGrid
-from .run_maps import RunMaps
+from .edgelet_maps import EdgeletMaps
 
 
 @dataclass(frozen=True)
 class Layer:
-    runs: RunMaps
+    edgelets: EdgeletMaps
     grid: EdgeGrid
 
 
-def make_layers(recipes: Sequence[tuple[Level, float, Level, float]], threads: int, /) -> list[Layer]:
+def make_layers(recipes: Sequence[LayerRecipe], options: EdgeletOptions, threads: int, /) -> list[Layer]:
+    layers = []
     for recipe in recipes:
-        for level, cell_px in (recipe[:2], recipe[2:]):
-            require(level.edge_px / 2 <= cell_px <= MAX_COORDINATE, "a cell size is out of range")
-    return [Layer(RunMaps(*recipe[:2]), EdgeGrid(*recipe[2:])) for recipe in recipes]
+        checkpoint()
+        require(
+            recipe.scan_level.edge_px / 2 <= recipe.scan_cell_px <= MAX_COORDINATE,
+            "scan_cell_px: out of range",
+        )
+        require(
+            recipe.trace_level.edge_px / 2 <= recipe.trace_cell_px <= MAX_COORDINATE,
+            "trace_cell_px: out of range",
+        )
+        edgelets = EdgeletMaps(recipe.scan_level, recipe.scan_cell_px, options)
+        layers.append(Layer(edgelets, EdgeGrid(recipe.trace_level, recipe.trace_cell_px)))
+    return layers
 
 
-def layers_of(layers: Sequence[Layer], which: Ints, count: int) -> list[Layer]:
-    """The layer of each of `count` candidates."""
-    indices = checked(which, (count,), "layer", np.int32)
-    require(((indices >= 0) & (indices < len(layers))).all(), "layer: out of range")
-    return [layers[index] for index in indices]
+def checked_starts(starts: Starts, sketches: int, layers: int) -> Starts:
+    poses = checked_poses(starts.poses)
+    return Starts(
+        checked_indices(starts.sketch, len(poses), sketches, "sketch"),
+        checked_indices(starts.layer, len(poses), layers, "layer"),
+        poses,
+        checked(starts.scores, (len(poses),), "scores"),
+    )
+
+
+def batches(starts: Starts, most: int) -> Iterator[tuple[int, Ints]]:
+    """A sketch, and the rows of some of its starts."""
+    for sketch in np.unique(starts.sketch).tolist():
+        rows = np.flatnonzero(starts.sketch == sketch)
+        for first in range(0, len(rows), most):
+            checkpoint()
+            yield sketch, rows[first : first + most]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .checks import checked, checked_points, require
+from ..backends.structs import OutlineTable
+from .checks import checked, checked_indices, checked_points, require
 from .geometry import Maps, Points, apply
 
 MODES = 32
@@ -11,20 +11,25 @@ MAX_POINTS = 256
 MAX_PARTS = 16
 
 
-class SampledOutline:
-    def __init__(self, points: Floats, links: Ints, traits: Floats, basis: Floats, spacing: float, /) -> None:
-        self.points = checked_points(points, "points")
-        self.count, self.spacing = len(self.points), np.float32(spacing)
-        fits = 4 <= self.count <= MAX_POINTS and 1e-4 < spacing <= 1
-        require(fits, "the outline's size or spacing is out of range")
-        links = checked(links, (7, self.count), "links", np.int32)
-        fits = links.min() >= 0 and links[:5].max() < self.count and links[5:].max() < MAX_PARTS
-        require(fits, "links: out of range")
-        self.previous, self.next, self.far_previous, self.far_next, self.facing = links[:5]
-        self.part, self.direction = links[5:]
-        traits = checked(traits, (5, self.count), "traits")
-        self.weight, self.inward, self.smooth, self.turning, self.width = traits
-        self.basis = checked(basis, (self.count, 2, MODES), "basis")
+class Outline:
+    def __init__(self, table: OutlineTable, /) -> None:
+        self.points = checked_points(table.points, "points")
+        count = self.count = len(self.points)
+        require(4 <= count <= MAX_POINTS, "points: too few or too many")
+        self.previous, self.next, self.far_previous, self.far_next, self.facing = (
+            checked_indices(getattr(table, name), count, count, name)
+            for name in ("previous", "next", "far_previous", "far_next", "facing")
+        )
+        self.part, self.direction = (
+            checked_indices(getattr(table, name), count, MAX_PARTS, name) for name in ("part", "direction")
+        )
+        self.weight, self.inward, self.smooth, self.turning, self.width = (
+            checked(getattr(table, name), (count,), name)
+            for name in ("weight", "inward", "smooth", "turning", "width")
+        )
+        self.basis = checked(table.basis, (count, 2, MODES), "basis")
+        require(1e-4 <= table.spacing <= 1, "spacing: out of range")
+        self.spacing = np.float32(table.spacing)
         self.parts = int(self.part.max()) + 1
 
     def tangents(self, shape: Points) -> Points:

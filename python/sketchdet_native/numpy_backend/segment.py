@@ -10,13 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from ..backends.tuning import MatchOptions
 from .checks import ANY, checked, checked_points, require
 from .geometry import PI, Array, Points, as_pairs, as_points, midpoint, norm, norm2, turn, within
 from .subsegment import LineMatches
-
-JOIN_WEIGHT = 0.25
-GAP_UNIT = 4  # Cells.
-MAX_GAP = 3.5
 
 
 class Chains(NamedTuple):
@@ -33,16 +30,16 @@ def _saturate(x: Array) -> Array:
     return 1 - 1 / (1 + x * (1 + x * (0.5 + x * 0.25)))
 
 
-def gap_cost(end: Points, start: Points, scale: Array | float) -> Array:
-    return _saturate(norm2(start - end) / (GAP_UNIT * scale) ** 2)
+def gap_cost(end: Points, start: Points, scale: Array | float, options: MatchOptions) -> Array:
+    return _saturate(norm2(start - end) / (options.gap_unit * scale) ** 2)
 
 
-def may_join(centre: Points, other: Points) -> Array:
+def may_join(centre: Points, other: Points, options: MatchOptions) -> Array:
     x, y = centre.real, centre.imag
-    return within(other, x - MAX_GAP, y - MAX_GAP, x + MAX_GAP, y + MAX_GAP)
+    return within(other, x - options.max_gap, y - options.max_gap, x + options.max_gap, y + options.max_gap)
 
 
-def _join_costs(knots: Points, matches: LineMatches) -> Array:
+def _join_costs(knots: Points, matches: LineMatches, options: MatchOptions) -> Array:
     """Equations 2 to 5, as (window, join, match after, match before)."""
     a_start, a_end = matches.start[:, :-1, None], matches.end[:, :-1, None]
     b_start, b_end = matches.start[:, 1:, :, None], matches.end[:, 1:, :, None]
@@ -55,16 +52,16 @@ def _join_costs(knots: Points, matches: LineMatches) -> Array:
     before = turn(u, chord) - turn(model_a, model_a + model_b)
     after = turn(chord, v) - turn(model_a + model_b, model_b)
     elastica = np.minimum(_saturate(4 * (before**2 + after**2 - before * after)), 0.5)
-    costs = scale + angle + gap_cost(a_end, b_start, (scale_a + scale_b) / 2) + elastica
-    return np.where(may_join(b_start, a_end), JOIN_WEIGHT * costs, np.inf)
+    costs = scale + angle + gap_cost(a_end, b_start, (scale_a + scale_b) / 2, options) + elastica
+    return np.where(may_join(b_start, a_end, options), options.join_weight * costs, np.inf)
 
 
-def match_segment(knots: Points, matches: LineMatches) -> Chains:
+def match_segment(knots: Points, matches: LineMatches, options: MatchOptions) -> Chains:
     """For each match of the last subsegment, the cheapest chain that ends in it, as (window, chain)."""
     starts, ends, costs = (values.swapaxes(0, 1) for values in matches)
     count, window = len(costs), np.arange(len(matches.cost))[:, None]
     start, middle, cost = starts[0], midpoint(starts[0], ends[0]), costs[0]
-    for i, joins in enumerate(_join_costs(knots, matches).swapaxes(0, 1), 1):
+    for i, joins in enumerate(_join_costs(knots, matches, options).swapaxes(0, 1), 1):
         totals = cost[:, None] + costs[i][:, :, None] + joins
         chosen = window, totals.argmin(axis=2)
         start, middle, cost = start[chosen], middle[chosen], totals.min(axis=2)
@@ -82,7 +79,7 @@ def checked_knots(values: ArrayLike) -> Points:
     return knots
 
 
-def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], /) -> Floats:
+def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], options: MatchOptions, /) -> Floats:
     points = checked_knots(knots)
     require(len(matches) + 1 == len(points), "matches: each subsegment needs one array")
     given = [checked(some, (ANY, 5), "matches") for some in matches]
@@ -91,5 +88,5 @@ def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], /) -> Floats:
         own[: len(some)] = some
     lines = LineMatches(as_points(rows[..., :2]), as_points(rows[..., 2:4]), rows[..., 4])
     require((norm(lines.end - lines.start) > 1e-5).all(), "matches: one has no length")
-    *places, cost = (values[0] for values in match_segment(points, lines))
+    *places, cost = (values[0] for values in match_segment(points, lines, options))
     return np.asarray(np.column_stack([*map(as_pairs, places), cost])[cost < np.inf])

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..backends.tuning import MatchOptions
 from .geometry import PI, Array, Points, midpoint, point, single, whole
 from .tensor import Tensors, swapped_if
 
-WORST_COST = 850  # Thousandths.
 MOST_MATCHES = 12
 SIDE = 24  # Of the searched square, in cells.
 BLOCK = 3  # Each block of cells gives one match, which suppresses the non-minima.
-MOST_TURNS = 3
-LENGTH_STEP = np.float32(1.3)
+MOST_TURNS = 7  # What the four bits of a key can hold.
 
 
 class LineMatches(NamedTuple):
@@ -23,7 +22,15 @@ class LineMatches(NamedTuple):
     cost: Array
 
 
-def _keys(tensors: Tensors, centre: Points, arms: Points, bins: Array, turn: int, reach: Array) -> Array:
+def _keys(
+    tensors: Tensors,
+    centre: Points,
+    arms: Points,
+    bins: Array,
+    turn: int,
+    reach: Array,
+    options: MatchOptions,
+) -> Array:
     """At one turn, each cell's cost in thousandths above the turn and cell, as (subsegment, y, x, window)."""
     shallow, window_cells = tensors.shallow[bins], tensors.options.height
     y, x = np.ogrid[:SIDE, :SIDE]
@@ -40,28 +47,34 @@ def _keys(tensors: Tensors, centre: Points, arms: Points, bins: Array, turn: int
         bins, first - 1, behind * valid, every
     )
     per_sum = 1000 / single(tensors.options.max_cost * (2 * half + 1))
-    extra = np.where(valid, ((dx**2 + dy**2) * (240 // reach) >> 4) + 15 * abs(turn), WORST_COST)
+    extra = np.where(
+        valid,
+        ((dx**2 + dy**2) * (options.stray_cost // reach) >> 4) + options.turn_cost * abs(turn),
+        options.worst_cost,
+    )
     costs = whole(single(sums) * (per_sum * valid)[..., None]) + whole(extra)[..., None]
     return np.asarray(costs << 14 | whole((turn + MOST_TURNS) << 10 | y << 5 | x)[..., None])
 
 
 def match_subsegments(
-    tensors: Tensors, start: Points, end: Points, reach: Array, turns: Array
+    tensors: Tensors, start: Points, end: Points, reach: Array, turns: Array, options: MatchOptions
 ) -> LineMatches:
     """Looks within `reach` cells of each expected line and `turns` orientation bins of its direction."""
-    options, windows = tensors.options, tensors.distances.shape[-1]
+    window_options, windows = tensors.options, tensors.distances.shape[-1]
     middle, bins = midpoint(start, end), tensors.orientation_of(end - start)
-    centre = point(*np.floor([middle.real, middle.imag]).clip(0, options.height - 1))
-    angles = (single(np.arange(-MOST_TURNS, MOST_TURNS + 1)) * PI / options.orientations).astype(float)
+    centre = point(*np.floor([middle.real, middle.imag]).clip(0, window_options.height - 1))
+    angles = (single(np.arange(-MOST_TURNS, MOST_TURNS + 1)) * PI / window_options.orientations).astype(float)
     half = (end - middle)[:, None]
     arms = half * single(np.cos(angles)) + 1j * half * single(np.sin(angles))
     reach = np.minimum(reach, SIDE // 2 - 1)
 
-    keys = np.full((len(start), SIDE, SIDE, windows), WORST_COST << 14, np.int32)
-    for turn in range(-MOST_TURNS, MOST_TURNS + 1):
+    keys = np.full((len(start), SIDE, SIDE, windows), options.worst_cost << 14, np.int32)
+    for turn in range(-turns.max(initial=0), turns.max(initial=0) + 1):
         own = np.flatnonzero(turns >= abs(turn))
-        each, turned = own[:, None, None], (bins + turn) % options.orientations
-        found = _keys(tensors, centre[each], arms[each, turn + MOST_TURNS], turned[each], turn, reach[each])
+        each, turned = own[:, None, None], (bins + turn) % window_options.orientations
+        found = _keys(
+            tensors, centre[each], arms[each, turn + MOST_TURNS], turned[each], turn, reach[each], options
+        )
         keys[own] = np.minimum(keys[own], found)
     blocks = SIDE // BLOCK
     minima = keys.reshape(-1, blocks, BLOCK, blocks, BLOCK, windows).min(axis=2).min(axis=3)
@@ -70,11 +83,23 @@ def match_subsegments(
     at = centre[:, None] + point((best & 31) - SIDE // 2 + 0.5, (best >> 5 & 31) - SIDE // 2 + 0.5)
     arm = arms[np.arange(len(start))[:, None], best >> 10 & 15]
     # A line goes as far as its evidence: longer if that costs no more, shorter if that gains much.
-    lengths, window = single([1, LENGTH_STEP, 1 / LENGTH_STEP]), np.arange(windows)[:, None, None]
-    usual, longer, shorter = (
-        tensors.line_costs(window, at - arm * k, at + arm * k) / options.max_cost for k in lengths
+    lengths, window = (
+        single([1, np.float32(options.length_step), 1 / np.float32(options.length_step)]),
+        np.arange(windows)[:, None, None],
     )
-    arm = arm * lengths[np.where(longer < usual - 0.02, 1, np.where(shorter < usual - 0.1, 2, 0))]
+    usual, longer, shorter = (
+        tensors.line_costs(window, at - arm * k, at + arm * k) / window_options.max_cost for k in lengths
+    )
+    arm = (
+        arm
+        * lengths[
+            np.where(
+                longer < usual - options.longer_gain,
+                1,
+                np.where(shorter < usual - options.shorter_gain, 2, 0),
+            )
+        ]
+    )
     return LineMatches(
-        at - arm, at + arm, np.where(best >> 14 < WORST_COST, single(best >> 14) / 1000, np.inf)
+        at - arm, at + arm, np.where(best >> 14 < options.worst_cost, single(best >> 14) / 1000, np.inf)
     )

@@ -4,7 +4,6 @@ A row of a plane lies across its orientation: it is a column of the picture if t
 """
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 from operator import index
 from typing import NamedTuple
@@ -13,21 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
+from ..backends.structs import TensorOptions
 from .checks import ANY, MAX_SIDE_PX, checked, require
 from .geometry import PI, Array, Points, as_points, heading, midpoint, point, single, whole, within
 from .ragged import ranges
 
 MAX_COST = 16000
 MAX_CELLS = 1 << 28
-
-
-class Options(NamedTuple):
-    height: int
-    width: int
-    orientations: int
-    step_cost: int
-    turn_cost: int
-    max_cost: int
 
 
 class Lines(NamedTuple):
@@ -51,7 +42,7 @@ def _sweep(slices: Array, cost: int, laps: int = 1) -> None:
 class Tensors:
     """The tensors of `count` pictures of one size."""
 
-    def __init__(self, lines: Lines, count: int, options: Options) -> None:
+    def __init__(self, lines: Lines, count: int, options: TensorOptions) -> None:
         self.options = options
         height, width, orientations = options[:3]
         bins = np.arange(orientations)
@@ -132,8 +123,8 @@ def _ends(lines: ArrayLike) -> tuple[Points, Points]:
 
 
 class DistanceTensor:
-    def __init__(self, lines: ArrayLike, costs: ArrayLike, options: Sequence[int], threads: int, /) -> None:
-        numbers = Options(*map(index, options))
+    def __init__(self, lines: ArrayLike, costs: ArrayLike, options: TensorOptions, threads: int, /) -> None:
+        numbers = TensorOptions(*map(index, options))
         height, width, orientations, step_cost, turn_cost, max_cost = numbers
         require(
             min(height, width, orientations, step_cost, turn_cost + 1, max_cost) > 0

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bytes
+from ..backends.tuning import ContourOptions
 from .geometry import PI, Array, Points, heading, norm, point, single, unit
 
-COARSE_SHARE = 0.25
-FAINTEST_CREST = 0.06
 LOGIT_ZERO, LOGIT_GAIN, NORMAL_ZERO = 84, 12, 64
 
 
@@ -33,16 +32,18 @@ def _doubled_rows(values: Array, count: int) -> Array:
     return np.asarray(0.75 * values[rows // 2] + 0.25 * values[far])
 
 
-def thin(fine: Bytes, coarse: Bytes) -> tuple[Edgels, Array]:
+def thin(fine: Bytes, coarse: Bytes, options: ContourOptions) -> tuple[Edgels, Array]:
     """Edgels in raster order, and the flat index of the pixel that each came from."""
     height, width = fine.shape[:2]
-    level = _doubled_rows(_doubled_rows(_probability(coarse), height).T * COARSE_SHARE, width).T
-    level = level + _probability(fine) * (1 - COARSE_SHARE)
+    level = _doubled_rows(_doubled_rows(_probability(coarse), height).T * options.coarse_share, width).T
+    level = level + _probability(fine) * (1 - options.coarse_share)
     # The outermost pixels have no two sides, so the frame itself is never a boundary.
     here = level[1:-1, 1:-1]
     tops_row = (here > level[1:-1, :-2]) & (here >= level[1:-1, 2:])
     tops_column = (here > level[:-2, 1:-1]) & (here >= level[2:, 1:-1])
-    crest = np.where(fine[1:-1, 1:-1, 1] >= NORMAL_ZERO, tops_row, tops_column) & (here > FAINTEST_CREST)
+    crest = np.where(fine[1:-1, 1:-1, 1] >= NORMAL_ZERO, tops_row, tops_column) & (
+        here > options.low_threshold
+    )
     y, x = np.add(np.nonzero(crest), 1)
 
     doubled = point(single(fine[y, x, 1]) - NORMAL_ZERO, single(fine[y, x, 2]) - NORMAL_ZERO)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..backends.tuning import TraceOptions
 from .best_path import best_paths
 from .edge_grid import Grids, angle_of, misalignment, strength_of
 from .geometry import (
@@ -24,14 +25,8 @@ from .geometry import (
     unit,
     whole,
 )
-from .outline import MODES, SampledOutline
+from .outline import MODES, Outline
 
-STRAY_COST = 0.25
-STITCH_GAP = 0.8
-FAINT = 0.1
-TRUST_PER_LENGTH = 75000
-BEND_COST = 0.35
-ANGLE_TOLERANCE = np.float32(0.7)
 CENTRE = 7
 OFFSETS = single(np.arange(16) - CENTRE)  # The last counts among the surroundings, but is never taken.
 
@@ -47,9 +42,7 @@ class Trace(NamedTuple):
     surroundings: Array
 
 
-def _deformed(
-    outline: SampledOutline, rest: Points, normal: Points, distance: Array, weight: Array
-) -> Points:
+def _deformed(outline: Outline, rest: Points, normal: Points, distance: Array, weight: Array) -> Points:
     """The most likely shape, given pulls along the normals and a unit normal prior on each mode."""
     root = np.sqrt(weight)
     pull = (normal * root)[..., None]
@@ -60,35 +53,37 @@ def _deformed(
     return rest + as_points((outline.basis.reshape(-1, MODES) @ single(amounts)).reshape(len(rest), -1, 2))
 
 
-def _stitched(outline: SampledOutline, slips: Points, evidence: Array, scale: Array) -> Array:
+def _stitched(outline: Outline, slips: Points, evidence: Array, scale: Array, options: TraceOptions) -> Array:
     """Neighbours join where the step between them is the model's. Chains of fewer than three are chance."""
     own, before, after = np.arange(outline.count), outline.previous, outline.next
-    joins = (after != own) & (np.minimum(evidence, evidence[:, after]) > FAINT)
-    joins &= norm2(slips[:, after] - slips) < (STITCH_GAP * outline.spacing * scale) ** 2
+    joins = (after != own) & (np.minimum(evidence, evidence[:, after]) > options.stitch_evidence)
+    joins &= norm2(slips[:, after] - slips) < (options.stitch_gap * outline.spacing * scale) ** 2
     seen = (before != own) & joins[:, before] & joins
     candidate, middle = np.nonzero(seen)
     seen[candidate, before[middle]] = seen[candidate, after[middle]] = True
     return np.asarray(seen)
 
 
-def trace(outline: SampledOutline, rest: Points, poses: Maps, grids: Grids, reaches: Array) -> Trace:
+def trace(outline: Outline, rest: Points, poses: Maps, grids: Grids, options: TraceOptions) -> Trace:
     pose, shape = poses[:, None], rest
-    for round_number, step in enumerate(reaches / CENTRE):
+    for round_number, step in enumerate(single(options.reaches) / CENTRE):
         tangents = outline.tangents(shape)
         normal, angle = 1j * unit(tangents), angle_of(1j * linear(pose, tangents))
         boxes = grids.at(apply(pose, shape)[..., None] + linear(pose, normal * step)[..., None] * OFFSETS)
-        turned = misalignment(boxes, angle[..., None]) * (1 / ANGLE_TOLERANCE)
+        turned = misalignment(boxes, angle[..., None]) * (1 / np.float32(options.angle_tolerance))
         agreement = strength_of(boxes) * np.maximum(1 - turned**2, 0)
         if round_number == 0:
             surroundings = single(whole(agreement * 64).sum(axis=2)) / (64 * len(OFFSETS))
-        rewards = agreement - STRAY_COST * (OFFSETS / CENTRE) ** 2
-        path = best_paths(rewards[..., :-1], outline.smooth * BEND_COST * (step / outline.spacing) ** 2)
+        rewards = agreement - options.stray_cost * (OFFSETS / CENTRE) ** 2
+        path = best_paths(
+            rewards[..., :-1], outline.smooth * options.bend_cost * (step / outline.spacing) ** 2
+        )
         cells, evidence = (np.take_along_axis(v, path[..., None], axis=2)[..., 0] for v in (boxes, agreement))
         to_edgel = dot(apply(inverse(pose), grids.edgels(cells)[0]) - shape, normal)
         offset = np.where(evidence > 0, to_edgel, OFFSETS[path] * step)
         traced = apply(pose, shape + normal * offset)
-        weight = evidence * (outline.spacing * TRUST_PER_LENGTH)
+        weight = evidence * (outline.spacing * options.trust_per_length)
         shape = _deformed(outline, rest, normal, dot(shape - rest, normal) + offset, weight)
     fitted = apply(pose, shape)
-    seen = _stitched(outline, traced - fitted, evidence, scale_of(pose))
+    seen = _stitched(outline, traced - fitted, evidence, scale_of(pose), options)
     return Trace(fitted, np.where(seen, traced, fitted), cells, evidence, seen, surroundings)

@@ -1,26 +1,38 @@
-"""Finds the sketches of all labels in a scene, tile by tile, and makes detections of the fits."""
+"""Finds the sketches of all labels in a photo, tile by tile, and makes detections of the fits."""
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arrays import Bytes, Flags, Floats
+from ...arrays import Flags, Floats
 from ...backends import Kernels
+from ...backends.structs import ANYWHERE, Fits
+from ..cancellation import checkpoint, within_kernels
 from ..effort import Effort
-from ..options import SMALLEST_SIZE_PX
 from ..results import Detection, Fit
 from ..template import Model
-from .candidates import Candidates, concatenate, suppress
+from .chain import Chain
+from .fits import concatenate, in_photo, scores_of, standing
 from .mask import centre_bounds, on_mask, region_in
-from .search import ANYWHERE, Search
-from .tiles import plan
+from .tiles import Tile, plan, size_range, tile_near
 from .views import Views
 
-SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
-LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
+BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
+NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
+NEAR_PROPOSALS = 4
+
+Size = tuple[float, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Whole labels that are searched together, with a row for each of their sketches."""
+
+    models: list[Model]
+    labels: list[str]
 
 
 def find(
@@ -31,88 +43,133 @@ def find(
     effort: Effort,
     kernels: Kernels,
     threads: int,
+    near: Sequence[Detection] | None = None,
 ) -> list[Detection]:
-    by_size: dict[tuple[float, float] | None, list[Model]] = defaultdict(list)
-    for own in models.values():
-        by_size[own[0].poses.size] += own
-    tiles: dict[Model, list[Candidates]] = defaultdict(list)
-    for size, sharing in by_size.items():
-        _search(views, sharing, size, mask, effort, kernels, threads, tiles)
-
-    detections = []
-    for label, own in models.items():
-        found = {model: concatenate(tiles[model]) for model in own if tiles[model]}
-        if sum(len(tiles[model]) for model in own) > 1:
-            kept = np.zeros(sum(len(fits.boxes) for fits in found.values()), bool)
-            kept[suppress(list(found.values()), kernels)] = True
-            for model, fits in found.items():
-                found[model], kept = fits.take(kept[: len(fits.boxes)]), kept[len(fits.boxes) :]
-        for model, fits in found.items():
-            fits = fits.take(fits.scores >= min_scores[label])
-            if model.rigid:
-                fits = _refined(fits, model, views.pixels, kernels, threads)
-            if mask is not None:
-                fits = fits.take(on_mask(mask, fits.poses @ np.append(model.origin, 1)))
-            boxes = fits.boxes.clip(0, (views.width, views.height) * 2).tolist()
-            for k, score in enumerate(fits.scores.tolist()):
-                fit = Fit(model.layout, fits.poses[k], fits.part_maps[k], fits.traced[k], fits.seen[k])
-                detections.append(Detection(label, score, tuple(boxes[k]), fit))
+    """Best first. With `near`, each label is searched for only around its own earlier detections."""
+    search = _Search(views, mask, effort, kernels, threads)
+    with within_kernels(kernels):
+        if near is None:
+            for size, batches in _batches(models).items():
+                search.everywhere(batches, size)
+        else:
+            for label, own in models.items():
+                search.around(_Batch(list(own), [label] * len(own)), [d for d in near if d.label == label])
+        detections = [each for batch in search.found for each in search.detections(batch, min_scores)]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
-def _search(
-    views: Views,
-    models: Sequence[Model],
-    size: tuple[float, float] | None,
-    mask: Flags | None,
-    effort: Effort,
-    kernels: Kernels,
-    threads: int,
-    found: dict[Model, list[Candidates]],
-) -> None:
-    """Adds each model's fits from each tile, in the photo's pixels. The models share all per-tile work."""
-    diagonal = math.hypot(views.width, views.height)
-    least, greatest = size or (max(SMALLEST_SHARE * diagonal, SMALLEST_SIZE_PX), diagonal)
-    greatest = min(greatest, LARGEST_SHARE * diagonal)
-    origin_reach = greatest * max(math.hypot(*model.origin) for model in models)
-    centres = None if mask is None else centre_bounds(mask, origin_reach)
-    if least > greatest or (mask is not None and centres is None):
-        return
-    for tile in plan(views.height, views.width, (least, greatest), centres, effort):
-        region = ANYWHERE if mask is None else region_in(mask, tile, origin_reach)
-        if region is None:
-            continue
-        view = views.of(tile, kernels, threads)
-        others = [
-            views.of(replace(tile, scale=tile.scale * k), kernels, threads) for k in effort.other_scales
-        ]
-        for model in models:
-            fits = Search(model, view, tile.sizes, effort, threads).run(region)
-            if others:
-                opinions = [
-                    Search(model, v, tile.sizes, effort, threads).second_opinion(fits, v.scale / view.scale)
-                    for v in others
-                ]
-                fits = _agreed(fits, opinions, kernels)
-            fits = fits.moved(tile.scale, view.corner)
-            if tile.core is not None:
-                centre = fits.poses[:, :, 2]
-                fits = fits.take(
-                    np.flatnonzero(((centre >= tile.core[:2]) & (centre <= tile.core[2:])).all(axis=1))
+def _batches(models: Mapping[str, Sequence[Model]]) -> dict[Size, list[_Batch]]:
+    """By the sizes asked for, since those decide the tiles."""
+    by_size: dict[Size, list[_Batch]] = defaultdict(list)
+    for label, own in models.items():
+        batches = by_size[own[0].poses.size]
+        if not batches or sum(len(model.sectors) for model in batches[-1].models) >= BATCH_SECTORS:
+            batches.append(_Batch([], []))
+        batches[-1].models.extend(own)
+        batches[-1].labels.extend([label] * len(own))
+    return by_size
+
+
+class _Search:
+    """One call's work. `found` collects each batch's fits from each tile, in the photo's pixels."""
+
+    def __init__(
+        self, views: Views, mask: Flags | None, effort: Effort, kernels: Kernels, threads: int
+    ) -> None:
+        self.views, self.mask, self.effort, self.kernels, self.threads = views, mask, effort, kernels, threads
+        self.found: dict[_Batch, list[Fits]] = defaultdict(list)
+
+    def everywhere(self, batches: Sequence[_Batch], size: Size) -> None:
+        views, mask = self.views, self.mask
+        least, greatest = size_range(views.height, views.width, size)
+        origin_reach = greatest * max(
+            math.hypot(*model.origin) for batch in batches for model in batch.models
+        )
+        centres = None if mask is None else centre_bounds(mask, origin_reach)
+        if least > greatest or (mask is not None and centres is None):
+            return
+        for tile in plan(views.height, views.width, (least, greatest), centres, self.effort):
+            region = ANYWHERE if mask is None else region_in(mask, tile, origin_reach)
+            if region is None:
+                continue
+            view, *others = (
+                views.of(replace(tile, scale=tile.scale * k), self.kernels, self.threads)
+                for k in (1, *self.effort.other_scales)
+            )
+            for batch in batches:
+                fits = Chain(batch.models, view, tile.sizes, self.effort, self.threads).run(region)
+                if others:
+                    chains = (
+                        Chain(batch.models, other, tile.sizes, self.effort, self.threads) for other in others
+                    )
+                    fits = self._agreed(
+                        fits, [c.second_opinion(fits, c.view.scale / view.scale) for c in chains]
+                    )
+                self._keep(batch, fits, tile)
+
+    def around(self, batch: _Batch, earlier: Sequence[Detection]) -> None:
+        views = self.views
+        sizes = size_range(views.height, views.width, batch.models[0].poses.size)
+        for detection in earlier:
+            pose = detection._fit.pose
+            if tile := tile_near(views.height, views.width, detection.box, pose, sizes, self.effort):
+                chain = Chain(
+                    batch.models,
+                    views.of(tile, self.kernels, self.threads),
+                    tile.sizes,
+                    self.effort,
+                    self.threads,
                 )
-            found[model].append(fits)
+                self._keep(batch, chain.near(pose, NEAR_DEGREES, NEAR_PROPOSALS), tile)
 
+    def detections(self, batch: _Batch, min_scores: Mapping[str, float]) -> Iterator[Detection]:
+        checkpoint()
+        fits = concatenate(self.found[batch])
+        fits = fits.take(
+            scores_of(fits) >= np.array([min_scores[label] for label in batch.labels])[fits.sketch]
+        )
+        if len(self.found[batch]) > 1 or len(set(batch.labels)) < len(batch.labels):
+            groups = np.array([batch.labels.index(label) for label in batch.labels])
+            fits = fits.take(standing(fits, self.kernels, groups[fits.sketch]))
+        if batch.models[0].rigid:
+            self._refine(fits, batch.models)
+        if self.mask is not None:
+            origins = np.array([(*model.origin, 1) for model in batch.models])[fits.sketch]
+            fits = fits.take(on_mask(self.mask, np.einsum("nij,nj->ni", fits.poses, origins)))
+        boxes = fits.boxes.clip(0, (self.views.width, self.views.height) * 2).tolist()
+        for k, (sketch, score) in enumerate(zip(fits.sketch.tolist(), scores_of(fits).tolist(), strict=True)):
+            layout = batch.models[sketch].layout
+            parts, points = len(layout.parents), len(layout.outline.points)
+            fit = Fit(
+                layout,
+                fits.poses[k],
+                fits.part_maps[k, :parts],
+                fits.traced[k, :points],
+                fits.seen[k, :points],
+            )
+            yield Detection(batch.labels[sketch], score, tuple(boxes[k]), fit)
 
-def _agreed(fits: Candidates, opinions: list[Floats], kernels: Kernels) -> Candidates:
-    """Scores each fit by the mean over the views that did not rule it out."""
-    log_odds = np.stack([fits.log_odds, *opinions])
-    fits = fits._replace(log_odds=log_odds.mean(axis=0, where=np.isfinite(log_odds)))
-    return fits.take(suppress([fits], kernels))
+    def _keep(self, batch: _Batch, fits: Fits, tile: Tile) -> None:
+        fits = in_photo(fits, tile.scale, tile.window[:2])
+        if tile.core is not None:
+            centre = fits.poses[:, :, 2]
+            fits = fits.take(
+                np.flatnonzero(((centre >= tile.core[:2]) & (centre <= tile.core[2:])).all(axis=1))
+            )
+        self.found[batch].append(fits)
 
+    def _agreed(self, fits: Fits, opinions: list[Floats]) -> Fits:
+        """Scores each fit by the mean over the views that did not rule it out."""
+        log_odds = np.stack([fits.log_odds, *opinions])
+        fits = fits._replace(log_odds=log_odds.mean(axis=0, where=np.isfinite(log_odds)))
+        return fits.take(standing(fits, self.kernels))
 
-def _refined(fits: Candidates, model: Model, photo: Bytes, kernels: Kernels, threads: int) -> Candidates:
-    poses: Floats = kernels.refine_poses(photo, model.edge_samples, fits.poses, threads).astype(float)
-    corners = poses[:, :, :2] @ model.vertices.T + poses[:, :, 2:]
-    return fits._replace(
-        poses=poses, boxes=np.concatenate([corners.min(axis=2), corners.max(axis=2)], axis=1)
-    )
+    def _refine(self, fits: Fits, models: Sequence[Model]) -> None:
+        """Moves rigid fits to their subpixel poses."""
+        for sketch in np.unique(fits.sketch):
+            own, model = fits.sketch == sketch, models[sketch]
+            poses = self.kernels.refine_poses(
+                self.views.pixels, model.edge_samples, fits.poses[own], self.threads
+            )
+            corners = poses[:, :, :2].astype(float) @ model.vertices.T + poses[:, :, 2:]
+            fits.poses[own], fits.boxes[own] = poses, np.hstack([corners.min(axis=2), corners.max(axis=2)])

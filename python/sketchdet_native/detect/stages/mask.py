@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from ...arrays import Flags, Floats
-from .search import ANYWHERE, Region
+from ...backends.structs import ANYWHERE, Region
 from .tiles import Box, Tile
 
 CELL_PX = 8  # Working pixels.
+FAR_ORIGIN = 0.2  # Of the size: an origin this far from the centre may lie outside its tile.
 PROPOSAL_ERROR = 0.06  # Of the size: how far a proposal may lie from its fit.
 
 
@@ -31,7 +32,7 @@ def centre_bounds(mask: Flags, origin_reach_px: float) -> Box | None:
 def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
     """The mask in a tile, coarse and a little wider. None if the tile has nothing to search."""
     x0, y0, x1, y1 = tile.window
-    if origin_reach_px > 0.2 * tile.sizes[1]:  # The origin may lie outside the tile.
+    if origin_reach_px > FAR_ORIGIN * tile.sizes[1]:
         return ANYWHERE
     part = mask[y0:y1, x0:x1]
     if not part.any():

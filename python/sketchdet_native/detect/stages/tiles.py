@@ -9,17 +9,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from ...arrays import Floats
 from ..effort import Effort
+from ..options import SMALLEST_SIZE_PX
 from ..template.templates import SIZE_STEP
 from .view import smallest_size_px
 
+SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default...
+LONGEST_ASPECT = 2.0  # ...where a panorama counts only as this much longer than it is wide.
+LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
 MOST_ENLARGEMENT = 3.0
 TILE_CORE_PX = 1000  # Working pixels.
 BAND_RATIO = 4.0
 MARGIN = 0.7  # Of the largest size: the farthest that a fit reaches from its centre, with some context.
-SEAM = (
-    0.1  # Of the largest size: an object this near a seam is reported from both sides, and suppressed once.
-)
+SEAM = 0.1  # Of the largest size: an object this near a seam is found from both sides, and kept once.
+# An object that is searched for near an earlier pose may have moved by this share of its size...
+NEAR_SHIFT = 0.2
+NEAR_GROWTH = 1.15  # ...and grown or shrunk by this ratio.
+NEAR_SIZE = 1.7  # It is brought to this multiple of the smallest template's size.
 
 Box = tuple[float, float, float, float]
 
@@ -32,6 +39,14 @@ class Tile:
     scale: float
     sizes: tuple[float, float]
     core: Box | None
+
+
+def size_range(height: int, width: int, asked: tuple[float, float] | None) -> tuple[float, float]:
+    """The diagonals to search for. The least is above the greatest if none of those asked for fits."""
+    diagonal, (short, long) = math.hypot(height, width), sorted((height, width))
+    usual = SMALLEST_SHARE * math.hypot(short, min(long, LONGEST_ASPECT * short))
+    least, greatest = asked or (max(usual, SMALLEST_SIZE_PX), diagonal)
+    return least, min(greatest, LARGEST_SHARE * diagonal)
 
 
 def whole_scale(height: int, width: int, effort: Effort) -> float:
@@ -59,6 +74,20 @@ def plan(
         yield Tile((0, 0, width, height), scale, (least, greatest), None)
     else:
         yield Tile(_window(height, width, centres, MARGIN * greatest), scale, (least, greatest), None)
+
+
+def tile_near(
+    height: int, width: int, box: Box, pose: Floats, sizes: tuple[float, float], effort: Effort
+) -> Tile | None:
+    """Around an object's earlier box and pose from the unit frame. None if no such object is searched for."""
+    (_, across, x), (_, down, y) = pose.tolist()
+    size = math.hypot(across, down)
+    least, greatest = max(size / NEAR_GROWTH, sizes[0]), min(size * NEAR_GROWTH, sizes[1])
+    if least > greatest * NEAR_GROWTH or box[0] >= width or box[1] >= height:
+        return None
+    reach, scale = NEAR_SHIFT * size, min(NEAR_SIZE * smallest_size_px(effort) / size, MOST_ENLARGEMENT)
+    core = (x - reach, y - reach, x + reach, y + reach)
+    return Tile(_window(height, width, box, reach), scale, (min(least, greatest), max(least, greatest)), core)
 
 
 def _window(height: int, width: int, core: Box, margin: float) -> tuple[int, int, int, int]:

@@ -13,19 +13,17 @@ import numpy as np
 
 from ...arrays import Bytes, Floats
 from ...backends import Kernels
+from ...backends.structs import LayerRecipe
+from ...backends.tuning import CONTOURS, EDGELETS
+from ..cancellation import checkpoint
 from ..effort import Effort
 from ..template.templates import SIZE_STEP, SMALLER_SIZES
 from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
 TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
-LEVEL_LAG = 3
+LEVEL_LAG = 3  # Layers up to one past this use the finest level, and each two more the next.
 COARSEST_LEVEL = 2
-
-
-# glibc gives freed memory back to the system beyond twice the largest block that it has seen freed, and
-# fetching it again would cost a fifth of each call. One untouched block, freed now, lifts that mark.
-np.empty(12 << 20, np.uint8)
 
 
 def cell_px(layer: int) -> float:
@@ -63,6 +61,19 @@ class View:
         self._layers: dict[int, Any] = {}
         self._lock = threading.Lock()
 
+    @classmethod
+    def from_lines(cls, lines: Floats, height: int, width: int, kernels: Kernels) -> "View":
+        """A view with no picture, whose boundaries at every level are rows of x0, y0, x1, y1 and strength.
+
+        The lines, `height` and `width` are in pixels of the finest boundary map, each `EDGE_PX` wide.
+        """
+        view = cls(np.zeros((1, 1), np.uint8), None, (0, 0), 1.0, kernels, 1)
+        view.height, view.width = round(height * EDGE_PX), round(width * EDGE_PX)
+        view._levels = dict.fromkeys(
+            range(COARSEST_LEVEL + 1), kernels.level_from_lines(lines, height, width, EDGE_PX)
+        )
+        return view
+
     def picture(self, level: int, threads: int) -> Bytes:
         while len(self._pictures) <= level:
             self._pictures.append(self.kernels.halve(self._pictures[-1], threads))
@@ -71,6 +82,7 @@ class View:
 
     def boundary_map(self, level: int, threads: int) -> Bytes:
         if level not in self._maps:
+            checkpoint()
             if self._edges is None:
                 self._maps[level] = boundary_network(self.kernels).run(self.picture(level, threads), threads)
             else:
@@ -85,7 +97,7 @@ class View:
     def level(self, level: int, threads: int) -> Any:
         if level not in self._levels:
             fine, coarse = self.boundary_map(level, threads), self.boundary_map(level + 1, threads)
-            self._levels[level] = self.kernels.Level(fine, coarse, EDGE_PX * 2**level, threads)
+            self._levels[level] = self.kernels.find_level(fine, coarse, EDGE_PX * 2**level, CONTOURS, threads)
         return self._levels[level]
 
     def layers(self, numbers: Iterable[int], threads: int) -> tuple[Any, ...]:
@@ -95,12 +107,14 @@ class View:
                 for j in missing:
                     finer = max(j - TRACE_LAYERS_FINER, -1)
                     recipes.append(
-                        (
+                        LayerRecipe(
                             self.level(level_for(j), threads),
                             cell_px(j),
                             self.level(level_for(finer), threads),
                             cell_px(finer),
                         )
                     )
-                self._layers.update(zip(missing, self.kernels.make_layers(recipes, threads), strict=True))
+                self._layers.update(
+                    zip(missing, self.kernels.make_layers(recipes, EDGELETS, threads), strict=True)
+                )
             return tuple(self._layers[j] for j in numbers)

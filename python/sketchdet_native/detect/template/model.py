@@ -4,13 +4,14 @@ import numpy as np
 
 from ...arrays import Floats
 from ...backends import Kernels
+from ...backends.structs import PartTable
 from ...sketch import Sketch, decompose
 from ...sketch.polyline import dot, norms, unit
 from ..effort import Effort
 from ..options import Poses
-from .caution import caution
 from .deformation import flexible_basis, rigid_basis
-from .outline import Layout, Path, contour_paths, kernel_tables, sample_outline, to_unit
+from .outline import Layout, Path, contour_paths, outline_table, sample_outline, to_unit
+from .score_offset import score_offset
 from .templates import make_templates
 
 SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
@@ -40,34 +41,43 @@ class Model:
         knots = [tree.segments[k].knots for k in kept]
 
         self.poses, self.rigid = poses, rigid
-        self.caution = 0.0 if rigid else caution(outline, poses.rotation)
+        self.score_offset = 0.0 if rigid else score_offset(outline, poses.rotation)
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
         self.layout = Layout(outline, parents, self.origin, from_sketch)
         self.vertices = np.concatenate([path.points for path in paths])
         templates = make_templates(
-            paths, outline, poses, (1,) if rigid else ASPECTS, RIGID_ANGLES if rigid else ANGLES, effort.cells
+            paths,
+            outline,
+            poses,
+            (1,) if rigid else ASPECTS,
+            RIGID_ANGLES if rigid else ANGLES,
+            effort.cells,
+            self.origin,
         )
-        self.families = templates[0].shape[1]
-        self.templates = kernels.Templates(*templates)
+        # The middle template of each sector, as a map from the unit frame.
+        self.sectors = templates.to_cells[0, :, templates.to_cells.shape[2] // 2]
+        self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
-            parents,
-            joints,
-            [own * scale + shift for own in knots],
-            np.array([tree.segments[k].part for k in kept]),
-            np.array(
-                [[renumbered[a], renumbered[b]] for a, b in tree.pairs if a in renumbered and b in renumbered]
-            ).reshape(-1, 2),
-        )
-        links, traits = kernel_tables(outline)
-        basis = flexible_basis(outline, parents, joints)
-        self.flexible = kernels.Outline(outline.points, links, traits, basis, outline.spacing)
-        self.tracer = self.flexible
-        if rigid:
-            self.tracer = kernels.Outline(
-                outline.points, links, traits, rigid_basis(outline), outline.spacing
+            PartTable(
+                parents,
+                joints,
+                [own * scale + shift for own in knots],
+                np.array([tree.segments[k].part for k in kept]),
+                np.array(
+                    [
+                        [renumbered[a], renumbered[b]]
+                        for a, b in tree.pairs
+                        if a in renumbered and b in renumbered
+                    ]
+                ).reshape(-1, 2),
             )
+        )
+        table = outline_table(outline, flexible_basis(outline, parents, joints))
+        self.flexible = self.tracer = kernels.Outline(table)
+        if rigid:
+            self.tracer = kernels.Outline(table._replace(basis=rigid_basis(outline)))
             self.edge_samples = _edge_samples(paths)
 
 

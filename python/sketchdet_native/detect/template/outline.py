@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...backends.structs import OutlineTable
 from ...sketch import PartTree, Sketch
 from ...sketch.polyline import arc_lengths, cross, distances, dot, points_at, unit
 
@@ -61,20 +62,35 @@ class Layout:
     from_sketch: Floats  # To the unit frame, 3x3.
 
 
-def kernel_tables(outline: Outline) -> tuple[Ints, Floats]:
-    """The links and traits of `trace/outline.h`, a row for each."""
+def outline_table(outline: Outline, basis: Floats) -> OutlineTable:
     points, normals = outline.points, outline.normals
     behind, ahead = (steps[steps[steps]] for steps in (outline.previous, outline.next))
     arrive, leave = points - points[behind], points[ahead] - points
     turning = np.arctan2(cross(arrive, leave), dot(arrive, leave))
     tangents = normals[:, ::-1] * (1, -1)
     across, along = (axes @ points.T - dot(axes, points)[:, None] for axes in (normals, tangents))
+    # The facing point is the nearest within 45 degrees of the normal, and best on the normal itself.
     remoteness = np.abs(across) + 6 * np.abs(along) + 9 * (np.abs(across) <= np.abs(along) + 1e-3)
     facing = remoteness.argmin(axis=1)
     direction = np.floor(np.arctan2(tangents[:, 1], tangents[:, 0]) * (4 / np.pi) + 0.5).astype(int) % 8
     width = across[np.arange(len(points)), facing]
-    links = np.stack([outline.previous, outline.next, behind, ahead, facing, outline.part, direction])
-    return links, np.stack([outline.weight, outline.inward, outline.smooth, turning, width])
+    return OutlineTable(
+        points=points,
+        previous=outline.previous,
+        next=outline.next,
+        far_previous=behind,
+        far_next=ahead,
+        facing=facing,
+        part=outline.part,
+        direction=direction,
+        weight=outline.weight,
+        inward=outline.inward,
+        smooth=outline.smooth,
+        turning=turning,
+        width=width,
+        basis=basis,
+        spacing=outline.spacing,
+    )
 
 
 def to_unit(sketch: Sketch, points: Floats) -> Floats:

@@ -1,4 +1,4 @@
-#include "propose/run_maps.h"
+#include "propose/edgelet_maps.h"
 
 #include <cstring>
 
@@ -7,12 +7,8 @@
 namespace sketchdet {
 namespace {
 
-constexpr float blind_bins = 1.7F;  // An edge counts for nothing this many orientations away.
-constexpr Byte run_shift_cost = 16; // Of 250.
-constexpr float near_tap = 0.9F;    // Cells from a run's centre.
-constexpr float far_tap = 1.9F;
-constexpr int orientations = RunMaps::orientations;
-constexpr int border = RunMaps::max_offset / 2 + RunMaps::margin + 1; // Positions.
+constexpr int orientations = EdgeletMaps::orientations;
+constexpr int border = EdgeletMaps::max_offset / 2 + EdgeletMaps::margin + 1; // Positions.
 constexpr int cell_border = 4;
 constexpr int slack = 192;          // Bytes: the scan reads whole blocks, and ignores what lies past the end.
 constexpr float full_strength = 50; // Five of them fit a byte.
@@ -21,8 +17,10 @@ constexpr int blur_reach = 4;       // Positions.
 Byte mean(Byte a, Byte b) { return static_cast<Byte>((a + b + 1) >> 1); }
 
 // Each edgel counts in the three nearest orientations.
-void splat(const Level& level, float cell_px, Byte* cells, Index stride, Index plane) {
-    const float scale = level.edge_px / cell_px, sharpness = 1 / blind_bins;
+void splat(const Level& level, float cell_px, const EdgeletOptions& options, Byte* cells, Index stride,
+           Index plane) {
+    const float scale = level.edge_px / cell_px, sharpness = 1 / options.blind_bins,
+                floor = options.second_cell_floor;
     // Normals near 0 and 1 half turn have tangents in the middle plane.
     std::array<Byte*, orientations + 3> planes{};
     for (int k = 0; k < std::ssize(planes); ++k)
@@ -36,7 +34,7 @@ void splat(const Level& level, float cell_px, Byte* cells, Index stride, Index p
         const auto values = (1 - turns * turns) * (edgel.strength * full_strength);
         const auto full = __builtin_convertvector(values, Vector<int, 4>);
         const auto faint =
-            __builtin_convertvector(values * (0.4F + 0.6F * cell.second_share), Vector<int, 4>);
+            __builtin_convertvector(values * (floor + (1 - floor) * cell.second_share), Vector<int, 4>);
         for (int k = 0; k < 3; ++k) {
             Byte* map = planes[nearest + k];
             map[first] = static_cast<Byte>(std::max<int>(map[first], full[k]));
@@ -45,16 +43,16 @@ void splat(const Level& level, float cell_px, Byte* cells, Index stride, Index p
     }
 }
 
-void sum_runs(const Byte* __restrict cells, Index near, Index far, Index count, Byte* __restrict out) {
+void sum_edgelets(const Byte* __restrict cells, Index near, Index far, Index count, Byte* __restrict out) {
     for (Index i = 0; i < count; ++i)
         out[i] =
             static_cast<Byte>(cells[i - far] + cells[i - near] + cells[i] + cells[i + near] + cells[i + far]);
 }
 
-// A run may shift by one cell, at a cost.
-void pool(const Byte* __restrict runs, Index step, Index count, Byte* __restrict out) {
+// An edgelet may shift by one cell, at a cost.
+void pool(const Byte* __restrict edgelets, Index step, Byte cost, Index count, Byte* __restrict out) {
     for (Index i = 0; i < count; ++i)
-        out[i] = std::max(runs[i], less(std::max(runs[i - step], runs[i + step]), run_shift_cost));
+        out[i] = std::max(edgelets[i], less(std::max(edgelets[i - step], edgelets[i + step]), cost));
 }
 
 void split_row(const Byte* __restrict row, Index columns, Byte* __restrict even, Byte* __restrict odd) {
@@ -72,43 +70,46 @@ void add(const Byte* __restrict in, Index count, std::uint16_t* __restrict total
     for (Index i = 0; i < count; ++i) total[i] = static_cast<std::uint16_t>(total[i] + in[i]);
 }
 
-// A run counts by how much it tops what its surroundings offer, in its own and in all orientations.
-void discount(const Byte* __restrict own, const std::uint16_t* __restrict all, Index count,
-              Byte* __restrict runs) {
+// Evidence along the edgelet, minus the local means of its own and of all orientations, so that texture
+// scores near `neutral`. The gain is in 1/64, and the means weigh in 1/256.
+void discount(const Byte* __restrict own, const std::uint16_t* __restrict all, const EdgeletOptions& options,
+              Index count, Byte* __restrict edgelets) {
     using Short = std::int16_t;
-    // In 64ths: 13 of a run's five cells, less 19/4 of the same orientation's mean and 1/4 of each one's.
-    constexpr Short own_share = 19;
+    const auto gain = static_cast<Short>(options.gain),
+               own_share = static_cast<Short>(options.same_orientation_discount);
     for (Index i = 0; i < count; ++i) {
-        const auto value = static_cast<Short>(runs[i] * 13 + RunMaps::neutral * 64 -
+        const auto value = static_cast<Short>(edgelets[i] * gain + EdgeletMaps::neutral * 64 -
                                               (static_cast<Short>(own[i] * own_share + all[i]) >> 2));
-        runs[i] = static_cast<Byte>(std::clamp<Short>(static_cast<Short>(value >> 6), 0, RunMaps::ceiling));
+        edgelets[i] =
+            static_cast<Byte>(std::clamp<Short>(static_cast<Short>(value >> 6), 0, EdgeletMaps::ceiling));
     }
 }
 
 } // namespace
 
-Index RunMaps::offset(int orientation, int dx, int dy) const {
+Index EdgeletMaps::offset(int orientation, int dx, int dy) const {
     // One border serves as the right one of a plane or row and the left one of the next.
     const Index plane = 4 * orientation + 2 * (dy & 1) + (dx & 1);
     return (plane * (rows + border) + border + (dy >> 1)) * stride + border + (dx >> 1);
 }
 
-RunMaps::RunMaps(const Level& level, float cell_size_px)
+EdgeletMaps::EdgeletMaps(const Level& level, float cell_size_px, const EdgeletOptions& options)
     : cell_px(cell_size_px), rows(floor_int(level.frame().y1 / (2 * cell_px)) + 1),
       columns(floor_int(level.frame().x1 / (2 * cell_px)) + 1), stride(columns + border) {
     const Index bytes = offset(orientations, 0, 2) + stride + slack;
-    planes_ = std::make_unique<Byte[]>(bytes);
+    planes_.resize(bytes);
+    const auto shift_cost = static_cast<Byte>(options.shift_cost);
     const Index cell_stride = 2 * columns + cell_border, cell_count = 2 * cell_stride * rows,
                 guard = cell_border * cell_stride;
     const Index count = rows * stride, blur_guard = 2 * stride * blur_reach;
-    std::vector<Byte> cells(orientations * (cell_count + guard) + guard), first(cell_count + 2 * guard),
+    Buffer<Byte> cells(orientations * (cell_count + guard) + guard), first(cell_count + 2 * guard),
         second(first);
-    std::vector<Byte> local(orientations * count), spare_a(count + 2 * blur_guard), spare_b(spare_a);
-    std::vector<std::uint16_t> all(count);
+    Buffer<Byte> local(orientations * count), spare_a(count + 2 * blur_guard), spare_b(spare_a);
+    Buffer<std::uint16_t> all(count);
     vectorised([&](auto) {
-        splat(level, cell_px, &cells[guard], cell_stride, cell_count + guard);
+        splat(level, cell_px, options, &cells[guard], cell_stride, cell_count + guard);
         const auto plane = [&](int b, int parity) {
-            return planes_.get() + offset(b, parity & 1, parity >> 1);
+            return planes_.data() + offset(b, parity & 1, parity >> 1);
         };
         for (int b = 0; b < orientations; ++b) {
             const float angle = static_cast<float>(b) * pi / orientations;
@@ -116,10 +117,10 @@ RunMaps::RunMaps(const Level& level, float cell_size_px)
                 return round_int(length * std::sin(angle)) * cell_stride +
                        round_int(length * std::cos(angle));
             };
-            sum_runs(&cells[guard + b * (cell_count + guard)], along(near_tap), along(far_tap), cell_count,
-                     &first[guard]);
-            pool(&first[guard], 1, cell_count, &second[guard]);
-            pool(&second[guard], cell_stride, cell_count, &first[guard]);
+            sum_edgelets(&cells[guard + b * (cell_count + guard)], along(options.near_tap),
+                         along(options.far_tap), cell_count, &first[guard]);
+            pool(&first[guard], 1, shift_cost, cell_count, &second[guard]);
+            pool(&second[guard], cell_stride, shift_cost, cell_count, &first[guard]);
             for (int y = 0; y < 2 * rows; ++y)
                 split_row(&first[guard + y * cell_stride], columns, plane(b, y % 2 * 2) + y / 2 * stride,
                           plane(b, y % 2 * 2 + 1) + y / 2 * stride);
@@ -130,15 +131,15 @@ RunMaps::RunMaps(const Level& level, float cell_size_px)
             smooth(a, (blur_reach - 1) * stride, count, &local[b * count]);
             add(&local[b * count], count, all.data());
         }
-        std::memset(planes_.get(), neutral, offset(0, 0, 0));
+        std::memset(planes_.data(), neutral, offset(0, 0, 0));
         for (int b = 0; b < orientations; ++b)
             for (int parity = 0; parity < 4; ++parity) {
-                Byte* runs = plane(b, parity);
-                discount(&local[b * count], all.data(), count, runs);
-                for (int y = 0; y < rows; ++y) std::memset(runs + y * stride + columns, neutral, border);
-                std::memset(runs + count, neutral, border * stride);
+                Byte* edgelets = plane(b, parity);
+                discount(&local[b * count], all.data(), options, count, edgelets);
+                for (int y = 0; y < rows; ++y) std::memset(edgelets + y * stride + columns, neutral, border);
+                std::memset(edgelets + count, neutral, border * stride);
             }
-        std::memset(planes_.get() + offset(orientations, 0, 0), neutral, 2 * stride);
+        std::memset(planes_.data() + offset(orientations, 0, 0), neutral, 2 * stride);
     });
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Floats
 from .outline import Outline
 
-# From `python -m training.verifier.caution`: the log odds that chance reaches in one photo of ten.
+# From `python -m training.verifier.score_offset`: the log odds that chance reaches in one photo of ten.
 CHANCE_BY_TRAIT = np.array([2.14, 1.44, -0.28, 1.68, 2.8, -1.65])
 MARGIN = 1.05  # Above that fit, whose standard deviation is 0.5.
 MOST_CREDIT = 0.3  # For a shape that chance seldom makes.
@@ -31,6 +31,6 @@ def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
     return np.array([upright, abs(doubled.mean()), -np.log(depth + 0.01), roundness, unevenness, 1])
 
 
-def caution(outline: Outline, rotation: tuple[float, float]) -> float:
+def score_offset(outline: Outline, rotation: tuple[float, float]) -> float:
     """What is taken from the log odds of each of a sketch's fits."""
     return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, -MOST_CREDIT)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats
-from .candidates import Proposals
+from ...backends.structs import Starts
 
 
 def _change(wider: float = 1, taller: float = 1, turn: float = 0, x: float = 0, y: float = 0) -> Floats:
@@ -31,7 +31,7 @@ RESHAPINGS = np.stack(
 )
 
 
-def nudged(starts: Proposals, changes: Floats) -> Proposals:
+def perturbed(starts: Starts, changes: Floats) -> Starts:
     """Each start under each change."""
-    poses = (starts.poses[:, None] @ changes).reshape(-1, 2, 3)
-    return Proposals(starts.layer.repeat(len(changes)), poses, starts.scores.repeat(len(changes)))
+    repeated = starts.take(np.arange(len(starts.poses)).repeat(len(changes)))
+    return repeated._replace(poses=(starts.poses[:, None] @ changes).reshape(-1, 2, 3))

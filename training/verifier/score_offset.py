@@ -1,4 +1,4 @@
-"""Fits the numbers in model/caution.py: `python -m training.verifier.caution PHOTO...`.
+"""Fits the numbers in template/score_offset.py: `python -m training.verifier.score_offset PHOTO...`.
 
 The sketches are generated. The shipped numbers come from the 85 photos of INRIA Horses that show no horse.
 """
@@ -9,7 +9,7 @@ import click
 import numpy as np
 
 import sketchdet_native as sd
-from sketchdet_native.detect.template.caution import traits
+from sketchdet_native.detect.template.score_offset import traits
 
 from ..scenes.kinds import Kind
 
@@ -28,7 +28,7 @@ def main(photos: tuple[Path, ...]) -> None:
         except sd.InputError:  # Too thin to draw.
             continue
         (model,) = detector.models["object"]
-        model.caution = 0.0
+        model.score_offset = 0.0
         scores = np.concatenate([detector.detect(scene, min_score=LEAST_SCORE).scores for scene in scenes])
         around_tenth = np.sort(np.r_[scores, np.full(len(scenes), LEAST_SCORE)])[::-1][
             max(tenth - 2, 0) : tenth + 3

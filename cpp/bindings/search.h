@@ -1,0 +1,38 @@
+// What the bindings of the search's stages share.
+#pragma once
+
+#include "bindings/structs.h"
+#include "search/layer.h"
+
+namespace sketchdet::bindings {
+
+struct OwnedLayer : Layer {
+    py::object recipe; // Keeps the levels alive.
+};
+
+inline std::vector<const Layer*> layers_of(const py::tuple& layers) {
+    const auto owned = pointers_to<OwnedLayer>(layers);
+    return {owned.begin(), owned.end()};
+}
+
+inline std::vector<Start> starts_of(py::handle object, const py::tuple& sketches, const py::tuple& layers) {
+    const Fields fields(object);
+    const auto pose_array = fields.array<float>("poses");
+    const auto poses = poses_of(pose_array);
+    const py::ssize_t count = std::ssize(poses);
+    const auto sketch = fields.indices("sketch", count, std::ssize(sketches)),
+               layer = fields.indices("layer", count, std::ssize(layers));
+    const auto scores = fields.list<float>("scores", {count});
+    std::vector<Start> starts(count);
+    for (py::ssize_t k = 0; k < count; ++k) starts[k] = {sketch[k], layer[k], poses[k], scores[k]};
+    return starts;
+}
+
+// The rows of an array, whose first axis counts them.
+template <class Item, class T> Grid<Item> rows_of(py::array_t<T>& array) {
+    const auto values = writable<Item>(array);
+    return {values.data(), static_cast<int>(array.shape(0)),
+            static_cast<int>(std::ssize(values) / std::max<py::ssize_t>(array.shape(0), 1))};
+}
+
+} // namespace sketchdet::bindings

@@ -1,0 +1,27 @@
+// Tracing and verification of each start: trace, refit the parts, describe the fit, and score it.
+#pragma once
+
+#include "search/layer.h"
+#include "verify/verifier.h"
+
+namespace sketchdet {
+
+// A row for each start, in working pixels. Rows are as long as the largest sketch needs. A shorter
+// outline is filled up with its first point, unseen.
+struct Fits {
+    std::span<float> log_odds;
+    std::span<Box> boxes;
+    std::span<Affine> poses; // The nearest similarity, from the unit frame.
+    Grid<Affine> part_maps;  // From the unit frame.
+    Grid<Point> traced;
+    Grid<bool> seen;
+    // For training, and otherwise of no width. The first is as (cue, point).
+    Grid<float> point_cues, whole_cues;
+};
+
+// `bends` has a row for each start, of its parts' maps within the unit frame, or no rows at all.
+void fit(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
+         std::span<const Start> starts, Grid<const Affine> bends, const Verifier& verifier,
+         const TraceOptions& options, const Fits& fits, int threads);
+
+} // namespace sketchdet

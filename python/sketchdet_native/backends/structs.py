@@ -1,0 +1,117 @@
+"""What the kernels take and return: named, parallel arrays.
+
+A sketch is given in its unit frame, where its bounding box is centred on the origin and has a diagonal of 1.
+Poses and maps are 2x3 matrices.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Bytes, Flags, Floats, Ints
+
+
+class LayerRecipe(NamedTuple):
+    """The level that each of a layer's two tables is made from, and its cell in working pixels."""
+
+    scan_level: Any
+    scan_cell_px: float
+    trace_level: Any
+    trace_cell_px: float
+
+
+class TemplateTable(NamedTuple):
+    edgelets: Ints  # (size, sector, variant, group, 4, [orientation, dx, dy]), in cells.
+    weights: Bytes  # Per group; they sum to at most 256.
+    to_cells: Floats  # (size, sector, variant, 2, 3), from the unit frame.
+    origin: Floats  # The point that a mask restricts.
+
+
+class PartTable(NamedTuple):
+    parents: Ints  # Each comes before its children; the root's is -1.
+    joints: Floats
+    knots: Sequence[Floats]  # For each segment, the ends of its subsegments.
+    owners: Ints  # The part of each segment.
+    pairs: Ints  # Segments of one part; the first ends where the second starts.
+
+
+class OutlineTable(NamedTuple):
+    """A row for each of a sketch's evenly spaced points. A normal is the tangent turned from x towards y."""
+
+    points: Floats
+    previous: Ints  # Along the contour; a point's own index at an open end.
+    next: Ints
+    far_previous: Ints  # Three points away.
+    far_next: Ints
+    facing: Ints  # The nearest point across the shape or a gap, along the normal.
+    part: Ints
+    direction: Ints  # Which eighth of a turn the tangent points into.
+    weight: Floats  # How distinctive each point is; they sum to 1.
+    inward: Floats  # 1 where the normal points into the body, -1 out of it, 0 for an inner or open stroke.
+    smooth: Floats  # 1 on a straight stretch, less at a corner, -1 at a contour's start.
+    turning: Floats  # Radians, between the chords to the far neighbours.
+    width: Floats  # To the facing point, along the normal.
+    basis: Floats  # (point, x or y, mode): how far one standard deviation of each mode moves it.
+    spacing: float
+
+
+class Scans(NamedTuple):
+    """Each row slides one sketch's templates, of one size and sector, over one layer."""
+
+    sketch: Ints
+    layer: Ints
+    size: Ints
+    sector: Ints
+    bonus: Floats  # Added to each score.
+
+
+class Region(NamedTuple):
+    """Where a sketch's origin may lie, in cells of `cell_px` working pixels. No cells means anywhere."""
+
+    cells: Bytes
+    cell_px: float
+
+
+ANYWHERE = Region(np.zeros((0, 0), np.uint8), 1.0)
+
+
+class Starts(NamedTuple):
+    """Poses from which a stage starts. `sketch` and `layer` index the tuples that the stage is given."""
+
+    sketch: Ints
+    layer: Ints
+    poses: Floats  # From the unit frame to working pixels.
+    scores: Floats  # Of the dense scan.
+
+    def take(self, which: Ints | Flags | slice) -> "Starts":
+        return Starts(*(column[which] for column in self))
+
+
+class Fits(NamedTuple):
+    """Traced and verified outlines. Rows are as long as the largest sketch needs; the rest is filler."""
+
+    sketch: Ints
+    proposal_scores: Floats
+    log_odds: Floats  # Minus infinity for a fit that is ruled out.
+    boxes: Floats
+    poses: Floats  # The nearest similarity, from the unit frame.
+    part_maps: Floats  # (fit, part, 2, 3), from the unit frame.
+    traced: Floats  # (fit, point, 2)
+    seen: Flags
+    point_cues: Floats  # (fit, cue, point); these two hold no cue unless training asks for them.
+    whole_cues: Floats
+
+    def take(self, which: Ints | Flags | slice) -> "Fits":
+        return Fits._make(column[which] for column in self)
+
+
+class TensorOptions(NamedTuple):
+    """Costs are whole numbers, of at most 16,000."""
+
+    height: int
+    width: int
+    orientations: int
+    step_cost: int  # Of one pixel along x or y.
+    turn_cost: int  # Of one orientation bin.
+    max_cost: int  # Distances are cut off here.

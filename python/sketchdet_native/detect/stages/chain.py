@@ -1,0 +1,161 @@
+"""Searches one view for several sketches: propose, fit, match the parts, and fit again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...backends.structs import ANYWHERE, Fits, Region, Scans, Starts
+from ...backends.tuning import MATCH, SCAN, TRACE
+from ..cancellation import checkpoint
+from ..effort import Effort
+from ..template import Model
+from ..template.templates import SECTOR_DEGREES
+from .fits import concatenate, degrees_from, ranks, sizes_of, standing
+from .ladder import Ladder
+from .perturbations import MOVES, RESHAPINGS, perturbed
+from .view import View
+from .weights import verifier
+
+RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
+SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
+ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
+# A view with this many objects is a crowd. Its search goes on until more proposals add no object.
+CROWD = 4
+MOST_TRACED = 5000
+
+
+class Chain:
+    """`sizes` is the least and greatest diagonal, in the photo's pixels.
+
+    Each stage is one call for all the models, which are all rigid or all flexible.
+    """
+
+    keep_cues = False
+
+    def __init__(
+        self, models: Sequence[Model], view: View, sizes: tuple[float, float], effort: Effort, threads: int
+    ) -> None:
+        self.models, self.view, self.effort, self.threads = models, view, effort, threads
+        self.kernels, self.rigid = view.kernels, models[0].rigid
+        self.sizes = (sizes[0] * view.scale, sizes[1] * view.scale)
+        self.ladder = Ladder(self.sizes, effort)
+        self.layers = view.layers(self.ladder.layers, threads)
+        self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
+        self._offsets = np.array([model.score_offset for model in models], np.float32)
+        start, end = np.array([model.poses.rotation for model in models]).T
+        self._middle_angles, self._most_turns = (start + end) / 2, (end - start) / 2 + ANGLE_SLACK
+
+    def run(self, region: Region = ANYWHERE) -> Fits:
+        """The fits that stand after suppression, in working pixels."""
+        starts, fits, kept = self._first_fits(region)
+        best = kept[(ranks(fits.sketch[kept]) < self.effort.matched) | (fits.log_odds[kept] >= 0)]
+        if self.rigid:
+            moved = perturbed(starts._replace(poses=fits.poses).take(best), MOVES)
+            return self._inspected(self._merged(fits.take(kept), self.fit(moved)))
+        fits = self._merged(fits.take(kept), self.articulated(starts.take(best)))
+        if not self.effort.restarted:
+            return fits
+        starts = self._restart(fits.take(ranks(fits.sketch) < self.effort.restarted), 1.0)
+        return self._merged(fits, self.articulated(perturbed(starts, RESHAPINGS[: self.effort.reshapings])))
+
+    def near(self, pose: Floats, degrees: float, count: int) -> Fits:
+        """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
+        angle = float(np.degrees(np.arctan2(pose[0, 1], pose[1, 1])))
+        sectors = np.concatenate([model.sectors for model in self.models])
+        alike = (np.linalg.det(sectors[:, :, :2]) * np.linalg.det(pose[:, :2]) > 0) & (
+            degrees_from(angle, sectors) <= degrees + SECTOR_DEGREES / 2
+        )
+        firsts = np.cumsum([0, *(len(model.sectors) for model in self.models)])
+        wanted = alike[firsts[self.scans.sketch] + self.scans.sector]
+        self.scans = Scans(*(column[wanted] for column in self.scans))
+        starts = self.propose(np.full(len(self.models), count))
+        fits = self.fit(starts)
+        kept = standing(fits, self.kernels)
+        if self.rigid:
+            return self._inspected(fits.take(kept))
+        best = starts.take(kept[ranks(fits.sketch[kept]) == 0])
+        return self._merged(fits.take(kept), self.articulated(best))
+
+    def propose(self, counts: Ints, region: Region = ANYWHERE) -> Starts:
+        """So many for each model, best first."""
+        checkpoint()
+        templates = tuple(model.templates for model in self.models)
+        starts: Starts = self.kernels.propose(
+            templates, self.layers, self.scans, counts, region, SCAN, self.threads
+        )
+        return starts
+
+    def fit(self, starts: Starts, bends: Floats | None = None) -> Fits:
+        """Traces and verifies each start. A fit outside the sizes or angles asked for is ruled out."""
+        checkpoint()
+        stiff = self.rigid and bends is None
+        outlines = tuple(model.tracer if stiff else model.flexible for model in self.models)
+        options = TRACE._replace(
+            reaches=tuple(reach * (RIGID_REACH if stiff else 1) for reach in self.effort.reaches)
+        )
+        weights = verifier(self.kernels, self.rigid)
+        fits: Fits = self.kernels.fit(
+            outlines, self.layers, starts, bends, weights, options, self.keep_cues, self.threads
+        )
+        sizes, own = sizes_of(fits.poses), fits.sketch
+        allowed = (sizes >= self.sizes[0] / SIZE_SLACK) & (sizes <= self.sizes[1] * SIZE_SLACK)
+        allowed &= degrees_from(self._middle_angles[own], fits.poses) <= self._most_turns[own]
+        fits.log_odds[:] = np.where(allowed, fits.log_odds - self._offsets[own], -np.inf)
+        return fits
+
+    def match_parts(self, starts: Starts) -> Floats:
+        checkpoint()
+        parts = tuple(model.parts for model in self.models)
+        bends: Floats = self.kernels.match_parts(parts, self.layers, starts, MATCH, self.threads)
+        return bends
+
+    def articulated(self, starts: Starts) -> Fits:
+        """Fits from where the coarse matcher puts each part."""
+        return self.fit(starts, self.match_parts(starts))
+
+    def second_opinion(self, fits: Fits, scale: float) -> Floats:
+        """The log odds in this view of fits from another, whose working pixels span `scale` of these."""
+        bends = None
+        if not self.rigid:
+            from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
+            bends = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
+        return self.fit(self._restart(fits, scale), bends).log_odds
+
+    def _first_fits(self, region: Region) -> tuple[Starts, Fits, Ints]:
+        """The proposals, their fits, and which of those stand."""
+        counts = np.array([round(self.effort.traced * len(model.sectors) ** 0.5) for model in self.models])
+        starts = batch = self.propose(counts, region)
+        fits, known = self.fit(starts), np.full(len(counts), CROWD - 1)
+        while True:
+            kept = standing(fits, self.kernels)
+            sure = np.bincount(fits.sketch[kept[fits.log_odds[kept] >= 0]], minlength=len(counts))
+            growing = (sure > known) & (counts < MOST_TRACED)
+            if growing.any():
+                growing &= np.bincount(starts.sketch, minlength=len(counts)) >= counts
+            if not growing.any():
+                return starts, fits, kept
+            known, done, counts = (
+                np.maximum(sure, known),
+                counts,
+                np.where(growing, np.minimum(2 * counts, MOST_TRACED), counts),
+            )
+            batch = self.propose(counts * growing, region)
+            batch = batch.take(ranks(batch.sketch) >= done[batch.sketch])
+            starts = Starts(*map(np.concatenate, zip(starts, batch, strict=True)))
+            fits = concatenate([fits, self.fit(batch)])
+
+    def _merged(self, *groups: Fits) -> Fits:
+        fits = concatenate(groups)
+        return fits.take(standing(fits, self.kernels))
+
+    def _inspected(self, fits: Fits) -> Fits:
+        """Lets the parts of sure rigid fits move, which shows a bent one. The pose and score stay rigid."""
+        sure = np.flatnonzero(fits.log_odds >= 0)
+        bent = self.articulated(self._restart(fits.take(sure), 1.0))
+        fits.part_maps[sure], fits.traced[sure], fits.seen[sure] = bent.part_maps, bent.traced, bent.seen
+        return fits
+
+    def _restart(self, fits: Fits, scale: float) -> Starts:
+        poses = fits.poses * scale
+        return Starts(fits.sketch, self.ladder.layer_for(sizes_of(poses)), poses, fits.proposal_scores)

@@ -1,0 +1,73 @@
+"""Traces, refits and verifies each start, a batch of one sketch's at a time."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..backends.structs import Fits, Starts
+from ..backends.tuning import TraceOptions
+from .checks import checked, require
+from .cues import POINT_CUES, WHOLE_CUE_COUNT, describe, refit
+from .edge_grid import Grids
+from .geometry import as_pairs, determinant
+from .layers import Layer, batches, checked_starts
+from .outline import Outline
+from .trace import trace
+from .verifier import Verifier
+
+BATCH = 64
+
+
+def fit(
+    sketches: tuple[Outline, ...],
+    layers: tuple[Layer, ...],
+    starts: Starts,
+    bends: Floats | None,
+    verifier: Verifier,
+    options: TraceOptions,
+    keep_cues: bool,
+    threads: int,
+    /,
+) -> Fits:
+    starts, count = checked_starts(starts, len(sketches), len(layers)), len(starts.poses)
+    require(
+        options.reaches and all(0 < reach <= 1 for reach in options.reaches),
+        "reaches: must be above 0 and at most 1",
+    )
+    points, parts = max(own.count for own in sketches), max(own.parts for own in sketches)
+    bends = None if bends is None else checked(bends, (count, parts, 2, 3), "bends")
+
+    def column(*shape: int) -> Floats:
+        return np.zeros((count, *shape), np.float32)
+
+    fits = Fits(
+        sketch=starts.sketch,
+        proposal_scores=starts.scores,
+        log_odds=column(),
+        boxes=column(4),
+        poses=column(2, 3),
+        part_maps=column(parts, 2, 3),
+        traced=column(points, 2),
+        seen=np.zeros((count, points), bool),
+        point_cues=column(len(POINT_CUES) * keep_cues, points),
+        whole_cues=column(WHOLE_CUE_COUNT * keep_cues),
+    )
+    for sketch, rows in batches(starts, BATCH):
+        outline, own = sketches[sketch], starts.take(rows)
+        rest = np.tile(outline.points, (len(rows), 1)) if bends is None else outline.articulated(bends[rows])
+        grids = Grids([layers[k].grid for k in own.layer])
+        path = trace(outline, rest, own.poses, grids, options)
+        maps = refit(outline, path, determinant(own.poses) < 0)
+        of_points, of_whole = describe(outline, path, maps, grids, own.scores)
+        fitted, traced = as_pairs(path.fitted), as_pairs(path.traced)
+        fits.log_odds[rows] = verifier.log_odds(of_points, of_whole)
+        fits.boxes[rows] = np.hstack([fitted.min(axis=1), fitted.max(axis=1)])
+        fits.poses[rows], fits.part_maps[rows], fits.traced[rows] = (
+            maps.similarity,
+            maps.similarity[:, None],
+            traced[:, :1],
+        )
+        fits.part_maps[rows, : outline.parts] = maps.parts
+        fits.traced[rows, : outline.count], fits.seen[rows, : outline.count] = traced, path.seen
+        if keep_cues:
+            fits.point_cues[rows, :, : outline.count], fits.whole_cues[rows] = of_points, of_whole
+    return fits

@@ -1,0 +1,147 @@
+"""What the chain of stages promises: each stage's share, batches, limits of time and memory, and `near`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sketchdet_native as sd
+from sketchdet_native.backends import MODULES, load_backend
+from sketchdet_native.detect.cancellation import time_limit
+from sketchdet_native.detect.effort import EFFORTS
+from sketchdet_native.detect.stages import find as finding
+from sketchdet_native.detect.stages.chain import Chain
+from sketchdet_native.detect.stages.view import View
+from sketchdet_native.detect.stages.views import MOST_KEPT, Views
+from sketchdet_native.evaluation import box_iou
+from tests.rendering import BRACKET, angle_error, box_of, photo_of, placed, polygon_sketch
+
+BODY = np.array([(0, 14), (-20, 60), (-130, 60), (-150, 0), (-130, -60), (-20, -60), (0, -14)], float)
+ARM = np.array([(8, -12), (130, -12), (130, 12), (8, 12)], float)
+
+
+def paddle(degrees):
+    """A body with a long arm, which turns counter-clockwise about the origin."""
+    return np.r_[BODY, placed(ARM, 0, 0, degrees, origin=(0, 0))]
+
+
+def chain_for(polygon, photo, backend="native"):
+    detector = sd.Detector(polygon_sketch(polygon), backend=backend)
+    view = View(photo, None, (0, 0), 1.0, detector.kernels, 1)
+    return Chain(detector.models["object"], view, (100, 500), EFFORTS["balanced"], 1)
+
+
+def test_the_best_proposal_is_the_object():
+    polygon = placed(BRACKET, 400, 200, 10, 1.1)
+    clutter = [placed(BRACKET, 120, 330, 90), placed(BRACKET, 120, 110, 180, 0.8)]
+    (pose,) = chain_for(BRACKET, photo_of(polygon, *clutter)).propose(np.array([1])).poses
+    assert pose[:, 2] == pytest.approx((400, 200), abs=12)
+    assert np.hypot(*pose[:, 1]) == pytest.approx(220, rel=0.13)
+
+
+@pytest.mark.parametrize("backend", MODULES)
+@pytest.mark.parametrize("degrees", [-30, 30])
+def test_the_part_matcher_turns_a_limb_that_the_start_has_straight(backend, degrees):
+    chain = chain_for(paddle(0), photo_of(paddle(degrees) + np.array([330, 240])), backend)
+    size = np.hypot(280, 120)
+    start = chain.propose(np.array([1]))._replace(poses=np.array([[[size, 0, 320], [0, size, 240]]]))
+    body, *_, arm = (np.degrees(np.arctan2(-m[1, 0], m[0, 0])) for m in chain.match_parts(start)[0])
+    assert (body, arm) == pytest.approx((0, degrees), abs=8)
+
+
+@pytest.mark.parametrize("degrees", [-40, 40])
+def test_a_detection_follows_a_limb_in_another_pose(degrees):
+    polygon = paddle(degrees) + np.array([330, 240])
+    best = sd.Detector(polygon_sketch(paddle(0))).detect(photo_of(polygon), min_score=0)[0]
+    assert best.box == pytest.approx(box_of(polygon), abs=8)
+    assert best.parts[-1].seen > 0.7
+
+
+def test_tracing_moves_a_start_onto_the_boundary():
+    polygon = placed(BRACKET * (1.1, 0.95), 320, 240)
+    chain = chain_for(BRACKET, photo_of(polygon))
+    start = chain.propose(np.array([1]))._replace(poses=np.array([[[200, 0, 328], [0, 200, 233]]]))
+    fits = chain.fit(start)
+    assert fits.boxes[0] == pytest.approx(box_of(polygon), abs=3)
+    assert fits.seen.mean() > 0.9
+
+
+def test_verification_tells_the_object_from_another_shape():
+    disc = 90 * np.exp(2j * np.pi * np.arange(60) / 60)[:, None].view(float) + (470, 240)
+    found = sd.Detector(polygon_sketch(BRACKET)).detect(
+        photo_of(placed(BRACKET, 170, 240), disc), min_score=0
+    )
+    on_disc = box_iou(found.boxes, box_of(disc))[:, 0] > 0.4
+    assert found.scores[0] > 0.9 > 0.2 > found.scores[on_disc].max()
+
+
+def test_a_label_is_found_the_same_alone_and_in_any_batch(monkeypatch):
+    sketches = {
+        "paddle": polygon_sketch(paddle(0)),
+        "bracket": polygon_sketch(BRACKET),
+        "body": polygon_sketch(BODY),
+    }
+    photo = photo_of(placed(BRACKET, 150, 120), paddle(10) + np.array([400, 350]))
+
+    def rows(detector):
+        return sorted(
+            (d.label, d.score, d.box, d.outline[0].tolist()) for d in detector.detect(photo, min_score=0)
+        )
+
+    together = rows(sd.Detector(sketches))
+    assert together == sorted(
+        row for label in sketches for row in rows(sd.Detector({label: sketches[label]}))
+    )
+    monkeypatch.setattr(finding, "BATCH_SECTORS", 2)
+    assert together == rows(sd.Detector(sketches))
+
+
+@pytest.mark.parametrize("backend", MODULES)
+def test_a_view_made_of_lines_is_searched_like_a_photo(backend):
+    polygon, kernels = placed(BRACKET, 150, 110, 0, 0.6), load_backend(backend)
+    view = View.from_lines(np.c_[polygon, np.roll(polygon, -1, 0), np.full(12, 0.9)], 240, 320, kernels)
+    models = sd.Detector(polygon_sketch(BRACKET), backend=backend).models["object"]
+    fits = Chain(models, view, (100, 400), EFFORTS["balanced"], 1).run()
+    assert fits.log_odds[0] > 0
+    assert fits.boxes[0] == pytest.approx(2 * box_of(polygon), abs=4)
+
+
+def test_all_objects_are_found_in_a_panorama():
+    places = 320 + 640 * np.arange(8)
+    found = sd.Detector(polygon_sketch(BRACKET)).detect(
+        photo_of(*(placed(BRACKET, x, 240) for x in places), width=5120)
+    )
+    assert sorted(d.pose.x for d in found) == pytest.approx(places, abs=5)
+
+
+def test_a_scene_keeps_only_its_last_views():
+    scene, sketch = sd.Scene(photo_of(height=150, width=200)), polygon_sketch(BRACKET)
+    detector = sd.Detector(sketch)
+    for diagonal in range(200, 200 + 20 * (MOST_KEPT + 3), 20):
+        effort = replace(EFFORTS["balanced"], diagonal_px=diagonal)
+        finding.find(scene.views, detector.models, {"object": 0.5}, None, effort, detector.kernels, 1)
+    assert len(scene.views) == MOST_KEPT
+
+
+@pytest.mark.parametrize("backend", MODULES)
+def test_a_search_past_its_time_limit_raises_and_the_next_one_works(backend):
+    detector, photo = (
+        sd.Detector(polygon_sketch(BRACKET), backend=backend),
+        photo_of(placed(BRACKET, 320, 240)),
+    )
+    with pytest.raises(TimeoutError), time_limit(0):
+        detector.detect(photo)
+    with time_limit(600):
+        assert len(detector.detect(photo)) == 1
+
+
+@pytest.mark.parametrize("rigid", [False, True])
+def test_a_search_near_an_earlier_pose_follows_that_object_alone(rigid):
+    detector = sd.Detector(polygon_sketch(BRACKET), rotation=180, mirror=True, rigid=rigid)
+    earlier = detector.detect(photo_of(placed(BRACKET, 200, 200, 100, mirrored=True)))
+    views = Views(photo_of(placed(BRACKET, 222, 185, 108, 1.06, mirrored=True), placed(BRACKET, 500, 350)))
+    how = detector.models, {"object": 0.5}, None, EFFORTS["balanced"], detector.kernels, 1
+    (found,) = finding.find(views, *how, near=earlier)
+    assert (found.pose.x, found.pose.y, found.pose.mirrored) == pytest.approx((222, 185, True), abs=3)
+    assert angle_error(found.pose.angle, 108) < 2
+    assert finding.find(views, *how, near=[]) == []
