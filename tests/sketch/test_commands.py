@@ -81,3 +81,14 @@ def test_a_wrong_call_gets_one_line(line, status, cause):
     assert result.exit_code == status
     assert cause in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(("points", "status"), [(100, 0), (500, 1)])
+def test_a_tangle_is_used_in_part_or_refused_in_one_line(tmp_path, points, status):
+    lines = np.random.default_rng(0).integers(0, 1000, (100, 2 * points))
+    shapes = "".join(f'<polygon points="{" ".join(map(str, line))}"/>' for line in lines)
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" fill="none" stroke="black">{shapes}</svg>'
+    (tmp_path / "a.svg").write_text(svg)
+    arguments = ["model", str(tmp_path / "a.svg"), "--out", str(tmp_path / "a.sketchdet")]
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert (result.exit_code, "a.svg: past the limit" in result.stderr) == (status, bool(status))

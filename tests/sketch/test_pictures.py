@@ -224,3 +224,38 @@ def test_a_hard_masks_stairs_are_smoothed_without_bias():
     radii = np.hypot(*(contour.points - (150.3, 149.6)).T)
     assert radii.mean() == pytest.approx(100, abs=0.02)
     assert radii.std() < 0.15
+
+
+@pytest.mark.parametrize("drawing", [filled([BRACKET * 0.5 + 150]), stroked([BRACKET * 0.5 + 150], 4)])
+def test_a_lone_dot_far_from_the_drawing_is_dirt(drawing):
+    dirty = cv2.circle(painted(drawing), (20, 20), 6, (0, 0, 0), cv2.FILLED)
+    assert Sketch.from_picture(dirty).box == pytest.approx(Sketch.from_picture(painted(drawing)).box, abs=0.5)
+
+
+def test_the_dot_of_an_i_and_a_pair_of_eyes_are_no_dirt():
+    letter, face = np.full((2, 300, 300), 255, np.uint8)
+    letter[80:280, 140:160] = letter[45:63, 141:159] = 0
+    cv2.ellipse(face, (150, 200), (70, 30), 0, 0, 180, 0, 4)
+    for x in (110, 190):
+        cv2.circle(face, (x, 100), 6, 0, cv2.FILLED)
+    assert Sketch.from_picture(letter, filled=True).box[1] == pytest.approx(45, abs=1)
+    assert Sketch.from_picture(face).box[1] < 105
+
+
+@pytest.mark.parametrize("is_filled", [None, True])
+def test_a_letter_of_dots_is_no_photo(is_filled):
+    letter = np.full((60, 44), 255, np.uint8)
+    letter[5:55, 4:12] = letter[5:55, 32:40] = letter[47:55, 4:40] = 140
+    letter[::4, ::4][letter[::4, ::4] < 255] = letter[1::4, ::4][letter[1::4, ::4] < 255] = 20
+    sketch = Sketch.from_picture(letter, filled=is_filled)
+    assert sketch.box == pytest.approx((4, 5, 40, 55), abs=1)
+
+
+@pytest.mark.parametrize("paper", [0, 255])
+def test_a_letter_that_is_cropped_without_a_margin_is_read(paper):
+    cover = np.ones((80, 60))
+    cover[:60, 20:40] = 0
+    cover[:, [0, -1]] *= (0.4, 0.7)
+    cover[-1] *= 0.6
+    (contour,) = Sketch.from_picture(np.uint8(abs(paper - 255 * cover)), filled=True).contours
+    assert cv2.contourArea(contour.points.astype(np.float32)) == pytest.approx(cover.sum(), rel=0.03)

@@ -21,6 +21,7 @@ PHOTO_BYTES = Limit(512_000_000, "bytes in a picture file")
 
 STROKES = Limit(100_000, "strokes in a drawing")
 POINTS = Limit(2_000_000, "points in a drawing")
+LINE_LENGTH = Limit(150, "diagonals of its sketch for the length of a line; simplify the drawing")
 COORDINATE = Limit(10**15, "units from the origin")
 DOCUMENT_BYTES = Limit(32_000_000, "bytes in a vector file, or in one line of a Quick, Draw! file")
 ELEMENTS = Limit(200_000, "elements in a vector file, counting every copy of a reused one")

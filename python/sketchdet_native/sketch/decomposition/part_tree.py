@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import OptionError
+from ...io import limits
 from ..contour import Contour
 from ..polyline import Indices, Points, arc_lengths, area, frozen, length, norms, points_at, stretch
 from ..sketch import Sketch
@@ -73,7 +74,10 @@ def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
     corner, scale = np.array(sketch.box[:2]), DIAGONAL / sketch.diagonal
     lines = [_canonical(k, contour, corner, scale) for k, contour in enumerate(sketch.contours)]
     lines.sort(key=lambda line: (-length(line.path), *line.path[0], *line.path[1]))
-    del lines[MOST_SEGMENTS:]
+    # A tangle is too long to be followed, so only its longest lines count.
+    lengths = np.cumsum([length(line.path) / DIAGONAL for line in lines[:MOST_SEGMENTS]])
+    limits.LINE_LENGTH.check(lengths[0], "sketch")
+    del lines[np.count_nonzero(lengths <= limits.LINE_LENGTH.most) :]
     body = fill_body([line.path for line in lines])
     regions = divide(body, convexity)
     spans = _spans(lines, body, regions)

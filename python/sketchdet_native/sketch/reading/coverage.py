@@ -16,6 +16,9 @@ HALF = 127.5
 LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
 SMALLEST_DRAWING_PX = 6
 RIM_PX = 4
+GRAIN = 0.005  # of the picture's longer side
+LEAST_PAPER = 0.1  # of the pixels; a rim's colour that fewer have is the blur on the edge of the ink
+FLAT_TONES = 0.8  # of the pixels have one of a clean picture's two colours
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
 FAINTEST_INK = 20  # on paper that is not clean
@@ -35,13 +38,16 @@ class Ink:
         return self.corner + points * self.scale
 
 
-def find_ink(pixels: Raster, name: str) -> Ink:
+def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
+    """`certain`: the user says that it is a drawing, so whatever stands on clean paper is ink."""
     if max(pixels.shape[:2]) < SMALLEST_DRAWING_PX:
         raise InputError(f"{name}: is blank, or too small to show a shape")
     if pixels.shape[2:] == (4,):
         pixels = _without_alpha(pixels)
     pixels = np.ascontiguousarray(pixels)
     colour = _paper_colour(pixels)
+    if colour is None or (_contrast(pixels[::4, ::4].copy(), colour) <= CLEAN_PAPER).mean() < LEAST_PAPER:
+        colour = _paper_of_tight_crop(pixels, colour)
     if colour is not None:
         contrast = _contrast(pixels, colour)
         peak = _peak(contrast)
@@ -58,6 +64,15 @@ def find_ink(pixels: Raster, name: str) -> Ink:
             raise InputError(f"{name}: is blank, nothing stands out from the paper")
         if _is_two_tone(contrast, peak / 3):
             return _cropped_ink(contrast, PALEST, scale)
+    if colour is not None:
+        # Ink with a fine grain, as a dot matrix or a halftone has, is flat from a little further away.
+        sigma = max(GRAIN * max(pixels.shape[:2]), 1)
+        contrast = _contrast(pixels, colour)
+        smooth = cv2.GaussianBlur(contrast, (0, 0), sigma)
+        if _is_even(smooth, sigma):
+            return _cropped_ink(smooth, PALEST)
+        if certain:
+            return _cropped_ink(contrast, PALEST_CLEAN)
     raise InputError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
         "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
@@ -113,6 +128,24 @@ def _paper_colour(pixels: Raster) -> Raster | None:
     return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
 
 
+def _paper_of_tight_crop(pixels: Raster, otherwise: Raster | None) -> Raster | None:
+    """In a crop without margins, the rim is ink or half ink. Of two flat tones, ink reaches every side."""
+    step = math.ceil(max(pixels.shape[:2]) / 400)
+    sample = np.ascontiguousarray(pixels[::step, ::step])
+    colours = sample.reshape(-1, np.atleast_3d(sample).shape[2])
+    dark, light = colours[np.argsort(colours.sum(1))[[len(colours) // 50, -1 - len(colours) // 50]]]
+    is_dark, is_light = (_contrast(sample, tone) <= CLEAN_PAPER for tone in (dark, light))
+    if (is_dark & is_light).any() or (is_dark | is_light).mean() < FLAT_TONES:
+        return otherwise
+    if otherwise is not None and np.abs(np.array([dark, light]) - otherwise).max(1).min() <= CLEAN_PAPER:
+        return otherwise  # A narrow margin.
+    for ink, paper in ((is_dark, light), (is_light, dark)):
+        x, y, w, h = cv2.boundingRect(ink.view(np.uint8))
+        if max(x, y, sample.shape[1] - x - w, sample.shape[0] - y - h) <= 1:
+            return np.asarray(paper)
+    return otherwise
+
+
 def _contrast(pixels: Raster, colour: Raster) -> Raster:
     """The distance from a colour, in the channel where it is greatest."""
     contrast = np.zeros(pixels.shape[:2], np.uint8)
@@ -133,6 +166,17 @@ def _peak(contrast: Raster) -> int:
     if from_top[-1] == 0:
         return 0
     return 255 - int(from_top.searchsorted(min(max(contrast.shape) / 4, from_top[-1] / 4)))
+
+
+def _is_even(contrast: Raster, blur_px: float) -> bool:
+    """Whether the marks have one strength, away from their blurred edges, and the rest is bare paper."""
+    peak = _peak(contrast)
+    marked, side = (contrast > peak / 3).view(np.uint8), square(2 * math.ceil(2 * blur_px) + 1)
+    inside, outside = contrast[cv2.erode(marked, side) > 0], contrast[cv2.dilate(marked, side) == 0]
+    if len(inside) == 0 or len(outside) == 0:
+        return False
+    pale, deep = np.percentile(inside, (10, 90))
+    return bool(deep - pale < 0.25 * deep and np.percentile(outside, 90) <= CLEAN_PAPER)
 
 
 def _is_two_tone(contrast: Raster, paper: float) -> bool:

@@ -1,13 +1,15 @@
 """Reads the contours of a picture: edges where it is filled, centre lines where it is drawn."""
 
 import math
+from collections.abc import Sequence
+from itertools import compress
 
 import cv2
 import numpy as np
 
 from ...errors import InputError
 from ..contour import Contour
-from ..polyline import Points, resample, runs
+from ..polyline import Flags, Points, norms, resample, runs
 from ..raster import Raster, borders, cells_at, shrunk, square
 from .centre_line import centre_lines
 from .coverage import HALF, SMALLEST_DRAWING_PX, find_ink
@@ -19,12 +21,16 @@ THIN_STROKE = 0.025  # ink no wider than this is a stroke
 THICK_STROKE = 0.085  # ... and up to this, if its width is even and it is long
 THICK_STROKE_LENGTH = 1.5
 SPECK = 0.05  # of the largest mark's diagonal
+# A larger dot is dirt too if it is a small part of the ink and lies alone, outside the drawing.
+LONE_DOT = 0.15  # of the largest mark's diagonal
+LONE_DOT_INK = 0.1  # of all the ink, for all such dots together
+LONE_DOT_GAP = 2.5  # of its own diagonal
 MOST_MARKS = 5000
 BLOB_WIDTHS = 3.0  # a patch this many strokes wide is filled, and gets an outline
 
 
 def picture_contours(pixels: Raster, name: str, filled: bool | None) -> list[Contour]:
-    ink = find_ink(pixels, name)
+    ink = find_ink(pixels, name, certain=filled is not None)
     coverage, diagonal = _without_specks(ink.coverage, name)
     paths = None if filled else _drawn_lines(coverage, diagonal, certain=filled is not None)
     paths = paths or outlines(coverage, diagonal)
@@ -43,11 +49,25 @@ def _without_specks(coverage: Raster, name: str) -> tuple[Raster, float]:
     small = extents < SPECK * extents.max()
     if len(marks) > MOST_MARKS and extents[small].sum() > 100 * extents.max():
         raise InputError(f"{name}: looks like noise or a texture, with {len(marks):,} separate marks")
+    small |= _lone_dots(marks, boxes, small, cv2.countNonZero((coverage > HALF).view(np.uint8)))
     specks = [marks[k] for k in np.flatnonzero(small) if cv2.contourArea(marks[k], oriented=True) <= 0]
     if specks:
         coverage = cv2.fillPoly(coverage.copy(), specks, 0)
     kept = boxes[~small]
     return coverage, math.hypot(*((kept[:, :2] + kept[:, 2:]).max(0) - kept[:, :2].min(0)))
+
+
+def _lone_dots(marks: Sequence[Raster], boxes: Raster, small: Flags, ink_area: int) -> Flags:
+    extents, centres = np.hypot(boxes[:, 2], boxes[:, 3]), boxes[:, :2] + boxes[:, 2:] / 2
+    is_large = extents >= LONE_DOT * extents.max()
+    lone = np.zeros(len(marks), bool)
+    hull = cv2.convexHull(np.concatenate([*compress(marks, is_large)]))
+    for k in np.flatnonzero(~small & ~is_large):
+        reach = LONE_DOT_GAP * extents[k]
+        if -cv2.pointPolygonTest(hull, centres[k].tolist(), True) > reach:
+            lone[k] = np.count_nonzero(norms(centres[~small] - centres[k]) < reach) == 1
+    lone &= sum(cv2.contourArea(mark) for mark in compress(marks, lone)) < LONE_DOT_INK * ink_area
+    return lone
 
 
 def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Points] | None:

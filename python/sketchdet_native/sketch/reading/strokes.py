@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...errors import InputError
+from ...io import limits
 from ...io.pen_drawing import Drawing
 from ..contour import Contour, is_loop
 from ..polyline import (
@@ -35,7 +36,9 @@ def stroke_contours(drawing: Drawing, name: str) -> list[Contour]:
     paths = [path for stroke in drawing.strokes if len(path := without_repeats(stroke)) > 1]
     if not paths:
         raise InputError(f"{name}: is blank, it has no line of any length")
-    return [Contour.from_path(path) for path in tidy(paths)]
+    paths = tidy(paths)
+    limits.LINE_LENGTH.check(length(paths[0]) / diagonal_of(paths), name)
+    return [Contour.from_path(path) for path in paths]
 
 
 def tidy(paths: list[Points]) -> list[Points]:
