@@ -1,3 +1,4 @@
+import io
 import os
 import struct
 import tracemalloc
@@ -71,6 +72,8 @@ def test_twelve_bits_stored_in_sixteen_keep_their_levels(photo, tmp_path, name):
     stored = expected if expected.ndim == 2 else expected[..., ::-1]
     cv2.imwrite(str(tmp_path / name), stored.astype(np.uint16) * 16)
     assert np.array_equal(read_photo(tmp_path / name), expected)
+    with Image.open(tmp_path / name) as opened:
+        assert np.array_equal(read_photo(opened), expected)
 
 
 def test_deep_colour_in_separate_planes_is_refused_and_not_scrambled(photo, tmp_path):
@@ -118,6 +121,50 @@ def test_hot_pixels_do_not_flatten_the_picture(photo):
     assert np.array_equal(read_photo(frame)[frame < 65535], photo[frame < 65535])
 
 
+@pytest.mark.parametrize(
+    ("dtype", "patches"),
+    [
+        ("u2", {65535: np.s_[:5, :5]}),
+        ("u2", {65535: np.s_[:, 100:]}),
+        ("f4", {-99999: np.s_[:, :5]}),
+        ("f4", {-3.4e38: np.s_[:, :5], -32768: np.s_[:9], 1e6: np.s_[-9:, -9:]}),
+    ],
+)
+def test_saturation_and_no_data_leave_the_picture_its_contrast(photo, dtype, patches):
+    grey = np.tile(photo[..., 0], (4, 4))
+    frame = grey.astype(dtype) * 4 + 7
+    for value, where in patches.items():
+        frame[where] = value
+    pixels, is_content = read_photo(frame), ~np.isin(frame, np.array(list(patches), dtype))
+    assert np.corrcoef(pixels[is_content], grey[is_content])[0, 1] > 0.999
+    assert np.ptp(pixels[is_content]) > 170
+    assert np.isin(pixels[~is_content], (0, 255)).all()
+
+
+def test_glare_with_a_soft_edge_does_not_flatten_the_picture(photo):
+    frame = np.tile(photo[..., 0], (6, 6)).astype(np.float32)
+    frame[20:60, 20:60] = 200_000
+    frame = np.minimum(cv2.GaussianBlur(frame, (0, 0), 1), 65535).astype(np.uint16)
+    assert np.ptp(read_photo(frame)[100:]) > 32
+
+
+def test_a_backlit_part_keeps_its_edges_where_they_are():
+    frame = np.full((200, 200), 4095, np.float32)
+    frame[50:150, 50:150] = np.linspace(40, 140, 100)
+    frame = cv2.GaussianBlur(frame, (0, 0), 1.5).round().astype(np.uint16)
+    assert np.count_nonzero(read_photo(frame)[100] < 128) == 100
+
+
+@pytest.mark.parametrize("mode", ["L", "I;16", "RGBA"])
+def test_an_open_tiff_is_turned_and_paged_as_its_file_is(photo, tmp_path, mode):
+    first, second = (Image.fromarray(photo[..., k]).convert(mode) for k in (0, 1))
+    first.save(tmp_path / "a.tif", tiffinfo={0x0112: 6}, save_all=True, append_images=[second])
+    with Image.open(tmp_path / "a.tif") as opened:
+        for page in (0, 1, 0):
+            opened.seek(page)
+            assert np.array_equal(np.atleast_3d(read_photo(opened))[..., 0], np.rot90(photo[..., page], -1))
+
+
 def test_a_thin_line_on_noise_is_content_and_not_hot():
     frame = np.random.default_rng(0).uniform(0, 10, (480, 640))
     frame[101, 200:260] = 1000
@@ -157,6 +204,21 @@ def test_a_palettes_transparent_colour_becomes_alpha(tmp_path):
     assert np.array_equal(read_pixels(tmp_path / "a.png")[..., 3], np.eye(4) * 255)
 
 
+def test_a_masks_labels_count_whatever_their_colours_or_number(tmp_path):
+    labels = np.arange(200, dtype=np.uint8).reshape(10, 20) % 4 * 60
+    picture = Image.fromarray(labels)
+    picture.putpalette([255, 255, 255, *np.random.default_rng(0).integers(0, 90, 765).tolist()])
+    picture.save(tmp_path / "a.png")
+    for mask in (tmp_path / "a.png", picture, labels.astype(np.uint16) * 2):
+        assert np.array_equal(read_mask(mask), labels > 0)
+
+
+def test_a_black_and_white_mask_is_the_same_with_a_palette():
+    picture = Image.fromarray(np.eye(4, dtype=np.uint8))
+    picture.putpalette([255, 255, 255, 0, 0, 0])
+    assert np.array_equal(read_mask(picture), np.eye(4) == 0)
+
+
 def test_masks_of_every_kind(tmp_path):
     inside = np.zeros((40, 50), bool)
     inside[7:29, 11:33] = True
@@ -184,7 +246,10 @@ def test_masks_of_every_kind(tmp_path):
         (np.broadcast_to(np.uint8(0), (10**5, 10**5)), "limit of 128,000,000 pixels"),
         (Image.new("L", (0, 0)), "no pixels"),
         (None, "cv2.imread"),
-        (b"bytes", "not bytes"),
+        (b"bytes", "not an image"),
+        (b"", "empty"),
+        (io.StringIO("text"), "open as text"),
+        (7, "not int"),
     ],
 )
 def test_bad_arguments_are_named(source, cause):

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import sketchdet_native
 from sketchdet_native import InputError, LimitError
 from sketchdet_native.io import limits, storage
+from sketchdet_native.io.files import sqlite_address
 
 ARRAYS = {"weights": np.arange(6, dtype=np.float32).reshape(2, 3).T, "sketch/0": np.zeros((0, 2))}
 
@@ -82,3 +84,15 @@ def test_replacing_keeps_permissions_and_links(saved):
 def test_a_place_that_cannot_be_written_is_named(tmp_path, name):
     with pytest.raises(InputError, match="cannot be written"):
         storage.save(tmp_path / name, "model", 1, {}, {})
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [
+        (PureWindowsPath(r"\\server\share\a b.index"), "file:////server/share/a%20b.index"),
+        (PureWindowsPath(r"C:\photos\a.index"), "file:///C:/photos/a.index"),
+        (PurePosixPath("/é/a?b#%.index"), "file:///%C3%A9/a%3Fb%23%25.index"),
+    ],
+)
+def test_an_address_for_sqlite_has_no_host(path, address):
+    assert sqlite_address(path) == address

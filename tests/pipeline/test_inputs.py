@@ -25,12 +25,12 @@ from tests.pipeline.planted import (
 
 
 def test_a_folder_is_walked_in_order_without_hidden_files_other_types_or_loops(here):
-    for name in ("b/2.JPG", "b/1.png", "a.jpg", "c.jpg", "._a.jpg", ".cache/x.jpg", "notes.txt", "out/y.jpg"):
+    for name in ("b/2.JPG", "b/1.png", "a.jpg", "c.jpg", "._a.jpg", ".cache/x.jpg", "notes.txt"):
         (here / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
         (here / "tree" / name).touch()
     Path("tree/b/up").symlink_to("..")
     Path("tree/d.jpg").symlink_to("d.jpg")
-    found = [Path(entry.path).as_posix() for entry in walk("tree", skip=["tree/out"])]
+    found = [Path(entry.path).as_posix() for entry in walk("tree")]
     assert found == ["tree/a.jpg", "tree/b/1.png", "tree/b/2.JPG", "tree/c.jpg", "tree/d.jpg"]
 
 

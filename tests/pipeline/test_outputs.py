@@ -109,7 +109,7 @@ def test_csv_has_every_image_and_keeps_names_as_text():
 
 def test_yolo_text_masks_and_pictures_show_the_planted_object():
     save(Path("set/deep/a.png"), photo(5))
-    folders = ["--yolo", "labels", "--masks", "masks", "--draw", "out"]
+    folders = ["--yolo", "labels", "--yolo-boxes", "--masks", "masks", "--draw", "out"]
     detect("bracket.png", "set", "blank.png", "--also", "animal.png", *folders)
     kind, x, y, width, height = np.loadtxt("labels/deep/a.txt") * (1, WIDTH, HEIGHT, WIDTH, HEIGHT)
     assert json.loads(Path("labels/sketchdet-classes.yaml").read_text())["names"][int(kind)] == "animal"
@@ -207,3 +207,19 @@ def test_an_output_folder_inside_the_input_folder_is_not_searched():
     for _ in range(2):
         assert len(records(detect("animal.png", "photos", "--draw", "photos/z", "--json").stdout)) == 6
     assert len(contents("photos/z")) == 6
+
+
+def test_the_users_own_photos_in_an_output_folder_are_searched():
+    save(Path("photos/sub/0.jpg"), photo(7))
+    for _ in range(2):
+        lines = records(detect("animal.png", "photos", "--draw", "photos/sub", "--json").stdout)
+        assert [line["image"] for line in lines[5:]] == ["photos/5.jpg", "photos/sub/0.jpg"]
+        assert is_at(lines[6]["detections"][0]["box"], 7)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
+@pytest.mark.parametrize("option", ["--csv", "--coco"])
+def test_a_full_disk_is_reported_with_the_files_name(option):
+    Path("found.txt").symlink_to("/dev/full")
+    result = detect("animal.png", "photos", "--out", "r.jsonl", option, "found.txt")
+    assert is_refusal(result, 1, "found.txt: cannot be written (No space left")

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -5,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sketchdet_native.pipeline import Outputs, run
-from tests.pipeline.planted import BEST, COMMAND, detect, is_refusal, photo, records, save, write_video
+from tests.pipeline.planted import BEST, COMMAND, detect, is_at, is_refusal, photo, records, save, write_video
 
 EVERYTHING = ["-o", "r/r.jsonl", "--csv", "r/r.csv", "--coco", "r/r.json"]
 EVERYTHING += ["--draw", "r/out", "--masks", "r/masks", "--yolo", "r/labels"]
@@ -83,15 +85,41 @@ def test_a_file_of_something_else_is_left_alone(text):
     assert Path("r.jsonl").read_text() == text
 
 
-def test_two_runs_cannot_share_one_file(detector):
-    pytest.importorskip("fcntl", reason="Windows has no advisory locks")
+@pytest.mark.parametrize("kind", ["out", "csv", "coco", "draw", "masks", "yolo"])
+def test_two_runs_cannot_share_an_output(detector, kind):
     second = []
 
     def start_another(record, tally):
-        second.append(detect("animal.png", "photos", "-o", "r.jsonl", "--resume"))
+        second.append(detect("animal.png", "photos", f"--{kind}", "shared"))
 
-    run(detector, "blank.png", Outputs(out="r.jsonl"), on_record=start_another)
-    assert is_refusal(second[0], 1, "another run")
+    run(detector, "blank.png", Outputs(**{kind: "shared"}), on_record=start_another)
+    assert is_refusal(second[0], 1, "shared: another run")
+    assert detect("animal.png", "blank.png", f"--{kind}", "shared").exit_code == 0
+    assert not list(Path().rglob("*.lock"))
+
+
+def test_a_file_system_without_locks_still_gets_its_results(monkeypatch):
+    def unsupported(*arguments):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", unsupported)
+    assert detect("animal.png", "photos", "-o", "r.jsonl").exit_code == 0
+    assert len(images_in("r.jsonl")) == 6
+
+
+def test_a_photo_that_was_replaced_or_has_appeared_is_searched_again():
+    call = ["animal.png", "photos", "late.jpg", "-o", "r.jsonl", "--csv", "r.csv", "--resume", "--json"]
+    detect(*call)
+    save(Path("photos/2.jpg"), photo(9))
+    os.utime("photos/2.jpg", (0, 0))  # As a copy from a backup is: older than the results.
+    save(Path("late.jpg"), photo(8))
+    Path("photos/4.jpg").unlink()
+    assert [line["image"] for line in records(detect(*call).stdout)] == ["photos/2.jpg", "late.jpg"]
+    *_, replaced, late = records(Path("r.jsonl").read_text())
+    assert is_at(replaced["detections"][0]["box"], 9)
+    assert is_at(late["detections"][0]["box"], 8)
+    assert len(images_in("r.jsonl")) == len(Path("r.csv").read_text().splitlines()) - 1 == 7
+    assert detect(*call).stdout == ""
 
 
 def test_an_image_whose_picture_cannot_be_written_is_not_recorded_as_done():

@@ -2,19 +2,25 @@
 
 import gc
 import os
+import re
+import signal
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from threading import Event
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .detector_options import detector_options
 from .sketch_arguments import also_option, build_detector
 
+if TYPE_CHECKING:
+    from ..io.video import Camera
+
 STANDARD_INPUT = "-"
-OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "parts")
+OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts")
 SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
 
 
@@ -26,16 +32,17 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
 @click.option("--max-detections", type=click.IntRange(0), metavar="N", help="Keep the N best of each image.")
 @click.option("--mask", metavar="PICTURE", help="White where the sketch's origin may lie, in every image.")
 @click.option("--edges", metavar="PICTURE", help="Your own edge map, for a single image.")
-@click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth video frame.")
+@click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth frame or page.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
 @click.option("--resume", is_flag=True, help="Go on from what --out holds, and complete every output.")
 @click.option("--csv", metavar="FILE", help="Write a row for each object.")
 @click.option("--coco", metavar="FILE", help="Write COCO JSON: results with --truth, or else a data set.")
 @click.option("--truth", metavar="FILE", help="The COCO annotations whose ids --coco uses.")
-@click.option("--draw", metavar="DIR", help="Write each image with its objects outlined.")
+@click.option("--draw", metavar="DIR|VIDEO", help="Write each image with its objects outlined.")
 @click.option("--masks", metavar="DIR", help="Write for each image a PNG that numbers its objects.")
-@click.option("--yolo", metavar="DIR", help="Write YOLO text for each image.")
+@click.option("--yolo", metavar="DIR", help="Write YOLO text for each image, with outlines.")
+@click.option("--yolo-boxes", is_flag=True, help="Give boxes in that text, in place of outlines.")
 @click.option("--parts", is_flag=True, help="List each object's parts in JSON, and colour them in pictures.")
 @detector_options
 def command(
@@ -44,7 +51,8 @@ def command(
     """Find a sketch in photos, folders and videos.
 
     SKETCH is a picture, a vector file, a saved detector or a folder of those. LABEL=SKETCH names what it
-    finds. IMAGE is a photo, a video, a folder, or - for a list of them on standard input.
+    finds. IMAGE is a photo, a PDF, a video, a folder, a camera's number, or - for a list of files on standard
+    input. Ctrl+C ends a camera's run.
 
     \b
       sketchdet detect swan.png photos/*.jpg --draw out/
@@ -56,16 +64,30 @@ def command(
         from .detect_report import Report
 
         outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
-        if search["edges"] and (len(images) > 1 or not _is_photo(images[0])):
+        sources = list(map(_camera_or_path, images))
+        has_camera, has_list = sources != list(images), STANDARD_INPUT in images
+        if search["edges"] and (len(images) > 1 or not _is_photo(sources[0])):
             raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+        if search["resume"] and has_camera:
+            raise click.UsageError("--resume: a camera's frames do not come again")
         detector, keep = build_detector([sketch, *also], options)
-    live = STANDARD_INPUT in images
-    if live:
+    if has_list:
         keep += ["/dev/stdin", *(image for image in images if image != STANDARD_INPUT)]
     style = "json" if as_json else "summary" if outputs.files else "table"
-    with closing(Report(style, detector.labels, lambda: _count(images, outputs.folders.values()))) as report:
-        sources = _with_list(images) if live else images
-        tally = run(detector, sources, outputs, live=live, keep=keep, on_record=report.add, **search)
+    with (
+        closing(Report(style, detector.labels, lambda: _count(sources, outputs.pictures))) as report,
+        _until_interrupted() if has_camera else nullcontext() as stop,
+    ):
+        tally = run(
+            detector,
+            _with_list(sources) if has_list else sources,
+            outputs,
+            live=has_list or has_camera,
+            stop=stop,
+            keep=keep,
+            on_record=report.add,
+            **search,
+        )
     report.summarise(tally)
     sys.exit(1 if tally.failed else 0)
 
@@ -74,8 +96,7 @@ def command(
 def _starting() -> Iterator[None]:
     """For the block that imports NumPy and OpenCV and builds the detector."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # A bad video gets one line of ours instead.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # A bad file or camera gets one line of ours instead.
     # What is made here lives as long as the process. Searching it for garbage, now and again at exit,
     # would take a fifth of a run on one photo.
     gc.disable()
@@ -86,31 +107,52 @@ def _starting() -> Iterator[None]:
         gc.enable()
 
 
-def _is_photo(image: str) -> bool:
+def _camera_or_path(image: str) -> "Camera | str":
+    """A file or folder whose name is a number comes first."""
+    from ..io.video import Camera
+
+    return Camera(int(image)) if re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image) else image
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[Event]:
+    """A camera has no end, so the first Ctrl+C is one, and the outputs are completed."""
+    stop = Event()
+
+    def end(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, end)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _is_photo(image: "Camera | str") -> bool:
     from ..io.video import VIDEO_SUFFIXES
 
-    is_folder = os.path.isdir(image)  # noqa: PTH112
-    return image != STANDARD_INPUT and not is_folder and Path(image).suffix.lower() not in VIDEO_SUFFIXES
+    if not isinstance(image, str) or image == STANDARD_INPUT or os.path.isdir(image):  # noqa: PTH112
+        return False
+    return Path(image).suffix.lower() not in VIDEO_SUFFIXES
 
 
-def _count(images: Sequence[str], skip: Collection[Path]) -> int | None:
-    """How many images there are, if that can be told without reading a list or a video."""
-    from ..detect.batch.inputs import INPUT_SUFFIXES
-    from ..io.folders import walk
+def _count(images: Sequence["Camera | str"], outputs: Collection[Path]) -> int | None:
+    """How many images there are, if that can be told without reading a list, a video or a document."""
+    from ..detect.batch.inputs import PAGED_SUFFIXES, files_below
 
     count = 0
     for image in images:
-        is_folder = os.path.isdir(image)  # noqa: PTH112
-        for path in (
-            (entry.path for entry in walk(image, INPUT_SUFFIXES, skip=skip)) if is_folder else [image]
-        ):
-            if not _is_photo(path):
+        is_folder = isinstance(image, str) and os.path.isdir(image)  # noqa: PTH112
+        for path in (entry.path for entry in files_below(str(image), outputs)) if is_folder else [image]:
+            if not _is_photo(path) or Path(str(path)).suffix.lower() in PAGED_SUFFIXES:
                 return None
             count += 1
     return count
 
 
-def _with_list(images: Sequence[str]) -> Iterator[str]:
+def _with_list(images: Sequence["Camera | str"]) -> Iterator["Camera | str"]:
     from ..detect.batch.inputs import listed_paths
 
     for image in images:

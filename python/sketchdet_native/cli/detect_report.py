@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..detect.export.records import Record, json_line
+from ..io.output import writing
 from ..pipeline import Tally
 
 QUIET_S = 0.5  # A shorter run shows no progress.
@@ -20,6 +21,11 @@ def printable(text: str) -> str:
     """A name may hold line ends, a terminal's codes, or bytes that are not text."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+
+
+def _say(line: str) -> None:
+    with writing("standard output"):
+        click.echo(line)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -41,7 +47,7 @@ class Report:
         if "error" in record:
             click.echo(f"Error: {printable(record['error'])}", err=True)
         if self._style == "json":
-            click.echo(json_line(record))
+            _say(json_line(record))
         elif self._style == "table" and "detections" in record:
             self._rows(record)
         self._advance(tally)
@@ -58,7 +64,7 @@ class Report:
         notes = [f"{objects} in {tally.with_objects:,} of {images}"]
         notes += [f"{tally.failed:,} failed"] if tally.failed else []
         notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
-        click.echo("; ".join(notes))
+        _say("; ".join(notes))
 
     def _rows(self, record: Record) -> None:
         """The image comes last, as the rows are printed before the longest name is known."""
@@ -72,7 +78,7 @@ class Report:
         self._has_headings = True
         for label, cells, name in rows:
             numbered = "".join(cell.rjust(7) for cell in cells)
-            click.echo(f"{printable(label).ljust(self._label_width)}{numbered}  {printable(name)}")
+            _say(f"{printable(label).ljust(self._label_width)}{numbered}  {printable(name)}")
 
     def _advance(self, tally: Tally) -> None:
         if self._bar is not None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..io.files import FilePath, open_input
+from ..io.files import FilePath, open_input, sqlite_address
 from .edge_table import RECIPE, TABLE_BYTES, make_table
 from .lines import unpack_lines
 
@@ -70,7 +70,7 @@ def open_store(path: FilePath, *, create_for: Path | None = None) -> Iterator["S
     if size and size < SMALLEST_BYTES:
         raise InputError(f"{path}: not an index")
     try:
-        address = f"{Path(path).absolute().as_uri()}?mode={'rwc' if create_for else 'rw'}"
+        address = f"{sqlite_address(Path(path).absolute())}?mode={'rwc' if create_for else 'rw'}"
         with closing(sqlite3.connect(address, WAIT_S, uri=True)) as database:
             store = Store(database, path)
             # A run that was killed while it made the file has just been rolled back to no pages.

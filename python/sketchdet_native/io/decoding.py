@@ -5,20 +5,23 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any, BinaryIO
+from functools import cached_property
+from itertools import count
+from typing import Any, BinaryIO, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from ..errors import InputError
-from . import limits
-from .files import FilePath, blame, open_input
+from . import limits, pdf
+from .files import blame
 from .value_range import strips
 
 # Pillow knows more, but some of those start outside programs, as EPS does.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
 DAMAGED = "the picture is cut off or damaged"
+TIFF_PREVIEW_OR_MASK = 0b101  # Bits of the tag NewSubfileType.
 
 _warning_filters = threading.Lock()
 if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
@@ -29,23 +32,97 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a 
     )
 
 
-def decode_file(path: FilePath) -> NDArray[Any]:
-    """The first frame of a picture file, whatever its extension says."""
-    with open_input(path, limits.PHOTO_BYTES) as file:
-        return decode_stream(file, str(path))
+class Pages(Protocol):
+    """The pages of a document, or the frames of an animation. A plain picture has one."""
+
+    @property
+    def count(self) -> int: ...
+
+    def read(self, number: int) -> NDArray[Any]: ...
 
 
-def decode_stream(file: BinaryIO, name: str) -> NDArray[Any]:
-    with blame(name, DAMAGED):
-        image = _open(file, name)
-        is_deep = _is_deep_colour(image)
-        if is_deep or image.format in ("WEBP", "AVIF"):
-            limits.COSTLY_PIXELS.check(image.width * image.height, name)
-        return _decode_deep_colour(file, image, name) if is_deep else decode_image(image, name)
+class _PicturePages:
+    def __init__(self, file: BinaryIO, name: str, labels: bool) -> None:
+        self._file, self._name, self._labels = file, name, labels
+        with blame(name, DAMAGED):
+            self._image = _open(file, name)
+
+    @property
+    def count(self) -> int:
+        return len(self._frames)
+
+    @cached_property
+    def _frames(self) -> list[int]:
+        """Pillow's numbers of the pages, without the previews and masks that JPEG and TIFF files hold."""
+        image = self._image
+        if image.format != "TIFF":
+            with blame(self._name, DAMAGED):
+                return list(range(1 if image.format == "MPO" else getattr(image, "n_frames", 1)))
+        frames = [0]
+        for frame in count(1):
+            try:
+                with _without_warnings():
+                    image.seek(frame)
+            except EOFError:
+                break
+            except Exception:  # Reading this page will name the fault, and the earlier ones are not lost.
+                return [*frames, frame]
+            if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & TIFF_PREVIEW_OR_MASK:
+                frames.append(frame)
+        return frames
+
+    def read(self, number: int) -> NDArray[Any]:
+        return self.read_frame(self._frames[number] if number else 0)
+
+    def read_frame(self, frame: int) -> NDArray[Any]:
+        image, name = self._image, self._name
+        with blame(name, DAMAGED):
+            if frame != image.tell():
+                with _without_warnings():
+                    image.seek(frame)
+            is_deep = _is_deep_colour(image)
+            if is_deep or image.format in ("WEBP", "AVIF"):
+                limits.COSTLY_PIXELS.check(image.width * image.height, name)
+            if is_deep:
+                return _decode_deep_colour(self._bytes, image, name)
+            return _decode_shallow(image, name, self._labels)
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
 
 
-def decode_image(image: Image.Image, name: str) -> NDArray[Any]:
-    """A PIL image as grey, RGB or RGBA."""
+@contextmanager
+def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[Pages]:
+    """Whatever the file's extension says. With `labels`, a coloured palette gives `index != 0`."""
+    is_pdf = file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE
+    file.seek(0)
+    with pdf.open_pdf(file, name) if is_pdf else nullcontext(_PicturePages(file, name, labels)) as pages:
+        yield pages
+
+
+def decode_stream(file: BinaryIO, name: str, *, labels: bool = False) -> NDArray[Any]:
+    """The first page."""
+    with open_pages(file, name, labels=labels) as pages:
+        return pages.read(0)
+
+
+def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDArray[Any]:
+    """A PIL image. One that is open but not yet loaded reads as its file does, at the page that it is on."""
+    # Pillow's own loading loses deep colour, and scrambles a turned TIFF that it maps into memory.
+    if (
+        isinstance(image, ImageFile.ImageFile)
+        and image.tile
+        and image.fp
+        and (image.format == "TIFF" or _is_deep_colour(image))
+    ):
+        return _PicturePages(cast(BinaryIO, image.fp), name, labels).read_frame(image.tell())
+    return _decode_shallow(image, name, labels)
+
+
+def _decode_shallow(image: Image.Image, name: str, labels: bool) -> NDArray[Any]:
+    """As grey, RGB or RGBA, or as the flags of a palette's labels."""
     limits.PIXELS.check(image.width * image.height, name)
     if 0 in image.size:
         raise InputError(f"{name}: the picture has no pixels")
@@ -54,16 +131,17 @@ def decode_image(image: Image.Image, name: str) -> NDArray[Any]:
         with _without_warnings() if is_large else nullcontext():
             image.load()
         mode = _array_mode(image)
+        is_labelled = labels and _has_labels(image)
         pixels = None
         # By strips, since converting the whole would hold three copies of a large photo at once.
         for rows, columns in strips(image.height, image.width):
             piece = image.crop((columns.start, rows.start, columns.stop, rows.stop))
-            part = np.asarray(piece if piece.mode == mode else piece.convert(mode))
+            part = np.asarray(piece if piece.mode == mode or is_labelled else piece.convert(mode))
             if pixels is None:
                 pixels = np.empty((image.height, image.width, *part.shape[2:]), part.dtype.newbyteorder("="))
             pixels[rows, columns] = part
         assert pixels is not None
-        return _upright(pixels, image)
+        return _upright(pixels > 0 if is_labelled else pixels, image)
 
 
 @contextmanager
@@ -81,7 +159,7 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
         limits.PIXELS.check(2 * (Image.MAX_IMAGE_PIXELS or 0), name)
         raise InputError(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
-        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF or PGM/PPM"
+        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF, PGM/PPM or PDF"
         problem = f"not an image in a known format ({known}), of an unusual pixel type, or cut off"
         raise InputError(f"{name}: {problem}") from error
 
@@ -92,6 +170,14 @@ def _array_mode(image: Image.Image) -> str:
     if image.has_transparency_data:
         return "RGBA"
     return "L" if image.mode in ("1", "L") else "RGB"
+
+
+def _has_labels(image: Image.Image) -> bool:
+    """A palette of greys is a grey picture that was saved small, and one with transparency a cut-out."""
+    if image.mode != "P" or image.has_transparency_data:
+        return False
+    colours = np.reshape(image.getpalette() or [], (-1, 3))
+    return bool(np.ptp(colours, axis=1)[np.array(image.histogram()[: len(colours)]) > 0].any())
 
 
 def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
@@ -105,17 +191,18 @@ def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
     return image.format == "PNG" and ";16" in str(layout)
 
 
-def _decode_deep_colour(file: BinaryIO, image: Image.Image, name: str) -> NDArray[Any]:
+def _decode_deep_colour(data: bytes, image: Image.Image, name: str) -> NDArray[Any]:
     """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data with 16 levels."""
     import cv2
 
     if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
         # Both decoders scramble these without a word.
         raise InputError(f"{name}: 16-bit colour in separate planes is not supported; save it interleaved")
-    file.seek(0)
-    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
+    page = (image.tell(), image.tell() + 1)
+    is_read, pages = cv2.imdecodemulti(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, None, page)
+    if not is_read:
         raise InputError(f"{name}: {DAMAGED}")
+    pixels = pages[0]
     cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB, dst=pixels)
     return pixels if image.format == "TIFF" else _upright(pixels, image)  # OpenCV turns TIFFs itself.
 

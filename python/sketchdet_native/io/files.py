@@ -4,8 +4,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO, TypeAlias
+from urllib.parse import quote
 
 from ..errors import InputError, LimitError
 from .limits import Limit
@@ -55,3 +56,9 @@ def locate(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{place}: {error}") from error
+
+
+def sqlite_address(path: PurePath) -> str:
+    """An absolute path as a URI. That of a Windows share has no host part, which SQLite would refuse."""
+    slashed = path.as_posix()
+    return "file://" + ("" if slashed.startswith("/") else "/") + quote(os.fsencode(slashed), safe="/:")

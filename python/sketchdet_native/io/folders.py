@@ -17,15 +17,12 @@ class Entry(NamedTuple):
     error: InputError | None = None
 
 
-def walk(
-    folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES, *, skip: Collection[FilePath] = ()
-) -> Iterator[Entry]:
+def walk(folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES) -> Iterator[Entry]:
     """The files with these suffixes, in any case, depth first and sorted by name.
 
-    Hidden names and the folders in `skip` are left out. Links are followed, but no folder is entered twice.
+    Hidden names are left out. Links are followed, but no folder is entered twice.
     """
-    entered = {Path(path).resolve() for path in skip}
-    entered.discard(Path(folder).resolve())
+    entered = set()
     pending = [(os.fspath(folder), True)]
     while pending:
         path, is_folder = pending.pop()

@@ -55,6 +55,10 @@ def _is_marked(file: BinaryIO) -> bool:
 OWN_PICTURE = FileKind("a picture that sketchdet made", _is_marked)
 
 
+def is_own_picture(path: FilePath) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) > 0 and is_replaceable(path, OWN_PICTURE)  # noqa: PTH113, PTH202
+
+
 def is_replaceable(path: FilePath, kind: FileKind) -> bool:
     """Whether nothing is lost by writing a file of this kind at `path`."""
     if not os.path.isfile(path):  # noqa: PTH113  (Path raises on a long name.)

@@ -1,30 +1,69 @@
-"""Photos, pictures of sketches and masks, from a path, an array or a PIL image."""
+"""Photos, pictures of sketches and masks, from a path, an array, a PIL image or a file's bytes."""
 
+import io
 import os
 import sys
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, TypeGuard, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
 from . import limits
+from .files import blame, open_input
 from .value_range import finite_range, flatten_alpha, picture_range, to_bytes
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-PhotoSource: TypeAlias = Union[str, os.PathLike[str], NDArray[Any], "Image"]
+PhotoSource: TypeAlias = Union[str, os.PathLike[str], NDArray[Any], "Image", bytes, BinaryIO]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif"}
     | {".pbm", ".pgm", ".ppm", ".pnm"}
 )
+CHUNK_BYTES = 1 << 20
 
 
 def source_name(source: object, name: str) -> str:
     """What a message calls an input: its path if it has one, or else the argument's `name`."""
-    return str(os.fspath(source)) if isinstance(source, str | os.PathLike) else name
+    if isinstance(source, str | os.PathLike):
+        return str(os.fspath(source))
+    own = getattr(source, "name", None) if is_encoded(source) else None
+    return own if isinstance(own, str) else name
+
+
+def is_encoded(source: object) -> TypeGuard[bytes | BinaryIO]:
+    """Whether it is the content of a picture file, as bytes or as a file object."""
+    is_flat_view = isinstance(source, memoryview) and source.ndim == 1
+    return isinstance(source, bytes | bytearray) or is_flat_view or hasattr(source, "read")
+
+
+def open_file(source: Any, name: str) -> BinaryIO:
+    """A path, bytes or a file object. The last is read from its start if it can seek, and is left open."""
+    if isinstance(source, str | os.PathLike):
+        return open_input(source, limits.PHOTO_BYTES)
+    if hasattr(source, "read"):
+        if isinstance(source, io.TextIOBase):
+            raise InputError(f'{name}: is open as text; open it with "rb"')
+        with blame(name, "cannot be read"):
+            if hasattr(source, "seekable") and source.seekable():
+                source.seek(0)
+            source = b"".join(_chunks(source, name))
+    if len(source) == 0:
+        raise InputError(f"{name}: the file is empty")
+    limits.PHOTO_BYTES.check(len(source), name)
+    return io.BytesIO(source)
+
+
+def _chunks(file: Any, name: str) -> Iterator[bytes]:
+    """A stream may give less than is asked for, and may never end."""
+    size = 0
+    while chunk := file.read(CHUNK_BYTES):
+        size += len(chunk)
+        limits.PHOTO_BYTES.check(size, name)
+        yield chunk
 
 
 def read_photo(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]:
@@ -60,10 +99,11 @@ def read_mask(
 ) -> NDArray[np.bool_]:
     """A mask as booleans of shape (h, w), which must be the first two numbers of `shape`, if given.
 
-    What is opaque, or else bright, is inside. Among small whole numbers, such as labels, all but 0 is.
+    What is opaque, or else bright, is inside. Among labels, which are small whole numbers or the indices
+    of a coloured palette, all but 0 is.
     """
     name = source_name(source, name)
-    colour, alpha = _split_alpha(_read_values(source, name), name)
+    colour, alpha = _split_alpha(_read_values(source, name, labels=True), name)
     if shape is not None and colour.shape[:2] != tuple(shape[:2]):
         height, width = colour.shape[:2]
         raise InputError(f"{name}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
@@ -71,26 +111,28 @@ def read_mask(
     if values.dtype == np.bool_:
         return values
     _, peak = finite_range(values, name)
-    is_soft = values.dtype.kind == "f" or peak >= 128
+    is_soft = (
+        values.dtype.kind == "f" or 128 <= peak <= 255 or peak >= 2**15
+    )  # The upper half of 8 or 16 bits.
     return np.asarray(values > (max(peak, 0) / 2 if is_soft else 0))
 
 
-def _read_values(source: object, name: str) -> NDArray[Any]:
+def _read_values(source: object, name: str, *, labels: bool = False) -> NDArray[Any]:
     """The source's own values, with a shape of (h, w) or (h, w, 1 to 4)."""
     pil = sys.modules.get("PIL.Image")  # Callers who pass arrays never pay for importing Pillow.
-    if isinstance(source, str | os.PathLike):
-        from .decoding import decode_file
+    if isinstance(source, str | os.PathLike) or is_encoded(source):
+        from .decoding import decode_stream
 
-        return decode_file(source)
+        with open_file(source, name) as file:
+            return decode_stream(file, name, labels=labels)
     if pil and isinstance(source, pil.Image):
         from .decoding import decode_image
 
-        return decode_image(source, name)
+        return decode_image(source, name, labels=labels)
     if not hasattr(source, "__array__"):
         hint = " (cv2.imread returns None for a file that it cannot read)" if source is None else ""
-        raise InputError(
-            f"{name}: must be a path, an array or a PIL image, not {type(source).__name__}{hint}"
-        )
+        kinds = "a path, an array, a PIL image, bytes or a file object"
+        raise InputError(f"{name}: must be {kinds}, not {type(source).__name__}{hint}")
     values = np.asarray(source)
     _check_layout(values, name)
     return values

@@ -1,5 +1,6 @@
 """Mapping pixel values of any type and range onto bytes, a strip at a time."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,13 @@ from numpy.typing import NDArray
 from ..errors import InputError
 
 STRIP_PIXELS = 1 << 16
+SAMPLE_SIZE = 1 << 14
+MOST_EXTREMES = 4  # Such as saturation, and no-data values of several magnitudes.
+# Shares of the whole range.
+NEAR = 1 / 32  # Values this near to the middle 98% are content too.
+SQUEEZED, SQUEEZED_BY_GLARE = 1 / 8, 1 / 32  # Content that gets less than this is stretched.
+HEADROOM = 0.2  # Of the content's range. It keeps the extremes apart from the content's own ends.
+CONTENT_OVER_NOISE = 12  # Noise alone spans up to about 10 mean differences of neighbours.
 
 
 def strips(height: int, width: int) -> Iterator[tuple[slice, slice]]:
@@ -28,7 +36,52 @@ def finite_range(values: NDArray[Any], name: str) -> tuple[float, float]:
 
 
 def picture_range(values: NDArray[Any], name: str) -> tuple[float, float]:
-    """The range of the values, leaving out hot and dead pixels that lie far beyond the rest."""
+    """The range of the content, without the hot pixels, saturation and no-data that lie far beyond it."""
+    least, greatest = low, high = _without_lone_pixels(values, name)
+    for _ in range(MOST_EXTREMES):
+        if (narrower := _without_flat_extremes(values, low, high)) is None:
+            break
+        low, high = narrower
+    room = HEADROOM * high - HEADROOM * low
+    return max(least, low - room), min(greatest, high + room)
+
+
+def _without_flat_extremes(values: NDArray[Any], low: float, high: float) -> tuple[float, float] | None:
+    """A narrower range, if areas that sit at `low` or `high` leave the content only a few grey levels."""
+    if values.shape[1] < 2 or values.dtype == np.bool_ or not 0 < high - low < math.inf:
+        return None
+    step, span = math.ceil(math.sqrt(values.size / SAMPLE_SIZE)), high - low
+    sample, beside = (
+        np.clip(part.astype(np.float64).ravel(), low, high)
+        for part in (values[::step, :-1:step], values[::step, 1::step])
+    )
+    is_extreme = (sample == low) | (sample == high)
+    if is_extreme.all():
+        return None
+    inner = np.sort(sample[~is_extreme])
+    first, last = float(inner[len(inner) // 100]), float(inner[-1 - len(inner) // 100])
+
+    def is_near(part: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return (max(first - NEAR * span, low) <= part) & (part <= min(last + NEAR * span, high))
+
+    is_content = is_near(sample)
+    flat, between = np.count_nonzero(~is_content & is_extreme), np.count_nonzero(~is_content & ~is_extreme)
+    # A bright object has values in between, on its edges at least, which clipping would move. So it takes
+    # far more to call that an extreme than it does for a value that stands alone.
+    if between > 3 * flat or last - first > span * (SQUEEZED_BY_GLARE if between else SQUEEZED):
+        return None
+    least, greatest = first, last
+    for strip in strips(*values.shape[:2]):
+        part = values[strip].astype(np.float64)
+        part = part[is_near(part)]
+        least, greatest = float(part.min(initial=least)), float(part.max(initial=greatest))
+    differences = np.abs(sample - beside)[is_content & is_near(beside)]
+    if (greatest - least) * len(differences) <= CONTENT_OVER_NOISE * differences.sum():
+        return None  # The rest is a blank ground, so the extremes are the picture.
+    return least, greatest
+
+
+def _without_lone_pixels(values: NDArray[Any], name: str) -> tuple[float, float]:
     least, greatest = finite_range(values, name)
     low, high = greatest, least
     for strip in strips(*values.shape[:2]):

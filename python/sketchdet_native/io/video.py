@@ -1,76 +1,159 @@
-"""The frames of a video file, decoded by OpenCV's FFmpeg."""
+"""The frames of a video file or a camera."""
 
+import time
+from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from ..arrays import Bytes
 from ..errors import InputError
 from . import limits
-from .files import open_input
+from .files import blame, open_input
 
 if TYPE_CHECKING:
-    import cv2
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
 
 VIDEO_SUFFIXES = frozenset(
-    {
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".avi",
-        ".mkv",
-        ".webm",
-        ".mpg",
-        ".mpeg",
-        ".mts",
-        ".m2ts",
-        ".wmv",
-        ".flv",
-        ".3gp",
-    }
+    {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".flv"}
+    | {".mpg", ".mpeg", ".mts", ".m2ts"}
 )
-# Many containers give only an estimate of their length, so a video this close to it counts as whole.
-WHOLE_SHARE = 0.9
-# These count their frames. The others give the length of their longest track, which may be the sound.
-COUNTING_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".3gp", ".avi"})
-SOUND_OVERHANG_S = 2.0
+# FFmpeg knows more, but some of those, such as playlists, open other files and addresses.
+DEMUXERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,gif"
+UNKNOWN_AVI_LENGTH = 2**30  # What FFmpeg writes as the count of frames when it cannot go back to the header.
 
 
-def frames(path: str, every: int = 1) -> Iterator[tuple[int, float, Bytes]]:
-    """Each frame's number from 0, time in seconds and upright RGB pixels. Raises if it is cut off."""
-    import cv2
+class Frame(NamedTuple):
+    """Its number from 0, its time in seconds since the first frame, and its RGB pixels."""
 
-    open_input(path).close()
-    absolute = str(Path(path).absolute())  # FFmpeg would read a name such as "rtp:1.mp4" as an address.
-    if not absolute.isprintable():
-        raise InputError(f"{path}: a video's path must be printable Unicode; rename it")
-    video = cv2.VideoCapture(absolute, cv2.CAP_FFMPEG)
-    try:
-        if not video.isOpened():
-            raise InputError(f"{path}: not a video in a known format, or cut off")
-        limits.PIXELS.check(video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT), path)
-        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        count, time = 0, 0.0
-        while video.grab():
-            time = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            if count % every == 0:
-                is_read, pixels = video.retrieve()
+    number: int
+    time: float
+    pixels: Bytes
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A camera by the number that OpenCV gives it, from 0. It gives frames until the run is stopped."""
+
+    number: int
+
+    def __str__(self) -> str:
+        return f"camera {self.number}"
+
+    def frames(self, every: int = 1) -> Iterator[Frame]:
+        import cv2
+
+        capture = cv2.VideoCapture(self.number)
+        try:
+            if not capture.isOpened():
+                raise InputError(f"{self}: cannot be opened; it may be absent, in use or not permitted")
+            start = None
+            for number in count():
+                is_read, pixels = capture.read()
+                now = time.monotonic()
                 if not is_read:
-                    raise InputError(f"{path}: frame {count} cannot be decoded")
-                yield count, time, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)  # type: ignore[misc]
-            count += 1
-        _check_whole(video, count, time, path)
-    finally:
-        video.release()
+                    raise InputError(f"{self}: gives no picture after {number} frames")
+                start = now if start is None else start
+                if number % every == 0:
+                    yield Frame(number, now - start, np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)))
+        finally:
+            capture.release()
 
 
-def _check_whole(video: "cv2.VideoCapture", count: int, last_time: float, path: str) -> None:
-    import cv2
+def frames(path: str, every: int = 1) -> Iterator[Frame]:
+    """Every `every`th frame, turned and mirrored as a player shows it. Raises at the end if any is lost."""
+    import av
+    from av.video.reformatter import VideoReformatter
 
-    if count == 0:
+    options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none"}
+    with (
+        open_input(path) as file,
+        blame(path, "not a video in a known format, or cut off"),
+        av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+    ):
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream):
+            raise InputError(f"{path}: holds no video track")
+        limits.PIXELS.check(stream.width * stream.height, path)
+        stream.thread_type = "AUTO"
+        converter, first_time, axes = VideoReformatter(), 0.0, np.eye(2)
+        for number, (frame, seconds) in enumerate(_decoded(container, stream, path)):
+            if number == 0:
+                first_time, axes = seconds, _display_axes(frame)
+            if number % every == 0:
+                limits.PIXELS.check(frame.width * frame.height, path)
+                pixels = converter.reformat(frame, format="rgb24").to_ndarray()
+                yield Frame(number, seconds - first_time, _as_shown(np.asarray(pixels, np.uint8), axes))
+
+
+def _decoded(
+    container: "InputContainer", video: "VideoStream", path: str
+) -> Iterator[tuple["VideoFrame", float]]:
+    """Frames with their times. All tracks are read, as a file's stated length is that of its longest."""
+    from av import FFmpegError
+
+    # AVI times its packets only, in the order of decoding. The kth frame is shown at the kth of those times.
+    slots: deque[float] | None = deque() if container.format.name == "avi" else None
+    period = 1 / float(video.guessed_rate or 25)
+    decoded, seconds, is_damaged, ends_in_half_a_packet = 0, -period, False, False
+    reached, last_slot, last_frame_s = 0.0, 0.0, period
+    for packet in container.demux():
+        if packet.size:
+            ends_in_half_a_packet = packet.is_corrupt
+        stamp = packet.dts if slots is not None or packet.pts is None else packet.pts
+        start = None if stamp is None else float(stamp * packet.time_base)
+        if start is not None:
+            length = float((packet.duration or 0) * packet.time_base)
+            reached = max(reached, start + length)
+            if packet.stream is video and slots is not None:
+                last_frame_s, last_slot = max(period, start - last_slot), start
+                slots.append(start)
+        if packet.stream is not video:
+            continue
+        try:
+            pictures = video.decode(packet)
+        except FFmpegError:
+            is_damaged |= decoded > 0  # A recording may well start between two key frames.
+            continue
+        for picture in pictures:
+            own = slots.popleft() if slots else picture.time
+            seconds = seconds + period if own is None else own
+            decoded += 1
+            yield picture, seconds
+    if decoded == 0:
         raise InputError(f"{path}: has no frame that can be decoded")
-    declared, rate = video.get(cv2.CAP_PROP_FRAME_COUNT), video.get(cv2.CAP_PROP_FPS)
-    reached = max(count, last_time * rate + 1)  # At a variable frame rate, the time says more than the count.
-    slack = 1 if Path(path).suffix.lower() in COUNTING_SUFFIXES else SOUND_OVERHANG_S * rate
-    if reached + slack < WHOLE_SHARE * declared:
-        raise InputError(f"{path}: seems cut off, as it ends after {count} of about {declared:.0f} frames")
+    # A container need not say how long its last frame is shown, so that much may be missing.
+    if ends_in_half_a_packet or _lacks_its_end(container, video, reached + 1.5 * last_frame_s):
+        raise InputError(f"{path}: seems cut off, as it ends after {decoded} frames, at {seconds:.2f} s")
+    if is_damaged:
+        raise InputError(f"{path}: is damaged, and only {decoded} of its frames can be decoded")
+
+
+def _lacks_its_end(container: "InputContainer", video: "VideoStream", reached_s: float) -> bool:
+    """Whether the file's header promises more than it holds. A length that FFmpeg estimates is no promise."""
+    from av import time_base
+
+    size = container.size
+    if size and any(entry.pos + entry.size > size for entry in video.index_entries[-1:]):
+        return True
+    if container.format.name == "avi":
+        return video.frames < UNKNOWN_AVI_LENGTH and video.frames * float(video.time_base or 0) > reached_s
+    # FFmpeg gives each track a length when it estimates, or when it has an index, which was checked above.
+    is_stated = video.duration is None
+    return is_stated and (container.duration or 0) / time_base > reached_s
+
+
+def _display_axes(frame: "VideoFrame") -> np.ndarray:
+    """Row 0 is where the stored x axis points on the screen, and row 1 where the y axis does."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    return np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
+
+
+def _as_shown(pixels: Bytes, axes: np.ndarray) -> Bytes:
+    if abs(axes[0, 1]) > abs(axes[0, 0]):
+        pixels, axes = pixels.swapaxes(0, 1), axes[::-1]
+    return np.ascontiguousarray(pixels[:: -1 if axes[1, 1] < 0 else 1, :: -1 if axes[0, 0] < 0 else 1])

@@ -10,11 +10,16 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..detect.export.records import PLACE_DECIMALS, Record
+import numpy as np
+
+from ..detect.export.masks import Outline
+from ..detect.export.polygons import covered_area, object_polygons
+from ..detect.export.records import PLACE_DECIMALS, Record, rounded_contours
 from ..errors import InputError, OptionError
 from ..io import limits
 from ..io.files import FilePath, blame, open_input
 from ..io.output import starting_with
+from .stream_file import StreamFile
 
 DATA_SET_START = '{"info": {"description": "sketchdet detections"}'
 COCO_RESULTS = starting_with(
@@ -67,11 +72,17 @@ class Truth:
         self._taken.add(image_id)
 
 
+def segmentation(outline: Outline, image_size: tuple[int, int]) -> list[list[float]]:
+    """Each polygon as x, y, x, y and so on."""
+    polygons = object_polygons(outline, image_size) if outline else []
+    return [[value for point in polygon for value in point] for polygon in rounded_contours(polygons)]
+
+
 class CocoFile:
     """Without `truth` there are no ids to agree with, so the file lists its own images and categories."""
 
     def __init__(self, path: Path, labels: Sequence[str], truth: Truth | None, cleanup: ExitStack) -> None:
-        self._file = cleanup.enter_context(path.open("w", encoding="ascii"))
+        self._file = StreamFile(path, cleanup)
         self._images = cleanup.enter_context(tempfile.TemporaryFile("w+", encoding="ascii"))  # noqa: SIM115
         self._truth, self._image_count, self._object_count = truth, 0, 0
         self._categories = truth.categories if truth else {label: k for k, label in enumerate(labels, 1)}
@@ -93,14 +104,20 @@ class CocoFile:
             self._object_count += 1
             x0, y0, x1, y1 = each["box"]
             width, height = round(x1 - x0, PLACE_DECIMALS), round(y1 - y0, PLACE_DECIMALS)
+            # A line from a run without COCO output has only the stretches that were seen.
+            polygons = each.get("segmentation") or segmentation(
+                [np.array(line) for line in each["contours"]], (record["width"], record["height"])
+            )
             entry = {
                 "image_id": image_id,
                 "category_id": self._categories[each["label"]],
                 "bbox": [x0, y0, width, height],
                 "score": each["score"],
+                "segmentation": polygons or [[x0, y0, x1, y0, x1, y1, x0, y1]],
             }
             if not self._truth:
-                entry |= {"id": self._object_count, "area": round(width * height, 1), "iscrowd": 0}
+                area = covered_area(np.reshape(polygon, (-1, 2)) for polygon in entry["segmentation"])
+                entry |= {"id": self._object_count, "area": round(area, 1), "iscrowd": 0}
             self._file.write(_element(entry, self._object_count))
 
     def finish(self) -> None:
@@ -109,7 +126,6 @@ class CocoFile:
             self._images.seek(0)
             shutil.copyfileobj(self._images, self._file)
         self._file.write("\n]\n" if self._truth else "\n]}\n")
-        self._file.flush()
 
 
 def _element(entry: Record, number: int) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..detect.export.records import Record
 from ..io.output import starting_with
+from .stream_file import StreamFile
 
 BOX = ("x0", "y0", "x1", "y1")
 POSE = ("x", "y", "angle", "scale", "mirrored")
@@ -13,7 +14,7 @@ COLUMNS = ("image", "frame", "time", "label", "score", *BOX, *POSE, "error")
 RESULT_TABLE = starting_with("a table of results", b"image,frame,time,label,score,")
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """A spreadsheet would run a name that starts like a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
@@ -21,10 +22,7 @@ def _as_text(value: object) -> object:
 
 class CsvFile:
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
-        self._file = cleanup.enter_context(
-            path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
-        )
-        self._rows = csv.DictWriter(self._file, COLUMNS, extrasaction="ignore")
+        self._rows = csv.DictWriter(StreamFile(path, cleanup), COLUMNS, extrasaction="ignore")
         self._rows.writeheader()
 
     def add(self, record: Record) -> None:
@@ -33,8 +31,7 @@ class CsvFile:
             for each in record.get("detections", ())
         ]
         for cells in objects or [{}]:
-            self._rows.writerow({name: _as_text(value) for name, value in (record | cells).items()})
-        self._file.flush()
+            self._rows.writerow({name: as_text(value) for name, value in (record | cells).items()})
 
     def finish(self) -> None:
         """The table is whole after every image."""

@@ -10,17 +10,18 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from ..arrays import Bytes
 from ..detect.batch.inputs import Item
-from ..detect.draw import draw
 from ..detect.export.masks import numbered_mask
+from ..detect.export.polygons import joined, object_polygons
 from ..detect.results import Detections
-from ..detect.scene import Scene
 from ..errors import InputError, OptionError
 from ..io.output import OWN_PICTURE, FileKind, is_replaceable, save_picture, starting_with, write_atomically
 from .ledger import Ledger
+from .outputs import Outputs
 
 CLASSES_FILE = "sketchdet-classes.yaml"
 LONGEST_STEM_BYTES = 230  # File systems allow 255 for the whole name.
@@ -42,17 +43,13 @@ def check_yolo_folder(folder: Path) -> None:
 
 
 class ImageFiles:
-    """`folders` is by kind: "draw", "masks" or "yolo". Nothing at or below a path in `inputs` is replaced."""
+    """Fills the folders of `outputs`. Nothing at or below a path in `inputs` is replaced."""
 
     def __init__(
-        self,
-        folders: Mapping[str, Path],
-        labels: Sequence[str],
-        inputs: Collection[Path],
-        parts: bool,
-        cleanup: ExitStack,
+        self, outputs: Outputs, labels: Sequence[str], inputs: Collection[Path], cleanup: ExitStack
     ) -> None:
-        self._folders, self._labels, self._inputs, self._parts = folders, labels, inputs, parts
+        folders = self._folders = outputs.folders
+        self._labels, self._inputs, self._yolo_boxes = labels, inputs, outputs.yolo_boxes
         self._owners = cleanup.enter_context(closing(Ledger()))
         if "yolo" in folders:
             with write_atomically(folders["yolo"] / CLASSES_FILE, CLASS_LIST) as file:  # JSON is YAML too.
@@ -82,16 +79,16 @@ class ImageFiles:
         for path in files.values():
             self._owners[self._key(Path(path))] = self._owner(image, frame)
 
-    def write(self, files: Mapping[str, str], image: Bytes | Scene, found: Detections) -> None:
+    def write(self, files: Mapping[str, str], drawn: Bytes | None, found: Detections) -> None:
         for kind, path in files.items():
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             if kind == "yolo":
                 with write_atomically(path, YOLO_TEXT) as file:
-                    file.write(yolo_text(found, self._labels).encode())
+                    file.write(yolo_text(found, self._labels, self._yolo_boxes).encode())
             elif kind == "masks":
                 save_picture(_mask_picture(found), path)
-            else:
-                save_picture(Image.fromarray(draw(image, found, parts=self._parts)), path)
+            elif drawn is not None:
+                save_picture(Image.fromarray(drawn), path)
 
     def _is_free(self, path: Path, folder: Path, item: Item) -> bool:
         if not os.path.lexists(path):
@@ -113,13 +110,16 @@ class ImageFiles:
         return unicodedata.normalize("NFC", os.path.abspath(path)).casefold()  # noqa: PTH100
 
 
-def yolo_text(found: Detections, labels: Sequence[str]) -> str:
-    """A line for each object: its class, and its box's centre and size as shares of the image's."""
-    width, height = found.image_size
+def yolo_text(found: Detections, labels: Sequence[str], boxes: bool) -> str:
+    """A line for each object: its class, then its polygon or its box's centre and size, as shares."""
     lines = []
     for detection in found:
-        x0, y0, x1, y1 = detection.box
-        shares = ((x0 + x1) / 2 / width, (y0 + y1) / 2 / height, (x1 - x0) / width, (y1 - y0) / height)
+        if boxes:
+            x0, y0, x1, y1 = detection.box
+            pairs = np.array([((x0 + x1) / 2, (y0 + y1) / 2), (x1 - x0, y1 - y0)])
+        else:
+            pairs = joined(object_polygons(detection.outline, found.image_size))
+        shares = (pairs / found.image_size).flat
         lines.append(f"{labels.index(detection.label)} {' '.join(f'{share:.6f}' for share in shares)}\n")
     return "".join(lines)
 

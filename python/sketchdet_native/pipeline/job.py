@@ -4,17 +4,21 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from threading import Event
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from ..arrays import Bytes
 from ..detect.batch.inputs import Images, Item, as_iterable, items
 from ..detect.batch.query import Query
 from ..detect.export.records import Record
 from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
 from ..errors import InputError, OptionError
 from ..io.files import FilePath, blame
-from ..io.output import check_replaceable
+from ..io.output import OWN_PICTURE, check_replaceable
 from ..io.photo import PhotoSource
+from .locks import locked
 from .outputs import Outputs, real_path
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
     from .coco_file import Truth
     from .image_files import ImageFiles
     from .journal import Journal
+    from .video_file import VideoFile
 
 
 class Writer(Protocol):
@@ -59,6 +64,7 @@ def run(
     edges: PhotoSource | None = None,
     every: int = 1,
     live: bool = False,
+    stop: Event | None = None,
     keep: Collection[FilePath] = (),
     on_record: Callable[[Record, Tally], None] | None = None,
 ) -> Tally:
@@ -66,13 +72,18 @@ def run(
 
     resume: leave out the images that `outputs.out` already holds, and complete every output.
     live: `images` may block, and is read on a thread of its own so that no result waits for it.
+    stop: once it is set, no more images are taken, and the outputs are completed. It ends a camera's run.
     keep: more files that no output may replace, such as the sketches.
     on_record: is called for each new image, in order, once all is written for it.
     """
     query, images = Query(detector, min_score, max_detections, mask, edges), as_iterable(images)
     if resume and outputs.out is None:
         raise OptionError("resume: needs the JSON Lines file (--out) that says what is done")
-    stream = items(images, every=every, skip=outputs.folders.values())
+    if resume and outputs.video:
+        raise OptionError("resume: a drawn video cannot be continued; draw into a folder")
+    stream = items(images, every=every, outputs=outputs.pictures)
+    if stop:
+        stream = takewhile(lambda _: not stop.is_set(), stream)
     named = _real_paths(images if isinstance(images, Collection) else ())
     others = _real_paths((*keep, mask, edges, outputs.truth))
     try:
@@ -80,11 +91,11 @@ def run(
         with ExitStack() as cleanup:
             job = _Job(query, outputs, cleanup)
             job.open(named | others, every, resume)
-            records = query.spread(job.work, job.tasks(stream), live=live)
-            for record in cleanup.enter_context(closing(records)):
-                job.add(record)
+            results = query.spread(job.work, job.tasks(stream), live=live)
+            for done in cleanup.enter_context(closing(results)):
+                job.add(done)
                 if on_record:
-                    on_record(record, job.tally)
+                    on_record(done.record, job.tally)
             job.finish()
     except BrokenPipeError:
         raise
@@ -97,6 +108,14 @@ def _real_paths(sources: Iterable[object]) -> set[Path]:
     return {real_path(each) for each in sources if isinstance(each, str | os.PathLike)}
 
 
+class _Done(NamedTuple):
+    """An image's line, and for a video its drawn picture and its time."""
+
+    record: Record
+    picture: Bytes | None = None
+    time: float | None = None
+
+
 class _Job:
     """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
 
@@ -105,16 +124,18 @@ class _Job:
         self.tables: list[Writer] = []
         self.journal: Journal | None = None
         self.files: ImageFiles | None = None
+        self.video: VideoFile | None = None
         self.truth: Truth | None = None
 
     def open(self, inputs: Collection[Path], every: int, resume: bool) -> None:
         """All that can refuse the run comes before the first file is emptied."""
-        files, folders, labels = self.outputs.files, self.outputs.folders, self.query.detector.labels
+        outputs, labels = self.outputs, self.query.detector.labels
+        files, folders = outputs.files, outputs.folders
         if "coco" in files:
             from . import coco_file
 
             check_replaceable(files["coco"], coco_file.COCO_RESULTS)
-            self.truth = None if self.outputs.truth is None else coco_file.Truth(self.outputs.truth, labels)
+            self.truth = None if outputs.truth is None else coco_file.Truth(outputs.truth, labels)
         if "csv" in files:
             from . import csv_file
 
@@ -129,12 +150,21 @@ class _Job:
 
             if "yolo" in folders:
                 image_files.check_yolo_folder(folders["yolo"])
+        if outputs.video:
+            from . import video_file
+
+            check_replaceable(outputs.video, OWN_PICTURE)
+            files = files | {"draw": outputs.video}
         for folder in (*(path.parent for path in files.values()), *folders.values()):
             folder.mkdir(parents=True, exist_ok=True)
+        for path in {real_path(path): path for path in (files | folders).values()}.values():
+            self.cleanup.enter_context(locked(path))
         if "out" in files:
             self.journal = journal.Journal(files["out"], self._settings(every), resume, self.cleanup)
         if folders:
-            self.files = image_files.ImageFiles(folders, labels, inputs, self.outputs.parts, self.cleanup)
+            self.files = image_files.ImageFiles(outputs, labels, inputs, self.cleanup)
+        if outputs.video:
+            self.video = video_file.VideoFile(outputs.video, self.cleanup)
         if "coco" in files:
             self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
         if "csv" in files:
@@ -148,6 +178,8 @@ class _Job:
         for item in stream:
             if self.journal and self.journal.is_done(item):
                 continue
+            if self.journal:
+                self.journal.begin(item)
             if self.truth and not isinstance(item.source, InputError):
                 try:
                     self.truth.take(item.name)
@@ -158,22 +190,36 @@ class _Job:
                 self.files.claim(item) if self.files and not isinstance(item.source, InputError) else {},
             )
 
-    def work(self, task: tuple[Item, dict[str, str]], threads: int) -> Record:
+    def work(self, task: tuple[Item, dict[str, str]], threads: int) -> _Done:
         item, paths = task
         result, image = self.query.search(item, threads)
-        record = result.to_dict(parts=self.outputs.parts)
-        if self.files and image is not None:
-            self.files.write(paths, image, result.detections)
-            record["files"] = paths
-        return record
+        record, found = result.to_dict(parts=self.outputs.parts), result.detections
+        if image is None:
+            return _Done(record)
+        if self.outputs.coco is not None:
+            from .coco_file import segmentation
 
-    def add(self, record: Record) -> None:
+            for entry, detection in zip(record["detections"], found, strict=True):
+                entry["segmentation"] = segmentation(detection.outline, found.image_size)
+        picture = None
+        if self.outputs.draw is not None:
+            from ..detect.draw import draw
+
+            picture = draw(image, found, parts=self.outputs.parts)
+        if self.files:
+            self.files.write(paths, picture, found)
+            record["files"] = paths
+        return _Done(record, picture if self.video else None, item.time)
+
+    def add(self, done: _Done) -> None:
+        if self.video and done.picture is not None:
+            self.video.add(done.picture, done.time)
         if self.journal:
-            self.journal.add(record)
-        self._tabulate(record)
+            self.journal.add(done.record)
+        self._tabulate(done.record)
 
     def finish(self) -> None:
-        for writer in (*self.tables, self.journal):
+        for writer in (*self.tables, self.video, self.journal):
             if writer:
                 writer.finish()
 
@@ -212,6 +258,7 @@ class _Job:
             "mask": None if query.mask is None else digest([query.mask]),
             "every": int(every),
             "parts": self.outputs.parts,
+            "yolo_boxes": self.outputs.yolo_boxes,
             "the current folder": str(Path.cwd()),
             **{
                 kind: str(real_path(folders[kind])) if kind in folders else None

@@ -5,17 +5,17 @@ An image's line is written after its other files, so a kill at any moment costs 
 
 import json
 import os
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from ..detect.batch.inputs import Item
 from ..detect.export.records import Record, json_line
-from ..errors import InputError, OptionError
+from ..errors import OptionError
 from ..io.files import blame
-from ..io.output import starting_with, write_atomically
+from ..io.output import FileKind, starting_with, write_atomically
 from .ledger import Ledger
+from .stream_file import StreamFile
 
 LINE_START = b'{"image": '
 RESULT_LINES = starting_with("a file of results", LINE_START)
@@ -26,39 +26,36 @@ def _key(image: str, frame: int | None) -> str:
     return f"{frame} {os.path.abspath(image)}"  # noqa: PTH100  (No call to the file system.)
 
 
+def _stamp(image: str) -> str:
+    """What tells that a file has been replaced, or has appeared."""
+    try:
+        status = os.stat(image)  # noqa: PTH116
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
 class Journal:
-    """`settings` is all that decides the results. A hidden file keeps it, and a resumed run must match."""
+    """Two hidden files go with it. One has `settings`, all that decides the results, which a resumed run
+    must match. The other has the size and time of each input, as it was when it was read.
+    """
 
     def __init__(self, path: Path, settings: Record, resume: bool, cleanup: ExitStack) -> None:
         self.path, self._settings = path, json.loads(json.dumps(settings))
-        self._note = path.with_name(f".{path.name}.run")
-        self._file = cleanup.enter_context(path.open("a+b"))
+        self._note, stamps = (path.with_name(f".{path.name}.{kind}") for kind in ("run", "inputs"))
         self._done = cleanup.enter_context(closing(Ledger()))
-        self._lock()
-        if self._file.tell():
+        self._last_stamped = ""
+        is_begun = path.exists() and path.stat().st_size > 0
+        if is_begun:
             self._check_note(resume)
-        self._whole_bytes = 0
-        for record in self.earlier() if resume else ():
-            key = _key(record["image"], record.get("frame"))
-            self._done[key] = self._done.get(key, 0) + 1
-        self._file.truncate(self._whole_bytes)
+        if is_begun and resume:
+            self._keep_current_lines(stamps)
+        self._file = StreamFile(path, cleanup, append=resume)
+        self._stamps = StreamFile(stamps, cleanup, append=is_begun and resume)
         self._write_note(finished=False)
 
     def earlier(self) -> Iterator[Record]:
-        """The records in the file. A last line that a kill cut short does not count."""
-        self._file.seek(0)
-        for number, line in enumerate(self._file, 1):
-            if not line.endswith(b"\n") and LINE_START.startswith(line[: len(LINE_START)].rstrip(b"\0")):
-                return
-            if line.strip():
-                with blame(f"{self.path}, line {number}", "cannot be resumed, as it is not a result"):
-                    record = json.loads(line)
-                    if not isinstance(record["image"], str) or not {"detections", "error"} & record.keys():
-                        raise ValueError("it has no image or no detections")
-                if not line.endswith(b"\n"):
-                    return
-                yield record
-            self._whole_bytes = self._file.tell()
+        return (record for _, record in self._lines())
 
     def is_done(self, item: Item) -> bool:
         """True as many times as the file holds the item, which may be listed more than once."""
@@ -67,22 +64,50 @@ class Journal:
             self._done[key] = count - 1
         return bool(count)
 
+    def begin(self, item: Item) -> None:
+        """Notes the state of the item's file. The line end comes first, to close a line that a kill cut."""
+        if item.frame is None or item.name != self._last_stamped:
+            self._stamps.write("\n" + json.dumps([_key(item.name, None), _stamp(item.name)]))
+        self._last_stamped = item.name
+
     def add(self, record: Record) -> None:
-        self._file.write(json_line(record).encode() + b"\n")
-        self._file.flush()
+        self._file.write(json_line(record) + "\n")
 
     def finish(self) -> None:
-        os.fsync(self._file.fileno())
+        self._file.sync()
         self._write_note(finished=True)
 
-    def _lock(self) -> None:
-        if sys.platform != "win32":
-            import fcntl
+    def _lines(self) -> Iterator[tuple[bytes, Record]]:
+        """A last line that a kill cut short does not count."""
+        with self.path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                is_whole = line.endswith(b"\n")
+                is_begun = LINE_START.startswith(line[: len(LINE_START)].rstrip(b"\0"))
+                if not line.strip() or (is_begun and not is_whole):
+                    continue
+                with blame(f"{self.path}, line {number}", "cannot be resumed, as it is not a result"):
+                    record = json.loads(line)
+                    if not isinstance(record["image"], str) or not {"detections", "error"} & record.keys():
+                        raise ValueError("it has no image or no detections")
+                if is_whole:
+                    yield line, record
 
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{self.path}: another run is writing it") from None
+    def _keep_current_lines(self, stamps_path: Path) -> None:
+        """Drops a cut line, and the results of files that have changed. Those of deleted files stay."""
+        with closing(Ledger()) as stamps:
+            with suppress(FileNotFoundError), stamps_path.open("rb") as file:
+                for line in file:
+                    with suppress(ValueError, TypeError):
+                        key, stamp = json.loads(line)
+                        stamps[key] = stamp
+            # `_lines` refuses a file of another kind.
+            with write_atomically(self.path, FileKind(RESULT_LINES.name, lambda _: True)) as draft:
+                for line, record in self._lines():
+                    now = _stamp(record["image"])
+                    if not now or now == stamps.get(_key(record["image"], None), now):
+                        draft.write(line)
+                        key = _key(record["image"], record.get("frame"))
+                        self._done[key] = self._done.get(key, 0) + 1
 
     def _check_note(self, resume: bool) -> None:
         if not self._note.exists():

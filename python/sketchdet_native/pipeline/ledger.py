@@ -4,6 +4,8 @@ import sqlite3
 import threading
 from typing import Any
 
+from ..errors import InputError
+
 CACHE_KB = 512
 
 
@@ -24,8 +26,13 @@ class Ledger:
         return default if row is None else row[0]
 
     def __setitem__(self, key: str, value: str | int) -> None:
-        with self._lock:
-            self._table.execute("REPLACE INTO ledger VALUES (?, ?)", (ascii(key), value))
+        try:
+            with self._lock:
+                self._table.execute("REPLACE INTO ledger VALUES (?, ?)", (ascii(key), value))
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"the folder for temporary files (TMPDIR): cannot be written ({error})"
+            ) from error
 
     def close(self) -> None:
         with self._lock:

@@ -8,6 +8,9 @@ from pathlib import Path
 from ..detect.batch.inputs import INPUT_SUFFIXES
 from ..errors import OptionError
 from ..io.files import FilePath
+from ..io.video import VIDEO_SUFFIXES
+
+VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +20,8 @@ class Outputs:
     out, csv, coco: files of JSON Lines, of CSV and of COCO JSON.
     truth: COCO annotations, whose ids `coco` then uses.
     draw, masks, yolo: folders that get a picture, a numbered mask or YOLO text for each image.
+        A `draw` with a video's extension is one video.
+    yolo_boxes: the YOLO text has boxes in place of outlines.
     parts: the lines list each object's parts, and the pictures colour them.
     """
 
@@ -27,6 +32,7 @@ class Outputs:
     draw: FilePath | None = None
     masks: FilePath | None = None
     yolo: FilePath | None = None
+    yolo_boxes: bool = False
     parts: bool = False
 
     @property
@@ -35,7 +41,17 @@ class Outputs:
 
     @property
     def folders(self) -> dict[str, Path]:
-        return self._given("draw", "masks", "yolo")
+        return self._given("masks", "yolo") if self.video else self._given("draw", "masks", "yolo")
+
+    @property
+    def video(self) -> Path | None:
+        is_video = self.draw is not None and Path(self.draw).suffix.lower() in VIDEO_SUFFIXES
+        return self._given("draw")["draw"] if is_video else None
+
+    @property
+    def pictures(self) -> list[Path]:
+        """Where the run puts what could be taken for its input."""
+        return list(self._given("draw", "masks").values())
 
     def _given(self, *kinds: str) -> dict[str, Path]:
         return {kind: Path(path) for kind in kinds if (path := getattr(self, kind)) is not None}
@@ -44,8 +60,10 @@ class Outputs:
         """`images` and `others` are the real paths of the run's inputs, as far as they are known."""
         if self.truth is not None and self.coco is None:
             raise OptionError("truth: gives the ids for coco, which is not asked for")
-        for kind, path in self.files.items():
-            if path.suffix.lower() in INPUT_SUFFIXES:
+        if self.video and self.video.suffix.lower() not in VIDEO_FORMATS:
+            raise OptionError(f"draw: a video must end in one of {', '.join(VIDEO_FORMATS)}")
+        for kind, path in (self.files | ({"draw": self.video} if self.video else {})).items():
+            if kind != "draw" and path.suffix.lower() in INPUT_SUFFIXES:
                 raise OptionError(f"{kind}: {path} is named like a picture or video, but would get text")
             if path.is_dir() or str(path) == "-" or (kind == "out" and path.exists() and not path.is_file()):
                 raise OptionError(f"{kind}: {path} is not a file")

@@ -1,6 +1,5 @@
 """Detection on a Ray cluster. Needs the `ray` extra."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,6 @@ from ..detect.batch.query import Query
 from ..detect.detector import Detector
 from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
 from ..errors import InputError
-from ..io.decoding import decode_stream
 from ..io.photo import PhotoSource
 
 _NUMBER = pa.float64()
@@ -70,9 +68,5 @@ class DetectBatch:
 
 def _item(batch: Mapping[str, Any], row: int) -> Item:
     name = str(batch["path"][row])
-    if "bytes" not in batch:
-        return Item(name, name, batch["image"][row] if "image" in batch else name)
-    try:
-        return Item(name, name, decode_stream(io.BytesIO(batch["bytes"][row]), name))
-    except InputError as error:
-        return Item(name, name, error)
+    column = next((column for column in ("bytes", "image") if column in batch), None)
+    return Item(name, name, batch[column][row] if column else name)

@@ -12,15 +12,18 @@ import numpy as np
 from ...arrays import Bytes
 from ...errors import InputError, OptionError
 from ...io.files import FilePath
-from ...io.folders import walk
-from ...io.photo import PHOTO_SUFFIXES, PhotoSource, read_photo
-from ...io.video import VIDEO_SUFFIXES, frames
+from ...io.folders import Entry, walk
+from ...io.output import is_own_picture
+from ...io.pdf import can_read_pdf
+from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_photo
+from ...io.video import VIDEO_SUFFIXES, Camera, Frame, frames
 from ..scene import Scene
 
-Images: TypeAlias = PhotoSource | Scene | Iterable[PhotoSource | Scene]
+Images: TypeAlias = PhotoSource | Scene | Camera | Iterable[PhotoSource | Scene | Camera]
 
 # A phone's HEIC photos cannot be decoded, but should be reported and not passed over.
 INPUT_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".heic", ".heif"}
+PAGED_SUFFIXES = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif"})
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_LINE = 32_767  # The longest path on any system.
 
@@ -50,35 +53,53 @@ def as_iterable(images: Images) -> Iterable[Any]:
     """One image as a list of one. An array is a stack of images only if it cannot be one image."""
     if isinstance(images, np.ndarray):
         return images if images.ndim > 3 or (images.ndim == 3 and images.shape[2] > 4) else [images]
-    return [images] if isinstance(images, str | os.PathLike) or not isinstance(images, Iterable) else images
+    is_file = isinstance(images, str | os.PathLike) or is_encoded(images)
+    return images if isinstance(images, Iterable) and not is_file else [images]
 
 
-def items(images: Images, *, every: int = 1, skip: Collection[FilePath] = ()) -> Iterator[Item]:
-    """Lazily, in order. Of a video it takes every `every`th frame, and it enters no folder in `skip`."""
+def items(images: Images, *, every: int = 1, outputs: Collection[FilePath] = ()) -> Iterator[Item]:
+    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws."""
     if isinstance(every, bool) or not isinstance(every, int | np.integer) or every < 1:
         raise OptionError(f"every: expected a whole number of at least 1, got {every!r}")
 
     def expand(index: int, image: Any) -> Iterable[Item]:
+        if isinstance(image, Camera):
+            return _in_video(str(image), f"camera{image.number}", image.frames(every))
         if not isinstance(image, str | os.PathLike):
-            return [_in_memory(f"image {index}", image)]
+            return _in_memory(f"image {index}", image, every)
         path = os.fsdecode(image)
         is_folder = os.path.isdir(path)  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
-        return _in_folder(path, every, skip) if is_folder else _in_file(path, Path(path).name, every)
+        return _in_folder(path, every, outputs) if is_folder else _in_file(path, Path(path).name, every)
 
     return (item for index, image in enumerate(as_iterable(images)) for item in expand(index, image))
 
 
-def _in_memory(name: str, image: Any) -> Item:
+def _in_memory(name: str, image: Any, every: int) -> Iterator[Item]:
     """Takes a copy, since a camera fills the same buffer again while this one waits for its turn."""
     try:
-        return Item(name, name, image if isinstance(image, Scene) else read_photo(image, name=name).copy())
+        if is_encoded(image):
+            with open_file(image, name) as file:
+                content = file.read()
+            yield from _pages(io.BytesIO(content), name, name, every, content)
+        else:
+            yield Item(name, name, image if isinstance(image, Scene) else read_photo(image, name=name).copy())
     except InputError as error:
-        return Item(name, name, error)
+        yield Item(name, name, error)
 
 
-def _in_folder(folder: str, every: int, skip: Collection[FilePath]) -> Iterator[Item]:
+def files_below(folder: str, outputs: Collection[FilePath]) -> Iterator[Entry]:
+    """What is searched in a folder. Of the `outputs` in it, only the pictures made here are left out."""
+    home = Path(os.path.realpath(folder))
+    inside = [real for path in outputs if not home.is_relative_to(real := os.path.realpath(path))]
+    for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES):
+        real = os.path.realpath(entry.path) + os.sep if inside else ""
+        if not (any(real.startswith(path + os.sep) for path in inside) and is_own_picture(entry.path)):
+            yield entry
+
+
+def _in_folder(folder: str, every: int, outputs: Collection[FilePath]) -> Iterator[Item]:
     is_empty = True
-    for path, error in walk(folder, INPUT_SUFFIXES, skip=skip):
+    for path, error in files_below(folder, outputs):
         is_empty = False
         yield from [Item(path, "", error)] if error else _in_file(path, os.path.relpath(path, folder), every)
     if is_empty:
@@ -86,14 +107,45 @@ def _in_folder(folder: str, every: int, skip: Collection[FilePath]) -> Iterator[
 
 
 def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
-    if Path(path).suffix.lower() not in VIDEO_SUFFIXES:
+    suffix = Path(path).suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        yield from _in_video(path, short_name, frames(path, every))
+    elif suffix in PAGED_SUFFIXES:
+        try:
+            yield from _pages(open_file(path, path), path, short_name, every, path)
+        except InputError as error:
+            yield Item(path, short_name, error)
+    else:
         yield Item(path, short_name, path)
-        return
+
+
+def _in_video(name: str, short_name: str, video: Iterator[Frame]) -> Iterator[Item]:
     try:
-        for number, time, pixels in frames(path, every):
-            yield Item(path, f"{Path(short_name).with_suffix('')}_{number:06}.jpg", pixels, number, time)
+        for number, time, pixels in video:
+            yield Item(name, _numbered(short_name, number), pixels, number, time)
     except InputError as error:
-        yield Item(path, short_name, error)
+        yield Item(name, short_name, error)
+
+
+def _pages(file: BinaryIO, name: str, short_name: str, every: int, lone: PhotoSource) -> Iterator[Item]:
+    """Pages are numbered as frames are. A lone page is a plain image, which a worker reads from `lone`."""
+    from ...io.decoding import open_pages
+
+    with file, open_pages(file, name) as pages:
+        if pages.count == 1:
+            yield Item(name, short_name, lone)
+            return
+        for number in range(0, pages.count, every):
+            source: Bytes | InputError
+            try:
+                source = read_photo(pages.read(number), name=name)
+            except InputError as error:
+                source = type(error)(f"{error}, on page {number + 1}")
+            yield Item(name, _numbered(short_name, number), source, number)
+
+
+def _numbered(short_name: str, number: int) -> str:
+    return f"{Path(short_name).with_suffix('')}_{number:06}.jpg"
 
 
 def listed_paths(stream: BinaryIO, name: str) -> Iterator[str]:

@@ -47,7 +47,7 @@ class Result:
     """What became of one image: its `detections`, or else an `error`, with which they are empty.
 
     `image` is its path, or "image N" for the Nth input, from 0, if that is not a file. A video's frame
-    also has its number, from 0, and its time in seconds.
+    also has its number, from 0, and its time in seconds. A page of several has its number as `frame`.
     """
 
     image: str
@@ -59,8 +59,10 @@ class Result:
     def to_dict(self, *, parts: bool = False) -> Record:
         """The line that `sketchdet detect --json` prints."""
         place: Record = {"image": self.image}
-        if self.frame is not None and self.time is not None:
-            place |= {"frame": self.frame, "time": round(self.time, PLACE_DECIMALS)}
+        if self.frame is not None:
+            place["frame"] = self.frame
+        if self.time is not None:
+            place["time"] = round(self.time, PLACE_DECIMALS)
         if self.error:
             return place | {"error": str(self.error)}
         width, height = self.detections.image_size

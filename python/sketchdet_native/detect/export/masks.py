@@ -16,7 +16,7 @@ Outline: TypeAlias = Sequence[Floats]  # The contours of one object, as in `Dete
 FRACTION_BITS = 4
 
 
-def _polygons(outline: Outline) -> list[Floats]:
+def body_polygons(outline: Outline) -> list[Floats]:
     """What the whole outline encloses, as even-odd polygons, by the rule that gives a sketch its body."""
     outline = [points.astype(float) for points in outline]
     low, high = bounds(outline)
@@ -29,7 +29,7 @@ def _paint(canvas: Bytes | NDArray[np.uint16], outline: Outline, value: int) -> 
     def fixed(lines: Outline) -> list[NDArray[np.int32]]:
         return [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in lines]
 
-    if polygons := _polygons(outline):
+    if polygons := body_polygons(outline):
         cv2.fillPoly(canvas, fixed(polygons), (value,), shift=FRACTION_BITS)
     else:
         cv2.polylines(canvas, fixed(outline), False, (value,), shift=FRACTION_BITS)

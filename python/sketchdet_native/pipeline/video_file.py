@@ -1,0 +1,81 @@
+"""The drawn images of a run as one H.264 video."""
+
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..arrays import Bytes
+from ..io.output import MARK, OWN_PICTURE, write_atomically, writing
+from .outputs import VIDEO_FORMATS
+
+STILL_S = 1 / 25  # How long an image is shown if it has no time of its own.
+TICK_S = Fraction(1, 90_000)
+ENCODER_OPTIONS = {"crf": "20", "preset": "veryfast", "bf": "0"}
+
+
+class VideoFile:
+    """It has the first image's size, and a video's frames keep their times. It appears when the run ends."""
+
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self._path, self._draft = path, cleanup.enter_context(ExitStack())
+        self._first: Bytes | None = None
+        self._stream: av.VideoStream | None = None
+        self._last_time: float | None = None
+        self._clock, self._step, self._last_tick = 0.0, STILL_S, -1
+
+    def add(self, picture: Bytes, time: float | None) -> None:
+        """`time` is in seconds within the picture's own video."""
+        last, self._last_time = self._last_time, time
+        if self._first is None:
+            self._first = picture  # It waits for the second, which tells the frame rate.
+            return
+        if time is not None and last is not None and time > last:
+            self._step = time - last
+        stream = self._stream or self._start(self._first)
+        self._clock += self._step
+        self._encode(stream, picture)
+
+    def finish(self) -> None:
+        if self._first is not None:
+            stream = self._stream or self._start(self._first)
+            with writing(self._path):
+                self._container.mux(stream.encode(None))
+                self._container.close()
+            self._draft.close()
+
+    def _start(self, first: Bytes) -> av.VideoStream:
+        file = self._draft.enter_context(write_atomically(self._path, OWN_PICTURE))
+        file_format = VIDEO_FORMATS[self._path.suffix.lower()]
+        self._container = av.open(file, "w", format=file_format)
+        self._draft.callback(self._abandon)
+        self._container.metadata["comment"] = MARK
+        rate = Fraction(min(max(1 / self._step, 0.01), 1000)).limit_denominator(1001)
+        stream = self._stream = self._container.add_stream("h264", rate, ENCODER_OPTIONS)
+        # Colour is stored at half the resolution, so both sides must be even.
+        stream.height, stream.width = (side + side % 2 for side in first.shape[:2])
+        stream.pix_fmt = "yuv420p"
+        self._tick = 1 / rate if file_format == "avi" else TICK_S  # AVI has a slot for every tick.
+        stream.codec_context.time_base = self._tick
+        self._encode(stream, first)
+        return stream
+
+    def _abandon(self) -> None:
+        with suppress(OSError, av.FFmpegError):
+            self._container.close()
+
+    def _encode(self, stream: av.VideoStream, picture: Bytes) -> None:
+        if picture.shape[:2] != (stream.height, stream.width):
+            spare = np.subtract((stream.height, stream.width), picture.shape[:2])
+            if spare.min() >= 0 and spare.max() <= 1:
+                picture = np.pad(picture, ((0, spare[0]), (0, spare[1]), (0, 0)), "edge")
+            else:
+                picture = np.asarray(ImageOps.pad(Image.fromarray(picture), (stream.width, stream.height)))
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        self._last_tick = max(round(self._clock / self._tick), self._last_tick + 1)
+        frame.pts, frame.time_base = self._last_tick, self._tick
+        with writing(self._path):
+            self._container.mux(stream.encode(frame))
