@@ -17,7 +17,7 @@ apt-get install --quiet=2 --yes --no-install-recommends g++-aarch64-linux-gnu qe
 )
 "$python" -m pip install --quiet --target "$work/site" --only-binary :all: --python-version 3.11 \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy opencv-python-headless pillow click svgelements tinycss2 cssselect2
+    numpy opencv-python-headless pillow click svgelements resvg-py
 
 cp -r "$checkout/python/sketchdet_native" "$work/site"
 printf '#include "%s"\n' "$checkout"/cpp/bindings/*.cpp >"$work/bindings.cpp"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import atheris
 
-TRACED = ["sketchdet_native", "svgelements", "cssselect2"]
+TRACED = ["sketchdet_native", "svgelements"]
 # Atheris leaks the large arrays that it compares.
 PACKAGE = Path(find_spec("sketchdet_native").origin).parent
 UNTRACED = [

@@ -29,8 +29,8 @@ preserveAspectRatio="none">
 <switch><polygon id="b" points="1,1 9,2 5,8"/></switch><line x2="9" y2="9" stroke="blue" opacity=".5"/>
 </svg>"""
 FILLED_SVG = b'<svg><circle r="9"/><rect x="3" width="20" height="5" rx="2" fill="red"/></svg>'
-CLIPPED_SVG = b"""<svg><clipPath id="a" clipPathUnits="objectBoundingBox" transform="scale(2)">
-<circle r=".4"/></clipPath>
+CLIPPED_SVG = b"""<svg><clipPath id="a" clipPathUnits="objectBoundingBox" transform="scale(1.2)">
+<circle cx=".5" cy=".5" r=".4"/></clipPath>
 <mask id="m" clip-path="url(#a)"><rect width="9" height="9" fill="#fff"/><path d="M1 1h3v3z"/></mask>
 <g clip-path="url(#a)"><circle r="9" mask="url(#m)"/>
 <path d="M1 1L7 8" stroke="red" mask="url(#m)"/></g></svg>"""

@@ -1,6 +1,8 @@
 import ezdxf
 import numpy as np
 import pytest
+from ezdxf.xclip import XClip
+from scipy.interpolate import BSpline, CubicSpline
 from scipy.spatial import KDTree
 
 from sketchdet_native import InputError, LimitError
@@ -43,6 +45,111 @@ def test_circles_and_bulges_are_exact(document, read):
 def test_a_rational_spline_follows_its_conic(document, read):
     document.modelspace().add_rational_spline([(1, 0), (1, 1), (0, 1)], [1, 0.5**0.5, 1], degree=2)
     assert np.hypot(*read()[0].T) == pytest.approx(1, abs=2e-4)
+
+
+def distances(points, line):
+    """From each point to the nearest segment of a polyline."""
+    points, line = points @ (1, 1j), line @ (1, 1j)
+    start, step = line[:-1], np.diff(line)
+    share = ((points[:, None] - start) * step.conj()).real / (abs(step) ** 2 + 1e-300)
+    return abs(start + share.clip(0, 1) * step - points[:, None]).min(axis=1)
+
+
+def assert_follows(stroke, exact):
+    """Neither strays from the other by more than 3e-4 of the curve's size."""
+    size = np.hypot(*np.ptp(exact, axis=0))
+    assert distances(exact[::5], stroke).max() < 3e-4 * size
+    assert distances(stroke[:: 1 + len(stroke) // 100], exact).max() < 3e-4 * size
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_spline_follows_its_exact_evaluation(document, read, seed):
+    """Weighted or not, clamped or not, with uneven and repeated knots."""
+    rng = np.random.default_rng(seed)
+    degree = rng.integers(1, 6)
+    controls = rng.normal(size=(degree + rng.integers(2, 7), 2)) * 10.0 ** rng.integers(-2, 4)
+    weights = rng.uniform(0.2, 5, len(controls)) if seed % 3 else np.ones(len(controls))
+    steps = 10 ** rng.uniform(-2, 2, len(controls) + degree + 1)
+    steps[degree + 2] *= degree == 1 or rng.integers(2)
+    if seed % 2:
+        steps[1 : degree + 1] = steps[-degree:] = 0
+    knots = np.cumsum(steps)
+    document.modelspace().add_rational_spline(controls.tolist(), weights, int(degree), knots)
+    spans = np.unique(knots[degree:-degree])
+    times = np.linspace(spans[:-1], spans[1:], 600).T.ravel()
+    exact = BSpline(knots, np.c_[controls, np.ones(len(controls))] * weights[:, None], degree)(times - 1e-12)
+    assert_follows(*read(), exact[:, :2] / exact[:, 2:])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_closed_fit_point_spline_is_the_periodic_one(document, read, seed):
+    points = np.random.default_rng(seed).uniform(0, 100, (3 + seed, 2))
+    ring = np.vstack((points, points[:1]))
+    document.modelspace().add_spline((ring if seed % 2 else points).tolist()).closed = True
+    chords = np.r_[0, np.cumsum(np.hypot(*np.diff(ring, axis=0).T))]
+    (stroke,) = read()
+    assert_follows(stroke, CubicSpline(chords, ring, bc_type="periodic")(np.linspace(0, chords[-1], 3000)))
+    assert np.array_equal(stroke[0], stroke[-1])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_ellipse_in_a_tilted_block_is_projected_last(document, read, seed):
+    rng = np.random.default_rng(seed)
+    centre, major, normal, place = rng.normal(size=(4, 3))
+    own_normal = np.cross(major, rng.normal(size=3))
+    minor = 0.4 * np.cross(own_normal / np.linalg.norm(own_normal), major)
+    start, end = np.sort(rng.uniform(0, 2 * np.pi, 2))
+    document.blocks.new("B").add_ellipse(centre, major, 0.4, start, end, {"extrusion": own_normal})
+    document.modelspace().add_blockref("B", place, {"extrusion": normal, "zscale": 2})
+    x_axis = np.cross((0, 0, 1), normal)  # The format's arbitrary axis algorithm.
+    axes = np.array([axis / np.linalg.norm(axis) for axis in (x_axis, np.cross(normal, x_axis), normal)])
+    angles = np.linspace(start, end, 2000)[:, None]
+    exact = ((centre + major * np.cos(angles) + minor * np.sin(angles)) * (1, 1, 2) + place) @ axes
+    assert_follows(*read(), exact[:, :2])
+
+
+def test_a_spline_fit_polyline_is_not_drawn_through_its_frame(document, read):
+    polyline = document.modelspace().add_polyline2d([], dxfattribs={"flags": 4})
+    polyline.append_vertices([(0, 0), (5, 9), (10, 0)], {"flags": 16})
+    polyline.append_vertices([(0, 0), (5, 4), (10, 0)], {"flags": 8})
+    assert read()[0].tolist() == [[0, 0], [5, 4], [10, 0]]
+
+
+def test_a_multiline_gives_each_of_its_lines(document, read):
+    document.modelspace().add_mline(
+        [(0, 0), (9, 0), (9, 9)], dxfattribs={"scale_factor": 2, "justification": 1}
+    )
+    assert sorted(np.round(read(), 9).tolist()) == [[[0, -1], [10, -1], [10, 9]], [[0, 1], [8, 1], [8, 9]]]
+
+
+@pytest.mark.parametrize(
+    ("state", "ends"), [("on", [[12, 14]]), ("off", [[10, 18]]), ("inverted", [[10, 12], [14, 18]])]
+)
+def test_a_clipped_block_is_cut_at_its_boundary(document, read, state, ends):
+    document.blocks.new("B").add_line((0, 0), (4, 0))
+    clip = XClip(document.modelspace().add_blockref("B", (10, 0), {"xscale": 2}))
+    clip.set_block_clipping_path([(1, -1), (2, 1)])
+    if state == "off":
+        clip.disable_clipping()
+    if state == "inverted":
+        clip.invert_clipping_path(ignore_acad_compatibility=True)
+    assert [stroke[[0, -1], 0].round(9).tolist() for stroke in read()] == ends
+
+
+def test_entities_without_subclass_markers_are_read(read_text):
+    """As OpenJSCAD writes them."""
+    tags = "0 SECTION 2 ENTITIES 0 LWPOLYLINE 8 0 90 3 70 1 10 0 20 0 10 100 20 0 10 0 20 -2"
+    tags += " 0 LWPOLYLINE 8 Defpoints 90 2 10 5 20 5 10 6 20 6 0 ENDSEC 0 EOF"
+    (stroke,) = read_text(tags.replace(" ", "\n"), ".dxf").strokes
+    assert stroke.tolist() == [[0, 0], [100, 0], [0, 2], [0, 0]]
+
+
+@pytest.mark.parametrize("form", ["asc", "bin"])
+@pytest.mark.parametrize(("code", "millimetres"), [(0, None), (1, 25.4), (4, 1), (6, 1000), (10, 914.4)])
+def test_the_unit_is_the_headers(document, tmp_path, form, code, millimetres):
+    document.units = code
+    document.saveas(tmp_path / "part.dxf", fmt=form)
+    assert dxf.millimetres_per_unit(tmp_path / "part.dxf") == millimetres
 
 
 def test_a_spline_passes_through_its_fit_points(document, read):
@@ -151,5 +258,5 @@ def test_cut_off_and_foreign_files_are_refused(document, read, read_text, tmp_pa
 
 def test_without_the_extra_the_message_names_it(read, monkeypatch):
     monkeypatch.setattr(dxf, "HAS_EZDXF", False)
-    with pytest.raises(InputError, match=r"sketchdet-native\[dxf\]"):
+    with pytest.raises(InputError, match=r"\.\[dxf\]"):
         read()

@@ -7,7 +7,8 @@ import resvg_py
 from PIL import Image
 
 from sketchdet_native import InputError, LimitError
-from sketchdet_native.io.vector import read_drawings
+from sketchdet_native.io.vector import read_drawings, svg_document
+from sketchdet_native.io.vector.svg import render_svg
 
 NAMESPACES = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
 CURVE = '<path id="c" d="M20 20c30-20 40 30 60 10s20 40-10 40"/>'
@@ -22,7 +23,7 @@ def pen(body):
     return page(f'<g fill="none" stroke="black" stroke-width=".6">{body}</g>')
 
 
-def assert_same_lines(drawing, svg):
+def assert_same_lines(drawing, svg, share=1):
     """The strokes lie on the lines and edges that an independent renderer paints, and cover them."""
     png = resvg_py.svg_to_bytes(svg_string=svg, zoom=4, dpi=96, background="white")
     grey = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("L"))
@@ -30,7 +31,7 @@ def assert_same_lines(drawing, svg):
     read = np.zeros_like(grey)
     cv2.polylines(read, [np.int32(stroke * 4) for stroke in drawing.strokes], False, 1)
     for lines, other in ((painted, read > 0), (read > 0, painted)):
-        assert cv2.distanceTransform(np.uint8(~other), cv2.DIST_L2, 3)[lines].max() < 6
+        assert np.quantile(cv2.distanceTransform(np.uint8(~other), cv2.DIST_L2, 3)[lines], share) < 6
 
 
 LIKE_A_VIEWER = {
@@ -112,6 +113,10 @@ LIKE_A_VIEWER = {
         '<clipPath id="k" clipPathUnits="objectBoundingBox"><circle cx=".5" cy=".5" r=".45"/></clipPath>'
         '<rect x="40" y="20" width="150" height="80" transform="rotate(20)" clip-path="url(#k)"/>'
     ),
+    "clipped-to-its-moved-box": page(
+        '<clipPath id="k" clipPathUnits="objectBoundingBox" transform="translate(30)">'
+        '<circle cx=".5" cy=".5" r=".45"/></clipPath><path d="M40 20h120v80H40z" clip-path="url(#k)"/>'
+    ),
     "clipped-copy": pen(
         f'<defs>{CURVE}</defs><clipPath id="k"><rect width="70" height="99"/></clipPath>'
         '<use href="#c" x="60" clip-path="url(#k)"/>'
@@ -126,6 +131,34 @@ LIKE_A_VIEWER = {
         '<circle cx="70" cy="150" r="25" fill="black" stroke="none"/></mask>'
         f'<g mask="url(#m)">{CURVE}<path {OTHER}/></g>'
     ),
+    "gradient": page(
+        '<linearGradient id="g"><stop stop-color="red"/><stop offset="1" stop-color="blue"/></linearGradient>'
+        '<circle cx="99" cy="99" r="20"/><path d="M40 40H160V160z M40 40V160H160z" fill="url(#g)"/>'
+    ),
+    "eraser": pen(f'{CURVE}<path {OTHER}/><path d="M60 140 99 160" stroke="white" stroke-width="30"/>'),
+    "stroked-mask": page(
+        f'<mask id="m" fill="none" stroke="white" stroke-width=".6">{CURVE}</mask>'
+        '<rect width="200" height="200" mask="url(#m)"/>'
+    ),
+    "symbol-overflow": pen(
+        f'<symbol id="s">{CURVE}</symbol><use href="#s" width="60" height="90"/>'
+        f'<symbol id="t" overflow="visible">{CURVE}</symbol><use href="#t" y="99" width="60" height="90"/>'
+    ),
+    "language": pen(f'<switch><path systemLanguage="xx" {OTHER}/>{CURVE}</switch>'),
+    "smooth-after-another-kind": pen('<path d="M10 90Q40 0 70 90S130 190 150 90T190 20"/>'),
+    "em": pen(
+        '<style>.a{font-size:200%}</style><g font-size="20"><circle class="a" cx="2em" cy="99" r="1em"/></g>'
+    ),
+    "auto-radius": pen('<rect x="9" y="9" width="150" height="99" rx="auto" ry="40"/>'),
+    "foreign": pen(
+        f'<g xmlns:e="urn:editor" e:display="none" e:transform="scale(2)">{CURVE}<e:path {OTHER}/></g>'
+    ),
+    "placed-by-a-style-sheet": pen(
+        "<style>a{transform:scale(3)} .a{transform:translate(30,9);clip-path:url(#k)}"
+        "g .b{stroke-width:0}</style>"
+        f'<clipPath id="k"><rect width="70" height="99"/></clipPath><g class="a">{CURVE}</g>'
+        f'<path class="b" {OTHER}/>'
+    ),
     "masked-by-alpha": page(
         '<mask id="m" style="mask-type:alpha"><circle cx="70" cy="99" r="50"/></mask>'
         '<circle cx="120" cy="99" r="50" mask="url(#m)"/>'
@@ -136,6 +169,121 @@ LIKE_A_VIEWER = {
 @pytest.mark.parametrize("case", LIKE_A_VIEWER)
 def test_strokes_are_what_a_viewer_shows(read_text, case):
     assert_same_lines(read_text(LIKE_A_VIEWER[case], ".SVG"), LIKE_A_VIEWER[case])
+
+
+def generated(rng):
+    """Shapes in groups, with paints, clip paths and masks. Any two of the colours differ clearly in grey."""
+    colours = ["#000", "#444", "#888", "#fff", "#ccc"]
+
+    def numbers(count, low=35, high=165):
+        return rng.uniform(low, high, count).round(2)
+
+    def outline():
+        return rng.choice(
+            [
+                'circle cx="{}" cy="{}" r="{}"'.format(*numbers(2, 60, 140), *numbers(1, 10, 40)),
+                'rect x="{}" y="{}" width="{}" height="{}" rx="{}"'.format(
+                    *numbers(4, 30, 80), rng.choice([0, 9])
+                ),
+                'polygon points="{} {} {} {} {} {} {} {}"'.format(*numbers(8)),
+                'path d="M{} {}C{} {} {} {} {} {}Q{} {} {} {}z"'.format(*numbers(12)),
+            ]
+        )
+
+    def shape():
+        fill, stroke = rng.choice(colours), "none"
+        if rng.random() < 0.5:
+            fill, stroke = rng.choice(["none", fill]), "#000"
+        style = rng.choice(['fill="{}" stroke="{}"', 'style="fill:{};stroke:{}"']).format(fill, stroke)
+        return f'<{outline()} {style} fill-rule="{rng.choice(["nonzero", "evenodd"])}"/>'
+
+    def group(depth):
+        effects = ['clip-path="url(#k)"', 'mask="url(#m)"', 'class="clipped"', 'display="none"', "", "", ""]
+        body = "".join(group(depth - 1) if depth and rng.random() < 0.4 else shape() for _ in range(3))
+        return f'<g {rng.choice(effects)} transform="rotate({rng.integers(-9, 9)} 100 100)">{body}</g>'
+
+    return page(
+        f'<style>.clipped {{clip-path: url(#k)}}</style><defs><g id="u">{shape()}</g></defs>'
+        f'<clipPath id="k"><{outline()}/><{outline()}/></clipPath>'
+        f'<mask id="m"><{outline()} fill="#fff"/><{outline()} fill="#000"/></mask>'
+        '<g stroke-width=".8" stroke-linejoin="round">'
+        f'<circle cx="99" cy="99" r="30"/>{group(1)}<use href="#u" x="9"/>{group(1)}</g>'
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_generated_files_are_what_a_viewer_shows(read_text, seed):
+    svg = generated(np.random.default_rng(seed))
+    assert_same_lines(read_text(svg, ".svg"), svg, share=0.995)  # The rest is the tips of slivers.
+
+
+def test_what_is_painted_over_leaves_no_stroke(read_text):
+    house = '<path d="M20 80V45L50 15L80 45V80Z" stroke-width="3"/>'
+    erased = '<path d="M5 5 40 12"/><path d="M3 4 42 13" stroke="#fff" stroke-width="9"/>'
+    covered = '<path d="M99 99 140 120"/><circle cx="120" cy="110" r="20" fill="white" stroke-width="6"/>'
+    assert len(read_text(pen(house + erased), ".svg").strokes) == 1
+    assert len(read_text(pen(house + covered), ".svg").strokes) == 2
+
+
+def test_dense_hatching_that_is_partly_covered_keeps_every_line(read_text):
+    hatching = "".join(f'<path d="M0 {y / 3}H199"/>' for y in range(30, 60))
+    drawing = read_text(pen(f'{hatching}<path d="M150 0h50v99h-50z" fill="white" stroke="none"/>'), ".svg")
+    assert [stroke[:, 0].round(6).tolist() for stroke in drawing.strokes] == [[0, 150]] * 30
+
+
+@pytest.mark.parametrize(
+    "paint",
+    [
+        'stroke="white"',
+        'stroke-width=".0001"',
+        'stroke-dasharray="1 30"',
+        'style="stroke:light-dark(rgb(0, 0, 9), rgb(255, 255, 255))"',
+        'stroke="var(--ink)"',
+        'style="filter:blur(90px)"',
+    ],
+)
+def test_a_line_is_read_whole_whatever_its_paint(read_text, paint):
+    dot = '<circle cx="9" cy="9" r="5" fill="white" stroke="none"/>'
+    drawing = read_text(pen(f"{dot}<path {OTHER} {paint}/>"), ".svg")
+    assert drawing.strokes[-1].tolist() == [[10, 150], [190, 150]]
+
+
+@pytest.mark.parametrize("encoding", ["Shift_JIS", "GB2312", "EUC-KR"])
+def test_the_declared_encoding_is_used(read_text, encoding):
+    svg = f'<?xml version="1.0" encoding="{encoding}"?>' + pen(f'<g id="耳">{CURVE}</g>')
+    assert read_text(svg, ".svg", encoding).parts == ("耳",)
+
+
+def test_the_renderer_is_given_no_name_of_a_file(read_text, tmp_path, monkeypatch):
+    Image.new("L", (9, 9), 255).save(cover := tmp_path / "cover.png")
+    image = f'<image href="{cover}" width="200" height="200"/>'
+    given, draw = [], resvg_py.svg_to_bytes
+    monkeypatch.setattr(
+        svg_document.resvg_py, "svg_to_bytes", lambda svg, **o: given.append(svg) or draw(svg, **o)
+    )
+    body = (
+        f'<circle cx="99" cy="99" r="9" filter="url(#f)"/><filter id="f"><feImage href="{cover}"/></filter>'
+    )
+    body += f'<pattern id="p">{image}</pattern><mask id="m">{image}</mask><marker>{image}</marker>{image}'
+    assert len(read_text(page(body), ".svg").strokes) == 1
+    assert given
+    assert not any("cover.png" in svg for svg in given)
+
+
+@pytest.mark.parametrize("ink", ["black", "white"])
+def test_the_picture_shows_fills_and_widths_where_its_map_says(tmp_path, ink):
+    body = f'<path d="M120 130h40v20h-40z" fill="{ink}"/>'
+    body += f'<path d="M175 132h40v16h-40z" fill="none" stroke="{ink}" stroke-width="4"/>'
+    (path := tmp_path / "symbol.svg").write_text(
+        f'<svg width="9cm" height="9cm" viewBox="99 99 300 300">{body}</svg>'
+    )
+    grey, matrix = render_svg(path, 194)
+    assert matrix[:, :2] == pytest.approx(2 * np.eye(2))
+    darkness = 1 - grey / 255
+    ring = 44 * 20 - 36 * 12
+    assert darkness.sum() / 4 == pytest.approx(800 + ring, rel=0.002)
+    centre = [np.average(axis, weights=darkness) for axis in np.indices(grey.shape)[::-1]]
+    assert centre == pytest.approx(matrix @ ((800 * 140 + ring * 195) / (800 + ring), 140, 1), abs=0.05)
 
 
 @pytest.mark.parametrize("radius", [1e-3, 1, 1e5])
@@ -174,12 +322,6 @@ def test_a_smooth_blob_keeps_its_outline(read_text):
     angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
     svg = page(smooth_path(80 * np.cos(angles) + 30j * np.sin(angles) + (100 + 100j)))
     assert_same_lines(read_text(svg, ".svg"), svg)
-
-
-def test_a_fill_under_a_clip_that_is_not_read_hides_nothing(read_text):
-    cover = '<circle cx="99" cy="150" r="40" fill="white" clip-path="circle(1px)"/>'
-    line, _ = read_text(pen(f"<path {OTHER}/>{cover}"), ".svg").strokes
-    assert line.tolist() == [[10, 150], [190, 150]]
 
 
 def test_a_clip_path_that_clips_itself_is_refused(read_text):
@@ -258,10 +400,12 @@ DOUBLING = "".join(f'<g id="n{i + 1}"><use href="#n{i}"/><use href="#n{i}"/></g>
 PAST_A_LIMIT = {
     "nesting": page("<g>" * 200 + "</g>" * 200),
     "contains itself": page('<g id="a"><use href="#a"/></g>'),
-    "points": page(f'<defs><circle id="n0" r="9"/>{DOUBLING}</defs><use href="#n30"/>'),
+    "elements": page(f'<defs><circle id="n0" r="9"/>{DOUBLING}</defs><use href="#n30"/>'),
     "entities expanded": f'<!DOCTYPE svg [<!ENTITY a "{"x" * 9000}">]><svg>{"&a;" * 9000}</svg>',
     "characters in the style": page(f"<style>{'a,' * 600_000}</style>"),
     "a path: .* numbers": pen(f'<path d="M0 0{"a9 9 0 111 1" * 28_000}"/>'),
+    "applying the style": page(f"<style>x {'g ' * 20}{{fill:red}}</style>{'<g>' * 60}{'</g>' * 60}"),
+    "painting": page(f'<path d="M0 0{"h190l-190 190v-190" * 100}"/>' * 100),
     "numbers and commands": pen(f'<path d="M0 0{"l1 1z" * 20_000}"/>'),
 }
 

@@ -10,17 +10,9 @@ from ..files import FilePath
 from ..pen_drawing import Drawing
 
 # Imported on demand: the parsers are slow to load, and one is optional.
-_READERS = {
-    ".ndjson": "quickdraw",
-    ".jsonl": "quickdraw",
-    ".json": "quickdraw",
-    ".svg": "markup",
-    ".inkml": "markup",
-    ".xml": "markup",
-    ".dxf": "dxf",
-    ".npy": "stroke3",
-    ".npz": "stroke3",
-}
+_READERS = dict.fromkeys((".ndjson", ".jsonl", ".json"), "quickdraw")
+_READERS |= dict.fromkeys((".svg", ".inkml", ".xml"), "markup")
+_READERS |= {".dxf": "dxf", ".npy": "stroke3", ".npz": "stroke3"}
 VECTOR_SUFFIXES = frozenset(_READERS)
 
 

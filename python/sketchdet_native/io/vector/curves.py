@@ -1,7 +1,7 @@
-"""Chains of Bézier curves to polylines, and the count of what a file has expanded to so far."""
+"""Polylines from chains of Bézier curves and from loose pieces, and the count of what a file has become."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from math import comb
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,8 @@ from .. import limits
 from ..pen_drawing import Stroke, check_coordinates
 
 TOLERANCE = 1e-4  # How far a polyline may stray from its curve, as a share of the curve's longer side.
+GAP = 1e-6  # Ends that are nearer than about this share of the drawing's size are one point.
+BINOMIALS = {2: (1, 2, 1), 3: (1, 3, 3, 1)}
 
 # The control points as x + iy: two for a line, three or four for a curve.
 Bezier: TypeAlias = Sequence[complex]
@@ -24,23 +26,48 @@ def flatten(chain: Sequence[Bezier]) -> Stroke:
     size = max(np.ptp(ends.real), np.ptp(ends.imag), np.ptp(controls.real) / 4, np.ptp(controls.imag) / 4)
     points = [chain[0][0]]
     for curve in chain:
-        if len(curve) > 2 and size > 0:
-            points += _inner_points(curve, TOLERANCE * float(size))
+        if (degree := len(curve) - 1) > 1 and size > 0:
+            # Evenly spaced points, as many as Wang's bound on the second differences asks for.
+            bend = max(abs(a - 2 * b + c) for a, b, c in zip(curve, curve[1:], curve[2:], strict=False))
+            steps = int((degree * (degree - 1) * bend / size / (8 * TOLERANCE)) ** 0.5) + 1
+            t, k = np.arange(1, steps)[:, None] / steps, np.arange(degree + 1)
+            points += (t**k * (1 - t) ** k[::-1] * BINOMIALS[degree] @ curve).tolist()
         points.append(curve[-1])
         limits.POINTS.check(len(points), "a path")
     line = np.array(points, np.complex128)
-    line = line[np.r_[True, line[1:] != line[:-1]]]
-    return np.column_stack((line.real, line.imag))
+    return np.asarray(np.column_stack((line.real, line.imag))[np.append(True, line[1:] != line[:-1])])
 
 
-def _inner_points(curve: Bezier, tolerance: float) -> list[complex]:
-    """Evenly spaced points, as many as Wang's bound on the second differences asks for."""
-    degree = len(curve) - 1
-    bend = max(abs(a - 2 * b + c) for a, b, c in zip(curve, curve[1:], curve[2:], strict=False))
-    steps = int((degree * (degree - 1) * bend / (8 * tolerance)) ** 0.5) + 1 if tolerance else 1
-    weighted = [(k, comb(degree, k) * point) for k, point in enumerate(curve)]
-    times = (step / steps for step in range(1, steps))
-    return [sum(t**k * (1 - t) ** (degree - k) * point for k, point in weighted) for t in times]
+def bounds(strokes: list[Stroke]) -> Stroke:
+    points = np.concatenate(strokes)
+    return np.array([points.min(axis=0), points.max(axis=0)])
+
+
+def join_ends(strokes: list[Stroke]) -> list[Stroke]:
+    """Join strokes wherever exactly two ends meet. End 2i is the start of stroke i, and 2i + 1 its end."""
+    ends = np.concatenate([stroke[[0, -1]] for stroke in strokes])
+    cell = GAP * np.ptp(np.concatenate(strokes), axis=0).max() or 1
+    meeting = defaultdict(list)
+    for index, (x, y) in enumerate(np.rint((ends - ends[0]) / cell).tolist()):
+        meeting[x, y].append(index)
+    partner = {pair[side]: pair[1 - side] for pair in meeting.values() if len(pair) == 2 for side in (0, 1)}
+
+    joined = []
+    taken = set()
+    # Open chains are entered at a loose end, so that only loops are left for the second pass.
+    for first in [end for end in range(len(ends)) if end not in partner] + list(range(0, len(ends), 2)):
+        pieces: list[Stroke] = []
+        end: int | None = first
+        while end is not None and end // 2 not in taken:
+            taken.add(end // 2)
+            stroke = strokes[end // 2][::-1] if end % 2 else strokes[end // 2]
+            pieces.append(stroke[1:] if pieces else stroke)
+            end = partner.get(end ^ 1)
+        if pieces:
+            joined.append(np.concatenate(pieces))
+            if end == first:
+                joined[-1][-1] = joined[-1][0]
+    return joined
 
 
 class Expansion:
@@ -55,8 +82,7 @@ class Expansion:
         limits.NESTING.check(depth, "the drawing nests too deeply or contains itself")
 
     def add_stroke(self, stroke: Stroke) -> Stroke:
-        self._strokes += 1
-        self._points += len(stroke)
+        self._strokes, self._points = self._strokes + 1, self._points + len(stroke)
         limits.STROKES.check(self._strokes, "the drawing")
         limits.POINTS.check(self._points, "the drawing")
         return stroke

@@ -2,135 +2,173 @@
 
 import codecs
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from functools import cache
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, install_advice
 from .. import limits
 from ..files import FilePath, blame, locate, open_input
-from ..pen_drawing import Drawing, Stroke
-from .chains import join_ends
-from .curves import Bezier, Expansion, flatten
+from ..pen_drawing import Drawing, Stroke, check_coordinates
+from .curves import TOLERANCE, Expansion, bounds, join_ends
 
 try:
-    import ezdxf.path
-    from ezdxf.document import Drawing as Document
-    from ezdxf.entities.dxfentity import DXFEntity
-    from ezdxf.entities.insert import Insert
-    from ezdxf.entities.lwpolyline import LWPolyline
-    from ezdxf.entities.polyline import Polyline
-    from ezdxf.filemanagement import dxf_stream_info, readfile
-    from ezdxf.filemanagement import read as read_stream
-    from ezdxf.math import Matrix44
+    from ezdxf import filemanagement, math, xclip
+    from ezdxf.math.clipping import ConcaveClippingPolygon2d, InvertedClippingPolygon2d
+    from ezdxf.path import make_path
 except ImportError:
     HAS_EZDXF = False
 else:
     HAS_EZDXF = True
 
-LINES = frozenset({"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX"})
-AREAS = frozenset({"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"})
+LINES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX", "MLINE"}
+AREAS = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
 ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # As text, or binary.
 VERTEX_START = re.compile(rb"\n *10 *\r?\n *-?\d*\.")
 BINARY_START = b"AutoCAD Binary DXF"
-CURVES_PER_CIRCLE = 12
-SPLINE_HALVINGS = 5  # Of each span of a spline that is not plain cubic, which ezdxf samples.
+# An entity that ezdxf reads only with subclass markers (code 100), and that has none. Its tags are
+# repeated under each marker, since the file's version decides where ezdxf looks for them.
+UNMARKED = re.compile(rb"(?m)^0\n(?:LWPOLYLINE|SPLINE|ELLIPSE)\n((?:(?!0\n|100\n).+\n.*\n)*+)(?=0\n)")
+UNIT = re.compile(rb"\$INSUNITS(?:\s+70\s+(\d+)|\0F\0(.))", re.DOTALL)  # As text, or binary.
+MILLIMETRES = {1: 25.4, 2: 304.8, 3: 1609344, 4: 1, 5: 10, 6: 1e3, 7: 1e6, 8: 25.4e-6, 9: 0.0254, 10: 914.4}
+MILLIMETRES |= {11: 1e-7, 12: 1e-6, 13: 1e-3, 14: 100, 15: 1e4, 16: 1e5, 17: 1e12, 21: 1200e3 / 3937}
+SPLINE_FRAME = 16  # The flag of a POLYLINE's vertex that only steers the curve.
+OVERLAP = 10  # Fit points repeated at each end of a closed spline. An end's effect falls 3.7-fold with each.
+
+
+def millimetres_per_unit(path: FilePath) -> float | None:
+    """The length of a DXF file's drawing unit, from $INSUNITS. None if the file is unitless."""
+    with open_input(path, limits.DOCUMENT_BYTES) as file:
+        unit = UNIT.search(file.read())
+    return MILLIMETRES.get(int(unit[1] or unit[2][0])) if unit else None
 
 
 def read(path: FilePath) -> Iterator[Drawing]:
-    name = str(path)
     with open_input(path, limits.DOCUMENT_BYTES) as file:
-        data = file.read()
+        name, data = str(path), file.read()
     for counted in (ENTITY_START, VERTEX_START):
         limits.ELEMENTS.check(sum(1 for _ in islice(counted.finditer(data), limits.ELEMENTS.most + 1)), name)
     if not HAS_EZDXF:
-        raise InputError(f"{name}: reading DXF needs an extra: pip install 'sketchdet-native[dxf]'")
+        raise InputError(f"{name}: reading DXF needs an extra: {install_advice('dxf')}")
     with blame(name, "not a DXF file, or cut off or damaged"), locate(name), np.errstate(all="ignore"):
-        document = readfile(os.fspath(path)) if data.startswith(BINARY_START) else _parse_text(data)
+        document = filemanagement.readfile(name) if data.startswith(BINARY_START) else _parse_text(data)
         # Hatches repeat the outlines around them, so they count only in a file that has nothing else.
-        strokes = _Walk(document, LINES).strokes() or _Walk(document, AREAS).strokes()
+        strokes = _Walk(document, LINES).strokes or _Walk(document, AREAS).strokes
         if not strokes:
             raise InputError("holds no visible lines in its model space; text and 3-D solids are not read")
         drawing = Drawing(join_ends(strokes), name=Path(path).stem)
     yield drawing
 
 
-def _parse_text(data: bytes) -> "Document":
-    """ezdxf takes white space at the end of a line for part of its value."""
-    lines = b"\n".join(line.rstrip() for line in data.removeprefix(codecs.BOM_UTF8).strip().splitlines())
-    encoding = dxf_stream_info(io.TextIOWrapper(io.BytesIO(lines), "latin-1")).encoding
-    return read_stream(io.TextIOWrapper(io.BytesIO(lines), encoding, "surrogateescape"))
+def _parse_text(data: bytes) -> Any:
+    """ezdxf takes white space at the end of a line for part of its value, and needs subclass markers."""
+    lines = b"\n".join(line.strip() for line in data.removeprefix(codecs.BOM_UTF8).strip().splitlines())
+    lines = UNMARKED.sub(rb"\g<0>100\nAcDbEntity\n\g<1>100\nAcDbCurve\n\1", lines)
+    encoding = filemanagement.dxf_stream_info(io.TextIOWrapper(io.BytesIO(lines), "latin-1")).encoding
+    return filemanagement.read(io.TextIOWrapper(io.BytesIO(lines), encoding, "surrogateescape"))
 
 
 class _Walk:
     """Visits the visible entities of some kinds, with each block in every place where it is inserted."""
 
-    def __init__(self, document: "Document", kinds: frozenset[str]) -> None:
-        self._document = document
-        self._kinds = kinds
+    def __init__(self, document: Any, kinds: set[str]) -> None:
+        self._kinds = kinds | {"INSERT"}
         self._frozen = {layer.dxf.name.lower() for layer in document.layers if layer.is_frozen()}
         self._off = {layer.dxf.name.lower() for layer in document.layers if layer.is_off()} | {"defpoints"}
-        self._outlines: dict[int, list[Stroke]] = {}
+        self._outlines = cache(lambda entity: [np.array(line) for line in self._curves(entity)])
         self._expansion = Expansion()
+        self.strokes = list(self._visit(document.modelspace(), math.Matrix44.scale(1, -1, 1), "0", 0))
 
-    def strokes(self) -> list[Stroke]:
-        return list(self._visit(self._document.modelspace(), Matrix44.scale(1, -1, 1), "0", 0))
-
-    def _visit(
-        self, entities: Iterable["DXFEntity"], matrix: "Matrix44", outer_layer: str, depth: int
-    ) -> Iterator[Stroke]:
+    def _visit(self, entities: Iterable[Any], matrix: Any, outer_layer: str, depth: int) -> Iterator[Stroke]:
         rows = np.array(list(matrix.rows()))[:, :2]
         for entity in entities:
             self._expansion.add_elements(1, depth)
-            if entity.dxftype() not in self._kinds and not isinstance(entity, Insert):
+            if entity.dxftype() not in self._kinds:
                 continue
             layer = outer_layer if entity.dxf.layer == "0" else entity.dxf.layer.lower()
             if entity.dxf.invisible or layer in self._frozen:
                 continue
-            if isinstance(entity, Insert):
+            if entity.dxftype() == "INSERT":
                 yield from self._insert(entity, matrix, layer, depth + 1)
             elif layer not in self._off:
-                for outline in self._outline(entity):
-                    yield self._expansion.add_stroke(outline) @ rows[:2] + rows[3]
+                for line in self._outlines(entity):
+                    yield self._expansion.add_stroke(line) @ rows[:3] + rows[3]
 
-    def _insert(self, insert: "Insert", matrix: "Matrix44", layer: str, depth: int) -> Iterator[Stroke]:
-        block = insert.block()
+    def _insert(self, insert: Any, matrix: Any, layer: str, depth: int) -> Iterator[Stroke]:
+        block, clip = insert.block(), xclip.XClip(insert)
         if block is None or block.block is None:
             raise InputError(f"the block {insert.dxf.name!r:.40} is inserted but not defined")
         if block.block.is_xref:
             raise InputError(f"the block {insert.dxf.name!r:.40} is in another file, which is never opened")
         self._expansion.add_elements(max(1, insert.dxf.row_count) * max(1, insert.dxf.column_count), depth)
+        boundary = clip.is_clipping_enabled and clip.get_block_clipping_path()
         for copy in insert.multi_insert() if insert.mcount > 1 else [insert]:
-            yield from self._visit(block, copy.matrix44() * matrix, layer, depth)
+            strokes = list(self._visit(block, placing := copy.matrix44() * matrix, layer, depth))
+            yield from self._clipped(strokes, boundary, placing) if strokes and boundary else strokes
 
-    def _outline(self, entity: "DXFEntity") -> Iterator[Stroke]:
-        if id(entity) in self._outlines:
-            yield from self._outlines[id(entity)]
-            return
-        known = self._outlines[id(entity)] = []
-        if isinstance(entity, Polyline) and (entity.is_polygon_mesh or entity.is_poly_face_mesh):
-            return
-        if isinstance(entity, LWPolyline):
-            self._expansion.add_elements(len(entity), 0)
-        if entity.dxftype() in ("SPLINE", "HELIX"):
-            limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
-            limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")
+    def _clipped(self, strokes: list[Stroke], path: Any, matrix: Any) -> Iterator[Stroke]:
+        """What an XCLIP boundary leaves of a block."""
+        border = math.Vec2.list(matrix.transform_vertices(path.inner_polygon()))
+        self._expansion.add_elements(sum(map(len, strokes)) * len(border) // 20, 0)
+        polygon: Any = ConcaveClippingPolygon2d(border)
+        if path.is_inverted_clip:
+            around = math.BoundingBox2d([*border, *bounds(strokes)])
+            around.grow(around.size.magnitude)
+            polygon = InvertedClippingPolygon2d(border, around)
+        for line in map(math.Vec2.list, strokes):
+            yield from (np.array([(p.x, p.y) for p in piece]) for piece in polygon.clip_polyline(line))
+
+    def _curves(self, entity: Any) -> Iterator[list[tuple[float, float, float]]]:
+        """An entity's lines. They keep their z, since a block may be tilted."""
+        kind = entity.dxftype()
+        if kind == "MLINE":
+            self._expansion.add_elements(len(entity) * len(entity.style.elements), 0)
+            for part in entity.virtual_entities():
+                yield from self._curves(part) if part.dxftype() in LINES else ()
+        elif kind in ("SPLINE", "HELIX"):
             self._expansion.add_elements(entity.dxf.n_control_points + entity.dxf.n_fit_points, 0)
-        for path in ezdxf.path.make_path(
-            entity, segments=CURVES_PER_CIRCLE, level=SPLINE_HALVINGS
-        ).sub_paths():
-            chain: list[Bezier] = []
-            start = complex(path.start.x, path.start.y)
-            for command in path.commands():
-                end, *controls = (complex(point.x, point.y) for point in command)
-                chain.append([start, *controls, end])
-                start = end
-            if chain:
-                if path.is_closed:
-                    chain[-1] = [*chain[-1][:-1], chain[0][0]]
-                known.append(flatten(chain))
-                yield known[-1]
+            yield _spline_points(entity)
+        elif kind != "POLYLINE" or not (entity.is_polygon_mesh or entity.is_poly_face_mesh):
+            if kind == "POLYLINE":
+                entity.vertices[:] = [each for each in entity.vertices if not each.dxf.flags & SPLINE_FRAME]
+            self._expansion.add_elements(len(entity) if kind == "LWPOLYLINE" else 0, 0)
+            for path in make_path(entity, segments=12).sub_paths():
+                if len(path) and (size := _size(path.control_vertices())):
+                    yield [point.xyz for point in path.flattening(TOLERANCE * size / 2, 1)]
+
+
+def _size(points: Iterable[Any]) -> float:
+    check_coordinates(xyz := np.array([point.xyz for point in points]), "an entity")
+    return float(np.ptp(xyz, axis=0).max())
+
+
+def _spline_points(entity: Any) -> list[tuple[float, float, float]]:
+    """Points of the exact curve: each span between knots is halved until it is straight enough."""
+    limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
+    limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")
+    fit = [point for point, _ in groupby(math.Vec3.list(entity.fit_points))]
+    overlap = OVERLAP if entity.closed and len(fit) > 2 and not entity.control_point_count() else 0
+    if overlap:
+        count = len(fit) - fit[0].isclose(fit[-1])
+        spline = math.fit_points_to_cad_cv([fit[k % count] for k in range(-overlap, count + overlap + 1)])
+    else:
+        entity.fit_points = fit
+        spline = entity.construction_tool()
+    knots = np.unique(spline.knots()[spline.degree + overlap : spline.count + 1 - overlap])
+    pending = np.unique(np.linspace(knots[:-1], knots[1:], 2 * spline.degree + 1))[::-1].tolist()
+    tolerance = TOLERANCE * _size(spline.points(pending)) / 2
+    points = [spline.point(time := pending.pop())]
+    while pending:
+        middle, end = spline.points([half := (time + pending[-1]) / 2, pending[-1]])
+        if time < half < pending[-1] and middle.distance(points[-1].lerp(end)) > tolerance:
+            pending.append(half)
+        else:
+            time = pending.pop()
+            points.append(end)
+            limits.POINTS.check(len(points), "a spline")
+    return [point.xyz for point in points]

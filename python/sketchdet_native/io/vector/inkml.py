@@ -14,9 +14,8 @@ from ..pen_drawing import Drawing, DrawnObject, Stroke
 from .curves import Expansion
 from .markup import open_tree
 
-VALUE = re.compile(
-    r"""\s*+([!'"]?)\s*+([-+]?\s*+(?:#[0-9A-Fa-f]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)|[TF*?])"""
-)
+NUMBER = r"#[0-9A-Fa-f]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
+VALUE = re.compile(rf"""\s*+([!'"]?)\s*+([-+]?\s*+(?:{NUMBER})|[TF*?])""")
 
 
 class Format(NamedTuple):
@@ -53,8 +52,7 @@ class Channel:
 
 def read_tree(root: Element, name: str) -> Drawing:
     """The drawing. Each innermost <traceGroup> with a "truth" annotation is one of its objects."""
-    walk = _Walk(root)
-    if not walk.strokes:
+    if not (walk := _Walk(root)).strokes:
         raise InputError("holds no pen strokes")
     return Drawing(walk.strokes, category=_truth(root), objects=walk.objects().values(), name=name)
 
@@ -64,14 +62,9 @@ def read_arrows(path: FilePath) -> dict[int, tuple[int | None, int | None]]:
     with open_tree(path) as root:
         links = (group.find("annotationXML[@href]") for group in _Walk(root).objects())
         index = {link.attrib["href"].lstrip("#"): n for n, link in enumerate(links) if link is not None}
-        return {
-            index[arrow.attrib["id"]]: (
-                index.get(arrow.get("source", "")),
-                index.get(arrow.get("target", "")),
-            )
-            for arrow in root.iterfind("annotationXML//arrow[@id]")
-            if arrow.attrib["id"] in index
-        }
+        arrows = root.iterfind("annotationXML//{*}arrow")
+        joined = [[index.get(arrow.get(key, "")) for key in ("id", "source", "target")] for arrow in arrows]
+        return {arrow: (source, target) for arrow, source, target in joined if arrow is not None}
 
 
 def _truth(element: Element) -> str | None:
@@ -148,13 +141,9 @@ class _Walk:
             for holder in (element.find("canvasTransform"), self._target(element, "canvasTransformRef")):
                 if holder is not None and holder.find("mapping[@type!='identity']") is not None:
                     raise InputError("a <canvasTransform> other than the identity is not supported")
-            sources = (
-                element.find("traceFormat"),
-                self._target(element, "traceFormatRef"),
-                element.find("inkSource"),
-                self._target(element, "inkSourceRef"),
-                self._target(element, "contextRef"),
-            )
+            # Each may be held or referred to. The first that has a format counts.
+            kinds = ("traceFormat", "inkSource", "context")
+            sources = [each for k in kinds for each in (element.find(k), self._target(element, f"{k}Ref"))]
             inherited = next(filter(None, (self._format(each, depth + 1) for each in sources)), None)
             self._formats[element] = _channel_format(element) if element.tag == "traceFormat" else inherited
         return self._formats[element]
@@ -165,16 +154,12 @@ class _Walk:
         x, y = self._channels.get(self._target(trace, "priorRef")) or (Channel(), Channel())
         self._channels[trace] = x, y
         points = []
-        for point in filter(str.strip, text.split(",")):
-            values = VALUE.findall(point.strip()[:1000])
+        for point in filter(None, (each.strip()[:1000] for each in text.split(","))):
+            values = [] if VALUE.sub("", point).strip() else VALUE.findall(point)
             try:
-                if VALUE.sub("", point.strip()[:1000]).strip():
-                    raise ValueError(point)
                 points.append((x.advance(*values[layout.columns[0]]), y.advance(*values[layout.columns[1]])))
             except (IndexError, ValueError) as error:
-                raise InputError(
-                    f"a trace has {point.strip()!r:.40} in place of a point's X and Y"
-                ) from error
+                raise InputError(f"a trace has {point!r:.40} in place of a point's X and Y") from error
         return np.array(points, np.float64).reshape(-1, 2) * layout.signs
 
 

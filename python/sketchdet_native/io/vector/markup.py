@@ -1,7 +1,11 @@
 """XML files, which are SVG or InkML by their root element."""
 
+import json
+import re
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -12,6 +16,10 @@ from ...errors import InputError
 from .. import limits
 from ..files import FilePath, blame, locate, open_input
 from ..pen_drawing import Drawing
+
+OWN_NAMESPACES = ("", "http://www.w3.org/2000/svg", "http://www.w3.org/2003/InkML")
+PLAIN_KEYS = (":href", "xml:id")  # The only attributes that lose their prefix.
+DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!(?i:utf|puny|idna))([\w.-]+)""")
 
 
 @contextmanager
@@ -38,24 +46,28 @@ def read(path: FilePath) -> Iterator[Drawing]:
 
 
 def _parse(data: bytes) -> Element:
-    """The element tree, without namespace prefixes. Illustrator's plain entities are the only kind taken."""
+    """The element tree. Only foreign tags name their namespace, and only plain entities are taken."""
+    declared = DECLARED_ENCODING.match(data[:1000])
+    text = data.decode(declared[1].decode() if declared else json.detect_encoding(data), "replace")
     builder = TreeBuilder()
+    scopes: list[ChainMap[str, str]] = [ChainMap()]  # The attributes of the open elements.
     references = data.count(b"&")
-    elements = depth = 0
+    elements = count(1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal elements, depth
-        elements += 1
-        depth += 1
-        limits.ELEMENTS.check(elements, "the XML")
-        limits.NESTING.check(depth, "the XML")
-        prefixed = {key.partition(":")[2]: value for key, value in attributes.items() if ":" in key}
-        builder.start(tag.rpartition(":")[2], prefixed | attributes)
+        limits.ELEMENTS.check(next(elements), "the XML")
+        limits.NESTING.check(len(scopes), "the XML")
+        scopes.append(scopes[-1].new_child(attributes))
+        prefix, _, tag = tag.rpartition(":")
+        key = f"xmlns:{prefix}".rstrip(":")
+        namespace = scopes[-1].get(key, prefix)
+        is_own = namespace in OWN_NAMESPACES or (not prefix and namespace == scopes[1].get(key))
+        plain = {key.split(":")[-1]: attributes[key] for key in attributes if key.endswith(PLAIN_KEYS)}
+        builder.start(tag if is_own else f"{{{namespace}}}{tag}", plain | attributes)
 
     def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag.rpartition(":")[2])
+        scopes.pop()
+        builder.end(tag)
 
     def declare_entity(entity: str, is_parameter: bool, value: str | None, *_: str | None) -> None:
         if value is None:
@@ -65,11 +77,10 @@ def _parse(data: bytes) -> Element:
         limits.DOCUMENT_BYTES.check(references * len(value), "the XML with its entities expanded")
 
     parser = expat.ParserCreate()
-    parser.buffer_text = True
-    parser.specified_attributes = True
+    parser.buffer_text = parser.specified_attributes = True
     parser.StartElementHandler = start
     parser.EndElementHandler = end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = declare_entity
-    parser.Parse(data.lstrip(), True)
+    parser.Parse(text.lstrip(), True)
     return builder.close()

@@ -11,11 +11,8 @@ from ..pen_drawing import Drawing
 
 
 def read(path: FilePath) -> Iterator[Drawing]:
-    name = str(path)
-    with (
-        open_input(path, limits.ARCHIVE_BYTES) as file,
-        blame(name, "not a NumPy file, or cut off or damaged"),
-    ):
+    name, problem = str(path), "not a NumPy file, or cut off or damaged"
+    with open_input(path, limits.ARCHIVE_BYTES) as file, blame(name, problem):
         if not zipfile.is_zipfile(file):
             file.seek(0)
             yield from _drawings(file.read(), name, Path(path).stem)

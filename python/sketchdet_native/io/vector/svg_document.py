@@ -1,0 +1,94 @@
+"""An SVG tree made safe to hand to resvg: nothing in it names a file, or has a cost that is not counted."""
+
+import io
+import math
+import re
+from collections import Counter
+from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
+
+import numpy as np
+import resvg_py
+from numpy.typing import NDArray
+from PIL import Image
+
+from ...errors import InputError
+from .. import limits
+from .curves import Expansion
+from .svg_geometry import SHAPES
+
+GRADIENTS = ("linearGradient", "radialGradient")
+KEPT = {*SHAPES, *GRADIENTS, "stop", "svg", "g", "a", "switch", "use", "symbol", "defs", "clipPath", "mask"}
+LABELS = ("inkscape:label", "data-name", "serif:id")
+NAMESPACED = re.compile(":|^xmlns")
+MOST_STOPS = 64  # A gradient with more is thinned out.
+COMMENT_OR_FONT = re.compile(r"/\*.*?(?:\*/|$)|base64,[\w+/=\s]*", re.DOTALL)
+LINK_OR_USE = re.compile(r"(?<![^\s},>+])(?:a|use)(?![\w-])")  # As selectors. An expanded <use> is an <a>.
+# CSS that resvg does not know, and would paint as nothing or as black.
+ARGUMENT = r"(?:[^(),]|\([^()]*+\))*+"
+FALLBACK = re.compile(rf"(?:light-dark\(|var\([^(),]*+,)({ARGUMENT})(?:,{ARGUMENT})?\)")
+UNKNOWN_COLOUR = re.compile(r"\b(?:var|color|hwb|(?:ok)?l(?:ab|ch))\([^()]*+\)|\bcurrentcolor")
+
+
+def safe_copy(root: Element) -> Element:
+    """The tree with each <use> expanded, and the style sheet as its last child. Only the KEPT tags stay."""
+    by_id = {element.get("id"): element for element in reversed(list(root.iter()))}
+    expansion, depths = Expansion(), Counter[int]()
+
+    def copy(element: Element, depth: int, parent: Element) -> Element:
+        # Long attributes cost memory in each copy, and so do nested see-through groups.
+        expansion.add_elements(1 + depth // 10 + sum(map(len, element.attrib.values())) // 500, depth)
+        depths[depth] += 1
+        tag, children, link = element.tag, list(element), element.get("href", "#").strip()
+        twin = Element(tag, {key: text for key, text in element.items() if not NAMESPACED.search(key)})
+        twin.attrib |= {key: _css(text) for key, text in twin.items() if key in ("style", "fill", "stroke")}
+        names = (*LABELS, "id") if tag == "g" and parent.tag != "use" else LABELS
+        twin.set("data-name", next(filter(None, map(element.get, names)), "")[:200])
+        if tag == "use" and not link.startswith("#"):
+            raise InputError(f"<use> refers to another file, which is never opened: {link!r:.60}")
+        if tag == "use":  # A clip path takes no group, so there it stays, and refers to its own child.
+            twin.tag = tag if parent.tag == "clipPath" else "a"
+            children = [by_id[link[1:]]] if link[1:] in by_id else []
+        elif tag in ("symbol", "svg") and parent.tag == "use":
+            twin.tag = "svg"
+            twin.attrib |= {key: parent.get(key, twin.get(key, "100%")) for key in ("width", "height")}
+        elif tag in GRADIENTS:
+            children = children[:: 1 + len(children) // MOST_STOPS]
+            if link[1:] in by_id:
+                copy(by_id[link[1:]], depth + 1, element)  # Only to refuse a chain of them that is too long.
+        elif tag == "pattern":
+            twin.tag, children = GRADIENTS[0], [Element("stop", {"stop-color": "grey", "stop-opacity": ".5"})]
+        elif tag not in KEPT or (tag == "mask" and element.find(".//image") is not None):
+            return Element("text" if tag in ("text", "image") else "desc")  # <switch> may choose a <text>.
+        twin.extend([copy(child, depth + 1, element) for child in children])
+        if twin.tag == "use" and children:
+            twin[0].set("id", name := f"copy.{depths.total()}")
+            twin.set("href", f"#{name}")
+        return twin
+
+    tree = copy(root, 1, root)
+    sheet = _css(" ".join(each.text or "" for each in root.iter("style")))
+    SubElement(tree, "style").text = LINK_OR_USE.sub(lambda tag: "a" if tag[0] == "use" else "link", sheet)
+    limits.STYLE_BYTES.check(len(sheet), "the style")
+    # A selector with k compounds above its last may be tried on every choice of k ancestors.
+    above = Counter(max(len(each.split()) - 1, 0) for each in re.split(r"\{[^{}]*+\}|,", sheet))
+    tries = (m * n * math.comb(d, min(k, d // 2)) for k, m in above.items() for d, n in depths.items())
+    limits.STYLE_STEPS.check(sum(tries) + depths.total() * len(sheet) / 50, "the style")
+    return without(tree, r"filter|marker[\w-]*")
+
+
+def _css(text: str) -> str:
+    text = FALLBACK.sub(r"\1", FALLBACK.sub(r"\1", " ".join(COMMENT_OR_FONT.sub(" ", text).split())))
+    return UNKNOWN_COLOUR.sub("currentColor", text)
+
+
+def without(tree: Element, names: str) -> Element:
+    """A copy in which the attributes and CSS properties that match a pattern are renamed, and so unknown."""
+    return fromstring(re.sub(rf"(?<![\w.#-])(?=(?:{names}) ?[:=])", "no-", tostring(tree, "unicode")))
+
+
+def render(tree: Element, width: int, height: int, paper: str | None = None) -> NDArray[np.uint8]:
+    """resvg's picture, as RGBA."""
+    tree.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "width": str(width), "height": str(height)}
+    text = tostring(tree, "unicode")
+    png = resvg_py.svg_to_bytes(text, background=paper, dpi=96, languages=["en"], skip_system_fonts=True)
+    return np.asarray(Image.open(io.BytesIO(png)))

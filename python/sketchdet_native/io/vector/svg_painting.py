@@ -1,0 +1,108 @@
+"""An SVG file's shapes, and resvg's pictures of them."""
+
+from functools import cached_property
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from .. import limits
+from ..pen_drawing import Stroke
+from . import svg_geometry as geometry
+from .curves import bounds
+from .svg_document import render, safe_copy, without
+from .svg_shapes import Context, Shape, Walk
+
+WHITE, BLACK = "#ffffff", "#000000"
+MATRIX = "matrix({0} {3} {1} {4} {2} {5})"  # From the entries of a 3x3 array, row by row.
+NOT_LINES = {"text": "lines, only text; convert the text to paths"}
+NOT_LINES |= {"image": "lines, only an embedded picture; pass that picture itself"}
+PAGE_SLACK = 0.01  # How much of the page a background may leave bare along a side.
+MARGIN_PX = 8
+HAIRLINE_PX = 0.5  # Thinner strokes are painted this wide.
+FILLED_PIXELS_PER_STEP = 500  # A painting step is a pixel along a line, or a dash.
+LAYER_COST = 5  # Of a pixel of a group that is painted apart, in filled pixels.
+
+
+class Painting:
+    def __init__(self, root: Element) -> None:
+        self._tags = {element.tag for element in root.iter()}
+        self._tree = safe_copy(root)
+        self._walk = Walk(self._tree)
+        stretch, self._viewport, page = geometry.page(root)
+        self.shapes = shapes = self._walk.shapes(self._tree, Context(stretch, self._viewport))
+        if not shapes:
+            raise self.emptiness()
+        self._root_matrix = stretch @ self._walk.transforms.pop(self._tree)
+        page = bounds([shape.box for shape in shapes]) if page is None else page
+        # Scraps beside the page do not show, but a drawing made wholly there is meant.
+        shapes = [s for s in shapes if (s.box[0] <= page[1]).all() and (s.box[1] >= page[0]).all()] or shapes
+        self.frames = [shape for shape in shapes if _covers(shape, page)]
+        self.content = [shape for shape in shapes if not _covers(shape, page)]
+        self.background = [shape.fill for shape in self.frames if not shape.context.stencil][-1:]
+        self._box = bounds([shape.box for shape in self.content or shapes])
+        self._size = np.ptp(self._box, axis=0).max() or 1
+        is_all_white = all({shape.fill, shape.stroke} <= {WHITE, None} for shape in shapes)
+        is_for_dark_paper = is_all_white and not self.background
+        self.paper = self._tree.get("background-color", BLACK if is_for_dark_paper else WHITE)
+
+    def emptiness(self) -> InputError:
+        causes = (cause for tag, cause in NOT_LINES.items() if tag in self._tags)
+        return InputError(f"holds no {next(causes, 'visible lines or shapes')}")
+
+    @cached_property
+    def _work(self) -> tuple[float, float, float]:
+        """Line length and painted area, in units of the drawing's size, and the number of dashes."""
+        length = dashes = 0
+        area = LAYER_COST * sum(np.ptp(box / self._size, 0).clip(0, 5).prod() for box in self._walk.layers)
+        for shape in self.shapes:
+            sides = np.concatenate([abs(np.diff(each @ (1, 1j))) for each in shape.strokes]) / self._size
+            own, width = sides.clip(0, 2).sum(), shape.width / self._size
+            filled = np.ptp(shape.box / self._size, axis=0).prod() if shape.fill else 0
+            length, area = length + own, area + min(filled + (own + width) * width, 1)
+            if width and shape.context.dash:
+                dashes += sides.sum() / width * shape.context.width / abs(shape.context.dash)
+        return length, area, dashes
+
+    def steps(self, side: float) -> float:
+        """What a picture of this side costs. resvg cannot be interrupted, so it is counted first."""
+        return self._work[0] * side + self._work[1] * side**2 / FILLED_PIXELS_PER_STEP
+
+    def paint(self, side: float, lacking: str = "") -> tuple[NDArray[np.uint8], geometry.Affine]:
+        """The content as RGB, perhaps lacking one property, and the map from user units to the picture."""
+        limits.PAINTING_STEPS.check(self.steps(side) + (0 if lacking else self._work[2]), "the drawing")
+        scale = side / self._size
+        matrix = geometry.shift(*(MARGIN_PX - scale * self._box[0])) @ np.diag([scale, scale, 1])
+        inner = without(self._tree, rf"transform[\w-]*|stroke-width|{lacking or 'filter'}")
+        twins = dict(zip(self._tree.iter(), inner.iter(), strict=True))
+        for element, twin in twins.items():
+            if element in self._walk.transforms:
+                twin.set("transform", MATRIX.format(*self._walk.transforms[element].flat))
+                twin.attrib |= {"x": "0", "y": "0"} if twin.tag == "use" else {}
+            elif element.tag in geometry.SHAPES:  # What was not counted is not painted.
+                twin.tag = "text"
+            twin.set("stroke-width", "0")
+        for shape in self.shapes:
+            if shape.width:
+                widening = max(1, HAIRLINE_PX / (shape.width * scale))
+                twins[shape.element].set("stroke-width", str(shape.context.width * widening))
+            elif shape.stroke and lacking == "stroke":  # A pen stroke, which the file has as a fill.
+                twins[shape.element].tag = "text"
+        # The root keeps its viewport, for percentages, inside one that frames the content.
+        inner.attrib |= {key: str(size) for key, size in self._viewport._replace(x=0, y=0)._asdict().items()}
+        inner.attrib |= {"viewBox": "", "style": f"overflow:visible !important;{inner.get('style', '')}"}
+        outer = Element("svg")
+        SubElement(outer, "a", transform=MATRIX.format(*(matrix @ self._root_matrix).flat)).append(inner)
+        width, height = np.ceil(np.ptp(self._box, axis=0) * scale - 1e-6).astype(int) + 2 * MARGIN_PX
+        return render(outer, width, height, self.paper)[..., :3], matrix
+
+
+def _covers(shape: Shape, page: Stroke) -> bool:
+    """Whether the shape is a plain rectangle over the whole page."""
+    if not shape.fill or shape.stroke not in (None, shape.fill) or len(shape.strokes) > 1:
+        return False
+    (low, high), slack = bounds(shape.strokes), PAGE_SLACK * (page[1] - page[0]) + shape.width
+    x, y = (shape.strokes[0] - shape.strokes[0][0]).T
+    is_rectangle = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2 > 0.995 * (high - low).prod()
+    return bool(is_rectangle and (low <= page[0] + slack).all() and (high >= page[1] - slack).all())
