@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "bindings/search.h"
+#include "search/stored.h"
 
 namespace sketchdet::bindings {
 namespace {
@@ -119,6 +120,46 @@ py::object run_propose(const py::tuple& templates, const py::tuple& layers, py::
         py::arg("poses") = to_array<float>(poses, {2, 3}), py::arg("scores") = to_array<float>(scores));
 }
 
+py::array_t<Byte> edgelet_evidence(const OwnedLayer& layer) {
+    const EdgeletMaps& maps = *layer.edgelets;
+    py::array_t<Byte> evidence({EdgeletMaps::orientations, maps.rows, maps.columns});
+    for (int orientation = 0; orientation < EdgeletMaps::orientations; ++orientation)
+        for (int y = 0; y < maps.rows; ++y)
+            std::copy_n(maps.origin(orientation, 0, 2 * y), maps.columns,
+                        evidence.mutable_data(orientation, y));
+    return evidence;
+}
+
+py::object run_scan_stored(const Templates& templates, const std::vector<Array<Byte>>& packed,
+                           const Array<int>& area_array, py::handle tuning) {
+    require(!packed.empty() && packed[0].ndim() == 3, "packed: has the wrong shape");
+    const Index photos = std::ssize(packed), quarter = packed[0].shape(1), columns = packed[0].shape(2),
+                rows = quarter * StoredMaps::per_byte;
+    std::vector<const Byte*> maps(photos);
+    for (Index k = 0; k < photos; ++k)
+        maps[k] = items<Byte>(packed[k], {StoredMaps::orientations, quarter, columns}, "packed").data();
+    require(std::min(rows, columns) > 0 && std::max(rows, columns) <= 1024 && columns % 2 == 0,
+            "packed: out of range");
+    const auto areas = items<Area>(area_array, {photos, any, 4}, "areas");
+    for (const Area& area : areas)
+        require(std::min(area.top, area.left) >= 0 && std::min(area.rows, area.columns) > 0 &&
+                    area.rows <= rows - area.top && area.columns <= columns - area.left,
+                "areas: out of range");
+    require(templates.sets[0].size() == 1, "templates: expected one sector");
+    const ScanOptions options = scan_options(Fields(tuning));
+
+    const Shape shape{photos, std::ssize(templates.sets), area_array.shape(1)};
+    py::array_t<float> scores(shape);
+    py::array_t<int> x(shape), y(shape);
+    const AreaPeaks peaks{writable<float>(scores), writable<int>(x), writable<int>(y)};
+    {
+        const py::gil_scoped_release unlocked;
+        scan_stored({maps, static_cast<int>(rows), static_cast<int>(columns), areas}, templates, options,
+                    peaks);
+    }
+    return make_struct("AreaPeaks", py::arg("scores") = scores, py::arg("x") = x, py::arg("y") = y);
+}
+
 } // namespace
 
 void bind_propose(py::module_& module) {
@@ -126,6 +167,8 @@ void bind_propose(py::module_& module) {
     module.def("make_layers", &run_make_layers);
     py::class_<Templates>(module, "Templates").def(py::init(&make_templates));
     module.def("propose", &run_propose);
+    module.def("edgelet_evidence", &edgelet_evidence);
+    module.def("scan_stored", &run_scan_stored);
 }
 
 } // namespace sketchdet::bindings

@@ -47,8 +47,8 @@ void keep_best(const Word* __restrict even, const Word* __restrict odd, Word var
     }
 }
 
-void score_positions(const EdgeletMaps& maps, const TemplateSet& templates, Byte cost, Index total,
-                     Word* best) {
+template <class Maps>
+void score_positions(const Maps& maps, const TemplateSet& templates, Byte cost, Index total, Word* best) {
     const Index stride = maps.stride, longest = std::min(whole_blocks(total), strip),
                 halo = whole_blocks(2 * stride);
     std::vector<Byte> sums(longest + halo + block), shifted(longest + halo);
@@ -96,7 +96,35 @@ void mark_peaks(const Word* __restrict best, Index stride, float least_score, In
     }
 }
 
+void keep_highest(const Word* __restrict row, Index count, Word* __restrict highest) {
+    for (Index i = 0; i < count; ++i) highest[i] = std::max(highest[i], row[i]);
+}
+
 } // namespace
+
+void scan_areas(const StoredMaps& maps, const TemplateSet& templates, std::span<const Area> areas,
+                const ScanOptions& options, const AreaPeaks& peaks) {
+    constexpr float best_sum = 4 * StoredMaps::best_grade * StoredMaps::grade_evidence * 256;
+    const Index total = maps.rows * maps.stride;
+    Buffer<Word> best(total + block), by_column(whole_blocks(maps.stride));
+    vectorised([&](auto) {
+        score_positions(maps, templates, static_cast<Byte>(options.group_shift_cost), total, best.data());
+        for (std::size_t k = 0; k < areas.size(); ++k) {
+            const Area& area = areas[k];
+            const Word* corner = &best[area.top * maps.stride + area.left];
+            std::ranges::fill(by_column, 0);
+            for (int y = 0; y < area.rows; ++y)
+                keep_highest(corner + y * maps.stride, whole_blocks(area.columns), by_column.data());
+            const Index x =
+                std::max_element(by_column.begin(), by_column.begin() + area.columns) - by_column.begin();
+            int y = 0;
+            while (corner[y * maps.stride + x] != by_column[x]) ++y;
+            peaks.scores[k] = static_cast<float>(by_column[x] & ~31) / best_sum;
+            peaks.x[k] = static_cast<int>(x);
+            peaks.y[k] = y;
+        }
+    });
+}
 
 std::vector<Peak> scan(const EdgeletMaps& maps, const TemplateSet& templates, const Region& region,
                        const ScanOptions& options) {

@@ -1,7 +1,7 @@
 // The dense scan that proposes windows, over position, size, aspect and rotation.
 #pragma once
 
-#include "propose/edgelet_maps.h"
+#include "propose/stored_maps.h"
 
 namespace sketchdet {
 
@@ -43,5 +43,22 @@ struct Peak {
 // The local maxima of the templates' score over all positions.
 [[nodiscard]] std::vector<Peak> scan(const EdgeletMaps& maps, const TemplateSet& templates,
                                      const Region& region, const ScanOptions& options);
+
+// A rectangle of positions, and for several of those the best score in each and where it is.
+struct Area {
+    int top, left, rows, columns;
+};
+struct AreaPeaks {
+    std::span<float> scores;
+    std::span<int> x, y;
+
+    [[nodiscard]] AreaPeaks from(Index first) const {
+        return {scores.subspan(first), x.subspan(first), y.subspan(first)};
+    }
+};
+
+// The same scan over a search index's maps. A score is 1 where every edgelet has the best grade.
+void scan_areas(const StoredMaps& maps, const TemplateSet& templates, std::span<const Area> areas,
+                const ScanOptions& options, const AreaPeaks& peaks);
 
 } // namespace sketchdet

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Bytes, Floats, Ints
 from .structs import (
+    AreaPeaks,
     Fits,
     LayerRecipe,
     OutlineTable,
@@ -74,6 +75,14 @@ def propose(
     /,
 ) -> Starts:
     """For each sketch k in turn, its best `counts[k]` poses, best first."""
+
+def edgelet_evidence(layer: Layer, /) -> Bytes:
+    """What `propose` reads at every other cell, as (orientation, row, column). An index stores it."""
+
+def scan_stored(
+    templates: Templates, packed: Sequence[Bytes], areas: Ints, options: ScanOptions, /
+) -> AreaPeaks:
+    """The scan of `propose`, over many photos' stored maps. `areas` is (photo, area, [top, left, h, w])."""
 
 def match_parts(
     sketches: tuple[PartModel, ...],

@@ -76,6 +76,14 @@ class Region(NamedTuple):
 ANYWHERE = Region(np.zeros((0, 0), np.uint8), 1.0)
 
 
+class AreaPeaks(NamedTuple):
+    """The best position in each area of stored maps, as (photo, size, area), from the area's corner."""
+
+    scores: Floats
+    x: Ints
+    y: Ints
+
+
 class Starts(NamedTuple):
     """Poses from which a stage starts. `sketch` and `layer` index the tuples that the stage is given."""
 

@@ -21,6 +21,7 @@ from .refine import refine_poses
 from .scan import Templates, propose
 from .segment import stitch_segment
 from .segment_pair import match_pair
+from .stored_maps import edgelet_evidence, scan_stored
 from .suppress import suppress
 from .tensor import DistanceTensor
 from .verifier import Verifier
@@ -36,6 +37,7 @@ __all__ = [
     "Templates",
     "Verifier",
     "best_path",
+    "edgelet_evidence",
     "find_level",
     "fit",
     "fit_lines",
@@ -50,6 +52,7 @@ __all__ = [
     "prepare",
     "propose",
     "refine_poses",
+    "scan_stored",
     "set_time_limit",
     "stitch_segment",
     "suppress",

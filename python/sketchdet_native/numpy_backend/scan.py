@@ -1,11 +1,12 @@
 """The dense scan that proposes windows, over position, size, aspect and rotation."""
 
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Ints
+from ..arrays import Bytes, Ints
 from ..backends.structs import Region, Scans, Starts, TemplateTable
 from ..backends.tuning import ScanOptions
 from .checks import ANY, checked, checked_indices, require
@@ -32,7 +33,18 @@ EMPTY_SUM = 4 * NEUTRAL * 256
 VARIANTS = 32  # The low five bits of a best sum name its variant.
 
 
-def _best_sums(maps: EdgeletMaps, edgelets: Array, weights: Array, options: ScanOptions) -> Array:
+class Evidence(Protocol):
+    """What the scan reads: `EdgeletMaps`, or the stored maps of an index."""
+
+    evidence: Bytes
+    rows: int
+    columns: int
+    stride: int
+
+    def offset(self, orientation: Array, dx: Array, dy: Array) -> Array: ...
+
+
+def best_sums(maps: Evidence, edgelets: Array, weights: Array, options: ScanOptions) -> Array:
     """At each position, the weighted evidence for the best variant. `edgelets` is (variant, group, 4, 3)."""
     stride, count = maps.stride, maps.rows * maps.stride
     stretches = sliding_window_view(maps.evidence, count + 2 * stride + 2)
@@ -122,7 +134,7 @@ def propose(
         for scan in np.flatnonzero(sketch == k):
             checkpoint()
             maps, which = layers[layer[scan]].edgelets, (scans.size[scan], scans.sector[scan])
-            best = _best_sums(maps, own.edgelets[which], own.weights, options)
+            best = best_sums(maps, own.edgelets[which], own.weights, options)
             poses, scores = _peaks(maps, best, own.to_cells[which], options)
             found.append((poses, scores + bonus[scan], np.full(len(scores), scan)))
         poses, scores, source = map(np.concatenate, zip(*found, strict=True))
