@@ -239,6 +239,8 @@ def test_dense_hatching_that_is_partly_covered_keeps_every_line(read_text):
         'stroke-dasharray="1 30"',
         'style="stroke:light-dark(rgb(0, 0, 9), rgb(255, 255, 255))"',
         'stroke="var(--ink)"',
+        'stroke="none" style="STROKE: Red"',
+        'stroke="rgb(0 0 0 / 50%)"',
         'style="filter:blur(90px)"',
     ],
 )
@@ -246,6 +248,19 @@ def test_a_line_is_read_whole_whatever_its_paint(read_text, paint):
     dot = '<circle cx="9" cy="9" r="5" fill="white" stroke="none"/>'
     drawing = read_text(pen(f"{dot}<path {OTHER} {paint}/>"), ".svg")
     assert drawing.strokes[-1].tolist() == [[10, 150], [190, 150]]
+
+
+@pytest.mark.parametrize(
+    ("style", "count"), [("background:#123", 2), ("background-color:transparent", 1), ("background:none", 1)]
+)
+def test_white_shows_on_the_roots_background_colour(read_text, style, count):
+    svg = f'<svg style="{style}"><path d="M0 0h9v9z" fill="white"/><path d="M20 0h9v9z"/></svg>'
+    assert len(read_text(svg, ".svg").strokes) == count
+
+
+def test_map_coordinates_that_are_too_large_to_paint_keep_their_outline(read_text):
+    svg = '<svg><path d="M50000001 60000001h9v9z" transform="translate(-5e7 -6e7)"/></svg>'
+    assert read_text(svg, ".svg").strokes[0].tolist() == [[1, 1], [10, 1], [10, 10], [1, 1]]
 
 
 @pytest.mark.parametrize("encoding", ["Shift_JIS", "GB2312", "EUC-KR"])

@@ -1,8 +1,6 @@
 """Polylines from chains of Bézier curves and from loose pieces, and the count of what a file has become."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,12 +11,9 @@ TOLERANCE = 1e-4  # How far a polyline may stray from its curve, as a share of t
 GAP = 1e-6  # Ends that are nearer than about this share of the drawing's size are one point.
 BINOMIALS = {2: (1, 2, 1), 3: (1, 3, 3, 1)}
 
-# The control points as x + iy: two for a line, three or four for a curve.
-Bezier: TypeAlias = Sequence[complex]
 
-
-def flatten(chain: Sequence[Bezier]) -> Stroke:
-    """The polyline through curves that follow one another. Every curve's end is one of its points."""
+def flatten(chain: list[list[complex]]) -> Stroke:
+    """The polyline through lines and curves that follow one another, each as its control points x + iy."""
     controls = np.array([point for curve in chain for point in curve], np.complex128)
     check_coordinates(controls, "a path")
     # Control points overshoot the curve, by at most this factor of 4 for a cubic.

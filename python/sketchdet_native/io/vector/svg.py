@@ -21,9 +21,9 @@ CANVAS_PX = (800, 400, 200)  # The side of the picture that tells what shows: th
 
 def read_tree(root: Element, name: str) -> Drawing:
     painting = Painting(root)
-    # Bare lines cannot hide one another, so they need no picture.
-    if painting.paper == WHITE and all(not shape.fill and shape.stroke != WHITE for shape in painting.shapes):
-        shown = [(shape, stroke) for shape in painting.content for stroke in shape.strokes]
+    # Bare lines cannot hide one another, so they need no picture. A drawing far out can have none.
+    if painting.is_too_far or all(not shape.fill and shape.stroke != WHITE for shape in painting.shapes):
+        shown = [(shape, _closed(stroke, shape)) for shape in painting.content for stroke in shape.strokes]
     elif not (shown := _shown(painting)):
         raise painting.emptiness()
     return Drawing([stroke for _, stroke in shown], parts=_parts([shape for shape, _ in shown]), name=name)

@@ -4,6 +4,8 @@ import io
 import math
 import re
 from collections import Counter
+from functools import reduce
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 import numpy as np
@@ -21,12 +23,17 @@ KEPT = {*SHAPES, *GRADIENTS, "stop", "svg", "g", "a", "switch", "use", "symbol",
 LABELS = ("inkscape:label", "data-name", "serif:id")
 NAMESPACED = re.compile(":|^xmlns")
 MOST_STOPS = 64  # A gradient with more is thinned out.
-COMMENT_OR_FONT = re.compile(r"/\*.*?(?:\*/|$)|base64,[\w+/=\s]*", re.DOTALL)
 LINK_OR_USE = re.compile(r"(?<![^\s},>+])(?:a|use)(?![\w-])")  # As selectors. An expanded <use> is an <a>.
-# CSS that resvg does not know, and would paint as nothing or as black.
 ARGUMENT = r"(?:[^(),]|\([^()]*+\))*+"
-FALLBACK = re.compile(rf"(?:light-dark\(|var\([^(),]*+,)({ARGUMENT})(?:,{ARGUMENT})?\)")
-UNKNOWN_COLOUR = re.compile(r"\b(?:var|color|hwb|(?:ok)?l(?:ab|ch))\([^()]*+\)|\bcurrentcolor")
+REWRITES: tuple[tuple[str, Any], ...] = (
+    # Comments and fonts go. The rest is CSS that resvg does not know, and would paint wrongly.
+    (r"(?s)(?:\s|/\*.*?(?:\*/|$)|base64,[\w+/=\s]*)++", " "),
+    *[(rf"(?:light-dark\(|var\([^(),]*+,)({ARGUMENT})(?:,{ARGUMENT})?\)", r"\1")] * 2,
+    (r"\b(?:var|color|hwb|(?:ok)?l(?:ab|ch))\([^()]*+\)|\bcurrentcolor", "currentColor"),
+    (r" ?/ ?([\d.]++)(%?)\)", lambda alpha: f",{alpha[1]}{alpha[2] and 'e-2'})"),
+    (r"(?<![\w.#-])[A-Z][\w-]*+(?= ?:)", lambda name: name[0].lower()),
+    (r"\bbackground(?= ?:)", "background-color"),
+)
 
 
 def safe_copy(root: Element) -> Element:
@@ -77,8 +84,7 @@ def safe_copy(root: Element) -> Element:
 
 
 def _css(text: str) -> str:
-    text = FALLBACK.sub(r"\1", FALLBACK.sub(r"\1", " ".join(COMMENT_OR_FONT.sub(" ", text).split())))
-    return UNKNOWN_COLOUR.sub("currentColor", text)
+    return reduce(lambda text, rule: re.sub(rule[0], rule[1], text), REWRITES, text).strip()
 
 
 def without(tree: Element, names: str) -> Element:

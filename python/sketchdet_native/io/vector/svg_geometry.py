@@ -16,7 +16,7 @@ from ...errors import InputError
 from .. import limits
 from ..files import blame
 from ..pen_drawing import Stroke
-from .curves import Bezier, flatten
+from .curves import flatten
 
 Affine: TypeAlias = NDArray[np.float64]  # 3x3
 
@@ -170,9 +170,8 @@ def subpaths(data: str) -> Iterator[Stroke]:
         parser.parse(path, data)
         if parser.pos < len(data) or not re.fullmatch(r"(?i)\s*+m[-+.,\d\sacehlmqstvz]*+", data):
             raise ValueError("not path data")
-    arcs = sum(isinstance(segment, svgelements.Arc) for segment in path)
-    limits.PATH_DATA.check(arcs * NUMBERS_PER_ARC, "a path")
-    chain: list[Bezier] = []
+    limits.PATH_DATA.check(NUMBERS_PER_ARC * sum(type(each) is svgelements.Arc for each in path), "a path")
+    chain: list[list[complex]] = []
     for segment in [*path, svgelements.Move()]:
         curves = [] if isinstance(segment, svgelements.Move) else [segment]
         if isinstance(segment, svgelements.Arc):  # One with a radius of zero is a line.

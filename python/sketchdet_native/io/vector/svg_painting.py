@@ -19,6 +19,7 @@ MATRIX = "matrix({0} {3} {1} {4} {2} {5})"  # From the entries of a 3x3 array, r
 NOT_LINES = {"text": "lines, only text; convert the text to paths"}
 NOT_LINES |= {"image": "lines, only an embedded picture; pass that picture itself"}
 PAGE_SLACK = 0.01  # How much of the page a background may leave bare along a side.
+FARTHEST = 20_000  # Times its size from the origin, resvg's 32-bit floats misplace a drawing by a pixel.
 MARGIN_PX = 8
 HAIRLINE_PX = 0.5  # Thinner strokes are painted this wide.
 FILLED_PIXELS_PER_STEP = 500  # A painting step is a pixel along a line, or a dash.
@@ -44,8 +45,9 @@ class Painting:
         self._box = bounds([shape.box for shape in self.content or shapes])
         self._size = np.ptp(self._box, axis=0).max() or 1
         is_all_white = all({shape.fill, shape.stroke} <= {WHITE, None} for shape in shapes)
-        is_for_dark_paper = is_all_white and not self.background
-        self.paper = self._tree.get("background-color", BLACK if is_for_dark_paper else WHITE)
+        self._paper = BLACK if is_all_white and not self.background else WHITE
+        reach = max(max(abs(s.box).max(), abs(s.context.matrix[:2, 2]).max()) for s in self.content or shapes)
+        self.is_too_far = reach > FARTHEST * self._size
 
     def emptiness(self) -> InputError:
         causes = (cause for tag, cause in NOT_LINES.items() if tag in self._tags)
@@ -92,10 +94,10 @@ class Painting:
         # The root keeps its viewport, for percentages, inside one that frames the content.
         inner.attrib |= {key: str(size) for key, size in self._viewport._replace(x=0, y=0)._asdict().items()}
         inner.attrib |= {"viewBox": "", "style": f"overflow:visible !important;{inner.get('style', '')}"}
-        outer = Element("svg")
+        outer = Element("svg", style=f"background-color:{self._tree.get('background-color')}")
         SubElement(outer, "a", transform=MATRIX.format(*(matrix @ self._root_matrix).flat)).append(inner)
         width, height = np.ceil(np.ptp(self._box, axis=0) * scale - 1e-6).astype(int) + 2 * MARGIN_PX
-        return render(outer, width, height, self.paper)[..., :3], matrix
+        return render(outer, width, height, self._paper)[..., :3], matrix
 
 
 def _covers(shape: Shape, page: Stroke) -> bool:

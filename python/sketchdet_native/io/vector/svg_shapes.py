@@ -56,8 +56,7 @@ class Walk:
         self._paints = resolve_styles(tree)
         self._stencils = {each.get("id"): each for each in tree.iter() if each.tag in ("clipPath", "mask")}
         self._outlines = cache(self._parse)
-        self._path_cost = 0
-        self._expansion = Expansion()
+        self._path_cost, self._expansion = 0, Expansion()
 
     def shapes(self, element: Element, outer: Context) -> list[Shape]:
         self._expansion.add_elements(1, outer.depth)
