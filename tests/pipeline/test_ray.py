@@ -1,9 +1,11 @@
 """Runs on a real cluster of two nodes, which talks to nothing but this machine's loopback."""
 
+import inspect
 import os
 import secrets
 import signal
 import tempfile
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,11 +15,39 @@ from tests.pipeline.planted import blank, is_at, photo, save
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the test-full extra")
 
+PROJECT = Path(__file__).parents[2] / "pyproject.toml"
+HEAD_START = "ray._private.node.Node.start_head_processes"
 ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this makes loopback a node's address.
     "RAY_AUTH_TOKEN": secrets.token_hex(),  # Or else Ray would store one in the home folder.
 }
+
+
+def keep_api_server_from_starting(patch):
+    """Ray starts this server even without a dashboard, and it asks cloud metadata addresses which cloud it
+    is on even with usage reports off. Ray Data does not need it. These names are private, so anything
+    unexpected fails the test here, before any process of Ray's exists.
+    """
+    import ray
+    from ray._private import node, services
+
+    pinned = f"ray=={ray.__version__}"
+    if pinned not in tomllib.loads(PROJECT.read_text())["project"]["optional-dependencies"]["test-full"]:
+        pytest.fail(f"{pinned} is not the pinned version; read how it starts its API server, then pin it")
+    if "self.start_api_server(" not in inspect.getsource(node.Node.start_head_processes):
+        pytest.fail("Ray no longer starts its API server through the method that is patched")
+    patch.setattr(node.Node, "start_api_server", lambda *args, **options: None)
+    patch.setattr(
+        services, "start_api_server", lambda *args, **options: pytest.fail("the patch was bypassed")
+    )
+
+
+@pytest.mark.parametrize(("name", "value"), [("ray.__version__", "0.1"), (HEAD_START, lambda node: None)])
+def test_an_unknown_ray_is_not_started(monkeypatch, name, value):
+    monkeypatch.setattr(name, value)
+    with pytest.raises(pytest.fail.Exception):
+        keep_api_server_from_starting(monkeypatch)
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +59,7 @@ def ray():
         import ray
         from ray.cluster_utils import Cluster
 
-        # Ray starts this server even without a dashboard, and it asks cloud metadata addresses which
-        # cloud it is on even with usage reports off. Ray Data does not need it.
-        patch.setattr("ray._private.node.Node.start_api_server", lambda *args, **options: None)
+        keep_api_server_from_starting(patch)
         cluster = Cluster()
         try:
             for _ in range(2):
