@@ -21,6 +21,15 @@ target_link_libraries(sketchdet PUBLIC Threads::Threads)
 # No fused multiply-add, so that every CPU gives the same results. The other two let comparisons and
 # square roots vectorise. Vectors never cross a call that is not inlined, so their ABI does not matter.
 target_compile_options(sketchdet PUBLIC -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wno-psabi)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  target_compile_options(sketchdet PRIVATE
+    # Clang's `flatten` inlines one level of calls, and what it leaves would run without AVX2: see base/simd.h.
+    "SHELL:-mllvm -inline-threshold=100000"
+    # Carrying a loaded value into the next iteration keeps a loop over neighbours from vectorising.
+    "SHELL:-mllvm -enable-load-in-loop-pre=false"
+    # Rows are short: with four vectors to an iteration, much of each would be left to the scalar tail.
+    "SHELL:-mllvm -force-vector-interleave=1")
+endif()
 if(SKETCHDET_SANITIZE)
   target_compile_options(sketchdet PUBLIC -g -fsanitize=${SKETCHDET_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(sketchdet PUBLIC -fsanitize=${SKETCHDET_SANITIZE})

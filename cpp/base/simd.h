@@ -1,6 +1,10 @@
 // Run-time choice of vector instructions. A kernel is a generic lambda over a target tag; `vectorised`
 // inlines all of it into one function per target, so its loops compile to that target's vectors.
 // Nothing reassociates or fuses floating-point arithmetic, so all targets give the same bits.
+//
+// What is not inlined runs on the baseline. So a kernel's helpers are defined in its own file or in a header,
+// are not recursive, and take vectors by reference. GCC inlines them for `flatten`. Clang's `flatten` stops
+// at the first level of calls, so CMakeLists.txt lifts its limit on inlining instead.
 #pragma once
 
 #include <cstdint>
