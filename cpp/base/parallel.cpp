@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/deadline.h"
+
 #ifndef _WIN32
 #include <unistd.h>
 #endif
@@ -47,6 +49,7 @@ struct Job {
     }
 
     const std::function<void(int)>* task; // Valid until none is `left`.
+    const Deadline deadline = Deadline::of_this_thread();
     std::vector<Run> runs;
     std::atomic<bool> failed = false;
     std::exception_ptr error;
@@ -58,7 +61,9 @@ struct Job {
             Run& run = runs[(seat + k) % runs.size()];
             for (int i = run.take(k == 0); i >= 0; i = run.take(k == 0), ++done) {
                 try {
-                    if (!failed) (*task)(i);
+                    if (failed) continue;
+                    deadline.check();
+                    (*task)(i);
                 } catch (...) {
                     if (!failed.exchange(true)) error = std::current_exception();
                 }
@@ -108,7 +113,11 @@ void help(const std::shared_ptr<Crew>& crew, std::size_t seat, unsigned seen) {
 void parallel_for(int count, int threads, const std::function<void(int)>& task) {
     const int seats = std::min({threads, count, most_threads});
     if (seats <= 1) {
-        for (int i = 0; i < count; ++i) task(i);
+        const Deadline deadline = Deadline::of_this_thread();
+        for (int i = 0; i < count; ++i) {
+            deadline.check();
+            task(i);
+        }
         return;
     }
     thread_local std::shared_ptr<Crew> crew;

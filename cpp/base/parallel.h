@@ -6,8 +6,8 @@
 
 namespace sketchdet {
 
-// Calls task(0) ... task(count - 1), and rethrows the first exception. Neighbouring tasks tend to run on
-// one thread, which is the same from call to call.
+// Calls task(0) ... task(count - 1), and rethrows the first exception. No task starts after the calling
+// thread's deadline. Neighbouring tasks tend to run on one thread, which is the same from call to call.
 void parallel_for(int count, int threads, const std::function<void(int)>& task);
 
 } // namespace sketchdet
