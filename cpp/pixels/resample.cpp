@@ -45,25 +45,44 @@ Taps taps_along(int source, int size, double scale) {
     return taps;
 }
 
-// The bytes of a row as three interleaved channels, copied to `spare` only if they lie otherwise.
+std::uint32_t word_at(const Byte* bytes) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+void put_word(Byte* bytes, std::uint32_t word) { std::memcpy(bytes, &word, sizeof word); }
+
+// One for grey, and otherwise three.
+Index channels_of(const PhotoView& photo) { return photo.channel_stride == 0 ? 1 : 3; }
+
+// The bytes of a row with its channels interleaved, copied to `spare` only if they lie otherwise.
 const Byte* packed_row(const PhotoView& photo, int y, Byte* __restrict spare) {
     const Byte* row = photo.data + y * photo.row_stride;
     const Index width = photo.width, pixel = photo.pixel_stride, channel = photo.channel_stride;
-    if (pixel == 3 && channel == 1) return row;
-    if (pixel == 1 && channel == 0) {
-        for (Index x = 0; x < width; ++x) spare[3 * x] = spare[3 * x + 1] = spare[3 * x + 2] = row[x];
-    } else {
+    if (pixel == channels_of(photo) && (channel == 0 || channel == 1)) return row;
+    const auto copy = [&](Index channels, Index pixel_step, Index channel_step) {
         for (Index x = 0; x < width; ++x)
-            for (Index c = 0; c < 3; ++c) spare[3 * x + c] = row[x * pixel + c * channel];
-    }
+            for (Index c = 0; c < channels; ++c)
+                spare[channels * x + c] = row[x * pixel_step + c * channel_step];
+    };
+    // With constant steps the copy vectorises. These are of reversed channels, and of a dropped alpha.
+    if (channel == 0)
+        copy(1, pixel, 0);
+    else if (pixel == 3 && channel == -1)
+        copy(3, 3, -1);
+    else if (pixel == 4 && channel == 1)
+        copy(3, 4, 1);
+    else
+        copy(3, pixel, channel);
     return spare;
 }
 
-void add_row(const Byte* __restrict row, std::uint16_t weight, Index count, std::uint16_t* __restrict sums) {
-    for (Index i = 0; i < count; ++i) sums[i] = static_cast<std::uint16_t>(sums[i] + row[i] * weight);
-}
-
-void spread_row(const Byte* __restrict row, Index width, Byte* __restrict out) {
+void spread_row(const Byte* __restrict row, Index width, Index channels, Byte* __restrict out) {
+    if (channels == 1) {
+        for (Index x = 0; x < width; ++x) put_word(out + 4 * x, row[x] * 0x10101U);
+        return;
+    }
     using Block = Vector<Byte, 16>;
     Index x = 0;
     for (; 3 * x + 16 <= 3 * width; x += 4) {
@@ -75,33 +94,109 @@ void spread_row(const Byte* __restrict row, Index width, Byte* __restrict out) {
     for (; x < width; ++x) std::memcpy(out + 4 * x, row + 3 * x, 3);
 }
 
-// `sums` becomes whole grey levels; four lanes then filter a pixel's channels and one that is ignored.
-void filter_row(std::vector<std::uint16_t>& sums, const Taps& taps, Pixel* out) {
-    using Channels = Vector<std::uint16_t, 4>;
-    for (auto& sum : sums)
-        sum = static_cast<std::uint16_t>(static_cast<std::uint16_t>(sum + weight_one / 2) / weight_one);
-    const std::uint16_t* weight = taps.weights.data();
-    const std::uint16_t* levels = sums.data();
-    const Index count = taps.count;
-    for (const Index first : taps.first) {
-        Channels total = Channels{} + weight_one / 2;
-        for (Index k = 0; k < count; ++k) {
-            Channels source;
-            std::memcpy(&source, levels + 3 * (first + k), sizeof source);
-            total += source * *weight++;
-        }
-        const auto pixel = __builtin_convertvector(total >> 8, Vector<Byte, 4>);
-        std::memcpy(out++, &pixel, sizeof pixel);
+// Adds two weighted rows to `sums`. The first pair starts them, and the last turns them into `out`.
+template <bool First, bool Last>
+void add_rows(const Byte* a, const Byte* b, std::array<std::uint16_t, 2> weights, Index count,
+              std::uint16_t* __restrict sums, Byte* __restrict out) {
+    for (Index i = 0; i < count; ++i) {
+        const auto sum = static_cast<std::uint16_t>((First ? weight_one / 2 : sums[i]) + a[i] * weights[0] +
+                                                    b[i] * weights[1]);
+        if constexpr (Last)
+            out[i] = static_cast<Byte>(sum / weight_one);
+        else
+            sums[i] = sum;
     }
 }
 
-std::uint32_t word_at(const Byte* bytes) {
-    std::uint32_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-}
+// Makes output rows a strip at a time: down, and then across. For that second filter the strip is stored
+// column by column, so that each tap is a whole vector.
+class StripFilter {
+  public:
+    static constexpr int rows = 8;
 
-void put_word(Byte* bytes, std::uint32_t word) { std::memcpy(bytes, &word, sizeof word); }
+    StripFilter(const PhotoView& photo, const Taps& down, const Taps& across)
+        : photo_(photo), down_(down), across_(across), row_bytes_(channels_of(photo) * photo.width),
+          spare_(2 * row_bytes_), strip_(rows * row_bytes_ + sizeof(Pixel)), sums_(row_bytes_),
+          columns_(photo.width), filtered_(across.first.size()) {}
+
+    void write(int top, Grid<Pixel> out) {
+        const int count = std::min(rows, out.height - top);
+        for (int r = 0; r < count; ++r) filter_down(top + r, &strip_[r * row_bytes_]);
+        gather_columns();
+        filter_across();
+        const Byte* filtered = filtered_.front().data();
+        const Index width = out.width;
+        for (int r = 0; r < count; ++r) {
+            Byte* __restrict row = bytes_of(out[top + r]);
+            for (Index x = 0; x < width; ++x)
+                put_word(row + 4 * x, word_at(filtered + sizeof(Column) * x + 4 * r));
+        }
+    }
+
+  private:
+    using Column = std::array<Byte, rows * sizeof(Pixel)>;
+
+    void filter_down(int y, Byte* out) {
+        const std::uint16_t* weights = &down_.weights[y * down_.count];
+        int count = down_.count;
+        while (weights[count - 1] == 0) --count;
+        for (int k = 0; k < count; k += 2) {
+            const bool paired = k + 1 < count, last = k + 2 >= count;
+            const Byte* a = packed_row(photo_, down_.first[y] + k, spare_.data());
+            const Byte* b = paired ? packed_row(photo_, down_.first[y] + k + 1, &spare_[row_bytes_]) : a;
+            const std::array pair{weights[k], paired ? weights[k + 1] : std::uint16_t{0}};
+            if (k == 0 && last) add_rows<true, true>(a, b, pair, row_bytes_, sums_.data(), out);
+            if (k == 0 && !last) add_rows<true, false>(a, b, pair, row_bytes_, sums_.data(), out);
+            if (k > 0 && last) add_rows<false, true>(a, b, pair, row_bytes_, sums_.data(), out);
+            if (k > 0 && !last) add_rows<false, false>(a, b, pair, row_bytes_, sums_.data(), out);
+        }
+    }
+
+    void gather_columns() {
+        const Byte* __restrict strip = strip_.data();
+        const Index row_bytes = row_bytes_;
+        const bool grey = channels_of(photo_) == 1;
+        for (Column& column : columns_) {
+#pragma GCC unroll 8
+            for (Index r = 0; r < rows; ++r)
+                put_word(&column[4 * r],
+                         grey ? strip[r * row_bytes] * 0x10101U : word_at(strip + r * row_bytes));
+            strip += grey ? 1 : 3;
+        }
+    }
+
+    void filter_across() {
+        // Even and odd bytes are summed apart, each in 16 bits.
+        using Halves = Vector<std::uint16_t, 8>;
+        constexpr std::size_t vectors = sizeof(Column) / sizeof(Halves);
+        const std::uint16_t* weight = across_.weights.data();
+        const Index count = across_.count;
+        const Column* columns = columns_.data();
+        Column* out = filtered_.data();
+        for (const Index first : across_.first) {
+            Halves even[vectors] = {}, odd[vectors] = {};
+            for (Index k = 0; k < count; ++k, ++weight)
+                for (std::size_t v = 0; v < vectors; ++v) {
+                    Halves bytes;
+                    std::memcpy(&bytes, &columns[first + k][v * sizeof bytes], sizeof bytes);
+                    even[v] += (bytes & 255) * *weight;
+                    odd[v] += (bytes >> 8) * *weight;
+                }
+            for (std::size_t v = 0; v < vectors; ++v) {
+                const Halves bytes = (even[v] + weight_one / 2) >> 8 | ((odd[v] + weight_one / 2) & 0xFF00);
+                std::memcpy(&(*out)[v * sizeof bytes], &bytes, sizeof bytes);
+            }
+            ++out;
+        }
+    }
+
+    const PhotoView& photo_;
+    const Taps &down_, &across_;
+    Index row_bytes_;
+    std::vector<Byte> spare_, strip_;
+    std::vector<std::uint16_t> sums_;
+    std::vector<Column> columns_, filtered_;
+};
 
 struct Tones {
     std::array<int, 256> histogram;
@@ -161,23 +256,19 @@ void halve_rows(const Byte* __restrict upper, const Byte* __restrict lower, Inde
 void resample(const PhotoView& photo, double scale, Grid<Pixel> out, int threads) {
     const Taps down = taps_along(photo.height, out.height, scale),
                across = taps_along(photo.width, out.width, scale);
-    const Index row_bytes = 3 * static_cast<Index>(photo.width);
+    static_assert(band_rows % StripFilter::rows == 0);
     parallel_for(band_count(out.height), threads, [&](int band) {
         vectorised([&](auto) {
-            std::vector<Byte> spare(row_bytes);
-            std::vector<std::uint16_t> sums(row_bytes + 1);
-            for (int y = band * band_rows; y < std::min(out.height, (band + 1) * band_rows); ++y) {
-                if (scale == 1 && out.width == photo.width) {
-                    spread_row(packed_row(photo, down.first[y], spare.data()), out.width, bytes_of(out[y]));
-                    continue;
-                }
-                std::ranges::fill(sums, 0);
-                for (int k = 0; k < down.count; ++k)
-                    if (const auto weight = down.weights[y * down.count + k]; weight != 0)
-                        add_row(packed_row(photo, down.first[y] + k, spare.data()), weight, row_bytes,
-                                sums.data());
-                filter_row(sums, across, out[y]);
+            const int top = band * band_rows, bottom = std::min(out.height, top + band_rows);
+            if (scale == 1 && out.width == photo.width) {
+                std::vector<Byte> spare(3 * Index{photo.width});
+                for (int y = top; y < bottom; ++y)
+                    spread_row(packed_row(photo, down.first[y], spare.data()), out.width, channels_of(photo),
+                               bytes_of(out[y]));
+                return;
             }
+            StripFilter filter(photo, down, across);
+            for (int y = top; y < bottom; y += StripFilter::rows) filter.write(y, out);
         });
     });
 }

@@ -32,6 +32,16 @@ def test_resampling_takes_area_means(core, rngs):
         assert not picture[..., 3].any()
 
 
+def test_resampling_does_not_depend_on_how_the_photo_lies_in_memory(core, rngs):
+    rgba = rngs[0].integers(0, 256, (61, 150, 4), np.uint8)
+    rgb, grey = rgba[..., :3].copy(), rgba[..., 0].copy()
+    for view in (rgba[..., :3], rgb[..., ::-1], rgb[::-1, ::-2], np.asfortranarray(rgb), grey, grey[:, ::2]):
+        plain = np.ascontiguousarray(view if view.ndim == 3 else np.dstack([view] * 3))
+        for scale in (0.21, 0.6, 1, 1.7):
+            size = [int(side * scale) for side in view.shape[:2]]
+            np.testing.assert_array_equal(*(core.prepare(each, scale, *size, 1) for each in (view, plain)))
+
+
 def test_faint_contrast_is_stretched_and_the_channel_order_does_not_matter(core, rngs):
     photo = rngs[0].integers(100, 181, (40, 50, 3), np.uint8)
     picture = core.prepare(photo, 1, 40, 50, 1)
