@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .io.pen_drawing import Drawing
     from .io.vector import iter_drawings, read_drawings
     from .sketch import Contour, Sketch, decompose
+    from .world import Plane
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "OptionError",
+    "Plane",
     "Pose",
     "Scene",
     "Sketch",
@@ -52,6 +54,7 @@ _HOMES = {
     "detect.scene": ["Scene"],
     "sketch": ["Contour", "Sketch", "decompose"],
     "io.vector": ["iter_drawings", "read_drawings"],
+    "world": ["Plane"],
 }
 
 if not TYPE_CHECKING:

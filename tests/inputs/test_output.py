@@ -65,7 +65,7 @@ def test_save_replaces_only_its_own_kind_or_an_empty_file(folder):
     assert list(sd.Detector.load("made.sketchdet").labels) == ["bird"]
 
 
-@pytest.mark.parametrize("suffix", output.PICTURE_FORMATS)
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif", ".bmp"])
 def test_a_picture_is_replaced_only_if_it_was_made_here(tmp_path, suffix):
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8))
     output.save_picture(noise, tmp_path / f"ours{suffix}")

@@ -6,7 +6,19 @@ import click
 
 from ..errors import InputError, OptionError
 
-SUBCOMMANDS = ("detect", "parts", "model", "eval", "index", "search", "ink", "studio", "bench", "info")
+SUBCOMMANDS = (
+    "detect",
+    "parts",
+    "model",
+    "calibrate",
+    "eval",
+    "index",
+    "search",
+    "ink",
+    "studio",
+    "bench",
+    "info",
+)
 
 
 class WrongCall(click.ClickException):

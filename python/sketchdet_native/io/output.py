@@ -25,6 +25,7 @@ PICTURE_FORMATS = {
     ".tif": "TIFF",
     ".tiff": "TIFF",
     ".bmp": "BMP",
+    ".pdf": "PDF",
 }
 JPEG_QUALITY = 92
 
@@ -111,13 +112,13 @@ def write_atomically(path: FilePath, kind: FileKind) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def save_picture(picture: "Image", path: FilePath) -> None:
+def save_picture(picture: "Image", path: FilePath, *, dots_per_inch: float | None = None) -> None:
     """Write a marked picture in the format that the path's extension names."""
     from PIL.PngImagePlugin import PngInfo
 
     file_format = PICTURE_FORMATS.get(Path(path).suffix.lower())
     if file_format is None:
-        raise OptionError(f"{path}: must end in .png, .jpg, .webp, .tif or .bmp")
+        raise OptionError(f"{path}: must end in .png, .jpg, .webp, .tif, .bmp or .pdf")
     note = PngInfo()
     note.add_text("Comment", MARK)
     options: dict[str, dict[str, Any]] = {
@@ -126,9 +127,10 @@ def save_picture(picture: "Image", path: FilePath) -> None:
         "TIFF": {"description": MARK},
     }
     with write_atomically(path, OWN_PICTURE) as file:
-        picture.save(file, file_format, **options.get(file_format, {}))
-        if file_format not in options:  # These have no comments, but state their length.
-            file.write(MARK.encode())
+        size = {"dpi": (dots_per_inch, dots_per_inch)} if dots_per_inch else {}
+        picture.save(file, file_format, **options.get(file_format, {}), **size)
+        if file_format not in options:  # Readers of the others ignore what follows their end.
+            file.write(f"\n% {MARK}\n".encode())
 
 
 def save_figure(figure: "Figure", path: FilePath) -> None:

@@ -1,0 +1,93 @@
+"""Fits a camera to a board's corners by Zhang's method, with no more lens terms than the photos support."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..arrays import Floats
+from .board import Corners
+from .camera import CameraModel
+
+_NO_TANGENTIAL, _NO_K3 = cv2.CALIB_ZERO_TANGENT_DIST, cv2.CALIB_FIX_K3
+_SQUARE_PIXELS = cv2.CALIB_FIX_ASPECT_RATIO
+# OpenCV's flags for each model, and how many terms it has beyond a pinhole's with square pixels.
+LENS_MODELS = (
+    (_SQUARE_PIXELS | _NO_TANGENTIAL | _NO_K3 | cv2.CALIB_FIX_K2 | cv2.CALIB_FIX_K1, 0),
+    (_SQUARE_PIXELS | _NO_TANGENTIAL | _NO_K3 | cv2.CALIB_FIX_K2, 1),
+    (_SQUARE_PIXELS | _NO_TANGENTIAL | _NO_K3, 2),
+    (_SQUARE_PIXELS | _NO_TANGENTIAL, 3),
+    (_SQUARE_PIXELS | _NO_K3, 4),
+    (_NO_K3, 5),
+    (0, 6),
+    (cv2.CALIB_RATIONAL_MODEL, 9),
+)
+UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-12)
+STRAY_OVER_MEDIAN, LEAST_STRAY_PX = 6, 0.3  # A corner so far from the fit is under glare or dirt.
+
+
+class Calibration(NamedTuple):
+    """`misses` has, for each photo, how many pixels each corner lies from where the model puts it."""
+
+    camera: CameraModel
+    misses: list[Floats]
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(np.mean(np.concatenate(self.misses) ** 2))
+
+
+def calibrate(
+    views: Sequence[Corners], image_size: tuple[int, int], square: float, height: float
+) -> Calibration:
+    """The plane lies `height` above the board of the first view."""
+    rough = _fit(views, image_size, square, height, LENS_MODELS[3][0])
+    most = max(STRAY_OVER_MEDIAN * float(np.median(np.concatenate(rough.misses))), LEAST_STRAY_PX)
+    kept = [misses <= max(most, np.percentile(misses, 90)) for misses in rough.misses]
+    views = [Corners(view.pixels[keep], view.squares[keep]) for view, keep in zip(views, kept, strict=True)]
+    count = 2 * sum(len(view.pixels) for view in views)
+    cost_per_term = math.log(count) / (2 * count)  # The Bayesian information criterion.
+    fits = [(_fit(views, image_size, square, height, flags), terms) for flags, terms in LENS_MODELS]
+    return min(
+        fits,
+        key=lambda fit: (
+            not fit[0].camera.is_invertible(),
+            math.log(fit[0].error + 1e-9) + cost_per_term * fit[1],
+        ),
+    )[0]
+
+
+def _fit(
+    views: Sequence[Corners], image_size: tuple[int, int], square: float, height: float, flags: int
+) -> Calibration:
+    on_board = [np.pad(view.squares, ((0, 0), (0, 1))).astype(np.float32, order="C") for view in views]
+    in_photo = [(view.pixels - 0.5).astype(np.float32, order="C") for view in views]
+    # OpenCV's own first guess fails on boards that face the camera squarely. Any focal length fits those.
+    focal, (centre_x, centre_y) = math.hypot(*image_size), np.subtract(image_size, 1) / 2
+    guess = np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1]])
+    _, matrix, distortion, turns, shifts = cv2.calibrateCamera(
+        on_board,
+        in_photo,
+        image_size,
+        guess,
+        np.zeros(8),
+        flags=flags | cv2.CALIB_USE_INTRINSIC_GUESS,
+        criteria=UNTIL,
+    )
+    misses = [
+        np.linalg.norm(
+            cv2.projectPoints(points, turn, shift, matrix, distortion)[0].reshape(-1, 2) - pixels, axis=1
+        )
+        for points, pixels, turn, shift in zip(on_board, in_photo, turns, shifts, strict=True)
+    ]
+    rotation = cv2.Rodrigues(turns[0])[0]
+    origin = (
+        square * shifts[0].ravel() - height * rotation[:, 2]
+    )  # The board's z points away from the camera.
+    rays = np.column_stack([rotation[:, :2], origin])
+    return Calibration(
+        CameraModel(np.asarray(matrix, float), np.asarray(distortion, float).ravel(), rays, image_size),
+        misses,
+    )
