@@ -1,6 +1,9 @@
 """The `sketchdet` command. Each subcommand is the `command` of the module of its name."""
 
+import gc
+import os
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -19,6 +22,7 @@ SUBCOMMANDS = (
     "bench",
     "info",
 )
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class WrongCall(click.ClickException):
@@ -29,6 +33,18 @@ class WrongCall(click.ClickException):
 
 class Subcommands(click.Group):
     """Imports only the subcommand that is called, which keeps the start of the process short."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The whole life of a process, which is set up here before NumPy and OpenCV are imported."""
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
+        os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # A bad file gets one line of ours instead.
+        # What the imports make lives as long as the process. Searching it for garbage, now and again at
+        # exit, would take a fifth of a run on one photo.
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUBCOMMANDS)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from ..backends import MODULES
 from ..errors import InputError
 from .detector_options import detector_options
 from .sketch_arguments import also_option, build_detector
@@ -46,6 +45,7 @@ def command(
     Both run on one thread unless --threads says otherwise, and --backend times only one of them. A time
     is the median of an image's calls, averaged over the images. Decoding is not counted.
     """
+    from ..backends import MODULES
     from ..detect.batch.inputs import items
     from ..stage_times import StageTimer
     from .detect_report import printable

@@ -1,6 +1,5 @@
 """`sketchdet detect`: finds a sketch in photos, folders and videos."""
 
-import gc
 import os
 import re
 import signal
@@ -58,19 +57,18 @@ def command(
       sketchdet detect swan.png photos/*.jpg --draw out/
       sketchdet detect swan.png photos/ --also cup=mug.svg --out found.jsonl --resume
     """
-    search = {name: options.pop(name) for name in SEARCH}
-    with _starting():
-        from ..pipeline import Outputs, run
-        from .detect_report import Report
+    from ..pipeline import Outputs, run
+    from .detect_report import Report
 
-        outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
-        sources = list(map(_camera_or_path, images))
-        has_camera, has_list = sources != list(images), STANDARD_INPUT in images
-        if search["edges"] and (len(images) > 1 or not _is_photo(sources[0])):
-            raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
-        if search["resume"] and has_camera:
-            raise click.UsageError("--resume: a camera's frames do not come again")
-        detector, keep = build_detector([sketch, *also], options)
+    search = {name: options.pop(name) for name in SEARCH}
+    outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
+    sources = list(map(_camera_or_path, images))
+    has_camera, has_list = sources != list(images), STANDARD_INPUT in images
+    if search["edges"] and (len(images) > 1 or not _is_photo(sources[0])):
+        raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+    if search["resume"] and has_camera:
+        raise click.UsageError("--resume: a camera's frames do not come again")
+    detector, keep = build_detector([sketch, *also], options)
     if has_list:
         keep += ["/dev/stdin", *(image for image in images if image != STANDARD_INPUT)]
     style = "json" if as_json else "summary" if outputs.files else "table"
@@ -90,21 +88,6 @@ def command(
         )
     report.summarise(tally)
     sys.exit(1 if tally.failed else 0)
-
-
-@contextmanager
-def _starting() -> Iterator[None]:
-    """For the block that imports NumPy and OpenCV and builds the detector."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # A bad file or camera gets one line of ours instead.
-    # What is made here lives as long as the process. Searching it for garbage, now and again at exit,
-    # would take a fifth of a run on one photo.
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _camera_or_path(image: str) -> "Camera | str":

@@ -6,7 +6,6 @@ import platform
 import click
 
 from .. import __version__
-from ..backends import available_cores, load_backend, thread_count
 from ..errors import OptionError
 
 
@@ -17,6 +16,8 @@ def command(as_json: bool) -> None:
     import cv2
     import numpy
     import PIL
+
+    from ..backends import available_cores, load_backend, thread_count
 
     try:
         backend, instructions = "native", load_backend("native").instruction_set()
