@@ -99,7 +99,7 @@ def _figures(
         "milliseconds": milliseconds,
         "objects": {name: sum(map(len, own)) for name, own in found.items()},
     }
-    if len(seconds) == len(MODULES):
+    if {"native", "python"} <= seconds.keys():
         native, python = milliseconds["native"], milliseconds["python"]
         figures["speedup"] = {stage: python[stage] / native[stage] for stage in stages if native[stage]}
         figures["objects"]["both"] = sum(map(_in_both, found["native"], found["python"]))
