@@ -1,19 +1,17 @@
-"""Measures sketch search: its accuracy on the benchmark photos, and its speed and size on 10,000.
+"""Measures sketch search: with doodles, with faithful sketches, and its speed and size on 10,000 photos.
 
-    python bench/search.py accuracy|scale [--work DIR] [--threads 1]
+    python -m bench.search doodles|sketches|scale [--semantic] [--work DIR] [--threads 1]
 
-`accuracy` compares a search with detection in every photo. `scale` makes its photos from crops and flips.
-With --work, the photos and the index are kept for the next run.
+`scale` makes its photos from crops and flips. With --work, photos and indexes are kept for the next run.
 """
 
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -21,16 +19,39 @@ import numpy as np
 from PIL import Image, ImageOps
 
 import sketchdet_native as sd
-from sketchdet_native.index import Index
-from sketchdet_native.index.index import default_shortlist
-from sketchdet_native.index.shortlist import shortlist
-from sketchdet_native.index.store import open_store
+from bench.data import DATA, colour_photo, ethz_sketches, fitted
+from bench.data import PHOTOS as SUITES
 
-SUITES = Path(__file__).resolve().parents[2] / "shared/data/photos"
-SKETCHES = {path.parent.name: path for path in sorted(SUITES.glob("ethz/sketches/*/*"))}
-PHOTOS = sorted(SUITES.glob("*/images/*"))
+COLLECTION = DATA / "collection"
+DOODLES = sorted(COLLECTION.glob("doodles/*/*"))
+PHOTOS = sorted(path for path in SUITES.glob("*/images/*") if path.parts[-3] not in ("floorplans", "piping"))
 ALSO_RIGHT = {"cup": "mug"}
-SAMPLE_STEP = 50  # Detection is timed on every so many photos.
+LOOKED_AT = 50  # The user likes the best right photo among so many.
+
+
+def doodles(work, threads, semantic):
+    """The ranking was chosen on every other class, from the first. The rest are reported apart."""
+    path = work / ("semantic.index" if semantic else "collection.index")
+    index = sd.Index.build(COLLECTION / "photos", path, semantic=semantic, threads=threads)
+    classes, shares, read = sorted({doodle.parent.name for doodle in DOODLES}), ([], []), cache(sd.Scene)
+    for doodle in DOODLES:
+        detector = sd.Detector(doodle, mirror=True, threads=threads)
+
+        def right(detector=detector, kind=doodle.parent.name, **options):
+            found = index.search(detector, read=read, **options)
+            return [each for each in found if Path(each.image).parent.name == kind]
+
+        first = right()
+        liked = (first or right(top=LOOKED_AT, shortlist=LOOKED_AT))[:1]
+        counts = len(right(quick=True)), len(first), len(right(like=liked)) if liked else 0
+        shares[classes.index(doodle.parent.name) % 2].append(counts)
+    print("Right in the top 10, %   quick   full   after one like")
+    for name, own in (
+        ("classes tuned on", shares[0]),
+        ("other classes", shares[1]),
+        ("all", shares[0] + shares[1]),
+    ):
+        print("{:22}{:8.1f}{:7.1f}{:17.1f}".format(name, *np.mean(own, axis=0) * 10))
 
 
 def categories():
@@ -47,33 +68,21 @@ def categories():
     return shown
 
 
-def accuracy(work, threads):
-    folder = work / "real"
+def sketches(work, threads, semantic):
+    folder = work / "suites"
     folder.mkdir(exist_ok=True)
     for photo in PHOTOS:
         if not (link := folder / f"{photo.parts[-3]}-{photo.name}").exists():
             link.symlink_to(photo)
-    index, shown = Index.build(folder, work / "real.index", threads=threads), categories()
-    scores = defaultdict(lambda: defaultdict(float))
-    for result in sd.Detector(SKETCHES, threads=threads).detect_many(index.folder, min_score=0.1):
-        for found in reversed(result.detections):
-            scores[found.label][result.image] = found.score
-
-    print(f"{len(index)} photos. Targets: 9 right in the top 10, and 95% of those above 0.5 kept.")
-    for label, sketch in SKETCHES.items():
-        detector, own = sd.Detector({label: sketch}, threads=threads), scores[label]
-        ranked, top = sorted(own, key=own.get, reverse=True), [each.image for each in index.search(detector)]
-        right = [sum(label in shown[Path(path).resolve()] for path in each) for each in (top, ranked[:10])]
-        print(f"{label}: {right[0]} right, {right[1]} by detect, {len({*top} & {*ranked[:10]})} the same")
-        above = {path for path in ranked if own[path] >= 0.5}
-        true = {path for path in above if label in shown[Path(path).resolve()]}
-        for count in (default_shortlist(10), 200, default_shortlist(len(above))):
-            with open_store(index.path) as store:
-                kept = {str(index.folder / name) for name in shortlist(store, detector, count)}
-            print(
-                f"  a shortlist of {len(kept):3} keeps {len(above & kept)} of {len(above)} above 0.5, "
-                f"and {len(true & kept)} of the {len(true)} right ones among those"
-            )
+    index = sd.Index.build(folder, work / "suites.index", semantic=semantic, threads=threads)
+    shown = categories()
+    print(f"Right in the top 10 of {len(index)} photos")
+    for sketch in (*ethz_sketches().values(), *sorted(SUITES.glob("kitchen/sketches/*/*"))):
+        label, found = sketch.parent.name, index.search(sd.Detector(sketch, threads=threads))
+        print(
+            f"{label:10}",
+            sum(ALSO_RIGHT.get(label, label) in shown[Path(each.image).resolve()] for each in found),
+        )
 
 
 def fill_folder(folder, count):
@@ -88,44 +97,51 @@ def fill_folder(folder, count):
             (ImageOps.mirror(crop) if rng.random() < 0.5 else crop).save(folder / f"{number:06}.jpg")
 
 
-def timed(work):
-    """Seconds on the clock, and of CPU."""
-    start = np.array([time.perf_counter(), time.process_time()])
-    work()
-    return np.array([time.perf_counter(), time.process_time()]) - start
+def cpu_seconds(work, *arguments, **options):
+    start = time.process_time()
+    work(*arguments, **options)
+    return time.process_time() - start
 
 
-def scale(work, threads, count=10_000):
+def scale(work, threads, semantic, count=10_000):
     folder, path = work / "many", work / "many.index"
     if not folder.exists():
         fill_folder(folder, count)
     for run in ("index", "rerun"):
-        clock, cpu = timed(lambda: Index.build(folder, path, threads=threads))
-        print(f"{run}: {clock:.1f} s, {cpu:.1f} s of CPU")
-    index, sample = Index(path), sorted(folder.iterdir())[::SAMPLE_STEP]
-    print(f"{len(index):,} photos, {path.stat().st_size / len(index) / 1000:.1f} KB each (target 30)")
-    print("sketch     query s  of CPU  detect in each, CPU s  ratio  command s  (targets: 1 s, 50 times)")
-    for label, sketch in SKETCHES.items():
-        detector = sd.Detector(sketch, threads=threads)
-        clock, cpu = map(
-            median, zip(*(timed(lambda d=detector: index.search(d)) for _ in range(3)), strict=True)
-        )
-        each = timed(lambda d=detector: list(d.detect_many(sample)))[1] * len(index) / len(sample)
-        call = [sys.executable, "-m", "sketchdet_native", "search", sketch, path, f"--threads={threads}"]
-        whole = timed(lambda c=call: subprocess.run(c, check=True, capture_output=True))[0]
-        print(f"{label:10}{clock:8.2f}{cpu:8.2f}{each:23.0f}{each / cpu:7.0f}{whole:11.2f}")
+        seconds = cpu_seconds(sd.Index.build, folder, path, semantic=semantic, threads=threads)
+        print(f"{run}: {seconds:.1f} s of CPU")
+    index = sd.Index(path)
+    print(f"{len(index):,} photos, {path.stat().st_size / len(index) / 1000:.1f} KB each")
+    frames = [fitted(colour_photo(photo)) for photo in sorted(SUITES.glob("kitchen/images/*"))[::20]]
+    print("CPU ms, and as detect calls at 640x480 (targets: 30 and 100)")
+    for name, files, mirror in (
+        ("sketches", ethz_sketches().values(), False),
+        ("doodles", DOODLES[::12], True),
+    ):
+        times = []
+        for file in files:
+            plain, detector = (sd.Detector(file, mirror=flag, threads=threads) for flag in (False, mirror))
+            call = median(cpu_seconds(plain.detect, frame) for frame in frames)
+            times.append(
+                [call, *(cpu_seconds(index.search, detector, quick=quick) for quick in (True, False))]
+            )
+        call, quick, full = np.median(times, axis=0) * 1000
+        print(f"{name}: detect {call:.1f}", end="; ")
+        print(f"quick {quick:.0f}, {quick / call:.0f}; full {full:.0f}, {full / call:.0f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["accuracy", "scale"])
+    parser.add_argument("part", choices=["doodles", "sketches", "scale"])
+    parser.add_argument("--semantic", action="store_true")
     parser.add_argument("--work", type=Path)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        {"accuracy": accuracy, "scale": scale}[arguments.part](work, arguments.threads)
+        parts = {"doodles": doodles, "sketches": sketches, "scale": scale}
+        parts[arguments.part](work, arguments.threads, arguments.semantic)
 
 
 if __name__ == "__main__":

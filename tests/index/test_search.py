@@ -1,11 +1,14 @@
+import csv
+import io
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import sketchdet_native as sd
 from sketchdet_native.index import Index
-from tests.index.collection import ANIMALS, MIRRORED, TURNED, box
+from tests.index.collection import ANIMALS, MIRRORED, TURNED, box, picture
 from tests.pipeline.planted import blank, is_refusal, records, save, sketchdet
 from tests.sketch.figures import ANIMAL, filled, gear, painted
 
@@ -14,7 +17,7 @@ def names(index, matches):
     return [Path(match.image).relative_to(index.folder).as_posix() for match in matches]
 
 
-def test_the_passes_alone_pick_the_right_photos_at_any_size_and_place(index, animal):
+def test_the_index_alone_picks_the_right_photos_at_any_size_and_place(index, animal):
     matches = index.search(animal, top=3, shortlist=3)
     assert sorted(names(index, matches)) == sorted(ANIMALS)
     for name, match in zip(names(index, matches), matches, strict=True):
@@ -31,7 +34,7 @@ def test_the_passes_alone_pick_the_right_photos_at_any_size_and_place(index, ani
         ({"rigid": True, "effort": "fast"}, "animal-large.jpg", ANIMALS["animal-large.jpg"]),
     ],
 )
-def test_the_passes_follow_the_detectors_options(index, animal, options, name, outline):
+def test_the_shortlist_follows_the_detectors_options(index, animal, options, name, outline):
     matches = index.search(sd.Detector(animal, **options), top=4, shortlist=4)
     found = matches[names(index, matches).index(name)].detections[0]
     assert np.allclose(found.box, box(outline), atol=8)
@@ -47,10 +50,11 @@ def test_several_labels_share_a_search(index, animal):
 def test_a_shortlist_of_all_photos_gives_what_detect_gives(index, animal):
     detector = sd.Detector(animal)
     everywhere = [each for each in detector.detect_many(index.folder, min_score=0.1) if each.detections]
-    everywhere.sort(key=lambda each: (-each.detections[0].score, each.image))
     matches = index.search(detector, top=len(index), min_score=0.1)
     assert len(matches) >= 3
-    assert [match.to_dict() for match in matches] == [each.to_dict() for each in everywhere]
+    assert {each.image: each.to_dict() for each in matches} == {
+        each.image: each.to_dict() for each in everywhere
+    }
 
 
 def test_results_do_not_depend_on_threads(index, animal):
@@ -85,8 +89,6 @@ def test_the_commands_print_detects_lines_best_first(photos):
     assert sketchdet("index", "photos", "--out", "my.index").stdout == "my.index: 8 added\n"
     lines = records(sketchdet("search", "animal.png", "my.index", "--top", 3, "--json").stdout)
     assert {line["image"] for line in lines} == {str(photos.resolve() / name) for name in ANIMALS}
-    scores = [line["detections"][0]["score"] for line in lines]
-    assert scores == sorted(scores, reverse=True)
     assert lines == records(
         sketchdet("detect", "animal.png", *(line["image"] for line in lines), "--json").stdout
     )
@@ -102,3 +104,59 @@ def test_a_photo_that_has_gone_is_reported_after_the_matches(photos):
     result = sketchdet("search", "animal.png", "my.index", "--top", 2, "--json")
     assert is_refusal(result, 1, "animal-large.jpg")
     assert ["error" in line for line in records(result.stdout)] == [False, False, True]
+
+
+def test_a_photo_alone_finds_its_kind_whether_or_not_it_is_indexed(index):
+    animals = {*ANIMALS, "mirrored.jpg"}
+    own = names(index, index.search(like=index.folder / "animal-large.jpg", top=3))
+    assert own[0] == "animal-large.jpg"
+    assert set(own) <= animals
+    assert set(names(index, index.search(like=[picture(ANIMAL * 0.6 + 20)], top=3))) <= animals
+    with pytest.raises(sd.OptionError, match="needs a sketch"):
+        index.search(unlike=index.folder / "00.jpg")
+
+
+def test_marks_steer_a_sketch_that_could_be_either_of_two_things(index):
+    blob = sd.Sketch.from_strokes([[(0, 0), (100, 10), (60, 50), (110, 100), (10, 90), (0, 0)]])
+    for example, kind in (("00.jpg", 0), ("01.jpg", 1)):  # The numbered photos show three shapes in turn.
+        first, *others = index.search(blob, like=index.folder / example, top=4)
+        assert Path(first.image).name == example
+        assert (
+            sum(Path(each.image).stem.isdigit() and int(Path(each.image).stem) % 3 == kind for each in others)
+            >= 2
+        )
+    wrong = index.search(blob)[:2]
+    assert not {each.image for each in wrong} & set(index.search(blob, unlike=wrong).shortlist)
+
+
+def test_a_quick_search_opens_only_what_it_shows(index, animal):
+    matches = index.search(animal, top=2, quick=True)
+    assert len(matches.shortlist) == 2
+    assert set(names(index, matches)) <= set(ANIMALS)
+
+
+def test_a_notebook_shows_the_results_with_their_outlines(index, animal):
+    sheet = np.array(Image.open(io.BytesIO(index.search(animal, top=7)._repr_png_())), int)
+    assert sheet.shape[1] > 2 * sheet.shape[0] > 800
+    assert (np.abs(sheet[:200, :260] - (77, 255, 136)).max(axis=2) < 40).sum() > 50
+
+
+def test_the_command_writes_a_table_pictures_and_a_sheet_but_over_no_users_file(photos):
+    save(Path("animal.png"), painted(filled([ANIMAL])))
+    sketchdet("index", "photos", "--out", "my.index")
+    outputs = "--csv", "out/hits.csv", "--draw", "drawn", "--sheet", "sheet.jpg"
+    for _ in range(2):
+        lines = records(sketchdet("search", "animal.png", "my.index", "--top", 3, "--json", *outputs).stdout)
+    rows = csv.DictReader(Path("out/hits.csv").read_text().splitlines())
+    assert [row["image"] for row in rows] == [line["image"] for line in lines]
+    assert {path.relative_to("drawn").as_posix() for path in Path("drawn").rglob("*.*")} == set(ANIMALS)
+    assert Image.open("sheet.jpg").width > 3 * 256
+
+    before = Path("animal.png").read_bytes()
+    for option, path in (("--sheet", "animal.png"), ("--csv", "my.index"), ("--draw", "photos")):
+        assert is_refusal(sketchdet("search", "animal.png", "my.index", option, path), 2, path)
+    assert Path("animal.png").read_bytes() == before
+    alone = sketchdet(
+        "search", "my.index", "--like", "photos/turned.jpg", "--unlike", "photos/00.jpg", "--json"
+    )
+    assert [Path(line["image"]).name for line in records(alone.stdout)][::7] == ["turned.jpg"]

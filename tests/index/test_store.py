@@ -18,13 +18,13 @@ KILLED_RUN = """
 import os
 from sketchdet_native.index import Index, store, update
 update.COMMIT_EVERY_S = -1
-put = store.Store._put_table
-def put_and_die(self, number, table):
+put = store.Store._put_summary
+def put_and_die(self, number, summary):
     self._database.execute("PRAGMA cache_size = 1")
-    put(self, number, table * (1 if number < 4 else 50))
+    put(self, number, summary._replace(table=summary.table * (1 if number < 4 else 50)))
     if number == 4:
         os._exit(9)
-store.Store._put_table = put_and_die
+store.Store._put_summary = put_and_die
 Index.build("photos", "index")
 """
 
@@ -172,7 +172,14 @@ def test_tables_of_another_recipe_are_made_again_from_the_lines(photos, animal):
     assert execute("index", query) == tables
 
 
-def test_the_stored_sample_of_format_1_opens(tmp_path, animal):
+@pytest.mark.parametrize("mode", ["rw", "ro"])
+def test_the_stored_sample_of_format_1_opens_also_where_it_cannot_be_written(
+    tmp_path, animal, monkeypatch, mode
+):
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda path, *a, **k: connect(path.replace("=rw", f"={mode}"), *a, **k)
+    )
     fill(tmp_path / "photos", 1)
     index = Index(shutil.copy(Path(__file__).with_name("format_1.index"), tmp_path))
     assert len(index) == 6

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .detector_options import Command
+
 if TYPE_CHECKING:
     from ..index import Changes, Index
     from ..io.files import FilePath
@@ -13,9 +15,20 @@ if TYPE_CHECKING:
 threads_option = click.option("--threads", type=click.IntRange(1), help="[default: the available cores]")
 
 
+def semantic_options(command: Command) -> Command:
+    flag = click.option(
+        "--semantic", is_flag=True, help="Also store what each photo shows, as a pretrained model sees it."
+    )
+    model = click.option(
+        "--model", metavar="NAME|FOLDER", help="The DINOv2 model for that.  [default: facebook/dinov2-small]"
+    )
+    return flag(model(command))
+
+
 @click.command("index")
 @click.argument("folder")
 @click.option("--out", "-o", required=True, metavar="INDEX", help="The file to make or bring up to date.")
+@semantic_options
 @click.option("--prune", is_flag=True, help="Also remove the photos of empty or unreadable folders.")
 @threads_option
 @click.option("--backend", default="native", metavar="native|python", show_default=True)
@@ -28,7 +41,9 @@ def command(folder: str, out: str, **options: Any) -> None:
     sys.exit(1 if changes and changes.errors else 0)
 
 
-def build_aloud(folder: str, path: "FilePath", **options: Any) -> "Index":
+def build_aloud(
+    folder: str, path: "FilePath", semantic: bool = False, model: str | None = None, **options: Any
+) -> "Index":
     """Builds an index with progress on a terminal, a line for each bad file, and a summary."""
     from ..index import Index
     from ..pipeline import Tally
@@ -38,16 +53,19 @@ def build_aloud(folder: str, path: "FilePath", **options: Any) -> "Index":
 
     def progress(changes: "Changes") -> None:
         nonlocal total
-        total, tally.images = changes.to_do, tally.images + 1
+        total, tally.images = changes.to_do + changes.to_embed, tally.images + 1
         report.add({}, tally)
 
     with closing(Report("summary", [], lambda: total)) as report:
-        index = Index.build(folder, path, progress=progress, **options)
+        index = Index.build(folder, path, semantic=model or semantic, progress=progress, **options)
     changes = index.changes
     assert changes
     for error in changes.errors:
         click.echo(f"Error: {printable(str(error))}", err=True)
-    counts = {name: getattr(changes, name) for name in ("added", "changed", "removed", "unchanged", "kept")}
+    counts = {
+        name: getattr(changes, name)
+        for name in ("added", "changed", "removed", "unchanged", "kept", "embedded")
+    }
     notes = [
         f"{count:,} {name}" for name, count in (counts | {"failed": len(changes.errors)}).items() if count
     ]

@@ -1,57 +1,66 @@
-"""The first pass's table: a photo's oriented edges at six sizes, side by side on one small page.
+"""A photo's edge table: the evidence that the matcher's dense scan reads, coarse enough to store.
 
-Each cell says in two bits, for each of eight orientations, by how much a short run of edge there tops its
-surroundings. All pages have one size, so a batch of them is one array, and one shifted sum scans every
-position and size of all its photos.
+The photo's lines are drawn at six sizes, side by side on one small page, so that one scan of the page tries a
+template at every position and size.
 """
 
 import math
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Bytes, Floats
-from .lines import Lines, frame, points_along
+from ..backends import Kernels
+from ..backends.structs import LayerRecipe
+from ..backends.tuning import EDGELETS
+from .lines import Lines, frame
 
-RECIPE = 1  # Raise it with any change to this file. Stored tables are then made again from their lines.
-ORIENTATIONS = 8
-ROWS, COLUMNS = 102, 104
-TABLE_BYTES = ROWS * COLUMNS * ORIENTATIONS // 4
-LAYERS = 6  # Half an octave apart.
-LONGEST_DIAGONAL = 94  # Of the photo in the finest layer, in cells.
-FINE_LAYERS = 2  # The others show the lines of the halved photo.
-GAP = 2
-FULL_STRENGTH = 50  # A run is five half cells, whose sum fits a byte.
-SURROUNDINGS = 11  # Cells across.
-OWN_SHARE, ALL_SHARE = 0.25, 0.9  # Of the surroundings' mean in a run's orientation, and in all.
-THRESHOLDS = (5, 45, 85)
+ORIENTATIONS = 6
+ROWS, COLUMNS = 104, 104
+COPIES = 6  # Half an octave apart.
+LONGEST_DIAGONAL = 94  # Of the largest copy, in cells.
+FINE_COPIES = 2  # The others show the lines of the halved photo.
+SIDE_STEPS = 100  # Photos whose sides agree to a step share one layout.
+GAP = 2  # Cells between copies.
+CELL_PX = 2  # The kernels' own cells are half as wide as the table's, and one pixel each.
+THRESHOLDS = (15, 21, 30)  # Of the grades. Evidence is 14 in an empty area, and 63 at best.
+
+# A table is its grades, four to a byte and a quarter of the page apart, and then each copy's `Place`.
+GRADES_SHAPE = ORIENTATIONS, ROWS // 4, COLUMNS
+GRADES_BYTES = math.prod(GRADES_SHAPE)
+TABLE_BYTES = GRADES_BYTES + COPIES * 5
+BLANK_TABLE = bytes(GRADES_BYTES) + bytes([0, 0, 1, 1, LONGEST_DIAGONAL]) * COPIES
 
 
 class Place(NamedTuple):
-    """A layer on the page, in cells. `diagonal` is the photo's."""
+    """Where the photo lies on the page at one of its sizes, in cells. `diagonal` is the photo's."""
 
     top: int
     left: int
     rows: int
     columns: int
-    diagonal: float
+    diagonal: int
 
 
-@lru_cache(maxsize=1024)
 def places(width: int, height: int) -> tuple[Place, ...]:
-    """The layers of a photo of this size, as large as the page allows."""
+    """The copies of a photo of this size, largest first, and as large as the page allows."""
+    return _places(*(math.ceil(SIDE_STEPS * side / max(width, height)) for side in (width, height)))
+
+
+@cache
+def _places(width: int, height: int) -> tuple[Place, ...]:
     layouts = (_packed(frame(width, height), finest) for finest in range(LONGEST_DIAGONAL, 0, -2))
     return next(layout for layout in layouts if all(each.top + each.rows + GAP <= ROWS for each in layout))
 
 
 def _packed(sides: Floats, finest: float) -> tuple[Place, ...]:
-    """Each layer lies as high up as it fits."""
+    """Each copy lies as high up as it fits."""
     filled, found = np.zeros(COLUMNS, int), []
-    for layer in range(LAYERS):
-        diagonal = finest / math.sqrt(2) ** layer
+    for copy in range(COPIES):
+        diagonal = round(finest / math.sqrt(2) ** copy)
         columns, rows = (math.ceil(side * diagonal) for side in sides)
         tops = sliding_window_view(filled, columns + GAP).max(axis=1)
         left = int(tops.argmin())
@@ -60,59 +69,22 @@ def _packed(sides: Floats, finest: float) -> tuple[Place, ...]:
     return tuple(found)
 
 
-def make_table(lines: Lines, width: int, height: int) -> bytes:
-    runs = _runs(_half_cells(lines, width, height)).astype(np.float32)
-    around = np.array([cv2.blur(plane, (SURROUNDINGS, SURROUNDINGS)) for plane in runs])
-    evidence = runs - OWN_SHARE * around - ALL_SHARE * around.mean(axis=0)
-    grades = np.sum([evidence > threshold for threshold in THRESHOLDS], axis=0, dtype=np.uint8)
-    quarters = grades.reshape(4, -1)
-    return bytes((quarters[0] | quarters[1] << 2 | quarters[2] << 4 | quarters[3] << 6).data)
+def make_table(lines: Lines, width: int, height: int, kernels: Kernels) -> bytes:
+    page = []
+    for copy, place in enumerate(places(width, height)):
+        own = lines.level == (copy >= FINE_COPIES)
+        ends = CELL_PX * (lines.ends[own] * place.diagonal + (place.left, place.top) * 2)
+        page.append(np.c_[ends, lines.strength[own]])
+    level = kernels.level_from_lines(np.concatenate(page), CELL_PX * ROWS, CELL_PX * COLUMNS, 1.0)
+    (layer,) = kernels.make_layers([LayerRecipe(level, 1.0, level, 1.0)], EDGELETS, 1)
+    evidence = kernels.edgelet_evidence(layer)[::2, :ROWS, :COLUMNS]
+    grades = np.sum([evidence >= threshold for threshold in THRESHOLDS], axis=0, dtype=np.uint8)
+    first, second, third, fourth = np.split(grades, 4, axis=1)
+    packed = (first | second << 2 | third << 4 | fourth << 6).astype(np.uint8)
+    return packed.tobytes() + np.array(places(width, height), np.uint8).tobytes()
 
 
-def unpack_tables(tables: Bytes, out: Bytes) -> None:
-    """From (photo, TABLE_BYTES) into grades from 0 to 3, as (orientation, photo, cell)."""
-    pairs = tables.reshape(len(tables), 2, -1).swapaxes(0, 1)
-    np.bitwise_and(pairs, 3, out=out[:2])
-    for shift in (2, 4, 6):
-        np.right_shift(pairs, shift, out=out[shift : shift + 2])
-    out[2:6] &= 3
-
-
-def _half_cells(lines: Lines, width: int, height: int) -> Bytes:
-    """The page at twice its resolution. A line counts in the two nearest orientations."""
-    ends, strengths = [], []
-    for layer, place in enumerate(places(width, height)):
-        own = lines.level == (layer >= FINE_LAYERS)
-        ends.append(2 * (lines.ends[own] * place.diagonal + (place.left, place.top) * 2))
-        strengths.append(lines.strength[own] * FULL_STRENGTH)
-    placed, strength = np.concatenate(ends), np.concatenate(strengths)
-    dx, dy = (placed[:, 2:] - placed[:, :2]).T
-    line, x, y = points_along(placed, (1.5 * np.hypot(dx, dy)).astype(int) + 1)
-    cell = y.astype(int).clip(0, 2 * ROWS - 1) * (2 * COLUMNS) + x.astype(int)
-    heading = np.arctan2(dy, dx) * (ORIENTATIONS / np.pi)
-    page = np.zeros((ORIENTATIONS, 2 * ROWS, 2 * COLUMNS), np.uint8)
-    for nearby in (np.floor(heading), np.floor(heading) + 1):
-        value = (strength * (1 - (0.85 * (nearby - heading)) ** 2)).astype(np.uint8)
-        plane = nearby.astype(int) % ORIENTATIONS * page[0].size
-        np.maximum.at(page.reshape(-1), plane[line] + cell, value[line])
-    return page
-
-
-@cache
-def _run_kernels(orientation: int) -> tuple[Bytes, Floats]:
-    """One that widens an edge, and one that sums along it."""
-    cos, sin = (turn(orientation * math.pi / ORIENTATIONS) for turn in (math.cos, math.sin))
-    along = np.zeros((5, 5), np.float32)
-    for step in (-1.9, -0.9, 0, 0.9, 1.9):
-        along[2 + round(step * sin), 2 + round(step * cos)] += 1
-    return np.ones((3, 1) if abs(cos) > abs(sin) else (1, 3), np.uint8), along
-
-
-def _runs(half_cells: Bytes) -> Bytes:
-    """The best run that is centred in each cell."""
-    planes = []
-    for orientation, plane in enumerate(half_cells):
-        across, along = _run_kernels(orientation)
-        sums = cv2.filter2D(cv2.dilate(plane, across), -1, along, borderType=cv2.BORDER_CONSTANT)
-        planes.append(cv2.dilate(sums, np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2])
-    return np.array(planes, np.uint8)
+def read_tables(tables: Sequence[bytes]) -> tuple[list[Bytes], Bytes]:
+    """Each table's grades, and the fields of its copies' places as (table, copy, field)."""
+    copies = np.frombuffer(b"".join(table[GRADES_BYTES:] for table in tables), np.uint8)
+    return [np.ndarray(GRADES_SHAPE, np.uint8, table) for table in tables], copies.reshape(-1, COPIES, 5)

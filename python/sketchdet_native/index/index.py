@@ -2,39 +2,41 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
+import numpy as np
+
+from ..arrays import Bytes
 from ..backends import available_cores, load_backend, thread_count
-from ..detect.batch.inputs import Item
+from ..detect.batch.inputs import Item, as_iterable
+from ..detect.batch.ordered import ordered_map
 from ..detect.batch.query import Query, Result
 from ..detect.detector import Detector, Sketches
 from ..detect.options import DEFAULT_MIN_SCORE, check_min_score
+from ..detect.results import Detections
 from ..detect.scene import Scene
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
-from .shortlist import shortlist as choose_shortlist
+from ..io.photo import PhotoSource, read_photo
+from .embedding import load_embedder
+from .matches import Matches
+from .ranking import best_first
+from .retrieval import Retrieval
 from .store import open_store
 from .update import Changes, update
 
+Examples: TypeAlias = PhotoSource | Result | Iterable[PhotoSource | Result]
+
+WINDOWS_PER_PLACE = 12  # Traced for each place on the shortlist.
 DEFAULT_TOP = 10
 
 
 def default_shortlist(top: int) -> int:
     """The best few matches are clear ones. Those further down are weaker, and harder to foresee."""
     return max(8 * top - 50, 30)
-
-
-class Matches(list[Result]):
-    """The best photos, best first.
-
-    `shortlist` has the paths of all that were verified, and `errors` a result for each that was unreadable.
-    """
-
-    def __init__(self, best: Iterable[Result], shortlist: list[str], errors: list[Result]) -> None:
-        super().__init__(best)
-        self.shortlist, self.errors = shortlist, errors
 
 
 class Index:
@@ -55,6 +57,7 @@ class Index:
         folder: FilePath,
         path: FilePath,
         *,
+        semantic: bool | FilePath = False,
         prune: bool = False,
         threads: int | None = None,
         backend: str = "native",
@@ -64,55 +67,111 @@ class Index:
 
         `progress` is called after each photo. A bad file does not stop the rest: see `changes.errors`.
         The photos of a folder that has become empty or unreadable stay in the index, unless `prune` is set.
+
+        semantic: also store a pretrained embedding of each photo. True takes facebook/dinov2-small, or give a
+            DINOv2 model's name on Hugging Face, or its folder. From then on every update keeps them complete.
         """
         workers = available_cores() if threads is None else thread_count(threads)
-        changes = update(folder, path, load_backend(backend), workers, progress, prune)
+        changes = update(folder, path, load_backend(backend), workers, progress, prune, semantic)
         index = cls(path)
         index.changes = changes
         return index
 
     def search(
         self,
-        sketch: Detector | Sketches | Mapping[str, Sketches],
+        sketch: Detector | Sketches | Mapping[str, Sketches] | None = None,
         *,
+        like: Examples = (),
+        unlike: Examples = (),
         top: int = DEFAULT_TOP,
         min_score: float | None = None,
         shortlist: int | None = None,
+        quick: bool = False,
         read: Callable[[str], Scene] | None = None,
     ) -> Matches:
-        """The `top` photos whose best detection scores highest. Detections are those of `detect`.
+        """The `top` most relevant photos, with the detections that `detect` gives in them.
 
-        sketch: a `Detector`, or anything that makes one.
+        sketch: a `Detector`, or anything that makes one. Without it the results have no detections.
+        like, unlike: photos or earlier results, of which more or fewer are wanted.
         min_score: leaves out weaker detections, and photos with none. Without it a photo keeps its best
             detection however weak, and the others from 0.5 up.
         shortlist: how many photos are opened and verified. More take longer and miss less.
+        quick: a first guess from each photo's main objects, with a shortlist of only `top`.
         read: gives the `Scene` for a photo's path, for callers who keep some in memory.
         """
         _check_count("top", top)
-        count = default_shortlist(top) if shortlist is None else _check_count("shortlist", shortlist)
-        if count < top:
-            raise OptionError(f"shortlist: {count} photos cannot hold the top {top}")
-        detector = sketch if isinstance(sketch, Detector) else Detector(sketch)
-        query = Query(detector, 0 if min_score is None else check_min_score(min_score))
+        if shortlist is None:
+            shortlist = top if quick or sketch is None else default_shortlist(top)
+        if _check_count("shortlist", shortlist) < top:
+            raise OptionError(f"shortlist: {shortlist} photos cannot hold the top {top}")
+        if min_score is not None:
+            check_min_score(min_score)
+        detector = sketch if sketch is None or isinstance(sketch, Detector) else Detector(sketch)
         if not self.folder.is_dir():
             raise InputError(f"{self.path}: its folder {self.folder} is gone; index the new place into it")
+        kernels = detector.kernels if detector else load_backend("native")
+        workers = detector.batch_threads if detector else available_cores()
+
         with open_store(self.path) as store:
-            paths = [os.fspath(self.folder / name) for name in choose_shortlist(store, detector, int(count))]
+            retrieval = Retrieval(store, kernels, workers)
+            names = retrieval.catalogue.names
+            liked, unliked = self._examples(like, names, "like"), self._examples(unlike, names, "unlike")
+            if detector is None and not liked:
+                raise OptionError("search: needs a sketch, or a photo to be like")
+            if not names:
+                return Matches([], [], [])
+            retrieval.add_feedback(liked, unliked)
+            if detector:
+                retrieval.add_likeness(_flexible(detector))
+                if not quick:
+                    retrieval.add_outlines(_flexible(detector), WINDOWS_PER_PLACE * int(shortlist))
+            # The user's own verdicts outrank all evidence.
+            verdicts = np.zeros(len(names))
+            for examples, verdict in ((liked, np.inf), (unliked, -np.inf)):
+                verdicts[[each for each in examples if isinstance(each, int)]] = verdict
+            rows = [
+                row for row in best_first(retrieval.relevance() + verdicts, shortlist) if verdicts[row] >= 0
+            ]
 
-        def verify(path: str, threads: int) -> Result:
-            try:
-                item = Item(path, path, read(path) if read else path)
-            except InputError as error:
-                item = Item(path, path, error)
-            result = query.search(item, threads)[0]
-            found = result.detections
-            if min_score is None and found:
-                return Result(path, found[: max(int((found.scores >= DEFAULT_MIN_SCORE).sum()), 1)])
-            return result
+        paths = [os.fspath(self.folder / names[row]) for row in rows]
+        results = list(_verified(paths, detector, read, workers))
+        if detector:
+            retrieval.add_detections(zip(rows, (result.detections for result in results), strict=True))
+        ranked = (results[k] for k in best_first((retrieval.relevance() + verdicts)[rows], len(rows)))
+        best = [_trimmed(result, min_score) for result in ranked if not result.error]
+        if detector and (min_score is not None or not liked):
+            best = [result for result in best if result.detections]
+        return Matches(best[:top], paths, [result for result in results if result.error])
 
-        results = list(query.spread(verify, paths))
-        ranked = sorted((r for r in results if r.detections), key=lambda r: (-r.detections[0].score, r.image))
-        return Matches(ranked[:top], paths, [result for result in results if result.error])
+    def _examples(self, examples: Examples, names: list[str], option: str) -> list[int | Bytes]:
+        """Each photo as its place in `names`, or as its pixels if it is not in the index."""
+        found: list[int | Bytes] = []
+        for each in [examples] if isinstance(examples, Result) else as_iterable(examples):  # type: ignore[arg-type]
+            source = each.image if isinstance(each, Result) else each
+            own = self._names_for(source) if isinstance(source, str | os.PathLike) else []
+            row = next((names.index(name) for name in own if name in names), None)
+            found.append(read_photo(source, name=option) if row is None else row)
+        return found
+
+    def _names_for(self, path: FilePath) -> list[str]:
+        """What a file may be called in the index. A link within the folder is indexed under its own name."""
+        spellings = Path(path).absolute(), Path(path).parent.resolve() / Path(path).name, Path(path).resolve()
+        return [
+            each.relative_to(self.folder).as_posix() for each in spellings if each.is_relative_to(self.folder)
+        ]
+
+    def warm_up(self) -> None:
+        """Loads the model of a semantic index, which otherwise delays the first search by some seconds."""
+        with open_store(self.path) as store:
+            model = store.embedding_model()
+        if model:
+            with suppress(InputError):  # A search reports it.
+                load_embedder(model.name)
+
+    def paths(self) -> list[str]:
+        """Of all indexed photos, sorted."""
+        with open_store(self.path) as store:
+            return [os.fspath(self.folder / name) for name in sorted(store.stamps())]
 
     def __len__(self) -> int:
         with open_store(self.path) as store:
@@ -120,6 +179,42 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({os.fspath(self.path)!r})"
+
+
+def _flexible(detector: Detector) -> Detector:
+    """Stored lines are too coarse for the exact matcher, so the flexible one chooses its shortlist."""
+    if not detector.rigid:
+        return detector
+    poses = {name: detector.options[name] for name in ("size", "rotation", "mirror")}
+    return Detector(detector.sketches, **poses, effort=detector.effort, backend=detector.backend)
+
+
+def _verified(
+    paths: list[str], detector: Detector | None, read: Callable[[str], Scene] | None, workers: int
+) -> Iterable[Result]:
+    query = Query(detector, 0) if detector else None
+
+    def verify(path: str) -> Result:
+        try:
+            item = Item(path, path, read(path) if read else path)
+            if query:
+                return query.search(item)[0]
+            height, width = item.read().shape[:2]
+        except InputError as error:
+            return Result(path, Detections([], (0, 0)), InputError(*error.args))
+        return Result(path, Detections([], (width, height)))
+
+    return ordered_map(verify, paths, workers)
+
+
+def _trimmed(result: Result, min_score: float | None) -> Result:
+    scores = result.detections.scores
+    count = (
+        max(int((scores >= DEFAULT_MIN_SCORE).sum()), 1)
+        if min_score is None
+        else int((scores >= min_score).sum())
+    )
+    return Result(result.image, result.detections[:count])
 
 
 def _check_count(name: str, count: int) -> int:

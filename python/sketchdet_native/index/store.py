@@ -1,27 +1,32 @@
 """The index file: one SQLite database, which every later release opens.
 
-Format 1 has the photos' folder, and for each photo its name, the stamp of its file, and its lines. Edge
-tables are only a cache: one of another recipe is made again from the lines.
+Format 1 has the photos' folder, and for each photo its name, the stamp of its file, and its lines. It may
+also have embeddings. Edge tables and summaries are only a cache: missing ones, and those of another recipe,
+are made again from the lines.
 """
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..io.files import FilePath, open_input, sqlite_address
-from .edge_table import RECIPE, TABLE_BYTES, make_table
-from .lines import unpack_lines
+from .edge_table import BLANK_TABLE, TABLE_BYTES
+from .regions import REGION, REGIONS, Regions
+from .summary import RECIPE, Photo, Summary
 
 APPLICATION_ID = int.from_bytes(b"SkIx")
 VERSION = 1
 SMALLEST_BYTES = 512  # SQLite takes a file of one byte for an empty database, and would write over it.
 WAIT_S = 60  # For another process to finish a write.
 MAPPED_BYTES = 2**31
-PHOTOS_PER_READ = 256  # The file is locked only during a read, so a search never holds up an update.
+PHOTOS_PER_READ = 128  # The file is locked only during a read, so a search never holds up an update.
 
 # Paths are bytes, as a file's name need not be text.
 _SCHEMA = f"""
@@ -35,11 +40,17 @@ CREATE TABLE IF NOT EXISTS photos (
     file_bytes INTEGER NOT NULL, modified_ns TEXT NOT NULL,
     width INTEGER NOT NULL CHECK (width > 0), height INTEGER NOT NULL CHECK (height > 0), lines BLOB NOT NULL
 );
-CREATE TABLE IF NOT EXISTS edge_tables (
-    id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, recipe INTEGER NOT NULL, grades BLOB NOT NULL
-);
 """
-_CURRENT = f"recipe = {RECIPE} AND length(grades) = {TABLE_BYTES}"
+_OWNER = "id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE"
+_OPTIONAL_TABLES = {
+    "edge_tables": f"{_OWNER}, recipe INTEGER NOT NULL, grades BLOB NOT NULL",
+    "summaries": f"{_OWNER}, recipe INTEGER NOT NULL, regions BLOB NOT NULL, chance REAL NOT NULL",
+    "embeddings": f"{_OWNER}, vector BLOB NOT NULL",
+    "embedding_model": "name BLOB NOT NULL, scribble BLOB NOT NULL",
+}
+_HAS_TABLE = f"edge_tables.recipe = {RECIPE} AND length(grades) = {TABLE_BYTES}"
+_HAS_SUMMARY = f"summaries.recipe = {RECIPE} AND length(regions) = {REGIONS * REGION.itemsize}"
+_VECTOR = np.dtype("<f2")
 
 
 class Stamp(NamedTuple):
@@ -49,14 +60,9 @@ class Stamp(NamedTuple):
     modified_ns: int
 
 
-class Photo(NamedTuple):
-    name: str  # Its path below the folder, with forward slashes.
-    width: int
-    height: int
-    lines: bytes
-
-    def make_table(self) -> bytes:
-        return make_table(unpack_lines(self.lines, self.width, self.height), self.width, self.height)
+class EmbeddingModel(NamedTuple):
+    name: str  # On Hugging Face, or an absolute path.
+    scribble: Floats  # The mean embedding of random doodles.
 
 
 @contextmanager
@@ -78,6 +84,7 @@ def open_store(path: FilePath, *, create_for: Path | None = None) -> Iterator["S
                 database.executescript(_SCHEMA)
                 store.set_folder(create_for)
             store.check()
+            store.add_optional_tables()
             yield store
     except sqlite3.OperationalError as error:
         raise InputError(f"{path}: {error}") from error
@@ -87,7 +94,7 @@ def open_store(path: FilePath, *, create_for: Path | None = None) -> Iterator["S
 
 class Store:
     def __init__(self, database: sqlite3.Connection, path: FilePath) -> None:
-        self._database, self._path = database, path
+        self._database, self._path, self._has_temporary = database, path, False
         self._home = Path(os.path.realpath(path)).parent
         for setting in ("foreign_keys = ON", "secure_delete = ON", f"mmap_size = {MAPPED_BYTES}"):
             database.execute(f"PRAGMA {setting}")
@@ -101,6 +108,24 @@ class Store:
                 f"{self._path}: was made by a newer release in format {version}, "
                 f"and this one reads up to format {VERSION}; upgrade sketchdet-native"
             )
+
+    def add_optional_tables(self) -> None:
+        """In a file that cannot be written, they last as long as this connection."""
+        present = {name for (name,) in self._database.execute("SELECT name FROM sqlite_master")}
+        if present >= _OPTIONAL_TABLES.keys():
+            return
+        try:
+            for name, columns in _OPTIONAL_TABLES.items():
+                self._database.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+        except sqlite3.OperationalError:
+            self._use_temporary(_OPTIONAL_TABLES)
+
+    def _use_temporary(self, tables: Iterable[str]) -> None:
+        """Hides these tables of the file behind empty ones."""
+        self._has_temporary = True
+        self._database.execute("PRAGMA foreign_keys = OFF")
+        for name in tables:
+            self._database.execute(f"CREATE TEMP TABLE IF NOT EXISTS {name} ({_OPTIONAL_TABLES[name]})")
 
     def folder(self) -> Path:
         """Where it was, or else where it is if it has moved along with the index."""
@@ -129,39 +154,99 @@ class Store:
         row = self._database.execute(query, (number,)).fetchone()
         return Photo(os.fsdecode(row[0]), *row[1:]) if row else None
 
-    def table(self, number: int, photo: Photo) -> bytes:
-        query = f"SELECT grades FROM edge_tables WHERE id = ? AND {_CURRENT}"
-        row = self._database.execute(query, (number,)).fetchone()
-        return row[0] if row else photo.make_table()
+    def revision(self) -> object:
+        """Equal for two connections only if they see the same content."""
+        if self._has_temporary:
+            return object()
+        status = Path(self._path).stat()
+        # A file's time may be as coarse as two seconds.
+        query = "SELECT count(*), max(id), (SELECT count(*) FROM embeddings) FROM photos"
+        counts = self._database.execute(query).fetchone()
+        return os.path.realpath(self._path), status.st_ino, status.st_size, status.st_mtime_ns, counts
 
-    def tables(self) -> Iterator[tuple[int, bytes]]:
-        """Each photo's number and edge table."""
-        query = f"SELECT id, iif({_CURRENT}, grades, NULL) FROM edge_tables WHERE id > ? ORDER BY id LIMIT ?"
-        number = 0
-        while rows := self._database.execute(query, (number, PHOTOS_PER_READ)).fetchall():
-            for number, grades in rows:
-                if grades:
-                    yield number, grades
-                elif photo := self.photo(number):
-                    yield number, photo.make_table()
+    def summaries(self) -> tuple[Ints, list[bytes], Regions, Floats]:
+        """Each photo's number, name, regions and chance score."""
+        query = f"SELECT id, name, regions, chance FROM photos JOIN summaries USING (id) WHERE {_HAS_SUMMARY}"
+        rows = self._database.execute(f"{query} ORDER BY id").fetchall()
+        return (
+            np.array([row[0] for row in rows], int),
+            [row[1] for row in rows],
+            np.frombuffer(b"".join(row[2] for row in rows), REGION).reshape(-1, REGIONS),
+            np.array([row[3] for row in rows], float),
+        )
 
-    def renew_tables(self) -> None:
-        """Stores today's edge table for each photo that has one of another recipe."""
-        stale = self._database.execute(f"SELECT id FROM edge_tables WHERE NOT ({_CURRENT})").fetchall()
+    def tables(self, numbers: Ints) -> Iterator[list[bytes]]:
+        """The edge tables of these photos, a few at a time. One that has just been removed gets a blank."""
+        for start in range(0, len(numbers), PHOTOS_PER_READ):
+            some = numbers[start : start + PHOTOS_PER_READ].tolist()
+            query = f"SELECT id, grades FROM edge_tables WHERE id IN ({','.join('?' * len(some))})"
+            found = dict(self._database.execute(f"{query} AND {_HAS_TABLE}", some))
+            yield [found.get(number, BLANK_TABLE) for number in some]
+
+    def renew_summaries(self, summarise: Callable[[list[Photo]], Iterable[Summary]]) -> None:
+        """Stores today's summary of each photo that has none, or one of another recipe."""
+        current = (
+            f"SELECT id FROM summaries JOIN edge_tables USING (id) WHERE {_HAS_SUMMARY} AND {_HAS_TABLE}"
+        )
+        query = f"SELECT id FROM photos WHERE id NOT IN ({current})"
+        if self._database.execute(query).fetchall():
+            try:
+                with self._database as database:
+                    database.execute(f"PRAGMA user_version = {VERSION}")
+            except sqlite3.OperationalError:  # That write, which changes nothing, was refused.
+                self._use_temporary(["edge_tables", "summaries"])
+        stale = [number for (number,) in self._database.execute(query)]
         for start in range(0, len(stale), PHOTOS_PER_READ):
+            photos = {n: photo for n in stale[start : start + PHOTOS_PER_READ] if (photo := self.photo(n))}
+            summaries = list(summarise(list(photos.values())))
             with self._database:
-                for (number,) in stale[start : start + PHOTOS_PER_READ]:
-                    if photo := self.photo(number):
-                        self._put_table(number, photo.make_table())
+                for number, summary in zip(photos, summaries, strict=True):
+                    self._put_summary(number, summary)
 
-    def change(self, removed: Iterable[str], added: Iterable[tuple[Photo, Stamp, bytes]] = ()) -> None:
+    def change(self, removed: Iterable[str], added: Iterable[tuple[Photo, Stamp, Summary]] = ()) -> None:
         """All of it is stored, or none."""
         with self._database as database:
             database.executemany("DELETE FROM photos WHERE name = ?", ((os.fsencode(n),) for n in removed))
-            for (name, *content), stamp, table in added:
+            for (name, *content), stamp, summary in added:
                 row = (os.fsencode(str(name)), stamp.file_bytes, str(stamp.modified_ns), *content)
                 cursor = database.execute("INSERT INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
-                self._put_table(cursor.lastrowid, table)
+                self._put_summary(cursor.lastrowid, summary)
 
-    def _put_table(self, number: int | None, table: bytes) -> None:
-        self._database.execute("REPLACE INTO edge_tables VALUES (?, ?, ?)", (number, RECIPE, table))
+    def _put_summary(self, number: int | None, summary: Summary) -> None:
+        self._put("edge_tables", number, RECIPE, summary.table)
+        self._put("summaries", number, RECIPE, summary.regions.tobytes(), summary.chance)
+
+    def _put(self, table: str, number: int | None, *values: object) -> None:
+        """Nothing is stored for a photo that another process has just removed."""
+        query = f"REPLACE INTO {table} SELECT id{', ?' * len(values)} FROM photos WHERE id = ?"
+        self._database.execute(query, (*values, number))
+
+    def embedding_model(self) -> EmbeddingModel | None:
+        row = self._database.execute("SELECT name, scribble FROM embedding_model").fetchone()
+        return (
+            EmbeddingModel(os.fsdecode(row[0]), np.frombuffer(row[1], _VECTOR).astype(float)) if row else None
+        )
+
+    def set_embedding_model(self, model: EmbeddingModel, *, keep_embeddings: bool) -> None:
+        row = os.fsencode(model.name), model.scribble.astype(_VECTOR).tobytes()
+        with self._database as database:
+            if not keep_embeddings:
+                database.execute("DELETE FROM embeddings")
+            database.execute("REPLACE INTO embedding_model (rowid, name, scribble) VALUES (1, ?, ?)", row)
+
+    def without_embedding(self) -> list[tuple[int, str]]:
+        query = "SELECT id, name FROM photos WHERE id NOT IN (SELECT id FROM embeddings) ORDER BY id"
+        return [(number, os.fsdecode(name)) for number, name in self._database.execute(query)]
+
+    def put_embeddings(self, numbers: Iterable[int], vectors: Floats) -> None:
+        with self._database:
+            for number, vector in zip(numbers, vectors.astype(_VECTOR), strict=True):
+                self._put("embeddings", number, vector.tobytes())
+
+    def embeddings(self, numbers: Ints, length: int) -> Floats:
+        """A row for each of these photos, of zeros if it has no embedding yet."""
+        blank = bytes(length * _VECTOR.itemsize)
+        query = "SELECT id, vector FROM embeddings WHERE length(vector) = ?"
+        found = dict(self._database.execute(query, (len(blank),)))
+        stored = b"".join(found.get(number, blank) for number in numbers.tolist())
+        return np.frombuffer(stored, _VECTOR).reshape(-1, length).astype(np.float32)

@@ -5,9 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from time import monotonic
 
+import numpy as np
+
+from ..arrays import Bytes
 from ..backends import Kernels
 from ..detect.batch.inputs import INPUT_SUFFIXES
 from ..detect.batch.ordered import ordered_map
@@ -16,18 +20,23 @@ from ..io.files import FilePath
 from ..io.folders import walk
 from ..io.photo import read_photo
 from ..io.video import VIDEO_SUFFIXES
+from .embedding import DEFAULT_MODEL, Embedder, load_embedder, photo_picture, sketch_picture
 from .lines import find_lines
-from .store import Photo, Stamp, Store, open_store
+from .scribbles import scribbles
+from .store import EmbeddingModel, Stamp, Store, open_store
+from .summary import Photo, Summary, summarise, summarise_all
 
 COMMIT_EVERY_S = 0.5  # The most work that a kill loses.
+EMBEDDED_TOGETHER = 8
+SAME_MODEL = 1e-3  # Two models whose embeddings of the scribbles differ by less are one, under two names.
 
 
 @dataclass
 class Changes:
     """What an update has done so far.
 
-    `to_do` counts the new and changed files, done or not. `kept` counts photos that are out of reach but
-    stay in the index; `errors` says why.
+    `to_do` counts the new and changed files, done or not, and `to_embed` the photos that lacked an embedding.
+    `kept` counts photos that are out of reach but stay in the index; `errors` says why.
     """
 
     to_do: int = 0
@@ -36,6 +45,8 @@ class Changes:
     removed: int = 0
     unchanged: int = 0
     kept: int = 0
+    to_embed: int = 0
+    embedded: int = 0
     errors: list[InputError] = field(default_factory=list)
 
 
@@ -46,6 +57,7 @@ def update(
     workers: int,
     progress: Callable[[Changes], None],
     prune: bool,
+    semantic: bool | FilePath,
 ) -> Changes:
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: is not a folder")
@@ -53,6 +65,7 @@ def update(
     with open_store(path, create_for=real) as store:
         if (earlier := store.folder()).is_dir() and not earlier.samefile(real):
             raise OptionError(f"{path}: is the index of {earlier}; choose another file for {folder}")
+        embedder = _choose_embedder(store, semantic) if semantic else None
         store.set_folder(real)
         known = store.stamps()
         present, unread = _survey(Path(folder), changes.errors)
@@ -60,7 +73,7 @@ def update(
         gone = absent if prune else _surely_gone(absent, present, unread, Path(folder), changes.errors)
         changes.kept = len(absent) - len(gone)
         store.change(gone)
-        store.renew_tables()
+        store.renew_summaries(lambda photos: summarise_all(photos, kernels, workers))
         to_do = {name: stamp for name, stamp in present.items() if known.get(name) != stamp}
         changes.to_do, changes.removed, changes.unchanged = len(to_do), len(gone), len(present) - len(to_do)
         for name, error in _prepare_all(store, Path(folder), to_do, kernels, workers):
@@ -71,7 +84,54 @@ def update(
             else:
                 changes.added += 1
             progress(changes)
+        if model := store.embedding_model():
+            lacking = [(number, name) for number, name in store.without_embedding() if name in present]
+            if lacking:
+                changes.to_embed, embedder = len(lacking), embedder or load_embedder(model.name)
+                for _ in _embed_all(store, Path(folder), lacking, embedder, workers, changes.errors):
+                    changes.embedded += 1
+                    progress(changes)
     return changes
+
+
+def _choose_embedder(store: Store, semantic: bool | FilePath) -> Embedder:
+    """True keeps the index's own model. The embeddings of another one are dropped, since they cannot mix."""
+    earlier = store.embedding_model()
+    if isinstance(semantic, bool):
+        name = earlier.name if earlier else DEFAULT_MODEL
+    else:
+        is_folder = isinstance(semantic, os.PathLike) or Path(semantic).is_dir()
+        name = os.path.realpath(semantic) if is_folder else os.fspath(semantic)
+    embedder = load_embedder(name, download=True)
+    if not earlier or earlier.name != name:
+        scribble = embedder.embed([sketch_picture(each) for each in scribbles()]).mean(axis=0)
+        known = earlier.scribble if earlier else np.zeros(0)
+        is_same = known.shape == scribble.shape and np.allclose(known, scribble, atol=SAME_MODEL)
+        store.set_embedding_model(EmbeddingModel(name, scribble), keep_embeddings=is_same)
+    return embedder
+
+
+def _embed_all(
+    store: Store,
+    folder: Path,
+    photos: list[tuple[int, str]],
+    embedder: Embedder,
+    workers: int,
+    errors: list[InputError],
+) -> Iterator[int]:
+    """Stores the embedding of each (number, name), and then yields its number."""
+
+    def read(photo: tuple[int, str]) -> tuple[int, Bytes] | None:
+        try:
+            return photo[0], photo_picture(read_photo(folder / photo[1]))
+        except InputError as error:
+            errors.append(InputError(*error.args))
+            return None
+
+    with closing(ordered_map(read, photos, workers)) as results:
+        while batch := dict(islice(filter(None, results), EMBEDDED_TOGETHER)):
+            store.put_embeddings(batch, embedder.embed(list(batch.values())))
+            yield from batch
 
 
 def _survey(folder: Path, errors: list[InputError]) -> tuple[dict[str, Stamp], set[Path]]:
@@ -125,15 +185,15 @@ def _prepare_all(
 ) -> Iterator[tuple[str, InputError | None]]:
     """A file that fails leaves the index, and the next update tries it again."""
 
-    def prepare(name: str) -> tuple[Photo, Stamp, bytes] | InputError:
+    def prepare(name: str) -> tuple[Photo, Stamp, Summary] | InputError:
         try:
             pixels = read_photo(folder / name)
         except InputError as error:
             return InputError(*error.args)  # Without the traceback, which keeps the pixels alive.
         photo = Photo(name, pixels.shape[1], pixels.shape[0], find_lines(pixels, kernels))
-        return photo, stamps[name], photo.make_table()
+        return photo, stamps[name], summarise(photo, kernels)
 
-    batch: dict[str, tuple[Photo, Stamp, bytes] | None] = {}
+    batch: dict[str, tuple[Photo, Stamp, Summary] | None] = {}
     committed = monotonic()
     with closing(ordered_map(prepare, stamps, workers)) as results:
         for name, result in zip(stamps, results, strict=True):

@@ -1,4 +1,4 @@
-"""Traces and scores the first pass's windows in the stored lines, without opening a photo.
+"""Traces and scores the coarse scan's windows in the stored lines, without opening a photo.
 
 The windows are drawn at one size, side by side, as a single view. The matcher's own stages then
 propose, trace and verify in all of them with a few calls.
@@ -6,6 +6,7 @@ propose, trace and verify in all of them with a few calls.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..detect.stages.chain import Chain
 from ..detect.stages.view import EDGE_PX, View, cell_px
 from ..detect.template import Model
 from ..detect.template.templates import SIZE_STEP
-from .first_pass import RANKING, Window, turns
+from .coarse_scan import turns
 from .lines import Lines
 
 MOSAIC_COLUMNS = 8
@@ -27,19 +28,26 @@ TRACED_PER_WINDOW = 2
 COARSE_SIZE = 0.45  # Of the photo's diagonal. Larger windows show the lines of the halved photo.
 
 
-def trace_windows(
-    model: Model, windows: Sequence[tuple[Lines, Window]], effort: Effort, kernels: Kernels
-) -> Floats:
+class Window(NamedTuple):
+    """A photo's lines, and a place in them. Its centre and size are shares of the photo's diagonal."""
+
+    lines: Lines
+    x: float
+    y: float
+    size: float
+
+
+def trace_windows(model: Model, windows: Sequence[Window], effort: Effort, kernels: Kernels) -> Floats:
     """The log odds of the best fit in each window, or minus infinity where none was worth tracing."""
     size_px = effort.cells * SIZE_STEP * cell_px(LAYER) / EDGE_PX
-    turned = [model.layout.outline.points @ turn.T for turn in turns(model, RANKING.angle_step)]
+    turned = [model.layout.outline.points @ turn.T for turn in turns(model)]
     reach = np.abs(turned).max(axis=(0, 1))
     tile = np.ceil(2 * (reach + BORDER) * size_px)
     rows = math.ceil(len(windows) / MOSAIC_COLUMNS)
     ends, strengths = [], []
-    for lines, window in windows:
-        own = lines.level == (window.size > COARSE_SIZE)
-        ends.append((lines.ends[own] - (window.x, window.y) * 2) * (size_px / window.size))
+    for lines, x, y, size in windows:
+        own = lines.level == (size > COARSE_SIZE)
+        ends.append((lines.ends[own] - (x, y, x, y)) * (size_px / size))
         strengths.append(lines.strength[own])
     owner = np.repeat(np.arange(len(windows)), list(map(len, ends)))
     lines_in_tiles = _in_tiles(np.concatenate(ends), np.concatenate(strengths), owner, tile)

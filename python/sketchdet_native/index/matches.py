@@ -1,0 +1,75 @@
+"""What a search returns, and its contact sheet."""
+
+import io
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from ..detect.batch.query import Result
+from ..detect.results import Detections
+from ..errors import InputError
+from ..io.photo import read_photo
+
+CELL_PX = 256, 192
+CAPTION_PX, GAP_PX, FONT_PX = 24, 8, 13
+COLUMNS = 5
+SUPERSAMPLING = 2  # Pillow draws lines without antialiasing.
+PAPER, BACKDROP, TEXT, OUTLINE = "white", "#e7eaf0", "#1c2433", "#4dff88"
+NOTEBOOK_PHOTOS = 20
+
+
+class Matches(list[Result]):
+    """The best photos, best first.
+
+    `shortlist` has the paths of all that were verified, and `errors` a result for each that was unreadable.
+    """
+
+    def __init__(self, best: Iterable[Result], shortlist: list[str], errors: list[Result]) -> None:
+        super().__init__(best)
+        self.shortlist, self.errors = shortlist, errors
+
+    def contact_sheet(self) -> Image.Image:
+        """The photos in rows, each with its rank, its name and the outlines that were found."""
+        return _contact_sheet(self)
+
+    def _repr_png_(self) -> bytes | None:
+        """The picture that a notebook shows."""
+        if not self:
+            return None
+        _contact_sheet(self[:NOTEBOOK_PHOTOS]).save(coded := io.BytesIO(), "PNG", compress_level=1)
+        return coded.getvalue()
+
+
+def _contact_sheet(results: list[Result]) -> Image.Image:
+    count = max(len(results), 1)
+    columns = min(count, max(COLUMNS, math.isqrt(count)))
+    width, height = CELL_PX[0] + GAP_PX, CELL_PX[1] + CAPTION_PX + GAP_PX
+    sheet = Image.new("RGB", (columns * width + GAP_PX, math.ceil(count / columns) * height + GAP_PX), PAPER)
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(FONT_PX)
+    for place, result in enumerate(results):
+        x, y = GAP_PX + place % columns * width, GAP_PX + place // columns * height
+        sheet.paste(_thumbnail(result.image, result.detections), (x, y))
+        name = "".join(c if c.isprintable() else "?" for c in "/".join(Path(result.image).parts[-2:]))
+        while font.getlength(caption := f"{place + 1}  {name}") > CELL_PX[0]:
+            name = "..." + name.removeprefix("...")[1:]
+        pen.text((x, y + CELL_PX[1] + 4), caption, TEXT, font)
+    return sheet
+
+
+def _thumbnail(path: str, found: Detections) -> Image.Image:
+    """A photo that has gone since the search leaves an empty cell."""
+    cell = Image.new("RGB", (CELL_PX[0] * SUPERSAMPLING, CELL_PX[1] * SUPERSAMPLING), BACKDROP)
+    try:
+        photo = Image.fromarray(read_photo(path))
+    except InputError:
+        return cell.reduce(SUPERSAMPLING)
+    scale = min(cell.width / photo.width, cell.height / photo.height)
+    photo = photo.resize([max(round(side * scale), 1) for side in photo.size], reducing_gap=2).convert("RGB")
+    pen = ImageDraw.Draw(photo)
+    for colour, width in (("black", 4 * SUPERSAMPLING), (OUTLINE, 2 * SUPERSAMPLING)):
+        for points in (points for detection in found for points in detection.contours):
+            pen.line((points * (photo.width / found.image_size[0])).ravel().tolist(), colour, width, "curve")
+    cell.paste(photo, ((cell.width - photo.width) // 2, (cell.height - photo.height) // 2))
+    return cell.reduce(SUPERSAMPLING)

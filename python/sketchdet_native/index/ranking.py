@@ -1,0 +1,119 @@
+"""Adds up the evidence on each photo into its relevance. Photos that look alike vouch for each other.
+
+Most cues are standard scores: how far a photo stands above the collection's mean, in standard deviations.
+The weights were chosen on half of the benchmark's classes; docs/search.md has the other half's figures.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .regions import Regions, descriptors, mirrored
+
+# A region's match with a sketch or another region is the product of their descriptors times this...
+DESCRIPTOR_GAIN = 7.5
+# ...less the squared difference of their aspects, plus so much of its size and prominence.
+REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 1.0, 1.5
+MAIN_REGIONS = 4  # Photos are compared with each other by their best few.
+
+LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 3.5
+# A fit's log odds gain this for each unit of its log size, since a small one is often a scrap of something.
+FIT_SIZE_WEIGHT = 2.0
+CHANCE_WEIGHT = 10.0  # They lose so much of the scan score that any scribble gets in the photo.
+LEAST_LOG_ODDS = -7.0  # Below it, one failure is like another.
+FIT_WEIGHT = 0.9
+SURE_WEIGHT, SURE_PHOTOS = 2.0, 5  # See `sure_bonus`.
+
+LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 3.0, 10.0
+UNLIKE_SHARE = 0.7
+
+POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
+NEIGHBOURS = 8
+PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
+NEIGHBOUR_WEIGHT, SEMANTIC_NEIGHBOUR_WEIGHT = 2.0, 3.0  # Of their mean, against a photo's own relevance.
+
+
+def standard(scores: Floats) -> Floats:
+    """Standard scores along the first axis."""
+    result: Floats = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-6)
+    return result
+
+
+def best_first(scores: Floats, count: int) -> Ints:
+    return np.argsort(-scores, kind="stable")[:count]
+
+
+def _prior(regions: Regions) -> Floats:
+    size, prominence = (regions[name].astype(np.float32) for name in ("size", "prominence"))
+    prior: Floats = REGION_SIZE_WEIGHT * size + PROMINENCE_WEIGHT * prominence
+    return prior
+
+
+def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
+    """As (photo, vector): how well the best of each photo's regions matches a descriptor of this aspect."""
+    flat = regions.reshape(-1)
+    match = descriptors(flat) @ (DESCRIPTOR_GAIN * vectors.astype(np.float32)).T
+    match -= (flat["aspect"].astype(np.float32)[:, None] - aspects.astype(np.float32)) ** 2
+    match += _prior(flat)[:, None]
+    best: Floats = match.reshape(*regions.shape, -1).max(axis=1)
+    return best
+
+
+def layout_likeness(regions: Regions, others: Regions) -> Floats:
+    """As (photo, other photo): the best match between their main regions, mirrored or not."""
+    own, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
+    vectors = descriptors(theirs) - descriptors(own[:POOL]).mean(axis=(0, 1))
+    match = np.maximum(*(layout_match(own, each, theirs["aspect"]) for each in (vectors, mirrored(vectors))))
+    best: Floats = (match + _prior(theirs)).reshape(len(own), len(others), -1).max(axis=2)
+    return best
+
+
+def feedback(liked: Floats, unliked: Floats) -> Floats:
+    """From each photo's likeness to each liked and unliked one. To differ from a wrong one earns nothing."""
+    score = np.zeros(len(liked))
+    if liked.size:
+        score += (standard(liked).mean(axis=1) + standard(liked).max(axis=1)) / 2
+    if unliked.size:
+        score -= UNLIKE_SHARE * standard(unliked).max(axis=1).clip(0)
+    return score
+
+
+def fit_score(log_odds: Floats, sizes: Floats) -> Floats:
+    """`sizes` are the fits' diagonals, as shares of their photos'."""
+    score: Floats = np.maximum(log_odds + FIT_SIZE_WEIGHT * np.log(sizes), LEAST_LOG_ODDS)
+    return score
+
+
+def sure_bonus(log_odds: Floats) -> Floats:
+    """Lets the matcher overrule the other cues as far as it is sure of its best few photos.
+
+    It seldom is for a rough doodle. For a faithful sketch it is, and it alone sees small objects.
+    """
+    sure = log_odds.clip(0)
+    bonus: Floats = SURE_WEIGHT * (np.sort(sure)[-SURE_PHOTOS:].sum() / SURE_PHOTOS) ** 2 * sure
+    return bonus
+
+
+class Neighbourhood:
+    """Each of the most relevant photos, with those among them that look most like it."""
+
+    def __init__(self, relevance: Floats, regions: Regions, embeddings: Floats | None) -> None:
+        self._pool = pool = best_first(relevance, POOL)
+        if embeddings is None:
+            likeness, self._weight = layout_likeness(regions[pool], regions[pool]), NEIGHBOUR_WEIGHT
+            likeness -= likeness.mean(axis=0)  # Or a photo that resembles all would be everyone's neighbour.
+        else:
+            likeness, self._weight = embeddings[pool] @ embeddings[pool].T, SEMANTIC_NEIGHBOUR_WEIGHT
+        np.fill_diagonal(likeness, -np.inf)
+        count = min(NEIGHBOURS, len(pool) // PHOTOS_PER_NEIGHBOUR)
+        links = np.zeros_like(likeness)
+        np.put_along_axis(links, np.argpartition(-likeness, count, axis=1)[:, :count], 1, axis=1)
+        links += links.T  # A pair that chose each other counts twice.
+        self._shares = links / links.sum(axis=1, keepdims=True).clip(1)
+        self._weight *= count / NEIGHBOURS
+
+    def smoothed(self, relevance: Floats) -> Floats:
+        """Right photos resemble each other, while wrong ones are each wrong in their own way."""
+        around = np.full(len(relevance), relevance[self._pool].mean())
+        around[self._pool] = self._shares @ relevance[self._pool]
+        smoothed: Floats = (relevance + self._weight * around) / (1 + self._weight)
+        return smoothed

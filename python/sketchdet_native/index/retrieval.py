@@ -1,0 +1,175 @@
+"""One search: gathers evidence on the photos, from cheap cues on all of them to costly ones on a few."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from ..arrays import Bytes, Floats, Ints
+from ..backends import Kernels
+from ..detect.batch.ordered import ordered_map
+from ..detect.detector import Detector
+from ..detect.effort import EFFORTS
+from ..detect.results import Detections
+from ..detect.template import Model
+from ..sketch import Sketch
+from . import ranking
+from .catalogue import read_catalogue
+from .coarse_scan import PLACING_SIZES, RANKING_SIZES, CoarseScan, Windows, turns
+from .embedding import load_embedder, photo_picture, sketch_picture
+from .lines import find_lines, frame
+from .ranking import Neighbourhood, best_first, standard
+from .regions import Regions, describe_drawing, descriptors, find_regions
+from .scribbles import scribbled_strokes
+from .store import Store
+from .summary import Photo
+from .tracing import MOSAIC_WINDOWS, Window, trace_windows
+
+SCRIBBLE_SHARE = 0.7  # Of the scribbles' mean descriptor, which is taken off a sketch's.
+SMALL_OBJECT_CHANCE = 0.3  # The share of a photo's chance score that counts against a window of any size.
+WINDOWS_PER_PHOTO = 3
+SIZE_SLACK = 1.3  # A window may be this far outside the sizes asked for.
+
+
+class Retrieval:
+    """Photos are known by their rows in `catalogue`."""
+
+    def __init__(self, store: Store, kernels: Kernels, workers: int) -> None:
+        self._store, self._kernels, self._workers = store, kernels, workers
+        self.catalogue = read_catalogue(store, kernels, workers)
+        self._embeddings = self.catalogue.embeddings
+        count = len(self.catalogue.names)
+        self._cues = np.zeros(count)
+        self._fits = np.full(count, ranking.LEAST_LOG_ODDS)
+        self._log_odds = np.full(count, -np.inf)
+        self._chance = np.zeros(count)
+        self._neighbourhood: Neighbourhood | None = None
+
+    def relevance(self) -> Floats:
+        own = self._cues + ranking.FIT_WEIGHT * (self._fits - ranking.CHANCE_WEIGHT * self._chance)
+        if self._neighbourhood is None:
+            vectors = self._embeddings.vectors if self._embeddings else None
+            self._neighbourhood = Neighbourhood(own, self.catalogue.regions, vectors)
+        relevance: Floats = self._neighbourhood.smoothed(own) + ranking.sure_bonus(self._log_odds)
+        return relevance
+
+    def add_feedback(self, liked: Sequence[int | Bytes], unliked: Sequence[int | Bytes]) -> None:
+        """Each photo is a row, or the pixels of one from elsewhere."""
+        weight = ranking.LIKE_WEIGHT if self._embeddings is None else ranking.SEMANTIC_LIKE_WEIGHT
+        self._cues += weight * ranking.feedback(self._likeness(liked), self._likeness(unliked))
+
+    def _likeness(self, photos: Sequence[int | Bytes]) -> Floats:
+        if not photos:
+            return np.zeros((len(self._cues), 0))
+        if self._embeddings is None:
+            regions = self.catalogue.regions
+            others = [regions[each] if isinstance(each, int) else self._regions_of(each) for each in photos]
+            return ranking.layout_likeness(regions, np.array(others))
+        _, mean, own = self._embeddings
+        vectors = [
+            own[each] if isinstance(each, int) else self._embed([photo_picture(each)])[0] - mean
+            for each in photos
+        ]
+        likeness: Floats = own @ np.array(vectors).T
+        return likeness
+
+    def _regions_of(self, pixels: Bytes) -> Regions:
+        height, width = pixels.shape[:2]
+        lines = Photo("", width, height, find_lines(pixels, self._kernels)).unpacked()
+        return find_regions(lines, frame(width, height))
+
+    def _embed(self, pictures: list[Bytes]) -> Floats:
+        assert self._embeddings
+        return load_embedder(self._embeddings.model.name).embed(pictures)
+
+    def add_likeness(self, detector: Detector) -> None:
+        """How much each photo looks like the sketch as a whole. This reads no edge table."""
+        sketches = list(chain(*detector.sketches.values()))
+        layouts = [self._layout(*each) for each in zip(sketches, _models(detector), strict=True)]
+        self._cues += ranking.LAYOUT_WEIGHT * standard(np.transpose(layouts)).max(axis=1)
+        if self._embeddings:
+            model, _, own = self._embeddings
+            vectors = self._embed([sketch_picture(sketch) for sketch in sketches]) - model.scribble
+            self._cues += ranking.MEANING_WEIGHT * standard(own @ vectors.astype(np.float32).T).max(axis=1)
+
+    def _layout(self, sketch: Sketch, model: Model) -> Floats:
+        paths = [contour.path for contour in sketch.contours]
+        poses = np.concatenate([describe_drawing([path @ turn.T for path in paths]) for turn in turns(model)])
+        vectors = descriptors(poses) - SCRIBBLE_SHARE * _scribble_descriptor()
+        best: Floats = ranking.layout_match(self.catalogue.regions, vectors, poses["aspect"]).max(axis=1)
+        return best
+
+    def add_outlines(self, detector: Detector, windows: int) -> None:
+        """Scans every photo's edge table, and traces so many of the best windows for each sketch."""
+        models, chance = _models(detector), self.catalogue.chance
+        self._chance = chance - chance.mean()
+        scanned = [self._scan(model, RANKING_SIZES, np.arange(len(chance))) for model in models]
+        scores = [each.favouring_large.max(axis=1) - chance for each in scanned]
+        self._cues += ranking.SCAN_WEIGHT * standard(np.transpose(scores)).max(axis=1)
+        # Half go to the photos that seem most relevant so far. The rest go to the best places of any size,
+        # so that a small object in a photo of something else is found too.
+        relevant = best_first(self._cues, windows // 2)
+        for model, own in zip(models, scanned, strict=True):
+            promising = best_first(own.score.max(axis=1) - SMALL_OBJECT_CHANCE * chance, windows // 2)
+            self._trace(model, detector, relevant, promising, windows // 2)
+
+    def _scan(self, model: Model, sizes: Sequence[float], rows: Ints) -> Windows:
+        scan, tables = (
+            CoarseScan([model], sizes, self._kernels),
+            self._store.tables(self.catalogue.numbers[rows]),
+        )
+        return Windows(
+            *map(np.concatenate, zip(*ordered_map(scan.windows, tables, self._workers), strict=True))
+        )
+
+    def _trace(self, model: Model, detector: Detector, relevant: Ints, promising: Ints, most: int) -> None:
+        photos = {
+            row: self._store.photo(int(self.catalogue.numbers[row]))
+            for row in np.union1d(relevant, promising)
+        }
+        rows, kept = np.array([row for row in photos if photos[row]]), list(filter(None, photos.values()))
+        if not kept:
+            return
+        found = self._scan(model, PLACING_SIZES, rows)
+        least, greatest = model.poses.size or (0, math.inf)
+        sizes_px = found.size * [[math.hypot(photo.width, photo.height)] for photo in kept]
+        allowed = (least / SIZE_SLACK <= sizes_px) & (sizes_px <= greatest * SIZE_SLACK)
+        found.score[~allowed] = -np.inf
+
+        chosen = np.zeros(allowed.shape, bool)
+        scores = found.score - SMALL_OBJECT_CHANCE * self.catalogue.chance[rows, None]
+        scores[scores < np.sort(scores, axis=1)[:, [-WINDOWS_PER_PHOTO]]] = -np.inf
+        chosen.flat[best_first(scores.ravel(), most)] = True
+        chosen[np.arange(len(rows)), found.favouring_large.argmax(axis=1)] |= np.isin(rows, relevant)
+        places = np.argwhere(chosen & allowed)
+
+        def trace(some: Ints) -> Floats:
+            lines = {k: kept[k].unpacked() for k in set(some[:, 0])}
+            windows = [Window(lines[k], found.x[k, j], found.y[k, j], found.size[k, j]) for k, j in some]
+            return trace_windows(model, windows, EFFORTS[detector.effort], self._kernels)
+
+        mosaics = [places[start : start + MOSAIC_WINDOWS] for start in range(0, len(places), MOSAIC_WINDOWS)]
+        for some, log_odds in zip(mosaics, ordered_map(trace, mosaics, self._workers), strict=True):
+            np.maximum.at(self._fits, rows[some[:, 0]], ranking.fit_score(log_odds, found.size[*some.T]))
+            np.maximum.at(self._log_odds, rows[some[:, 0]], log_odds)
+
+    def add_detections(self, verified: Iterable[tuple[int, Detections]]) -> None:
+        """What the matcher finds in a photo itself replaces what was traced in its stored lines."""
+        for row, found in verified:
+            scores = found.scores.clip(1e-6, 1 - 1e-6)
+            log_odds, boxes = np.log(scores / (1 - scores)), found.boxes
+            sizes = np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1) / max(math.hypot(*found.image_size), 1)
+            self._fits[row] = ranking.fit_score(log_odds, sizes).max(initial=ranking.LEAST_LOG_ODDS)
+            self._log_odds[row] = log_odds.max(initial=-np.inf)
+
+
+def _models(detector: Detector) -> list[Model]:
+    return list(chain(*detector.models.values()))
+
+
+@cache
+def _scribble_descriptor() -> Floats:
+    mean: Floats = descriptors(np.concatenate(list(map(describe_drawing, scribbled_strokes())))).mean(axis=0)
+    return mean

@@ -1,0 +1,100 @@
+"""Each source of evidence that a search ranks by, on its own."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sketchdet_native as sd
+from sketchdet_native.backends import load_backend
+from sketchdet_native.detect.effort import EFFORTS
+from sketchdet_native.index import edge_table, ranking, regions
+from sketchdet_native.index.coarse_scan import PLACING_SIZES, CoarseScan
+from sketchdet_native.index.lines import find_lines
+from sketchdet_native.index.summary import Photo, summarise
+from sketchdet_native.index.tracing import Window, trace_windows
+from tests.index.collection import ANIMALS, box, picture
+from tests.sketch.figures import ANIMAL, BRACKET, dense
+
+OUTLINE = ANIMALS["animal-large.jpg"]
+KERNELS = load_backend("native")
+SQUARES = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+
+
+def indexed(pixels):
+    return Photo("", pixels.shape[1], pixels.shape[0], find_lines(pixels, KERNELS))
+
+
+def drawn(outline):
+    return regions.describe_drawing([np.concatenate([outline, outline[:1]])])
+
+
+@pytest.fixture(scope="module")
+def photo():
+    return indexed(picture(OUTLINE))
+
+
+def test_stored_lines_lie_on_the_outline(photo):
+    lines = photo.unpacked()
+    ends = lines.ends[lines.strength > 0.5].reshape(-1, 2) * 400
+    distances = np.linalg.norm(ends[:, None] - dense([OUTLINE], 0.5), axis=2).min(axis=1)
+    assert len(ends) > 30
+    assert np.median(distances) < 1
+
+
+def test_clutter_takes_under_30_kb_and_matches_more_by_chance():
+    cluttered, plain = indexed(SQUARES), indexed(picture(ANIMALS["animal-small.jpg"]))
+    summary = summarise(cluttered, KERNELS)
+    assert 20_000 < len(cluttered.lines) + len(summary.table) + summary.regions.nbytes < 28_000
+    assert summary.chance > summarise(plain, KERNELS).chance
+
+
+@given(st.integers(1, 20_000), st.integers(1, 20_000))
+def test_a_photos_copies_lie_apart_on_the_page(width, height):
+    page = np.zeros((edge_table.ROWS, edge_table.COLUMNS), int)
+    places = edge_table.places(width, height)
+    for top, left, rows, columns, _ in places:
+        page[top : top + rows, left : left + columns] += 1
+    assert np.count_nonzero(page) == sum(place.rows * place.columns for place in places)
+    assert places[0].diagonal >= 80
+
+
+def test_the_best_window_is_on_the_object_and_only_it_traces_well(photo, animal):
+    (model,) = sd.Detector(animal).models["object"]
+    found = CoarseScan([model], PLACING_SIZES, KERNELS).windows([summarise(photo, KERNELS).table])
+    _, x, y, size = (column.flat[found.score.argmax()] for column in found)
+    low, high = np.reshape(box(OUTLINE), (2, 2)) / 400
+    assert np.allclose((x, y), (low + high) / 2, atol=0.06)
+    assert size == pytest.approx(np.hypot(*high - low), rel=0.2)
+    best = Window(photo.unpacked(), x, y, size)
+    *wrong, right = trace_windows(
+        model, [best._replace(size=0.2)] * 10 + [best], EFFORTS["balanced"], KERNELS
+    )
+    assert max(wrong) < 0 < right
+
+
+@pytest.mark.parametrize("name", ["animal-large.jpg", "animal-small.jpg"])
+def test_the_first_region_is_the_object_wherever_it_lies(name):
+    found = summarise(indexed(picture(ANIMALS[name])), KERNELS).regions[:1]
+    assert np.exp(found["size"]) == pytest.approx(np.hypot(*np.ptp(ANIMALS[name], axis=0)) / 400, abs=0.06)
+    squat, other = (regions.descriptors(drawn(each))[0] for each in (ANIMAL * (1, 0.6), BRACKET))
+    assert regions.descriptors(found) @ squat > regions.descriptors(found) @ other + 0.2
+
+
+def test_a_mirrored_descriptor_is_that_of_the_mirrored_drawing():
+    own, flipped = (regions.descriptors(drawn(ANIMAL * (side, 1))) for side in (1, -1))
+    assert (regions.mirrored(own) * flipped).sum() > 0.98 > 0.8 > (own * flipped).sum()
+
+
+def test_photos_that_look_alike_outrank_a_lone_one_that_scores_higher():
+    rng = np.random.default_rng(0)
+    embeddings = np.eye(20).repeat(10, axis=0) + rng.normal(0, 0.01, (200, 20))
+    relevance = np.zeros(200)
+    relevance[:9], relevance[100] = 2, 3
+    smoothed = ranking.Neighbourhood(relevance, None, embeddings).smoothed(relevance)
+    assert set(ranking.best_first(smoothed, 10)) == set(range(10))
+
+
+def test_the_matcher_overrules_the_other_cues_only_when_it_is_sure():
+    assert ranking.sure_bonus(np.array([1.0, -1, -2, -2, -3])).max() < 0.1
+    assert ranking.sure_bonus(np.array([4.0, 3, 3, 2, 2, -1]))[:5].min() > 20
