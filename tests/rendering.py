@@ -82,3 +82,29 @@ def box_of(polygon):
 
 def angle_error(angle, truth):
     return abs((angle - truth + 180) % 360 - 180)
+
+
+def through(homography, points):
+    return cv2.perspectiveTransform(np.asarray(points, float)[None], homography)[0]
+
+
+def reshot(photo, rng, angle, tilt=0.0, noise=3.0):
+    """The photo turned, leant by `tilt` degrees, unevenly relit and noisy; and the homography to that shot."""
+    height, width = photo.shape[:2]
+    turn, lean, axis = np.radians([angle, tilt, rng.uniform(0, 360)])
+    spin = cv2.Rodrigues(np.array([0, 0, -turn]))[0]
+    rotation = cv2.Rodrigues(lean * np.array([np.cos(axis), np.sin(axis), 0]))[0] @ spin
+    distance = 2.5 * np.hypot(width, height)  # The middle keeps its scale.
+    camera = np.c_[rotation[:, :2], (0, 0, distance)] / [[1], [1], [distance]]
+    homography = camera @ [[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, 1]]
+    corners = through(homography, [(0, 0), (width, 0), (0, height), (width, height)])
+    x, y = rng.uniform(10, 11, 2) - corners.min(axis=0)
+    homography = [[1, 0, x], [0, 1, y], [0, 0, 1]] @ homography
+    size = np.ceil(np.ptp(corners, axis=0) + 22).astype(int)
+    half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # OpenCV counts from the centres of pixels.
+    ground = np.median(photo[:, [0, -1]], axis=(0, 1)).tolist()
+    shot = cv2.warpPerspective(photo, np.linalg.inv(half) @ homography @ half, size, borderValue=ground)
+    shot = np.atleast_3d(shot.astype(np.float32))
+    shot *= np.linspace(*rng.permutation([0.65, 1.15]), size[0], dtype=np.float32)[:, None]
+    shot += 10 + noise * rng.standard_normal(shot.shape, np.float32)
+    return shot.round().clip(0, 255).astype(np.uint8).reshape(*size[::-1], *photo.shape[2:]), homography

@@ -28,4 +28,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_match(module);
     bindings::bind_trace(module);
     bindings::bind_kernels(module);
+    bindings::bind_exact(module);
 }

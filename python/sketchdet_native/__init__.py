@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from . import kernels
     from .detect.detector import Detector
     from .detect.draw import draw
-    from .detect.results import DetectedPart, Detection, Detections, Pose
+    from .detect.results import DetectedPart, Detection, Detections, Difference, Pose
     from .detect.scene import Scene
     from .errors import InputError, LimitError, OptionError
     from .index import Index
@@ -24,6 +24,7 @@ __all__ = [
     "Detection",
     "Detections",
     "Detector",
+    "Difference",
     "Drawing",
     "Index",
     "InkModel",
@@ -50,7 +51,7 @@ _HOMES = {
     "index": ["Index"],
     "ink": ["InkModel", "InkRecognizer"],
     "detect.draw": ["draw"],
-    "detect.results": ["DetectedPart", "Detection", "Detections", "Pose"],
+    "detect.results": ["DetectedPart", "Detection", "Detections", "Difference", "Pose"],
     "detect.scene": ["Scene"],
     "sketch": ["Contour", "Sketch", "decompose"],
     "io.vector": ["iter_drawings", "read_drawings"],

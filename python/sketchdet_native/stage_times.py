@@ -21,6 +21,13 @@ STAGE_OF_KERNEL = {
     "fit": "trace",
     "suppress": "suppress",
     "refine_poses": "refine",
+    "make_pyramid": "resize",
+    "make_responses": "evidence",
+    "scan_responses": "propose",
+    "fit_edges": "refine",
+    "measure_edges": "refine",
+    "find_clutter": "refine",
+    "compete": "suppress",
 }
 STAGES = (*dict.fromkeys(STAGE_OF_KERNEL.values()), "python")
 # The classes whose methods are stages. Their constructors build the detector, and are not part of a call.

@@ -7,7 +7,7 @@ from PIL import Image
 
 from sketchdet_native import Detector
 from sketchdet_native.cli import main
-from sketchdet_native.sketch import Sketch, as_sketch
+from sketchdet_native.sketch import Sketch
 from sketchdet_native.sketch.decomposition.diagram import COLOURS
 from tests.sketch.figures import ANIMAL, MUG, filled, painted, stroked, turned
 
@@ -43,7 +43,7 @@ def test_parts_as_json_writes_no_picture(folder):
 def test_a_model_keeps_its_sketch_and_options():
     assert run("model mug.png -o a.sketchdet --rigid --origin 190 150").exit_code == 0
     detector = Detector.load("a.sketchdet")
-    assert detector.sketches == {"mug": (as_sketch("mug.png").with_origin(190, 150),)}
+    assert detector.sketches == {"mug": (as_example("mug.png").with_origin(190, 150),)}
     assert detector.rigid
 
 
@@ -73,7 +73,7 @@ def test_a_model_from_the_typical_drawing(folder):
         ("model -o a", 2, "either SKETCH"),
         ("model mug.png -o mug.png", 2, "one of the inputs"),
         ("model mug.png --mask mask.png -o a", 2, "go with --example"),
-        ("model --example photo.png -o a", 2, "either --mask or --box"),
+        ("model --example photo.png --mask mask.png --box 1 1 50 50 -o a", 2, "either --mask or --box"),
     ],
 )
 def test_a_wrong_call_gets_one_line(line, status, cause):

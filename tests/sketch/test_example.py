@@ -47,7 +47,6 @@ def test_a_mask_stands_where_the_photo_shows_no_edge():
 @pytest.mark.parametrize(
     ("where", "error", "cause"),
     [
-        ({}, OptionError, "either a mask or a box"),
         ({"mask": MASK, "box": (0, 0, 9, 9)}, OptionError, "either a mask or a box"),
         ({"mask": MASK[1:]}, InputError, "300x299"),
         ({"mask": MASK & False}, InputError, "blank"),
@@ -55,7 +54,6 @@ def test_a_mask_stands_where_the_photo_shows_no_edge():
         ({"box": (200, 200, 100, 100)}, OptionError, "box"),
         ({"box": (400, 0, 500, 100)}, OptionError, "300x300"),
         ({"box": (1, 2, 3)}, OptionError, "four numbers"),
-        ({"box": (5, 5, 60, 50)}, InputError, "stands out"),
     ],
 )
 def test_a_wrong_place_is_refused(where, error, cause):

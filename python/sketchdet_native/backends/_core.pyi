@@ -4,16 +4,21 @@ Pictures are (h, w, 4) bytes. Poses and maps are 2x3 matrices. Arrays are conver
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..arrays import Bytes, Floats, Ints
+from ..arrays import Bytes, Flags, Floats, Ints
 from .structs import (
     AreaPeaks,
+    Clutter,
+    EdgeFits,
     Fits,
     LayerRecipe,
     OutlineTable,
     PartTable,
+    Peaks,
+    Profiles,
     Region,
     Scans,
     Starts,
@@ -140,3 +145,58 @@ class DistanceTensor:
 class RangeTree:
     def __init__(self, points: ArrayLike, /) -> None: ...
     def query(self, box: ArrayLike, /) -> Ints: ...
+
+# The exact matcher. Its tables and options are those of detect/exact/tables.py and settings.py.
+class Pyramid: ...
+class Responses: ...
+
+class EdgeModel:
+    def __init__(self, resolutions: Sequence[Any], diagonal: float, /) -> None: ...
+
+def make_pyramid(photo: Bytes, colour: bool, threads: int, /) -> Pyramid: ...
+def make_responses(
+    pyramid: Pyramid, level: int, cell_px: int, polar: bool, margin: int, options: Any, threads: int, /
+) -> Responses: ...
+def scan_responses(
+    responses: Responses,
+    features: Floats,
+    variants: Floats,
+    family_ends: ArrayLike,
+    least_score: float,
+    most: int,
+    options: Any,
+    threads: int,
+    /,
+) -> Peaks: ...
+def fit_edges(
+    model: EdgeModel, pyramid: Pyramid, poses: Floats, freedom: Any, options: Any, threads: int, /
+) -> EdgeFits: ...
+def measure_edges(
+    model: EdgeModel,
+    resolution: int,
+    pyramid: Pyramid,
+    level: int,
+    poses: Floats,
+    nearness: float,
+    threads: int,
+    /,
+) -> Profiles: ...
+def find_clutter(
+    model: EdgeModel,
+    resolution: int,
+    pyramid: Pyramid,
+    level: int,
+    poses: Floats,
+    faintest: Floats,
+    threads: int,
+    /,
+) -> Clutter: ...
+def compete(
+    models: tuple[EdgeModel, ...],
+    resolutions: Ints,
+    poses: Floats,
+    seen: Flags,
+    scores: Floats,
+    options: Any,
+    /,
+) -> Ints: ...

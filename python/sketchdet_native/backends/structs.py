@@ -123,3 +123,35 @@ class TensorOptions(NamedTuple):
     step_cost: int  # Of one pixel along x or y.
     turn_cost: int  # Of one orientation bin.
     max_cost: int  # Distances are cut off here.
+
+
+class Peaks(NamedTuple):
+    """Of the exact matcher's scan, best first."""
+
+    cells: Ints  # (n, 2), x and y.
+    variants: Ints
+    scores: Floats
+
+
+class EdgeFits(NamedTuple):
+    poses: Floats  # (n, 3, 3): an affine map, above the slant and spread of `edge_model.h`.
+    support: Floats
+    levels: Ints
+    complete: Flags
+
+
+class Profiles(NamedTuple):
+    """Each is (pose, point). `cpp/exact/profile.h` explains them."""
+
+    offset: Floats
+    slope: Floats
+    skew: Floats
+    softness: Floats
+    behind: Floats
+    ahead: Floats
+
+
+class Clutter(NamedTuple):
+    unexplained: Floats  # (pose, cell)
+    explained: Floats
+    surrounding: Floats

@@ -36,7 +36,19 @@ OPTIONS = (
         help="Degrees either way; 180 is any angle.",
     ),
     click.option("--mirror", is_flag=True, help="Also find the mirror image."),
-    click.option("--rigid", is_flag=True, help="The object keeps its shape; refine its pose to subpixels."),
+    click.option("--rigid", is_flag=True, help="Match exactly. A picture is then an example of the object."),
+    click.option("--scale", type=NumberOrRange(), help="Pixels per unit of the sketch, in place of --size."),
+    click.option(
+        "--stretch", type=float, default=1.0, help="With --rigid: how much wider or taller it may be."
+    ),
+    click.option(
+        "--tilt", type=float, default=0.0, help="With --rigid: degrees that it may lean from the camera."
+    ),
+    click.option(
+        "--polarity/--no-polarity",
+        default=None,
+        help="With --rigid: whether light and dark must be as in the example.",
+    ),
     click.option(
         "--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="balanced", show_default=True
     ),

@@ -43,7 +43,9 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
 @click.option("--truth", default="truth.json", metavar="FILE", help="The COCO annotations.")
 @click.option("--images", default="images", metavar="DIR", help="The folder of the photos.")
 @click.option("--sketches", default="sketches", metavar="DIR", help="Holds a folder for each category.")
-@click.option("--examples", metavar="DIR", help="Take each sketch as a mask on DIR/<category>.jpg.")
+@click.option(
+    "--examples", metavar="DIR", help="Holds <category>.png: a crop, or the photo that a mask fits."
+)
 @click.option("--category", multiple=True, help="Score only this category. Repeatable.")
 @click.option("--fppi", multiple=True, default=FPPI, callback=_check_number, help="Give DR here. Repeatable.")
 @click.option(
@@ -51,7 +53,7 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
     default=0.5,
     type=click.FloatRange(0, 1),
     callback=_check_number,
-    help="Also give DR and FPPI at this score.",
+    help="Also give DR, FPPI and F1 at this score.",
 )
 @click.option(
     "--plot",
@@ -93,6 +95,8 @@ def command(
         return Path(path).absolute() if is_outside and not is_default else suite / path
 
     photos = evaluation.read_suite(".", truth=place(truth), images=place(images))
+    if not examples and not place(sketches).exists() and (suite / "examples").is_dir():
+        examples = "examples"
     named = evaluation.find_sketches(photos, place(sketches), examples=place(examples) if examples else None)
     if unknown := [name for name in category if name not in named]:
         raise click.BadParameter(f"{unknown[0]} is not among {', '.join(named)}", param_hint="--category")
@@ -137,4 +141,8 @@ def _table(figures: dict[str, Any]) -> str:
     rows = [["category", "images", "objects", "sketches", *rates, "AP", "coverage", "precision", at_score]]
     rows += [row(name, each) for name, each in (*figures["categories"].items(), ("mean", figures["mean"]))]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    overall = "F1 {f1:.1%} over all objects: precision {precision:.1%}, recall {recall:.1%}".format(
+        **figures["overall"]
+    )
+    return "\n".join([*lines, overall])

@@ -14,7 +14,7 @@ from ..io.files import open_input
 if TYPE_CHECKING:
     from ..detect.detector import Detector
 
-BY_LABEL = ("size", "rotation", "mirror")
+BY_LABEL = ("size", "rotation", "mirror", "scale", "stretch", "tilt", "polarity")
 SHARED = ("rigid", "effort")
 ZIP_START = b"PK\x03\x04"
 
@@ -49,6 +49,9 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
         for name in SHARED:
             if name not in typed:
                 _agree(shared, name, stored[name], name, path)
+    for name, other in (("size", "scale"), ("scale", "size")):
+        if name in typed:  # Either stands in place of the other.
+            by_label.pop(other, None)
     return Detector(sketches, **{**options, **by_label, **shared}), [path for _, path in files]
 
 

@@ -1,29 +1,30 @@
 """The detector: sketches and options in, detections out."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from ..backends import Kernels, available_cores, load_backend, thread_count
 from ..errors import InputError, OptionError
 from ..io.photo import PhotoSource, read_mask
-from ..sketch import Sketch, SketchSource, as_sketch
+from ..sketch import Sketch, SketchSource, as_example, as_sketch
+from .cancellation import time_limit
 from .effort import EFFORTS
 from .options import (
     DEFAULT_MIN_SCORE,
     DEFAULT_ROTATION,
+    POSE_DEFAULTS,
     ByLabel,
-    Poses,
     Range,
     by_label,
     check_flag,
     check_max_detections,
     check_min_score,
-    check_rotation,
-    check_size,
+    check_timeout,
+    checked_poses,
 )
-from .results import Detections
+from .results import Detection, Detections
 from .scene import Scene, views_of
 from .stages.find import find
 from .template import Model
@@ -34,9 +35,12 @@ if TYPE_CHECKING:
 
 Sketches: TypeAlias = SketchSource | Sequence[SketchSource]
 UNNAMED = "object"
+SELDOM_GIVEN = ("scale", "stretch", "tilt", "polarity")  # `options` leaves them out unless they are.
 
 
-def _labelled(sketches: Sketches | Mapping[str, Sketches]) -> dict[str, tuple[Sketch, ...]]:
+def _labelled(
+    sketches: Sketches | Mapping[str, Sketches], read: Callable[[SketchSource], Sketch]
+) -> dict[str, tuple[Sketch, ...]]:
     if not isinstance(sketches, Mapping):
         first = sketches[0] if isinstance(sketches, list | tuple) and sketches else sketches
         sketches = {Path(first).stem if isinstance(first, str | os.PathLike) else UNNAMED: sketches}
@@ -49,8 +53,20 @@ def _labelled(sketches: Sketches | Mapping[str, Sketches]) -> dict[str, tuple[Sk
             raise OptionError(f"sketches: a label must be text, got {label!r}")
         if not sources:
             raise InputError(f"sketches: there is none for {label!r}")
-        labelled[label] = tuple(map(as_sketch, sources))
+        labelled[label] = tuple(map(read, sources))
     return labelled
+
+
+def _earlier(near: object, labels: Collection[str]) -> list[Detection] | None:
+    if near is None:
+        return None
+    earlier: list[Any] = list(near) if isinstance(near, Iterable) else [near]
+    for each in earlier:
+        if not isinstance(each, Detection):
+            raise OptionError(f"near: expected earlier detections, got {type(each).__name__}")
+        if each.label not in labels:
+            raise OptionError(f"near: there is no label {each.label!r}; the labels are {list(labels)}")
+    return earlier
 
 
 class Detector:
@@ -63,12 +79,17 @@ class Detector:
         from a tenth of the photo's diagonal to the whole frame.
     rotation: plus or minus so many degrees, or (from, to), counter-clockwise. 180 is any angle.
     mirror: also find the left-to-right mirror image.
-    rigid: the object keeps its shape, and its pose is refined to a fraction of a pixel.
+    rigid: match exactly. The object keeps its shape, a picture is taken as an example of it, labels compete,
+        and the pose is refined to a fraction of a pixel.
+    scale: pixels per unit of the sketch, in place of `size`. One number holds a rigid object's scale fixed.
+    stretch: how much wider or taller than its sketch a rigid object may be: 1.3 is 1/1.3 to 1.3.
+    tilt: the degrees by which a flat, rigid object may lean from the camera.
+    polarity: whether light and dark must be as in the example. By default, what suits it.
     effort: "fast", "balanced" or "thorough".
     threads: per call; by default the available cores, up to 8. Results do not depend on it.
     backend: "native", or "python" for the NumPy kernels.
 
-    `size`, `rotation` and `mirror` also take a dict by label.
+    All but `rigid`, `effort`, `threads` and `backend` also take a dict by label.
     """
 
     def __init__(
@@ -79,6 +100,10 @@ class Detector:
         rotation: ByLabel[Range] = DEFAULT_ROTATION,
         mirror: ByLabel[bool] = False,
         rigid: bool = False,
+        scale: ByLabel[Range | None] = None,
+        stretch: ByLabel[float] = 1,
+        tilt: ByLabel[float] = 0,
+        polarity: ByLabel[bool | None] = None,
         effort: str = "balanced",
         threads: int | None = None,
         backend: str = "native",
@@ -91,26 +116,63 @@ class Detector:
             thread_count(threads),
             threads,
         )
-        self.sketches = _labelled(sketches)
-        sizes = by_label("size", size, self.sketches, None)
-        rotations: dict[str, Range] = by_label("rotation", rotation, self.sketches, DEFAULT_ROTATION)
-        mirrors = by_label("mirror", mirror, self.sketches, False)
+        self.sketches = _labelled(sketches, as_example if self.rigid else as_sketch)
+        given = {
+            "size": size,
+            "rotation": rotation,
+            "mirror": mirror,
+            "scale": scale,
+            "stretch": stretch,
+            "tilt": tilt,
+            "polarity": polarity,
+        }
+        spread = {
+            name: by_label(name, given[name], self.sketches, default)
+            for name, default in POSE_DEFAULTS.items()
+        }
         self.poses = {
-            label: Poses(
-                check_size(sizes[label]),
-                check_rotation(rotations[label]),
-                check_flag("mirror", mirrors[label]),
-            )
+            label: checked_poses({name: own[label] for name, own in spread.items()}, self.rigid)
             for label in self.sketches
         }
-        self.models = self._models_on(self.kernels)
+        self._prepare()
 
-    def _models_on(self, kernels: Kernels) -> dict[str, list[Model]]:
+    def _prepare(self) -> None:
+        """Makes what a search needs of the sketches."""
         effort = EFFORTS[self.effort]
-        return {
-            label: [Model(sketch, self.poses[label], self.rigid, effort, kernels) for sketch in own]
+        if not self.rigid:
+            self._models = {
+                label: [
+                    Model(
+                        sketch,
+                        self.poses[label].sized(max(each.diagonal for each in own)),
+                        False,
+                        effort,
+                        self.kernels,
+                    )
+                    for sketch in own
+                ]
+                for label, own in self.sketches.items()
+            }
+            return
+        from .exact.teach import Taught
+
+        self._taught = {
+            label: [
+                Taught(sketch, self.poses[label], self.backend, own[:k] + own[k + 1 :], self.kernels)
+                for k, sketch in enumerate(own)
+            ]
             for label, own in self.sketches.items()
         }
+        for label, taught in self._taught.items():
+            for each in taught:
+                each.check(label)
+
+    @property
+    def models(self) -> dict[str, list[Model]]:
+        """By label, for the search on learned boundaries."""
+        if not self.rigid:
+            return self._models
+        return {label: [each.learned(self.effort) for each in own] for label, own in self._taught.items()}
 
     def _changed(self, **fields: object) -> Self:
         twin = object.__new__(type(self))
@@ -119,7 +181,9 @@ class Detector:
 
     def with_kernels(self, kernels: Kernels) -> Self:
         """A twin that runs on these kernels, such as a proxy that times them."""
-        return self._changed(kernels=kernels, models=self._models_on(kernels))
+        twin = self._changed(kernels=kernels)
+        twin._prepare()
+        return twin
 
     def with_threads(self, threads: int) -> Self:
         """A twin that shares the models, and uses so many threads in a call."""
@@ -138,9 +202,11 @@ class Detector:
     def options(self) -> dict[str, Any]:
         """What decides the results, as keyword arguments of `Detector`."""
         poses = {
-            name: {label: getattr(own, name) for label, own in self.poses.items()}
-            for name in ("size", "rotation", "mirror")
+            name: {label: getattr(own, name) for label, own in self.poses.items()} for name in POSE_DEFAULTS
         }
+        for name in SELDOM_GIVEN:
+            if all(value == POSE_DEFAULTS[name] for value in poses[name].values()):
+                del poses[name]
         return {**poses, "rigid": self.rigid, "effort": self.effort}
 
     def detect(
@@ -151,19 +217,41 @@ class Detector:
         max_detections: int | None = None,
         mask: PhotoSource | None = None,
         edges: PhotoSource | None = None,
+        near: Iterable[Detection] | Detection | None = None,
+        timeout: float | None = None,
     ) -> Detections:
         """The objects in a path, an array (RGB, BGR or grey), a PIL image or a `Scene`, best first.
 
         min_score: from 0 to 1, or a dict by label. Raising it only removes detections.
         mask: of the photo's size; says where a sketch's origin may lie.
         edges: your own edge map, of the photo's size, in place of the boundary network.
+        near: earlier detections, such as the last frame's. Only their surroundings are searched.
+        timeout: the seconds after which the call ends with a `TimeoutError`.
         """
         scores = by_label("min_score", min_score, self.sketches, DEFAULT_MIN_SCORE)
         scores = {label: check_min_score(score) for label, score in scores.items()}
         most = check_max_detections(max_detections)
-        views = views_of(image, edges)
-        allowed = None if mask is None else read_mask(mask, views.pixels.shape)
-        found = find(views, self.models, scores, allowed, EFFORTS[self.effort], self.kernels, self.threads)
+        earlier = _earlier(near, self.sketches)
+        with time_limit(check_timeout(timeout)):
+            views = views_of(image, edges)
+            allowed = None if mask is None else read_mask(mask, views.pixels.shape)
+            if self.rigid:
+                from .exact.find import find_exact
+
+                found = find_exact(
+                    views, self._taught, scores, allowed, self.effort, self.kernels, self.threads, earlier
+                )
+            else:
+                found = find(
+                    views,
+                    self._models,
+                    scores,
+                    allowed,
+                    EFFORTS[self.effort],
+                    self.kernels,
+                    self.threads,
+                    earlier,
+                )
         return Detections(found[:most], (views.width, views.height), self.labels)
 
     def detect_many(

@@ -1,5 +1,9 @@
-"""A detector's file. It holds the sketches and options alone, so it outlives changes to the matcher."""
+"""A detector's file. It holds what the user gave, so it outlives changes to the matcher.
 
+An option that is left out has its default. Format 1 is format 2 without examples.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,52 +13,86 @@ from ..errors import InputError
 from ..io import storage
 from ..io.files import FilePath
 from ..sketch import Contour, Sketch
+from ..sketch.example.example import KINDS, Example
 from .effort import EFFORTS
-from .options import check_flag, check_rotation, check_size
+from .options import POSE_DEFAULTS, check_flag, checked_poses
 
-KIND, VERSION = "detector", 1
+KIND, VERSION = "detector", 2
 SUFFIX = ".sketchdet"
 
 
 def save_detector(
     path: FilePath, sketches: Mapping[str, Sequence[Sketch]], options: Mapping[str, Any]
 ) -> None:
-    entries = [
-        {
-            "label": label,
-            "origin": sketch.origin,
-            "contours": [[len(c.points), c.closed] for c in sketch.contours],
-        }
-        for label, own in sketches.items()
-        for sketch in own
-    ]
-    points = np.concatenate(
-        [c.points for own in sketches.values() for sketch in own for c in sketch.contours]
+    listed = [(label, sketch) for label, own in sketches.items() for sketch in own]
+    arrays = {"points": np.concatenate([c.points for _, sketch in listed for c in sketch.contours])}
+    entries: list[dict[str, Any]] = []
+    for number, (label, sketch) in enumerate(listed):
+        entries.append(
+            {
+                "label": label,
+                "origin": sketch.origin,
+                "contours": [[len(c.points), c.closed] for c in sketch.contours],
+            }
+        )
+        if example := sketch.example:
+            entries[-1]["example"] = {
+                "corner": example.corner,
+                "unit": example.unit,
+                "kind": example.kind,
+                "others": len(example.others),
+            }
+            pictures = {"pixels": example.pixels, "mask": example.mask, "ignore": example.ignore}
+            pictures |= {f"other{k}": pixels for k, pixels in enumerate(example.others)}
+            arrays |= {f"{name}_{number}": array for name, array in pictures.items() if array is not None}
+    storage.save(path, KIND, VERSION, {"sketches": entries, "options": options}, arrays)
+
+
+def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -> Example:
+    pixels, mask, ignore = (
+        arrays[f"pixels_{number}"],
+        arrays.get(f"mask_{number}"),
+        arrays.get(f"ignore_{number}"),
     )
-    storage.save(path, KIND, VERSION, {"sketches": entries, "options": options}, {"points": points})
+    others = tuple(arrays[f"other{k}_{number}"] for k in range(entry["others"]))
+    x, y, unit = map(float, (*entry["corner"], entry["unit"]))
+    if (
+        any(
+            a.dtype != np.uint8 or not a.size or a.ndim < 2 or a.shape[2:] not in ((), (3,))
+            for a in (pixels, *others)
+        )
+        or any(a is not None and (a.dtype != bool or a.shape != pixels.shape[:2]) for a in (mask, ignore))
+        or not (math.isfinite(x + y) and 1e-18 < unit < 1e18 and entry["kind"] in KINDS)
+    ):
+        raise ValueError("an example is malformed")
+    return Example(pixels, (x, y), unit, mask, ignore, entry["kind"], others)
 
 
 def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, Any]]:
     _, meta, arrays = storage.load(path, KIND, VERSION)
     try:
         sketches: dict[str, list[Sketch]] = {}
-        points, stored = arrays["points"], meta["options"]
-        for entry in meta["sketches"]:
+        points, stored = arrays["points"], dict(meta["options"])
+        for number, entry in enumerate(meta["sketches"]):
             contours = []
             for count, closed in entry["contours"]:
                 if not 0 < count <= len(points):
                     raise ValueError("points are missing")
                 contours.append(Contour(points[:count], check_flag("closed", closed)))
                 points = points[count:]
-            sketches.setdefault(str(entry["label"]), []).append(Sketch(contours, entry["origin"]))
+            example = _example(entry["example"], arrays, number) if "example" in entry else None
+            sketches.setdefault(str(entry["label"]), []).append(Sketch(contours, entry["origin"], example))
         if not sketches or len(points) or stored["effort"] not in EFFORTS:
             raise ValueError("its contents do not add up")
-        return sketches, {
-            "size": {label: check_size(stored["size"][label]) for label in sketches},
-            "rotation": {label: check_rotation(stored["rotation"][label]) for label in sketches},
-            "mirror": {label: check_flag("mirror", stored["mirror"][label]) for label in sketches},
-            "rigid": check_flag("rigid", stored["rigid"]),
-            "effort": stored["effort"],
+        stored = {name: dict.fromkeys(sketches, default) for name, default in POSE_DEFAULTS.items()} | stored
+        rigid = check_flag("rigid", stored["rigid"])
+        poses = {
+            label: checked_poses({name: stored[name][label] for name in POSE_DEFAULTS}, rigid)
+            for label in sketches
         }
-    except (KeyError, TypeError, ValueError) as error:
+        by_label = {
+            name: {label: getattr(own, name) for label, own in poses.items()} for name in POSE_DEFAULTS
+        }
+        return sketches, {**by_label, "rigid": rigid, "effort": stored["effort"]}
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: is a damaged detector file ({error!s:.80})") from error

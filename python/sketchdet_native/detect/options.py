@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,16 @@ Range: TypeAlias = float | Sequence[float]
 DEFAULT_ROTATION = 15.0
 DEFAULT_MIN_SCORE = 0.5
 SMALLEST_SIZE_PX = 20.0
+MOST_STRETCH, MOST_TILT = 4.0, 60.0
+POSE_DEFAULTS: dict[str, Any] = {
+    "size": None,
+    "rotation": DEFAULT_ROTATION,
+    "mirror": False,
+    "scale": None,
+    "stretch": 1.0,
+    "tilt": 0.0,
+    "polarity": None,
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,17 @@ class Poses:
     size: tuple[float, float] | None
     rotation: tuple[float, float]
     mirror: bool
+    scale: tuple[float, float] | None = None
+    stretch: float = 1
+    tilt: float = 0
+    polarity: bool | None = None
+
+    def sized(self, diagonal: float) -> "Poses":
+        """With any `scale` given as the `size` of a sketch of this diagonal."""
+        if self.scale is None:
+            return self
+        least, greatest = (max(scale * diagonal, SMALLEST_SIZE_PX) for scale in self.scale)
+        return replace(self, size=(least, greatest))
 
 
 def by_label(name: str, option: ByLabel[Value], labels: Collection[str], default: Value) -> dict[str, Value]:
@@ -70,6 +91,46 @@ def check_rotation(rotation: Range) -> tuple[float, float]:
     return (-180.0, 180.0) if end - start >= 360 else (start, end)
 
 
+def _check_scale(scale: Range | None) -> tuple[float, float] | None:
+    if scale is None:
+        return None
+    least, greatest = _ordered_pair("scale", (scale, scale) if _is_number(scale) else scale)
+    if not 0 < least < math.inf:
+        raise OptionError(f"scale: is in pixels per unit of the sketch, above 0; got {least:g}")
+    return least, min(greatest, least * 1e9)
+
+
+def _check_within(name: str, value: float, least: float, most: float) -> float:
+    if not _is_number(value) or not least <= value <= most:
+        raise OptionError(f"{name}: expected a number from {least:g} to {most:g}, got {value!r}")
+    return float(value)
+
+
+def checked_poses(given: Mapping[str, Any], rigid: bool) -> Poses:
+    """From one label's value for each of `POSE_DEFAULTS`."""
+    poses = Poses(
+        check_size(given["size"]),
+        check_rotation(given["rotation"]),
+        check_flag("mirror", given["mirror"]),
+        _check_scale(given["scale"]),
+        _check_within("stretch", given["stretch"], 1, MOST_STRETCH),
+        _check_within("tilt", given["tilt"], 0, MOST_TILT),
+        None if given["polarity"] is None else check_flag("polarity", given["polarity"]),
+    )
+    if poses.size and poses.scale:
+        raise OptionError("scale: stands in place of size, so give only one of them")
+    for name in () if rigid else ("stretch", "tilt", "polarity"):
+        if getattr(poses, name) != POSE_DEFAULTS[name]:
+            raise OptionError(f"{name}: needs rigid=True (--rigid)")
+    return poses
+
+
+def check_timeout(seconds: float | None) -> float | None:
+    if seconds is not None and (not _is_number(seconds) or seconds < 0):
+        raise OptionError(f"timeout: expected None or seconds from 0 up, got {seconds!r}")
+    return seconds
+
+
 def check_flag(name: str, flag: object) -> bool:
     if not isinstance(flag, bool | np.bool_):
         raise OptionError(f"{name}: expected True or False, got {flag!r}")
@@ -77,9 +138,7 @@ def check_flag(name: str, flag: object) -> bool:
 
 
 def check_min_score(score: float) -> float:
-    if not _is_number(score) or not 0 <= score <= 1:
-        raise OptionError(f"min_score: expected a number from 0 to 1, got {score!r}")
-    return float(score)
+    return _check_within("min_score", score, 0, 1)
 
 
 def check_max_detections(count: int | None) -> int | None:

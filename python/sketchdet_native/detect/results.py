@@ -1,16 +1,21 @@
 """What a detector returns. Coordinates are the photo's pixels, from the corner of its top-left one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, Protocol, TypeAlias, overload
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
+from ..errors import OptionError
 from .export.records import PLACE_DECIMALS, SCORE_DECIMALS, Record, rounded_contours
-from .template.outline import Layout, Outline
+from .template.outline import Layout
+
+Span: TypeAlias = tuple[
+    int, int, bool
+]  # Of a contour among points: its first, its end, and whether it is closed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +23,8 @@ class Pose:
     """Mirrors left to right, scales, turns counter-clockwise by `angle` degrees, and moves to (x, y).
 
     It is the sketch's origin that lands there. `scale` is pixels per unit of the sketch's file, and
-    `matrix` does all of it to the sketch's coordinates.
+    `matrix` does all of it to the sketch's coordinates. `homography`, 3x3, does so under a tilted camera too,
+    where `matrix` is only the nearest affine map.
     """
 
     x: float
@@ -27,6 +33,7 @@ class Pose:
     scale: float
     mirrored: bool
     matrix: Floats
+    homography: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +63,22 @@ class DetectedPart:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """One row of the search's results."""
+@dataclass(frozen=True)
+class Difference:
+    """Where a found object lacks something of its model ("missing"), or has something more ("extra")."""
 
-    layout: Layout
-    pose: Floats
-    part_maps: Floats
-    traced: Floats
-    seen: Flags
+    box: tuple[float, float, float, float]
+    kind: str
+
+    def to_dict(self) -> Record:
+        return {"kind": self.kind, "box": [round(side, PLACE_DECIMALS) for side in self.box]}
+
+
+def through(homography: Floats, points: Floats) -> Floats:
+    """Points, (n, 2), under a 3x3 map."""
+    places = points @ homography[:, :2].T + homography[:, 2]
+    mapped: Floats = places[:, :2] / places[:, 2:]
+    return mapped
 
 
 def _angle(matrix: Floats, mirrored: bool) -> float:
@@ -74,10 +88,10 @@ def _angle(matrix: Floats, mirrored: bool) -> float:
     return math.degrees(math.atan2(xy - sign * yx, yy + sign * xx))
 
 
-def _stretches(outline: Outline, points: Floats, wanted: Flags) -> list[Floats]:
+def stretches(spans: Iterable[Span], points: Floats, wanted: Flags) -> list[Floats]:
     """The unbroken runs of wanted points. A whole closed contour ends on its first point."""
     found = []
-    for first, end, closed in outline.contours:
+    for first, end, closed in spans:
         own, flags = points[first:end], wanted[first:end].tobytes()
         gap = flags.find(0)
         if closed and gap < 0:
@@ -93,6 +107,98 @@ def _stretches(outline: Outline, points: Floats, wanted: Flags) -> list[Floats]:
     return found
 
 
+class Geometry(Protocol):
+    """What a search knows of one object: a `Fit`, or the exact matcher's `ExactFit`."""
+
+    @property
+    def homography(self) -> Floats: ...
+    @property
+    def matrix(self) -> Floats: ...
+    @property
+    def origin(self) -> Floats: ...
+    @property
+    def coverage(self) -> float: ...
+    @property
+    def clutter(self) -> float: ...
+    @property
+    def residual(self) -> float: ...
+    def contours(self, whole: bool) -> list[Floats]: ...
+    def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]: ...
+    def differences(self) -> list[Difference]: ...
+    def scaled(self, factor: float) -> "Geometry": ...
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One row of the results of the search on learned boundaries. Its maps are from the unit frame."""
+
+    layout: Layout
+    pose: Floats
+    part_maps: Floats
+    traced: Floats
+    seen: Flags
+
+    @property
+    def matrix(self) -> Floats:
+        matrix: Floats = self.pose @ self.layout.from_sketch
+        return matrix
+
+    @property
+    def homography(self) -> Floats:
+        return np.vstack([self.matrix, (0, 0, 1)])
+
+    @property
+    def origin(self) -> Floats:
+        return through(np.linalg.inv(self.layout.from_sketch), self.layout.origin[None]).ravel()
+
+    @property
+    def coverage(self) -> float:
+        return float(self.seen.mean())
+
+    @property
+    def clutter(self) -> float:
+        return math.nan
+
+    @property
+    def residual(self) -> float:
+        return float(np.sqrt(np.mean(self._aside[self.seen] ** 2))) if self.seen.any() else math.nan
+
+    @property
+    def _aside(self) -> Floats:
+        """How far each traced point lies from where the pose puts it, across the outline."""
+        outline, pose = self.layout.outline, self.pose
+        expected, normals = outline.points @ pose[:, :2].T + pose[:, 2], outline.normals @ pose[:, :2].T
+        aside: Floats = np.abs(((self.traced - expected) * normals).sum(axis=1)) / np.hypot(*pose[:, 1])
+        return aside
+
+    def contours(self, whole: bool) -> list[Floats]:
+        return stretches(self.layout.outline.contours, self.traced, self.seen | whole)
+
+    def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
+        outline, aside, parts = self.layout.outline, self._aside, []
+        for index, parent in enumerate(self.layout.parents.tolist()):
+            own = outline.part == index
+            seen = own & self.seen
+            matrix = (self.part_maps[index] if own.any() else self.pose) @ self.layout.from_sketch
+            turn = (_angle(matrix, mirrored) - angle + 180) % 360 - 180
+            offset = float(aside[seen].mean()) if seen.any() else math.nan
+            share = float(seen.sum() / max(own.sum(), 1))
+            parts.append(
+                DetectedPart(
+                    parent, matrix, stretches(outline.contours, self.traced, seen), share, turn, offset
+                )
+            )
+        return parts
+
+    def differences(self) -> list[Difference]:
+        raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
+
+    def scaled(self, factor: float) -> "Fit":
+        return replace(
+            self, pose=self.pose * factor, part_maps=self.part_maps * factor, traced=self.traced * factor
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Detection:
     """`box` is (x0, y0, x1, y1) around the whole fitted shape, hidden parts included, within the frame."""
@@ -100,52 +206,55 @@ class Detection:
     label: str
     score: float
     box: tuple[float, float, float, float]
-    _fit: Fit = field(repr=False)
+    _fit: Geometry = field(repr=False)
 
     @cached_property
     def contours(self) -> list[Floats]:
         """The stretches of outline that the photo shows, each an (n, 2) array."""
-        return _stretches(self._fit.layout.outline, self._fit.traced, self._fit.seen)
+        return self._fit.contours(whole=False)
 
     @cached_property
     def outline(self) -> list[Floats]:
         """Every contour of the sketch in full: as traced where it was seen, and as fitted where not."""
-        return _stretches(self._fit.layout.outline, self._fit.traced, np.ones_like(self._fit.seen))
+        return self._fit.contours(whole=True)
 
     @cached_property
     def pose(self) -> Pose:
-        unit, layout = self._fit.pose, self._fit.layout
-        matrix = unit @ layout.from_sketch
+        matrix, homography = self._fit.matrix, self._fit.homography
         determinant = float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
-        x, y = (unit[:, :2] @ layout.origin + unit[:, 2]).tolist()
-        return Pose(
-            x, y, _angle(matrix, determinant < 0), math.sqrt(abs(determinant)), determinant < 0, matrix
-        )
+        ((x, y),) = through(homography, self._fit.origin[None]).tolist()
+        angle, scale = _angle(matrix, determinant < 0), math.sqrt(abs(determinant))
+        return Pose(x, y, angle, scale, determinant < 0, matrix, homography / (homography[2, 2] or 1))
 
     @cached_property
     def parts(self) -> list[DetectedPart]:
         """In the order of `sketchdet parts`; the root is first."""
-        fit, outline = self._fit, self._fit.layout.outline
-        expected = outline.points @ fit.pose[:, :2].T + fit.pose[:, 2]
-        normals = outline.normals @ fit.pose[:, :2].T
-        aside = np.abs(((fit.traced - expected) * normals).sum(axis=1)) / np.hypot(*fit.pose[:, 1])
-        parts = []
-        for index, parent in enumerate(fit.layout.parents.tolist()):
-            own = outline.part == index
-            seen = own & fit.seen
-            matrix = (fit.part_maps[index] if own.any() else fit.pose) @ fit.layout.from_sketch
-            angle = (_angle(matrix, self.pose.mirrored) - self.pose.angle + 180) % 360 - 180
-            offset = float(aside[seen].mean()) if seen.any() else math.nan
-            share = float(seen.sum() / max(own.sum(), 1))
-            parts.append(
-                DetectedPart(parent, matrix, _stretches(outline, fit.traced, seen), share, angle, offset)
-            )
-        return parts
+        return self._fit.parts(self.pose.angle, self.pose.mirrored)
 
-    def to_dict(self, *, parts: bool = False) -> dict[str, Any]:
+    @property
+    def coverage(self) -> float:
+        """The share of the model's edges that the photo shows."""
+        return self._fit.coverage
+
+    @property
+    def clutter(self) -> float:
+        """The share of the edges on the object that its model lacks. NaN unless it was matched exactly."""
+        return self._fit.clutter
+
+    @property
+    def residual(self) -> float:
+        """The root mean square distance, in pixels, from the seen edges to where the pose puts them."""
+        return self._fit.residual
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Where a rigid object differs from its model, the largest first."""
+        return self._fit.differences()
+
+    def to_dict(self, *, parts: bool = False, differences: bool = False) -> dict[str, Any]:
         """In plain lists and numbers, as `sketchdet detect --json` prints it."""
         pose = self.pose
-        record = {
+        record: Record = {
             "label": self.label,
             "score": round(self.score, SCORE_DECIMALS),
             "box": [round(float(side), PLACE_DECIMALS) for side in self.box],
@@ -159,7 +268,18 @@ class Detection:
             },
             "contours": rounded_contours(self.contours),
         }
-        return {**record, "parts": [part.to_dict() for part in self.parts]} if parts else record
+        if pose.homography[2, :2].any():
+            record["pose"]["homography"] = pose.homography.tolist()
+        if not math.isnan(self.clutter):
+            record |= {
+                name: round(getattr(self, name), PLACE_DECIMALS)
+                for name in ("coverage", "clutter", "residual")
+            }
+        if parts:
+            record["parts"] = [part.to_dict() for part in self.parts]
+        if differences:
+            record["differences"] = [each.to_dict() for each in self.differences]
+        return record
 
 
 class Detections(Sequence[Detection]):
@@ -197,13 +317,9 @@ class Detections(Sequence[Detection]):
         """The same objects in a larger or smaller copy of the photo, of this width and height."""
         scale, found = max(image_size) / max(self.image_size), []
         for each in self:
-            fit = each._fit
-            fit = replace(
-                fit, pose=fit.pose * scale, part_maps=fit.part_maps * scale, traced=fit.traced * scale
-            )
             x0, y0, x1, y1 = (side * scale for side in each.box)
             box = (x0, y0, min(x1, image_size[0]), min(y1, image_size[1]))
-            found.append(replace(each, box=box, _fit=fit))
+            found.append(replace(each, box=box, _fit=each._fit.scaled(scale)))
         return Detections(found, image_size, self.known_labels)
 
     def __len__(self) -> int:

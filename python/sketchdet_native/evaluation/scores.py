@@ -109,13 +109,36 @@ def report(
 ) -> dict[str, Any]:
     """The figures of each sketch, their mean for each category, and the mean of those, ready for JSON."""
     categories: dict[str, Any] = {}
-    means = []
+    means, trials = [], list(trials)
     for category, group in by_category(trials).items():
         sketches = {trial.sketch: _figures(trial, fppi, min_score) for trial in group}
         means.append(_mean(list(sketches.values())))
         counts = {"images": group[0].curve.images, "objects": group[0].curve.objects}
         categories[category] = counts | means[-1] | {"sketches": sketches}
-    return {"min_score": min_score, "mean": _mean(means), "categories": categories}
+    return {
+        "min_score": min_score,
+        "mean": _mean(means),
+        "overall": overall(trials, min_score),
+        "categories": categories,
+    }
+
+
+def overall(trials: Iterable[Trial], min_score: float = 0.5) -> dict[str, float]:
+    """Precision, recall and F1 over all objects, as a count of parts or symbols is judged."""
+    hits = false = objects = 0.0
+    for group in by_category(trials).values():
+        curve = group[0].curve
+        rate, fppi = np.mean([trial.curve.at_score(min_score) for trial in group], axis=0).tolist()
+        hits, false, objects = (
+            hits + rate * curve.objects,
+            false + fppi * curve.images,
+            objects + curve.objects,
+        )
+    return {
+        "precision": hits / (hits + false or 1),
+        "recall": hits / objects,
+        "f1": 2 * hits / (hits + false + objects),
+    }
 
 
 def _figures(trial: Trial, fppi: Sequence[float], min_score: float) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..io.files import FilePath, open_input
 from ..io.photo import PHOTO_SUFFIXES, read_photo
 from ..io.vector import VECTOR_SUFFIXES
+from ..sketch import Sketch
 from .scores import Found, Trial
 from .suite import Suite, SuitePhoto
 
@@ -17,9 +18,11 @@ def find_sketches(
 ) -> dict[str, dict[str, Any]]:
     """The sketches in `folder/<category>/`, by category and file name.
 
-    With `examples`, each is taken as the mask of the object in the photo `examples/<category>.*`.
+    With `examples`, each picture among them is the mask of the object in the photo `examples/<category>.*`.
+    For a category with no such mask, that photo is a crop, and so is each one in `examples/<category>/`.
     """
-    folders = {entry.name: entry for entry in _entries(Path(folder)) if entry.is_dir()}
+    entries = [] if examples and not Path(folder).exists() else _entries(Path(folder))
+    folders = {entry.name: entry for entry in entries if entry.is_dir()}
     sketches: dict[str, dict[str, Any]] = {}
     for category in filter(folders.__contains__, suite.categories):
         paths = [
@@ -27,12 +30,19 @@ def find_sketches(
         ]
         if not paths:
             raise InputError(f"{folders[category]}: holds no sketch")
-        sketches[category] = {
-            path.name: path if examples is None else _from_example(Path(examples), category, path)
-            for path in paths
-        }
+        if examples is None:
+            sketches[category] = {path.name: path for path in paths}
+        elif masks := [path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES]:
+            photos = _photos_named(Path(examples), category)
+            if not photos:
+                raise InputError(f"{examples}: has no photo named {category}")
+            sketches[category] = {mask.name: Sketch.from_example(photos[0], mask=mask) for mask in masks}
+    for category in suite.categories if examples else ():
+        if category not in sketches and (crops := _photos_named(Path(examples or ""), category)):
+            sketches[category] = {crop.name: Sketch.from_example(crop) for crop in crops}
     if not sketches:
-        raise InputError(f"{folder}: has no folder named for a category ({', '.join(suite.categories):.200})")
+        lacking = f"{examples}: has no photo" if examples else f"{folder}: has no folder"
+        raise InputError(f"{lacking} named for a category ({', '.join(suite.categories):.200})")
     return sketches
 
 
@@ -43,20 +53,29 @@ def search_suite(
     progress: Callable[[tuple[SuitePhoto, ...]], Iterable[SuitePhoto]] = iter,
     **options: Any,
 ) -> list[Trial]:
-    """Search for each sketch on its own, with the same `Detector` options, preparing each photo once."""
+    """Search for each sketch, with the same `Detector` options, preparing each photo once.
+
+    A sketch is searched for on its own. But with `rigid`, if each category has one and counts in every photo,
+    all are in one detector, so that they compete.
+    """
     from ..detect.detector import Detector
     from ..detect.scene import Scene
 
     for photo in suite.photos:
         open_input(photo.path).close()  # A missing photo should not surface minutes into the run.
+    keys = [(category, name) for category, named in sketches.items() for name in named]
+    together = (
+        options.get("rigid")
+        and len(keys) == len(sketches)
+        and all(p.only_category is None for p in suite.photos)
+    )
     detectors = {
-        (category, name): Detector(sketch, **options)
-        for category, named in sketches.items()
-        for name, sketch in named.items()
+        group: Detector({category: sketches[category][name] for category, name in group}, **options)
+        for group in ([tuple(keys)] if together else [(key,) for key in keys])
     }
-    results: dict[tuple[str, str], dict[SuitePhoto, Found]] = {key: {} for key in detectors}
+    results: dict[tuple[str, str], dict[SuitePhoto, Found]] = {key: {} for key in keys}
     for photo in progress(suite.photos):
-        wanted = [key for key in detectors if photo.counts_for(key[0])]
+        wanted = [group for group in detectors if photo.counts_for(group[0][0])]
         if not wanted:
             continue
         pixels = read_photo(photo.path)
@@ -67,9 +86,11 @@ def search_suite(
                 f"but was annotated at {'x'.join(map(str, photo.size or ()))}"
             )
         scene = Scene(pixels)
-        for key in wanted:
-            found = detectors[key].detect(scene, min_score=0)
-            results[key][photo] = Found(found.boxes, found.scores, [each.contours for each in found])
+        for group in wanted:
+            every = detectors[group].detect(scene, min_score=0)
+            for key in group:
+                found = every[every.labels == key[0]]
+                results[key][photo] = Found(found.boxes, found.scores, [each.contours for each in found])
     return [Trial(category, name, found) for (category, name), found in results.items()]
 
 
@@ -80,10 +101,10 @@ def _entries(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: {error.strerror}") from error
 
 
-def _from_example(examples: Path, category: str, mask: Path) -> Any:
-    from ..sketch import Sketch
-
-    for photo in _entries(examples):
-        if photo.stem == category and photo.suffix.lower() in PHOTO_SUFFIXES:
-            return Sketch.from_example(photo, mask=mask)
-    raise InputError(f"{examples}: has no photo named {category}")
+def _photos_named(examples: Path, category: str) -> list[Path]:
+    entries = _entries(examples)
+    own = [entry for entry in entries if entry.stem == category and not entry.is_dir()]
+    own += [
+        path for entry in entries if entry.name == category and entry.is_dir() for path in _entries(entry)
+    ]
+    return [path for path in own if path.suffix.lower() in PHOTO_SUFFIXES]

@@ -2,6 +2,16 @@
 
 from .contour import Contour
 from .decomposition.part_tree import Part, PartTree, Segment, decompose
-from .sketch import Sketch, SketchSource, as_sketch
+from .sketch import Sketch, SketchSource, as_example, as_sketch
 
-__all__ = ["Contour", "Part", "PartTree", "Segment", "Sketch", "SketchSource", "as_sketch", "decompose"]
+__all__ = [
+    "Contour",
+    "Part",
+    "PartTree",
+    "Segment",
+    "Sketch",
+    "SketchSource",
+    "as_example",
+    "as_sketch",
+    "decompose",
+]

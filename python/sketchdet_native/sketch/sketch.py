@@ -3,9 +3,10 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self, TypeAlias, Union
+from pathlib import Path
+from typing import Any, Self, TypeAlias, Union
 
 from numpy.typing import ArrayLike
 
@@ -14,6 +15,7 @@ from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
 from .contour import Contour
+from .example.example import Example
 from .polyline import bounds
 from .reading.picture import picture_contours
 from .reading.strokes import stroke_contours
@@ -27,13 +29,21 @@ MOST_COMPARED = 300  # of more sketches than this, `typical` compares an even sp
 class Sketch:
     """Clean contours in the units of the file they came from, x right and y down.
 
-    A detection's pose says where `origin` lands. It is the centre of `box` unless given.
+    A detection's pose says where `origin` lands. It is the centre of `box` unless given. `example`
+    holds the pixels that the sketch was taught from, if any, which the exact matcher uses.
     """
 
     contours: tuple[Contour, ...]
     origin: tuple[float, float]
+    example: Example | None
 
-    def __init__(self, contours: Iterable[Contour], origin: tuple[float, float] | None = None) -> None:
+    def __init__(
+        self,
+        contours: Iterable[Contour],
+        origin: tuple[float, float] | None = None,
+        example: Example | None = None,
+    ) -> None:
+        object.__setattr__(self, "example", example)
         object.__setattr__(self, "contours", tuple(contours))
         if not self.contours:
             raise InputError("sketch: is blank, it has no contours")
@@ -61,7 +71,7 @@ class Sketch:
 
     def with_origin(self, x: float, y: float) -> "Sketch":
         """The same contours with a pick point of your own."""
-        return Sketch(self.contours, (x, y))
+        return Sketch(self.contours, (x, y), self.example)
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike] | Drawing) -> Self:
@@ -79,19 +89,37 @@ class Sketch:
 
     @classmethod
     def from_example(
-        cls, photo: PhotoSource, *, mask: PhotoSource | None = None, box: Sequence[float] | None = None
+        cls,
+        photo: PhotoSource | Sequence[PhotoSource],
+        *,
+        mask: PhotoSource | None = None,
+        box: Sequence[float] | None = None,
+        ignore: PhotoSource | None = None,
     ) -> Self:
-        """The outline and the stable inner edges of the object under `mask`, or in `box` (x0, y0, x1, y1)."""
-        from .example.contours import example_contours
-        from .example.foreground import mask_from_box
+        """From a crop, or from what lies under `mask` or in `box` (x0, y0, x1, y1) of a photo.
 
-        if (mask is None) == (box is None):
-            raise OptionError("from_example: give either a mask or a box, to say where the object is")
-        pixels, name = read_photo(photo, name="photo"), source_name(photo, "photo")
+        ignore: a mask of the photo's size, of glare, print or anything else that varies.
+        In a list of photos, the first is the example and the others show what varies among good objects.
+        """
+        from .example import taught
+
+        if mask is not None and box is not None:
+            raise OptionError("from_example: give either a mask or a box, not both")
+        photos: Any = photo if isinstance(photo, list | tuple) and photo else [photo]
+        first, *others = photos
+        pixels, name = read_photo(first, name="photo"), source_name(first, "photo")
+        ignored = None if ignore is None else read_mask(ignore, pixels.shape, name="ignore")
         if box is not None:
-            return cls(example_contours(pixels, mask_from_box(pixels, box, name), name))
-        assert mask is not None
-        return cls(example_contours(pixels, read_mask(mask, pixels.shape), source_name(mask, "mask")))
+            contours, example = taught.from_box(pixels, box, ignored, name)
+        elif mask is not None:
+            contours, example = taught.from_mask(
+                pixels, read_mask(mask, pixels.shape), ignored, source_name(mask, "mask")
+            )
+        else:
+            contours, example = taught.from_crop(pixels, ignored, name)
+        return cls(
+            contours, None, replace(example, others=tuple(read_photo(each, name="photo") for each in others))
+        )
 
     @staticmethod
     def typical(sketches: Iterable[SketchSource]) -> "Sketch":
@@ -130,3 +158,25 @@ def as_sketch(source: SketchSource) -> Sketch:
             )
         return Sketch(stroke_contours(first, str(source)))
     return Sketch.from_picture(source)
+
+
+def as_example(source: SketchSource) -> Sketch:
+    """As `as_sketch`, for the exact matcher: a picture is a crop that shows the object, and an SVG keeps its
+    fills.
+    """
+    if isinstance(source, Sketch | Drawing):
+        return as_sketch(source)
+    from .example import taught
+
+    if isinstance(source, str | os.PathLike) and is_vector_file(source):
+        sketch = as_sketch(source)
+        is_svg = Path(source).suffix.lower() in (".svg", ".svgz")
+        return (
+            Sketch(sketch.contours, None, taught.rendered_fills(source, sketch.contours))
+            if is_svg
+            else sketch
+        )
+    name = source_name(source, "sketch")
+    pixels = read_pixels(source, name=name)
+    contours, example = taught.from_any_picture(read_photo(pixels, name=name), pixels, name)
+    return Sketch(contours, None, example)

@@ -111,7 +111,7 @@ class _Search:
         views = self.views
         sizes = size_range(views.height, views.width, batch.models[0].poses.size)
         for detection in earlier:
-            pose = detection._fit.pose
+            pose = detection.pose.matrix @ np.linalg.inv(batch.models[0].layout.from_sketch)
             if tile := tile_near(views.height, views.width, detection.box, pose, sizes, self.effort):
                 chain = Chain(
                     batch.models,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...errors import InputError, OptionError
+from ...errors import OptionError
 from ..polyline import Flags
 from ..raster import Raster, borders, shrunk, surroundings
 from ..reading.coverage import HALF
@@ -19,9 +19,9 @@ LEAST_SPAN = 0.4  # of each of the box's sides, that the object must reach acros
 SMALLEST_PIECE = 0.06  # of the largest piece's area
 
 
-def mask_from_box(photo: Raster, box: Sequence[float], name: str) -> Flags:
-    """Separates the object in a box from what surrounds the box, by GrabCut."""
-    x0, y0, x1, y1 = _checked_box(box, photo.shape)
+def mask_from_box(photo: Raster, box: tuple[int, int, int, int]) -> Flags | None:
+    """Separates the object in a box from what surrounds the box, by GrabCut. None if nothing stands out."""
+    x0, y0, x1, y1 = box
     diagonal = math.hypot(x1 - x0, y1 - y0)
     shrink = math.ceil(diagonal / CUTTING_DIAGONAL_PX)
     rows, columns = surroundings((x0, y0, x1 - x0, y1 - y0), round(0.15 * diagonal))
@@ -44,14 +44,14 @@ def mask_from_box(photo: Raster, box: Sequence[float], name: str) -> Flags:
         if spanned > OVAL:
             break
     if spanned < LEAST_SPAN:
-        raise InputError(f"{name}: nothing that fills the box stands out from its surroundings; pass a mask")
+        return None
     grown = cv2.resize(found * 255, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_LINEAR) > HALF
     mask = np.zeros(photo.shape[:2], dtype=bool)
     mask[rows, columns][: grown.shape[0], : grown.shape[1]] = grown
     return mask
 
 
-def _checked_box(box: Sequence[float], shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+def checked_box(box: Sequence[float], shape: tuple[int, ...]) -> tuple[int, int, int, int]:
     try:
         x0, y0, x1, y1 = (round(float(value)) for value in box)
     except (TypeError, ValueError, OverflowError) as error:

@@ -1,0 +1,249 @@
+#include "exact/fit.h"
+
+#include <cstring>
+
+#include "base/simd.h"
+#include "exact/profile.h"
+
+namespace sketchdet::exact {
+namespace {
+
+// Each is measured by how many pixels it moves the object's rim.
+enum Parameter : std::uint8_t {
+    shift_x,
+    shift_y,
+    turning,
+    growth,
+    stretching,
+    shear,
+    slant_x,
+    slant_y,
+    spread
+};
+constexpr int parameters = spread + 1;
+using Step = std::array<float, parameters>;
+
+// Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
+constexpr double damping = 0.002;
+// Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
+constexpr float first_cutoff = 4, later_cutoff = 2.5F, least_cutoff = 0.5F;
+constexpr float on_edge = 1; // Steps within which a point supports the fit.
+constexpr float settled_px = 0.15F, finally_settled_px = 0.004F;
+
+// The same order of additions whatever the width of the CPU's vectors.
+float inner_product(const float* a, const float* b, int count) {
+    Vector<float, point_block> sums{}, x, y;
+    for (int k = 0; k < count; k += point_block) {
+        std::memcpy(&x, a + k, sizeof x);
+        std::memcpy(&y, b + k, sizeof y);
+        sums += x * y;
+    }
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+}
+
+struct Agreement {
+    float support = 0, softness = 0, residual = 0;
+};
+
+class Fitter {
+  public:
+    Fitter(const Freedom& freedom, const FitOptions& options, float diagonal)
+        : freedom(freedom), options(options), radius(diagonal / 2) {
+        free = {shift_x, shift_y, turning, spread};
+        if (freedom.least_scale < freedom.greatest_scale) free.push_back(growth);
+        if (freedom.stretch > 1) free.push_back(stretching);
+        if (freedom.tilt) free.insert(free.end(), {shear, slant_x, slant_y});
+    }
+
+    // Improves `pose`, which is in the pixels of level `number`, and says how well it then lies.
+    Agreement settle(const Planes& level, int number, const EdgePoints& points, int count, int rounds,
+                     float cutoff, float settled, Pose& pose) {
+        Agreement agreement;
+        for (int round = 0; round < rounds; ++round) {
+            measure(level, points, count, pose, 0.75F * std::max(cutoff, 1.5F), profiles);
+            const Step step = vectorised([&](auto) {
+                const Step solved = solve(points, count, pose, cutoff);
+                agreement = agreement_after(points, count, solved);
+                return solved;
+            });
+            apply(step, number, pose);
+            float moved = 0;
+            for (const float change : step) moved = std::max(moved, std::abs(change));
+            const bool hopeless = agreement.support < options.least_support * (round == 0 ? 0.6F : 0.8F);
+            if (hopeless || (moved < settled && round > 0)) break;
+            cutoff =
+                std::clamp(5 * agreement.residual + moved, std::max(least_cutoff, 0.4F * cutoff), cutoff);
+        }
+        return agreement;
+    }
+
+  private:
+    // Tukey-weighted least squares for the distances along the normals.
+    Step solve(const EdgePoints& points, int count, const Pose& pose, float cutoff) {
+        columns.resize(static_cast<std::size_t>(parameters + 4) * count);
+        const auto column = [&](int k) { return &columns[static_cast<std::size_t>(k) * count]; };
+        float* __restrict distance = column(parameters);
+        float* __restrict weight = column(parameters + 1);
+        float* __restrict weighted = column(parameters + 2);
+        const float faintest = options.faintest_slope, most_skew = options.most_skew;
+        const Profiles& p = profiles;
+        for (int i = 0; i < count; ++i) {
+            const float near = std::max(1 - square(p.offset[i] / cutoff), 0.F);
+            const float aligned = std::max(1 - square(p.skew[i] / (1.5F * most_skew)), 0.F);
+            const float energy = square(p.slope[i]), noise = square(faintest + 0.15F * points.contrast[i]);
+            weight[i] = near * near * aligned * energy / ((energy + noise) * points.step[i]);
+        }
+        for (int i = 0; i < count; ++i) distance[i] = p.offset[i] * points.step[i];
+        for (const Parameter k : free) derivatives(k, points, count, pose, column(k));
+
+        const int n = static_cast<int>(free.size());
+        std::array<std::array<double, parameters + 1>, parameters> system{};
+        for (int r = 0; r < n; ++r) {
+            const float* own = column(free[r]);
+            for (int i = 0; i < count; ++i) weighted[i] = weight[i] * own[i];
+            for (int c = r; c < n; ++c)
+                system[r][c] = system[c][r] = inner_product(weighted, column(free[c]), count);
+            system[r][n] = inner_product(weighted, distance, count);
+        }
+        const double floor = damping * (system[0][0] + system[1][1]) + 1e-3;
+        for (int r = 0; r < n; ++r) system[r][r] += floor;
+        for (int r = 0; r < n; ++r)
+            for (int other = 0; other < n; ++other) {
+                const double factor = other == r ? 0 : system[other][r] / system[r][r];
+                for (int c = r; c <= n; ++c) system[other][c] -= factor * system[r][c];
+            }
+        Step step{};
+        for (int r = 0; r < n; ++r) step[free[r]] = static_cast<float>(system[r][n] / system[r][r]);
+        return step;
+    }
+
+    // How far each point moves along its normal for a unit of the parameter.
+    void derivatives(Parameter k, const EdgePoints& points, int count, const Pose& pose,
+                     float* __restrict out) {
+        const Affine a = pose.affine;
+        const Point slant = pose.slant;
+        const float per_rim = 1 / (a.scale() * radius), per_radius = 1 / radius;
+        const float *nx = profiles.normal_x.data(), *ny = profiles.normal_y.data();
+        const float *x = points.x.data(), *y = points.y.data();
+        const auto fill = [&](const auto& motion) {
+            for (int i = 0; i < count; ++i) {
+                const Point p = Point{x[i], y[i]} * (1 / std::max(1 + slant.x * x[i] + slant.y * y[i], 0.1F));
+                out[i] = dot({nx[i], ny[i]}, motion(p)) * per_rim;
+            }
+        };
+        switch (k) {
+        case shift_x: std::copy_n(nx, count, out); break;
+        case shift_y: std::copy_n(ny, count, out); break;
+        case spread: std::copy_n(points.polar.data(), count, out); break;
+        case turning: fill([&](Point p) { return perpendicular(a.linear(p)); }); break;
+        case growth: fill([&](Point p) { return a.linear(p); }); break;
+        case stretching: fill([&](Point p) { return a.linear({p.x, -p.y}); }); break;
+        case shear: fill([&](Point p) { return a.linear({p.y, p.x}); }); break;
+        case slant_x: fill([&](Point p) { return a.linear(p) * (-p.x * per_radius); }); break;
+        case slant_y: fill([&](Point p) { return a.linear(p) * (-p.y * per_radius); }); break;
+        }
+    }
+
+    // Of the edges just measured, with the pose as it will be after the step.
+    Agreement agreement_after(const EdgePoints& points, int count, const Step& step) {
+        const auto column = [&](int k) { return &columns[static_cast<std::size_t>(k) * count]; };
+        float* __restrict left = column(parameters);
+        float* __restrict supports = column(parameters + 3);
+        for (const Parameter k : free) {
+            const float* own = column(k);
+            const float change = step[k];
+            for (int i = 0; i < count; ++i) left[i] -= own[i] * change;
+        }
+        const float faintest = options.faintest_slope, most_skew = options.most_skew;
+        const Profiles& p = profiles;
+        for (int i = 0; i < count; ++i) left[i] = std::abs(left[i]) / points.step[i];
+        for (int i = 0; i < count; ++i)
+            supports[i] = static_cast<float>(int{left[i] < on_edge} & int{p.slope[i] > faintest} &
+                                             int{p.skew[i] < most_skew});
+        const float total = inner_product(supports, supports, count), per_point = 1 / std::max(total, 1.F);
+        return {total / static_cast<float>(count),
+                inner_product(supports, p.softness.data(), count) * per_point,
+                inner_product(supports, left, count) * per_point};
+    }
+
+    void apply(const Step& step, int level, Pose& pose) const {
+        const Affine& a = pose.affine;
+        const float scale = a.scale();
+        const auto share = [&](Parameter k) { return std::clamp(step[k] / (scale * radius), -0.3F, 0.3F); };
+        const float aspect = norm({a.xx, a.yx}) / norm({a.xy, a.yy});
+        const float wanted = aspect * (1 + share(stretching)) / (1 - share(stretching));
+        const float wider = std::sqrt(std::clamp(wanted, 1 / freedom.stretch, freedom.stretch) / aspect);
+        const Affine moved = Affine{1, -share(turning), 0, share(turning), 1, 0} *
+                             Affine{a.xx, a.xy, 0, a.yx, a.yy, 0} *
+                             Affine{wider, share(shear), 0, share(shear), 1 / wider, 0};
+        const float grown = std::clamp(scale * (1 + share(growth)), std::ldexp(freedom.least_scale, -level),
+                                       std::ldexp(freedom.greatest_scale, -level));
+        const float k = grown / moved.scale();
+        pose.affine = Affine{k, 0, a.x + step[shift_x], 0, k, a.y + step[shift_y]} * moved;
+        const Point slant = pose.slant + Point{share(slant_x), share(slant_y)} * (1 / radius);
+        // The near rim may be at most twice as large as the middle.
+        pose.slant = slant * std::min(1.F, 0.5F / (norm(slant) * radius + 1e-9F));
+        const float widest = std::min(0.5F + options.spread_share * 2 * radius * scale, 3.F);
+        pose.spread = std::clamp(pose.spread + step[spread], -widest, widest);
+    }
+
+    const Freedom& freedom;
+    const FitOptions& options;
+    float radius;
+    std::vector<Parameter> free;
+    Profiles profiles;
+    std::vector<float> columns;
+};
+
+} // namespace
+
+int model_for(std::span<const EdgeModel> models, const Pose& pose) {
+    const float scale = pose.affine.scale();
+    int index = 0;
+    while (index + 1 < std::ssize(models) && models[index].pixel * scale < std::numbers::sqrt2_v<float> / 2)
+        ++index;
+    return index;
+}
+
+Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagonal, const Pose& start,
+        const Freedom& freedom, const FitOptions& options) {
+    const float scale = start.affine.scale();
+    const auto pixels = [&](float units, int level) { return std::ldexp(units * scale, -level); };
+    int last = 0; // A photo that is finer than what was taught has nothing more to show.
+    while (last + 1 < std::ssize(pyramid) && pixels(models[0].pixel, last) > 2) ++last;
+    int first = last;
+    while (first + 1 < std::ssize(pyramid) && pixels(diagonal, first + 1) >= options.first_diagonal_px)
+        ++first;
+
+    Fitter fitter(freedom, options, diagonal);
+    Fit result{start, 0, first, false};
+    for (int level = first; level >= last; --level) {
+        Pose pose = result.pose.at_level(level);
+        const EdgePoints& points = models[model_for(models, pose)].points;
+        const auto settle = [&](int count, int rounds, float cutoff, float settled) {
+            return fitter.settle(pyramid[level], level, points, std::min(count, points.size()), rounds,
+                                 cutoff, settled, pose);
+        };
+        Agreement agreement =
+            level == first ? settle(options.first_points, options.first_rounds, first_cutoff, settled_px)
+                           : settle(options.middle_points, options.middle_rounds, later_cutoff, settled_px);
+        if (agreement.support < options.least_support) {
+            if (level == first) result = {pose.at_level(-level), agreement.support, level, false};
+            break;
+        }
+        const bool complete = level == last || pose.spread > options.most_spread_px ||
+                              (pixels(diagonal, level) >= options.sharp_diagonal_px &&
+                               agreement.softness > options.most_softness);
+        if (complete) {
+            const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
+            agreement.support =
+                std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support,
+                         options.least_support);
+        }
+        result = {pose.at_level(-level), agreement.support, level, complete};
+        if (complete) break;
+    }
+    return result;
+}
+
+} // namespace sketchdet::exact

@@ -1,0 +1,63 @@
+"""What may hide some of a model: a cover over a region of it or, in line art, ink beside its lines."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Flags, Floats
+from .symmetry import turns
+from .tables import Resolution
+
+CLUTTER_CELLS = 8  # Across a model's map, as in `clutter.h`.
+HIDDEN_SHARES = (0.15, 0.25, 0.32, 0.38, 0.45)
+SIDES, BAR_PLACES, DISCS = 16, (0.35, 0.5, 0.65), 16
+NARROW_GAP = 0.04  # Of the diagonal. A thicker pen may fill a gap like this.
+
+
+class Covers(NamedTuple):
+    """A column for each cover, of what stays in view. The first hides nothing."""
+
+    points: Floats  # (point, cover): weights that add up to 1.
+    cells: Floats  # (clutter cell, cover): 1 / `shares` for those in view, or 0.
+    shares: Floats  # Of the points.
+
+
+def _depths(places: Floats, model: Resolution) -> Floats:
+    """Columns of distances. The places with the least values in one make a half-plane, a bar or a disc."""
+    sides, across = (
+        turns(np.arange(count) * (span / count))[:, 0].T for count, span in ((SIDES, 360), (4, 180))
+    )
+    middles = np.quantile(model.places @ across, BAR_PLACES, axis=0)
+    bars = np.abs((places @ across)[:, None] - middles).reshape(len(places), -1)
+    discs = np.linalg.norm(places[:, None] - model.places[:DISCS], axis=2)
+    return np.concatenate([places @ sides, bars, discs], axis=1)
+
+
+def make_covers(model: Resolution) -> Covers:
+    extent = np.array(model.expected.shape[::-1]) * model.pixel
+    middles = (np.arange(CLUTTER_CELLS) + 0.5) / CLUTTER_CELLS
+    grid = np.stack(np.meshgrid(middles, middles), axis=-1).reshape(-1, 2)
+    points, cells = _depths(model.places, model), _depths(model.corner + grid * extent, model)
+    cuts = np.sort(points, axis=0)[(np.array(HIDDEN_SHARES) * len(points)).astype(int)]
+    # The edge of a cover is clutter, so the cells that it crosses are left out too.
+    margin = extent.mean() / CLUTTER_CELLS / 2
+    in_view = np.c_[np.ones(len(points)), (points[:, None] > cuts).reshape(len(points), -1)].astype(
+        np.float32
+    )
+    clear = np.c_[np.ones(len(cells)), (cells[:, None] > cuts + margin).reshape(len(cells), -1)].astype(
+        np.float32
+    )
+    counts = np.maximum(in_view.sum(axis=0), 1)
+    shares = counts / len(points)
+    return Covers(in_view / counts, clear / shares, shares)
+
+
+def may_touch(model: Resolution, ink: int) -> Flags:
+    """Which points face open paper, or a narrow gap, rather than a hollow of the model."""
+    diagonal = math.hypot(*model.expected.shape) * model.pixel
+    step = max(2 * model.pixel, diagonal / 400)
+    distances = np.arange(model.pixel, diagonal, step)
+    facing = model.explains(model.places + distances[:, None, None] * ink * model.normals, -model.normals)
+    touching: Flags = ~facing.any(axis=0) | (distances[facing.argmax(axis=0)] < NARROW_GAP * diagonal)
+    return touching

@@ -1,0 +1,284 @@
+"""Finds the rigid objects of all labels in a photo, and lets them compete for its edges."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Flags, Floats
+from ...backends import Kernels
+from ..cancellation import within_kernels
+from ..effort import EFFORTS
+from ..results import Detection
+from ..stages.find import find
+from ..stages.mask import on_mask
+from ..stages.views import Views
+from .line_art import ink_of
+from .match import ExactFit, cut_outs
+from .model import ExactModel
+from .poses import homographies_of, mapped, pose_of, scales_of
+from .pyramids import Pyramids
+from .search import SURE, Matches, Search
+from .settings import COMPETE
+from .teach import Reading, Taught
+
+CLAIMED_POINTS = 64
+SCORE_POWER = (
+    0.35  # A fit's merit is the length of edge that it explains, times its coverage, times this of its score.
+)
+PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
+NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
+# Where plain gradients find nothing, an outline is sought on learned boundaries, which see through texture
+# and bear a loose drawing. They cannot tell look-alikes apart, so what they alone find scores at most this.
+LEARNED_SCORE = 0.62
+LEARNED_SHARE = 0.05  # Of the photo's diagonal. Smaller objects would cost them too much.
+
+Window = tuple[int, int, int, int]
+
+
+class _Found(NamedTuple):
+    label: str
+    taught: Taught
+    model: ExactModel
+    matches: Matches
+
+
+def find_exact(
+    views: Views,
+    taught: Mapping[str, Sequence[Taught]],
+    min_scores: Mapping[str, float],
+    mask: Flags | None,
+    effort: str,
+    kernels: Kernels,
+    threads: int,
+    near: Sequence[Detection] | None = None,
+) -> list[Detection]:
+    """Best first. With `near`, each label is searched for only around its own earlier detections."""
+    known_ink = next((d._fit.ink for d in near or () if isinstance(d._fit, ExactFit)), None)
+    call = _Call(
+        views, min_scores, mask, ink_of(views.pixels) if known_ink is None else known_ink, kernels, threads
+    )
+    learned: list[Detection] = []
+    with within_kernels(kernels):
+        if near is None:
+            call.everywhere(taught, effort)
+        else:
+            for earlier in near:
+                for each in taught.get(earlier.label, ()):
+                    call.around(earlier, each)
+    if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
+        learned = call.on_learned_boundaries(taught, effort)
+    return sorted([*call.detections(), *learned], key=lambda detection: -detection.score)
+
+
+class _Call:
+    """One call's work. `found` collects the matches, in the photo's pixels."""
+
+    def __init__(
+        self,
+        views: Views,
+        min_scores: Mapping[str, float],
+        mask: Flags | None,
+        ink: int,
+        kernels: Kernels,
+        threads: int,
+    ) -> None:
+        self.views, self.min_scores, self.mask, self.ink = views, min_scores, mask, ink
+        self.kernels, self.threads = kernels, threads
+        self.diagonal = math.hypot(views.height, views.width)
+        self.found: list[_Found] = []
+        self._pyramids: dict[Window, Pyramids] = {}
+
+    def sure_labels(self) -> set[str]:
+        return {each.label for each in self.found if each.matches.verdicts.scores.max() >= SURE}
+
+    def everywhere(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> None:
+        """A sketch's second reading is tried if its label is not found; in line art, if none is."""
+        if self.mask is not None and not self.mask.any():
+            return
+        for choice in (0, 1):
+            sure = self.sure_labels()
+            for label, own in taught.items():
+                if label in sure or (sure and self.ink):
+                    continue
+                for each in own:
+                    for reading in each.readings(self.ink)[choice : choice + 1]:
+                        self._search(label, each, reading, effort)
+
+    def around(self, earlier: Detection, taught: Taught) -> None:
+        label, kind = earlier.label, earlier._fit.kind if isinstance(earlier._fit, ExactFit) else None
+        readings = taught.readings(self.ink)
+        model, share = next((each for each in readings if each[0].kind == kind), readings[0])
+        pose = pose_of(earlier.pose.homography, model)
+        if not model.poses.tilt:
+            pose[2] = 0
+        corners = mapped(pose[None], model.hull)[0]
+        margin = NEAR_MARGIN * model.diagonal * float(scales_of(pose[None])[0])
+        if window := self._window(corners.min(axis=0) - margin, corners.max(axis=0) + margin):
+            pose[:2, 2] -= window[:2]
+            self._keep(
+                label, taught, (model, share), self._run(label, taught, model, window).near(pose), window
+            )
+            self._pyramids.clear()
+
+    def on_learned_boundaries(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> list[Detection]:
+        """Offers their fits to the exact matcher, and gives those that it does not take up."""
+        outlines = {
+            label: [each for each in own if self._suits_learned(each)] for label, own in taught.items()
+        }
+        models = {label: [each.learned(effort) for each in own] for label, own in outlines.items() if own}
+        if not models:
+            return []
+        least = {label: min(self.min_scores[label], SURE) for label in models}
+        fits = find(self.views, models, least, self.mask, EFFORTS[effort], self.kernels, self.threads)
+        left = []
+        for fit in fits:
+            before = len(self.found)
+            if fit.score >= SURE:
+                for each in outlines[fit.label]:
+                    self.around(fit, each)
+            taken = any(each.matches.verdicts.scores.max() >= SURE for each in self.found[before:])
+            if not taken and fit.score * LEARNED_SCORE >= self.min_scores[fit.label]:
+                left.append(replace(fit, score=fit.score * LEARNED_SCORE))
+        if left:
+            self.found = [
+                each._replace(matches=each.matches.take(each.matches.verdicts.scores >= SURE))
+                for each in self.found
+            ]
+        return left
+
+    def _suits_learned(self, taught: Taught) -> bool:
+        reach = taught.reach(taught.readings(0)[0][0], self.diagonal)
+        return taught.has_outline and (
+            self.views.edges is not None or reach.least_px >= LEARNED_SHARE * self.diagonal
+        )
+
+    def _window(self, low: Floats, high: Floats) -> Window | None:
+        x0, y0 = (max(math.floor(side), 0) for side in low.tolist())
+        x1, y1 = min(math.ceil(high[0]), self.views.width), min(math.ceil(high[1]), self.views.height)
+        return (x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None
+
+    def _run(self, label: str, taught: Taught, model: ExactModel, window: Window) -> Search:
+        if window not in self._pyramids:
+            x0, y0, x1, y1 = window
+            self._pyramids = {window: Pyramids(self.views.pixels[y0:y1, x0:x1], self.kernels, self.threads)}
+        return Search(
+            model,
+            taught.reach(model, self.diagonal),
+            self._pyramids[window],
+            self.ink,
+            self.min_scores[label] < SURE,
+        )
+
+    def _search(self, label: str, taught: Taught, reading: Reading, effort: str) -> None:
+        model, window = reading[0], (0, 0, self.views.width, self.views.height)
+        if self.mask is None:
+            self._keep(
+                label, taught, reading, self._run(label, taught, model, window).everywhere(effort), window
+            )
+            return
+        origin = (np.array([taught.sketch.origin]) - model.centre) / model.unit
+        freedom = taught.reach(model, self.diagonal).freedom
+        margin = (1.2 * model.radius + math.hypot(*origin[0])) * freedom.greatest_scale * freedom.stretch
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
+        window = self._window(np.array([x, y]) - margin, np.array([x + width, y + height]) + margin) or window
+        sums = cv2.integral(np.ascontiguousarray(self.mask[y : y + height, x : x + width]).view(np.uint8))
+
+        def allowed(poses: Floats) -> Flags:
+            places = mapped(poses, origin)[:, 0] + window[:2] - (x, y)
+            error = PEAK_ERROR * (model.diagonal + 2 * math.hypot(*origin[0])) * scales_of(poses)[:, None]
+            (x0, y0), (x1, y1) = (
+                (places + side * error).astype(int).clip(0, (width, height)).T for side in (-1, 1)
+            )
+            on_edge: Flags = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0
+            return on_edge
+
+        self._keep(
+            label,
+            taught,
+            reading,
+            self._run(label, taught, model, window).everywhere(effort, allowed),
+            window,
+        )
+
+    def _keep(
+        self, label: str, taught: Taught, reading: Reading, found: list[Matches], window: Window
+    ) -> None:
+        model, share = reading
+        for matches in found:
+            matches.poses[:, :2, 2] += window[:2]
+            matches.verdicts.scores[:] *= share
+            wanted = matches.verdicts.scores >= min(self.min_scores[label], SURE)
+            if self.mask is not None:
+                origin = (np.array([taught.sketch.origin]) - model.centre) / model.unit
+                wanted &= on_mask(self.mask, mapped(matches.poses, origin)[:, 0])
+            if wanted.any():
+                self.found.append(
+                    _Found(label, taught, model, matches if wanted.all() else matches.take(wanted))
+                )
+
+    def _winners(self) -> Iterator[tuple[_Found, Flags]]:
+        """Sure fits go first, so that doubtful ones never displace them."""
+        found = self.found
+        counts = [len(each.matches.poses) for each in found]
+        won = np.ones(sum(counts), bool)
+        if len(won) > 1:
+            verdicts = [each.matches.verdicts for each in found]
+            scores = np.concatenate([each.scores for each in verdicts])
+            merits = (
+                np.concatenate([each.explained * each.coverage for each in verdicts]) * scores**SCORE_POWER
+            )
+            order = np.argsort(np.where(scores >= SURE, -1 - merits, -scores), kind="stable")
+            owners = np.repeat(np.arange(len(found)), counts)[order].tolist()
+            kept = self.kernels.compete(
+                tuple(found[k].model.edges for k in owners),
+                np.array([found[k].matches.resolution for k in owners]),
+                np.concatenate([each.matches.poses for each in found])[order],
+                np.concatenate([each.seen[:, :CLAIMED_POINTS] for each in verdicts])[order],
+                scores[order],
+                COMPETE,
+            )
+            won[:] = False
+            won[order[kept]] = True
+        for each, count in zip(found, counts, strict=True):
+            yield each, won[:count] & (each.matches.verdicts.scores >= self.min_scores[each.label])
+            won = won[count:]
+
+    def detections(self) -> list[Detection]:
+        won = [
+            each._replace(matches=each.matches.take(flags)) for each, flags in self._winners() if flags.any()
+        ]
+        if not won:
+            return []
+        corners = [mapped(each.matches.poses, each.model.hull) for each in won]
+        boxes = np.concatenate(
+            [np.concatenate([own.min(axis=1), own.max(axis=1)], axis=1) for own in corners]
+        )
+        boxes = np.minimum(np.maximum(boxes, 0), (self.views.width, self.views.height) * 2)
+        rest = zip(boxes.tolist(), cut_outs(self.views.pixels, boxes), strict=True)
+        detections = []
+        for label, taught, model, (index, poses, verdicts) in won:
+            points = model.resolutions[index].places * model.unit + model.centre
+            homographies, pixels_px = homographies_of(poses, model), model.pixels[index] * scales_of(poses)
+            figures = np.stack([*verdicts[:4], pixels_px, poses[:, 2, 2]], axis=1).tolist()
+            for k, (score, coverage, clutter, residual, pixel_px, spread) in enumerate(figures):
+                box, cut_out = next(rest)
+                fit = ExactFit(
+                    taught,
+                    model.kind,
+                    self.ink,
+                    homographies[k],
+                    pixel_px,
+                    spread,
+                    coverage,
+                    clutter,
+                    residual,
+                    points,
+                    verdicts.seen[k],
+                    cut_out,
+                )
+                detections.append(Detection(label, score, tuple(box), fit))
+        return detections

@@ -1,0 +1,131 @@
+"""What a rigid detection knows of itself. The costlier answers are worked out when they are asked for."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats
+from ..effort import EFFORTS
+from ..results import DetectedPart, Detection, Difference, Fit, stretches, through
+from ..stages.find import find
+from ..stages.views import Views
+from .teach import Taught
+
+CUT_OUT_MARGIN, CUT_OUT_MARGIN_PX = 0.15, 6  # Around a box, as a share of its diagonal: room for a bent part.
+
+
+class CutOut(NamedTuple):
+    """A copy of the photo around an object, since the caller's buffer may be filled again."""
+
+    pixels: Bytes
+    corner: tuple[int, int]
+
+
+def cut_outs(pixels: Bytes, boxes: Floats) -> list[CutOut]:
+    margins = CUT_OUT_MARGIN * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[:, None] + CUT_OUT_MARGIN_PX
+    windows = np.maximum(boxes + margins * (-1, -1, 1, 1), 0).astype(int)
+    if (windows[:, 2:] - windows[:, :2]).prod(axis=1).sum() > pixels.shape[0] * pixels.shape[1]:
+        return [CutOut(pixels.copy(), (0, 0))] * len(boxes)
+    return [CutOut(pixels[y0:y1, x0:x1].copy(), (x0, y0)) for x0, y0, x1, y1 in windows.tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class ExactFit:
+    taught: Taught
+    kind: str  # Of the model that found it.
+    ink: int
+    fitted: Floats  # The homography from the sketch to the photo that was searched.
+    pixel_px: float  # The pixels of that photo per pixel of the resolution that judged it.
+    spread: float
+    coverage: float
+    clutter: float
+    residual: float
+    points: Floats  # At which it was judged, in the sketch's coordinates...
+    seen: Flags  # ...and whether each was seen.
+    cut_out: CutOut
+    zoom: float = 1  # From that photo to the one in which it is reported.
+
+    @property
+    def homography(self) -> Floats:
+        homography: Floats = np.diag([self.zoom, self.zoom, 1]) @ self.fitted
+        return homography
+
+    @property
+    def in_cut_out(self) -> Floats:
+        x, y = self.cut_out.corner
+        homography: Floats = np.array([[1, 0, -x], [0, 1, -y], [0, 0, 1]]) @ self.fitted
+        return homography
+
+    @property
+    def origin(self) -> Floats:
+        return np.array(self.taught.sketch.origin)
+
+    @property
+    def matrix(self) -> Floats:
+        homography, points = self.homography, self.points
+        matrix: Floats = homography[:2] / homography[2, 2]
+        if homography[2, :2].any():
+            matrix = np.linalg.lstsq(
+                np.c_[points, np.ones(len(points))], through(homography, points), rcond=None
+            )[0].T
+        return matrix
+
+    def contours(self, whole: bool) -> list[Floats]:
+        points, spans = self.taught.reference.outline
+        seen = np.ones(len(points), bool) if whole else self.seen[self.taught.reference.nearest(self.points)]
+        return stretches(spans, through(self.homography, points), seen)
+
+    def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
+        """A crop is one part.
+
+        An outline's parts are each fitted on the learned boundaries, from this pose.
+        """
+        if self.taught.has_outline and (bent := self._bent):
+            return bent.scaled(self.zoom).parts(angle, mirrored)
+        return [DetectedPart(-1, self.matrix, self.contours(False), self.coverage, 0.0, self.residual)]
+
+    @cached_property
+    def _bent(self) -> Fit | None:
+        model, (x, y) = self.taught.learned("balanced"), self.cut_out.corner
+        shift = np.array([[0, 0, x], [0, 0, y]])
+        pose = replace(self, zoom=1).matrix @ np.linalg.inv(model.layout.from_sketch)
+        points = through(np.r_[pose - shift, [[0, 0, 1]]], model.layout.outline.points)
+        part_maps = np.repeat(pose[None], len(model.layout.parents), axis=0)
+        # As the pose puts them, in case the learned boundaries do not show the object.
+        in_sketch = through(np.linalg.inv(model.layout.from_sketch), model.layout.outline.points)
+        seen = self.seen[np.linalg.norm(in_sketch[:, None] - self.points, axis=2).argmin(axis=1)]
+        rigid = Fit(model.layout, pose, part_maps, points + shift[:, 2], seen)
+        start = Detection(
+            "", 1, (*points.min(axis=0), *points.max(axis=0)), replace(rigid, pose=pose - shift)
+        )
+        size = math.sqrt(abs(np.linalg.det(pose[:, :2])))
+        if min(self.cut_out.pixels.shape[:2]) < 0.2 * size or min(start.box[2:]) <= 0:
+            return rigid
+        found = find(
+            Views(self.cut_out.pixels),
+            {"": [model]},
+            {"": 0},
+            None,
+            EFFORTS["balanced"],
+            self.taught.kernels,
+            1,
+            [start],
+        )
+        for each in found:
+            fit = each._fit
+            if isinstance(fit, Fit) and np.abs(fit.pose + shift - pose).max() < 0.1 * size:
+                return replace(
+                    rigid, part_maps=fit.part_maps + shift, traced=fit.traced + shift[:, 2], seen=fit.seen
+                )
+        return rigid
+
+    def differences(self) -> list[Difference]:
+        shift = np.array(self.cut_out.corner * 2)
+        found = self.taught.reference.differences(self)
+        return [Difference(tuple(((box + shift) * self.zoom).tolist()), kind) for box, kind in found]
+
+    def scaled(self, factor: float) -> "ExactFit":
+        return replace(self, zoom=self.zoom * factor, residual=self.residual * factor)

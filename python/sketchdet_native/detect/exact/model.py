@@ -1,0 +1,203 @@
+"""One appearance of a sketch, ready for the exact matcher's kernels.
+
+Model coordinates are the pixels of its finest picture, counted from the middle of its edges.
+"""
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Floats
+from ...backends import Kernels
+from ...backends.structs import Profiles
+from ...sketch.example.edges import Edges
+from ..options import Poses
+from .appearance import Appearance, Look
+from .covers import make_covers, may_touch
+from .settings import FIT, RESPONSES, SCAN
+from .symmetry import find_symmetry, key_points
+from .tables import GOLDEN, OBJECT, Resolution, bare_points, even_sample, hull_of, point_count, with_map
+
+LARGEST_JUDGED_PX = 1100  # The diagonal beyond which a verdict is made at a coarser level.
+WIDE_MAP_PX = 200  # From this diagonal on, an edge is expected within two pixels of its place, not one.
+SYMMETRY_PX = 400  # The diagonal at which symmetry is sought.
+CELLS_ACROSS = (
+    16,
+    23,
+    32,
+    45,
+    64,
+    90,
+)  # The least that the scan may have along the diagonal, in order of cost.
+CELLS_ACROSS_WIDTH, MOST_FOR_WIDTH = 4.5, 32  # A slender model needs more, to keep some across its width.
+CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
+FEATURES = 64
+MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
+TONE_DIAGONAL_PX, TONE_POINTS = 45, 160
+TONE_SHIFT = 1.5  # A profile gives the tones this many pixels either side of its point.
+
+
+class NoEdgesError(Exception):
+    pass
+
+
+class Tones(NamedTuple):
+    """An example's grey levels on a coarse grid."""
+
+    points: Any
+    pixel: float
+    plane: Floats  # An orthonormal basis of even changes of light across the object.
+    values: Floats  # Of unit length, with no part in `plane`.
+
+
+def upright_at(centre: Floats) -> Floats:
+    """The one pose of a model in its own picture."""
+    return np.array([[[1, 0, centre[0]], [0, 1, centre[1]], [0, 0, 0]]], np.float32)
+
+
+class ExactModel:
+    def __init__(self, appearance: Appearance, poses: Poses, kernels: Kernels) -> None:
+        self.kernels, self.poses, self.colour, self.kind = kernels, poses, appearance.colour, appearance.kind
+        if not appearance.looks:
+            raise NoEdgesError
+        finest = appearance.looks[0]
+        middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights)
+        # A model unit in the sketch's units, and the model's origin in its coordinates.
+        self.unit, self.centre = finest.unit, finest.corner + middle * finest.unit
+        self.hull = hull_of((finest.expected if self.kind == "solid" else finest.edges).places - middle)
+        self.diagonal = max(float(np.hypot(*np.ptp(self.hull, axis=0))), 4)
+        self.radius = max(float(np.hypot(*self.hull.T).max()), 2)
+
+        shown = kernels.make_pyramid(finest.picture, self.colour, 1)
+        pyramids = [
+            shown if look.picture is finest.picture else kernels.make_pyramid(look.picture, self.colour, 1)
+            for look in appearance.looks
+        ]
+        taught = [
+            (look, pyramid, own)
+            for look, pyramid in zip(appearance.looks, pyramids, strict=True)
+            if (own := self._resolution(look, pyramid))
+        ]
+        if not taught:
+            raise NoEdgesError
+        self.resolutions = [own for _, _, own in taught]
+        self.pixels = np.array([own.pixel for own in self.resolutions])
+        # Of the edges, in model units.
+        self.lengths = [float(look.edges.weights.sum()) * own.pixel for look, _, own in taught]
+        self.edges = kernels.EdgeModel(self.resolutions, self.diagonal)
+        self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
+        self.cell, self.own_response = self._cell(taught)
+        finer = self.diagonal / self.cell / CELLS_ACROSS[0]
+        self.fit_options = replace(FIT, first_diagonal_px=FIT.first_diagonal_px * finer)
+        look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
+        self.tones = self._tones(look, pyramid) if self.kind == "shown" and appearance.toned else None
+
+        coarse = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
+        self.symmetry = find_symmetry(coarse, poses.mirror, poses.stretch > 1)
+        # Tables that only some resolutions need, made on first use.
+        self.keys = cache(self._keys)
+        self.covers = cache(lambda index: make_covers(self.resolutions[index]))
+        self.may_touch = cache(lambda index, ink: may_touch(self.resolutions[index], ink))
+
+    def resolution_for(self, scale: float) -> int:
+        """The one whose pixels are nearest to those of a level in which a model unit spans `scale`."""
+        return min(int(self.pixels.searchsorted(math.sqrt(0.5) / scale)), len(self.pixels) - 1)
+
+    def features(self, index: int) -> Floats:
+        own = self.resolutions[index]
+        return np.stack([column[:FEATURES] for column in (own.x, own.y, own.normal_x, own.normal_y)], axis=1)
+
+    def _keys(self, index: int) -> Any:
+        """The points that tell symmetric poses apart, or None if they are equivalent."""
+        own = self.resolutions[index]
+        keys = key_points(own, self.symmetry)
+        return self.kernels.EdgeModel([own.take(keys)], self.diagonal) if len(keys) else None
+
+    def _measured(self, edges: Edges, look: Look, pyramid: Any) -> tuple[Resolution, Profiles]:
+        centre = (self.centre - look.corner) / look.unit
+        points = bare_points(edges, look.level, centre)
+        model = self.kernels.EdgeModel([points], 1)
+        return points, self.kernels.measure_edges(model, 0, pyramid, look.level, upright_at(centre), 1.0, 1)
+
+    def _resolution(self, look: Look, pyramid: Any) -> Resolution | None:
+        """Each point is put where the kernels find it in its own picture, so that their bias cancels."""
+        centre, edges = (self.centre - look.corner) / look.unit, look.edges
+        _, found = self._measured(edges, look, pyramid)
+        offset, slope, skew = (
+            each[0, : len(edges.places)] for each in (found.offset, found.slope, found.skew)
+        )
+        clear = (slope > FIT.faintest_slope) & (skew < 0.75 * FIT.most_skew)
+        if self.kind == "solid":
+            offset = np.where(
+                clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0
+            )
+            clear, slope = clear | (slope == 0), 0 * slope  # An open stroke is not in the picture.
+        else:
+            clear &= np.abs(offset) < 1
+        if not clear.any():
+            return None
+        edges = edges._replace(
+            places=edges.places + edges.normals * (offset * 2.0**edges.levels)[:, None]
+        ).take(clear)
+        chosen = even_sample(edges, look.level, point_count(edges))
+        points = replace(bare_points(edges.take(chosen), look.level, centre), contrast=slope[clear][chosen])
+        ratio = look.unit / self.unit
+        diagonal_px = self.diagonal / ratio / 2**look.level
+        if diagonal_px <= LARGEST_JUDGED_PX * 1.5:
+            points = with_map(
+                points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX)
+            )
+        return replace(
+            points,
+            pixel=points.pixel * ratio,
+            x=points.x * ratio,
+            y=points.y * ratio,
+            corner=points.corner * ratio,
+        )
+
+    def _tones(self, look: Look, pyramid: Any) -> Tones | None:
+        rows, columns = np.nonzero(cv2.erode((look.zone == OBJECT).view(np.uint8), np.ones((1, 3), np.uint8)))
+        if len(rows) < FEATURES:
+            return None
+        chosen = (np.arange(TONE_POINTS) * GOLDEN % 1 * len(rows)).astype(int)
+        places, ones = (np.c_[columns, rows][chosen] + 0.5) * 2**look.level, np.ones(TONE_POINTS)
+        grid = Edges(
+            places, np.c_[ones, 0 * ones], ones, np.full(TONE_POINTS, look.level), ones < 0, ones < 0
+        )
+        points, found = self._measured(grid, look, pyramid)
+        shift = np.array([TONE_SHIFT * points.pixel, 0])
+        at = np.r_[points.places - shift, points.places + shift]
+        plane = np.linalg.qr(np.c_[np.ones(len(at)), at])[0].astype(np.float32)
+        tones = np.r_[found.behind[0], found.ahead[0]]
+        tones -= plane @ (tones @ plane)
+        return Tones(
+            self.kernels.EdgeModel([points], 1), points.pixel, plane, tones / (np.linalg.norm(tones) + 1e-6)
+        )
+
+    def _cell(self, taught: list[tuple[Look, Any, Resolution]]) -> tuple[float, float]:
+        """The largest cell, in model units, in which the scan sees the model in its own picture; and its
+        score.
+        """
+        width = max(min(cv2.minAreaRect(self.hull)[1]), 1e-3)
+        least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_FOR_WIDTH)
+        tried = []
+        for cells in (count for count in CELLS_ACROSS if count >= least):
+            index = self.resolution_for(cells * 2.5 / self.diagonal)
+            look, pyramid, own = taught[index]
+            cell_px = 3 if self.diagonal / own.pixel >= 3 * cells else 2
+            margin = math.ceil(self.radius / own.pixel / cell_px) + 2
+            responses = self.kernels.make_responses(
+                pyramid, look.level, cell_px, self.polar, margin, RESPONSES, 1
+            )
+            to_cells = np.eye(2, 3)[None] / (own.pixel * cell_px)
+            peaks = self.kernels.scan_responses(
+                responses, self.features(index), to_cells, [1], 0.1, 1, SCAN, 1
+            )
+            tried.append((self.diagonal / cells, float(peaks.scores.max(initial=0))))
+            if tried[-1][1] >= CLEAR_RESPONSE or index == 0:
+                break
+        return max(tried, key=lambda each: each[1] * each[0] ** 0.1)  # Finer cells must earn their cost.

@@ -1,0 +1,46 @@
+"""The kernels' poses, (n, 3, 3): an affine map from the model to the photo, above the slant and the spread."""
+
+import numpy as np
+
+from ...arrays import Flags, Floats
+from .model import ExactModel
+
+
+def scales_of(poses: Floats) -> Floats:
+    scales: Floats = np.sqrt(np.abs(poses[:, 0, 0] * poses[:, 1, 1] - poses[:, 0, 1] * poses[:, 1, 0]))
+    return scales
+
+
+def angles_of(linear: Floats) -> tuple[Floats, Flags]:
+    """The degrees of the nearest rotation, and whether the map mirrors, over the last two axes."""
+    xx, xy, yx, yy = linear[..., 0, 0], linear[..., 0, 1], linear[..., 1, 0], linear[..., 1, 1]
+    mirrored = xx * yy < xy * yx
+    side = 1 - 2 * mirrored
+    return np.degrees(np.arctan2(xy - side * yx, yy + side * xx)), mirrored
+
+
+def mapped(poses: Floats, points: Floats) -> Floats:
+    """(pose, point, 2) in the photo, from points of the model."""
+    flat = points / np.maximum(1 + poses[:, 2, :2] @ points.T, 0.1)[..., None]
+    places: Floats = flat @ poses[:, :2, :2].swapaxes(1, 2) + poses[:, None, :2, 2].astype(float)
+    return places
+
+
+def homographies_of(poses: Floats, model: ExactModel) -> Floats:
+    """From the sketch's coordinates to the photo's."""
+    matrices = poses.astype(float)
+    matrices[:, 2, 2] = 1
+    matrices[:, :2, :2] += matrices[:, :2, 2:] * matrices[:, 2:, :2]
+    (x, y), k = model.centre, 1 / model.unit
+    homographies: Floats = matrices @ np.array([[k, 0, -k * x], [0, k, -k * y], [0, 0, 1]])
+    return homographies
+
+
+def pose_of(homography: Floats, model: ExactModel) -> Floats:
+    (x, y), k = model.centre, model.unit
+    matrix = homography @ np.array([[k, 0, x], [0, k, y], [0, 0, 1]])
+    matrix /= matrix[2, 2]
+    matrix[:2, :2] -= np.outer(matrix[:2, 2], matrix[2, :2])
+    matrix[2, 2] = 0
+    pose: Floats = matrix.astype(np.float32)
+    return pose

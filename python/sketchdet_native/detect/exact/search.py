@@ -1,0 +1,217 @@
+"""Searches one photo for one model: scan, fit, pick among symmetric poses, judge."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Flags, Floats, Ints
+from ..cancellation import checkpoint
+from .model import LARGEST_JUDGED_PX, ExactModel
+from .pose_grid import PoseGrid, Reach, grid_near
+from .poses import angles_of, scales_of
+from .pyramids import Pyramids
+from .settings import FIT, SCAN
+from .verdict import Verdicts, by_likeness, judge, likeness
+
+SURE = 0.5
+ANGLE_SLACK = 8.0  # A fit may end this many degrees outside the angles asked for.
+LEAST_RESPONSE = 0.5  # Of the model's score on its own picture, for a peak.
+# Peaks are followed in order: so many, so many more for each object that the photo has room for...
+BASE_PEAKS, PEAKS_PER_ROOM = 32, 0.25
+PEAKS_PER_FIND = 4  # ...and so many for each one that is found, so that no crowd is cut short.
+MOST_PER_ROOM = 100  # Only this many are kept in memory.
+EFFORT_FACTORS = {"fast": 0.5, "balanced": 1, "thorough": 8}
+NEAR_PEAKS = 3
+WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
+SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
+SAME_POSE_PX = 2.0
+KEY_PX, KEY_GRADES = (
+    1.2,
+    10,
+)  # A key point is seen this near its place. Twins within one grade are equivalent.
+
+
+class Matches(NamedTuple):
+    """Fits of one model that were judged by the same resolution of it."""
+
+    resolution: int
+    poses: Floats
+    verdicts: Verdicts
+
+    def take(self, which: Ints | Flags) -> "Matches":
+        return Matches(
+            self.resolution, self.poses[which], Verdicts(*(column[which] for column in self.verdicts))
+        )
+
+
+class Search:
+    """`ink` is what `line_art.ink_of` says of the photo, and `weak` asks also for fits that cannot be sure."""
+
+    def __init__(self, model: ExactModel, reach: Reach, photo: Pyramids, ink: int, weak: bool) -> None:
+        self.model, self.reach, self.photo, self.weak = model, reach, photo, weak
+        self.kernels, self.threads = photo.kernels, photo.threads
+        inverted = model.kind == "lines" and ink < 0
+        self.pyramid, self.ink = photo.pyramid(model.colour, inverted), -ink if inverted else ink
+
+    def everywhere(self, effort: str, allowed: Callable[[Floats], Flags] | None = None) -> list[Matches]:
+        """`allowed` says which of some poses to follow, if not all."""
+        height, width = self.photo.pixels.shape[:2]
+        room = height * width / self.reach.least_px**2
+        budget = math.ceil(EFFORT_FACTORS[effort] * (BASE_PEAKS + PEAKS_PER_ROOM * room))
+        starts = self._peaks(self.reach.grids, round(MOST_PER_ROOM * (BASE_PEAKS + room)))
+        if allowed is not None:
+            starts = starts[allowed(starts)]
+        found: list[Matches] = []
+        done, wanted, sure = 0, budget, 0
+        while done < min(wanted, len(starts)):
+            found += (new := self.follow(starts[done:wanted]))
+            sure += sum(int((matches.verdicts.scores >= SURE).sum()) for matches in new)
+            done, wanted = wanted, budget // 2 + PEAKS_PER_FIND * sure
+        return found
+
+    def near(self, pose: Floats) -> list[Matches]:
+        """From the pose itself if that holds, and else from the best peaks at about its angle."""
+        found = self.follow(pose[None])
+        if found and found[0].verdicts.scores[0] >= (1 + SURE) / 2:
+            return found
+        starts = self._peaks([grid_near(self.model, pose)], MOST_PER_ROOM)[:NEAR_PEAKS]
+        starts[:, 2] = pose[2]
+        return found + self.follow(starts)
+
+    def _peaks(self, grids: Iterable[PoseGrid], most: int) -> Floats:
+        """The poses at which the scan peaks, best first."""
+        model, poses, scores = self.model, [np.zeros((0, 3, 3), np.float32)], [np.zeros(0)]
+        for grid in grids:
+            checkpoint()
+            if grid.level > self.photo.coarsest:
+                continue
+            responses, least = (
+                self.photo.responses(self.pyramid, grid, model.polar),
+                LEAST_RESPONSE * model.own_response,
+            )
+            peaks = self.kernels.scan_responses(
+                responses, grid.features, grid.variants, grid.family_ends, least, most, SCAN, self.threads
+            )
+            own = np.zeros((len(peaks.scores), 3, 3), np.float32)
+            own[:, :2] = grid.variants[peaks.variants]
+            own[:, :2, 2] = peaks.cells + 0.5
+            poses.append(own * (grid.cell_px << grid.level))
+            scores.append(peaks.scores)
+        if len(poses) <= 2:
+            return poses[-1]
+        ordered: Floats = np.concatenate(poses)[np.argsort(-np.concatenate(scores), kind="stable")]
+        return ordered
+
+    def follow(self, starts: Floats) -> list[Matches]:
+        """Refines the starts down the pyramid, and judges those that hold."""
+        checkpoint()
+        model, coarsest = self.model, self.photo.coarsest
+        fits = self.kernels.fit_edges(
+            model.edges, self.pyramid, starts, self.reach.freedom, model.fit_options, self.threads
+        )
+        held = fits.support >= np.float32(FIT.least_support)
+        kept = np.flatnonzero(held)
+        if self.weak:
+            others = np.flatnonzero(~held)
+            kept = np.r_[kept, others[np.argsort(-fits.support[others], kind="stable")[:WEAK_FITS]]]
+        if not len(kept):
+            return []
+        poses, held, scales = fits.poses[kept], held[kept], scales_of(fits.poses[kept])
+        octaves = np.log2(scales)
+        finest_pixel = max(model.diagonal / LARGEST_JUDGED_PX, model.pixels[0] / 2)
+        finest = np.minimum(np.maximum(np.ceil(octaves + math.log2(finest_pixel)), 0), coarsest).astype(int)
+        levels = np.maximum(fits.levels[kept], finest)
+        short_by = (levels - finest) * ~fits.complete[kept]
+        correlations = np.zeros(len(kept), np.float32)
+        if model.tones and not self.ink:
+            tone_levels = np.minimum(
+                np.maximum(np.rint(octaves + math.log2(model.tones.pixel)), 0), coarsest
+            ).astype(int)
+            correlations = likeness(model, self.pyramid, tone_levels, poses, self.threads)
+            short_by[held & (by_likeness(correlations, np.ones(1)) >= SURE)] = 0
+            levels = np.where(fits.complete[kept], levels, finest + short_by)
+        may_be_sure = held & (short_by == 0)
+        shares = np.where(may_be_sure, 1, SURE * SHORT_SHARE ** np.maximum(short_by, 1))
+        resolutions = np.minimum(
+            model.pixels.searchsorted(math.sqrt(0.5) * 2.0**levels / scales), len(model.pixels) - 1
+        )
+
+        groups: dict[tuple[int, int, bool], list[int]] = {}
+        for k, key in enumerate(
+            zip(levels.tolist(), resolutions.tolist(), may_be_sure.tolist(), strict=True)
+        ):
+            if key[2] or self.weak:
+                groups.setdefault(key, []).append(k)
+        found = []
+        for (level, index, _), members in groups.items():
+            checkpoint()
+            own = np.array(members)[self._distinct(poses[members], level)]
+            best, allowed = self._best_twins(poses[own], level, index)
+            if allowed.any():
+                best, own = best[allowed], own[allowed]
+                verdicts = judge(
+                    model, index, self.pyramid, level, best, scales[own], self.ink, self.weak, self.threads
+                )
+                scores = (
+                    np.maximum(verdicts.scores, by_likeness(correlations[own], verdicts.coverage))
+                    * shares[own]
+                )
+                found.append(Matches(index, best, verdicts._replace(scores=scores)))
+        return found
+
+    def _distinct(self, poses: Floats, level: int) -> list[int]:
+        """The first of each set of poses that have settled on the same place."""
+        if len(poses) == 1:
+            return [0]
+        steps = np.array([self.model.radius, self.model.radius, 1], np.float32) / (SAME_POSE_PX * 2**level)
+        first: dict[bytes, int] = {}
+        for k, key in enumerate(np.rint(poses[:, :2] * steps).astype(np.int32)):
+            first.setdefault(key.tobytes(), k)
+        return list(first.values())
+
+    def _off_range(self, linear: Floats) -> tuple[Floats, Flags]:
+        """Degrees from the middle of the angles asked for, a mirror image being farther; and whether that is
+        allowed.
+        """
+        start, end = self.model.poses.rotation
+        angles, mirrored = angles_of(linear)
+        away = np.abs((angles - (start + end) / 2 + 180) % 360 - 180)
+        return away + 360 * mirrored, away <= (end - start) / 2 + ANGLE_SLACK
+
+    def _best_twins(self, poses: Floats, level: int, index: int) -> tuple[Floats, Flags]:
+        """Of the poses that the model's symmetry makes alike, the one that fits best; and whether its angle
+        is allowed.
+        """
+        model, maps = self.model, self.model.symmetry.maps
+        if len(maps) == 1:
+            start, end = model.poses.rotation
+            return poses, np.ones(len(poses), bool) if end - start >= 360 else self._off_range(
+                poses[:, :2, :2]
+            )[1]
+        twins = np.repeat(poses[:, None], len(maps), axis=1)
+        for row in range(3):
+            twins[:, :, row, :2] = (poses[:, row, :2] @ maps).swapaxes(0, 1)
+        away, allowed = self._off_range(twins[:, :, :2, :2])
+        merit = -1e-5 * away - 10 * ~allowed
+        if keys := model.keys(index):
+            found = self.kernels.measure_edges(
+                keys, 0, self.pyramid, level, twins.reshape(-1, 3, 3), KEY_PX, self.threads
+            )
+            slopes = (
+                (found.slope * ((np.abs(found.offset) < KEY_PX) & (found.skew < FIT.most_skew)))
+                .mean(axis=1)
+                .reshape(merit.shape)
+            )
+            merit += (
+                np.round(KEY_GRADES * slopes / (slopes.max(axis=1, keepdims=True) + FIT.faintest_slope))
+                / KEY_GRADES
+            )
+        choice, rows = merit.argmax(axis=1), np.arange(len(poses))
+        best, moved = twins[rows, choice], np.flatnonzero(choice)
+        if len(moved):
+            best[moved] = self.kernels.fit_edges(
+                model.edges, self.pyramid, best[moved], self.reach.freedom, model.fit_options, self.threads
+            ).poses
+        return best, allowed[rows, choice]

@@ -1,0 +1,136 @@
+"""Turns the edges of one resolution into the tables of `cpp/exact/edge_model.h`."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats, Ints
+from ...sketch.example.edges import Edges
+
+DIRECTIONS = 16
+POINT_BLOCK = 8
+FEWEST_POINTS, MOST_POINTS = 64, 1024
+# A rare direction tells more of where an object lies, as a needle's tip does. Its weight grows by at most
+# this.
+MOST_EMPHASIS = 3.0
+MAP_MARGIN = 4  # Pixels around the edges.
+UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
+GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    pixel: float
+    x: Floats
+    y: Floats
+    normal_x: Floats
+    normal_y: Floats
+    step: Floats
+    contrast: Floats
+    polar: Floats
+    expected: Ints
+    zones: Bytes
+    corner: Floats
+
+    @property
+    def places(self) -> Floats:
+        return np.stack([self.x, self.y], axis=1)
+
+    @property
+    def normals(self) -> Floats:
+        return np.stack([self.normal_x, self.normal_y], axis=1)
+
+    def take(self, which: Ints) -> "Resolution":
+        names = ("x", "y", "normal_x", "normal_y", "step", "contrast", "polar")
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+    def explains(self, places: Floats, normals: Floats) -> Flags:
+        """Whether the model has each of these edges, which may be stacked along leading axes."""
+        cells = np.floor((places - self.corner) / self.pixel).astype(int)
+        x, y = (cells[..., k].clip(0, self.expected.shape[1 - k] - 1) for k in (0, 1))
+        known: Flags = (
+            (self.expected[y, x] >> direction_of(normals) & 1 == 1)
+            & (x == cells[..., 0])
+            & (y == cells[..., 1])
+        )
+        return known
+
+
+def direction_of(normals: Floats) -> Ints:
+    turns = np.arctan2(normals[..., 1], normals[..., 0]) / (2 * np.pi)
+    directions: Ints = np.round(turns * DIRECTIONS).astype(np.int32) % DIRECTIONS
+    return directions
+
+
+def bare_points(edges: Edges, level: int, centre: Floats) -> Resolution:
+    """The edges as they are, with no map. The last is repeated to fill a block."""
+    which = np.minimum(np.arange(-(-len(edges.places) // POINT_BLOCK) * POINT_BLOCK), len(edges.places) - 1)
+    own = edges.take(which)
+    columns = (
+        *(own.places - centre).T,
+        *own.normals.T,
+        2.0 ** (own.levels - level),
+        0 * own.weights,
+        own.polar,
+    )
+    x, y, normal_x, normal_y, step, contrast, polar = (np.array(column, np.float32) for column in columns)
+    nothing = np.zeros((1, 1), np.uint8)
+    return Resolution(
+        2.0**level, x, y, normal_x, normal_y, step, contrast, polar, nothing, nothing, np.zeros(2)
+    )
+
+
+def even_sample(edges: Edges, level: int, count: int) -> Ints:
+    """Indices drawn in proportion to weight, in an order of which every prefix is spread over the model."""
+    axes = direction_of(edges.normals) % (DIRECTIONS // 2)
+    totals = np.bincount(axes, edges.weights, DIRECTIONS // 2)
+    totals = totals + np.roll(totals, 1) + np.roll(totals, -1)
+    weights = edges.weights * np.sqrt(totals.max() / totals[axes]).clip(max=MOST_EMPHASIS)
+    # Sorted by direction, then along a space-filling curve, equal steps of weight are spread over both.
+    x, y = (edges.places / 2**level).clip(0).astype(np.int64).T
+    curve = np.sum([(x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1 for bit in range(16)], axis=0)
+    order = np.lexsort((curve, axes // 2))
+    cumulative = np.cumsum(weights[order])
+    ranks = (np.arange(count) * GOLDEN % 1).argsort().argsort()
+    chosen: Ints = order[cumulative.searchsorted((ranks + 0.5) * (cumulative[-1] / count))]
+    return chosen
+
+
+def point_count(edges: Edges) -> int:
+    return int(np.clip(edges.weights.sum(), FEWEST_POINTS, MOST_POINTS)) // POINT_BLOCK * POINT_BLOCK
+
+
+def _spread(bits: Ints, reach: int) -> Ints:
+    for _ in range(reach):
+        for axis in (0, 1):
+            lines = np.moveaxis(bits, axis, 0)
+            before = lines.copy()
+            lines[1:] |= before[:-1]
+            lines[:-1] |= before[1:]
+    return bits
+
+
+def with_map(
+    points: Resolution, expected: Edges, zone: Bytes, level: int, centre: Floats, reach: int
+) -> Resolution:
+    """Adds what a photo may show. `zone` is of the level's size."""
+    zones = np.pad(np.where(zone == OBJECT, 0, zone), MAP_MARGIN, "edge")
+    zones[MAP_MARGIN:-MAP_MARGIN, MAP_MARGIN:-MAP_MARGIN] = zone
+    bits: Ints = np.zeros(zones.shape, np.uint16)
+    for found_in in np.unique(expected.levels).tolist():
+        own = expected.take(expected.levels == found_in)
+        flags = sum(1 << (direction_of(own.normals) + turn) % DIRECTIONS for turn in (-1, 0, 1))
+        flags = np.where(own.polar, flags, flags | flags << 8 | flags >> 8).astype(np.uint16)
+        x, y = (own.places / 2**level + MAP_MARGIN).astype(int).T
+        layer = np.zeros_like(bits)
+        np.bitwise_or.at(layer, (y.clip(0, len(bits) - 1), x.clip(0, len(bits[0]) - 1)), flags)
+        bits |= _spread(layer, reach << (found_in - level))
+    # A line that the picture's border cuts goes on beyond it.
+    bits |= np.pad(bits[MAP_MARGIN:-MAP_MARGIN, MAP_MARGIN:-MAP_MARGIN], MAP_MARGIN, "edge")
+    return replace(points, expected=bits, zones=zones, corner=-centre - MAP_MARGIN * 2**level)
+
+
+def hull_of(places: Floats) -> Floats:
+    return np.asarray(cv2.convexHull(places.astype(np.float32)))[:, 0]

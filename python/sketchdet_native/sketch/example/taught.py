@@ -1,0 +1,121 @@
+"""From a crop, a box, a mask or a picture file to a sketch's contours and its example."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ...errors import InputError
+from ..contour import Contour
+from ..polyline import Flags, bounds
+from ..raster import SUBCELL_BITS, Raster, fixed_point, square, surroundings
+from ..reading.picture import picture_contours
+from .chains import edge_contours
+from .contours import SMALLEST_OBJECT_PX, example_contours
+from .edges import Edges, stable_edges
+from .example import Example
+from .foreground import checked_box, mask_from_box
+
+BOX_MARGIN_PX = 2  # An edge that a box runs along needs both of its sides.
+MASK_MARGIN = 0.08  # Of the diagonal, so that an outline still has both sides at a coarse level.
+MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken for what the box is around.
+DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
+BESIDE = 0.03  # ...within this share of the diagonal.
+LINES_RATIO = 1.5  # A line has two edges, and a silhouette's contour one.
+RENDERED_PX = 512  # The longer side at which an SVG with fills is taught.
+
+Taught = tuple[list[Contour], Example]
+
+
+def _edges_of(example: Example, name: str) -> tuple[Edges, list[Contour]]:
+    edges = stable_edges(example)[0][0].stable
+    contours = edge_contours(edges)
+    if not contours:
+        raise InputError(f"{name}: has no edges to match; it is blank, blurred or ignored all over")
+    return edges, [Contour(each.points + example.corner, each.closed) for each in contours]
+
+
+def _cut(photo: Raster, window: tuple[slice, slice], mask: Flags | None, ignore: Flags | None) -> Example:
+    mask, ignore = (None if each is None else each[window] for each in (mask, ignore))
+    return Example(photo[window], (float(window[1].start), float(window[0].start)), 1.0, mask, ignore)
+
+
+def _share_within(edges: Edges, region: Raster) -> float:
+    x, y = edges.places.astype(int).clip(0, np.subtract(region.shape[::-1], 1)).T
+    return float(np.average(region[y, x] > 0, weights=edges.weights))
+
+
+def from_crop(photo: Raster, ignore: Flags | None, name: str) -> Taught:
+    if min(photo.shape[:2]) < SMALLEST_OBJECT_PX // 2 or max(photo.shape[:2]) < SMALLEST_OBJECT_PX:
+        raise InputError(f"{name}: is too small to teach from, at {photo.shape[1]}x{photo.shape[0]} pixels")
+    example = Example(photo, ignore=ignore)
+    return _edges_of(example, name)[1], example
+
+
+def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: str) -> Taught:
+    """If one object stands out in the box, the contours are its outline. Otherwise they are all the edges."""
+    x0, y0, x1, y1 = checked_box(box, photo.shape)
+    window = surroundings((x0, y0, x1 - x0, y1 - y0), BOX_MARGIN_PX)
+    example = _cut(photo, window, None, ignore)
+    edges, contours = _edges_of(example, name)
+    mask = mask_from_box(photo, (x0, y0, x1, y1))
+    if mask is None or _share_within(edges, cv2.dilate(mask[window].view(np.uint8), square(7))) < MOSTLY:
+        return contours, example
+    try:
+        return example_contours(photo, mask, name), replace(example, kind="object")
+    except InputError:
+        return contours, example
+
+
+def from_mask(photo: Raster, mask: Flags, ignore: Flags | None, name: str) -> Taught:
+    contours = example_contours(photo, mask, name)
+    rectangle = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    window = surroundings(rectangle, math.ceil(MASK_MARGIN * math.hypot(*rectangle[2:])) + BOX_MARGIN_PX)
+    example = _cut(photo, window, mask, ignore)
+    # Where the photo shows no edges, the mask stands for a silhouette.
+    if not len(stable_edges(example)[0][0].stable.places):
+        example = replace(_cut(mask * np.uint8(255), window, None, None), kind="silhouette")
+        return contours, example
+    return contours, replace(example, kind="object")
+
+
+def from_any_picture(photo: Raster, as_drawn: Raster, name: str) -> Taught:
+    """A crop; and if it is a clean drawing, with the contours that `Sketch.from_picture` gives."""
+    example = Example(photo)
+    edges, contours = _edges_of(example, name)
+    try:
+        drawn = picture_contours(as_drawn, name, None)
+    except InputError:
+        return contours, example
+    low, high = bounds([each.points for each in drawn])
+    beside, width = np.zeros(photo.shape[:2], np.uint8), 2 * round(BESIDE * math.hypot(*(high - low))) + 3
+    cv2.polylines(
+        beside,
+        fixed_point([each.path - 0.5 for each in drawn]),
+        False,
+        1,
+        min(width, 255),
+        shift=SUBCELL_BITS,
+    )
+    if _share_within(edges, beside) < DRAWN:
+        return contours, example
+    is_lines = sum(each.length for each in contours) > LINES_RATIO * sum(each.length for each in drawn)
+    return drawn, replace(example, kind="lines" if is_lines else "silhouette")
+
+
+def rendered_fills(path: str | os.PathLike[str], contours: Sequence[Contour]) -> Example | None:
+    """An SVG's picture, if it has fills: its contours alone cannot tell them from hollows."""
+    from ...io.vector.svg import render_svg
+
+    grey, matrix = render_svg(path, RENDERED_PX)
+    away = np.ones(grey.shape, np.uint8)
+    paths = fixed_point([each.path @ matrix[:, :2].T + matrix[:, 2] for each in contours])
+    cv2.polylines(away, paths, False, 0, round(2 * BESIDE * RENDERED_PX), shift=SUBCELL_BITS)
+    if np.count_nonzero(away & (grey < 200)) < 0.001 * grey.size:
+        return None
+    unit = 1 / float(matrix[0, 0])
+    x, y = ((-0.5 - matrix[:, 2]) * unit).tolist()
+    return Example(grey, (x, y), unit, kind="rendered")
