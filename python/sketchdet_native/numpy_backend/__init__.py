@@ -7,6 +7,14 @@ agree to rounding. `threads` is ignored.
 from .best_path import best_path
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
+from .exact.clutter import find_clutter
+from .exact.compete import compete
+from .exact.edge_model import EdgeModel
+from .exact.fit import fit_edges
+from .exact.profile import measure_edges
+from .exact.pyramid import Pyramid, make_pyramid
+from .exact.responses import Responses, make_responses
+from .exact.scan import scan_responses
 from .fit import fit
 from .joint import vote
 from .layers import Layer, make_layers
@@ -28,30 +36,40 @@ from .verifier import Verifier
 
 __all__ = [
     "DistanceTensor",
+    "EdgeModel",
     "Layer",
     "Level",
     "Network",
     "Outline",
     "PartModel",
+    "Pyramid",
     "RangeTree",
+    "Responses",
     "Templates",
     "Verifier",
     "best_path",
+    "compete",
     "edgelet_evidence",
+    "find_clutter",
     "find_level",
     "fit",
+    "fit_edges",
     "fit_lines",
     "halve",
     "instruction_set",
     "level_from_lines",
     "make_layers",
+    "make_pyramid",
+    "make_responses",
     "match_pair",
     "match_parts",
     "match_subsegment",
+    "measure_edges",
     "place_parts",
     "prepare",
     "propose",
     "refine_poses",
+    "scan_responses",
     "scan_stored",
     "set_time_limit",
     "stitch_segment",

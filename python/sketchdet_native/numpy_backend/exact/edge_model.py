@@ -1,0 +1,138 @@
+"""What was taught of a rigid object, and where such a model lies in a photo."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import ANY, MAX_COORDINATE, MAX_SIDE_PX, checked, require
+from ..geometry import (
+    Array,
+    Maps,
+    Points,
+    apply,
+    as_points,
+    column,
+    determinant,
+    dot,
+    inverse,
+    linear,
+    norm,
+    point,
+    rotor,
+    scale_of,
+    single,
+    skew,
+    whole,
+)
+from .fields import array_field, real_field
+
+POINT_BLOCK = 8  # Points come in multiples of this.
+UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
+LEAST_DEPTH = 0.1  # Keeps a point that the slant puts behind the camera in front of it.
+
+
+class EdgePoints(NamedTuple):
+    places: Points
+    normals: Points
+    step: Array
+    contrast: Array
+    polar: Array
+
+    def first(self, count: int) -> "EdgePoints":
+        return EdgePoints(*(values[:count] for values in self))
+
+
+class Resolution:
+    """The points of one resolution, and for each of its pixels what a photo may show there."""
+
+    def __init__(self, given: Any) -> None:
+        self.pixel = real_field(given, "pixel", 1e-3)
+        x = array_field(given, "x", (ANY,))
+        require(len(x) and len(x) % POINT_BLOCK == 0, "x: must hold a multiple of 8 points")
+        y, normal_x, normal_y, step, contrast, polar = (
+            array_field(given, name, x.shape)
+            for name in ("y", "normal_x", "normal_y", "step", "contrast", "polar")
+        )
+        require(step.min() >= 1, "step: must be at least 1")
+        self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, contrast, polar)
+        self.expected = array_field(given, "expected", (ANY, ANY), np.uint16)
+        require(max(self.expected.shape) <= MAX_SIDE_PX, "expected: is too large")
+        self.zones = array_field(given, "zones", self.expected.shape, np.uint8)
+        self.corner = as_points(array_field(given, "corner", (2,)))
+
+    def pixels_at(self, places: Points) -> tuple[Array, Array, Array]:
+        """Which places are on the map, and the rows and columns of those."""
+        at, (height, width) = (places - self.corner) * (1 / self.pixel), self.zones.shape
+        inside = (at.real >= 0) & (at.imag >= 0) & (at.real < width) & (at.imag < height)
+        return inside, whole(at.imag[inside]), whole(at.real[inside])
+
+
+class EdgeModel:
+    def __init__(self, resolutions: Sequence[Any], diagonal: float, /) -> None:
+        self.diagonal = np.float32(diagonal)
+        require(len(resolutions) and 1 <= self.diagonal <= MAX_COORDINATE, "a model needs points and a size")
+        self.resolutions = [Resolution(given) for given in resolutions]
+
+    def at(self, resolution: int) -> Resolution:
+        require(0 <= resolution < len(self.resolutions), "resolution: is not one of the model's")
+        return self.resolutions[resolution]
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """Homographies that take p to affine(p / (1 + slant . p)). They broadcast against (pose, point)."""
+
+    matrices: Array  # (n, 3, 3)
+
+    def __len__(self) -> int:
+        return len(self.matrices)
+
+    def take(self, which: Any) -> "Poses":
+        return Poses(self.matrices[which])
+
+    @property
+    def affine(self) -> Maps:
+        return self.matrices[:, None, :2]
+
+    @property
+    def slant(self) -> Points:
+        return as_points(self.matrices[:, None, 2])
+
+    @property
+    def spread(self) -> Array:
+        return self.matrices[:, None, 2, 2]
+
+    def at_level(self, level: int) -> "Poses":
+        """The same poses in the pixels of a pyramid level."""
+        k = 2.0**-level
+        return Poses(self.matrices * single([[k, k, k], [k, k, k], [1, 1, k]]))
+
+    def to_photo(self, places: Points) -> Points:
+        return apply(self.affine, places * (1 / np.maximum(1 + dot(self.slant, places), LEAST_DEPTH)))
+
+    def to_model(self, places: Points) -> Points:
+        flat = linear(inverse(self.affine), places - column(self.affine, 2))
+        return np.asarray(flat * (1 / np.maximum(1 - dot(self.slant, flat), LEAST_DEPTH)))
+
+    def normals_to_model(self, normals: Points) -> Points:
+        """By the transpose. Slant turns them too little to matter."""
+        return point(dot(column(self.affine, 0), normals), dot(column(self.affine, 1), normals))
+
+
+def checked_poses(values: ArrayLike) -> Poses:
+    poses = Poses(checked(values, (ANY, 3, 3), "poses"))
+    least = np.maximum(0.01 * (norm(rotor(poses.affine)) + norm(skew(poses.affine))), 1e-4)
+    require((scale_of(poses.affine) > least).all(), "poses: one is singular")
+    return poses
+
+
+def perpendicular(vectors: Points) -> Points:
+    return point(-vectors.imag, vectors.real)
+
+
+def normal_of(maps: Maps, tangents: Points) -> Points:
+    """The normals, not of unit length, of edges with these tangents once they are mapped."""
+    return perpendicular(linear(maps, tangents)) * single(np.where(determinant(maps) < 0, 1, -1))

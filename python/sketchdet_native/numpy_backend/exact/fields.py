@@ -1,0 +1,33 @@
+"""Reads the fields of options and tables, with the messages of cpp/bindings/structs.h."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..checks import MAX_COORDINATE, checked, require
+from ..geometry import Array
+
+
+def field(owner: Any, name: str) -> Any:
+    value = getattr(owner, name, None)
+    if value is None:
+        raise TypeError(f"{name}: the field is missing")
+    return value
+
+
+def real_field(owner: Any, name: str, least: Any = 0, most: float = MAX_COORDINATE) -> np.float32:
+    value = np.float32(field(owner, name))
+    require(least <= value <= most, f"{name}: out of range")
+    return value
+
+
+def whole_field(owner: Any, name: str, least: int, most: int) -> int:
+    value = operator.index(field(owner, name))
+    require(least <= value <= most, f"{name}: out of range")
+    return value
+
+
+def array_field(owner: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
+    return checked(field(owner, name), shape, name, dtype)

@@ -1,0 +1,183 @@
+"""Follows candidates down the pyramid, by least squares at every level."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats
+from ...backends.structs import EdgeFits, Profiles
+from ..geometry import Array, scale_of, single
+from .edge_model import POINT_BLOCK, EdgeModel, EdgePoints, Poses, checked_poses
+from .fields import field, real_field, whole_field
+from .least_squares import Freedom, Parameter, derivatives, inner_product, solve, stepped, weights
+from .profile import measure
+from .pyramid import Pyramid
+
+# Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
+FIRST_CUTOFF, LATER_CUTOFF, LEAST_CUTOFF = 4.0, 2.5, 0.5
+ON_EDGE = 1  # Steps within which a point supports the fit.
+SETTLED_PX, FINALLY_SETTLED_PX = 0.15, 0.004
+BATCH_POSES = 256  # Fitted at once. It bounds the memory used.
+
+
+class Stage(NamedTuple):
+    points: int
+    rounds: int
+    settled_px: float
+
+
+class Options:
+    def __init__(self, given: Any) -> None:
+        def number(name: str) -> np.float32:
+            return real_field(given, name, 1e-4)
+
+        self.first_diagonal_px = number("first_diagonal_px")
+        stages = ("first", "middle", "last")
+        counts = [whole_field(given, f"{stage}_points", POINT_BLOCK, 1 << 20) for stage in stages]
+        points = [count - count % POINT_BLOCK for count in counts]
+        rounds = [whole_field(given, f"{stage}_rounds", 1, 100) for stage in stages]
+        settled = SETTLED_PX, SETTLED_PX, FINALLY_SETTLED_PX
+        self.first, self.middle, self.last = map(Stage, points, rounds, settled)
+        self.faintest_slope, self.most_skew = number("faintest_slope"), number("most_skew")
+        self.least_support, self.most_softness = number("least_support"), number("most_softness")
+        self.most_spread_px, self.sharp_diagonal_px = number("most_spread_px"), number("sharp_diagonal_px")
+        self.spread_share = number("spread_share")
+
+
+class Agreement(NamedTuple):
+    """How well each pose lies."""
+
+    support: Array
+    softness: Array
+    residual: Array
+
+
+@dataclass(frozen=True)
+class Fitter:
+    model: EdgeModel
+    pyramid: Pyramid
+    freedom: Freedom
+    options: Options
+
+    def fit(self, fits: EdgeFits) -> None:
+        """Fills in `fits`, whose poses are the starts."""
+        first, last = self._levels(scale_of(fits.poses[:, :2]))
+        sizes = self.model.diagonal * scale_of(fits.poses[:, :2])
+        fits.levels[:] = first
+        going = np.ones(len(first), bool)
+        for level in range(first.max(), last.min() - 1, -1):
+            resolutions = self._resolutions(Poses(fits.poses).at_level(level))
+            is_large = sizes / 2**level >= self.options.sharp_diagonal_px
+            for is_first, due in ((True, first == level), (False, going & (first > level))):
+                for resolution in np.unique(resolutions[due]).tolist():
+                    own = np.flatnonzero(due & (resolutions == resolution))
+                    points = self.model.at(resolution).points
+                    going[own] = self._descend(
+                        fits, own, level, points, is_first, last[own] == level, is_large[own]
+                    )
+
+    def _levels(self, scales: Array) -> tuple[Array, Array]:
+        """The first and last level of each fit. A photo finer than what was taught shows nothing more."""
+        shrunk = scales[:, None] / single(2.0 ** np.arange(len(self.pyramid.levels)))
+        last = (self.model.resolutions[0].pixel * shrunk[:, :-1] > 2).sum(axis=1)
+        large_enough = self.model.diagonal * shrunk[:, 1:] >= self.options.first_diagonal_px
+        return np.maximum(large_enough.sum(axis=1), last), last
+
+    def _resolutions(self, poses: Poses) -> Array:
+        """For each pose, the resolution whose pixels are nearest to the level's."""
+        pixels = single([resolution.pixel for resolution in self.model.resolutions[:-1]])
+        too_fine = pixels * scale_of(poses.affine) < np.sqrt(single(2)) / 2
+        return np.asarray(too_fine.cumprod(axis=1).sum(axis=1))
+
+    def _descend(
+        self,
+        fits: EdgeFits,
+        own: Array,
+        level: int,
+        points: EdgePoints,
+        is_first: bool,
+        is_last: Array,
+        is_large: Array,
+    ) -> Array:
+        """Fits the poses `own` in one level, and says which of them go on to the next."""
+        options = self.options
+        stage, cutoff = (options.first, FIRST_CUTOFF) if is_first else (options.middle, LATER_CUTOFF)
+        starts = Poses(fits.poses[own]).at_level(level)
+        poses, (support, softness, residual) = self._settle(starts, level, points, stage, single(cutoff))
+        holds = ~(support < options.least_support)
+        too_soft = is_large & (softness > options.most_softness)
+        complete = holds & (is_last | (poses.spread[:, 0] > options.most_spread_px) | too_soft)
+        cutoffs = (6 * residual[complete]).clip(1, LATER_CUTOFF)
+        polished, agreement = self._settle(poses.take(complete), level, points, options.last, cutoffs)
+        poses.matrices[complete] = polished.matrices
+        support[complete] = np.maximum(agreement.support, options.least_support)
+
+        kept = holds | is_first
+        fits.poses[own[kept]] = poses.take(kept).at_level(-level).matrices
+        fits.support[own[kept]], fits.levels[own[kept]], fits.complete[own] = support[kept], level, complete
+        return np.asarray(holds & ~complete)
+
+    def _settle(
+        self, starts: Poses, level: int, points: EdgePoints, stage: Stage, first_cutoffs: Array
+    ) -> tuple[Poses, Agreement]:
+        """Improves poses that are in the level's pixels, until each is still or hopeless."""
+        poses, own = Poses(starts.matrices.copy()), np.arange(len(starts))
+        agreements, cutoffs = np.zeros((3, len(own)), np.float32), np.broadcast_to(first_cutoffs, len(own))
+        for number in range(stage.rounds):
+            if not len(own):
+                break
+            better, agreement, moved = self._round(
+                poses.take(own), level, points.first(stage.points), cutoffs
+            )
+            poses.matrices[own], agreements[:, own] = better.matrices, agreement
+            hopeless = agreement.support < self.options.least_support * (0.8 if number else 0.6)
+            going = ~(hopeless | ((moved < stage.settled_px) & (number > 0)))
+            cutoffs = (5 * agreement.residual + moved).clip(np.maximum(LEAST_CUTOFF, 0.4 * cutoffs), cutoffs)
+            own, cutoffs = own[going], cutoffs[going]
+        return poses, Agreement(*agreements)
+
+    def _round(
+        self, poses: Poses, level: int, points: EdgePoints, cutoffs: Array
+    ) -> tuple[Poses, Agreement, Array]:
+        """The poses after one step, how well they then lie, and by how many pixels they moved."""
+        options, free, radius = self.options, self.freedom.parameters, self.model.diagonal / 2
+        normals, found = measure(self.pyramid.levels[level], points, poses, 0.75 * np.maximum(cutoffs, 1.5))
+        columns = np.stack(derivatives(points, normals, poses, radius))[free]
+        weight = weights(points, found, cutoffs, options.faintest_slope, options.most_skew)
+        distance, step = found.offset * points.step, np.zeros((len(Parameter), len(poses)), np.float32)
+        step[free] = solve(columns, weight, distance).T
+        for column, change in zip(columns, step[free], strict=True):
+            distance -= column * change[:, None]
+        agreement = self._agreement(found, np.abs(distance) / points.step)
+        better = stepped(poses, step, level, radius, self.freedom, options.spread_share)
+        return better, agreement, np.abs(step).max(axis=0)
+
+    def _agreement(self, found: Profiles, residuals: Array) -> Agreement:
+        clear = (found.slope > self.options.faintest_slope) & (found.skew < self.options.most_skew)
+        supports = single((residuals < ON_EDGE) & clear)
+        total = supports.sum(axis=1)
+        per_point = 1 / np.maximum(total, 1)
+        return Agreement(
+            total / supports.shape[1],
+            inner_product(supports, found.softness) * per_point,
+            inner_product(supports, residuals) * per_point,
+        )
+
+
+def fit_edges(
+    model: EdgeModel, pyramid: Pyramid, poses: Floats, freedom: Any, options: Any, threads: int, /
+) -> EdgeFits:
+    starts = checked_poses(poses).matrices
+    least_scale = real_field(freedom, "least_scale", 1e-4)
+    limits = (
+        least_scale,
+        real_field(freedom, "greatest_scale", least_scale),
+        real_field(freedom, "stretch", 1, 20),
+    )
+    fitter = Fitter(model, pyramid, Freedom(*limits, bool(field(freedom, "tilt"))), Options(options))
+    count = len(starts)
+    fits = EdgeFits(starts, np.zeros(count, np.float32), np.zeros(count, np.int32), np.zeros(count, bool))
+    for first in range(0, count, BATCH_POSES):
+        fitter.fit(EdgeFits._make(values[first : first + BATCH_POSES] for values in fits))
+    return fits

@@ -1,0 +1,116 @@
+"""One round of a fit: the step that closes the distances to the photo's edges, and the pose after it."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...backends.structs import Profiles
+from ..geometry import Array, Points, affine, column, compose, dot, linear, norm, point, scale_of, single
+from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicular
+
+# Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
+DAMPING = 0.002
+MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
+
+
+class Parameter(IntEnum):
+    """Each is measured by how many pixels it moves the object's rim."""
+
+    SHIFT_X = 0
+    SHIFT_Y = 1
+    TURNING = 2
+    SPREAD = 3
+    GROWTH = 4
+    STRETCHING = 5
+    SHEAR = 6
+    SLANT_X = 7
+    SLANT_Y = 8
+
+
+class Freedom(NamedTuple):
+    least_scale: np.float32
+    greatest_scale: np.float32
+    stretch: np.float32
+    tilt: bool
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        free = [Parameter.SHIFT_X, Parameter.SHIFT_Y, Parameter.TURNING, Parameter.SPREAD]
+        if self.least_scale < self.greatest_scale:
+            free.append(Parameter.GROWTH)
+        if self.stretch > 1:
+            free.append(Parameter.STRETCHING)
+        if self.tilt:
+            free += [Parameter.SHEAR, Parameter.SLANT_X, Parameter.SLANT_Y]
+        return free
+
+
+def inner_product(a: Array, b: Array) -> Array:
+    """Along the last axis. It adds in the order of the C++, since a doubtful fit magnifies any rounding."""
+    products = a * b
+    sums = products.reshape(*products.shape[:-1], -1, POINT_BLOCK).sum(axis=-2)
+    for half in (4, 2, 1):
+        sums = sums[..., :half] + sums[..., half:]
+    return np.asarray(sums[..., 0])
+
+
+def derivatives(points: EdgePoints, normals: Points, poses: Poses, radius: Any) -> list[Array]:
+    """For each `Parameter`, by pose and point: how far a unit of it moves the point along its normal."""
+    maps, slant, places = poses.affine, poses.slant, points.places
+    flat = places * (1 / np.maximum(1 + slant.real * places.real + slant.imag * places.imag, LEAST_DEPTH))
+    mapped, per_rim = linear(maps, flat), 1 / (scale_of(maps) * radius)
+    motions = (
+        perpendicular(mapped),
+        mapped,
+        linear(maps, flat.conj()),
+        linear(maps, point(flat.imag, flat.real)),
+        mapped * (-flat.real * (1 / radius)),
+        mapped * (-flat.imag * (1 / radius)),
+    )
+    turning, *deformations = (dot(normals, motion) * per_rim for motion in motions)
+    return [normals.real, normals.imag, turning, np.broadcast_to(points.polar, normals.shape), *deformations]
+
+
+def weights(points: EdgePoints, found: Profiles, cutoff: Array, faintest: Any, most_skew: Any) -> Array:
+    """Tukey's for the distance, and less for an edge that is askew or faint."""
+    near = np.maximum(1 - np.square(found.offset / cutoff[:, None]), 0)
+    aligned = np.maximum(1 - np.square(found.skew / (1.5 * most_skew)), 0)
+    energy, noise = np.square(found.slope), np.square(faintest + 0.15 * points.contrast)
+    return np.asarray(near * near * aligned * energy / ((energy + noise) * points.step))
+
+
+def solve(columns: Array, weight: Array, distance: Array) -> Array:
+    """The step of each pose, from derivatives by parameter, pose and point."""
+    count, weighted = len(columns), weight * columns
+    system = np.empty((len(weight), count, count))
+    for row in range(count):
+        system[:, row, row:] = system[:, row:, row] = inner_product(weighted[row], columns[row:]).T
+    system += (DAMPING * (system[:, :1, :1] + system[:, 1:2, 1:2]) + 1e-3) * np.eye(count)
+    return single(np.linalg.solve(system, inner_product(weighted, distance).T[..., None])[..., 0])
+
+
+def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom, spread_share: Any) -> Poses:
+    """The poses after a step, which is by `Parameter` and pose, kept within their freedom."""
+    maps = poses.affine[:, 0]
+    x_axis, y_axis, shift = (column(maps, index) for index in range(3))
+    scale = scale_of(maps)
+    share = (step / (scale * radius)).clip(-MOST_CHANGE, MOST_CHANGE)
+    turning, stretching, shear = share[[Parameter.TURNING, Parameter.STRETCHING, Parameter.SHEAR]]
+
+    aspect = norm(x_axis) / norm(y_axis)
+    wanted = aspect * (1 + stretching) / (1 - stretching)
+    wider = np.sqrt(wanted.clip(1 / freedom.stretch, freedom.stretch) / aspect)
+    turned = compose(affine(point(1, turning), point(-turning, 1), 0), maps)
+    moved = compose(turned, affine(point(wider, shear), point(shear, 1 / wider), 0))
+    limits = freedom.least_scale / 2**level, freedom.greatest_scale / 2**level
+    k = (scale * (1 + share[Parameter.GROWTH])).clip(*limits) / scale_of(moved)
+    shift = shift + point(step[Parameter.SHIFT_X], step[Parameter.SHIFT_Y])
+    maps = affine(column(moved, 0) * k, column(moved, 1) * k, shift)
+
+    slant = poses.slant[:, 0] + point(share[Parameter.SLANT_X], share[Parameter.SLANT_Y]) * (1 / radius)
+    # The near rim may be at most twice as large as the middle.
+    slant = slant * np.minimum(1, 0.5 / (norm(slant) * radius + 1e-9))
+    widest = np.minimum(0.5 + spread_share * 2 * radius * scale, 3)
+    spread = (poses.spread[:, 0] + step[Parameter.SPREAD]).clip(-widest, widest)
+    return Poses(np.concatenate([maps, np.c_[slant.real, slant.imag, spread][:, None]], axis=1))

@@ -1,0 +1,114 @@
+"""Looks along the normal of each model point for the photo's edge, to a fraction of a pixel."""
+
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...backends.structs import Profiles
+from ..checks import require
+from ..deadline import checkpoint
+from ..geometry import Array, Points, column, cross, linear, norm2, point, single, whole, within
+from .edge_model import LEAST_DEPTH, EdgeModel, EdgePoints, Poses, checked_poses, normal_of, perpendicular
+from .pyramid import Planes, Pyramid
+
+REACH = 3  # Steps on either side in which an edge may lie.
+SLOPES = 2 * REACH + 5  # Two more on either side tell its shape.
+CENTRE = SLOPES // 2
+THIRD = np.float32(1 / 3)
+BATCH_POINTS = 1 << 13  # Measured at once. It bounds the memory used.
+
+
+def _sample(level: Planes, at: Points) -> Array:
+    """Bilinear, with pixel centres at whole numbers. The planes are the result's first axis."""
+    # Unlike `clip`, these turn NaN into a place in the picture.
+    x, y = np.fmin(np.fmax(at.real, 0), level.width - 1), np.fmin(np.fmax(at.imag, 0), level.height - 1)
+    right, down, stride = x - np.floor(x), y - np.floor(y), level.width + 2
+    index, tones = (whole(y) + 1) * stride + whole(x) + 1, level.padded.reshape(len(level.padded), -1)
+    a, b, c, d = (single(tones.take(index + offset, axis=1)) for offset in (0, 1, stride, stride + 1))
+    top, bottom = a + (b - a) * right, c + (d - c) * right
+    return np.asarray(top + (bottom - top) * down)
+
+
+def _mean(planes: Array) -> Array:
+    """The same whether the planes are RGB or BGR."""
+    return np.asarray(planes[0] if len(planes) == 1 else (planes[0] + planes[2] + planes[1]) * THIRD)
+
+
+def _change(difference: Array) -> Array:
+    """The root mean square over the planes, with the sign of the mean."""
+    if len(difference) == 1:
+        return np.asarray(difference[0])
+    size = np.sqrt(_mean(np.square(difference)))
+    return np.where(_mean(difference) < 0, -size, size)
+
+
+def _placed(points: EdgePoints, poses: Poses) -> tuple[Points, Points]:
+    """Places, with pixel centres at whole numbers, and unit normals."""
+    places, slant = points.places, poses.slant
+    depth = (1 + slant.real * places.real + slant.imag * places.imag).clip(LEAST_DEPTH, 1 / LEAST_DEPTH)
+    flat = point(places.real / depth, places.imag / depth)
+    # The edge's tangent goes through the derivative of the pose.
+    normals = normal_of(poses.affine, perpendicular(points.normals) - flat * cross(points.normals, slant))
+    normals = normals * (1 / np.sqrt(norm2(normals) + 1e-20))
+    grown = linear(poses.affine, flat) + normals * points.polar * poses.spread
+    return grown + (column(poses.affine, 2) - (0.5 + 0.5j)), normals
+
+
+def _steepest(slopes: Array, polar: Array, nearness: Any) -> tuple[Array, Array]:
+    """Where the best edge lies, and the five slopes around it, with its own positive. All 0 if none."""
+    candidates = np.arange(CENTRE - REACH, CENTRE + REACH + 1)
+    away = single(candidates - CENTRE)
+    signs = single(np.where((polar == 0) & (slopes[candidates] < 0), -1, 1))
+    left, own, right = (slopes[candidates + k] * signs for k in (-1, 0, 1))
+    merit = own * (1 / (1 + np.square(away[:, None, None] / nearness))) * ((own >= left) & (own >= right))
+    best, found = merit.argmax(axis=0, keepdims=True), merit.max(axis=0) > 0
+    around = np.take_along_axis(slopes, candidates[best] + np.arange(-2, 3)[:, None, None], 0)
+    return away[best[0]] * found, around * np.take_along_axis(signs, best, 0) * found
+
+
+def _measure_batch(level: Planes, points: EdgePoints, poses: Poses, nearness: Any) -> tuple[Points, Array]:
+    checkpoint()
+    at, normals = _placed(points, poses)
+    step = normals * points.step
+    tones = _sample(level, at + step * single(np.arange(SLOPES + 1) - CENTRE - 0.5)[:, None, None])
+    slopes = _change(np.diff(tones, axis=1))
+    place, (far_before, before, peak, after, far_after) = _steepest(slopes, points.polar, nearness)
+    offset = place + (after - before) / (4 * peak - 2 * (before + after) + 1e-6)
+    edge, along = at + step * offset, perpendicular(step)
+    sideways = _change(_sample(level, edge + along) - _sample(level, edge - along))
+    inside, per_slope = within(at, -0.5, -0.5, level.width - 0.5, level.height - 0.5), 0.5 / (peak + 1e-6)
+    profiles = Profiles(
+        offset=offset,
+        slope=peak * inside,
+        skew=np.abs(sideways) * per_slope,
+        softness=(far_before + far_after) * per_slope,
+        behind=_mean(tones[:, CENTRE - 1]),
+        ahead=_mean(tones[:, CENTRE + 2]),
+    )
+    return normals, np.stack(profiles)
+
+
+def measure(level: Planes, points: EdgePoints, poses: Poses, nearness: Array) -> tuple[Points, Profiles]:
+    """The normals in the photo and the profiles, by pose and point. Each pose has its own `nearness`."""
+    shape = len(poses), len(points.places)
+    normals, tables = np.empty(shape, np.complex64), np.empty((len(Profiles._fields), *shape), np.float32)
+    batch = max(BATCH_POINTS // shape[1], 1)
+    for own in (slice(first, first + batch) for first in range(0, len(poses), batch)):
+        normals[own], tables[:, own] = _measure_batch(level, points, poses.take(own), nearness[own, None])
+    return normals, Profiles(*tables)
+
+
+def measure_edges(
+    model: EdgeModel,
+    resolution: int,
+    pyramid: Pyramid,
+    level: int,
+    poses: Floats,
+    nearness: float,
+    threads: int,
+    /,
+) -> Profiles:
+    given, points, planes = checked_poses(poses), model.at(resolution).points, pyramid.at(level)
+    require(single(nearness) >= 0.01, "nearness: is out of range")
+    return measure(planes, points, given.at_level(level), np.full(len(given), nearness, np.float32))[1]
