@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from ..io.video import Camera
 
 STANDARD_INPUT = "-"
-OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts")
-SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
+BAD_PART_STATUS = 3
+OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts", "differences")
+SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume")
 
 
 @click.command("detect")
@@ -32,6 +33,7 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
 @click.option("--mask", metavar="PICTURE", help="White where the sketch's origin may lie, in every image.")
 @click.option("--edges", metavar="PICTURE", help="Your own edge map, for a single image.")
 @click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth frame or page.")
+@click.option("--track", is_flag=True, help="Follow objects from frame to frame, and give each an id.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
 @click.option("--resume", is_flag=True, help="Go on from what --out holds, and complete every output.")
@@ -43,9 +45,13 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "resume")
 @click.option("--yolo", metavar="DIR", help="Write YOLO text for each image, with outlines.")
 @click.option("--yolo-boxes", is_flag=True, help="Give boxes in that text, in place of outlines.")
 @click.option("--parts", is_flag=True, help="List each object's parts in JSON, and colour them in pictures.")
+@click.option(
+    "--differences", is_flag=True, help="With --rigid: show where each object differs from its model."
+)
+@click.option("--check", is_flag=True, help="The same, and exit with 3 if an image has a bad part or none.")
 @detector_options
 def command(
-    sketch: str, images: tuple[str, ...], also: tuple[str, ...], as_json: bool, **options: Any
+    sketch: str, images: tuple[str, ...], also: tuple[str, ...], as_json: bool, check: bool, **options: Any
 ) -> None:
     """Find a sketch in photos, folders and videos.
 
@@ -61,6 +67,7 @@ def command(
     from .detect_report import Report
 
     search = {name: options.pop(name) for name in SEARCH}
+    options["differences"] |= check
     outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
     sources = list(map(_camera_or_path, images))
     has_camera, has_list = sources != list(images), STANDARD_INPUT in images
@@ -87,7 +94,7 @@ def command(
             **search,
         )
     report.summarise(tally)
-    sys.exit(1 if tally.failed else 0)
+    sys.exit(1 if tally.failed else BAD_PART_STATUS if check and tally.bad else 0)
 
 
 def _camera_or_path(image: str) -> "Camera | str":

@@ -1,7 +1,8 @@
 """What `sketchdet detect` shows while it runs: a table or JSON lines, errors, and progress on a terminal."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from time import monotonic
 from typing import Any
@@ -30,6 +31,19 @@ def _say(line: str) -> None:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _notes(detection: Record) -> Iterator[str]:
+    if "id" in detection:
+        yield f"id {detection['id']}"
+    if "world" in detection:
+        yield "at ({x:.2f}, {y:.2f}) mm".format(**detection["world"]["pose"])
+    if (differences := detection.get("differences", ())) is None:
+        yield "too unlike its model to compare"
+    elif differences:
+        yield " and ".join(f"{n} {kind}" for kind, n in Counter(each["kind"] for each in differences).items())
+    elif "differences" in detection:
+        yield "no differences"
 
 
 class Report:
@@ -63,6 +77,7 @@ class Report:
         objects, images = _counted(tally.objects, "object"), _counted(tally.images, "image")
         notes = [f"{objects} in {tally.with_objects:,} of {images}"]
         notes += [f"{tally.failed:,} failed"] if tally.failed else []
+        notes += [f"{tally.bad:,} with a bad part or none"] if tally.bad else []
         notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
         _say("; ".join(notes))
 
@@ -72,7 +87,8 @@ class Report:
         rows = [] if self._has_headings else [("label", HEADINGS, "image")]
         for each in record["detections"]:
             numbers = (*each["box"], each["pose"]["angle"])
-            rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), image))
+            name = ", ".join([image, *_notes(each)])
+            rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name))
         if not record["detections"]:
             rows.append(("-", ("-",) * len(HEADINGS), image))
         self._has_headings = True

@@ -50,6 +50,9 @@ OPTIONS = (
         help="With --rigid: whether light and dark must be as in the example.",
     ),
     click.option(
+        "--plane", metavar="FILE", help="A calibration, with which results also come in millimetres."
+    ),
+    click.option(
         "--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="balanced", show_default=True
     ),
     click.option("--threads", type=click.IntRange(1), help="[default: the available cores]"),

@@ -41,7 +41,9 @@ def command(
     **options: Any,
 ) -> None:
     """Save a detector made from sketches of one object, or from an example photo of it."""
-    from .. import Detector
+    import numpy as np
+
+    from .. import Detector, Plane
     from ..sketch import Sketch, as_example, as_sketch
 
     if bool(sketches) == bool(example):
@@ -57,7 +59,10 @@ def command(
         raise click.UsageError(f"--out: {out} is one of the inputs")
 
     if example:
-        chosen = [Sketch.from_example(example, mask=mask, box=box, ignore=ignore)]
+        plane = None if options["plane"] is None or (mask or box) is None else Plane.load(options["plane"])
+        chosen = [Sketch.from_example(example, mask=mask, box=box, ignore=ignore, plane=plane)]
+        if plane and origin:  # It was read off the photo, but the sketch is of the top view.
+            origin = tuple(plane.top_view.from_photo(np.array([origin]))[0])
     else:
         sources = [path if filled is None else Sketch.from_picture(path, filled=filled) for path in sketches]
         chosen = (

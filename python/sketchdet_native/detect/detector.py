@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from ..arrays import Flags
 from ..backends import Kernels, available_cores, load_backend, thread_count
 from ..errors import InputError, OptionError
+from ..io.files import FilePath
 from ..io.photo import PhotoSource, read_mask
 from ..sketch import Sketch, SketchSource, as_example, as_sketch
 from .cancellation import time_limit
@@ -16,6 +18,7 @@ from .options import (
     DEFAULT_ROTATION,
     POSE_DEFAULTS,
     ByLabel,
+    Poses,
     Range,
     by_label,
     check_flag,
@@ -24,12 +27,15 @@ from .options import (
     check_timeout,
     checked_poses,
 )
+from .preview import Preview
 from .results import Detection, Detections
 from .scene import Scene, views_of
 from .stages.find import find
+from .stages.views import Views
 from .template import Model
 
 if TYPE_CHECKING:
+    from ..world import Plane
     from .batch.inputs import Images
     from .batch.query import Result
 
@@ -85,11 +91,12 @@ class Detector:
     stretch: how much wider or taller than its sketch a rigid object may be: 1.3 is 1/1.3 to 1.3.
     tilt: the degrees by which a flat, rigid object may lean from the camera.
     polarity: whether light and dark must be as in the example. By default, what suits it.
+    plane: a `Plane`, or its file. Each detection then has its `world`, and a DXF needs no size.
     effort: "fast", "balanced" or "thorough".
     threads: per call; by default the available cores, up to 8. Results do not depend on it.
     backend: "native", or "python" for the NumPy kernels.
 
-    All but `rigid`, `effort`, `threads` and `backend` also take a dict by label.
+    All but `rigid`, `plane`, `effort`, `threads` and `backend` also take a dict by label.
     """
 
     def __init__(
@@ -104,6 +111,7 @@ class Detector:
         stretch: ByLabel[float] = 1,
         tilt: ByLabel[float] = 0,
         polarity: ByLabel[bool | None] = None,
+        plane: "Plane | FilePath | None" = None,
         effort: str = "balanced",
         threads: int | None = None,
         backend: str = "native",
@@ -134,7 +142,19 @@ class Detector:
             label: checked_poses({name: own[label] for name, own in spread.items()}, self.rigid)
             for label in self.sketches
         }
+        self.plane = None
+        if plane is not None:
+            from ..world.plane import as_plane
+
+            self.plane = as_plane(plane)
         self._prepare()
+
+    def _poses_of(self, label: str, sketch: Sketch) -> Poses:
+        if self.plane is None:
+            return self.poses[label]
+        from .on_plane import true_to_size
+
+        return true_to_size(self.poses[label], sketch, self.plane.top_view)
 
     def _prepare(self) -> None:
         """Makes what a search needs of the sketches."""
@@ -144,7 +164,7 @@ class Detector:
                 label: [
                     Model(
                         sketch,
-                        self.poses[label].sized(max(each.diagonal for each in own)),
+                        self._poses_of(label, sketch).sized(max(each.diagonal for each in own)),
                         False,
                         effort,
                         self.kernels,
@@ -158,7 +178,9 @@ class Detector:
 
         self._taught = {
             label: [
-                Taught(sketch, self.poses[label], self.backend, own[:k] + own[k + 1 :], self.kernels)
+                Taught(
+                    sketch, self._poses_of(label, sketch), self.backend, own[:k] + own[k + 1 :], self.kernels
+                )
                 for k, sketch in enumerate(own)
             ]
             for label, own in self.sketches.items()
@@ -207,7 +229,8 @@ class Detector:
         for name in SELDOM_GIVEN:
             if all(value == POSE_DEFAULTS[name] for value in poses[name].values()):
                 del poses[name]
-        return {**poses, "rigid": self.rigid, "effort": self.effort}
+        plane = {"plane": self.plane} if self.plane else {}
+        return {**poses, "rigid": self.rigid, "effort": self.effort, **plane}
 
     def detect(
         self,
@@ -235,24 +258,24 @@ class Detector:
         with time_limit(check_timeout(timeout)):
             views = views_of(image, edges)
             allowed = None if mask is None else read_mask(mask, views.pixels.shape)
-            if self.rigid:
-                from .exact.find import find_exact
-
-                found = find_exact(
-                    views, self._taught, scores, allowed, self.effort, self.kernels, self.threads, earlier
-                )
+            if self.plane is None:
+                found = self._find(views, scores, allowed, earlier)
             else:
-                found = find(
-                    views,
-                    self._models,
-                    scores,
-                    allowed,
-                    EFFORTS[self.effort],
-                    self.kernels,
-                    self.threads,
-                    earlier,
-                )
-        return Detections(found[:most], (views.width, views.height), self.labels)
+                from .on_plane import find_on_plane
+
+                found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
+        return Detections(found[:most], (views.width, views.height), self.labels, Preview(views.pixels))
+
+    def _find(
+        self, views: Views, scores: Mapping[str, float], mask: Flags | None, near: Sequence[Detection] | None
+    ) -> list[Detection]:
+        if not self.rigid:
+            return find(
+                views, self._models, scores, mask, EFFORTS[self.effort], self.kernels, self.threads, near
+            )
+        from .exact.find import find_exact
+
+        return find_exact(views, self._taught, scores, mask, self.effort, self.kernels, self.threads, near)
 
     def detect_many(
         self,
@@ -262,16 +285,18 @@ class Detector:
         max_detections: int | None = None,
         mask: PhotoSource | None = None,
         every: int = 1,
+        track: bool = False,
     ) -> Iterator["Result"]:
         """A result for each image, in order, from all cores and in constant memory.
 
         `images` is a file, folder, video or image, or any iterable of those. A bad one gives a result
         with an `error`. Of a video, every `every`th frame is searched. `pipeline.run` also writes files.
+        `track` follows objects from each image to the next, and gives a result's `ids`.
         """
         from .batch.inputs import items
         from .batch.query import Query
 
-        return Query(self, min_score, max_detections, mask).results(items(images, every=every))
+        return Query(self, min_score, max_detections, mask, track=track).results(items(images, every=every))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sketches and options as one file, which every later release opens."""

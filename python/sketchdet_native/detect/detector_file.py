@@ -14,6 +14,7 @@ from ..io import storage
 from ..io.files import FilePath
 from ..sketch import Contour, Sketch
 from ..sketch.example.example import KINDS, Example
+from ..world import Plane
 from .effort import EFFORTS
 from .options import POSE_DEFAULTS, check_flag, checked_poses
 
@@ -35,6 +36,8 @@ def save_detector(
                 "contours": [[len(c.points), c.closed] for c in sketch.contours],
             }
         )
+        if sketch.millimetres:
+            entries[-1]["millimetres"] = sketch.millimetres
         if example := sketch.example:
             entries[-1]["example"] = {
                 "corner": example.corner,
@@ -45,6 +48,8 @@ def save_detector(
             pictures = {"pixels": example.pixels, "mask": example.mask, "ignore": example.ignore}
             pictures |= {f"other{k}": pixels for k, pixels in enumerate(example.others)}
             arrays |= {f"{name}_{number}": array for name, array in pictures.items() if array is not None}
+    if "plane" in options:
+        options = {**options, "plane": options["plane"].to_dict()}
     storage.save(path, KIND, VERSION, {"sketches": entries, "options": options}, arrays)
 
 
@@ -81,7 +86,9 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
                 contours.append(Contour(points[:count], check_flag("closed", closed)))
                 points = points[count:]
             example = _example(entry["example"], arrays, number) if "example" in entry else None
-            sketches.setdefault(str(entry["label"]), []).append(Sketch(contours, entry["origin"], example))
+            sketches.setdefault(str(entry["label"]), []).append(
+                Sketch(contours, entry["origin"], example, entry.get("millimetres"))
+            )
         if not sketches or len(points) or stored["effort"] not in EFFORTS:
             raise ValueError("its contents do not add up")
         stored = {name: dict.fromkeys(sketches, default) for name, default in POSE_DEFAULTS.items()} | stored
@@ -93,6 +100,7 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
         by_label = {
             name: {label: getattr(own, name) for label, own in poses.items()} for name in POSE_DEFAULTS
         }
-        return sketches, {**by_label, "rigid": rigid, "effort": stored["effort"]}
+        plane = Plane.from_dict(stored["plane"]) if "plane" in stored else None
+        return sketches, {**by_label, "rigid": rigid, "effort": stored["effort"], "plane": plane}
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: is a damaged detector file ({error!s:.80})") from error

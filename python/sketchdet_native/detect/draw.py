@@ -1,7 +1,7 @@
 """Draws detections over their photo."""
 
 import colorsys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -12,6 +12,7 @@ from .results import Detection, Detections
 from .scene import Scene
 
 FRACTION_BITS = 4
+DIFFERENCE_COLOURS = {"missing": (255, 0, 0), "extra": (255, 0, 255)}
 
 
 def _colour(number: int) -> tuple[int, int, int]:
@@ -20,10 +21,19 @@ def _colour(number: int) -> tuple[int, int, int]:
     return red, green, blue
 
 
-def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool = False) -> Bytes:
+def draw(
+    image: PhotoSource | Scene,
+    found: Iterable[Detection],
+    *,
+    parts: bool = False,
+    differences: bool = False,
+    ids: Sequence[int] | None = None,
+) -> Bytes:
     """A new (h, w, 3) array with each detection's outline, box, label and score.
 
     The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
+    `differences` frames what a rigid object lacks in red, and what it has extra in magenta.
+    `ids`, from tracking, go before the labels.
     """
     import cv2
 
@@ -46,8 +56,9 @@ def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool 
 
     picture = Image.fromarray(canvas)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(7 + 4 * width)
-    for detection in detections:
-        text = " ".join(f"{detection.label:.60} {detection.score:.2f}".split())
+    for rank, detection in enumerate(detections):
+        tag = "" if ids is None else f"#{ids[-1 - rank]}"
+        text = " ".join(f"{tag} {detection.label:.60} {detection.score:.2f}".split())
         _, _, text_width, text_height = font.getbbox(text + "g")
         x, y = (
             max(min(detection.box[0], picture.width - text_width), 0),
@@ -55,4 +66,13 @@ def draw(image: PhotoSource | Scene, found: Iterable[Detection], *, parts: bool 
         )
         pen.rectangle((x, y, x + text_width, y + text_height), _colour(labels.index(detection.label)))
         pen.text((x + width, y), text, (0, 0, 0), font)
+    for detection in detections:
+        for each in detection.differences if differences and detection.is_exact else ():
+            for grown, paint in (
+                (4 * width + 1, (255, 255, 255)),
+                (4 * width, DIFFERENCE_COLOURS[each.kind]),
+            ):
+                pen.rectangle(
+                    np.add(each.box, (-grown, -grown, grown, grown)).tolist(), None, paint, width + 1
+                )
     return np.array(picture)

@@ -1,7 +1,7 @@
 """What a detector returns. Coordinates are the photo's pixels, from the corner of its top-left one."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias, overload
@@ -201,12 +201,16 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """`box` is (x0, y0, x1, y1) around the whole fitted shape, hidden parts included, within the frame."""
+    """`box` is (x0, y0, x1, y1) around the whole fitted shape, hidden parts included, within the frame.
+
+    With a calibrated plane, `world` is the same detection with every length in millimetres on that plane.
+    """
 
     label: str
     score: float
     box: tuple[float, float, float, float]
     _fit: Geometry = field(repr=False)
+    world: "Detection | None" = field(default=None, repr=False)
 
     @cached_property
     def contours(self) -> list[Floats]:
@@ -242,6 +246,11 @@ class Detection:
         return self._fit.clutter
 
     @property
+    def is_exact(self) -> bool:
+        """Whether the exact matcher found it, so that it has `differences`."""
+        return not math.isnan(self.clutter)
+
+    @property
     def residual(self) -> float:
         """The root mean square distance, in pixels, from the seen edges to where the pose puts them."""
         return self._fit.residual
@@ -270,7 +279,7 @@ class Detection:
         }
         if pose.homography[2, :2].any():
             record["pose"]["homography"] = pose.homography.tolist()
-        if not math.isnan(self.clutter):
+        if self.is_exact:
             record |= {
                 name: round(getattr(self, name), PLACE_DECIMALS)
                 for name in ("coverage", "clutter", "residual")
@@ -278,17 +287,29 @@ class Detection:
         if parts:
             record["parts"] = [part.to_dict() for part in self.parts]
         if differences:
-            record["differences"] = [each.to_dict() for each in self.differences]
+            record["differences"] = [each.to_dict() for each in self.differences] if self.is_exact else None
+        if self.world:
+            world = self.world.to_dict(differences=differences)
+            record["world"] = {
+                key: world[key] for key in ("box", "pose", "contours", "differences") if key in world
+            }
         return record
 
 
 class Detections(Sequence[Detection]):
-    """Best first. Index it with a number, a slice, an array of indices or a boolean mask."""
+    """Best first. Index it with a number, a slice, an array of indices or a boolean mask.
+
+    `preview` makes the PNG that a notebook shows of them.
+    """
 
     def __init__(
-        self, detections: Sequence[Detection], image_size: tuple[int, int], known_labels: Sequence[str] = ()
+        self,
+        detections: Sequence[Detection],
+        image_size: tuple[int, int],
+        known_labels: Sequence[str] = (),
+        preview: Callable[["Detections"], bytes] | None = None,
     ) -> None:
-        self._detections = tuple(detections)
+        self._detections, self._preview = tuple(detections), preview
         self.image_size = image_size  # (width, height)
         # All of the detector's labels, found or not, in the order that numbers them as classes.
         self.known_labels = tuple(known_labels or dict.fromkeys(d.label for d in self._detections))
@@ -320,7 +341,7 @@ class Detections(Sequence[Detection]):
             x0, y0, x1, y1 = (side * scale for side in each.box)
             box = (x0, y0, min(x1, image_size[0]), min(y1, image_size[1]))
             found.append(replace(each, box=box, _fit=each._fit.scaled(scale)))
-        return Detections(found, image_size, self.known_labels)
+        return Detections(found, image_size, self.known_labels, self._preview)
 
     def __len__(self) -> int:
         return len(self._detections)
@@ -336,7 +357,10 @@ class Detections(Sequence[Detection]):
         if isinstance(which, int | np.integer):
             return self._detections[which]
         chosen = [self._detections[k] for k in np.arange(len(self))[which]]
-        return Detections(chosen, self.image_size, self.known_labels)
+        return Detections(chosen, self.image_size, self.known_labels, self._preview)
+
+    def _repr_png_(self) -> bytes | None:
+        return self._preview(self) if self._preview else None
 
     def __repr__(self) -> str:
         return f"Detections({list(self._detections)})"

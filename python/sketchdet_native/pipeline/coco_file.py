@@ -115,6 +115,8 @@ class CocoFile:
                 "score": each["score"],
                 "segmentation": polygons or [[x0, y0, x1, y0, x1, y1, x0, y1]],
             }
+            if "id" in each:
+                entry["track_id"] = each["id"]
             if not self._truth:
                 area = covered_area(np.reshape(polygon, (-1, 2)) for polygon in entry["segmentation"])
                 entry |= {"id": self._object_count, "area": round(area, 1), "iscrowd": 0}

@@ -1,6 +1,7 @@
 """Results as one CSV table: a row for each object, and one for an image that has none or that failed."""
 
 import csv
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from .stream_file import StreamFile
 
 BOX = ("x0", "y0", "x1", "y1")
 POSE = ("x", "y", "angle", "scale", "mirrored")
+WORLD = {"x_mm": "x", "y_mm": "y", "world_angle": "angle"}
 COLUMNS = ("image", "frame", "time", "label", "score", *BOX, *POSE, "error")
 RESULT_TABLE = starting_with("a table of results", b"image,frame,time,label,score,")
 
@@ -20,14 +22,22 @@ def as_text(value: object) -> object:
     return f"'{value}" if is_formula else value
 
 
+def _more_cells(detection: Record) -> Record:
+    world, differences = detection.get("world"), detection.get("differences")
+    cells = {column: world["pose"][key] for column, key in WORLD.items()} if world else {}
+    return cells | {"differences": None if differences is None else len(differences)}
+
+
 class CsvFile:
-    def __init__(self, path: Path, cleanup: ExitStack) -> None:
-        self._rows = csv.DictWriter(StreamFile(path, cleanup), COLUMNS, extrasaction="ignore")
+    """`more` names further columns: "id", "differences", and those of `WORLD`."""
+
+    def __init__(self, path: Path, cleanup: ExitStack, more: Sequence[str] = ()) -> None:
+        self._rows = csv.DictWriter(StreamFile(path, cleanup), [*COLUMNS, *more], extrasaction="ignore")
         self._rows.writeheader()
 
     def add(self, record: Record) -> None:
         objects = [
-            {**each, **dict(zip(BOX, each["box"], strict=True)), **each["pose"]}
+            {**each, **dict(zip(BOX, each["box"], strict=True)), **each["pose"], **_more_cells(each)}
             for each in record.get("detections", ())
         ]
         for cells in objects or [{}]:

@@ -36,13 +36,17 @@ class Writer(Protocol):
 
 @dataclass
 class Tally:
-    """Counts over the whole job. `resumed` of its `images` were done by an earlier run."""
+    """Counts over the whole job. `resumed` of its `images` were done by an earlier run.
+
+    With differences, `bad` images have no object, or one that differs or could not be compared.
+    """
 
     images: int = 0
     failed: int = 0
     with_objects: int = 0
     objects: int = 0
     resumed: int = 0
+    bad: int = 0
 
     def add(self, record: Record) -> None:
         count = len(record.get("detections", ()))
@@ -63,6 +67,7 @@ def run(
     mask: PhotoSource | None = None,
     edges: PhotoSource | None = None,
     every: int = 1,
+    track: bool = False,
     live: bool = False,
     stop: Event | None = None,
     keep: Collection[FilePath] = (),
@@ -76,9 +81,13 @@ def run(
     keep: more files that no output may replace, such as the sketches.
     on_record: is called for each new image, in order, once all is written for it.
     """
-    query, images = Query(detector, min_score, max_detections, mask, edges), as_iterable(images)
+    query, images = Query(detector, min_score, max_detections, mask, edges, track), as_iterable(images)
     if resume and outputs.out is None:
         raise OptionError("resume: needs the JSON Lines file (--out) that says what is done")
+    if outputs.differences and not detector.rigid:
+        raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
+    if resume and track:
+        raise OptionError("resume: tracking cannot be continued, as the ids would start again")
     if resume and outputs.video:
         raise OptionError("resume: a drawn video cannot be continued; draw into a folder")
     stream = items(images, every=every, outputs=outputs.pictures)
@@ -168,7 +177,9 @@ class _Job:
         if "coco" in files:
             self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
         if "csv" in files:
-            self.tables.append(csv_file.CsvFile(files["csv"], self.cleanup))
+            more = ["id"] * bool(self.query.tracker) + ["differences"] * outputs.differences
+            more += csv_file.WORLD if self.query.detector.plane else ()
+            self.tables.append(csv_file.CsvFile(files["csv"], self.cleanup, more))
         for record in self.journal.earlier() if self.journal else ():
             with blame(str(files["out"]), "cannot be resumed, as a line does not fit this run"):
                 self._restore(record)
@@ -192,8 +203,9 @@ class _Job:
 
     def work(self, task: tuple[Item, dict[str, str]], threads: int) -> _Done:
         item, paths = task
+        shown = {"parts": self.outputs.parts, "differences": self.outputs.differences}
         result, image = self.query.search(item, threads)
-        record, found = result.to_dict(parts=self.outputs.parts), result.detections
+        record, found = result.to_dict(**shown), result.detections
         if image is None:
             return _Done(record)
         if self.outputs.coco is not None:
@@ -205,7 +217,7 @@ class _Job:
         if self.outputs.draw is not None:
             from ..detect.draw import draw
 
-            picture = draw(image, found, parts=self.outputs.parts)
+            picture = draw(image, found, ids=result.ids, **shown)
         if self.files:
             self.files.write(paths, picture, found)
             record["files"] = paths
@@ -225,6 +237,9 @@ class _Job:
 
     def _tabulate(self, record: Record) -> None:
         self.tally.add(record)
+        if self.outputs.differences and "detections" in record:
+            objects = record["detections"]
+            self.tally.bad += not objects or any(each.get("differences") != [] for each in objects)
         for table in self.tables:
             table.add(record)
 
@@ -243,7 +258,7 @@ class _Job:
         def digest(arrays: Iterable[Any]) -> str:
             return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
 
-        query, folders = self.query, self.outputs.folders
+        query, folders, plane = self.query, self.outputs.folders, self.query.detector.plane
         sketches = {
             label: [
                 (digest(each.points.round(2) for each in sketch.contours), sketch.origin) for sketch in own
@@ -253,11 +268,13 @@ class _Job:
         return {
             "the list of sketches": list(sketches.items()),
             **query.detector.options,
+            "plane": plane and plane.to_dict(),
             "min_score": query.min_score,
             "max_detections": None if query.max_detections is None else int(query.max_detections),
             "mask": None if query.mask is None else digest([query.mask]),
             "every": int(every),
             "parts": self.outputs.parts,
+            "differences": self.outputs.differences,
             "yolo_boxes": self.outputs.yolo_boxes,
             "the current folder": str(Path.cwd()),
             **{

@@ -23,6 +23,7 @@ class Outputs:
         A `draw` with a video's extension is one video.
     yolo_boxes: the YOLO text has boxes in place of outlines.
     parts: the lines list each object's parts, and the pictures colour them.
+    differences: the lines, the table and the pictures show where each rigid object differs from its model.
     """
 
     out: FilePath | None = None
@@ -34,6 +35,7 @@ class Outputs:
     yolo: FilePath | None = None
     yolo_boxes: bool = False
     parts: bool = False
+    differences: bool = False
 
     @property
     def files(self) -> dict[str, Path]:

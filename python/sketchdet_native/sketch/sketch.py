@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
 
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, OptionError
+from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
@@ -19,6 +20,9 @@ from .example.example import Example
 from .polyline import bounds
 from .reading.picture import picture_contours
 from .reading.strokes import stroke_contours
+
+if TYPE_CHECKING:
+    from ..world import Plane
 
 SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
 SMALLEST_DIAGONAL = 1e-15
@@ -30,19 +34,25 @@ class Sketch:
     """Clean contours in the units of the file they came from, x right and y down.
 
     A detection's pose says where `origin` lands. It is the centre of `box` unless given. `example`
-    holds the pixels that the sketch was taught from, if any, which the exact matcher uses.
+    holds the pixels that the sketch was taught from, if any, which the exact matcher uses. `millimetres`
+    is the length of a unit, where that is known; with a calibrated plane, it fixes the size.
     """
 
     contours: tuple[Contour, ...]
     origin: tuple[float, float]
     example: Example | None
+    millimetres: float | None
 
     def __init__(
         self,
         contours: Iterable[Contour],
         origin: tuple[float, float] | None = None,
         example: Example | None = None,
+        millimetres: float | None = None,
     ) -> None:
+        if millimetres is not None and not 0 < millimetres < math.inf:
+            raise OptionError(f"millimetres: expected the length of a unit, above 0; got {millimetres}")
+        object.__setattr__(self, "millimetres", None if millimetres is None else float(millimetres))
         object.__setattr__(self, "example", example)
         object.__setattr__(self, "contours", tuple(contours))
         if not self.contours:
@@ -71,7 +81,7 @@ class Sketch:
 
     def with_origin(self, x: float, y: float) -> "Sketch":
         """The same contours with a pick point of your own."""
-        return Sketch(self.contours, (x, y), self.example)
+        return Sketch(self.contours, (x, y), self.example, self.millimetres)
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike] | Drawing) -> Self:
@@ -95,10 +105,12 @@ class Sketch:
         mask: PhotoSource | None = None,
         box: Sequence[float] | None = None,
         ignore: PhotoSource | None = None,
+        plane: "Plane | FilePath | None" = None,
     ) -> Self:
         """From a crop, or from what lies under `mask` or in `box` (x0, y0, x1, y1) of a photo.
 
         ignore: a mask of the photo's size, of glare, print or anything else that varies.
+        plane: the calibration of the photo's camera. The sketch is then of its `top_view`, in those pixels.
         In a list of photos, the first is the example and the others show what varies among good objects.
         """
         from .example import taught
@@ -106,6 +118,12 @@ class Sketch:
         if mask is not None and box is not None:
             raise OptionError("from_example: give either a mask or a box, not both")
         photos: Any = photo if isinstance(photo, list | tuple) and photo else [photo]
+        if plane is not None:
+            from .example.from_above import from_above
+
+            photos, places, millimetres = from_above(plane, photos, mask=mask, box=box, ignore=ignore)
+            flat = cls.from_example(photos, **places)
+            return cls(flat.contours, flat.origin, flat.example, millimetres)
         first, *others = photos
         pixels, name = read_photo(first, name="photo"), source_name(first, "photo")
         ignored = None if ignore is None else read_mask(ignore, pixels.shape, name="ignore")
@@ -143,6 +161,15 @@ def _has_line(drawing: Drawing) -> bool:
     return any((stroke != stroke[0]).any() for stroke in drawing.strokes)
 
 
+def _millimetres(path: FilePath) -> float | None:
+    """A DXF file that states no unit is taken to be in millimetres."""
+    if Path(path).suffix.lower() != ".dxf":
+        return None
+    from ..io.vector.dxf import millimetres_per_unit
+
+    return millimetres_per_unit(path) or 1.0
+
+
 def as_sketch(source: SketchSource) -> Sketch:
     """A sketch from a picture or vector file, an array of pixels, a PIL image or a `Drawing`."""
     if isinstance(source, Sketch):
@@ -156,7 +183,7 @@ def as_sketch(source: SketchSource) -> Sketch:
                 f"{source}: holds several drawings; pick one from read_drawings, "
                 "or let Sketch.typical or `sketchdet model --typical` pick"
             )
-        return Sketch(stroke_contours(first, str(source)))
+        return Sketch(stroke_contours(first, str(source)), millimetres=_millimetres(source))
     return Sketch.from_picture(source)
 
 

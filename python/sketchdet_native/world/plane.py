@@ -127,11 +127,23 @@ class Plane:
             raise ValueError("the camera does not see the plane")
         return cls(camera, float(stored["error"]), float(stored["coverage"]))
 
+    def __eq__(self, other: object) -> bool:
+        return self.to_dict() == other.to_dict() if isinstance(other, Plane) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._camera.rays.tobytes())
+
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self._camera, self.error, self.coverage)
 
     def __repr__(self) -> str:
         return f"Plane({self.image_size[0]}x{self.image_size[1]}, error={self.error:.3f} px)"
+
+
+def as_plane(source: Plane | FilePath) -> Plane:
+    if not isinstance(source, Plane | str | os.PathLike):
+        raise OptionError(f"plane: expected a Plane or the path of a saved one, got {type(source).__name__}")
+    return source if isinstance(source, Plane) else Plane.load(source)
 
 
 def _mapped(function: Callable[[Floats], Floats], points: ArrayLike) -> Floats:

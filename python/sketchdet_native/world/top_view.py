@@ -1,9 +1,12 @@
 """A camera's pictures as seen from straight above the plane, where a millimetre is the same everywhere."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
-from ..arrays import Bytes, Floats
+from ..arrays import Bytes, Flags, Floats
+from ..errors import InputError
 from .camera import CameraModel
 
 GRID = 33
@@ -14,13 +17,10 @@ LONGEST_SIDE_PX = 32_000  # OpenCV's remap takes no more.
 
 
 class TopView:
-    """It is upright as the photo is, and has `scale` pixels to the millimetre.
-
-    `to_world` is the 2x3 matrix from its pixels to millimetres.
-    """
+    """It is upright as the photo is, and has `scale` pixels to the millimetre."""
 
     def __init__(self, camera: CameraModel) -> None:
-        self._camera, pixels = camera, camera.frame_grid(GRID)
+        self.camera, pixels = camera, camera.frame_grid(GRID)
         places = camera.to_world(pixels)
         across, down = (camera.to_world(pixels + step) - places for step in ((1, 0), (0, 1)))
         density = np.nan_to_num(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]) ** -0.5)
@@ -35,22 +35,39 @@ class TopView:
         self.scale = float(min(np.percentile(density[is_shown], 75), largest, LONGEST_SIDE_PX / extent.max()))
         width, height = np.ceil(extent * self.scale).astype(int).tolist()
         self.size = width, height
-        self.to_world: Floats = np.column_stack([turn / self.scale, turn @ corner])
-        # OpenCV counts pixels from their centres, and wants the map from rays to the view.
-        centred = np.vstack([self.to_world, (0, 0, 1)]) @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
-        self._map = cv2.initUndistortRectifyMap(
-            camera.matrix,
-            camera.distortion,
-            np.linalg.inv(camera.rays @ centred),
-            np.eye(3),
-            self.size,
-            cv2.CV_32FC2,
-        )[0]
+        self._to_world: Floats = np.column_stack([turn / self.scale, turn @ corner])
 
     def of(self, photo: Bytes) -> Bytes:
         """Past the photo's frame its last pixels go on, so that the frame is no edge."""
+        if photo.shape[1::-1] != self.camera.image_size:
+            sizes = (*photo.shape[1::-1], *self.camera.image_size)
+            raise InputError("plane: the image is {}x{} pixels, but was calibrated at {}x{}".format(*sizes))
         view = cv2.remap(photo, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(view, np.uint8)
 
+    def of_mask(self, mask: Flags) -> Flags:
+        return self.of(mask * np.uint8(255)) > 127
+
+    def to_world(self, points: Floats) -> Floats:
+        return np.asarray(points @ self._to_world[:, :2].T + self._to_world[:, 2])
+
     def to_photo(self, points: Floats) -> Floats:
-        return self._camera.to_image(points @ self.to_world[:, :2].T + self.to_world[:, 2])
+        return self.camera.to_image(self.to_world(points))
+
+    def from_photo(self, pixels: Floats) -> Floats:
+        return np.asarray(
+            (self.camera.to_world(pixels) - self._to_world[:, 2]) @ self._to_world[:, :2] * self.scale**2
+        )
+
+    @cached_property
+    def _map(self) -> Floats:
+        # OpenCV counts pixels from their centres, and wants the map from rays to the view.
+        camera = self.camera
+        centred = np.vstack([self._to_world, (0, 0, 1)]) @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
+        from_rays = np.linalg.inv(camera.rays @ centred)
+        return cv2.initUndistortRectifyMap(
+            camera.matrix, camera.distortion, from_rays, np.eye(3), self.size, cv2.CV_32FC2
+        )[0]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.camera,)

@@ -1,6 +1,6 @@
 """Searches a stream of images on all cores, an image to a thread."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Generic, Protocol, Self, TypeVar
@@ -10,10 +10,11 @@ from ...errors import InputError
 from ...io.files import locate
 from ...io.photo import PhotoSource, read_mask
 from ..export.records import PLACE_DECIMALS, Record
-from ..options import DEFAULT_MIN_SCORE, ByLabel, by_label, check_max_detections, check_min_score
-from ..results import Detections
+from ..options import DEFAULT_MIN_SCORE, ByLabel, by_label, check_flag, check_max_detections, check_min_score
+from ..results import Detection, Detections
 from ..scene import Scene
 from .inputs import Item
+from .tracking import Tracker
 
 
 class Searcher(Protocol):
@@ -34,6 +35,7 @@ class Searcher(Protocol):
         max_detections: int | None,
         mask: PhotoSource | None,
         edges: PhotoSource | None,
+        near: Sequence[Detection] | None,
     ) -> Detections: ...
 
 
@@ -48,6 +50,7 @@ class Result:
 
     `image` is its path, or "image N" for the Nth input, from 0, if that is not a file. A video's frame
     also has its number, from 0, and its time in seconds. A page of several has its number as `frame`.
+    With tracking, `ids` has a number for each detection.
     """
 
     image: str
@@ -55,8 +58,9 @@ class Result:
     error: InputError | None = None
     frame: int | None = None
     time: float | None = None
+    ids: tuple[int, ...] | None = None
 
-    def to_dict(self, *, parts: bool = False) -> Record:
+    def to_dict(self, *, parts: bool = False, differences: bool = False) -> Record:
         """The line that `sketchdet detect --json` prints."""
         place: Record = {"image": self.image}
         if self.frame is not None:
@@ -66,7 +70,9 @@ class Result:
         if self.error:
             return place | {"error": str(self.error)}
         width, height = self.detections.image_size
-        found = [detection.to_dict(parts=parts) for detection in self.detections]
+        found = [detection.to_dict(parts=parts, differences=differences) for detection in self.detections]
+        if self.ids is not None:
+            found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
         return place | {"width": width, "height": height, "detections": found}
 
 
@@ -80,29 +86,39 @@ class Query(Generic[AnySearcher]):
         max_detections: int | None = None,
         mask: PhotoSource | None = None,
         edges: PhotoSource | None = None,
+        track: bool = False,
     ) -> None:
         scores = by_label("min_score", min_score, detector.labels, DEFAULT_MIN_SCORE)
         self.detector, self.edges = detector, edges
         self.min_score = {label: check_min_score(score) for label, score in scores.items()}
         self.max_detections = check_max_detections(max_detections)
         self.mask = None if mask is None else read_mask(mask)
+        self.tracker = Tracker() if check_flag("track", track) else None
 
     def search(self, item: Item, threads: int = 1) -> tuple[Result, Bytes | Scene | None]:
         """The result, and the pixels that it is of. A bad image gives a result too."""
+
+        def detect(near: Sequence[Detection] | None = None) -> Detections:
+            return self.detector.with_threads(threads).detect(
+                image,
+                min_score=self.min_score,
+                max_detections=self.max_detections,
+                mask=self.mask,
+                edges=self.edges,
+                near=near,
+            )
+
         try:
-            image = item.source if isinstance(item.source, Scene) else item.read()
+            pixels = item.read()
+            image = item.source if isinstance(item.source, Scene) else pixels
+            # Photos of one size are one sequence, and each video is its own.
+            scene = pixels.shape[:2], None if item.frame is None else item.name
             with locate(item.name):
-                found = self.detector.with_threads(threads).detect(
-                    image,
-                    min_score=self.min_score,
-                    max_detections=self.max_detections,
-                    mask=self.mask,
-                    edges=self.edges,
-                )
+                found, ids = self.tracker.follow(detect, scene) if self.tracker else (detect(), None)
         except InputError as error:
             plain = type(error)(*error.args)  # Without the traceback, which keeps the pixels alive.
             return Result(item.name, Detections([], (0, 0)), plain, item.frame, item.time), None
-        return Result(item.name, found, None, item.frame, item.time), image
+        return Result(item.name, found, None, item.frame, item.time, ids), image
 
     def results(self, items: Iterable[Item]) -> Iterator[Result]:
         return self.spread(lambda item, threads: self.search(item, threads)[0], items)
@@ -113,8 +129,8 @@ class Query(Generic[AnySearcher]):
         """`work(task, threads)` for each task, in order. A lone task gets all the threads."""
         detector, rest = self.detector, iter(tasks)
         workers = detector.batch_threads
-        if workers == 1:
-            yield from (work(task, 1) for task in rest)
+        if workers == 1 or self.tracker:  # A tracked frame needs the one before it.
+            yield from (work(task, detector.threads) for task in rest)
             return
         first = [] if live else list(islice(rest, 2))
         if len(first) == 1:

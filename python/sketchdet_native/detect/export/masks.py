@@ -8,21 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Bytes, Floats
+from ...sketch.contour import is_loop
 from ...sketch.decomposition.body import DIAGONAL, MARGIN, fill_body
-from ...sketch.polyline import bounds
+from ...sketch.polyline import bounds, resample
+from ...sketch.raster import cells_at, square
 
 Outline: TypeAlias = Sequence[Floats]  # The contours of one object, as in `Detection.outline`.
 
 FRACTION_BITS = 4
+LEAST_ENCLOSED = 0.85  # Of the outline's length.
 
 
 def body_polygons(outline: Outline) -> list[Floats]:
-    """What the whole outline encloses, as even-odd polygons, by the rule that gives a sketch its body."""
+    """What the whole outline encloses, as even-odd polygons, by the rule that gives a sketch its body.
+
+    Loose edges, such as a crop teaches, may enclose little of themselves. Their convex hull stands in then.
+    """
     outline = [points.astype(float) for points in outline]
     low, high = bounds(outline)
     scale = DIAGONAL / max(float(np.hypot(*(high - low))), 1)
-    body = fill_body([(points - low) * scale + MARGIN for points in outline])
-    return [(polygon - MARGIN) / scale + low for polygon in body.polygons]
+    paths = [(points - low) * scale + MARGIN for points in outline]
+    body = fill_body(paths)
+    polygons = body.polygons
+    if len(paths) > 1 and not all(map(is_loop, paths)):
+        samples = np.concatenate([resample(path, 2.0) for path in paths])
+        enclosed = cv2.dilate(cv2.morphologyEx(body.shape, cv2.MORPH_OPEN, square(7)), square(7))
+        if cells_at(enclosed, samples).mean() < LEAST_ENCLOSED:
+            polygons = [cv2.convexHull(samples.astype(np.float32)).reshape(-1, 2).astype(float)]
+    return [(polygon - MARGIN) / scale + low for polygon in polygons]
 
 
 def _paint(canvas: Bytes | NDArray[np.uint16], outline: Outline, value: int) -> None:

@@ -1,0 +1,32 @@
+"""The picture that a notebook shows of detections."""
+
+import io
+import sys
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes
+from .results import Detections
+
+SIDE_PX = 512
+GROUND = 96
+
+
+class Preview:
+    """In a notebook it keeps a thumbnail. Elsewhere a call pays nothing, and the outlines stand on grey."""
+
+    def __init__(self, photo: Bytes) -> None:
+        shrink = min(SIDE_PX / max(photo.shape[:2]), 1)
+        self._size = max(round(photo.shape[1] * shrink), 1), max(round(photo.shape[0] * shrink), 1)
+        is_notebook = "ipykernel" in sys.modules
+        self._thumbnail = cv2.resize(photo, self._size, interpolation=cv2.INTER_AREA) if is_notebook else None
+
+    def __call__(self, found: Detections) -> bytes:
+        from PIL import Image
+
+        from .draw import draw
+
+        ground = np.full(self._size[::-1], GROUND, np.uint8) if self._thumbnail is None else self._thumbnail
+        Image.fromarray(draw(ground, found.resized(self._size))).save(coded := io.BytesIO(), "PNG")
+        return coded.getvalue()
