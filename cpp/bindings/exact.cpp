@@ -93,10 +93,10 @@ py::object scan_responses(const exact::Responses& responses, const Array<float>&
         const py::gil_scoped_release unlocked;
         peaks = exact::scan(responses, own, maps, ends, least_score, most, options, threads);
     }
-    py::array_t<int> places(Shape{std::ssize(peaks), 2}), variant(std::ssize(peaks));
-    py::array_t<float> scores(std::ssize(peaks));
+    py::array_t<int> variant(std::ssize(peaks));
+    py::array_t<float> places(Shape{std::ssize(peaks), 2}), scores(std::ssize(peaks));
     for (Index k = 0; k < std::ssize(peaks); ++k) {
-        writable<std::array<int, 2>>(places)[k] = {peaks[k].x, peaks[k].y};
+        writable<Point>(places)[k] = Point{float(peaks[k].x), float(peaks[k].y)} + peaks[k].shift;
         variant.mutable_data()[k] = peaks[k].variant;
         scores.mutable_data()[k] = peaks[k].score;
     }

@@ -24,11 +24,14 @@ constexpr int parameters = spread + 1;
 using Step = std::array<float, parameters>;
 
 // Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
-constexpr double damping = 0.002;
+constexpr double damping = 0.0005;
+constexpr double first_stiffness = 0.3; // More of that, for all but the shift and the turn.
+constexpr float noisy_share = 0.5F;     // An edge with this share of the mean slope has half the weight.
 // Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
 constexpr float first_cutoff = 4, later_cutoff = 2.5F, least_cutoff = 0.5F;
-constexpr float on_edge = 1; // Steps within which a point supports the fit.
-constexpr float settled_px = 0.15F, finally_settled_px = 0.004F;
+constexpr float on_edge = 1;           // Steps within which a point supports the fit.
+constexpr float settled_share = 0.15F; // Of the mean residual: a smaller step than this ends the rounds.
+constexpr float settled_px = 0.12F, finally_settled_px = 0.003F;
 
 // The same order of additions whatever the width of the CPU's vectors.
 float inner_product(const float* a, const float* b, int count) {
@@ -42,7 +45,8 @@ float inner_product(const float* a, const float* b, int count) {
 }
 
 struct Agreement {
-    float support = 0, softness = 0, residual = 0;
+    float support = 0, softness = 0, residual = 0, slope = 0;
+    float moved = 0; // The root mean square of how far the last step took the points along their normals.
 };
 
 class Fitter {
@@ -61,25 +65,28 @@ class Fitter {
         Agreement agreement;
         for (int round = 0; round < rounds; ++round) {
             measure(level, points, count, pose, 0.75F * std::max(cutoff, 1.5F), profiles);
+            // While many points are still paired with wrong edges, a free shape would collapse onto them.
+            const double stiffness = cutoff == first_cutoff && round == 0 ? first_stiffness : 0;
             const Step step = vectorised([&](auto) {
-                const Step solved = solve(points, count, pose, cutoff);
+                const Step solved = solve(points, count, pose, cutoff, stiffness, agreement.slope);
                 agreement = agreement_after(points, count, solved);
                 return solved;
             });
             apply(step, number, pose);
-            float moved = 0;
-            for (const float change : step) moved = std::max(moved, std::abs(change));
+            const float moved = agreement.moved;
             const bool hopeless = agreement.support < options.least_support * (round == 0 ? 0.6F : 0.8F);
-            if (hopeless || (moved < settled && round > 0)) break;
-            cutoff =
-                std::clamp(5 * agreement.residual + moved, std::max(least_cutoff, 0.4F * cutoff), cutoff);
+            if (hopeless || (moved < std::max(settled, settled_share * agreement.residual) && stiffness == 0))
+                break;
+            cutoff = std::clamp(5 * agreement.residual + 1.5F * moved, std::max(least_cutoff, 0.4F * cutoff),
+                                cutoff);
         }
         return agreement;
     }
 
   private:
     // Tukey-weighted least squares for the distances along the normals.
-    Step solve(const EdgePoints& points, int count, const Pose& pose, float cutoff) {
+    Step solve(const EdgePoints& points, int count, const Pose& pose, float cutoff, double stiffness,
+               float usual_slope) {
         columns.resize(static_cast<std::size_t>(parameters + 4) * count);
         const auto column = [&](int k) { return &columns[static_cast<std::size_t>(k) * count]; };
         float* __restrict distance = column(parameters);
@@ -90,7 +97,7 @@ class Fitter {
         for (int i = 0; i < count; ++i) {
             const float near = std::max(1 - square(p.offset[i] / cutoff), 0.F);
             const float aligned = std::max(1 - square(p.skew[i] / (1.5F * most_skew)), 0.F);
-            const float energy = square(p.slope[i]), noise = square(faintest + 0.15F * points.contrast[i]);
+            const float energy = square(p.slope[i]), noise = square(faintest + noisy_share * usual_slope);
             weight[i] = near * near * aligned * energy / ((energy + noise) * points.step[i]);
         }
         for (int i = 0; i < count; ++i) distance[i] = p.offset[i] * points.step[i];
@@ -105,8 +112,9 @@ class Fitter {
                 system[r][c] = system[c][r] = inner_product(weighted, column(free[c]), count);
             system[r][n] = inner_product(weighted, distance, count);
         }
-        const double floor = damping * (system[0][0] + system[1][1]) + 1e-3;
-        for (int r = 0; r < n; ++r) system[r][r] += floor;
+        const double total = system[0][0] + system[1][1];
+        for (int r = 0; r < n; ++r)
+            system[r][r] += (damping + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
         for (int r = 0; r < n; ++r)
             for (int other = 0; other < n; ++other) {
                 const double factor = other == r ? 0 : system[other][r] / system[r][r];
@@ -148,22 +156,26 @@ class Fitter {
     Agreement agreement_after(const EdgePoints& points, int count, const Step& step) {
         const auto column = [&](int k) { return &columns[static_cast<std::size_t>(k) * count]; };
         float* __restrict left = column(parameters);
+        float* __restrict motion = column(parameters + 2);
         float* __restrict supports = column(parameters + 3);
+        std::fill_n(motion, count, 0.F);
         for (const Parameter k : free) {
             const float* own = column(k);
             const float change = step[k];
-            for (int i = 0; i < count; ++i) left[i] -= own[i] * change;
+            for (int i = 0; i < count; ++i) motion[i] += own[i] * change;
         }
         const float faintest = options.faintest_slope, most_skew = options.most_skew;
         const Profiles& p = profiles;
-        for (int i = 0; i < count; ++i) left[i] = std::abs(left[i]) / points.step[i];
+        for (int i = 0; i < count; ++i) left[i] = std::abs(left[i] - motion[i]) / points.step[i];
         for (int i = 0; i < count; ++i)
             supports[i] = static_cast<float>(int{left[i] < on_edge} & int{p.slope[i] > faintest} &
                                              int{p.skew[i] < most_skew});
         const float total = inner_product(supports, supports, count), per_point = 1 / std::max(total, 1.F);
         return {total / static_cast<float>(count),
                 inner_product(supports, p.softness.data(), count) * per_point,
-                inner_product(supports, left, count) * per_point};
+                inner_product(supports, left, count) * per_point,
+                inner_product(supports, p.slope.data(), count) * per_point,
+                std::sqrt(inner_product(motion, motion, count) / static_cast<float>(count))};
     }
 
     void apply(const Step& step, int level, Pose& pose) const {

@@ -16,6 +16,7 @@ namespace {
 constexpr int band_rows = 32;
 constexpr int feature_count = feature_group * feature_groups;
 constexpr int full_score = feature_group * Responses::full;
+constexpr int peak_top = full_score / 8;
 
 using Template = std::array<int, feature_count>; // Offsets into the responses.
 
@@ -78,6 +79,19 @@ void score_places(const Byte* origin, std::span<const Template> templates, Byte 
     std::memcpy(winners, &winner, sizeof winner);
 }
 
+// From a peak to the centroid of its top, in cells. A peak is often a plateau.
+Point to_middle(const Byte* peak, Index stride) {
+    int mass = 0, x = 0, y = 0;
+    for (const int dy : {-1, 0, 1})
+        for (const int dx : {-1, 0, 1}) {
+            const int height = std::max(peak[dy * stride + dx] - (*peak - peak_top), 0);
+            mass += height;
+            x += height * dx;
+            y += height * dy;
+        }
+    return {float(x) / float(mass), float(y) / float(mass)};
+}
+
 // Adds the places that beat `least` and their eight neighbours. Of equal ones, the first wins.
 template <class Bytes>
 void add_peaks(const Byte* scores, const Byte* winners, Index stride, Byte least, Peak first, int width,
@@ -95,8 +109,8 @@ void add_peaks(const Byte* scores, const Byte* winners, Index stride, Byte least
     if (!any(is_peak)) return;
     for (int k = 0; k < std::min(int{sizeof own}, width - first.x); ++k)
         if (is_peak[k] != 0)
-            peaks.push_back(
-                {first.x + k, first.y, first.variant + winners[k], float(scores[k]) / full_score});
+            peaks.push_back({first.x + k, first.y, first.variant + winners[k], float(scores[k]) / full_score,
+                             to_middle(scores + k, stride)});
 }
 
 // By row and block, whether an edge lies within `reach` cells.
@@ -192,7 +206,7 @@ std::vector<Peak> scan(const Responses& responses, std::span<const Feature> feat
                 });
                 for (int y = 0; y < end - first; ++y) scores[y * stride + responses.width + 1] = 0;
                 each_vector(first + 1, end - 1, [&](int x, int y, Index at) {
-                    add_peaks<Bytes>(&scores[at], &winners[at], stride, least, {x, y, start, 0},
+                    add_peaks<Bytes>(&scores[at], &winners[at], stride, least, {x, y, start, 0, {}},
                                      responses.width, found[band]);
                 });
                 start = stop;

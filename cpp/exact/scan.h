@@ -24,6 +24,7 @@ struct ScanOptions {
 struct Peak {
     int x, y, variant;
     float score; // From 0 to 1.
+    Point shift; // To where it lies between cells.
 };
 
 // Each of the `variants` is a linear map from the model to cells. They come in families of similar poses,

@@ -7,7 +7,7 @@ from PIL import Image
 
 from sketchdet_native import Detector
 from sketchdet_native.cli import main
-from sketchdet_native.sketch import Sketch
+from sketchdet_native.sketch import Sketch, as_example
 from sketchdet_native.sketch.decomposition.diagram import COLOURS
 from tests.sketch.figures import ANIMAL, MUG, filled, painted, stroked, turned
 

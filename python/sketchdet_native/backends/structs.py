@@ -128,7 +128,7 @@ class TensorOptions(NamedTuple):
 class Peaks(NamedTuple):
     """Of the exact matcher's scan, best first."""
 
-    cells: Ints  # (n, 2), x and y.
+    cells: Floats  # (n, 2), x and y, between cells too.
     variants: Ints
     scores: Floats
 

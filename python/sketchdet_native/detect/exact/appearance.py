@@ -19,6 +19,7 @@ FINEST_DIAGONAL_PX, COARSEST_DIAGONAL_PX = 1024, 16  # At which a drawing is ren
 MARGIN_PX = 6
 SUPERSAMPLING = 3
 PEN_PX = 2
+LENS_PX = 0.6  # The blur of a sharp photo.
 CORNER_PX = 1.5  # Blur rounds a corner this far along its sides.
 
 
@@ -130,7 +131,7 @@ def as_solid(sketch: Sketch) -> Appearance:
             fine = filled(
                 (shape[0] * SUPERSAMPLING, shape[1] * SUPERSAMPLING), [p * SUPERSAMPLING for p in closed]
             )
-            body = shrunk(fine, SUPERSAMPLING)
+            body = np.asarray(cv2.GaussianBlur(shrunk(fine, SUPERSAMPLING), (0, 0), LENS_PX))
         zone = cv2.erode(body, square(3)) if closed else filled(shape, [hull_of(edges.places)])
         looks.append(
             Look(

@@ -10,7 +10,7 @@ from .symmetry import turns
 from .tables import Resolution
 
 CLUTTER_CELLS = 8  # Across a model's map, as in `clutter.h`.
-HIDDEN_SHARES = (0.15, 0.25, 0.32, 0.38, 0.45)
+HIDDEN_SHARES = (0.15, 0.25, 0.32, 0.38, 0.44, 0.5)
 SIDES, BAR_PLACES, DISCS = 16, (0.35, 0.5, 0.65), 16
 NARROW_GAP = 0.04  # Of the diagonal. A thicker pen may fill a gap like this.
 

@@ -26,9 +26,9 @@ from .settings import COMPETE
 from .teach import Reading, Taught
 
 CLAIMED_POINTS = 64
-SCORE_POWER = (
-    0.35  # A fit's merit is the length of edge that it explains, times its coverage, times this of its score.
-)
+# A fit's merit is the length of edge that it explains, times its coverage, times this power of its score.
+# In line art, a symbol often holds a simpler one that scores better.
+SCORE_POWER, INK_SCORE_POWER = 1.5, 0.35
 PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
 NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
 # Where plain gradients find nothing, an outline is sought on learned boundaries, which see through texture
@@ -151,7 +151,7 @@ class _Call:
         return left
 
     def _suits_learned(self, taught: Taught) -> bool:
-        reach = taught.reach(taught.readings(0)[0][0], self.diagonal)
+        reach = taught.reach(taught.readings(0)[0][0], self.diagonal, bool(self.ink))
         return taught.has_outline and (
             self.views.edges is not None or reach.least_px >= LEARNED_SHARE * self.diagonal
         )
@@ -167,7 +167,7 @@ class _Call:
             self._pyramids = {window: Pyramids(self.views.pixels[y0:y1, x0:x1], self.kernels, self.threads)}
         return Search(
             model,
-            taught.reach(model, self.diagonal),
+            taught.reach(model, self.diagonal, bool(self.ink)),
             self._pyramids[window],
             self.ink,
             self.min_scores[label] < SURE,
@@ -181,7 +181,7 @@ class _Call:
             )
             return
         origin = (np.array([taught.sketch.origin]) - model.centre) / model.unit
-        freedom = taught.reach(model, self.diagonal).freedom
+        freedom = taught.reach(model, self.diagonal, bool(self.ink)).freedom
         margin = (1.2 * model.radius + math.hypot(*origin[0])) * freedom.greatest_scale * freedom.stretch
         x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
         window = self._window(np.array([x, y]) - margin, np.array([x + width, y + height]) + margin) or window
@@ -228,8 +228,8 @@ class _Call:
         if len(won) > 1:
             verdicts = [each.matches.verdicts for each in found]
             scores = np.concatenate([each.scores for each in verdicts])
-            merits = (
-                np.concatenate([each.explained * each.coverage for each in verdicts]) * scores**SCORE_POWER
+            merits = np.concatenate([each.explained * each.coverage for each in verdicts]) * scores ** (
+                INK_SCORE_POWER if self.ink else SCORE_POWER
             )
             order = np.argsort(np.where(scores >= SURE, -1 - merits, -scores), kind="stable")
             owners = np.repeat(np.arange(len(found)), counts)[order].tolist()

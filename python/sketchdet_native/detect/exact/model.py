@@ -36,6 +36,7 @@ CELLS_ACROSS = (
 CELLS_ACROSS_WIDTH, MOST_FOR_WIDTH = 4.5, 32  # A slender model needs more, to keep some across its width.
 CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
 FEATURES = 64
+TELLING_GROWTH = 0.04  # A disc has 1.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
 TONE_DIAGONAL_PX, TONE_POINTS = 45, 160
 TONE_SHIFT = 1.5  # A profile gives the tones this many pixels either side of its point.
@@ -91,10 +92,8 @@ class ExactModel:
         self.edges = kernels.EdgeModel(self.resolutions, self.diagonal)
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
         self.cell, self.own_response = self._cell(taught)
-        finer = self.diagonal / self.cell / CELLS_ACROSS[0]
-        self.fit_options = replace(FIT, first_diagonal_px=FIT.first_diagonal_px * finer)
         look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
-        self.tones = self._tones(look, pyramid) if self.kind == "shown" and appearance.toned else None
+        self.tones = self._tones(look, pyramid) if appearance.toned or self.kind == "solid" else None
 
         coarse = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
         self.symmetry = find_symmetry(coarse, poses.mirror, poses.stretch > 1)
@@ -106,6 +105,14 @@ class ExactModel:
     def resolution_for(self, scale: float) -> int:
         """The one whose pixels are nearest to those of a level in which a model unit spans `scale`."""
         return min(int(self.pixels.searchsorted(math.sqrt(0.5) / scale)), len(self.pixels) - 1)
+
+    @property
+    def tells_scale(self) -> bool:
+        """Whether growing moves the edges in a way that no shift does. It hardly moves a needle's."""
+        own = self.resolutions[0]
+        growth = (own.places * own.normals).sum(axis=1) / self.radius
+        left = growth - own.normals @ np.linalg.lstsq(own.normals, growth, rcond=None)[0]
+        return bool(np.mean(left**2) > TELLING_GROWTH)
 
     def features(self, index: int) -> Floats:
         own = self.resolutions[index]

@@ -1,22 +1,27 @@
 """The angles, scales, stretches and tilts at which the scan tries a model."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ..options import SMALLEST_SIZE_PX
-from .model import ExactModel
+from .model import CELLS_ACROSS, ExactModel
 from .poses import scales_of
+from .settings import FIT
 from .symmetry import turns
 
 STEP_CELLS = 1.8  # How far the model's rim moves from one pose to the next.
 FAMILY_DEGREES = 45.0  # Angles this near compete for a place.
 FAMILY_SIZE = 256
 MOST_MARGIN = 1000
+# Finer cells tell an object from clutter better, and start its fit nearer. They are used while the scan stays
+# within so many placings of a template for each pixel of the photo. Line art has no need of them.
+FINENESSES = (2.0, 1.45)
+WORK = {"shown": 1.0, "solid": 20.0, "lines": 2.0}
+MOST_WORK = 1e8  # Nor beyond this in all, by the square of the diagonal.
 NEAR_DEGREES = 25.0
 SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
@@ -34,6 +39,7 @@ class PoseGrid:
     variants: Floats  # (n, 2, 3), from the model to cells.
     family_ends: Ints
     margin: int  # The farthest that a feature lies from the centre, in cells.
+    least_px: float  # The smallest diagonal that such cells serve.
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ def cell_sizes(most_px: float) -> tuple[int, int]:
     return level, 3 if most_px >= 3 * 2**level else 2
 
 
-def _grid(model: ExactModel, level: int, cell_px: int, families: list[Floats]) -> PoseGrid:
+def _grid(model: ExactModel, cell: float, level: int, cell_px: int, families: list[Floats]) -> PoseGrid:
     """From families of linear maps to the photo's pixels."""
     linear = np.concatenate(families) / (cell_px * 2**level)
     variants = np.zeros((len(linear), 2, 3), np.float32)
@@ -99,21 +105,24 @@ def _grid(model: ExactModel, level: int, cell_px: int, families: list[Floats]) -
         model.resolution_for(math.sqrt(abs(np.linalg.det(linear[len(families[0]) // 2]))) * cell_px)
     )
     margin = min(math.ceil(np.abs(linear @ features[:, :2].T).max()) + 2, MOST_MARGIN)
-    return PoseGrid(level, cell_px, features, variants, np.cumsum([len(each) for each in families]), margin)
+    least_px = (cell_px << level) * model.diagonal / cell
+    return PoseGrid(
+        level, cell_px, features, variants, np.cumsum([len(each) for each in families]), margin, least_px
+    )
 
 
-def _grids(model: ExactModel, least: float, greatest: float) -> list[PoseGrid]:
-    """For scales from `least` to `greatest` pixels per model unit."""
+def _grids(model: ExactModel, cell: float, least: float, greatest: float) -> list[PoseGrid]:
+    """With cells of up to `cell` model units, for scales from `least` to `greatest` pixels per model unit."""
     scales: list[float] = []
     scale = least
     while scale <= greatest:
-        level, cell_px = cell_sizes(model.cell * scale)
+        level, cell_px = cell_sizes(cell * scale)
         step = STEP_CELLS * cell_px * 2**level / (model.radius * scale)
         middle = _spaced(math.log(scale), math.log(greatest), step)[0]
         scales.append(math.exp(middle))
         scale *= math.exp(2 * (middle - math.log(scale))) * (1 + 1e-6)
     grids = []
-    for (level, cell_px), members in groupby(scales, lambda scale: cell_sizes(model.cell * scale)):
+    for (level, cell_px), members in groupby(scales, lambda scale: cell_sizes(cell * scale)):
         own = np.array(list(members))
         step = STEP_CELLS * cell_px * 2**level / (model.radius * own.mean())
         shapes = (own[:, None, None, None] * _shapes(model.poses.stretch, model.poses.tilt, step)).reshape(
@@ -123,28 +132,31 @@ def _grids(model: ExactModel, least: float, greatest: float) -> list[PoseGrid]:
         for angles in _angles(model, math.degrees(step)):
             maps = (angles[:, None] @ shapes).reshape(-1, 2, 2)
             families += np.array_split(maps, math.ceil(len(maps) / FAMILY_SIZE))
-        grids.append(_grid(model, level, cell_px, families))
+        grids.append(_grid(model, cell, level, cell_px, families))
     return grids
 
 
-def grid_near(model: ExactModel, pose: Floats) -> PoseGrid:
+def grid_near(model: ExactModel, cell: float, pose: Floats) -> PoseGrid:
     """The pose, turned a little either way."""
     scale = float(scales_of(pose[None])[0])
-    level, cell_px = cell_sizes(model.cell * scale)
+    level, cell_px = cell_sizes(cell * scale)
     step = math.degrees(STEP_CELLS * cell_px * 2**level / (model.radius * scale))
-    return _grid(model, level, cell_px, [turns(_spaced(-NEAR_DEGREES, NEAR_DEGREES, step)) @ pose[:2, :2]])
+    return _grid(
+        model, cell, level, cell_px, [turns(_spaced(-NEAR_DEGREES, NEAR_DEGREES, step)) @ pose[:2, :2]]
+    )
 
 
 class Reach:
     """The scales of a model, in pixels per model unit, that are searched in photos of one diagonal."""
 
-    def __init__(self, model: ExactModel, photo_diagonal: float) -> None:
+    def __init__(self, model: ExactModel, photo_diagonal: float, ink: bool = False) -> None:
         poses, slack = model.poses, SIZE_SLACK
         if poses.scale:
             least, greatest = (scale * model.unit for scale in poses.scale)
             slack = slack if least < greatest or poses.tilt else 1
         elif poses.size:
             least, greatest = (size / model.diagonal for size in poses.size)
+            slack = slack if least < greatest or poses.tilt or model.tells_scale else 1
         else:
             least = max(SMALLEST_SHARE * photo_diagonal, SMALLEST_SIZE_PX) / model.diagonal
             greatest = photo_diagonal / model.diagonal
@@ -159,7 +171,15 @@ class Reach:
         self.freedom = Freedom(
             self.least / slack, max(self.greatest, self.least) * slack, stretch, poses.tilt > 0
         )
-
-    @cached_property
-    def grids(self) -> list[PoseGrid]:
-        return _grids(self.model, self.least, self.greatest)
+        self.cell, self.grids = model.cell, _grids(model, model.cell, self.least, self.greatest)
+        work = sum(len(grid.variants) / (grid.cell_px << grid.level) ** 2 for grid in self.grids)
+        for fineness in () if ink and model.kind != "solid" else FINENESSES:
+            # The places, the angles and any scales each grow in number.
+            if work * fineness ** (3 + (self.least < self.greatest)) <= min(
+                WORK[model.kind], MOST_WORK / photo_diagonal**2
+            ):
+                self.cell /= fineness
+                self.grids = _grids(model, self.cell, self.least, self.greatest)
+                break
+        finer = model.diagonal / self.cell / CELLS_ACROSS[0]
+        self.fit_options = replace(FIT, first_diagonal_px=FIT.first_diagonal_px * finer)

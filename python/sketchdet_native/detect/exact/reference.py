@@ -14,7 +14,7 @@ from ...sketch.example.edges import stable_edges
 from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
-from .appearance import PEN_PX, filled
+from .appearance import LENS_PX, PEN_PX, filled
 from .compare import Change, changes, changes_inside, tones_of, warped
 from .tables import hull_of
 from .variation import varying
@@ -30,7 +30,6 @@ RIM_PX = 2  # Of an example, where smoothing lacks the pixels beyond.
 OUTSIDE_PX = 2  # A change counts if it comes this near to the hull of the object's edges.
 DRAWN_MARGIN_PX = 12
 SUPERSAMPLING = 4
-LENS_PX = 0.6  # The blur of a sharp photo.
 
 
 def _moved(x: float, y: float, scale: float = 1) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,15 @@ from .verdict import Verdicts, by_likeness, judge, likeness
 SURE = 0.5
 ANGLE_SLACK = 8.0  # A fit may end this many degrees outside the angles asked for.
 LEAST_RESPONSE = 0.5  # Of the model's score on its own picture, for a peak.
-# Peaks are followed in order: so many, so many more for each object that the photo has room for...
-BASE_PEAKS, PEAKS_PER_ROOM = 32, 0.25
-PEAKS_PER_FIND = 4  # ...and so many for each one that is found, so that no crowd is cut short.
-MOST_PER_ROOM = 100  # Only this many are kept in memory.
+# Peaks are followed in order: so many, so many for each size of cell and each object that the photo has room
+# for...
+BASE_PEAKS, PEAKS_PER_SIZE, PEAKS_PER_ROOM = 8, 20, 0.25
+PEAKS_PER_FIND = 3  # ...and so many for each one that is found, so that no crowd is cut short.
+MOST_BUDGETS = 200  # Only this many times as many are kept in memory.
 EFFORT_FACTORS = {"fast": 0.5, "balanced": 1, "thorough": 8}
+# A hidden part peaks low. So if nothing is found, and for a drawn solid, whose peaks are less telling, the
+# search goes on to so many times the peaks, or by so many.
+PATIENCE, PATIENT_PEAKS = 12, 600
 NEAR_PEAKS = 3
 WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
 SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
@@ -58,9 +63,10 @@ class Search:
     def everywhere(self, effort: str, allowed: Callable[[Floats], Flags] | None = None) -> list[Matches]:
         """`allowed` says which of some poses to follow, if not all."""
         height, width = self.photo.pixels.shape[:2]
-        room = height * width / self.reach.least_px**2
-        budget = math.ceil(EFFORT_FACTORS[effort] * (BASE_PEAKS + PEAKS_PER_ROOM * room))
-        starts = self._peaks(self.reach.grids, round(MOST_PER_ROOM * (BASE_PEAKS + room)))
+        rooms = [height * width / max(grid.least_px, self.reach.least_px) ** 2 for grid in self.reach.grids]
+        budgets = [PEAKS_PER_SIZE + PEAKS_PER_ROOM * room for room in rooms]
+        budget = math.ceil(EFFORT_FACTORS[effort] * (BASE_PEAKS + sum(budgets)))
+        starts = self._peaks(self.reach.grids, budgets)
         if allowed is not None:
             starts = starts[allowed(starts)]
         found: list[Matches] = []
@@ -69,6 +75,8 @@ class Search:
             found += (new := self.follow(starts[done:wanted]))
             sure += sum(int((matches.verdicts.scores >= SURE).sum()) for matches in new)
             done, wanted = wanted, budget // 2 + PEAKS_PER_FIND * sure
+            if self.model.kind == "solid" or not (sure or self.ink):
+                wanted = max(wanted, min(budget + PATIENT_PEAKS, PATIENCE * budget))
         return found
 
     def near(self, pose: Floats) -> list[Matches]:
@@ -76,14 +84,14 @@ class Search:
         found = self.follow(pose[None])
         if found and found[0].verdicts.scores[0] >= (1 + SURE) / 2:
             return found
-        starts = self._peaks([grid_near(self.model, pose)], MOST_PER_ROOM)[:NEAR_PEAKS]
+        starts = self._peaks([grid_near(self.model, self.reach.cell, pose)], [NEAR_PEAKS])[:NEAR_PEAKS]
         starts[:, 2] = pose[2]
         return found + self.follow(starts)
 
-    def _peaks(self, grids: Iterable[PoseGrid], most: int) -> Floats:
-        """The poses at which the scan peaks, best first."""
-        model, poses, scores = self.model, [np.zeros((0, 3, 3), np.float32)], [np.zeros(0)]
-        for grid in grids:
+    def _peaks(self, grids: Iterable[PoseGrid], budgets: Iterable[float]) -> Floats:
+        """The poses at which the scan peaks, best first. Each grid has its share of any number of them."""
+        model, poses, turns = self.model, [np.zeros((0, 3, 3), np.float32)], [np.zeros(0)]
+        for grid, budget in zip(grids, budgets, strict=True):
             checkpoint()
             if grid.level > self.photo.coarsest:
                 continue
@@ -92,16 +100,23 @@ class Search:
                 LEAST_RESPONSE * model.own_response,
             )
             peaks = self.kernels.scan_responses(
-                responses, grid.features, grid.variants, grid.family_ends, least, most, SCAN, self.threads
+                responses,
+                grid.features,
+                grid.variants,
+                grid.family_ends,
+                least,
+                round(MOST_BUDGETS * budget),
+                SCAN,
+                self.threads,
             )
             own = np.zeros((len(peaks.scores), 3, 3), np.float32)
             own[:, :2] = grid.variants[peaks.variants]
             own[:, :2, 2] = peaks.cells + 0.5
             poses.append(own * (grid.cell_px << grid.level))
-            scores.append(peaks.scores)
+            turns.append(np.arange(len(own)) / budget)
         if len(poses) <= 2:
             return poses[-1]
-        ordered: Floats = np.concatenate(poses)[np.argsort(-np.concatenate(scores), kind="stable")]
+        ordered: Floats = np.concatenate(poses)[np.argsort(np.concatenate(turns), kind="stable")]
         return ordered
 
     def follow(self, starts: Floats) -> list[Matches]:
@@ -109,7 +124,7 @@ class Search:
         checkpoint()
         model, coarsest = self.model, self.photo.coarsest
         fits = self.kernels.fit_edges(
-            model.edges, self.pyramid, starts, self.reach.freedom, model.fit_options, self.threads
+            model.edges, self.pyramid, starts, self.reach.freedom, self.reach.fit_options, self.threads
         )
         held = fits.support >= np.float32(FIT.least_support)
         kept = np.flatnonzero(held)
@@ -125,7 +140,7 @@ class Search:
         levels = np.maximum(fits.levels[kept], finest)
         short_by = (levels - finest) * ~fits.complete[kept]
         correlations = np.zeros(len(kept), np.float32)
-        if model.tones and not self.ink:
+        if model.tones and model.kind == "shown" and not self.ink:
             tone_levels = np.minimum(
                 np.maximum(np.rint(octaves + math.log2(model.tones.pixel)), 0), coarsest
             ).astype(int)
@@ -152,13 +167,19 @@ class Search:
             if allowed.any():
                 best, own = best[allowed], own[allowed]
                 verdicts = judge(
-                    model, index, self.pyramid, level, best, scales[own], self.ink, self.weak, self.threads
+                    model,
+                    index,
+                    self.pyramid,
+                    level,
+                    best,
+                    scales[own],
+                    correlations[own],
+                    self.ink,
+                    self.weak,
+                    self.threads,
                 )
-                scores = (
-                    np.maximum(verdicts.scores, by_likeness(correlations[own], verdicts.coverage))
-                    * shares[own]
-                )
-                found.append(Matches(index, best, verdicts._replace(scores=scores)))
+                verdicts.scores[:] *= shares[own]
+                found.append(Matches(index, best, verdicts))
         return found
 
     def _distinct(self, poses: Floats, level: int) -> list[int]:
@@ -211,7 +232,11 @@ class Search:
         choice, rows = merit.argmax(axis=1), np.arange(len(poses))
         best, moved = twins[rows, choice], np.flatnonzero(choice)
         if len(moved):
+            # The axis of symmetry is not exact, so they settle again, from this level.
+            options = replace(
+                self.reach.fit_options, first_diagonal_px=0.7 * model.diagonal / model.pixels[index]
+            )
             best[moved] = self.kernels.fit_edges(
-                model.edges, self.pyramid, best[moved], self.reach.freedom, model.fit_options, self.threads
+                model.edges, self.pyramid, best[moved], self.reach.freedom, options, self.threads
             ).poses
         return best, allowed[rows, choice]

@@ -22,11 +22,11 @@ class ScanOptions:
 class FitOptions:
     first_diagonal_px: float = 28
     first_points: int = 64
-    middle_points: int = 96
-    last_points: int = 512
-    first_rounds: int = 5
+    middle_points: int = 64
+    last_points: int = 768
+    first_rounds: int = 6
     middle_rounds: int = 3
-    last_rounds: int = 4
+    last_rounds: int = 5
     faintest_slope: float = 1.0
     most_skew: float = 0.6
     least_support: float = 0.45

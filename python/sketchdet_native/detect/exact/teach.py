@@ -48,7 +48,7 @@ class Taught:
     ) -> None:
         self.sketch, self.poses, self.backend, self.companions = sketch, poses, backend, companions
         self.kernels = kernels or load_backend(backend)
-        self.reach: Callable[[ExactModel, float], Reach] = lru_cache(maxsize=16)(Reach)
+        self.reach: Callable[[ExactModel, float, bool], Reach] = lru_cache(maxsize=16)(Reach)
         self.learned = cache(self._learned)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -132,7 +132,7 @@ class Taught:
         level = round(np.log2(model.pixels[index]))
         pyramid = Pyramids(example.pixels, self.kernels, 1).pyramid(model.colour)
         pose = upright_at((model.centre - example.corner) / example.unit)
-        score = judge(model, index, pyramid, level, pose, np.ones(1), 0, True, 1).scores[0]
+        score = judge(model, index, pyramid, level, pose, np.ones(1), np.zeros(1), 0, True, 1).scores[0]
         if score < SURE or model.own_response < 0.3:
             raise InputError(
                 f"{name}: its model cannot find the example itself, whose edges are noise or fine "

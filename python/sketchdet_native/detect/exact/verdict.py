@@ -26,12 +26,15 @@ FADED = 0.2  # An edge is missing below this share of its expected slope, and wh
 SOLID_FADED = 0.04  # For a drawn solid, of its mean slope: what lies behind it may be of any tone.
 CLUTTER_SLOPE = 0.35  # Of the object's mean slope. Fainter edges are no clutter.
 CLUTTER_WEIGHT = 0.65
+NEIGHBOURS_WEIGHT = 0.04  # Of edges around the object, where its example has none. It only breaks ties.
 SOLID_CLUTTER = 0.1  # The most mismatch from a drawn solid's surface, of which its drawing says nothing.
 HALF_MISMATCH, STEEPNESS = (
     0.24,
     1.4,
 )  # The mismatch that scores 0.5, and the power with which the score falls.
-HOPELESS = 0.4  # Below this score by coverage alone, clutter is not sought unless weak fits are wanted.
+HIDDEN_POWER = 0.85  # A partly hidden object scores at most this power of its share in view.
+HOLLOW_SHARE = 0.4  # What is left of a solid's score in line art if it is not filled.
+HOPELESS = 0.49  # Below this score by coverage alone, clutter is not sought unless weak fits are wanted.
 
 # In line art, a simple mark turns up by chance, so the mismatch that it may have grows with its edges'
 # length.
@@ -104,16 +107,35 @@ def by_likeness(correlations: Floats, coverage: Floats) -> Floats:
     return scores
 
 
+def _middle_tone(found: Profiles, credit: Floats) -> Floats:
+    """Halfway between the two sides of each fit's edges, as a column."""
+    middle: Floats = (credit * (found.ahead + found.behind)).sum(axis=1) / (2 * credit.sum(axis=1) + 1e-6)
+    return middle[:, None]
+
+
 def _missing_ink(found: Profiles, credit: Floats, may_touch: Flags, ink: int) -> Floats:
     """Ink only adds: a line may run into other ink, and nothing hides it."""
-    paper_side, ink_side = (found.ahead, found.behind)[::ink]
-    middle = (credit * (paper_side + ink_side)).sum(axis=1, keepdims=True) / (
-        2 * credit.sum(axis=1, keepdims=True) + 1e-6
-    )
-    inked = (paper_side - middle) * ink < 0
+    inked = ((found.ahead if ink > 0 else found.behind) - _middle_tone(found, credit)) * ink < 0
     weights = np.where(may_touch, TOUCHING_WEIGHT, FILLED_WEIGHT).astype(np.float32)
     missing: Floats = ((1 - credit) * np.where(inked, weights, 1)).mean(axis=1, keepdims=True)
     return missing
+
+
+def _hollow(
+    model: ExactModel,
+    pyramid: Any,
+    level: int,
+    poses: Floats,
+    found: Profiles,
+    credit: Floats,
+    ink: int,
+    threads: int,
+) -> Flags:
+    """Whether the inside of each solid is paper, so that its edges are those of lines."""
+    assert model.tones
+    inside = model.kernels.measure_edges(model.tones.points, 0, pyramid, level, poses, 1.0, threads).ahead
+    hollow: Flags = ((inside - _middle_tone(found, credit)) * ink > 0).mean(axis=1) > 0.5
+    return hollow
 
 
 def judge(
@@ -123,14 +145,15 @@ def judge(
     level: int,
     poses: Floats,
     scales: Floats,
+    correlations: Floats,
     ink: int,
     weak: bool,
     threads: int,
 ) -> Verdicts:
     """Judges fits at a level of the pyramid, by resolution `index` of the model.
 
-    `scales` are their pixels of the photo per model unit, and `ink` is what `line_art.ink_of` says of the
-    photo.
+    `scales` are their pixels of the photo per model unit, `correlations` their `likeness`, and `ink` is what
+    `line_art.ink_of` says of the photo.
     """
     points, kernels, solid = model.resolutions[index], model.kernels, model.kind == "solid"
     lengths = scales * (model.lengths[index] / 2**level)
@@ -145,23 +168,21 @@ def judge(
     residual = np.sqrt((credit * (found.offset * points.step) ** 2).sum(axis=1) / total) * 2**level
 
     half: float | Floats
-    if ink:
+    if ink and not solid:
         missing = (
             _missing_ink(found, credit, model.may_touch(index, ink), ink)
             if model.polar
             else 1 - coverage[:, None]
         )
         half, steepness = INK_HALF_MISMATCH * np.minimum(lengths / INK_AMPLE_PX, 1)[:, None], INK_STEEPNESS
-        if solid:
-            half, steepness = np.minimum(half, HALF_MISMATCH), STEEPNESS
         in_view, price = np.ones((CLUTTER_CELLS**2, 1), np.float32), np.ones(1)
     else:
         covers = model.covers(index)
         missing, half, steepness = (1 - credit) @ covers.points, HALF_MISMATCH, STEEPNESS
-        in_view, price = covers.cells, covers.shares
+        in_view, price = covers.cells, covers.shares**HIDDEN_POWER
     hopeful = (_score(missing, half, steepness) * price).max(axis=1) > (0 if weak else HOPELESS)
-    if model.tones and not ink:
-        hopeful[:] = True  # Their likeness may yet make them sure.
+    at_least = by_likeness(correlations, coverage)
+    hopeful |= at_least > HOPELESS
     edges = Clutter(np.zeros((len(poses), CLUTTER_CELLS**2), np.float32), coverage * lengths, 0 * coverage)
     sought = kernels.find_clutter(
         model.edges, index, pyramid, level, poses[hopeful], CLUTTER_SLOPE * slope[hopeful], threads
@@ -172,10 +193,16 @@ def judge(
     whole = edges.explained / coverage + 1e-6
     clutter = edges.unexplained / (whole + edges.unexplained.sum(axis=1))[:, None]
     surplus = CLUTTER_WEIGHT * (clutter @ in_view)
-    if ink:
-        around = edges.surrounding / (whole + edges.surrounding)
+    around = edges.surrounding / (whole + edges.surrounding)
+    if not solid:
+        surplus += NEIGHBOURS_WEIGHT * around[:, None]
+    if ink and not solid:
         surplus += SURROUNDINGS_WEIGHT * np.maximum(around - USUAL_SURROUNDINGS, 0)[:, None]
     elif solid:
         surplus = SOLID_CLUTTER * np.tanh(surplus / SOLID_CLUTTER)
-    scores = (_score(missing + surplus, half, steepness) * price).max(axis=1)
+    scores = np.maximum((_score(missing + surplus, half, steepness) * price).max(axis=1), at_least)
+    if ink and solid and model.tones:
+        scores *= np.where(
+            _hollow(model, pyramid, level, poses, found, credit, ink, threads), HOLLOW_SHARE, 1
+        )
     return Verdicts(scores, coverage, clutter.sum(axis=1), residual, edges.explained * 2**level, credit > 0.5)
