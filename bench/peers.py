@@ -1,6 +1,6 @@
 """The peers, each at its best settings. This file runs in their own environment, without our package.
 
-It answers pickled (method, arguments) requests on standard input with (seconds, result).
+It answers pickled (method, arguments) requests on standard input with (CPU seconds, result).
 """
 
 import pickle
@@ -102,7 +102,7 @@ if __name__ == "__main__":
     peers = Peers()
     while sys.stdin.buffer.peek(1):
         method, arguments = pickle.load(sys.stdin.buffer)
-        start = time.perf_counter()
+        start = time.process_time()
         result = getattr(peers, method)(*arguments)
-        pickle.dump((time.perf_counter() - start, result), sys.stdout.buffer)
+        pickle.dump((time.process_time() - start, result), sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -4,20 +4,26 @@ Every photo is stretched to 640x480, the size at which LINE-2D is safe, and goes
 """
 
 import argparse
+import time
 from collections import defaultdict
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 import sketchdet_native as sd
+from sketchdet_native.backends import _core
+from sketchdet_native.detect.stages.weights import DATA as WEIGHTS
 from sketchdet_native.evaluation import Found, Trial, read_suite, report
 from sketchdet_native.sketch import as_sketch
 from sketchdet_native.stage_times import StageTimer
+from tests.rendering import BRACKET, photo_of, placed, polygon_sketch
 
 from . import growth
-from .data import PHOTOS, colour_photo, ethz_sketches, fitted
-from .timing import Peers, timed, to_outlines
+from .data import DATA, PHOTOS, colour_photo, ethz_sketches, fitted
+from .timing import Peers, cpu_seconds, timed, to_outlines
 
 EFFORTS = ("fast", "balanced", "thorough")
 FRAME = (640, 480)
@@ -47,7 +53,7 @@ def race(peers: Peers, plot: Path | None) -> None:
             if number % 8 == 0:
                 seconds["generalised Hough", present].append(peers("hough", label, image)[0])
             for effort in EFFORTS:
-                seconds[effort, present].append(timed(to_outlines, ours[effort, label], image)[0])
+                seconds[effort, present].append(cpu_seconds(to_outlines, ours[effort, label], image))
         pixels = colour_photo(photo.path)
         small = fitted(pixels)
         padded = cv2.copyMakeBorder(
@@ -78,8 +84,8 @@ def race(peers: Peers, plot: Path | None) -> None:
         )
         times = [median_ms(seconds[method, present]) for present in (True, False)]
         ratios = [
-            median_ms(seconds["LINE-2D", present]) / time
-            for present, time in zip((True, False), times, strict=True)
+            median_ms(seconds["LINE-2D", present]) / own
+            for present, own in zip((True, False), times, strict=True)
         ]
         print(
             f"| {method} | {times[0]:.1f} ms | {times[1]:.1f} ms "
@@ -109,66 +115,95 @@ def draw(points: dict[str, tuple[float, float]], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def details(peers: Peers) -> None:
-    """Each case takes turns with LINE-2D on the same photos."""
-    paths = ethz_sketches()
-    sketches = {label: as_sketch(path) for label, path in paths.items()}
-    for label, sketch in sketches.items():
-        peers("teach", label, list(sd.decompose(sketch).body))
+def detectors(**options) -> dict[str, sd.Detector]:
+    return {label: sd.Detector(path, **{"threads": 1, **options}) for label, path in ethz_sketches().items()}
 
-    def each(**options):
-        return {label: sd.Detector(sketch, **{"threads": 1, **options}) for label, sketch in sketches.items()}
 
-    one, two, turning, rigid = (
-        each(),
-        each(threads=2),
-        each(rotation=180),
-        each(rotation=180, rigid=True, size=200),
-    )
-    timers = {label: StageTimer(detector) for label, detector in one.items()}
-    seconds, stages, spread = defaultdict(list), defaultdict(list), []
-    for number, (photo, image) in enumerate(stretched_suite()):
-        label, scene = photo.objects[0].category, sd.Scene(image)
-        seconds["LINE-2D"].append(peers("line_2d", label, image)[0])
-        one["swan" if label != "swan" else "mug"].detect(scene)
-        cases = {
-            "balanced": (one, image),
-            "two threads": (two, image),
-            "a further sketch on a Scene": (one, scene),
-            "any angle, all sizes": (turning, image),
-            "any angle, rigid, known size": (rigid, image),
+def frames() -> list[tuple[str, np.ndarray]]:
+    """Each photo, with the label of an object in it."""
+    return [(photo.objects[0].category, image) for photo, image in stretched_suite()]
+
+
+def cases() -> None:
+    """Other jobs, each in turn with a default call on the same photo."""
+    one, turning, paths = detectors(), detectors(rotation=180), ethz_sketches()
+    small = detectors(size=(80, 320))
+    shapes = [sd.Sketch.from_picture(path) for path in sorted((DATA / "silhouettes").glob("*.png"))]
+    # There are fewer silhouettes than labels, so they come again, turned.
+    shapes += [turned(shape, quarters) for quarters in (0.5, 1, 2, 3) for shape in shapes]
+    many = {n: sd.Detector({str(k): shapes[k] for k in range(n)}, threads=1) for n in (10, 100, 1000)}
+    seconds = defaultdict(list)
+    for number, (label, image) in enumerate(frames()):
+        scene = sd.Scene(image)
+        earlier = one[label].detect(scene, max_detections=1)
+        jobs = {
+            "One sketch": partial(to_outlines, one[label], image),
+            "A further sketch on a `Scene`": partial(to_outlines, one[label], scene),
+            "Any angle": partial(to_outlines, turning[label], image),
         }
-        if number % 8 == 0:
-            cases["12 megapixels"] = (one, cv2.resize(image, (4000, 3000)))
-            seconds["building a detector from a file"].append(timed(sd.Detector, paths[label])[0])
-        for name, (detectors, source) in cases.items():
-            seconds[name].append(timed(to_outlines, detectors[label], source)[0])
-        for stage, spent in timers[label].detect(image)[1].items():
-            stages[stage].append(spent)
-        spread.append(timed(to_outlines, one[label], fitted(colour_photo(photo.path)))[0])
+        if len(earlier):
+            moved = np.roll(image, (3, 5), (0, 1))
+            jobs["The next frame, with `near=`"] = partial(to_outlines, one[label], moved, near=earlier)
+        if number % 16 == 0:
+            jobs |= {f"{n} labels": partial(to_outlines, own, image) for n, own in many.items()}
+            jobs["12 megapixels"] = partial(to_outlines, one[label], cv2.resize(image, (4000, 3000)))
+            jobs["Sizes 80 to 320 in 2560x1920"] = partial(
+                to_outlines, small[label], np.tile(image, (4, 4, 1))
+            )
+            jobs["Building a detector from a file"] = partial(sd.Detector, paths[label])
+        for name, job in jobs.items():
+            seconds[name].append(cpu_seconds(job))
+    part = sd.Detector(polygon_sketch(BRACKET), rigid=True, rotation=180, scale=1, threads=1)
+    video = [photo_of(placed(BRACKET, 250 + 4 * k, 240, angle=2 * k)) for k in range(20)]
+    for before, frame in pairwise(video):
+        earlier = part.detect(before)
+        seconds["A rigid part, at any angle"].append(cpu_seconds(part.detect, frame))
+        seconds["That part, with `near=`"].append(cpu_seconds(part.detect, frame, near=earlier))
 
-    print("\n| Case | Median | Over LINE-2D's time |\n|---|---|---|")
+    print("\n| Case | ms | Over one sketch |\n|---|---|---|")
     for name, times in seconds.items():
         print(
-            f"| {name} | {median_ms(times):.2f} ms | {median_ms(times) / median_ms(seconds['LINE-2D']):.2f} |"
+            f"| {name} | {median_ms(times):.1f} | {median_ms(times) / median_ms(seconds['One sketch']):.2f} |"
         )
-    print(
-        f"\nTwo threads against one: {median_ms(seconds['balanced']) / median_ms(seconds['two threads']):.2f}"
+    print(f"99th percentile of one sketch: {1e3 * np.percentile(seconds['One sketch'], 99):.1f} ms")
+
+
+def turned(sketch: sd.Sketch, quarters: float) -> sd.Sketch:
+    return sd.Sketch(
+        [sd.Contour(placed(c.points, 0, 0, 90 * quarters, origin=0), c.closed) for c in sketch.contours]
     )
-    frames = [(photo.objects[0].category, image) for photo, image in stretched_suite()]
-    streams = [[timed(to_outlines, own[label], image)[0] for label, image in frames] for own in (one, two)]
-    print(f"The same, call after call: {median_ms(streams[0]) / median_ms(streams[1]):.2f}")
-    print(
-        f"Fitted into 640x480: median {median_ms(spread):.1f} ms, "
-        f"99th percentile {np.percentile(spread, 99) / np.median(spread):.2f} times that"
-    )
-    total = sum(map(median_ms, stages.values()))
-    print(
-        "Stages:",
-        ", ".join(
-            f"{stage} {median_ms(t):.2f} ms ({median_ms(t) / total:.0%})" for stage, t in stages.items()
-        ),
-    )
+
+
+def threads() -> None:
+    """By the wall's clock, call after call, so it needs two idle cores."""
+    photos, seconds = frames(), defaultdict(list)
+    for count, own in [(count, detectors(threads=count)) for count in (1, 2)] * 2:
+        seconds[count] += [timed(to_outlines, own[label], image)[0] for label, image in photos]
+    print(f"\nTwo threads over one: {median_ms(seconds[1]) / median_ms(seconds[2]):.2f}")
+
+
+def stages() -> None:
+    timers = {label: StageTimer(detector, time.process_time) for label, detector in detectors().items()}
+    calls = [timers[label].detect(image)[1] for label, image in frames()]
+    print(f"\n| Stage | ms, with {_core.instruction_set()} |\n|---|---|")
+    for stage in calls[0]:
+        print(f"| {stage} | {median_ms([call[stage] for call in calls]):.2f} |")
+    print(f"| all | {median_ms([sum(call.values()) for call in calls]):.2f} |")
+
+
+def arithmetic() -> None:
+    """The multiply-adds of the boundary network in a default call, which runs it at three sizes."""
+    total, pixels = 0.0, FRAME[0] * FRAME[1] / 4 * (1 + 1 / 4 + 1 / 16)
+    with np.load(WEIGHTS / "boundaries.npz") as data:
+        for k, (stride, skip, _) in enumerate(data["layout"]):
+            weights, pixels = data[f"weights{k}"], pixels / stride**2
+            for first in range(
+                0, len(weights), 4
+            ):  # The core skips a pair of inputs that four outputs ignore.
+                four = weights[first : first + 4]
+                total += pixels * 2 * len(four) * four.reshape(len(four), -1, 2).any(axis=(0, 2)).sum()
+            pixels *= 4 if skip >= 0 else 1
+    print(f"\nBoundary network: {total / 1e6:.0f} million multiply-adds")
 
 
 def tensors(peers: Peers) -> None:
@@ -180,7 +215,9 @@ def tensors(peers: Peers) -> None:
         spent, (width, height) = peers("tensor", lines, 30)
         theirs.append(spent)
         ours.append(
-            timed(sd.kernels.DistanceTensor, lines, (int(height), int(width)), orientations=30, threads=1)[0]
+            cpu_seconds(
+                sd.kernels.DistanceTensor, lines, (int(height), int(width)), orientations=30, threads=1
+            )
         )
     print(
         f"\nTensor of {width}x{height}x30: {median_ms(ours):.1f} ms, "
@@ -190,19 +227,21 @@ def tensors(peers: Peers) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--peers", required=True, help="a Python with opencv-contrib-python-headless and openfdcm"
-    )
+    parser.add_argument("--peers", help="a Python with opencv-contrib-python-headless and openfdcm")
     parser.add_argument("--plot", type=Path)
-    parser.add_argument("--only", choices=["race", "details", "tensors", "growth"])
-    arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-    connection = Peers(arguments.peers)
     parts = {
-        "race": lambda: race(connection, arguments.plot),
-        "details": lambda: details(connection),
-        "tensors": lambda: tensors(connection),
+        "race": lambda: race(Peers(arguments.peers), arguments.plot),
+        "tensors": lambda: tensors(Peers(arguments.peers)),
+        "arithmetic": arithmetic,
+        "stages": stages,
+        "cases": cases,
+        "threads": threads,
         "growth": growth.main,
     }
-    for name in [arguments.only] if arguments.only else parts:
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    if not arguments.peers and {"race", "tensors"} & set(arguments.only):
+        parser.error("race and tensors need --peers")
+    cv2.setNumThreads(1)
+    for name in arguments.only:
         parts[name]()

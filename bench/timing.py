@@ -16,6 +16,13 @@ def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     return time.perf_counter() - start, result
 
 
+def cpu_seconds(call: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    """For work on one thread. Other programs on the machine disturb it less than they do the wall's clock."""
+    start = time.process_time()
+    call(*arguments, **options)
+    return time.process_time() - start
+
+
 def to_outlines(detector: sd.Detector, image: Any, **options: Any) -> list[Any]:
     """The whole job, from pixels to outlines."""
     return [detection.contours for detection in detector.detect(image, **options)]
