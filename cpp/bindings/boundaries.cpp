@@ -26,18 +26,18 @@ py::array_t<Byte> prepare(const py::array_t<Byte>& photo, double scale, int heig
     });
 }
 
-Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::vector<Array<float>>& affines,
+Network make_network(const std::vector<Array<std::int8_t>>& weights, const std::vector<Array<int>>& affines,
                      const Array<int>& layout) {
-    const auto links = items<std::array<int, 2>>(layout, {std::ssize(weights), 2}, "layout");
+    const auto links = items<std::array<int, 3>>(layout, {std::ssize(weights), 3}, "layout");
     require(affines.size() == weights.size() && !weights.empty(), "each layer needs weights and an affine");
     std::vector<Convolution> layers;
     for (std::size_t k = 0; k < weights.size(); ++k) {
         const auto values = items<std::int8_t>(weights[k], {any, any, any, any}, "weights");
         const auto size = [&](int axis) { return static_cast<int>(weights[k].shape(axis)); };
         require(size(1) == size(2) && !values.empty(), "weights: a kernel is not square");
-        const auto affine = items<float>(affines[k], {2, size(0)}, "affine");
-        layers.push_back({size(3), size(0), size(1), links[k][0], links[k][1], values, affine.first(size(0)),
-                          affine.last(size(0))});
+        const auto affine = items<int>(affines[k], {2, size(0)}, "affine");
+        layers.push_back({size(3), size(0), size(1), links[k][0], links[k][1], links[k][2], values,
+                          affine.first(size(0)), affine.last(size(0))});
     }
     return Network(layers);
 }

@@ -1,85 +1,73 @@
 #include "boundaries/filters.h"
 
-#include <utility>
+#include <stdexcept>
 
 namespace sketchdet {
 namespace {
 
-using Step = Filters::Step;
-constexpr int chunk_inputs = 4 * chunk_words;
+// The channels of a lane, and the bits that each of their weights takes.
+struct Packing {
+    int depth, bits;
+};
 
-Step gather(const Convolution& c, int first_output, int lanes, int row, int first_input) {
-    const int padded = (c.inputs + 3) / 4 * 4;
-    Step step{{}, {}, row, first_input};
-    for (int k = 0; k < chunk_inputs; ++k) {
-        const int column = (first_input + k) / padded, input = (first_input + k) % padded;
-        for (Index lane = 0; lane < lanes && column < c.side && input < c.inputs; ++lane)
-            step.weights[k / 4][4 * lane + k % 4] =
-                c.weights[(((first_output + lane) * c.side + row) * c.side + column) * c.inputs + input];
-    }
-    return step;
+void check_range(const Convolution& c, int output) {
+    const std::size_t fan_in = c.weights.size() / c.outputs;
+    std::int64_t least = c.bias[output], most = least;
+    for (const std::int8_t weight : c.weights.subspan(output * fan_in, fan_in))
+        (weight < 0 ? least : most) += weight * greatest_activation;
+    if (std::max(most, -least) > INT16_MAX || c.gain[output] < 1 || c.gain[output] >= 1 << gain_bits)
+        throw std::invalid_argument("a layer's sums or gains are out of range");
 }
 
-// Sets the centring, and tells whether every half's sum then fits 16 bits.
-bool centre(Step& step, int greatest) {
-    bool fits = true;
-    for (std::size_t half = 0; half < step.centring.size(); ++half) {
-        int least = 0, most = 0;
-        for (const auto& word : step.weights)
-            for (const std::int8_t weight : {word[2 * half], word[2 * half + 1]})
-                (weight < 0 ? least : most) += weight * greatest;
-        step.centring[half] = static_cast<std::uint16_t>(INT16_MIN - least);
-        fits = fits && most - least <= UINT16_MAX;
-    }
-    return fits;
+std::int32_t word_of(const Convolution& c, int output, Filters::Tap tap, Packing packing) {
+    const Index first = ((Index{output} * c.side + tap.row) * c.side + tap.column) * c.inputs;
+    std::uint32_t word = 0;
+    for (int k = 0; k < 32 / packing.bits; ++k)
+        if (const int input = tap.plane * packing.depth + k % packing.depth; input < c.inputs)
+            word |= (c.weights[first + input] & ((1U << packing.bits) - 1)) << k * packing.bits;
+    return static_cast<std::int32_t>(word);
 }
 
-// Few steps have weights so large that their last words must go into a step of their own.
-void append_centred(Step step, int greatest, std::vector<Step>& steps) {
-    for (bool done = false; !done;) {
-        Step rest{{}, {}, step.row, step.first_input};
-        done = true;
-        for (int word = chunk_words - 1; !centre(step, greatest); --word) {
-            std::swap(step.weights[word], rest.weights[word]);
-            done = false;
-        }
-        steps.push_back(std::exchange(step, rest));
-    }
+Filters::Repeated repeated(int value, Packing packing) {
+    const bool halves = packing.depth * packing.bits == 16;
+    Filters::Repeated words{};
+    words.fill(halves ? static_cast<std::int32_t>((value & 0xFFFFU) * 0x10001U) : value);
+    return words;
 }
 
-template <class Isa> Filters pack_lanes(const Convolution& c, int first, int greatest) {
-    const int lanes = std::min(Isa::lanes, c.outputs - first);
+Filters pack_from(const Convolution& c, int first, Packing packing) {
+    constexpr int saturated = (greatest_activation << gain_bits) - (1 << (gain_bits - 1));
+    const int count = std::min(Filters::count, c.outputs - first);
     Filters filters{};
-    std::copy_n(&c.gain[first], lanes, filters.gain.begin());
-    std::copy_n(&c.offset[first], lanes, filters.offset.begin());
-    for (int row = 0; row < c.side; ++row)
-        for (int input = 0; input < c.side * ((c.inputs + 3) / 4 * 4); input += chunk_inputs) {
-            const Step step = gather(c, first, lanes, row, input);
-            if constexpr (adds_in_halves<Isa>)
-                append_centred(step, greatest, filters.steps);
-            else
-                filters.steps.push_back(step);
-        }
-    // On inputs of zero, only the excess is left.
-    Sums<Isa> excess[1] = {};
-    for (const Step& step : filters.steps) {
-        Chunk<Isa> chunk;
-        load(chunk, step);
-        add_dots(excess, std::array<Byte, chunk_inputs>{}.data(), 0, chunk);
+    for (int k = 0; k < count; ++k) {
+        check_range(c, first + k);
+        const int gain = c.gain[first + k];
+        filters.outputs[k] = {repeated(c.bias[first + k], packing), repeated(gain, packing),
+                              repeated(std::min((saturated + gain - 1) / gain, INT16_MAX), packing),
+                              repeated(first + k < c.absolute ? -1 : 0, packing)};
     }
-    for (int lane = 0; lane < Isa::lanes; ++lane) filters.start[lane] = -excess[0][lane];
+    for (int plane = 0; plane * packing.depth < c.inputs; ++plane)
+        for (int place = 0; place < c.side * c.side; ++place) {
+            const Filters::Tap tap{plane, place / c.side, place % c.side};
+            Filters::Words words{};
+            for (int k = 0; k < count; ++k) words[k] = word_of(c, first + k, tap, packing);
+            if (words == Filters::Words{}) continue;
+            filters.taps.push_back(tap);
+            filters.weights.push_back(words);
+        }
     return filters;
 }
 
 } // namespace
 
-std::vector<Filters> pack(const Convolution& convolution, int greatest) {
-    return vectorised_with_dots([&]<class Isa>(Isa) {
-        std::vector<Filters> all;
-        for (int first = 0; first < convolution.outputs; first += Isa::lanes)
-            all.push_back(pack_lanes<Isa>(convolution, first, greatest));
-        return all;
+std::vector<Filters> pack(const Convolution& convolution) {
+    const Packing packing = vectorised_with_dots([]<class Isa>(Isa) {
+        return Packing{Lanes<Isa>::depth, 8 * sizeof(typename Lanes<Isa>::Lane) / Lanes<Isa>::depth};
     });
+    std::vector<Filters> all;
+    for (int first = 0; first < convolution.outputs; first += Filters::count)
+        all.push_back(pack_from(convolution, first, packing));
+    return all;
 }
 
 } // namespace sketchdet

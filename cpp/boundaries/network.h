@@ -12,17 +12,17 @@ namespace sketchdet {
 
 class Network {
   public:
-    // Throws std::invalid_argument if the layers do not chain to an output of half the input's size.
+    // Throws std::invalid_argument unless the layers chain to an output of half the picture's size.
+    // The first has a 2x2 kernel over the blocks of input_rows.h; the others are 1x1 or 3x3.
     explicit Network(std::span<const Convolution> convolutions);
 
     // `out` has half the size of `pixels`, rounded up. Its channels are the logit of a boundary and
     // the cosine and sine of twice its normal's angle, coded as in contours/thin.cpp.
     void run(Grid<const Pixel> pixels, Grid<Pixel> out, int threads) const;
 
-    // Outputs are padded to whole blocks, and inputs to whole words.
     struct Layer {
-        int inputs, outputs, side, stride, skip;
-        int shrink; // Input pixels per side of an output pixel.
+        int inputs, side, stride, skip;
+        int shrink; // Picture pixels per side of an output pixel.
         std::vector<Filters> filters;
     };
 

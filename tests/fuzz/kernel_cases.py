@@ -72,11 +72,11 @@ def network(fuzz, core):
         layout = data["layout"]
         shapes = [data[f"weights{k}"].shape for k in range(len(layout))]
     if fuzz.pick([False, True]):
-        middle, outputs, side = fuzz.pick([13, 16, 32, 64]), fuzz.pick([1, 3, 17]), fuzz.pick([1, 3, 4])
-        shapes = [(middle, side, side, fuzz.pick([1, 3, 4])), (outputs, *fuzz.pick([(1, 1), (3, 3)]), middle)]
-        layout = np.array([[2, -1], [1, -1]])
-    weights = [fuzz.rng.integers(-63, 64, shape, np.int8) for shape in shapes]
-    affines = [fuzz.reals(2, shape[0], spread=fuzz.pick([0.01, 1, 1e6])) for shape in shapes]
+        wide, narrow, side = fuzz.pick([5, 13, 16]), fuzz.pick([1, 3, 5]), fuzz.pick([1, 3])
+        shapes = [(wide, 2, 2, 6), (narrow, 3, 3, wide), (fuzz.pick([1, 3, 17]), side, side, narrow)]
+        layout = np.array([[1, -1, fuzz.pick([0, 3, 99])], fuzz.pick([[1, -1, 0], [2, 0, 1]]), [1, -1, 0]])
+    weights = [fuzz.rng.integers(-1, 2, shape, np.int8) for shape in shapes]
+    affines = [fuzz.rng.integers(1, fuzz.pick([30, 512]), (2, shape[0])) for shape in shapes]
     built = fuzz.call("Network", core.Network, weights, affines, layout)
     fuzz.call("Network.run", built.run, fuzz.picture(fuzz.side(), fuzz.side(), 4), fuzz.threads())
 

@@ -1,6 +1,7 @@
 """Resampling, the network and contours, against area means, a plain convolution and geometry."""
 
 import numpy as np
+import pytest
 from scipy.ndimage import correlate
 
 from sketchdet_native import kernels
@@ -58,33 +59,57 @@ def test_halving_takes_the_rounded_mean_of_each_block(core, rngs):
         np.testing.assert_array_equal(core.halve(picture, 2), np.floor(means + 0.5))
 
 
-def plain_network(picture, data):
+def plain_blocks(picture):
     height, width = picture.shape[:2]
-    values = np.pad(picture[..., :3], ((0, -height % 16), (0, -width % 16), (0, 0)), "edge").astype(float)
-    results = []
-    for k, (stride, skip) in enumerate(data["layout"]):
-        weights, (gain, offset) = data[f"weights{k}"], data[f"affine{k}"]
-        # A kernel of four reaches one pixel back and two ahead.
-        how = {"mode": "constant" if k else "nearest", "origin": weights.shape[1] % 2 - 1}
-        sums = [
-            sum(correlate(values[..., c], own[..., c], **how) for c in range(own.shape[2])) for own in weights
-        ]
-        values = np.floor(np.dstack(sums)[::stride, ::stride].astype(np.float32) * gain + offset).clip(0, 127)
+    padded = np.pad(picture.astype(int), ((1, 1 + -height % 16), (1, 1 + -width % 16), (0, 0)), "edge")
+    blocks = padded.reshape(len(padded) // 2, 2, -1, 2, 4).swapaxes(1, 2)
+    greys = (blocks @ [1, 2, 1, 0]).reshape(*blocks.shape[:2], 4)
+    return np.dstack([greys, blocks.sum(axis=(2, 3))[..., [0, 2]]]) // 8
+
+
+def plain_network(picture, weights, affines, layout):
+    values, results = plain_blocks(picture), []
+    for kernel, (bias, gain), (stride, skip, absolute) in zip(weights, affines, layout, strict=True):
+        sums = np.dstack([correlate(values, own, mode="constant")[..., own.shape[2] // 2] for own in kernel])
+        sums = (sums[::stride, ::stride] if results else sums[1:, 1:]) + bias
+        sums[..., :absolute] = abs(sums[..., :absolute])
+        values = np.floor(sums * gain / 512 + 0.5).clip(0, 127)
         if skip >= 0:
-            values = np.minimum(results[skip] + np.kron(values, np.ones((2, 2, 1))), 127)
-        results.append(values.astype(float))
-        values = results[-1]
-    return values[: (height + 1) // 2, : (width + 1) // 2]
+            for axis in (0, 1):
+                places = np.arange(2 * values.shape[axis]) / 2
+                ends = [
+                    values.take(end(places).astype(int), axis, mode="clip") for end in (np.floor, np.ceil)
+                ]
+                values = np.ceil(np.mean(ends, axis=0))
+            values = (results[skip] + values - 64).clip(0, 127)
+        results.append(values)
+    return values[: (picture.shape[0] + 1) // 2, : (picture.shape[1] + 1) // 2]
+
+
+def shipped_network():
+    with np.load(DATA / "boundaries.npz") as data:
+        layers = range(len(data["layout"]))
+        return *([data[f"{name}{k}"] for k in layers] for name in ("weights", "affine")), data["layout"]
 
 
 def test_the_network_is_a_plain_convolution_of_its_weights(core, rngs):
-    with np.load(DATA / "boundaries.npz") as data:
-        for shape in ((1, 21), (45, 67)):
-            picture = rngs[0].integers(0, 100, (*shape, 4), np.uint8)
-            picture[10:30, 15:50] += 155
-            expected = plain_network(picture, data)
-            np.testing.assert_array_equal(boundary_network(core).run(picture, 2)[..., :3], expected)
+    for shape in ((1, 21), (45, 67), (150, 33)):
+        picture = rngs[0].integers(0, 100, (*shape, 4), np.uint8)
+        picture[10:30, 15:50] += 155
+        expected = plain_network(picture, *shipped_network())
+        np.testing.assert_array_equal(boundary_network(core).run(picture, 2)[..., :3], expected)
     assert np.ptp(expected[..., 0]) > 50
+
+
+def test_sums_at_the_limit_of_16_bits_are_exact_and_those_beyond_it_refused(core):
+    weights = np.zeros((4, 2, 2, 6), np.int8)
+    weights[:, 0, 0, :3] = np.outer([1, -1, 1, -1], [127, 127, 4])  # 258 * 127 is 32766.
+    network = [weights], [np.array([[1, -1, 1, -1], [1, 1, 511, 511]])], np.array([[1, -1, 2]])
+    white = np.full((16, 16, 4), 255, np.uint8)
+    assert (core.Network(*network).run(white, 1) == [64, 64, 127, 0]).all()
+    network[1][0][0, 0] = 2
+    with pytest.raises(ValueError, match="out of range"):
+        core.Network(*network)
 
 
 def test_the_contour_of_a_disc_lies_on_its_rim(backend):

@@ -1,70 +1,123 @@
-"""Trains the boundary network on generated scenes: `python -m training.boundaries.train`."""
+"""Trains the boundary network on generated scenes: `python -m training.boundaries.train`.
 
+It takes a few minutes on a GPU, if there is one, and a little over an hour on one core.
+"""
+
+from collections.abc import Callable
 from pathlib import Path
 
 import click
-import cv2
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..scenes.textures import Materials
-from .network import BoundaryNetwork, export
-from .tiles import augment, make_tile
+from .network import BoundaryNetwork, blocks
+from .tiles import crops, make_tiles
 
-BATCH = 12
-FIRST_TILES = 400
+CROP_PX = 128
+SHIFTS_PX = ((1, 3), (2, 1), (3, 6), (5, 2))  # Between the two views of a crop, for each quarter of a batch.
+MOST_SHIFT_PX = 6
+NORMAL_WEIGHT, STEADINESS_WEIGHT = 0.7, 4.0
+STAGES, ROUNDING_STAGES = 40, 10  # The learning rate falls from stage to stage. The last ones round weights.
 WEIGHTS = Path(__file__).parents[2] / "python/sketchdet_native/data/boundaries.npz"
 
 
-def loss(output: Tensor, truth: Tensor) -> Tensor:
-    ridge = truth[:, 0]
-    found = functional.binary_cross_entropy_with_logits(output[:, 0], ridge, pos_weight=torch.tensor(2.0))
+def two_views(wide: Tensor) -> Tensor:
+    """All crops, then each again, shifted."""
+    parts = zip(wide.chunk(len(SHIFTS_PX)), SHIFTS_PX, strict=True)
+    shifted = [part[..., y : y + CROP_PX, x : x + CROP_PX] for part, (y, x) in parts]
+    return torch.cat([wide[..., :CROP_PX, :CROP_PX], *shifted])
+
+
+def make_batch(tiles: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    pixels, truth = crops(tiles, size // 2, CROP_PX + MOST_SHIFT_PX)
+    return blocks(two_views(pixels)), functional.avg_pool2d(two_views(truth), 2)
+
+
+def error(output: Tensor, truth: Tensor) -> Tensor:
+    logit, ridge = output[:, 0], truth[:, 0]
+    # Cross-entropy, in which a boundary counts twice.
+    found = (2 * ridge * functional.softplus(-logit) + (1 - ridge) * functional.softplus(logit)).mean()
     normal = (output[:, 1:] * ridge[:, None] - truth[:, 1:]).square().sum(dim=1).mean()
-    return found + 0.7 * normal
+    return found + NORMAL_WEIGHT * normal
+
+
+def unsteadiness(output: Tensor) -> Tensor:
+    """The mean squared difference between the boundaries that two views of a crop give."""
+    chance = functional.interpolate(output[:, :1].sigmoid(), scale_factor=2.0, mode="bilinear")
+    still, shifted = (half.chunk(len(SHIFTS_PX)) for half in chance.chunk(2))
+    side = CROP_PX - MOST_SHIFT_PX
+    changes = [
+        a[..., y : y + side, x : x + side] - b[..., :side, :side]
+        for a, b, (y, x) in zip(still, shifted, SHIFTS_PX, strict=True)
+    ]
+    return torch.cat(changes).square().mean()
+
+
+class Trainer:
+    def __init__(self, network: BoundaryNetwork) -> None:
+        self.network = network
+        *hidden, head = (convolution.weight for convolution in network.convolutions)
+        biases = [convolution.bias for convolution in network.convolutions]
+        self.optimisers = [
+            torch.optim.Muon(hidden, lr=0.01, weight_decay=0.01),
+            torch.optim.Adam([head, *biases], lr=0.003, fused=True, capturable=head.is_cuda),
+        ]
+        self.loss = torch.zeros((), device=head.device)  # A running mean
+
+    def begin(self, stage: int) -> None:
+        left = STAGES - stage
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (left / STAGES) ** 1.5
+        if left <= ROUNDING_STAGES:
+            for convolution in self.network.convolutions:
+                convolution.freeze(1 - ((left - 1) / ROUNDING_STAGES) ** 2)
+
+    def step(self, inputs: Tensor, truth: Tensor) -> None:
+        output = self.network(inputs)
+        loss = error(output, truth) + STEADINESS_WEIGHT * unsteadiness(output)
+        self.network.zero_grad()
+        loss.backward()
+        for optimiser in self.optimisers:
+            optimiser.step()
+        self.loss.lerp_(loss.detach(), 0.01)
+
+
+def recorded(step: Callable[[], None]) -> Callable[[], None]:
+    """A step's GPU kernels are so small that launching them one by one would take most of the time."""
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        step()  # Whatever is set up on first use must not be recorded.
+    with torch.cuda.graph(graph, stream=stream):
+        step()
+    return graph.replay
 
 
 @click.command()
-@click.option("--steps", default=16000, show_default=True)
+@click.option("--steps", default=20000, show_default=True)
+@click.option("--batch", default=48, show_default=True, help="A multiple of 8.")
+@click.option("--tiles", "tile_count", default=12000, show_default=True, help="Each takes 0.2 MB.")
 @click.option("--seed", default=0, show_default=True)
 @click.option("--out", type=Path, default=WEIGHTS)
-def main(steps: int, seed: int, out: Path) -> None:
-    torch.set_num_threads(1)
-    cv2.setNumThreads(1)
+def main(steps: int, batch: int, tile_count: int, seed: int, out: Path) -> None:
+    stacks = make_tiles(tile_count, seed)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    tiles = torch.cat([torch.from_numpy(stack).to(device) for stack in stacks])
+    torch.backends.cudnn.benchmark = True
     torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    materials = Materials(rng)
-    tiles = [make_tile(rng, materials) for _ in range(FIRST_TILES)]
-    network = BoundaryNetwork()
-    *hidden, head = network.weights
-    optimisers = [
-        torch.optim.Muon(hidden, lr=0.012, weight_decay=0.01),
-        torch.optim.Adam([head, *network.biases], lr=0.003),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(o, lambda k: min((k + 1) / 100, 1.005 - k / steps))
-        for o in optimisers
-    ]
-    running = 0.0
-    for step in range(1, steps + 1):
-        if step % 3 == 0:
-            tiles.append(make_tile(rng, materials))
-        batch = [augment(rng, *tiles[k]) for k in rng.integers(len(tiles), size=BATCH)]
-        pixels, truth = (torch.from_numpy(np.stack(a)).permute(0, 3, 1, 2) for a in zip(*batch, strict=True))
-        with torch.autocast("cpu", torch.bfloat16):
-            output = network(pixels.bfloat16())
-        error = loss(output.float(), truth / 127)
-        network.zero_grad()
-        error.backward()
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            schedule.step()
-        running += error.item()
-        if step % 500 == 0:
-            click.echo(f"step {step}: loss {running / 500:.4f}")
-            running = 0.0
-            export(network, out)
+    trainer = Trainer(BoundaryNetwork().to(device))
+
+    def step() -> None:
+        trainer.step(*make_batch(tiles, batch))
+
+    for stage in range(STAGES):
+        trainer.begin(stage)
+        run = recorded(step) if tiles.is_cuda else step
+        for _ in range(steps // STAGES):
+            run()
+        click.echo(f"stage {stage + 1} of {STAGES}: loss {trainer.loss.item():.4f}")
+    trainer.network.export(out)
 
 
 if __name__ == "__main__":
