@@ -15,7 +15,7 @@ def markup_name():
 def studio_index(tmp_path_factory):
     """The large animal's photo is named like markup, and one link leads to a photo outside the folder."""
     home = tmp_path_factory.mktemp("studio")
-    folder = fill(home / "photos", 6)
+    folder = fill(home / "photos", 9)
     (folder / "animal-large.jpg").rename(folder / MARKUP_NAME)
     (home / "private.jpg").write_bytes((folder / MARKUP_NAME).read_bytes())
     (folder / "link.jpg").symlink_to(home / "private.jpg")

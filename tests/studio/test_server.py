@@ -1,8 +1,10 @@
 import io
 import json
+import re
 import socket
 import stat
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +13,15 @@ from PIL import Image
 import sketchdet_native as sd
 from sketchdet_native.index import Index
 from sketchdet_native.studio import create_app, default_index, listen
+from sketchdet_native.studio.messages import for_the_page
+from sketchdet_native.studio.pictures import Pictures
 from tests.index.collection import ANIMALS, box, picture
 from tests.pipeline.planted import is_refusal, sketchdet
 from tests.sketch.figures import ANIMAL
 
-QUERY = {"strokes": [ANIMAL.tolist()], "rotation": 15, "mirror": False}
+QUERY = {"strokes": [ANIMAL.tolist()], "rotation": 15, "mirror": False, "detector": None}
+QUERY |= {"like": [], "unlike": [], "top": 12, "quick": False}
+LESSON = {"examples": [], "rigid": True, "rotation": 180, "scale": 1, "mirror": False}
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +35,7 @@ def answer(client):
 
 
 def test_it_listens_on_loopback(studio_index):
-    server = listen(create_app(studio_index))
+    server = listen(create_app(studio_index), 0)
     try:
         assert server.getsockname()[0] == "127.0.0.1"
     finally:
@@ -50,8 +56,29 @@ def test_it_listens_on_loopback(studio_index):
     ],
 )
 def test_only_its_own_page_is_answered(client, answer, headers, status):
-    for path in ("/api/folder", f"/photos/{answer['matches'][0]['key']}/small"):
+    for path in ("/api/studio", f"/photos/{answer['matches'][0]['key']}/small"):
         assert client.get(path, headers=headers).status_code == status
+
+
+def test_every_route_has_the_guards(client):
+    for rule in client.application.url_map.iter_rules():
+        path = re.sub("<[^>]*>", "small", rule.rule)
+        for method in rule.methods & {"GET", "POST"}:
+            assert (
+                client.open(path, method=method, headers={"Origin": "http://elsewhere.test"}).status_code
+                == 403
+            )
+            assert client.open(path, method=method, headers={"Host": "elsewhere.test"}).status_code == 400
+            if method == "POST":  # A form on another site could send this without asking first.
+                assert client.post(path, data="{}", content_type="text/plain").status_code in (400, 415)
+                assert client.post(path, json={}).status_code in (400, 422)
+
+
+def test_a_path_is_not_taken_for_a_key(client, studio_index):
+    path = str(studio_index.folder / "00.jpg")
+    example = {"picture": path, "box": [0, 0, 99, 99], "ignore": []}
+    for route, message in (("search", {**QUERY, "like": [path]}), ("teach/edges", example)):
+        assert "no longer open" in client.post(f"/api/{route}", json=message).json["error"]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +88,16 @@ def test_no_request_names_a_file(client, path):
     assert client.get(path).status_code == 404
 
 
-def test_a_link_out_of_the_folder_is_neither_searched_nor_shown(answer):
+def test_a_link_out_of_the_folder_is_neither_searched_nor_shown(studio_index, client, answer):
     assert "link.jpg" not in [match["name"] for match in answer["matches"]]
     assert ["leads out of the folder" in error for error in answer["errors"]] == [True]
+    assert "link.jpg" not in [each["name"] for each in client.get("/api/pictures").json["pictures"]]
+    key = Pictures(studio_index).key(str(studio_index.folder / "link.jpg"))
+    for path in (
+        f"/api/pictures/{key}",
+        *(f"/photos/{key}/{kind}?x1=9&y1=9" for kind in ("small", "full", "crop")),
+    ):
+        assert client.get(path).status_code == 422
 
 
 def test_a_large_turned_photo_is_served_upright_and_outlined_in_its_own_pixels(tmp_path):
@@ -85,11 +119,17 @@ def test_a_large_turned_photo_is_served_upright_and_outlined_in_its_own_pixels(t
 @pytest.mark.parametrize(
     ("path", "message", "words"),
     [
-        ("search", {**QUERY, "strokes": []}, "blank"),
+        ("search", {**QUERY, "strokes": []}, "The drawing is blank"),
         ("search", {**QUERY, "strokes": [[[1, "a"]]]}, "stroke 0"),
         ("search", {**QUERY, "rotation": None}, "rotation"),
-        ("parts", [], "strokes"),
-        ("ink/label", {"model": "../face", "strokes": []}, "no such built-in"),
+        ("search", {**QUERY, "top": 10**6}, "limit"),
+        ("parts", [], "The drawing is missing"),
+        ("teach/detector", {**LESSON, "scale": 0}, "scale"),
+        ("teach/detector", {**LESSON, "examples": [1]}, "label"),
+        ("teach/annotations", {"labels": [], "records": [{}]}, "The annotations"),
+        ("ink/train", {"category": "kite", "records": []}, "The training set: training needs at least 3"),
+        ("ink/model", {"category": "kite"}, "press Train"),
+        ("ink/label", {"model": "parts:../face", "strokes": []}, "no such built-in"),
         ("ink/label", {"model": [], "strokes": []}, "model"),
         ("ink/record", {"strokes": [[[0, 0]]], "labels": [], "category": "face"}, "0 names for 1"),
     ],
@@ -100,15 +140,56 @@ def test_a_bad_request_gets_its_cause(client, path, message, words):
     assert words in response.json["error"]
 
 
-def test_a_dropped_file_gives_strokes_or_a_message_with_its_name(client):
-    def drop(content, name):
-        return client.post("/api/sketch", data={"file": (io.BytesIO(content), name)}).json
+def drop(client, content, name, route="open"):
+    return client.post(f"/api/{route}", data={"file": (io.BytesIO(content), name)}).json
 
+
+def test_a_dropped_file_gives_strokes_or_a_message_with_its_name(client):
     line = json.dumps({"drawing": [ANIMAL.T.tolist()]}).encode() + b"\n"
-    opened = drop(line * 2, "two.NDJSON")
+    opened = drop(client, line * 2, "two.NDJSON")
     assert opened["more"]
-    assert np.allclose(box(np.concatenate(opened["strokes"])), box(ANIMAL), atol=5)
-    assert drop(b"text", "my notes.png")["error"].startswith("my notes.png: not an image")
+    extent = np.ptp(np.concatenate(opened["strokes"]), axis=0)
+    assert np.allclose(extent, np.ptp(ANIMAL, axis=0) / np.hypot(*np.ptp(ANIMAL, axis=0)), atol=0.02)
+    assert drop(client, b"text", "my notes.png")["error"].startswith("my notes.png: not an image")
+
+
+def test_a_dropped_detector_or_photo_searches(client, tmp_path):
+    sd.Detector({"pet": sd.Sketch.from_strokes([ANIMAL])}, size=(60, 90)).save(
+        path := tmp_path / "pet.sketchdet"
+    )
+    key = drop(client, path.read_bytes(), path.name)["detector"]
+    best = client.post("/api/search", json={**QUERY, "detector": key}).json["matches"][0]
+    assert (best["name"], best["record"]["detections"][0]["label"]) == ("animal-small.jpg", "pet")
+
+    key = drop(client, (Path(__file__).parents[2] / "examples/lake.jpg").read_bytes(), "lake.jpg")["photo"]
+    assert client.get(f"/photos/{key}/small").mimetype == "image/jpeg"
+    assert (
+        len(
+            client.post("/api/search", json={**QUERY, "strokes": None, "like": [key], "top": 3}).json[
+                "matches"
+            ]
+        )
+        > 1
+    )
+
+
+def test_pdf_sheets_open_page_by_page_from_the_folder_or_dropped(tmp_path):
+    pytest.importorskip("pypdfium2")
+    (tmp_path / "sheets").mkdir()
+    first, second = Image.new("RGB", (300, 200), "white"), Image.new("RGB", (200, 400), "white")
+    first.save(path := tmp_path / "sheets/plan.pdf", save_all=True, append_images=[second])
+    client = create_app(Index.build(path.parent, tmp_path / "index")).test_client()
+    for answer in (client.get("/api/pictures").json, drop(client, path.read_bytes(), "plan.pdf", "pictures")):
+        assert [each["name"] for each in answer["pictures"]] == ["plan.pdf, page 1", "plan.pdf, page 2"]
+        assert client.get(f"/api/pictures/{answer['pictures'][1]['key']}").json == {
+            "width": 200,
+            "height": 400,
+        }
+
+
+def test_advice_for_programmers_does_not_reach_the_page():
+    error = sd.InputError("sketch: is a photo; use Sketch.from_example, or filled=True; or draw it")
+    assert for_the_page(error) == "The drawing is a photo; or draw it"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cache is moved by an XDG variable")
@@ -125,9 +206,11 @@ def test_the_command_names_a_port_that_is_taken(studio_index):
     assert is_refusal(result, 1, f"port {port}")
 
 
-def test_an_ink_model_from_a_file_is_offered_first(studio_index, tmp_path):
+def test_an_ink_model_from_a_file_is_offered_first_and_needs_no_folder(tmp_path):
     sd.InkModel.builtin("face").save(path := tmp_path / "mine.inkmodel")
-    client = create_app(studio_index, [path]).test_client()
-    name = client.get("/api/ink/models").json["names"][0]
-    assert name == str(path)
-    assert client.post("/api/ink/label", json={"model": name, "strokes": []}).json["category"] == "face"
+    client = create_app(None, [path]).test_client()
+    assert client.get("/api/ink/models").json["parts"][0] == str(path)
+    assert (
+        "mouth" in client.post("/api/ink/label", json={"model": f"parts:{path}", "strokes": []}).json["parts"]
+    )
+    assert "without a folder" in client.post("/api/search", json=QUERY).json["error"]

@@ -122,9 +122,9 @@ class Index:
                 return Matches([], [], [])
             retrieval.add_feedback(liked, unliked)
             if detector:
-                retrieval.add_likeness(_flexible(detector))
+                retrieval.add_likeness(detector)
                 if not quick:
-                    retrieval.add_outlines(_flexible(detector), WINDOWS_PER_PLACE * int(shortlist))
+                    retrieval.add_outlines(detector, WINDOWS_PER_PLACE * int(shortlist))
             # The user's own verdicts outrank all evidence.
             verdicts = np.zeros(len(names))
             for examples, verdict in ((liked, np.inf), (unliked, -np.inf)):
@@ -137,7 +137,10 @@ class Index:
         results = list(_verified(paths, detector, read, workers))
         if detector:
             retrieval.add_detections(zip(rows, (result.detections for result in results), strict=True))
-        ranked = (results[k] for k in best_first((retrieval.relevance() + verdicts)[rows], len(rows)))
+        relevance = retrieval.relevance()[rows]
+        if detector and detector.rigid:  # An exact match needs no second opinion.
+            relevance = np.array([result.detections.scores.max(initial=0) for result in results])
+        ranked = (results[k] for k in best_first(relevance + verdicts[rows], len(rows)))
         best = [_trimmed(result, min_score) for result in ranked if not result.error]
         if detector and (min_score is not None or not liked):
             best = [result for result in best if result.detections]
@@ -179,14 +182,6 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({os.fspath(self.path)!r})"
-
-
-def _flexible(detector: Detector) -> Detector:
-    """Stored lines are too coarse for the exact matcher, so the flexible one chooses its shortlist."""
-    if not detector.rigid:
-        return detector
-    poses = {name: detector.options[name] for name in ("size", "rotation", "mirror")}
-    return Detector(detector.sketches, **poses, effort=detector.effort, backend=detector.backend)
 
 
 def _verified(

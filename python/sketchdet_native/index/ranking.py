@@ -12,8 +12,8 @@ from .regions import Regions, descriptors, mirrored
 # A region's match with a sketch or another region is the product of their descriptors times this...
 DESCRIPTOR_GAIN = 7.5
 # ...less the squared difference of their aspects, plus so much of its size and prominence.
-REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 1.0, 1.5
-MAIN_REGIONS = 4  # Photos are compared with each other by their best few.
+REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 0.5, 1.0
+MAIN_REGIONS = 3  # Photos are compared with each other by their best few.
 
 LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 3.5
 # A fit's log odds gain this for each unit of its log size, since a small one is often a scrap of something.
@@ -23,11 +23,12 @@ LEAST_LOG_ODDS = -7.0  # Below it, one failure is like another.
 FIT_WEIGHT = 0.9
 SURE_WEIGHT, SURE_PHOTOS = 2.0, 5  # See `sure_bonus`.
 
-LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 3.0, 10.0
+LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 8.0, 15.0
 UNLIKE_SHARE = 0.7
+MOST_SURE_WITH_FEEDBACK = 2.0  # The user's marks decide among the photos that the matcher is sure of.
 
 POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
-NEIGHBOURS = 8
+NEIGHBOURS = 7
 PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
 NEIGHBOUR_WEIGHT, SEMANTIC_NEIGHBOUR_WEIGHT = 2.0, 3.0  # Of their mean, against a photo's own relevance.
 

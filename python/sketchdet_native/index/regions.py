@@ -16,10 +16,9 @@ from .lines import Lines, points_along
 REGIONS = 8
 GRID = 24  # A box's sides lie on so many steps of the photo's width and height.
 MOST_CONTOURS = 200  # The strongest ones.
-PERIMETER_POWER = 1.5  # More than 1, or the whole photo would always win.
 SMALLEST = 0.1  # Of the photo's diagonal.
 MOST_ELONGATED = 5
-MOST_OVERLAP = 0.7  # Intersection over union.
+MOST_OVERLAP = 0.8  # Intersection over union.
 
 CELLS, ORIENTATIONS = 6, 6
 DESCRIPTOR_LENGTH = CELLS * CELLS * ORIENTATIONS
@@ -112,7 +111,7 @@ def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
     scores = _enclosed_strength(lines, sides, first, last)
     width, height = ((last - first) * sides[:, None] / GRID).astype(np.float32)
     width = width[:, None]
-    scores *= (width + height) ** np.float32(-PERIMETER_POWER)
+    scores /= width + height
     scores *= (width**2 + height**2 > SMALLEST**2) & (width < MOST_ELONGATED * height)
     scores *= height < MOST_ELONGATED * width
 

@@ -45,6 +45,7 @@ class Retrieval:
         self._fits = np.full(count, ranking.LEAST_LOG_ODDS)
         self._log_odds = np.full(count, -np.inf)
         self._chance = np.zeros(count)
+        self._most_sure = math.inf
         self._neighbourhood: Neighbourhood | None = None
 
     def relevance(self) -> Floats:
@@ -52,11 +53,14 @@ class Retrieval:
         if self._neighbourhood is None:
             vectors = self._embeddings.vectors if self._embeddings else None
             self._neighbourhood = Neighbourhood(own, self.catalogue.regions, vectors)
-        relevance: Floats = self._neighbourhood.smoothed(own) + ranking.sure_bonus(self._log_odds)
+        sure = ranking.sure_bonus(self._log_odds).clip(max=self._most_sure)
+        relevance: Floats = self._neighbourhood.smoothed(own) + sure
         return relevance
 
     def add_feedback(self, liked: Sequence[int | Bytes], unliked: Sequence[int | Bytes]) -> None:
         """Each photo is a row, or the pixels of one from elsewhere."""
+        if liked or unliked:
+            self._most_sure = ranking.MOST_SURE_WITH_FEEDBACK
         weight = ranking.LIKE_WEIGHT if self._embeddings is None else ranking.SEMANTIC_LIKE_WEIGHT
         self._cues += weight * ranking.feedback(self._likeness(liked), self._likeness(unliked))
 

@@ -1,4 +1,7 @@
-"""The studio: a page on which to draw and search a folder, or to label ink. Needs the `studio` extra."""
+"""The studio: a page on which to search by drawing, teach by pointing and read ink.
+
+It needs the `studio` extra.
+"""
 
 from .app import create_app
 from .server import address, default_index, listen

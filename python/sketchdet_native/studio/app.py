@@ -1,16 +1,22 @@
 """The web application: its page, and the rules for who may talk to it."""
 
+import os
 from collections.abc import Sequence
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
+from ..detect.export.records import Record
 from ..errors import InputError
 from ..index import Index
 from ..io import limits
 from ..io.files import FilePath
 from .ink_view import ink_routes
+from .messages import for_the_page
+from .picture_view import picture_routes
+from .pictures import Pictures, key_of
 from .search_view import search_routes
+from .teach_view import teach_routes
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -21,11 +27,16 @@ HEADERS = {
 }
 
 
-def create_app(index: Index, ink_models: Sequence[FilePath] = (), threads: int | None = None) -> Flask:
+def create_app(
+    index: Index | None = None, ink_models: Sequence[FilePath] = (), threads: int | None = None
+) -> Flask:
     """`ink_models` are files to offer before the built-in ones."""
     app = Flask(__name__)
-    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=limits.DOCUMENT_BYTES.most)
-    app.register_blueprint(search_routes(index, threads))
+    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=limits.PHOTO_BYTES.most)
+    pictures = Pictures(index)
+    app.register_blueprint(picture_routes(pictures))
+    app.register_blueprint(search_routes(index, pictures, threads))
+    app.register_blueprint(teach_routes(pictures, threads))
     app.register_blueprint(ink_routes(ink_models))
 
     @app.before_request
@@ -35,6 +46,8 @@ def create_app(index: Index, ink_models: Sequence[FilePath] = (), threads: int |
         is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
         if request.headers.get("Origin", own) != own or (is_foreign and request.path != "/"):
             abort(403, "the studio answers only its own page")
+        if request.is_json:  # Only a picture may be larger.
+            request.max_content_length = limits.DOCUMENT_BYTES.most
 
     @app.after_request
     def restrict(response: Response) -> Response:
@@ -43,11 +56,25 @@ def create_app(index: Index, ink_models: Sequence[FilePath] = (), threads: int |
 
     @app.errorhandler(InputError)
     def bad_input(error: InputError) -> tuple[dict[str, str], int]:
-        return {"error": str(error)}, 422
+        return {"error": for_the_page(error)}, 422
 
     @app.errorhandler(HTTPException)
     def refusal(error: HTTPException) -> tuple[dict[str, str | None], int]:
         return {"error": error.description}, error.code or 500
+
+    run = os.urandom(8).hex()
+
+    @app.get("/api/studio")
+    def about() -> Record:
+        """The page keeps its work by the folder's `key`, and knows by `run` whether opened files are gone."""
+        if index is None:
+            return {"folder": None, "photos": 0, "key": "", "run": run}
+        return {
+            "folder": index.folder.name,
+            "photos": len(index),
+            "key": key_of(str(index.folder)),
+            "run": run,
+        }
 
     @app.get("/")
     def page() -> Response:

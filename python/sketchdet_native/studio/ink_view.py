@@ -1,51 +1,97 @@
-"""The requests of the view that names the parts of a drawing."""
+"""The requests of the view that reads ink, names its parts and learns new categories."""
 
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from flask import Blueprint
+from flask import Blueprint, Response
 
 from ..detect.export.records import Record
-from ..errors import OptionError
-from ..ink import InkModel
-from ..ink.export import to_record
+from ..errors import InputError
+from ..ink import InkModel, InkObject, InkRecognizer
+from ..ink.export import to_json, to_record
 from ..io.files import FilePath
 from ..io.limits import Limit
 from ..io.pen_drawing import Drawing
 from ..io.vector import iter_drawings
-from .messages import dropped_file, field
+from .messages import as_download, dropped_file, field
 
-LABELLED_STROKES = Limit(300, "strokes in a drawing to label in the studio")
+PAD_STROKES = Limit(1_000, "strokes on the studio's pad")
+SET_DRAWINGS = Limit(2_000, "drawings in a training set in the studio")
+OWN_PAGE = "your own categories"
+
+
+def _drawing() -> Drawing:
+    drawing = Drawing(field("strokes"))
+    PAD_STROKES.check(len(drawing.strokes), "drawing")
+    return drawing
 
 
 def ink_routes(files: Sequence[FilePath]) -> Blueprint:
-    routes, builtin = Blueprint("ink", __name__), cache(InkModel.builtin)
-    own = {str(Path(file)): InkModel.load(file) for file in files}
+    routes = Blueprint("ink", __name__)
+    builtin_model = cache(InkModel.builtin)
+    loaded = {str(Path(file)): InkModel.load(file) for file in files}
+    trained: dict[str, InkModel] = {}
+
+    def trained_model(category: str) -> InkModel:
+        if category not in trained:
+            raise InputError(f"{category}: has not been trained since the studio started; press Train")
+        return trained[category]
+
+    def objects() -> list[InkObject]:
+        name = field("model", str).removeprefix("page:")
+        own = [*loaded.values(), *trained.values()]
+        recognizer = InkRecognizer(own if name == OWN_PAGE else map(builtin_model, InkModel.builtin_names()))
+        return recognizer.detect(_drawing())
 
     @routes.get("/api/ink/models")
     def models() -> Record:
-        return {"names": list(dict.fromkeys([*own, *InkModel.builtin_names()]))}
+        return {
+            "pages": ["doodles"] + ([OWN_PAGE] if loaded or trained else []),
+            "parts": list(dict.fromkeys([*loaded, *InkModel.builtin_names()])),
+            "trained": list(trained),
+        }
+
+    @routes.post("/api/ink/read")
+    def read() -> Record:
+        return {"objects": to_json(objects())}
 
     @routes.post("/api/ink/label")
     def label() -> Record:
-        if not isinstance(name := field("model"), str):
-            raise OptionError(f"model: expected a name, got {name!r:.40}")
-        model = own.get(name) or builtin(name)
-        labels = model.label(Drawing(field("strokes")))
-        return {"category": model.category, "parts": model.parts, "labels": labels}
+        kind, _, name = field("model", str).partition(":")
+        model = trained_model(name) if kind == "trained" else loaded.get(name) or builtin_model(name)
+        return {"parts": model.parts, "labels": model.label(_drawing())}
 
     @routes.post("/api/ink/record")
     def record() -> Record:
         return to_record(Drawing(field("strokes"), parts=field("labels"), category=field("category")))
 
-    @routes.post("/api/ink/drawing")
-    def open_drawing() -> Record:
-        with dropped_file() as path:
-            first, *others = islice(iter_drawings(path), 2)
-            LABELLED_STROKES.check(len(first.strokes), str(path))
-        strokes = [stroke.tolist() for stroke in first.strokes]
-        return {"strokes": strokes, "labels": first.parts, "more": bool(others)}
+    @routes.post("/api/ink/train")
+    def train() -> Record:
+        category, records = field("category", str), field("records", list)
+        SET_DRAWINGS.check(len(records), "drawings")
+        trained[category] = InkModel.train(map(Drawing.from_quickdraw, records), category=category)
+        return {"parts": trained[category].parts}
+
+    @routes.post("/api/ink/model")
+    def save_model() -> Response:
+        return as_download(trained_model(field("category", str)).save)
+
+    @routes.post("/api/ink/open")
+    def open_drawings() -> Record:
+        """Lines of labelled drawings are a training set. Of another file, the pad gets the first drawing."""
+        with dropped_file() as (path, _):
+            drawings = iter_drawings(path)
+            first = next(drawings)
+            if first.parts and first.category and path.suffix.lower() == ".ndjson":
+                own = [first, *islice(drawings, SET_DRAWINGS.most)]
+                SET_DRAWINGS.check(len(own), str(path))
+                if not all(each.parts and each.category for each in own):
+                    raise InputError(f"{path}: some of its drawings have no category or no part names")
+                return {"records": list(map(to_record, own))}
+            PAD_STROKES.check(len(first.strokes), str(path))
+            more = next(drawings, None) is not None
+        return {"strokes": [stroke.tolist() for stroke in first.strokes], "labels": first.parts, "more": more}
 
     return routes

@@ -1,27 +1,54 @@
-"""Reads what the page sends: JSON objects and dropped files."""
+"""Reads what the page sends, and words errors for the page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from flask import request
+from flask import Response, request
 
 from ..errors import InputError
 
+# The library's messages start with the argument at fault. The page has other names for those.
+SUBJECTS = {
+    "strokes": "The drawing",
+    "sketch": "The drawing",
+    "drawing": "The drawing",
+    "drawings": "The training set",
+    "photo": "The picture",
+    "image": "The picture",
+    "example": "The example",
+    "box": "The box",
+    "ignore": "The painted area",
+}
+CODE = re.compile(r"\w=|`|\w_\w|\b[A-Z]\w+\.[a-z]|\w\(")
 
-def field(name: str) -> Any:
-    message = request.get_json()
+
+def for_the_page(error: InputError) -> str:
+    """Without the advice after a semicolon that only a programmer could follow."""
+    subject, colon, cause = str(error).partition(": ")
+    first, *advice = cause.split("; ")
+    cause = "; ".join([first, *(each for each in advice if not CODE.search(each))])
+    if subject in SUBJECTS and cause.startswith(("is ", "has ", "holds ", "shows ", "lies ", "covers ")):
+        colon = " "
+    return SUBJECTS.get(subject, subject) + colon + cause
+
+
+def field(name: str, kind: Any = object, within: object = None) -> Any:
+    """A value of the request's JSON object, or of an object `within` it."""
+    message = request.get_json() if within is None else within
     if not isinstance(message, dict) or name not in message:
         raise InputError(f"{name}: is missing from the request")
+    if not isinstance(message[name], kind):
+        raise InputError(f"{name}: is of the wrong type in the request")
     return message[name]
 
 
 @contextmanager
-def dropped_file() -> Iterator[Path]:
-    """The upload as a file, since the readers go by its extension. Messages call it by its own name."""
+def dropped_file() -> Iterator[tuple[Path, str]]:
+    """The upload as a file, since the readers go by its extension, and its own name, which messages use."""
     upload = request.files["file"]
     name = upload.filename or "file"
     suffix = re.search(r"\.[A-Za-z0-9]{1,10}\Z", name)
@@ -29,6 +56,13 @@ def dropped_file() -> Iterator[Path]:
         path = Path(folder, "dropped" + (suffix[0] if suffix else ""))
         upload.save(path)
         try:
-            yield path
+            yield path, name
         except InputError as error:
             raise InputError(str(error).replace(str(path), name)) from error
+
+
+def as_download(save: Callable[[Path], None]) -> Response:
+    """The file that `save` writes."""
+    with TemporaryDirectory() as folder:
+        save(path := Path(folder, "download"))
+        return Response(path.read_bytes(), mimetype="application/octet-stream")

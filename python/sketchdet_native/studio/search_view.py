@@ -2,55 +2,76 @@
 
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from flask import Blueprint, Response, abort
+import numpy as np
+from flask import Blueprint, Response
 
 from ..detect.batch.query import Result
 from ..detect.detector import Detector
+from ..detect.detector_file import SUFFIX
 from ..detect.export.records import Record, rounded_contours
+from ..errors import InputError
 from ..index import Index
+from ..io.limits import Limit
 from ..io.pen_drawing import Drawing
 from ..io.vector import is_vector_file, iter_drawings
 from ..sketch import Sketch, as_sketch, decompose
 from ..sketch.decomposition.diagram import COLOURS
-from .messages import dropped_file, field
-from .photos import Photos
+from .messages import as_download, dropped_file, field
+from .pictures import Pictures, key_of
 
 LABEL = "sketch"
-SHOWN_PHOTOS = 12
-VERIFIED_PHOTOS = 30
-THUMBNAIL_PX = 560
+SPARE_PHOTOS = 18  # Verified beyond those that are shown.
+SHOWN = Limit(600, "photos on the page at once")
+MARKED = Limit(100, "marked photos")
 
 
 def _sketch() -> Sketch:
     return Sketch.from_strokes(Drawing(field("strokes")))
 
 
-def _detector(threads: int | None) -> Detector:
-    return Detector({LABEL: _sketch()}, rotation=field("rotation"), mirror=field("mirror"), threads=threads)
+def search_routes(index: Index | None, pictures: Pictures, threads: int | None) -> Blueprint:
+    routes = Blueprint("search", __name__)
+    opened: dict[str, Detector] = {}
 
+    def detector() -> Detector:
+        if key := field("detector", str | None):
+            if key not in opened:
+                raise InputError("That detector is no longer open. Open it again.")
+            return opened[key]
+        return Detector(
+            {LABEL: _sketch()}, rotation=field("rotation"), mirror=field("mirror"), threads=threads
+        )
 
-def search_routes(index: Index, threads: int | None) -> Blueprint:
-    routes, photos = Blueprint("search", __name__), Photos(index.folder)
-
-    @routes.get("/api/folder")
-    def folder() -> Record:
-        return {"name": index.folder.name, "photos": len(index)}
+    def marked(name: str) -> list[str]:
+        MARKED.check(len(field(name, list)), "The search")
+        return [pictures[key].path for key in field(name)]
 
     @routes.post("/api/search")
     def search() -> Record:
+        if index is None:
+            raise InputError("There are no photos to search, since the studio was started without a folder.")
+        top, quick, has_shape = field("top", int), field("quick", bool), field("strokes") is not None
+        SHOWN.check(top, "The search")
+        # An opened detector may have sizes in pixels, which a shrunk photo would not meet.
+        keeps_size = field("detector") is not None
         matches = index.search(
-            _detector(threads), top=SHOWN_PHOTOS, shortlist=VERIFIED_PHOTOS, read=photos.scene
+            detector() if has_shape else None,
+            like=marked("like"),
+            unlike=marked("unlike"),
+            top=top,
+            shortlist=top + SPARE_PHOTOS if has_shape and not quick else top,
+            quick=quick,
+            read=lambda path: (
+                pictures.scene(pictures.key(path)) if keeps_size else pictures.small_scene(path)
+            ),
         )
-        shown = [
-            {
-                "key": photos.key(match.image),
-                "name": str(Path(match.image).relative_to(index.folder)),
-                "record": _record(match, photos.size(match.image)),
-            }
-            for match in matches
-        ]
+        shown = []
+        for match in matches:
+            key, found = pictures.key(match.image), match.detections.resized(pictures.size(match.image))
+            shown.append(
+                {"key": key, "name": pictures[key].name, "record": Result(match.image, found).to_dict()}
+            )
         return {"matches": shown, "errors": [str(each.error) for each in matches.errors]}
 
     @routes.post("/api/parts")
@@ -69,27 +90,42 @@ def search_routes(index: Index, threads: int | None) -> Blueprint:
         }
 
     @routes.post("/api/detector")
-    def detector() -> Response:
-        with TemporaryDirectory() as scratch:
-            _detector(threads).save(path := Path(scratch, LABEL))
-            return Response(path.read_bytes(), mimetype="application/octet-stream")
+    def save_detector() -> Response:
+        return as_download(detector().save)
 
-    @routes.post("/api/sketch")
-    def open_sketch() -> Record:
-        with dropped_file() as path:
-            first, *others = islice(iter_drawings(path), 2) if is_vector_file(path) else [path]
-            sketch = as_sketch(first)
-        return {"strokes": [contour.path.tolist() for contour in sketch.contours], "more": bool(others)}
-
-    @routes.get("/photos/<key>/<any(small, full):size>")
-    def photo(key: str, size: str) -> Response:
-        if key not in photos:
-            abort(404, "no such photo")
-        return Response(photos.jpeg(key, THUMBNAIL_PX if size == "small" else None), mimetype="image/jpeg")
+    @routes.post("/api/open")
+    def open_file() -> Record:
+        """A saved detector, a sketch, or else a photo to find more like."""
+        with dropped_file() as (path, name):
+            if path.suffix.lower() == SUFFIX:
+                opened[key := key_of(path.read_bytes())] = Detector.load(path, threads)
+                return {
+                    "detector": key,
+                    "strokes": _side_by_side([own[0] for own in opened[key].sketches.values()]),
+                }
+            if is_vector_file(path):
+                first, *others = islice(iter_drawings(path), 2)
+                return {"strokes": _side_by_side([as_sketch(first)]), "more": bool(others)}
+            if sketch := _drawn(path):
+                return {"strokes": _side_by_side([sketch])}
+            return {"photo": pictures.keep(path, name)[0]}
 
     return routes
 
 
-def _record(match: Result, size: tuple[int, int]) -> Record:
-    """In the pixels of the file, whose scene may be smaller."""
-    return Result(match.image, match.detections.resized(size)).to_dict()
+def _drawn(path: Path) -> Sketch | None:
+    try:
+        return Sketch.from_picture(path)
+    except InputError:
+        return None
+
+
+def _side_by_side(sketches: list[Sketch]) -> list[list[list[float]]]:
+    """Their contours, each sketch in a cell of a square grid."""
+    columns, strokes = int(np.ceil(np.sqrt(len(sketches)))), []
+    for place, sketch in enumerate(sketches):
+        middle, cell = np.reshape(sketch.box, (2, 2)).mean(axis=0), divmod(place, columns)[::-1]
+        strokes += [
+            ((contour.path - middle) / sketch.diagonal + cell).tolist() for contour in sketch.contours
+        ]
+    return strokes

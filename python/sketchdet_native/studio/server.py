@@ -13,10 +13,16 @@ from ..errors import InputError
 from ..io.files import FilePath
 
 LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8437  # A browser keeps work by port, so the same one finds it again after a restart.
 
 
-def listen(app: Flask, port: int = 0) -> TcpWSGIServer:
+def listen(app: Flask, port: int | None = None) -> TcpWSGIServer:
     """A server on loopback that is ready to `run`. Port 0 takes a free one."""
+    if port is None:
+        try:
+            return listen(app, USUAL_PORT)
+        except InputError:
+            return listen(app, 0)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A page of thumbnails always queues.
     try:
         server = create_server(app, host=LOOPBACK, port=port)

@@ -1,22 +1,35 @@
-// The view that names each stroke's part, and collects corrected drawings for training.
-import { counted, downloadLines, html, line, svg } from "./elements.js";
-import { Pad, SIDE } from "./pad.js";
-import { ask, coalesced, reporting } from "./requests.js";
+// The view that reads a page of ink or names the parts of one drawing, and collects drawings for training.
+import { colour, counted, download, html, line, rectangle, svg, swatch } from "./elements.js";
+import { fitted, Pad } from "./pad.js";
+import { ask, coalesced, fetchFile } from "./requests.js";
+import { miniature, TrainingSet } from "./training.js";
 
 const UNNAMED_COLOUR = "#98a1b0";
-const miniature = (...shapes) => svg("svg", { viewBox: `0 0 ${SIDE} ${SIDE}`, "aria-hidden": "true" }, ...shapes);
+const WHOLE = "whole"; // The part name of every stroke in a new category, until the user names some.
+const NEW = "new:";
+const BOX_MARGIN = 5;
 
 export function startInk(view) {
-  const $ = (selector) => view.querySelector(selector);
+  const { $ } = view;
   const guesses = new WeakMap(); // The model's name for a stroke. The user's own is the stroke's label.
-  const addedParts = [];
-  const kept = [];
-  let model = { category: "", parts: [] };
-  let isSaved = true;
+  const addedParts = view.saved.addedParts ?? [];
+  const names = []; // Every name so far, in the order that gives each its colour.
+  let modelParts = [];
+  let objects = [];
 
-  const nameOf = (stroke) => stroke.label ?? guesses.get(stroke) ?? "";
-  const parts = () => [...new Set([...model.parts, ...addedParts, ...pad.strokes.map(nameOf).filter(Boolean)])];
-  const colourOf = (name) => (name ? `oklch(0.58 0.18 ${(255 + 137.5 * parts().indexOf(name)) % 360})` : UNNAMED_COLOUR);
+  // The choice is a kind and a name: "page:diagram", "parts:face", "trained:kite" or "new:".
+  const readsPage = () => $("#model").value.startsWith("page:");
+  const category = () => $("#category").value.trim();
+  const nameOf = (stroke) => (readsPage() ? undefined : stroke.label) ?? guesses.get(stroke) ?? "";
+  const parts = () => [...new Set([
+    ...modelParts, ...set.of(category()).flatMap((record) => record.parts), ...addedParts, ...pad.strokes.map(nameOf).filter(Boolean),
+  ])];
+
+  function colourOf(name) {
+    if (name && !names.includes(name)) names.push(name);
+    return name ? colour(names.indexOf(name) + 3) : UNNAMED_COLOUR;
+  }
+
   const coloured = (stroke) => line(stroke.points, { stroke: colourOf(nameOf(stroke)) });
 
   function strokeCard(stroke, number) {
@@ -28,66 +41,114 @@ export function startInk(view) {
     return html("li", { class: stroke.label ? "corrected" : "" }, miniature(context, coloured(stroke)), choice);
   }
 
-  function show() {
-    const corrected = pad.strokes.filter((stroke) => stroke.label).length;
-    if (!pad.isDrawing) pad.overlay(pad.strokes.map(coloured));
-    $("#strokes").replaceChildren(...pad.strokes.map(strokeCard));
-    $("#no-strokes").hidden = pad.strokes.length > 0;
-    $(".status").textContent = pad.strokes.length ? `${counted(pad.strokes.length, "stroke")}, ${corrected} named by you` : "";
-    $("#ink-hint").textContent = `Draw one ${model.category}`;
-    $("#keep").disabled = !pad.strokes.length || !pad.strokes.every(nameOf);
-    $("#set").replaceChildren(...kept.map((each) => each.item));
-    $("#set-size").textContent = counted(kept.length, "drawing") + (isSaved ? "" : ", not saved");
-    $("#save-set").disabled = !kept.length;
+  function objectShapes({ category: name, box }) {
+    if (["arrow", "text"].includes(name)) return [];
+    const grown = box.map((value, k) => value + (k < 2 ? -BOX_MARGIN : BOX_MARGIN));
+    return [
+      rectangle(grown, { class: "object", stroke: colourOf(name), rx: 4 }),
+      svg("text", { x: grown[0] + 2, y: Math.max(grown[1] - 4, 12), fill: colourOf(name) }, name),
+    ];
   }
 
-  const label = coalesced(reporting(view, async () => {
+  const objectCount = ([name, own]) => html("li", {}, swatch(colourOf(name)), html("span", {}, name), html("b", {}, String(own.length)));
+
+  function show() {
+    const isPage = readsPage();
     const { strokes } = pad;
+    const settled = pad.isDrawing ? strokes.slice(0, -1) : strokes;
+    pad.overlay([...settled.map(coloured), ...objects.flatMap(objectShapes)]);
+    view.element.classList.toggle("reads-page", isPage);
+    $("#objects").replaceChildren(...[...Map.groupBy(objects, (each) => each.category)].map(objectCount));
+    $("#strokes").replaceChildren(...(isPage ? [] : strokes.map(strokeCard)));
+    $("#no-strokes").hidden = strokes.length > 0;
+    $("#no-strokes").textContent = isPage ? "What you draw is read at once, and listed here." : "Each stroke is named as you draw. Correct a wrong name here.";
+    $("#ink-title").textContent = isPage ? "On the page" : "Strokes";
+    $(".status").textContent = !strokes.length ? "" : isPage ? counted(objects.length, "object") : counted(strokes.length, "stroke");
+    $("#ink-hint").textContent = isPage ? "Draw a page" : `Draw one ${category() || "object"}`;
+    $("#keep").disabled = !strokes.length || !strokes.every(nameOf);
+    $("#save-objects").disabled = !objects.length;
+    $("#save-mermaid").hidden = !objects.some((each) => each.category === "arrow");
+    keepWork();
+  }
+
+  const keepWork = () => view.keep({ strokes: pad.strokes, records: set.records, addedParts });
+  const message = () => ({ model: $("#model").value, strokes: pad.points });
+
+  const read = coalesced(view.task(async () => {
+    const { strokes } = pad;
+    let labels = [];
+    if (pad.isDrawing) return;
+    keepWork();
     $("#keep").disabled = true;
-    model = await ask("ink/label", { model: $("#model").value, strokes: pad.points });
-    strokes.forEach((stroke, k) => guesses.set(stroke, model.labels[k]));
+    if (readsPage()) {
+      ({ objects } = await ask("ink/read", message()));
+      for (const each of objects) for (const { stroke } of each.parts) labels[stroke] = each.category;
+    } else {
+      [objects, modelParts] = [[], []];
+      labels = strokes.map(() => set.of(category())[0]?.parts[0] ?? WHOLE);
+      if ($("#model").value !== NEW) ({ labels, parts: modelParts } = await ask("ink/label", message()));
+    }
+    strokes.forEach((stroke, k) => guesses.set(stroke, labels[k]));
     show();
   }));
 
   async function keep() {
-    const category = $("#category").value.trim();
-    if (!category) {
+    if (!category()) {
       $("#category").focus();
       throw new Error("Say what the drawing shows, under Category.");
     }
     $("#keep").disabled = true;
-    const remove = html("button", { "aria-label": "Remove this drawing" }, "×");
-    const item = html("li", {}, miniature(...pad.strokes.map(coloured)), remove);
-    const record = await ask("ink/record", { strokes: pad.points, labels: pad.strokes.map(nameOf), category });
-    remove.onclick = () => {
-      kept.splice(kept.findIndex((each) => each.item === item), 1);
-      isSaved = !kept.length;
-      show();
-    };
-    kept.push({ record, item });
-    isSaved = false;
+    const record = await ask("ink/record", { strokes: pad.points, labels: pad.strokes.map(nameOf), category: category() });
+    set.add([record]);
     pad.replace([]);
   }
 
-  const pad = new Pad(view, "ink/drawing", label);
-  $("#model").onchange = label;
-  $("#keep").onclick = reporting(view, keep);
+  async function open(file) {
+    const { strokes, labels, records, more } = await ask("ink/open", file);
+    if (records) {
+      $("#category").value = records[0].word;
+      if (readsPage()) $("#model").value = NEW;
+      set.add(records);
+      return read();
+    }
+    pad.replace(fitted(strokes).map((points, k) => ({ points, label: labels?.[k] })));
+    if (more) view.say(`${file.name} holds several drawings. This is the first.`);
+  }
+
+  async function listModels() {
+    const { pages, parts: models, trained } = await ask("ink/models");
+    const group = (label, kind, own) =>
+      html("optgroup", { label, hidden: own.length ? undefined : "" }, ...own.map((name) => html("option", { value: `${kind}:${name}` }, name)));
+    set.trained = trained;
+    $("#model").replaceChildren(group("A whole page", "page", pages), html("option", { value: NEW }, "A new category"),
+      group("The parts of what you trained", "trained", trained), group("The parts of one object", "parts", models));
+  }
+
+  const pad = new Pad(view, { onChange: read, open });
+  const set = new TrainingSet(view, {
+    colourOf,
+    onChange: keepWork,
+    async onTrained(name) {
+      await listModels();
+      $("#model").value = `trained:${name}`;
+      $("#category").value = name;
+      await read();
+    },
+  });
+  $("#model").onchange = read;
+  $("#category").oninput = show;
+  $("#keep").onclick = view.task(keep);
   $("#new-part").onchange = ({ target }) => {
     if (target.value.trim()) addedParts.push(target.value.trim());
     target.value = "";
     show();
   };
-  $("#save-set").onclick = () => {
-    // A model learns one category, so each gets a file of its own.
-    const records = kept.map((each) => each.record);
-    for (const [word, own] of Map.groupBy(records, (record) => record.word)) downloadLines(`${word}.ndjson`, own);
-    isSaved = true;
-    show();
-  };
-  addEventListener("beforeunload", (event) => isSaved || event.preventDefault());
-  reporting(view, async () => {
-    const { names } = await ask("ink/models");
-    $("#model").append(...names.map((name) => html("option", { value: name }, name)));
-    await label();
+  $("#save-objects").onclick = () => download("page.json", JSON.stringify(objects));
+  $("#save-mermaid").onclick = view.task(async () => download("diagram.mmd", await fetchFile("ink/mermaid", message())));
+  view.task(async () => {
+    await listModels();
+    view.restoreControls();
+    set.show();
+    await read();
   })();
 }

@@ -1,51 +1,69 @@
-// A pad for mouse, pen and finger, with undo and dropped files. A stroke is { points, label? }.
-import { html, line, svg } from "./elements.js";
-import { ask, reporting } from "./requests.js";
+// A pad for mouse, pen and finger, with an eraser, undo and redo. A stroke is { points, label? }.
+import { html, icon, line, svg } from "./elements.js";
 
 export const SIDE = 512;
-const MARGIN = 48;
-const LEAST_STEP = 1.5;
+const MARGIN = 40;
+const LEAST_STEP = 1;
+const ERASER_RADIUS = 10;
 const LIVE_MS = 350; // How often a stroke in progress is reported.
+const ERASER_END = 5; // The button that a pen reports when it is turned over.
 
 const rounded = (value) => Math.round(value * 100) / 100;
 
-function fitted(strokes) {
+// Lines of any size and place, moved and scaled to fill the pad.
+export function fitted(lines) {
+  if (!lines.length) return [];
   const [low, high] = [Math.min, Math.max].map((pick) =>
-    strokes.flat().reduce((best, point) => [pick(best[0], point[0]), pick(best[1], point[1])]));
+    lines.flat().reduce((best, point) => [pick(best[0], point[0]), pick(best[1], point[1])]));
   const scale = (SIDE - 2 * MARGIN) / (Math.max(high[0] - low[0], high[1] - low[1]) || 1);
   const place = (value, axis) => rounded((value - (low[axis] + high[axis]) / 2) * scale + SIDE / 2);
-  return strokes.map((points) => points.map((point) => point.map(place)));
+  return lines.map((points) => points.map((point) => point.map(place)));
+}
+
+function touches({ points }, [x, y]) {
+  return points.some(([x0, y0], k) => {
+    const [x1, y1] = points[k + 1] ?? points[k];
+    const along = ((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2 || 1);
+    const share = Math.min(Math.max(along, 0), 1);
+    return Math.hypot(x0 + share * (x1 - x0) - x, y0 + share * (y1 - y0) - y) < ERASER_RADIUS;
+  });
 }
 
 export class Pad {
-  strokes = [];
-  #history = [];
-  #pointer = null;
-  #reportedAt = 0;
+  #past = [];
+  #future = [];
+  #gesture = null; // { pointer, erases, before, last, reportedAt }
   #ink = svg("g", { class: "ink" });
   #overlay = svg("g", { class: "overlay" });
 
-  // `reader` is the request that turns a file into strokes.
-  constructor(view, reader, onChange) {
+  // `open` is called with each file that is dropped or chosen.
+  constructor(view, { onChange, open }) {
     this.view = view;
     this.onChange = onChange;
-    this.surface = svg("svg", { viewBox: `0 0 ${SIDE} ${SIDE}`, role: "img", "aria-label": "Drawing pad" }, this.#ink, this.#overlay);
-    view.querySelector(".pad").prepend(this.surface);
-    view.querySelector(".controls").prepend(html("div", { class: "row" },
-      html("button", { class: "undo", title: "Ctrl+Z" }, "Undo"),
-      html("button", { class: "clear" }, "Clear"),
-      html("button", { class: "open" }, "Open…"),
-      html("input", { type: "file", hidden: "" })));
-    this.surface.onpointerdown = (event) => this.#start(event);
-    this.surface.onpointermove = (event) => this.#extend(event);
-    this.surface.onlostpointercapture = (event) => this.#finish(event);
-    view.querySelector(".undo").onclick = () => this.undo();
-    view.querySelector(".clear").onclick = () => this.replace([]);
+    this.strokes = view.saved.strokes ?? [];
+    this.surface = svg("svg", {
+      viewBox: `0 0 ${SIDE} ${SIDE}`, role: "img", "aria-label": "Drawing pad",
+      onpointerdown: (event) => this.#start(event),
+      onpointermove: (event) => this.#extend(event),
+      onlostpointercapture: (event) => this.#finish(event),
+    }, this.#ink, this.#overlay);
+    view.$(".pad").prepend(this.surface);
+
+    const tool = (name, label, onclick) =>
+      html("button", { class: name, title: label, "aria-label": label, onclick }, icon(name), html("span", {}, label));
+    view.$(".tools").prepend(
+      tool("undo", "Undo", () => this.#travel(this.#past, this.#future)),
+      tool("redo", "Redo", () => this.#travel(this.#future, this.#past)),
+      tool("erase", "Erase", () => this.#setErasing(!this.#isErasing)),
+      tool("clear", "Clear", () => this.replace([])),
+      tool("open", "Open"));
+    view.chooseFiles(view.$(".open"), open);
+    view.dropFiles(open);
     addEventListener("keydown", (event) => {
-      const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
-      if (isUndo && !view.hidden && event.target.type !== "text") this.undo();
+      if (!(event.ctrlKey || event.metaKey) || view.element.hidden || event.target.type === "text") return;
+      const key = event.key.toLowerCase();
+      if (key === "z" || key === "y") view.$(key === "y" || event.shiftKey ? ".redo" : ".undo").click();
     });
-    this.#takeFiles(reporting(view, (file) => this.#open(reader, file)));
     this.#paint();
   }
 
@@ -54,18 +72,16 @@ export class Pad {
   }
 
   get isDrawing() {
-    return this.#pointer !== null;
+    return this.#gesture !== null;
+  }
+
+  get #isErasing() {
+    return this.view.$(".erase").ariaPressed === "true";
   }
 
   replace(strokes) {
-    this.#history.push(this.strokes);
+    this.#remember(this.strokes);
     this.strokes = strokes;
-    this.#changed();
-  }
-
-  undo() {
-    if (!this.#history.length || this.isDrawing) return;
-    this.strokes = this.#history.pop();
     this.#changed();
   }
 
@@ -75,27 +91,21 @@ export class Pad {
     this.#ink.classList.toggle("faded", shapes.length > 0);
   }
 
-  #takeFiles(open) {
-    const chooser = this.view.querySelector("input[type=file]");
-    this.view.querySelector(".open").onclick = () => chooser.click();
-    chooser.onchange = async () => {
-      await open(chooser.files[0]);
-      chooser.value = "";
-    };
-    addEventListener("dragover", (event) => event.preventDefault());
-    addEventListener("drop", (event) => {
-      event.preventDefault();
-      if (!this.view.hidden) open(event.dataTransfer.files[0]);
-    });
+  #setErasing(isOn) {
+    this.view.$(".erase").ariaPressed = String(isOn);
+    this.surface.classList.toggle("erasing", isOn);
   }
 
-  async #open(reader, file) {
-    if (!file) return;
-    const form = new FormData();
-    form.append("file", file);
-    const { strokes, labels, more } = await ask(reader, form);
-    this.replace(strokes.length ? fitted(strokes).map((points, k) => ({ points, label: labels?.[k] })) : []);
-    if (more) this.view.querySelector(".message").textContent = `${file.name} holds several drawings. This is the first.`;
+  #remember(strokes) {
+    this.#past.push(strokes);
+    this.#future.length = 0;
+  }
+
+  #travel(from, to) {
+    if (!from.length || this.isDrawing) return;
+    to.push(this.strokes);
+    this.strokes = from.pop();
+    this.#changed();
   }
 
   #at(event) {
@@ -104,46 +114,68 @@ export class Pad {
   }
 
   #start(event) {
-    if (this.isDrawing || event.button !== 0) return; // A resting palm starts no second stroke.
-    this.#pointer = event.pointerId;
-    this.#reportedAt = event.timeStamp;
+    if (this.isDrawing || ![0, ERASER_END].includes(event.button)) return; // A resting palm starts no second stroke.
+    const erases = this.#isErasing || event.button === ERASER_END;
+    const at = this.#at(event);
+    this.#gesture = { pointer: event.pointerId, erases, before: this.strokes, last: at, reportedAt: event.timeStamp };
     this.surface.setPointerCapture(event.pointerId);
-    this.#history.push(this.strokes);
-    this.strokes = [...this.strokes, { points: [this.#at(event)] }];
-    this.#paint();
+    if (erases) return this.#erase(at);
+    this.strokes = [...this.strokes, { points: [at] }];
+    this.#ink.append(line([at], { class: "wet" }));
+    this.view.$(".hint").hidden = true;
   }
 
   #extend(event) {
-    if (event.pointerId !== this.#pointer || !this.strokes.length) return;
+    if (event.pointerId !== this.#gesture?.pointer) return;
+    if (this.#gesture.erases) return this.#erase(this.#at(event));
     const { points } = this.strokes.at(-1);
     const samples = event.getCoalescedEvents?.() ?? [];
     for (const [x, y] of (samples.length ? samples : [event]).map((each) => this.#at(each))) {
       if (Math.hypot(x - points.at(-1)[0], y - points.at(-1)[1]) >= LEAST_STEP) points.push([x, y]);
     }
-    this.#ink.lastChild.replaceWith(line(points));
-    if (event.timeStamp - this.#reportedAt > LIVE_MS) {
-      this.#reportedAt = event.timeStamp;
+    this.#ink.lastChild.replaceWith(line(points, { class: "wet" }));
+    if (event.timeStamp - this.#gesture.reportedAt > LIVE_MS) {
+      this.#gesture.reportedAt = event.timeStamp;
       this.onChange();
     }
   }
 
+  // Removes the strokes that the eraser has met on its way to this point.
+  #erase([x, y]) {
+    const [x0, y0] = this.#gesture.last;
+    const steps = Math.ceil(Math.hypot(x - x0, y - y0) / ERASER_RADIUS) || 1;
+    const way = Array.from({ length: steps }, (_, k) => [x + (x0 - x) * k / steps, y + (y0 - y) * k / steps]);
+    const kept = this.strokes.filter((stroke) => !way.some((point) => touches(stroke, point)));
+    this.#gesture.last = [x, y];
+    if (kept.length === this.strokes.length) return;
+    this.strokes = kept;
+    this.#paint();
+  }
+
   #finish(event) {
-    if (event.pointerId !== this.#pointer) return;
-    this.#pointer = null;
+    if (event.pointerId !== this.#gesture?.pointer) return;
+    const { before } = this.#gesture;
+    this.#gesture = null;
+    if (before === this.strokes) return;
+    this.#remember(before);
     this.#changed();
   }
 
   #changed() {
-    this.view.querySelector(".message").textContent = "";
+    this.view.say("");
     this.#paint();
     this.onChange();
   }
 
   #paint() {
+    const { $ } = this.view;
+    const isEmpty = !this.strokes.length;
     this.#ink.replaceChildren(...this.points.map((points) => line(points)));
     this.overlay([]);
-    this.view.querySelector(".hint").hidden = this.strokes.length > 0;
-    this.view.querySelector(".clear").disabled = !this.strokes.length;
-    this.view.querySelector(".undo").disabled = !this.#history.length;
+    this.#setErasing(this.#isErasing && !isEmpty);
+    $(".hint").hidden = !isEmpty;
+    $(".clear").disabled = $(".erase").disabled = isEmpty;
+    $(".undo").disabled = !this.#past.length;
+    $(".redo").disabled = !this.#future.length;
   }
 }

@@ -1,20 +1,29 @@
 // Talks to the studio's server.
 
-export async function send(path, message) {
-  const options =
-    message === undefined ? {}
-    : message instanceof FormData ? { method: "POST", body: message }
-    : { method: "POST", body: JSON.stringify(message), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`/api/${path}`, options).catch(() => {
+function body(message) {
+  if (message === undefined) return {};
+  if (!(message instanceof File)) {
+    return { method: "POST", body: JSON.stringify(message), headers: { "Content-Type": "application/json" } };
+  }
+  const form = new FormData();
+  form.append("file", message);
+  return { method: "POST", body: form };
+}
+
+async function send(path, message) {
+  const response = await fetch(`/api/${path}`, body(message)).catch(() => {
     throw new Error("The studio has stopped. Start it again in the terminal.");
   });
-  if (!response.ok) throw new Error((await response.json()).error);
-  return response;
+  if (response.ok) return response;
+  throw new Error((await response.json().catch(() => ({}))).error ?? "The studio could not do that.");
 }
 
 export const ask = async (path, message) => (await send(path, message)).json();
 
+export const fetchFile = async (path, message) => (await send(path, message)).blob();
+
 // Runs `job` once at a time. Calls made meanwhile become a single further run, so the last state always wins.
+// The job is given a function that says whether such a call has come.
 export function coalesced(job) {
   let running = false;
   let wanted = false;
@@ -24,17 +33,8 @@ export function coalesced(job) {
     running = true;
     while (wanted) {
       wanted = false;
-      await job();
+      await job(() => wanted);
     }
     running = false;
   };
 }
-
-// Wraps `job` so that its failure shows in the view, as text.
-export const reporting = (view, job) => async (...values) => {
-  try {
-    await job(...values);
-  } catch (error) {
-    view.querySelector(".message").textContent = error.message;
-  }
-};

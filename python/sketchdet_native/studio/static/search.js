@@ -1,38 +1,10 @@
-// The view that searches the folder's photos for what is on the pad.
-import { counted, download, downloadLines, html, line, svg } from "./elements.js";
-import { Pad, SIDE } from "./pad.js";
-import { ask, coalesced, reporting, send } from "./requests.js";
+// The view that searches the folder for what is on the pad, and for photos like the marked ones.
+import { counted, download, downloadLines, html, icon, line, svg } from "./elements.js";
+import { Hits } from "./hits.js";
+import { fitted, Pad, SIDE } from "./pad.js";
+import { ask, coalesced, fetchFile } from "./requests.js";
 
-function outlined({ key, name, record }, size) {
-  const contours = record.detections.flatMap((each) => each.contours);
-  const strokes = (kind) => svg("g", { class: kind }, ...contours.map((points) => line(points)));
-  const { width, height } = record;
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, width, height, role: "img", "aria-label": name },
-    svg("image", { href: `/photos/${key}/${size}`, width, height, preserveAspectRatio: "none" }),
-    strokes("halo"), strokes("traced"));
-}
-
-function openViewer(match) {
-  const viewer = document.querySelector("#viewer");
-  viewer.querySelector("h2").textContent = match.name;
-  viewer.querySelector(".frame").replaceChildren(outlined(match, "full"));
-  viewer.onclick = (event) => {
-    if (event.target === viewer) viewer.close();
-  };
-  viewer.showModal();
-}
-
-// A photo that stays among the matches keeps its loaded picture.
-function card(match, pictures) {
-  const picture = outlined(match, "small");
-  if (pictures.has(match.key)) picture.firstChild.replaceWith(pictures.get(match.key));
-  const { score } = match.record.detections[0];
-  const button = html("button", { title: match.name }, picture,
-    html("span", { class: "name" }, html("bdi", {}, match.name)),
-    html("span", { class: score >= 0.5 ? "score sure" : "score" }, score.toFixed(2)));
-  button.onclick = () => openViewer(match);
-  return html("li", { "data-key": match.key }, button);
-}
+const PAGE = 12; // Photos that are shown at first, and added by each "Load more".
 
 function sketchFile(strokes) {
   const style = { fill: "none", stroke: "black", "stroke-width": 3, "stroke-linecap": "round", "stroke-linejoin": "round" };
@@ -40,56 +12,87 @@ function sketchFile(strokes) {
   return new XMLSerializer().serializeToString(page);
 }
 
-export function startSearch(view) {
-  const $ = (selector) => view.querySelector(selector);
-  const hasLine = () => pad.points.some((points) => points.length > 1);
-  const query = () => ({ strokes: pad.points, rotation: $("#rotation").valueAsNumber, mirror: $("#mirror").checked });
+export function startSearch(view, studio) {
+  const { $ } = view;
+  const isCurrent = view.saved.run === studio.run; // Opened files last only as long as the server runs.
+  let marks = (view.saved.marks ?? []).filter((mark) => isCurrent || !mark.isOpened); // { key, name, verdict, isOpened }
+  let opened = isCurrent ? view.saved.opened : undefined; // A saved detector: { key, name, strokes as JSON }
   let matches = [];
+  let top = PAGE;
 
-  function passing() {
-    const passes = (detection) => detection.score >= $("#threshold").valueAsNumber;
-    return matches
-      .map((match) => ({ ...match, record: { ...match.record, detections: match.record.detections.filter(passes) } }))
-      .filter((match) => match.record.detections.length);
+  const hasLine = () => pad.points.some((points) => points.length > 1);
+  const hasQuery = () => hasLine() || marks.some((mark) => mark.verdict);
+  // An opened detector is used as it was saved, until its picture on the pad is changed.
+  const detector = () => (opened?.strokes === JSON.stringify(pad.points) ? opened : undefined);
+  const keys = (verdict) => marks.filter((mark) => mark.verdict === verdict).map((mark) => mark.key);
+  const shape = () => ({
+    strokes: hasLine() ? pad.points : null,
+    detector: detector()?.key ?? null,
+    rotation: $("#rotation").valueAsNumber,
+    mirror: $("#mirror").checked,
+  });
+
+  function setMark({ key, name, isOpened }, verdict) {
+    marks = marks.filter((mark) => mark.key !== key);
+    if (verdict !== undefined) marks.push({ key, name, verdict, isOpened });
+    show();
+    search();
   }
+
+  const markChip = (mark) => html("li", {},
+    html("button", {
+      class: mark.verdict ? "liked" : "unliked", title: `Forget ${mark.name}`, onclick: () => setMark(mark, undefined),
+    }, html("img", { src: `/photos/${mark.key}/small`, alt: `Forget ${mark.name}` }), icon(mark.verdict ? "right" : "wrong")));
 
   function show() {
-    const shown = passing();
-    const pictures = new Map([...$("#matches").children].map((item) => [item.dataset.key, item.querySelector("image")]));
-    $("#matches").replaceChildren(...shown.map((match) => card(match, pictures)));
-    $("#no-matches").hidden = shown.length > 0;
-    $("#no-matches").textContent = hasLine()
-      ? "No photo reaches the threshold. Draw more of the outline, or lower the threshold."
-      : "Photos that match appear here as you draw.";
+    hits.show(matches.filter((match) => !keys(false).includes(match.key)));
+    $("#marks").replaceChildren(...marks.map(markChip));
+    $("#marked").hidden = !marks.length;
+    $("#no-matches").hidden = matches.length > 0;
+    $("#more").hidden = matches.length < top || top >= studio.photos;
     $("#save-sketch").disabled = $("#save-detector").disabled = !hasLine();
-    $("#save-results").disabled = !shown.length;
-    showOptions();
+    $("#save-results").disabled = !matches.length;
+    $("#rotation").disabled = $("#mirror").disabled = Boolean(detector());
+    showRotation();
   }
 
-  function showOptions() {
-    $("output[for=threshold]").value = $("#threshold").valueAsNumber.toFixed(2);
+  function showRotation() {
     $("output[for=rotation]").value = $("#rotation").value === "180" ? "any" : `±${$("#rotation").value}°`;
   }
 
-  const search = coalesced(reporting(view, async () => {
+  async function find(quick) {
     const started = performance.now();
-    let found = { matches: [], errors: [] };
-    view.ariaBusy = "true";
-    try {
-      if (hasLine()) found = await ask("search", query());
-    } finally {
-      view.ariaBusy = "false";
-      matches = found.matches;
-      const skipped = found.errors.length ? `, ${counted(found.errors.length, "photo")} skipped` : "";
-      $(".status").textContent = hasLine() ? `${Math.round(performance.now() - started)} ms${skipped}` : "";
-      $(".status").title = found.errors.join("\n");
-      show();
+    const found = await ask("search", { ...shape(), like: keys(true), unlike: keys(false), top, quick });
+    const notes = [detector()?.name, `${Math.round(performance.now() - started)} ms`];
+    if (found.errors.length) notes.push(`${counted(found.errors.length, "photo")} skipped`);
+    matches = found.matches;
+    $(".status").textContent = notes.filter(Boolean).join(" · ");
+    $(".status").title = found.errors.join("\n");
+    $("#no-matches").textContent = "No photo matches. Draw more of the outline.";
+    show();
+  }
+
+  let isNewShape = true;
+  const search = coalesced(view.task(async (isOutdated) => {
+    view.keep({ strokes: pad.strokes, marks, opened, run: studio.run });
+    if (!hasQuery() || !studio.photos) {
+      matches = [];
+      $(".status").textContent = "";
+      $("#no-matches").textContent = studio.photos
+        ? "Photos that match appear here as you draw."
+        : "There are no photos to search. Start the studio with a folder of them: sketchdet studio FOLDER";
+      return show();
     }
+    // A changed drawing gets a first guess at once, and the full search when the pen has lifted.
+    const wantsGuess = isNewShape && hasLine();
+    isNewShape = false;
+    if (wantsGuess) await find(true);
+    if (!pad.isDrawing && !isOutdated()) await find(false);
   }));
 
-  const showParts = coalesced(reporting(view, async () => {
+  const showParts = coalesced(view.task(async () => {
     const { strokes } = pad;
-    if (!$("#show-parts").checked || !hasLine() || pad.isDrawing) return pad.overlay([]);
+    if (!$("#show-parts").checked || !hasLine() || pad.isDrawing || detector()) return pad.overlay([]);
     const { segments, joints } = await ask("parts", { strokes: pad.points });
     if (strokes !== pad.strokes) return;
     pad.overlay([
@@ -98,21 +101,43 @@ export function startSearch(view) {
     ]);
   }));
 
-  const pad = new Pad(view, "sketch", () => {
+  async function open(file) {
+    const content = await ask("open", file);
+    if (content.photo) return setMark({ key: content.photo, name: file.name, isOpened: true }, true);
+    const lines = fitted(content.strokes);
+    opened = content.detector && { key: content.detector, name: file.name, strokes: JSON.stringify(lines) };
+    pad.replace(lines.map((points) => ({ points })));
+    if (content.more) view.say(`${file.name} holds several drawings. This is the first.`);
+  }
+
+  function onChange() {
+    [top, isNewShape] = [PAGE, true];
     showParts();
     search();
+  }
+
+  const hits = new Hits($("#matches"), {
+    verdictOf: ({ key }) => marks.find((mark) => mark.key === key)?.verdict,
+    onVerdict: setMark,
   });
-  $("#mirror").onchange = $("#rotation").onchange = search;
-  $("#rotation").oninput = showOptions;
-  $("#threshold").oninput = show;
-  $("#show-parts").onchange = showParts;
+  const pad = new Pad(view, { onChange, open });
+  view.restoreControls();
+  $("#mirror").onchange = $("#rotation").onchange = $("#show-parts").onchange = onChange;
+  $("#rotation").oninput = showRotation;
+  // The marks belong to the drawing, and would lead the next search astray.
+  $(".clear").addEventListener("click", () => $("#forget").click());
+  $("#forget").onclick = () => {
+    marks = [];
+    show();
+    search();
+  };
+  $("#more").onclick = () => {
+    top += PAGE;
+    search();
+  };
   $("#save-sketch").onclick = () => download("sketch.svg", sketchFile(pad.points));
-  $("#save-results").onclick = () => downloadLines("results.jsonl", passing().map((match) => match.record));
-  $("#save-detector").onclick = reporting(view, async () =>
-    download("sketch.sketchdet", await (await send("detector", query())).blob()));
+  $("#save-results").onclick = () => downloadLines("results.jsonl", matches.map((match) => match.record));
+  $("#save-detector").onclick = view.task(async () => download("sketch.sketchdet", await fetchFile("detector", shape())));
   show();
-  reporting(view, async () => {
-    const { name, photos } = await ask("folder");
-    document.querySelector("#folder").append(html("bdi", {}, name), ` · ${counted(photos, "photo")}`);
-  })();
+  onChange();
 }
