@@ -31,6 +31,7 @@ constexpr float noisy_share = 0.5F;     // An edge with this share of the mean s
 constexpr float first_cutoff = 4, later_cutoff = 2.5F, least_cutoff = 0.5F;
 constexpr float on_edge = 1;           // Steps within which a point supports the fit.
 constexpr float settled_share = 0.15F; // Of the mean residual: a smaller step than this ends the rounds.
+constexpr float loose_residual = 0.35F;
 constexpr float settled_px = 0.12F, finally_settled_px = 0.003F;
 
 // The same order of additions whatever the width of the CPU's vectors.
@@ -248,8 +249,11 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
                                agreement.softness > options.most_softness);
         if (complete) {
             const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
+            // More points add nothing to the pose of an object that differs from its model.
+            const int count =
+                agreement.residual > loose_residual ? 2 * options.middle_points : options.last_points;
             agreement.support =
-                std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support,
+                std::max(settle(count, options.last_rounds, cutoff, finally_settled_px).support,
                          options.least_support);
         }
         result = {pose.at_level(-level), agreement.support, level, complete};

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
@@ -68,7 +69,7 @@ class Sketch:
             raise OptionError(f"origin: expected two finite numbers, got {origin}")
         object.__setattr__(self, "origin", (float(origin[0]), float(origin[1])))
 
-    @property
+    @cached_property
     def box(self) -> tuple[float, float, float, float]:
         """(x0, y0, x1, y1) around all contours."""
         low, high = bounds([contour.points for contour in self.contours])

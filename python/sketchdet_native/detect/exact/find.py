@@ -120,7 +120,11 @@ class _Call:
         if window := self._window(corners.min(axis=0) - margin, corners.max(axis=0) + margin):
             pose[:2, 2] -= window[:2]
             self._keep(
-                label, taught, (model, share), self._run(label, taught, model, window).near(pose), window
+                label,
+                taught,
+                (model, share),
+                self._run(label, taught, model, window).near(pose, earlier.score),
+                window,
             )
             self._pyramids.clear()
 

@@ -6,7 +6,7 @@ Model coordinates are the pixels of its finest picture, counted from the middle 
 import math
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from .covers import make_covers, may_touch
 from .settings import FIT, RESPONSES, SCAN
 from .symmetry import find_symmetry, key_points
 from .tables import GOLDEN, OBJECT, Resolution, bare_points, even_sample, hull_of, point_count, with_map
+from .tones import Tones
 
 LARGEST_JUDGED_PX = 1100  # The diagonal beyond which a verdict is made at a coarser level.
 WIDE_MAP_PX = 200  # From this diagonal on, an edge is expected within two pixels of its place, not one.
@@ -36,23 +37,14 @@ CELLS_ACROSS = (
 CELLS_ACROSS_WIDTH, MOST_FOR_WIDTH = 4.5, 32  # A slender model needs more, to keep some across its width.
 CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
 FEATURES = 64
+SIDES, COVERED_SHARE = 4, 0.45
 TELLING_GROWTH = 0.04  # A disc has 1.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
 TONE_DIAGONAL_PX, TONE_POINTS = 45, 160
-TONE_SHIFT = 1.5  # A profile gives the tones this many pixels either side of its point.
 
 
 class NoEdgesError(Exception):
     pass
-
-
-class Tones(NamedTuple):
-    """An example's grey levels on a coarse grid."""
-
-    points: Any
-    pixel: float
-    plane: Floats  # An orthonormal basis of even changes of light across the object.
-    values: Floats  # Of unit length, with no part in `plane`.
 
 
 def upright_at(centre: Floats) -> Floats:
@@ -91,6 +83,7 @@ class ExactModel:
         self.lengths = [float(look.edges.weights.sum()) * own.pixel for look, _, own in taught]
         self.edges = kernels.EdgeModel(self.resolutions, self.diagonal)
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
+        self.features = cache(self._features)
         self.cell, self.own_response = self._cell(taught)
         look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
         self.tones = self._tones(look, pyramid) if appearance.toned or self.kind == "solid" else None
@@ -114,9 +107,15 @@ class ExactModel:
         left = growth - own.normals @ np.linalg.lstsq(own.normals, growth, rcond=None)[0]
         return bool(np.mean(left**2) > TELLING_GROWTH)
 
-    def features(self, index: int) -> Floats:
+    def _features(self, index: int, covered: int | None = None) -> Floats:
+        """What the scan looks for: of the whole model, or with one of its `SIDES` left out."""
         own = self.resolutions[index]
-        return np.stack([column[:FEATURES] for column in (own.x, own.y, own.normal_x, own.normal_y)], axis=1)
+        rows = np.c_[own.places, own.normals]
+        if covered is not None:
+            axes = np.linalg.eigh(np.cov(own.places.T))[1]
+            along = own.places @ axes[:, covered // 2] * (-1) ** covered
+            rows = rows[along <= np.quantile(along, 1 - COVERED_SHARE)]
+        return np.resize(rows, (FEATURES, 4))
 
     def _keys(self, index: int) -> Any:
         """The points that tell symmetric poses apart, or None if they are equivalent."""
@@ -158,13 +157,7 @@ class ExactModel:
             points = with_map(
                 points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX)
             )
-        return replace(
-            points,
-            pixel=points.pixel * ratio,
-            x=points.x * ratio,
-            y=points.y * ratio,
-            corner=points.corner * ratio,
-        )
+        return points.scaled(ratio)
 
     def _tones(self, look: Look, pyramid: Any) -> Tones | None:
         rows, columns = np.nonzero(cv2.erode((look.zone == OBJECT).view(np.uint8), np.ones((1, 3), np.uint8)))
@@ -175,15 +168,11 @@ class ExactModel:
         grid = Edges(
             places, np.c_[ones, 0 * ones], ones, np.full(TONE_POINTS, look.level), ones < 0, ones < 0
         )
-        points, found = self._measured(grid, look, pyramid)
-        shift = np.array([TONE_SHIFT * points.pixel, 0])
-        at = np.r_[points.places - shift, points.places + shift]
-        plane = np.linalg.qr(np.c_[np.ones(len(at)), at])[0].astype(np.float32)
-        tones = np.r_[found.behind[0], found.ahead[0]]
-        tones -= plane @ (tones @ plane)
-        return Tones(
-            self.kernels.EdgeModel([points], 1), points.pixel, plane, tones / (np.linalg.norm(tones) + 1e-6)
-        )
+        centre = (self.centre - look.corner) / look.unit
+        points, pose = bare_points(grid, look.level, centre), upright_at(centre)
+        ratio = look.unit / self.unit
+        pose[:, :2, :2] /= ratio
+        return Tones(points.scaled(ratio), self.radius, pyramid, look.level, pose, self.kernels)
 
     def _cell(self, taught: list[tuple[Look, Any, Resolution]]) -> tuple[float, float]:
         """The largest cell, in model units, in which the scan sees the model in its own picture; and its

@@ -22,6 +22,7 @@ MOST_MARGIN = 1000
 FINENESSES = (2.0, 1.45)
 WORK = {"shown": 1.0, "solid": 20.0, "lines": 2.0}
 MOST_WORK = 1e8  # Nor beyond this in all, by the square of the diagonal.
+OFF_CENTRE = 0.2  # The ends of a tilted plane differ in scale from its middle by up to this times the sine.
 NEAR_DEGREES = 25.0
 SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
@@ -35,7 +36,7 @@ class PoseGrid:
 
     level: int
     cell_px: int  # In the level's pixels.
-    features: Floats
+    resolution: int  # Of the model, whose features are scanned.
     variants: Floats  # (n, 2, 3), from the model to cells.
     family_ends: Ints
     margin: int  # The farthest that a feature lies from the centre, in cells.
@@ -101,14 +102,11 @@ def _grid(model: ExactModel, cell: float, level: int, cell_px: int, families: li
     linear = np.concatenate(families) / (cell_px * 2**level)
     variants = np.zeros((len(linear), 2, 3), np.float32)
     variants[:, :, :2] = linear
-    features = model.features(
-        model.resolution_for(math.sqrt(abs(np.linalg.det(linear[len(families[0]) // 2]))) * cell_px)
-    )
-    margin = min(math.ceil(np.abs(linear @ features[:, :2].T).max()) + 2, MOST_MARGIN)
-    least_px = (cell_px << level) * model.diagonal / cell
-    return PoseGrid(
-        level, cell_px, features, variants, np.cumsum([len(each) for each in families]), margin, least_px
-    )
+    scale = math.sqrt(abs(np.linalg.det(linear[len(families[0]) // 2])))
+    index = model.resolution_for(scale * cell_px)
+    margin = min(math.ceil(model.radius * np.linalg.norm(linear, axis=2).max()) + 3, MOST_MARGIN)
+    ends, least_px = np.cumsum([len(each) for each in families]), (cell_px << level) * model.diagonal / cell
+    return PoseGrid(level, cell_px, index, variants, ends, margin, least_px)
 
 
 def _grids(model: ExactModel, cell: float, least: float, greatest: float) -> list[PoseGrid]:
@@ -165,7 +163,8 @@ class Reach:
         # Tilt shrinks an object's area by this squared, and its width against its height by as much.
         squeeze = math.sqrt(math.cos(math.radians(poses.tilt)))
         stretch = poses.stretch * (SIZE_SLACK if poses.stretch > 1 or poses.tilt else 1) / squeeze**2
-        self.model, self.least = model, least * squeeze
+        off_centre = 1 + OFF_CENTRE * math.sin(math.radians(poses.tilt))
+        self.least, greatest = least * squeeze / off_centre, greatest * off_centre
         self.greatest = min(greatest, LARGEST_SHARE * photo_diagonal / model.diagonal)
         self.least_px = max(self.least * model.diagonal, SMALLEST_SIZE_PX)
         self.freedom = Freedom(

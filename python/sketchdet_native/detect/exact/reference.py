@@ -51,15 +51,12 @@ class Reference:
                 tuple(edge_contours(stable_edges(example)[0][0].stable)),
                 np.array(example.corner),
             )
-        paths, spans, first = [], [], 0
+        paths, spans, first, step = [], [], 0, CONTOUR_STEP * self.sketch.diagonal
         for contour in contours:
             along = arc_lengths(contour.path)
-            where = np.union1d(along, np.arange(0, along[-1], CONTOUR_STEP * self.sketch.diagonal))
-            path = (
-                contour.path
-                if np.diff(along).max() <= CONTOUR_STEP * self.sketch.diagonal
-                else points_at(contour.path, along, where)
-            )
+            path = contour.path
+            if np.diff(along).max() > step:
+                path = points_at(path, along, np.union1d(along, np.arange(0, along[-1], step)))
             paths.append(path[:-1] if contour.closed else path)
             spans.append((first, first + len(paths[-1]), contour.closed))
             first += len(paths[-1])

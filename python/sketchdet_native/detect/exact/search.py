@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats, Ints
+from ...backends.structs import EdgeFits
 from ..cancellation import checkpoint
-from .model import LARGEST_JUDGED_PX, ExactModel
+from .model import LARGEST_JUDGED_PX, SIDES, ExactModel
 from .pose_grid import PoseGrid, Reach, grid_near
 from .poses import angles_of, scales_of
 from .pyramids import Pyramids
 from .settings import FIT, SCAN
-from .verdict import Verdicts, by_likeness, judge, likeness
+from .verdict import Verdicts, judge
 
 SURE = 0.5
 ANGLE_SLACK = 8.0  # A fit may end this many degrees outside the angles asked for.
@@ -25,12 +26,15 @@ BASE_PEAKS, PEAKS_PER_SIZE, PEAKS_PER_ROOM = 8, 20, 0.25
 PEAKS_PER_FIND = 3  # ...and so many for each one that is found, so that no crowd is cut short.
 MOST_BUDGETS = 200  # Only this many times as many are kept in memory.
 EFFORT_FACTORS = {"fast": 0.5, "balanced": 1, "thorough": 8}
-# A hidden part peaks low. So if nothing is found, and for a drawn solid, whose peaks are less telling, the
-# search goes on to so many times the peaks, or by so many.
-PATIENCE, PATIENT_PEAKS = 12, 600
-NEAR_PEAKS = 3
+LIKE_SIZE = 0.12  # Then peaks go first whose size is within this share of one that was found.
+SIDE_FACTOR = 2  # With a side left out, so many times as many are followed.
+NEAR_PEAKS, NEAR_LOSS = 3, 0.08
 WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
 SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
+SURE_CORRELATION = 0.8  # From about this on, likeness alone can make a fit sure.
+# Tones move a fit from this correlation on, below this support, if they then reach this. A hidden part never
+# does.
+LOOSE_CORRELATION, LOOSE_SUPPORT, ALIGNED_CORRELATION = 0.75, 0.62, 0.93
 SAME_POSE_PX = 2.0
 KEY_PX, KEY_GRADES = (
     1.2,
@@ -51,6 +55,16 @@ class Matches(NamedTuple):
         )
 
 
+def _like_those_found(starts: Floats, found: list[Matches]) -> Floats:
+    """The starts again, with those first whose size is that of a sure match."""
+    sure = np.concatenate([scales_of(each.poses)[each.verdicts.scores >= SURE] for each in found])
+    alike = (
+        np.abs(np.log(scales_of(starts)[:, None] / np.quantile(sure, (0.1, 0.5, 0.9)))).min(axis=1)
+        < LIKE_SIZE
+    )
+    return starts[np.argsort(~alike, kind="stable")]
+
+
 class Search:
     """`ink` is what `line_art.ink_of` says of the photo, and `weak` asks also for fits that cannot be sure."""
 
@@ -66,29 +80,43 @@ class Search:
         rooms = [height * width / max(grid.least_px, self.reach.least_px) ** 2 for grid in self.reach.grids]
         budgets = [PEAKS_PER_SIZE + PEAKS_PER_ROOM * room for room in rooms]
         budget = math.ceil(EFFORT_FACTORS[effort] * (BASE_PEAKS + sum(budgets)))
+        found: list[Matches] = []
+
+        def follow(starts: Floats) -> int:
+            found.extend(new := self.follow(starts if allowed is None else starts[allowed(starts)]))
+            return sum(int((matches.verdicts.scores >= SURE).sum()) for matches in new)
+
         starts = self._peaks(self.reach.grids, budgets)
         if allowed is not None:
             starts = starts[allowed(starts)]
-        found: list[Matches] = []
         done, wanted, sure = 0, budget, 0
         while done < min(wanted, len(starts)):
-            found += (new := self.follow(starts[done:wanted]))
-            sure += sum(int((matches.verdicts.scores >= SURE).sum()) for matches in new)
+            sure += follow(starts[done:wanted])
+            if sure and done == 0 and len(self.reach.grids) > 1:
+                starts[wanted:] = _like_those_found(starts[wanted:], found)
             done, wanted = wanted, budget // 2 + PEAKS_PER_FIND * sure
-            if self.model.kind == "solid" or not (sure or self.ink):
-                wanted = max(wanted, min(budget + PATIENT_PEAKS, PATIENCE * budget))
+        # A hidden part peaks low among the clutter, but high once its hidden side is left out.
+        if (self.model.kind == "solid" and not (sure and self.ink)) or (
+            not self.ink and (effort == "thorough" or not sure)
+        ):
+            for side in range(SIDES):
+                follow(self._peaks(self.reach.grids, budgets, side)[: SIDE_FACTOR * budget])
         return found
 
-    def near(self, pose: Floats) -> list[Matches]:
-        """From the pose itself if that holds, and else from the best peaks at about its angle."""
+    def near(self, pose: Floats, score: float) -> list[Matches]:
+        """From the pose itself if that about keeps its `score`, and else from the best peaks at about its
+        angle.
+        """
         found = self.follow(pose[None])
-        if found and found[0].verdicts.scores[0] >= (1 + SURE) / 2:
+        if found and found[0].verdicts.scores[0] >= max(score - NEAR_LOSS, SURE):
             return found
         starts = self._peaks([grid_near(self.model, self.reach.cell, pose)], [NEAR_PEAKS])[:NEAR_PEAKS]
         starts[:, 2] = pose[2]
         return found + self.follow(starts)
 
-    def _peaks(self, grids: Iterable[PoseGrid], budgets: Iterable[float]) -> Floats:
+    def _peaks(
+        self, grids: Iterable[PoseGrid], budgets: Iterable[float], covered: int | None = None
+    ) -> Floats:
         """The poses at which the scan peaks, best first. Each grid has its share of any number of them."""
         model, poses, turns = self.model, [np.zeros((0, 3, 3), np.float32)], [np.zeros(0)]
         for grid, budget in zip(grids, budgets, strict=True):
@@ -101,7 +129,7 @@ class Search:
             )
             peaks = self.kernels.scan_responses(
                 responses,
-                grid.features,
+                model.features(grid.resolution, covered),
                 grid.variants,
                 grid.family_ends,
                 least,
@@ -122,7 +150,7 @@ class Search:
     def follow(self, starts: Floats) -> list[Matches]:
         """Refines the starts down the pyramid, and judges those that hold."""
         checkpoint()
-        model, coarsest = self.model, self.photo.coarsest
+        model = self.model
         fits = self.kernels.fit_edges(
             model.edges, self.pyramid, starts, self.reach.freedom, self.reach.fit_options, self.threads
         )
@@ -133,20 +161,16 @@ class Search:
             kept = np.r_[kept, others[np.argsort(-fits.support[others], kind="stable")[:WEAK_FITS]]]
         if not len(kept):
             return []
-        poses, held, scales = fits.poses[kept], held[kept], scales_of(fits.poses[kept])
-        octaves = np.log2(scales)
-        finest_pixel = max(model.diagonal / LARGEST_JUDGED_PX, model.pixels[0] / 2)
-        finest = np.minimum(np.maximum(np.ceil(octaves + math.log2(finest_pixel)), 0), coarsest).astype(int)
-        levels = np.maximum(fits.levels[kept], finest)
-        short_by = (levels - finest) * ~fits.complete[kept]
-        correlations = np.zeros(len(kept), np.float32)
-        if model.tones and model.kind == "shown" and not self.ink:
-            tone_levels = np.minimum(
-                np.maximum(np.rint(octaves + math.log2(model.tones.pixel)), 0), coarsest
-            ).astype(int)
-            correlations = likeness(model, self.pyramid, tone_levels, poses, self.threads)
-            short_by[held & (by_likeness(correlations, np.ones(1)) >= SURE)] = 0
-            levels = np.where(fits.complete[kept], levels, finest + short_by)
+        fits, held = EdgeFits._make(column[kept] for column in fits), held[kept]
+        correlations = self._correlate(fits)
+        poses, scales = fits.poses, scales_of(fits.poses)
+        finest = self._level(
+            np.ceil(np.log2(scales * max(model.diagonal / LARGEST_JUDGED_PX, model.pixels[0] / 2)))
+        )
+        # A fit that has the example's tones is judged in full, even if its edges gave out on the way.
+        alike = held & (correlations >= SURE_CORRELATION)
+        levels = np.where(alike & ~fits.complete, finest, np.maximum(fits.levels, finest))
+        short_by = (levels - finest) * ~fits.complete
         may_be_sure = held & (short_by == 0)
         shares = np.where(may_be_sure, 1, SURE * SHORT_SHARE ** np.maximum(short_by, 1))
         resolutions = np.minimum(
@@ -181,6 +205,46 @@ class Search:
                 verdicts.scores[:] *= shares[own]
                 found.append(Matches(index, best, verdicts))
         return found
+
+    def _level(self, whole_numbers: Floats) -> Ints:
+        levels: Ints = np.minimum(np.maximum(whole_numbers, 0), self.photo.coarsest).astype(int)
+        return levels
+
+    def _correlate(self, fits: EdgeFits) -> Floats:
+        """How alike their tones are to the example's.
+
+        A fit that is alike, but has few edges in place, is moved to where its tones fit best.
+        """
+        tones, freedom = self.model.tones, self.reach.freedom
+        correlations = np.zeros(len(fits.poses), np.float32)
+        if not tones or self.model.kind != "shown" or self.ink:
+            return correlations
+        levels = self._level(np.rint(np.log2(scales_of(fits.poses) * tones.pixel)))
+        for level in set(levels.tolist()):
+            own = levels == level
+            correlations[own] = tones.correlations(self.pyramid, level, fits.poses[own], self.threads)
+            loose = np.flatnonzero(
+                own & (correlations > LOOSE_CORRELATION) & ((fits.support < LOOSE_SUPPORT) | ~fits.complete)
+            )
+            if len(loose):
+                poses = tones.aligned(
+                    self.pyramid,
+                    level,
+                    fits.poses[loose],
+                    freedom.least_scale < freedom.greatest_scale,
+                    self.threads,
+                )
+                better, scales = (
+                    tones.correlations(self.pyramid, level, poses, self.threads),
+                    scales_of(poses),
+                )
+                taken = (
+                    (better > np.maximum(correlations[loose], ALIGNED_CORRELATION))
+                    & (scales > 0.98 * freedom.least_scale)
+                    & (scales < 1.02 * freedom.greatest_scale)
+                )
+                fits.poses[loose[taken]], correlations[loose[taken]] = poses[taken], better[taken]
+        return correlations
 
     def _distinct(self, poses: Floats, level: int) -> list[int]:
         """The first of each set of poses that have settled on the same place."""

@@ -46,6 +46,11 @@ class Resolution:
         names = ("x", "y", "normal_x", "normal_y", "step", "contrast", "polar")
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
+    def scaled(self, ratio: float) -> "Resolution":
+        return replace(
+            self, pixel=self.pixel * ratio, x=self.x * ratio, y=self.y * ratio, corner=self.corner * ratio
+        )
+
     def explains(self, places: Floats, normals: Floats) -> Flags:
         """Whether the model has each of these edges, which may be stacked along leading axes."""
         cells = np.floor((places - self.corner) / self.pixel).astype(int)

@@ -87,19 +87,6 @@ def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: flo
     return credit * _ramp(found.slope, faded, 2 * faded), slope[:, 0]
 
 
-def likeness(model: ExactModel, pyramid: Any, levels: Any, poses: Floats, threads: int) -> Floats:
-    """The correlation of the photo's tones with the example's. Each fit's are read at its own level."""
-    correlations = np.zeros(len(poses), np.float32)
-    if tones := model.tones:
-        for level in set(levels.tolist()):
-            own = levels == level
-            found = model.kernels.measure_edges(tones.points, 0, pyramid, level, poses[own], 1.0, threads)
-            values = np.concatenate([found.behind, found.ahead], axis=1)
-            values -= values @ tones.plane @ tones.plane.T
-            correlations[own] = values @ tones.values / np.sqrt((values * values).sum(axis=1) + 1)
-    return correlations
-
-
 def by_likeness(correlations: Floats, coverage: Floats) -> Floats:
     """What a fit scores at least."""
     edges = _ramp(coverage, *ALIKE_COVERAGES) * (0.8 + 0.2 * coverage)
@@ -133,7 +120,7 @@ def _hollow(
 ) -> Flags:
     """Whether the inside of each solid is paper, so that its edges are those of lines."""
     assert model.tones
-    inside = model.kernels.measure_edges(model.tones.points, 0, pyramid, level, poses, 1.0, threads).ahead
+    inside = model.tones.read(pyramid, level, poses, threads)
     hollow: Flags = ((inside - _middle_tone(found, credit)) * ink > 0).mean(axis=1) > 0.5
     return hollow
 
@@ -152,8 +139,8 @@ def judge(
 ) -> Verdicts:
     """Judges fits at a level of the pyramid, by resolution `index` of the model.
 
-    `scales` are their pixels of the photo per model unit, `correlations` their `likeness`, and `ink` is what
-    `line_art.ink_of` says of the photo.
+    `scales` are their pixels of the photo per model unit, `correlations` those of their tones, and `ink` is
+    what `line_art.ink_of` says of the photo.
     """
     points, kernels, solid = model.resolutions[index], model.kernels, model.kind == "solid"
     lengths = scales * (model.lengths[index] / 2**level)
