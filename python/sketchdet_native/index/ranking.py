@@ -14,6 +14,7 @@ DESCRIPTOR_GAIN = 7.5
 # ...less the squared difference of their aspects, plus so much of its size and prominence.
 REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 0.5, 1.0
 MAIN_REGIONS = 3  # Photos are compared with each other by their best few.
+PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cache.
 
 LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 3.5
 # A fit's log odds gain this for each unit of its log size, since a small one is often a scrap of something.
@@ -51,11 +52,13 @@ def _prior(regions: Regions) -> Floats:
 
 def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
     """As (photo, vector): how well the best of each photo's regions matches a descriptor of this aspect."""
-    flat = regions.reshape(-1)
-    match = descriptors(flat) @ (DESCRIPTOR_GAIN * vectors.astype(np.float32)).T
-    match -= (flat["aspect"].astype(np.float32)[:, None] - aspects.astype(np.float32)) ** 2
-    match += _prior(flat)[:, None]
-    best: Floats = match.reshape(*regions.shape, -1).max(axis=1)
+    weights, aspects = DESCRIPTOR_GAIN * vectors.astype(np.float32).T, aspects.astype(np.float32)
+    best = np.empty((len(regions), len(vectors)), np.float32)
+    for start in range(0, len(regions), PHOTOS_AT_ONCE):
+        flat = regions[start : start + PHOTOS_AT_ONCE].reshape(-1)
+        match = descriptors(flat) @ weights + _prior(flat)[:, None]
+        match -= (flat["aspect"].astype(np.float32)[:, None] - aspects) ** 2
+        best[start : start + PHOTOS_AT_ONCE] = match.reshape(-1, regions.shape[1], len(vectors)).max(axis=1)
     return best
 
 

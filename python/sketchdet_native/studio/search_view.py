@@ -21,7 +21,7 @@ from .messages import as_download, dropped_file, field
 from .pictures import Pictures, key_of
 
 LABEL = "sketch"
-SPARE_PHOTOS = 18  # Verified beyond those that are shown.
+SPARE_PHOTOS = 14  # Verified beyond those that are shown.
 SHOWN = Limit(600, "photos on the page at once")
 MARKED = Limit(100, "marked photos")
 
