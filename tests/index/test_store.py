@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sketchdet_native as sd
@@ -184,3 +185,15 @@ def test_the_stored_sample_of_format_1_opens_also_where_it_cannot_be_written(
     index = Index(shutil.copy(Path(__file__).with_name("format_1.index"), tmp_path))
     assert len(index) == 6
     assert best_three(index, animal) == set(ANIMALS)
+
+
+def test_the_stored_sample_with_embeddings_opens_and_needs_no_model_for_its_own_photos(tmp_path):
+    fill(tmp_path / "photos", 1)
+    index = Index(shutil.copy(Path(__file__).with_name("format_1_embeddings.index"), tmp_path))
+    rows = execute(index.path, "SELECT name, vector FROM photos JOIN embeddings USING (id)")
+    vectors = np.array([np.frombuffer(vector, "<f2") for _, vector in rows], float)
+    vectors -= vectors.mean(axis=0)
+    likeness = vectors @ vectors[0] / np.linalg.norm(vectors, axis=1)
+    expected = [str(index.folder / rows[k][0].decode()) for k in np.argsort(-likeness)]
+    assert len(expected) == 6
+    assert [each.image for each in index.search(like=expected[0])] == expected

@@ -1,5 +1,6 @@
 """`sketchdet index`: prepares a folder of photos for `sketchdet search`."""
 
+import os
 import sys
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,8 @@ def build_aloud(
     from ..pipeline import Tally
     from .detect_report import Report, printable
 
+    if options.get("threads"):
+        os.environ["OMP_NUM_THREADS"] = str(options["threads"])  # PyTorch reads it when it is imported.
     tally, total = Tally(), 0
 
     def progress(changes: "Changes") -> None:

@@ -1,5 +1,7 @@
 """`sketchdet studio`: search by drawing, teach by pointing, and read ink, in the browser."""
 
+import signal
+import sys
 import webbrowser
 from pathlib import Path
 from threading import Thread
@@ -51,4 +53,7 @@ def command(
     click.echo(f"The studio is at {address(server)} (Ctrl+C stops it)")
     if browser:
         Thread(target=webbrowser.open, args=(address(server),), daemon=True).start()  # Some browsers block.
+    # An orderly end deletes the copies of opened files.
+    for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
+        signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     server.run()

@@ -120,15 +120,12 @@ class Retrieval:
             self._trace(model, detector, relevant, promising, windows // 2)
 
     def _scan(self, model: Model, sizes: Sequence[float], rows: Ints) -> Windows:
-        scan, tables = (
-            CoarseScan([model], sizes, self._kernels),
-            self._store.tables(self.catalogue.numbers[rows]),
-        )
-        return Windows(
-            *map(np.concatenate, zip(*ordered_map(scan.windows, tables, self._workers), strict=True))
-        )
+        scan = CoarseScan([model], sizes, self._kernels)
+        batches = ordered_map(scan.windows, self._store.tables(self.catalogue.numbers[rows]), self._workers)
+        return Windows(*map(np.concatenate, zip(*batches, strict=True)))
 
     def _trace(self, model: Model, detector: Detector, relevant: Ints, promising: Ints, most: int) -> None:
+        """Traces the best large window of each relevant photo, and the `most` best windows of any size."""
         photos = {
             row: self._store.photo(int(self.catalogue.numbers[row]))
             for row in np.union1d(relevant, promising)
