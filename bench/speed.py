@@ -144,7 +144,7 @@ def cases() -> None:
         if len(earlier):
             moved = np.roll(image, (3, 5), (0, 1))
             jobs["The next frame, with `near=`"] = partial(to_outlines, one[label], moved, near=earlier)
-        if number % 16 == 0:
+        if number % 32 == 0:
             jobs |= {f"{n} labels": partial(to_outlines, own, image) for n, own in many.items()}
             jobs["12 megapixels"] = partial(to_outlines, one[label], cv2.resize(image, (4000, 3000)))
             jobs["Sizes 80 to 320 in 2560x1920"] = partial(
