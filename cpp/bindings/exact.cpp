@@ -52,7 +52,10 @@ template <class Task> void for_each_pose(int count, int threads, const Task& tas
 
 Levels make_levels(const py::array_t<Byte>& photo, bool colour, int threads) {
     const PhotoView view = photo_view(photo);
-    require(Index{view.height + 1} * (view.width + 2) < 1 << 30, "photo: is too large");
+    // Profiles hold a pixel's row and column in a float, and its index in an int.
+    require(std::max(view.height, view.width) <= 1 << 24 &&
+                Index{view.height + 1} * (view.width + 2) < 1 << 30,
+            "photo: is too large");
     const py::gil_scoped_release unlocked;
     return Levels(exact::make_pyramid(view, colour, threads));
 }
@@ -131,7 +134,8 @@ exact::EdgeModel edge_model(const py::handle& given) {
     return model;
 }
 
-EdgeModels make_edge_models(const py::sequence& resolutions, float diagonal) {
+EdgeModels make_edge_models(const py::sequence& sequence, float diagonal) {
+    const py::tuple resolutions(sequence); // Keeps the items alive, which a sequence need not do.
     require(!resolutions.empty() && diagonal >= 1 && diagonal <= max_coordinate,
             "a model needs points and a size");
     EdgeModels models{{}, diagonal};

@@ -175,6 +175,7 @@ std::vector<Peak> scan(const Responses& responses, std::span<const Feature> feat
     float radius = 0, reach = 0;
     for (const Feature& feature : features) radius = std::max(radius, norm(feature.at));
     for (const Affine& map : variants) reach = std::max(reach, map.scale() * radius);
+    reach = std::min(reach, static_cast<float>(responses.height));
     const auto least = static_cast<Byte>(least_score * full_score);
     const Byte slack = std::min(static_cast<Byte>(options.early_slack * full_score), least);
 
