@@ -1,10 +1,14 @@
 """For each group of kernels, one random use. `fuzz` is a `Spoiler` and `core` the module under test."""
 
+from collections import namedtuple
+
 import numpy as np
 
 import sketchdet_native as sd
 from sketchdet_native.backends import structs, tuning
+from sketchdet_native.detect.exact import pose_grid, settings
 from sketchdet_native.detect.stages.weights import DATA, boundary_network
+from tests.kernels.exact_shapes import PLATE, pose, taught
 from tests.rendering import BRACKET, polygon_sketch
 
 
@@ -190,6 +194,69 @@ def tensor(fuzz, core):
     assert (fuzz.call("DistanceTensor.line_costs", built.line_costs, lines[::-1]) >= 0).all()
 
 
+def _spoilable(options):
+    """A dataclass as a named tuple, whose fields a `Spoiler` can replace."""
+    return namedtuple("Options", vars(options))(**vars(options))
+
+
+def _pyramid(fuzz, core):
+    """A pyramid, and the number of a level that most have."""
+    pyramid = fuzz.call(
+        "make_pyramid", core.make_pyramid, _photo(fuzz), fuzz.pick([False, True]), fuzz.threads()
+    )
+    return pyramid, fuzz.pick([0, 0, 0, 1, 2])
+
+
+def exact_scan(fuzz, core):
+    cells = fuzz.pick([2, 3]), fuzz.pick([False, True]), fuzz.pick([2, 3, 20, 70])
+    how = _spoilable(settings.RESPONSES), fuzz.threads()
+    responses = fuzz.call("make_responses", core.make_responses, *_pyramid(fuzz, core), *cells, *how)
+    ends = np.cumsum([fuzz.pick([1, 2, 9, 256]) for _ in range(fuzz.pick([1, 3]))])
+    features = fuzz.reals(64, 4, spread=fuzz.pick([1e-20, 1, 30, 1e6]))
+    variants = fuzz.reals(ends[-1], 2, 3, spread=fuzz.pick([0.3, 2, 1e6]))
+    how = fuzz.pick([0.0, 0.3, 1.0]), fuzz.pick([0, 5, 9999]), _spoilable(settings.SCAN), fuzz.threads()
+    peaks = fuzz.call("scan_responses", core.scan_responses, responses, features, variants, ends, *how)
+    assert ((peaks.scores > 0) & (peaks.scores <= 1)).all()
+
+
+def _exact_poses(fuzz, count):
+    poses = np.zeros((count, 3, 3), np.float32)
+    for k, (x, y, turn) in enumerate(fuzz.reals(count, 3, spread=fuzz.pick([1, 70, 70, 1e6]))):
+        scale = np.multiply(fuzz.pick([5e-4, 0.1, 0.5, 1, 1, 3, 9e5]), (fuzz.pick([1, 1, -1, 0.05]), 1))
+        slant = fuzz.reals(2, spread=fuzz.pick([1e-9, 0.01, 1, 1e6]))
+        poses[k] = pose(abs(x), abs(y), 9 * turn, scale, slant, fuzz.pick([0, 0, 1, -3, 1e6]))
+    return poses
+
+
+def exact_fit(fuzz, core):
+    size, count = fuzz.pick([0.01, 0.3, 1, 1, 1e4]), fuzz.pick([0, 1, 3, 40])
+    resolutions = [
+        taught(PLATE * size, fuzz.pick([8, 64, 136]), fuzz.pick([0, 1]), size * 2.0**k)
+        for k in range(fuzz.pick([1, 3]))
+    ]
+    model = fuzz.call("EdgeModel", core.EdgeModel, resolutions, 100.0 * size)
+    (pyramid, level), poses = _pyramid(fuzz, core), _exact_poses(fuzz, count)
+    where = model, fuzz.rng.integers(len(resolutions)), pyramid, level, poses
+    scales = fuzz.pick([(1.0, 1.0), (0.5, 2.0), (1e-4, 1e6)])
+    freedom = pose_grid.Freedom(*scales, fuzz.pick([1.0, 1.3, 20.0]), fuzz.pick([False, True]))
+    options = _spoilable(settings.FIT)._replace(least_support=fuzz.pick([0.45, 1e-4]))
+    fuzz.call(
+        "fit_edges", core.fit_edges, model, pyramid, poses, _spoilable(freedom), options, fuzz.threads()
+    )
+    fuzz.call("measure_edges", core.measure_edges, *where, fuzz.pick([0.01, 2.0]), fuzz.threads())
+    clutter = fuzz.call(
+        "find_clutter", core.find_clutter, *where, fuzz.reals(count, spread=9), fuzz.threads()
+    )
+    assert all((lengths >= 0).all() for lengths in clutter)
+    claims = (
+        fuzz.rng.integers(len(resolutions), size=count),
+        poses,
+        fuzz.reals(count, 64) > 0,
+        fuzz.reals(count),
+    )
+    fuzz.call("compete", core.compete, (model,) * count, *claims, _spoilable(settings.COMPETE))
+
+
 def detection(fuzz, core):
     """The whole chain, on a picture of an odd size. Nothing is spoilt, so nothing may be refused."""
     options = {"rigid": fuzz.pick([False, True]), "effort": fuzz.pick(["fast", "balanced"])}
@@ -202,6 +269,17 @@ def detection(fuzz, core):
     assert np.isfinite(found.scores).all()
 
 
-CASES = [pixels, network, propose, match, trace, refine, suppress, programmes, points, tensor] * 4 + [
-    detection
-]
+CASES = [
+    pixels,
+    network,
+    propose,
+    match,
+    trace,
+    refine,
+    suppress,
+    programmes,
+    points,
+    tensor,
+    exact_scan,
+    exact_fit,
+] * 4 + [detection]

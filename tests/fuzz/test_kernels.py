@@ -15,7 +15,7 @@ def test_every_entry_point_works_or_refuses_with_a_message():
     accepted = Counter()
     for seed in range(600):
         run_case(seed, accepted)
-    unfuzzed = {"Layer", "Level", "instruction_set", "set_time_limit"}
+    unfuzzed = {"Layer", "Level", "Pyramid", "Responses", "instruction_set", "set_time_limit"}
     assert accepted.keys() >= set(numpy_backend.__all__) - unfuzzed | {"Network.run", "RangeTree.query"}
 
 

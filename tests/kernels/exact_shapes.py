@@ -66,7 +66,9 @@ def taught(polygon, count=128, polar=1, pixel=1.0):
     bits = sum(1 << (directions + turn) % 16 for turn in (-1, 0, 1))
     expected = np.bitwise_or.reduce(bits * (np.abs(distances) < 3), axis=-1) * (outside < 3)
     return bare_points(*edge_points(polygon, count), polar=polar, pixel=pixel)._replace(
-        expected=expected.astype(np.uint16), zones=np.uint8(np.where(outside < 0, OBJECT, SURROUNDINGS)), corner=corner
+        expected=expected.astype(np.uint16),
+        zones=np.uint8(np.where(outside < 0, OBJECT, SURROUNDINGS)),
+        corner=corner,
     )
 
 

@@ -43,7 +43,9 @@ def stages(backend, colour, threads=1):
     starts[:, :2, 2] = (peaks.cells + 0.5) * 2 * cell_px
     resolutions = [taught(PLATE, 136, np.arange(136) % 3 > 0, pixel) for pixel in pixels]
     model, count = core.EdgeModel(resolutions, 100), len(starts)
-    fits = core.fit_edges(model, pyramid, starts, FREEDOM if colour else Freedom(1, 1, 1, False), FIT, threads)
+    fits = core.fit_edges(
+        model, pyramid, starts, FREEDOM if colour else Freedom(1, 1, 1, False), FIT, threads
+    )
     # The later stages take the starts, so that a difference in one stage does not spread to the others.
     starts[:, 2] = 0.001, -0.002, 0.4
     profiles = core.measure_edges(model, 0, pyramid, 0, starts, 2.0, threads)
@@ -52,7 +54,9 @@ def stages(backend, colour, threads=1):
     winners = core.compete((model,) * count, np.arange(count) % 3, starts, seen, peaks.scores, COMPETE)
     assert 4 <= fits.complete.sum() < len(winners) < count
     structs = {"peaks": peaks, "fits": fits, "profiles": profiles, "clutter": clutter}
-    outputs = {f"{name}.{field}": getattr(own, field) for name, own in structs.items() for field in own._fields}
+    outputs = {
+        f"{name}.{field}": getattr(own, field) for name, own in structs.items() for field in own._fields
+    }
     return outputs | {"winners": winners}
 
 
@@ -67,7 +71,9 @@ def test_the_backends_agree_at_every_stage(colour):
 
 def digest(threads):
     outputs = [stages("native", colour, threads) for colour in (False, True)]
-    return hashlib.sha256(b"".join(values.tobytes() for own in outputs for values in own.values())).hexdigest()
+    return hashlib.sha256(
+        b"".join(values.tobytes() for own in outputs for values in own.values())
+    ).hexdigest()
 
 
 def test_any_number_of_threads_gives_the_same_bits():
@@ -154,7 +160,8 @@ def test_bad_input_gets_the_same_error(kernel, bad, problem):
 
 
 @pytest.mark.parametrize(
-    "kernel", ["make_pyramid", "make_responses", "scan_responses", "fit_edges", "measure_edges", "find_clutter"]
+    "kernel",
+    ["make_pyramid", "make_responses", "scan_responses", "fit_edges", "measure_edges", "find_clutter"],
 )
 def test_a_kernel_stops_at_the_time_limit(core, kernel):
     arguments = good_calls(core)[kernel].values()

@@ -110,7 +110,11 @@ def error_px(found, truth):
         (pose(100.3, 74.6, -140, (-1, 1)), pose(97, 77, -135, (-1, 1)), FIXED),
         (pose(99.1, 75.2, 70, 1.3), pose(102, 73, 66, 1.2), SCALING),
         (pose(99.1, 75.2, 10, (1.3, 1.1)), pose(101, 74, 12, 1.2), Freedom(0.5, 4, 1.5, False)),
-        (pose(99.1, 75.2, 10, (1.3, 1.2), (0.002, -0.001)), pose(101, 74, 12, 1.25), Freedom(0.5, 4, 1.5, True)),
+        (
+            pose(99.1, 75.2, 10, (1.3, 1.2), (0.002, -0.001)),
+            pose(101, 74, 12, 1.25),
+            Freedom(0.5, 4, 1.5, True),
+        ),
         (pose(100.3, 74.6, 20, spread=0.7), pose(102, 73, 23), FIXED),
     ],
     ids=["turned", "mirrored", "scaled", "stretched", "tilted", "spread"],
@@ -124,9 +128,13 @@ def test_a_fit_recovers_the_pose_to_a_twentieth_of_a_pixel(core, truth, start, f
 
 def test_a_fit_stays_within_its_freedom(core):
     photo, start = photo_of(PLATE, pose(100, 75, 0, (1.06, 1))), [pose(100, 75)]
-    fixed, free = (fitted(core, photo, start, each).poses[0] for each in (FIXED, Freedom(1, 1.01, 1.02, False)))
+    fixed, free = (
+        fitted(core, photo, start, each).poses[0] for each in (FIXED, Freedom(1, 1.01, 1.02, False))
+    )
     np.testing.assert_allclose(np.linalg.svd(fixed[:2, :2])[1], 1, atol=1e-5)
-    np.testing.assert_allclose(np.linalg.svd(free[:2, :2])[1], 1.01 * 1.02 ** np.array([0.5, -0.5]), atol=1e-4)
+    np.testing.assert_allclose(
+        np.linalg.svd(free[:2, :2])[1], 1.01 * 1.02 ** np.array([0.5, -0.5]), atol=1e-4
+    )
     assert not np.any([fixed[2, :2], free[2, :2]])
 
 

@@ -34,7 +34,9 @@ def test_each_level_is_the_last_one_filtered_and_halved(core, shape, colour):
     pyramid, planes = core.make_pyramid(photo, colour, 1), np.atleast_3d(photo).astype(float)
     planes = filtered(planes if colour else planes.mean(axis=2, keepdims=True).round(), [1, 2, 1])
     for level in itertools.count():
-        np.testing.assert_allclose(tones_of(core, pyramid, level, planes.shape[:2]), planes.mean(2), atol=1e-3)
+        np.testing.assert_allclose(
+            tones_of(core, pyramid, level, planes.shape[:2]), planes.mean(2), atol=1e-3
+        )
         if max(planes.shape[:2]) <= 2:
             break
         planes = filtered(planes, [1, 3, 3, 1], origin=-1)[::2, ::2]
@@ -169,7 +171,9 @@ def test_a_blank_photo_has_no_peaks(core):
 
 
 def test_a_model_far_larger_than_the_photo_is_scanned_at_the_margin(core):
-    responses = core.make_responses(core.make_pyramid(straight_edge(0), False, 1), 0, 2, True, 2, RESPONSES, 1)
+    responses = core.make_responses(
+        core.make_pyramid(straight_edge(0), False, 1), 0, 2, True, 2, RESPONSES, 1
+    )
     features = np.tile([1e6, 0, 1, 0], (64, 1))
     peaks = core.scan_responses(responses, features, [np.eye(2, 3) * 1e6], [1], 0.9, 1, SCAN, 1)
     assert peaks.scores.tolist() == [1]

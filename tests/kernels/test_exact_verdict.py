@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 
 from sketchdet_native.detect.exact.settings import COMPETE, CompeteOptions
-from tests.kernels.exact_shapes import PLATE, SQUARE, UNKNOWN, cover, painted, photo_of, pixel_centres, pose, taught
+from tests.kernels.exact_shapes import (
+    PLATE,
+    SQUARE,
+    UNKNOWN,
+    cover,
+    painted,
+    photo_of,
+    pixel_centres,
+    pose,
+    taught,
+)
 
 BLOCK = SQUARE * 2  # Its map is 104 pixels across, so a cell of clutter is 13.
 SHAPE = (160, 200)
@@ -85,7 +95,9 @@ def winners(core, poses, scores=None, seen=True, polar=1, options=COMPETE, polyg
     polygons = polygons or [SQUARE] * len(poses)
     models = tuple(core.EdgeModel([taught(polygon, count, polar)], 57) for polygon in polygons)
     seen, scores = np.broadcast_to(seen, (len(poses), 64)), scores or [0.9] * len(poses)
-    return core.compete(models, [0] * len(poses), np.reshape(poses, (-1, 3, 3)), seen, scores, options).tolist()
+    return core.compete(
+        models, [0] * len(poses), np.reshape(poses, (-1, 3, 3)), seen, scores, options
+    ).tolist()
 
 
 def on_sides(*sides):
