@@ -99,7 +99,8 @@ py::object scan_responses(const exact::Responses& responses, const Array<float>&
     py::array_t<int> variant(std::ssize(peaks));
     py::array_t<float> places(Shape{std::ssize(peaks), 2}), scores(std::ssize(peaks));
     for (Index k = 0; k < std::ssize(peaks); ++k) {
-        writable<Point>(places)[k] = Point{float(peaks[k].x), float(peaks[k].y)} + peaks[k].shift;
+        writable<Point>(places)[k] =
+            Point{static_cast<float>(peaks[k].x), static_cast<float>(peaks[k].y)} + peaks[k].shift;
         variant.mutable_data()[k] = peaks[k].variant;
         scores.mutable_data()[k] = peaks[k].score;
     }
@@ -125,7 +126,8 @@ exact::EdgeModel edge_model(const py::handle& given) {
     require(std::ranges::min(points.step) >= 1, "step: must be at least 1");
     const auto expected = Fields(given).array<std::uint16_t>("expected");
     model.map.expected = copied<std::uint16_t>(expected, {any, any}, "expected");
-    require(std::max(expected.shape(0), expected.shape(1)) <= max_side_px, "expected: is too large");
+    require(expected.size() > 0 && std::max(expected.shape(0), expected.shape(1)) <= max_side_px,
+            "expected: is empty or too large");
     model.map.height = static_cast<int>(expected.shape(0));
     model.map.width = static_cast<int>(expected.shape(1));
     model.map.zones =

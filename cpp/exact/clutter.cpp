@@ -42,22 +42,25 @@ class Tally {
     const Clutter& flush() {
         std::array<int, batch> places, cells, bins;
         std::array<float, batch> amounts;
-        const Point corner = map.corner, size{float(map.width), float(map.height)};
+        const Point corner = map.corner, size{static_cast<float>(map.width), static_cast<float>(map.height)};
         const int width = map.width;
         for (int k = 0; k < count; ++k) {
-            const Point gradient{float(gxs[k]), float(gys[k])};
-            const auto norm = float(lengths[k]);
-            const Point pixel = Point{float(xs[k]) + 0.5F, float(ys[k]) + 0.5F} - gradient * (spread / norm);
+            const Point gradient{static_cast<float>(gxs[k]), static_cast<float>(gys[k])};
+            const auto norm = static_cast<float>(lengths[k]);
+            const Point pixel = Point{static_cast<float>(xs[k]) + 0.5F, static_cast<float>(ys[k]) + 0.5F} -
+                                gradient * (spread / norm);
             const Point at = (back(pixel) - corner) * per_pixel;
             const int inside = int{at.x >= 0} & int{at.y >= 0} & int{at.x < size.x} & int{at.y < size.y};
             const int column = static_cast<int>(std::min(size.x - 1, std::max(0.F, at.x)));
             const int row = static_cast<int>(std::min(size.y - 1, std::max(0.F, at.y)));
             places[k] = row * width + column;
-            cells[k] = static_cast<int>((float(row) + 0.5F) * (clutter_cells / size.y)) * clutter_cells +
-                       static_cast<int>((float(column) + 0.5F) * (clutter_cells / size.x));
+            cells[k] = static_cast<int>((static_cast<float>(row) + 0.5F) * (clutter_cells / size.y)) *
+                           clutter_cells +
+                       static_cast<int>((static_cast<float>(column) + 0.5F) * (clutter_cells / size.x));
             const Point normal = back.normal(gradient);
             bins[k] = direction_of(normal.x, normal.y);
-            amounts[k] = float(inside) * norm / std::max(std::abs(gradient.x), std::abs(gradient.y)) *
+            amounts[k] = static_cast<float>(inside) * norm /
+                         std::max(std::abs(gradient.x), std::abs(gradient.y)) *
                          std::min(norm / least - 1, 1.F);
         }
         float explained = 0;
@@ -87,11 +90,11 @@ class Tally {
 
 Clutter find_clutter(const Planes& level, const EdgeModel& model, const Pose& pose, float faintest) {
     const EdgeMap& map = model.map;
-    const Point extent = Point{float(map.width), float(map.height)} * model.pixel;
+    const Point extent = Point{static_cast<float>(map.width), static_cast<float>(map.height)} * model.pixel;
     Box box;
     for (const Point share : {Point{0, 0}, Point{1, 0}, Point{0, 1}, Point{1, 1}})
         box.include(pose(map.corner + Point{share.x * extent.x, share.y * extent.y}));
-    box = intersection(box, {0, 0, float(level.width), float(level.height)});
+    box = intersection(box, {0, 0, static_cast<float>(level.width), static_cast<float>(level.height)});
     if (box.x1 - box.x0 < 3 || box.y1 - box.y0 < 3) return {};
     const int left = floor_int(box.x0), width = floor_int(box.x1) - left;
     const int top = floor_int(box.y0), bottom = floor_int(box.y1);
@@ -116,7 +119,7 @@ Clutter find_clutter(const Planes& level, const EdgeModel& model, const Pose& po
                 }
             }
         }
-        return Clutter(tally.flush());
+        return tally.flush();
     });
 }
 

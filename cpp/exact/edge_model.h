@@ -35,7 +35,8 @@ struct EdgeMap {
     // The index of the pixel at `p`, or -1.
     [[nodiscard]] int index(Point p, float pixel) const {
         const Point at = (p - corner) * (1 / pixel);
-        const bool inside = at.x >= 0 && at.y >= 0 && at.x < float(width) && at.y < float(height);
+        const bool inside =
+            at.x >= 0 && at.y >= 0 && at.x < static_cast<float>(width) && at.y < static_cast<float>(height);
         return inside ? static_cast<int>(at.y) * width + static_cast<int>(at.x) : -1;
     }
 };

@@ -43,11 +43,14 @@ struct GradientRow {
                                                   const Byte* __restrict c, Short* __restrict xs,
                                                   Short* __restrict ys, Short* __restrict lengths) {
             for (Index i = 0; i < width; ++i) {
-                const auto gx = Short(a[i + 1] - a[i - 1] + 2 * (b[i + 1] - b[i - 1]) + c[i + 1] - c[i - 1]);
-                const auto gy = Short(c[i - 1] - a[i - 1] + 2 * (c[i] - a[i]) + c[i + 1] - a[i + 1]);
-                const Short ax = std::max(gx, Short(-gx)), ay = std::max(gy, Short(-gy));
+                const auto gx =
+                    static_cast<Short>(a[i + 1] - a[i - 1] + 2 * (b[i + 1] - b[i - 1]) + c[i + 1] - c[i - 1]);
+                const auto gy =
+                    static_cast<Short>(c[i - 1] - a[i - 1] + 2 * (c[i] - a[i]) + c[i + 1] - a[i + 1]);
+                const Short ax = std::max(gx, static_cast<Short>(-gx)),
+                            ay = std::max(gy, static_cast<Short>(-gy));
                 const Short most = std::max(ax, ay), least = std::min(ax, ay);
-                const Short norm = std::max(most, Short(most - (most >> 3) + (least >> 1)));
+                const Short norm = std::max(most, static_cast<Short>(most - (most >> 3) + (least >> 1)));
                 const bool keep = !First && lengths[i] >= norm;
                 const Short old_x = xs[i], old_y = ys[i], old_norm = lengths[i];
                 xs[i] = keep ? old_x : gx;

@@ -115,7 +115,7 @@ template <int Lanes, int Count> struct Profiler {
 
         Floats best{}, place{}, peak{}, before{}, after{}, flanks{};
         for (int k = centre - reach; k <= centre + reach; ++k) {
-            const Floats sign = (polar == 0) & (slope[k] < 0) ? Floats{} - 1 : Floats{} + 1;
+            const Floats sign = ((polar == 0) & (slope[k] < 0)) ? Floats{} - 1 : Floats{} + 1;
             const Floats own = slope[k] * sign, left = slope[k - 1] * sign, right = slope[k + 1] * sign;
             const auto away = static_cast<float>(k - centre);
             const Floats merit = own * (1 / (1 + square(away / nearness)));

@@ -41,7 +41,9 @@ const Byte* read_row(const PhotoView& photo, int y, int channel, Byte* __restric
         else
             for (int x = 0; x < width; ++x)
                 spare[x] =
-                    Sum(in[x * pixel] + in[x * pixel + next] + in[x * pixel + 2 * next] + 1) * third >> 16;
+                    static_cast<Sum>(in[x * pixel] + in[x * pixel + next] + in[x * pixel + 2 * next] + 1) *
+                        third >>
+                    16;
     };
     if (photo.pixel_stride == 3 && photo.channel_stride == 1)
         read(3, 1); // As constants, these strides vectorise.
@@ -64,7 +66,8 @@ void smooth(const PhotoView& photo, int channel, Planes& out, int plane, int fir
         for (int x = 0; x < width; ++x) sums[x + 1] = above[x] + 2 * middle[x] + below[x];
         sums[0] = sums[1];
         sums[width + 1] = sums[width];
-        for (int x = 0; x < width; ++x) row[x] = Sum(sums[x] + 2 * sums[x + 1] + sums[x + 2] + 8) >> 4;
+        for (int x = 0; x < width; ++x)
+            row[x] = static_cast<Sum>(sums[x] + 2 * sums[x + 1] + sums[x + 2] + 8) >> 4;
         above = middle;
         middle = below;
     }
@@ -82,7 +85,9 @@ void halve(const Planes& in, Planes& out, int plane, int first, int end) {
         for (int x = 0; x < wide; ++x) sums[x] = a[x] + 3 * (b[x] + c[x]) + d[x];
         sums[wide] = sums[wide - 1];
         for (int x = 0; x < width; ++x)
-            row[x] = Sum(sums[2 * x] + 3 * (sums[2 * x + 1] + sums[2 * x + 2]) + sums[2 * x + 3] + 32) >> 6;
+            row[x] = static_cast<Sum>(sums[2 * x] + 3 * (sums[2 * x + 1] + sums[2 * x + 2]) +
+                                      sums[2 * x + 3] + 32) >>
+                     6;
     }
 }
 

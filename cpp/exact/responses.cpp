@@ -78,7 +78,8 @@ class Pooling {
             const Byte *before = at(planes - 1), *own = at(0), *after = at(1);
             Byte* __restrict wide = &spread[Index{plane} * width];
             for (int x = 0; x < width; ++x)
-                wide[x] = std::max(own[x], Byte(Sum(std::max(before[x], after[x]) * share) >> 8));
+                wide[x] = std::max(
+                    own[x], static_cast<Byte>(static_cast<Sum>(std::max(before[x], after[x]) * share) >> 8));
             for (int x = 0; x < width; ++x) most[x] = std::max(most[x], own[x]);
             for (int x = 0; x < width; ++x) sum[x] += wide[x];
         }
@@ -97,7 +98,8 @@ class Pooling {
             Byte* __restrict response = &out.bytes[out.index(0, y, plane)];
             for (int x = 0; x < width; ++x) {
                 const Byte above = std::max(wide[x], discounts[x]) - discounts[x];
-                response[x] = std::min(Sum(Sum(above * gains[x] + 128) >> 8), Sum{Responses::full});
+                response[x] = std::min(static_cast<Sum>(static_cast<Sum>(above * gains[x] + 128) >> 8),
+                                       Sum{Responses::full});
             }
         }
         for (int b = 0; b < out.blocks(); ++b) {

@@ -65,7 +65,7 @@ void score_places(const Byte* origin, std::span<const Template> templates, Byte 
         Bytes total = sum >> 2;
         add_group(1, sum);
         total += sum >> 2;
-        promising &= total + total > best - Byte(slack / 2);
+        promising &= total + total > best - static_cast<Byte>(slack / 2);
         if (!any(promising)) continue;
         for (int group = 2; group < feature_groups; ++group) {
             add_group(group, sum);
@@ -89,7 +89,8 @@ Point to_middle(const Byte* peak, Index stride) {
             x += height * dx;
             y += height * dy;
         }
-    return {float(x) / float(mass), float(y) / float(mass)};
+    return {static_cast<float>(x) / static_cast<float>(mass),
+            static_cast<float>(y) / static_cast<float>(mass)};
 }
 
 // Adds the places that beat `least` and their eight neighbours. Of equal ones, the first wins.
@@ -109,8 +110,8 @@ void add_peaks(const Byte* scores, const Byte* winners, Index stride, Byte least
     if (!any(is_peak)) return;
     for (int k = 0; k < std::min(int{sizeof own}, width - first.x); ++k)
         if (is_peak[k] != 0)
-            peaks.push_back({first.x + k, first.y, first.variant + winners[k], float(scores[k]) / full_score,
-                             to_middle(scores + k, stride)});
+            peaks.push_back({first.x + k, first.y, first.variant + winners[k],
+                             static_cast<float>(scores[k]) / full_score, to_middle(scores + k, stride)});
 }
 
 // By row and block, whether an edge lies within `reach` cells.

@@ -1,4 +1,4 @@
-"""The exact matcher's kernels give the same on both backends, any instruction set and any number of threads."""
+"""The exact matcher's kernels give the same on any backend, instruction set and number of threads."""
 
 import hashlib
 import os
@@ -134,6 +134,7 @@ BAD_CALLS = [
     ("EdgeModel", {"resolutions": [POINTS._replace(polar=np.ones(8))]}, "polar: has the wrong shape"),
     ("EdgeModel", {"resolutions": [POINTS._replace(step=np.zeros(16))]}, "step: must be at least 1"),
     ("EdgeModel", {"resolutions": [POINTS._replace(zones=POINTS.zones.T)]}, "zones: has the wrong shape"),
+    ("EdgeModel", {"resolutions": [POINTS._replace(expected=POINTS.expected[:0])]}, "expected: is empty"),
     ("EdgeModel", {"resolutions": [POINTS._replace(pixel=0.0)]}, "pixel: out of range"),
     ("fit_edges", {"poses": [pose(scale=(1, 0))]}, "poses: one is singular"),
     ("fit_edges", {"poses": [np.eye(2, 3)]}, "poses: has the wrong shape"),

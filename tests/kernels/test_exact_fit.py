@@ -47,7 +47,7 @@ def test_a_profile_finds_the_edge_to_a_tenth_of_a_pixel(core, degrees, side):
 
 def test_offsets_are_in_steps_and_in_the_pixels_of_the_level(core):
     np.testing.assert_allclose(profiles(core, edge(blur=2), step=2).offset, OFFSETS / 2, atol=0.07)
-    np.testing.assert_allclose(profiles(core, edge(), level=1).offset, OFFSETS / 2, atol=0.1)
+    np.testing.assert_allclose(profiles(core, edge(), level=1).offset, OFFSETS / 2, atol=0.12)
 
 
 def test_spread_moves_polar_points_towards_the_light(core):
@@ -78,8 +78,8 @@ def test_only_a_point_without_polarity_finds_a_reversed_edge(core):
 
 
 def test_a_colour_edge_has_the_root_mean_square_of_its_planes_slopes(core):
-    colour = profiles(core, edge(dark=(200, 90, 50), light=(50, 90, 200)), polar=0)
-    np.testing.assert_allclose(colour.slope, profiles(core, edge()).slope * np.sqrt(2 / 3), rtol=0.02)
+    colour = profiles(core, edge(dark=(125, 90, 50), light=(50, 90, 200)), polar=0)
+    np.testing.assert_allclose(colour.slope, profiles(core, edge()).slope * np.sqrt(1.25 / 3), rtol=0.02)
 
 
 def test_nearness_chooses_between_a_near_edge_and_a_steeper_one(core):

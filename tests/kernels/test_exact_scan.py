@@ -1,4 +1,4 @@
-"""The exact matcher's pyramid against SciPy, its responses on plain edges, and its scan against brute force."""
+"""The exact matcher's pyramid against SciPy, responses on plain edges, and scan against brute force."""
 
 import itertools
 
@@ -129,12 +129,14 @@ def test_the_scan_finds_every_peak_that_brute_force_does(core, rngs, cell_px, po
         best = scores[start:end].max(axis=0)
         ranks = best * best.size - np.arange(best.size).reshape(best.shape)  # The first of equals wins.
         for y, x in np.argwhere((ranks == ndimage.maximum_filter(ranks, 3)) & (best > 240 / 4)):
-            expected.append((-best[y, x], y, x, start + scores[start:end, y, x].argmax()))
+            around = np.pad(best.clip(240 // 4), 1)[y : y + 3, x : x + 3]
+            middle = np.add(ndimage.center_of_mass((around - best[y, x] + 240 // 8).clip(0)), (y - 1, x - 1))
+            expected.append((-best[y, x], y, x, start + scores[start:end, y, x].argmax(), *middle))
     assert len(expected) > 100
     for most in (10**6, 20, 0):
         peaks = core.scan_responses(responses, features, variants, [1, 4, 6], 0.25, most, KEEP_ALL, 2)
-        found = np.c_[np.round(-240 * peaks.scores), peaks.cells[:, ::-1], peaks.variants]
-        assert list(map(tuple, found)) == sorted(expected)[:most]
+        found = np.c_[-240 * peaks.scores, peaks.variants, peaks.cells[:, ::-1]]
+        np.testing.assert_allclose(found, np.array(sorted(expected))[:most, [0, 3, 4, 5]], atol=1e-4)
 
 
 def scan_for_plates(core, photo, variants, family_ends, least_score, options=SCAN):

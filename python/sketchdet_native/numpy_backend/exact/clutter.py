@@ -8,8 +8,8 @@ from ...arrays import Floats
 from ...backends.structs import Clutter
 from ..checks import checked
 from ..deadline import checkpoint
-from ..geometry import Array, Points, as_pairs, point, single
-from .edge_model import SURROUNDINGS, UNKNOWN, EdgeModel, Poses, Resolution, checked_poses
+from ..geometry import Array, Points, as_pairs, point, single, whole
+from .edge_model import OBJECT, UNKNOWN, EdgeModel, Poses, Resolution, checked_poses
 from .gradient import SOBEL_GAIN, direction_of, gradients
 from .pyramid import Planes, Pyramid
 
@@ -34,6 +34,10 @@ def _crests(level: Planes, outline: Points, threshold: int) -> tuple[Points, Poi
     return point(left + columns + 1.5, top + rows + 1.5), point(x[at], y[at]), single(own[at])
 
 
+def _cell_of(pixels: Array, side: int) -> Array:
+    return whole((single(pixels) + 0.5) * (CELLS / single(side)))
+
+
 def _sums(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> Array:
     """For one pose, the length of edge in each cell, and what is explained and surrounding."""
     height, width = model.zones.shape
@@ -46,8 +50,8 @@ def _sums(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> Array
     amount = length * np.minimum(strength / least - 1, 1) * (zones != UNKNOWN)
     normals = pose.normals_to_model(gradient)[0]
     explained = model.expected[rows, columns] >> direction_of(normals.real, normals.imag) & 1
-    cells = rows * CELLS // height * CELLS + columns * CELLS // width
-    bins = np.select([explained == 1, zones == SURROUNDINGS], [EXPLAINED, SURROUNDING], cells)
+    cells = _cell_of(rows, height) * CELLS + _cell_of(columns, width)
+    bins = np.select([explained == 1, zones != OBJECT], [EXPLAINED, SURROUNDING], cells)
     return np.bincount(bins, amount, SURROUNDING + 1)
 
 

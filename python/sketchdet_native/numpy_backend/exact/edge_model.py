@@ -59,7 +59,8 @@ class Resolution:
         require(step.min() >= 1, "step: must be at least 1")
         self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, contrast, polar)
         self.expected = array_field(given, "expected", (ANY, ANY), np.uint16)
-        require(max(self.expected.shape) <= MAX_SIDE_PX, "expected: is too large")
+        fits = self.expected.size and max(self.expected.shape) <= MAX_SIDE_PX
+        require(fits, "expected: is empty or too large")
         self.zones = array_field(given, "zones", self.expected.shape, np.uint8)
         self.corner = as_points(array_field(given, "corner", (2,)))
 

@@ -17,7 +17,11 @@ from .pyramid import Pyramid
 # Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
 FIRST_CUTOFF, LATER_CUTOFF, LEAST_CUTOFF = 4.0, 2.5, 0.5
 ON_EDGE = 1  # Steps within which a point supports the fit.
-SETTLED_PX, FINALLY_SETTLED_PX = 0.15, 0.004
+SETTLED_PX, FINALLY_SETTLED_PX = 0.12, 0.003
+SETTLED_SHARE = 0.15  # Of the mean residual: a smaller step than this ends the rounds.
+LOOSE_RESIDUAL = 0.35  # Steps. Beyond this, an object differs from its model, and more points add nothing.
+# While many points are still paired with wrong edges, a free shape would collapse onto them.
+FIRST_STIFFNESS = 0.3
 BATCH_POSES = 256  # Fitted at once. It bounds the memory used.
 
 
@@ -25,6 +29,7 @@ class Stage(NamedTuple):
     points: int
     rounds: int
     settled_px: float
+    stiffness: float = 0  # In the first round.
 
 
 class Options:
@@ -37,8 +42,10 @@ class Options:
         counts = [whole_field(given, f"{stage}_points", POINT_BLOCK, 1 << 20) for stage in stages]
         points = [count - count % POINT_BLOCK for count in counts]
         rounds = [whole_field(given, f"{stage}_rounds", 1, 100) for stage in stages]
-        settled = SETTLED_PX, SETTLED_PX, FINALLY_SETTLED_PX
-        self.first, self.middle, self.last = map(Stage, points, rounds, settled)
+        self.first = Stage(points[0], rounds[0], SETTLED_PX, FIRST_STIFFNESS)
+        self.middle = Stage(points[1], rounds[1], SETTLED_PX)
+        self.last = Stage(points[2], rounds[2], FINALLY_SETTLED_PX)
+        self.loose_last = self.last._replace(points=2 * self.middle.points)
         self.faintest_slope, self.most_skew = number("faintest_slope"), number("most_skew")
         self.least_support, self.most_softness = number("least_support"), number("most_softness")
         self.most_spread_px, self.sharp_diagonal_px = number("most_spread_px"), number("sharp_diagonal_px")
@@ -51,6 +58,8 @@ class Agreement(NamedTuple):
     support: Array
     softness: Array
     residual: Array
+    slope: Array
+    moved: Array  # The root mean square of how far the last step took the points along their normals.
 
 
 @dataclass(frozen=True)
@@ -104,14 +113,17 @@ class Fitter:
         options = self.options
         stage, cutoff = (options.first, FIRST_CUTOFF) if is_first else (options.middle, LATER_CUTOFF)
         starts = Poses(fits.poses[own]).at_level(level)
-        poses, (support, softness, residual) = self._settle(starts, level, points, stage, single(cutoff))
+        poses, (support, softness, residual, _, _) = self._settle(
+            starts, level, points, stage, single(cutoff)
+        )
         holds = ~(support < options.least_support)
         too_soft = is_large & (softness > options.most_softness)
         complete = holds & (is_last | (poses.spread[:, 0] > options.most_spread_px) | too_soft)
-        cutoffs = (6 * residual[complete]).clip(1, LATER_CUTOFF)
-        polished, agreement = self._settle(poses.take(complete), level, points, options.last, cutoffs)
-        poses.matrices[complete] = polished.matrices
-        support[complete] = np.maximum(agreement.support, options.least_support)
+        cutoffs, loose = (6 * residual).clip(1, LATER_CUTOFF), residual > LOOSE_RESIDUAL
+        for last, due in ((options.last, complete & ~loose), (options.loose_last, complete & loose)):
+            polished, agreement = self._settle(poses.take(due), level, points, last, cutoffs[due])
+            poses.matrices[due] = polished.matrices
+            support[due] = np.maximum(agreement.support, options.least_support)
 
         kept = holds | is_first
         fits.poses[own[kept]] = poses.take(kept).at_level(-level).matrices
@@ -123,45 +135,46 @@ class Fitter:
     ) -> tuple[Poses, Agreement]:
         """Improves poses that are in the level's pixels, until each is still or hopeless."""
         poses, own = Poses(starts.matrices.copy()), np.arange(len(starts))
-        agreements, cutoffs = np.zeros((3, len(own)), np.float32), np.broadcast_to(first_cutoffs, len(own))
+        points, cutoffs = points.first(stage.points), np.broadcast_to(first_cutoffs, len(own))
+        table = np.zeros((len(Agreement._fields), len(own)), np.float32)
         for number in range(stage.rounds):
             if not len(own):
                 break
-            better, agreement, moved = self._round(
-                poses.take(own), level, points.first(stage.points), cutoffs
-            )
-            poses.matrices[own], agreements[:, own] = better.matrices, agreement
+            stiffness, slopes = 0 if number else stage.stiffness, Agreement(*table).slope[own]
+            better, agreement = self._round(poses.take(own), level, points, cutoffs, slopes, stiffness)
+            poses.matrices[own], table[:, own] = better.matrices, agreement
             hopeless = agreement.support < self.options.least_support * (0.8 if number else 0.6)
-            going = ~(hopeless | ((moved < stage.settled_px) & (number > 0)))
-            cutoffs = (5 * agreement.residual + moved).clip(np.maximum(LEAST_CUTOFF, 0.4 * cutoffs), cutoffs)
-            own, cutoffs = own[going], cutoffs[going]
-        return poses, Agreement(*agreements)
+            still = agreement.moved < np.maximum(stage.settled_px, SETTLED_SHARE * agreement.residual)
+            going = ~(hopeless | (still & (stiffness == 0)))
+            wanted = 5 * agreement.residual + 1.5 * agreement.moved
+            own, cutoffs = own[going], wanted.clip(np.maximum(LEAST_CUTOFF, 0.4 * cutoffs), cutoffs)[going]
+        return poses, Agreement(*table)
 
     def _round(
-        self, poses: Poses, level: int, points: EdgePoints, cutoffs: Array
-    ) -> tuple[Poses, Agreement, Array]:
-        """The poses after one step, how well they then lie, and by how many pixels they moved."""
+        self, poses: Poses, level: int, points: EdgePoints, cutoffs: Array, slopes: Array, stiffness: float
+    ) -> tuple[Poses, Agreement]:
+        """The poses after one step, and how well they then lie. `slopes` are the last round's means."""
         options, free, radius = self.options, self.freedom.parameters, self.model.diagonal / 2
         normals, found = measure(self.pyramid.levels[level], points, poses, 0.75 * np.maximum(cutoffs, 1.5))
         columns = np.stack(derivatives(points, normals, poses, radius))[free]
-        weight = weights(points, found, cutoffs, options.faintest_slope, options.most_skew)
+        weight = weights(points, found, cutoffs, slopes, options.faintest_slope, options.most_skew)
         distance, step = found.offset * points.step, np.zeros((len(Parameter), len(poses)), np.float32)
-        step[free] = solve(columns, weight, distance).T
-        for column, change in zip(columns, step[free], strict=True):
-            distance -= column * change[:, None]
-        agreement = self._agreement(found, np.abs(distance) / points.step)
-        better = stepped(poses, step, level, radius, self.freedom, options.spread_share)
-        return better, agreement, np.abs(step).max(axis=0)
+        step[free] = solve(columns, weight, distance, stiffness).T
+        motion = (columns * step[free, :, None]).sum(axis=0)
+        agreement = self._agreement(found, np.abs(distance - motion) / points.step, motion)
+        return stepped(poses, step, level, radius, self.freedom, options.spread_share), agreement
 
-    def _agreement(self, found: Profiles, residuals: Array) -> Agreement:
+    def _agreement(self, found: Profiles, residuals: Array, motion: Array) -> Agreement:
         clear = (found.slope > self.options.faintest_slope) & (found.skew < self.options.most_skew)
         supports = single((residuals < ON_EDGE) & clear)
-        total = supports.sum(axis=1)
+        total, count = supports.sum(axis=1), supports.shape[1]
         per_point = 1 / np.maximum(total, 1)
         return Agreement(
-            total / supports.shape[1],
-            inner_product(supports, found.softness) * per_point,
-            inner_product(supports, residuals) * per_point,
+            support=total / count,
+            softness=inner_product(supports, found.softness) * per_point,
+            residual=inner_product(supports, residuals) * per_point,
+            slope=inner_product(supports, found.slope) * per_point,
+            moved=np.sqrt(inner_product(motion, motion) / count),
         )
 
 

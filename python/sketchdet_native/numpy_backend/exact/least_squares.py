@@ -10,7 +10,8 @@ from ..geometry import Array, Points, affine, column, compose, dot, linear, norm
 from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicular
 
 # Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
-DAMPING = 0.002
+DAMPING = 0.0005
+NOISY_SHARE = 0.5  # An edge with this share of the mean slope has half the weight.
 MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
 
 
@@ -72,21 +73,27 @@ def derivatives(points: EdgePoints, normals: Points, poses: Poses, radius: Any) 
     return [normals.real, normals.imag, turning, np.broadcast_to(points.polar, normals.shape), *deformations]
 
 
-def weights(points: EdgePoints, found: Profiles, cutoff: Array, faintest: Any, most_skew: Any) -> Array:
+def weights(
+    points: EdgePoints, found: Profiles, cutoff: Array, usual_slope: Array, faintest: Any, most_skew: Any
+) -> Array:
     """Tukey's for the distance, and less for an edge that is askew or faint."""
     near = np.maximum(1 - np.square(found.offset / cutoff[:, None]), 0)
     aligned = np.maximum(1 - np.square(found.skew / (1.5 * most_skew)), 0)
-    energy, noise = np.square(found.slope), np.square(faintest + 0.15 * points.contrast)
+    energy, noise = np.square(found.slope), np.square(faintest + NOISY_SHARE * usual_slope[:, None])
     return np.asarray(near * near * aligned * energy / ((energy + noise) * points.step))
 
 
-def solve(columns: Array, weight: Array, distance: Array) -> Array:
-    """The step of each pose, from derivatives by parameter, pose and point."""
+def solve(columns: Array, weight: Array, distance: Array, stiffness: float) -> Array:
+    """The step of each pose, from derivatives by parameter, pose and point.
+
+    `stiffness` is more damping, for all but the shift and the turn.
+    """
     count, weighted = len(columns), weight * columns
     system = np.empty((len(weight), count, count))
     for row in range(count):
         system[:, row, row:] = system[:, row:, row] = inner_product(weighted[row], columns[row:]).T
-    system += (DAMPING * (system[:, :1, :1] + system[:, 1:2, 1:2]) + 1e-3) * np.eye(count)
+    damping = DAMPING + stiffness * (np.arange(count) > Parameter.TURNING)
+    system += (damping * (system[:, :1, :1] + system[:, 1:2, 1:2]) + 1e-3) * np.eye(count)
     return single(np.linalg.solve(system, inner_product(weighted, distance).T[..., None])[..., 0])
 
 

@@ -19,6 +19,7 @@ from .responses import BLOCK, FULL, Responses
 
 FEATURE_GROUP, FEATURE_GROUPS, MOST_VARIANTS = 16, 4, 256
 FULL_SCORE = FEATURE_GROUP * FULL
+PEAK_TOP = FULL_SCORE // 8  # Scores this near a peak's own are its top.
 
 
 def _templates(responses: Responses, places: Points, normals: Points, variants: Maps) -> Array:
@@ -75,6 +76,14 @@ def _peaks(scores: Array, least: int) -> tuple[Array, Array]:
     return rows[is_peak], columns[is_peak]
 
 
+def _to_middle(scores: Array, rows: Array, columns: Array) -> Array:
+    """From each peak to the centroid of its top, as x and y in cells. A peak is often a plateau."""
+    down, across = np.mgrid[-1:2, -1:2].reshape(2, 9, 1)
+    around = np.pad(scores, 1)[rows + 1 + down, columns + 1 + across]
+    heights = np.maximum(whole(around) - scores[rows, columns] + PEAK_TOP, 0)
+    return single(heights.T @ np.c_[across, down]) / single(heights.sum(axis=0))[:, None]
+
+
 def _neighbours(cells: Array) -> tuple[Array, Array]:
     """Every pair of indices whose cells touch or are the same."""
     row = 1 << 32
@@ -86,14 +95,13 @@ def _neighbours(cells: Array) -> tuple[Array, Array]:
     return owners // 3, order[others]
 
 
-def _distinct(peaks: Peaks, variants: Maps, radius: Any, rival_share: Any, same_pose_cells: Any) -> Peaks:
-    """Drops each peak that a better one next to it outdoes or repeats."""
+def _beaten(peaks: Peaks, variants: Maps, radius: Any, rival_share: Any, same_pose_cells: Any) -> Array:
+    """Which peaks a better one next to them outdoes or repeats."""
     own, other = _neighbours(peaks.cells)
     a, b = variants[peaks.variants[own]], variants[peaks.variants[other]]
     apart = (norm(rotor(a) - rotor(b)) + norm(skew(a) - skew(b))) * radius
     outdone = peaks.scores[own] < rival_share * peaks.scores[other]
-    beaten = own[(other < own) & (outdone | (apart < same_pose_cells))]
-    return Peaks(*(np.delete(values, beaten, axis=0) for values in peaks))
+    return np.asarray(own[(other < own) & (outdone | (apart < same_pose_cells))])
 
 
 def scan_responses(
@@ -124,12 +132,16 @@ def scan_responses(
     near = _near_edges(responses, int(reach + 0.5))
     least = int(single(least_score) * FULL_SCORE)
     slack = min(int(early_slack * FULL_SCORE), least)
-    found = [np.zeros((4, 0), int)]
+    found, shifts = [np.zeros((4, 0), int)], [np.zeros((0, 2), np.float32)]
     for start, end in families:
         best, winners = _score_cells(responses, templates[start:end], least, slack)
-        at = _peaks(best * near, least)
+        best *= near
+        at = _peaks(best, least)
+        shifts.append(_to_middle(best, *at))
         found.append(np.stack([*at, start + whole(winners[at]), best[at]]))
     y, x, variant, score = np.concatenate(found, axis=1)
     order = np.lexsort((variant, x, y, -score))[:most]
-    peaks = Peaks(whole(np.c_[x, y][order]), whole(variant[order]), single(score[order]) / FULL_SCORE)
-    return _distinct(peaks, variants, radius, *rivalry)
+    peaks = Peaks(single(np.c_[x, y][order]), whole(variant[order]), single(score[order]) / FULL_SCORE)
+    beaten = _beaten(peaks, variants, radius, *rivalry)
+    peaks.cells[:] += np.concatenate(shifts)[order]
+    return Peaks._make(np.delete(values, beaten, axis=0) for values in peaks)
