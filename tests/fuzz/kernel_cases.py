@@ -269,17 +269,5 @@ def detection(fuzz, core):
     assert np.isfinite(found.scores).all()
 
 
-CASES = [
-    pixels,
-    network,
-    propose,
-    match,
-    trace,
-    refine,
-    suppress,
-    programmes,
-    points,
-    tensor,
-    exact_scan,
-    exact_fit,
-] * 4 + [detection]
+CASES = [pixels, network, propose, match, trace, refine, suppress, programmes, points, tensor] * 4
+CASES += [exact_scan, exact_fit] * 4 + [detection]
