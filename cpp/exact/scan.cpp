@@ -45,6 +45,7 @@ template <class Bytes> void load(Bytes& out, const Byte* from) { std::memcpy(&ou
 template <class Bytes>
 void score_places(const Byte* origin, std::span<const Template> templates, Byte least, Byte slack,
                   Byte* scores, Byte* winners) {
+    const Byte half_slack = slack / 2;
     Bytes best = Bytes{} + least, winner{};
     for (std::size_t t = 0; t < templates.size(); ++t) {
         const auto add_group = [&](int group, Bytes& sum) {
@@ -65,7 +66,7 @@ void score_places(const Byte* origin, std::span<const Template> templates, Byte 
         Bytes total = sum >> 2;
         add_group(1, sum);
         total += sum >> 2;
-        promising &= total + total > best - static_cast<Byte>(slack / 2);
+        promising &= total + total > best - half_slack;
         if (!any(promising)) continue;
         for (int group = 2; group < feature_groups; ++group) {
             add_group(group, sum);
