@@ -23,12 +23,12 @@ from .poses import homographies_of, mapped, pose_of, scales_of
 from .pyramids import Pyramids
 from .search import SURE, Matches, Search
 from .settings import COMPETE
-from .teach import Reading, Taught
+from .teach import MOST_READINGS, Reading, Taught
 
 CLAIMED_POINTS = 64
 # A fit's merit is the length of edge that it explains, times its coverage, times this power of its score.
 # In line art, a symbol often holds a simpler one that scores better.
-SCORE_POWER, INK_SCORE_POWER = 1.5, 0.35
+SCORE_POWER, INK_SCORE_POWER = 3.0, 0.35
 PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
 NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
 # Where plain gradients find nothing, an outline is sought on learned boundaries, which see through texture
@@ -96,10 +96,10 @@ class _Call:
         return {each.label for each in self.found if each.matches.verdicts.scores.max() >= SURE}
 
     def everywhere(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> None:
-        """A sketch's second reading is tried if its label is not found; in line art, if none is."""
+        """A sketch's next reading is tried if its label is not found; in line art, if none is."""
         if self.mask is not None and not self.mask.any():
             return
-        for choice in (0, 1):
+        for choice in range(MOST_READINGS):
             sure = self.sure_labels()
             for label, own in taught.items():
                 if label in sure or (sure and self.ink):

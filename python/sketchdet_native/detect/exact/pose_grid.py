@@ -23,6 +23,7 @@ FINENESSES = (2.0, 1.45)
 WORK = {"shown": 1.0, "solid": 20.0, "lines": 2.0}
 MOST_WORK = 1e8  # Nor beyond this in all, by the square of the diagonal.
 OFF_CENTRE = 0.2  # The ends of a tilted plane differ in scale from its middle by up to this times the sine.
+INK_FINER = 1.5  # A fit starts at a finer level in line art, where a coarse one merges a line with the next.
 NEAR_DEGREES = 25.0
 SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
@@ -78,12 +79,12 @@ def _angles(model: ExactModel, step: float) -> list[Floats]:
     """The turns and mirror images that the model's symmetry leaves distinct, by family."""
     start, end = model.poses.rotation
     period, whole = 360 / model.symmetry.order, end - start >= 360
-    if end - start > period:
+    if end - start >= period:
         middle = (start + end) / 2
         angles = _spaced(middle, middle + period, step)
         angles += middle - angles[0]  # Objects often lie at the middle of their range.
     else:
-        angles = _spaced(start, end, step)
+        angles = _spaced(start, end, (end - start) / (math.ceil((end - start) / step) | 1) or step)
     families = np.array_split(
         angles, min(math.ceil(min(end - start, period) / FAMILY_DEGREES) or 1, len(angles))
     )
@@ -119,6 +120,8 @@ def _grids(model: ExactModel, cell: float, least: float, greatest: float) -> lis
         middle = _spaced(math.log(scale), math.log(greatest), step)[0]
         scales.append(math.exp(middle))
         scale *= math.exp(2 * (middle - math.log(scale))) * (1 + 1e-6)
+    if model.kind == "shown" and least < 1 < greatest:  # An example is most often seen at its own size.
+        scales[int(np.abs(np.log(scales)).argmin())] = 1.0
     grids = []
     for (level, cell_px), members in groupby(scales, lambda scale: cell_sizes(cell * scale)):
         own = np.array(list(members))
@@ -181,4 +184,5 @@ class Reach:
                 self.grids = _grids(model, self.cell, self.least, self.greatest)
                 break
         finer = model.diagonal / self.cell / CELLS_ACROSS[0]
+        finer *= INK_FINER if ink else 1
         self.fit_options = replace(FIT, first_diagonal_px=FIT.first_diagonal_px * finer)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 OUTLINE_SHARE = 0.88  # Of the score, when a picture of lines is taken for the outline of a solid.
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
 SHORTEST_PX = 12
+MOST_READINGS = 3
 PHOTOS = ("crop", "object")
 
 Reading: TypeAlias = tuple[ExactModel, float]  # With the share of its scores that count.
@@ -100,8 +101,8 @@ class Taught:
         """The models to try in a photo, the likeliest first. `ink` says whether that is line art."""
         example = self.sketch.example
         if example is None or example.kind == "rendered":
-            marks = self.shown if example else self.lines
-            return [(marks, 1), (self.solid, 1)] if ink else [(self.solid, 1), (marks, 1)]
+            marks = [self.shown, self.lines] if example and ink >= 0 else [self.lines]
+            return [(model, 1) for model in ([*marks, self.solid] if ink else [self.solid, marks[0]])]
         if example.kind in PHOTOS or ink or self.poses.polarity is not None:
             return [(self.shown, 1)]
         return [(self.shown, 1), (self.solid, OUTLINE_SHARE if example.kind == "lines" else 1)]

@@ -25,7 +25,8 @@ MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken
 DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
 BESIDE = 0.03  # ...within this share of the diagonal.
 LINES_RATIO = 1.5  # A line has two edges, and a silhouette's contour one.
-RENDERED_PX = 512  # The longer side at which an SVG with fills is taught.
+RENDERED_PEN_PX = 11  # Wider than this, ink is more than a line along a contour.
+RENDERED_PX = 512  # The longer side at which an SVG is taught.
 
 Taught = tuple[list[Contour], Example]
 
@@ -107,13 +108,15 @@ def from_any_picture(photo: Raster, as_drawn: Raster, name: str) -> Taught:
 
 
 def rendered_fills(path: str | os.PathLike[str], contours: Sequence[Contour]) -> Example | None:
-    """An SVG's picture, if it has fills: its contours alone cannot tell them from hollows."""
+    """An SVG's picture, if its contours leave some of it out: fills, wide strokes, or lines that tidying
+    merged.
+    """
     from ...io.vector.svg import render_svg
 
     grey, matrix = render_svg(path, RENDERED_PX)
     away = np.ones(grey.shape, np.uint8)
     paths = fixed_point([each.path @ matrix[:, :2].T + matrix[:, 2] for each in contours])
-    cv2.polylines(away, paths, False, 0, round(2 * BESIDE * RENDERED_PX), shift=SUBCELL_BITS)
+    cv2.polylines(away, paths, False, 0, RENDERED_PEN_PX, shift=SUBCELL_BITS)
     if np.count_nonzero(away & (grey < 200)) < 0.001 * grey.size:
         return None
     unit = 1 / float(matrix[0, 0])
