@@ -108,3 +108,52 @@ def reshot(photo, rng, angle, tilt=0.0, noise=3.0):
     shot *= np.linspace(*rng.permutation([0.65, 1.15]), size[0], dtype=np.float32)[:, None]
     shot += 10 + noise * rng.standard_normal(shot.shape, np.float32)
     return shot.round().clip(0, 255).astype(np.uint8).reshape(*size[::-1], *photo.shape[2:]), homography
+
+
+def disc(radius, x=0.0, y=0.0):
+    turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    return np.c_[x + radius * np.cos(turn), y + radius * np.sin(turn)]
+
+
+# Each is 3 pixels across, but for the tooth, which is 3 high.
+FLAWS = {"extra hole": "extra", "missing tooth": "missing", "burr": "extra", "broken tip": "missing"}
+KEYED_BORE = np.array(
+    [(-15, -15), (15, -15), (15, -4), (21, -4), (21, 4), (15, 4), (15, 15), (-15, 15)], float
+)
+
+
+def gear_outline(flaw=None):
+    """Eleven small teeth and a pointer, on a radius of 70."""
+    polar = []
+    for k in range(12):
+        height = 0 if (flaw, k) == ("missing tooth", 3) else 3
+        tooth = (
+            [(-5, 70), (0, 90), (5, 70)]
+            if k == 0
+            else [(-4, 70), (-3, 70 + height), (3, 70 + height), (4, 70)]
+        )
+        polar += [(30 * k + angle, radius) for angle, radius in (*tooth, (10, 70), (15, 70), (20, 70))]
+    angles, radii = np.array(polar, float).T
+    outline = radii[:, None] * np.c_[np.cos(np.radians(angles)), np.sin(np.radians(angles))]
+    return np.r_[outline[:1], [(85, -1.5), (85, 1.5)], outline[2:]] if flaw == "broken tip" else outline
+
+
+def gear_sketch():
+    return polygon_sketch(gear_outline(), KEYED_BORE).with_origin(0, 0)
+
+
+def gear_photo(rng, flaw=None):
+    """The gear at a random pose, in random tones and uneven light; and where its flaw lies."""
+    pose = (*rng.uniform((110, 110, -180), (150, 150, 180)), 1, False, np.zeros(2))
+    ground, colour = rng.permutation([rng.uniform(20, 80, 3), rng.uniform(140, 220, 3)])
+    image = np.full((260, 260, 3), ground, np.float32)
+    place = {"extra hole": (-40, 20), "missing tooth": (0, 71.5), "burr": (-50.5, -50.5)}.get(flaw, (86, 0))
+    paste(image, placed(gear_outline(flaw), *pose), colour)
+    paste(image, placed(KEYED_BORE, *pose), ground)
+    if flaw == "extra hole":
+        paste(image, placed(disc(1.5, *place), *pose), ground)
+    if flaw == "burr":
+        radial = np.array([(-1.5, 68), (1.5, 68), (1.5, 73), (-1.5, 73)])
+        paste(image, placed(placed(radial, 0, 0, -135, origin=np.zeros(2)), *pose), colour)
+    image *= np.linspace(*rng.uniform(0.75, 1.1, 2), 260, dtype=np.float32)[:, None]
+    return exposed(image, rng.integers(1 << 30)), placed(np.array([place], float), *pose)[0]

@@ -50,7 +50,7 @@ def warped(pixels: Bytes, to_photo: Floats, shape: tuple[int, ...]) -> tuple[Flo
     """The photo's tones in the frame that `to_photo` maps from, and which of them lie within the photo."""
     scale = math.sqrt(abs(np.linalg.det(to_photo[:2, :2] / to_photo[2, 2])))
     shrink = max(min(int(scale + 0.3), *pixels.shape[:2]), 1)
-    grey = shrunk(_grey(pixels), shrink)
+    grey = _grey(shrunk(pixels, shrink))
     # OpenCV counts from the centres of pixels.
     to_grey = (
         np.array([[1 / shrink, 0, -0.5], [0, 1 / shrink, -0.5], [0, 0, 1]])
@@ -118,11 +118,15 @@ def _smooth_ratio(seen: Floats, expected: Floats, trust: Floats, width: float) -
     return ratio
 
 
-def differing(good: Floats, seen: Floats, counts: Flags) -> tuple[Floats, Floats]:
+def differing(good: Floats, seen: Floats, counts: Flags, slack_px: float = 1) -> tuple[Floats, Floats]:
     """For each pixel, its difference over the least that starts a change; and the good picture, relit."""
     relit, gain = _relit(good, seen, counts)
     low, high = cv2.erode(relit, square(3)), cv2.dilate(relit, square(3))
     steps = high - low
+    if slack_px < 1:
+        low, high = (cv2.addWeighted(each, slack_px, relit, 1 - slack_px, 0) for each in (low, high))
+    elif (more := round(slack_px - 1)) > 0:
+        low, high = cv2.erode(low, square(2 * more + 1)), cv2.dilate(high, square(2 * more + 1))
     step = max(int(math.sqrt(good.size / (8 * CURVE_SAMPLES))), 1)
     sample = np.s_[::step, ::step]
     own_steps, errors = (
@@ -184,15 +188,15 @@ def _boxed(excess: Floats, relit: Floats, seen: Floats, reach: Flags, background
     return [change for _, change in sorted(found, key=lambda each: -each[0])]
 
 
-def changes(good: Floats, seen: Floats, counts: Flags, reach: Flags) -> list[Change]:
+def changes(good: Floats, seen: Floats, counts: Flags, reach: Flags, slack_px: float) -> list[Change]:
     """Largest first. Only pixels that `counts` marks are compared, and a change must touch `reach`."""
     if np.count_nonzero(counts) < 0.02 * counts.size:
         return []
-    excess, relit = differing(good, seen, counts)
+    excess, relit = differing(good, seen, counts, slack_px)
     return _boxed(excess, relit, seen, reach, float(np.median(rim_of(relit))))
 
 
-def changes_inside(drawn: Floats, photo: Bytes, counts: Flags, reach: Flags) -> list[Change]:
+def changes_inside(drawn: Floats, photo: Bytes, counts: Flags, reach: Flags, slack_px: float) -> list[Change]:
     """Against a drawing that is 255 on the object. A busy background is left out, and a burr with it."""
     body, around = drawn > 250, drawn < 5
     colours = np.atleast_3d(cv2.GaussianBlur(photo.astype(np.float32), (3, 3), SMOOTHING_PX))
@@ -206,7 +210,7 @@ def changes_inside(drawn: Floats, photo: Bytes, counts: Flags, reach: Flags) -> 
         np.abs(contrast) * np.sign(contrast * contrast.sum() + 1e-9) / (np.abs(contrast).sum() + 1e-9)
     )
     seen = (seen - min(float(seen.min()), 0)).astype(np.float32)
-    excess, relit = differing(drawn, seen, counts)
+    excess, relit = differing(drawn, seen, counts, slack_px)
     if (
         np.mean(excess[around] < CONTINUING_SHARE) >= EVEN_BACKGROUND
         and np.std((seen - relit)[around]) < 0.15 * np.abs(contrast).max()

@@ -11,11 +11,10 @@ import numpy as np
 from ...arrays import Flags, Floats
 from ...backends import Kernels
 from ..cancellation import within_kernels
-from ..effort import EFFORTS
 from ..results import Detection
-from ..stages.find import find
 from ..stages.mask import on_mask
 from ..stages.views import Views
+from .learned import LEAST_SHARE, MOST_SCORE, find_learned
 from .line_art import ink_of
 from .match import ExactFit, cut_outs
 from .model import ExactModel
@@ -26,15 +25,13 @@ from .settings import COMPETE
 from .teach import MOST_READINGS, Reading, Taught
 
 CLAIMED_POINTS = 64
-# A fit's merit is the length of edge that it explains, times its coverage, times this power of its score.
+# A fit's merit is the length of edge that it explains, times this power of its score.
 # In line art, a symbol often holds a simpler one that scores better.
 SCORE_POWER, INK_SCORE_POWER = 3.0, 0.35
 PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
 NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
-# Where plain gradients find nothing, an outline is sought on learned boundaries, which see through texture
-# and bear a loose drawing. They cannot tell look-alikes apart, so what they alone find scores at most this.
-LEARNED_SCORE = 0.62
-LEARNED_SHARE = 0.05  # Of the photo's diagonal. Smaller objects would cost them too much.
+# A fit with fewer of its edges in place than this may share none with a rival, so it loses by its box too.
+LOOSE_COVERAGE, LOOSE_OVERLAP = 0.6, 0.6
 
 Window = tuple[int, int, int, int]
 
@@ -72,6 +69,23 @@ def find_exact(
     if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
         learned = call.on_learned_boundaries(taught, effort)
     return sorted([*call.detections(), *learned], key=lambda detection: -detection.score)
+
+
+def _without_loose_repeats(detections: list[Detection]) -> list[Detection]:
+    if len(detections) < 2 or not (
+        loose := [k for k, each in enumerate(detections) if each.coverage < LOOSE_COVERAGE]
+    ):
+        return detections
+    boxes, scores = np.array([each.box for each in detections]), np.array([each.score for each in detections])
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+
+    def is_beaten(k: int) -> bool:
+        sides = np.maximum(np.minimum(boxes[k, 2:], boxes[:, 2:]) - np.maximum(boxes[k, :2], boxes[:, :2]), 0)
+        shared = sides[:, 0] * sides[:, 1]
+        return bool(((shared > LOOSE_OVERLAP * (areas + areas[k] - shared)) & (scores > scores[k])).any())
+
+    beaten = set(filter(is_beaten, loose))
+    return [each for k, each in enumerate(detections) if k not in beaten]
 
 
 class _Call:
@@ -133,11 +147,12 @@ class _Call:
         outlines = {
             label: [each for each in own if self._suits_learned(each)] for label, own in taught.items()
         }
-        models = {label: [each.learned(effort) for each in own] for label, own in outlines.items() if own}
-        if not models:
-            return []
-        least = {label: min(self.min_scores[label], SURE) for label in models}
-        fits = find(self.views, models, least, self.mask, EFFORTS[effort], self.kernels, self.threads)
+        outlines = {label: own for label, own in outlines.items() if own}
+        fits = (
+            find_learned(self.views, outlines, self.mask, effort, self.kernels, self.threads)
+            if outlines
+            else []
+        )
         left = []
         for fit in fits:
             before = len(self.found)
@@ -145,8 +160,8 @@ class _Call:
                 for each in outlines[fit.label]:
                     self.around(fit, each)
             taken = any(each.matches.verdicts.scores.max() >= SURE for each in self.found[before:])
-            if not taken and fit.score * LEARNED_SCORE >= self.min_scores[fit.label]:
-                left.append(replace(fit, score=fit.score * LEARNED_SCORE))
+            if not taken and fit.score * MOST_SCORE >= self.min_scores[fit.label]:
+                left.append(replace(fit, score=fit.score * MOST_SCORE))
         if left:
             self.found = [
                 each._replace(matches=each.matches.take(each.matches.verdicts.scores >= SURE))
@@ -157,7 +172,7 @@ class _Call:
     def _suits_learned(self, taught: Taught) -> bool:
         reach = taught.reach(taught.readings(0)[0][0], self.diagonal, bool(self.ink))
         return taught.has_outline and (
-            self.views.edges is not None or reach.least_px >= LEARNED_SHARE * self.diagonal
+            self.views.edges is not None or reach.least_px >= LEAST_SHARE * self.diagonal
         )
 
     def _window(self, low: Floats, high: Floats) -> Window | None:
@@ -232,7 +247,7 @@ class _Call:
         if len(won) > 1:
             verdicts = [each.matches.verdicts for each in found]
             scores = np.concatenate([each.scores for each in verdicts])
-            merits = np.concatenate([each.explained * each.coverage for each in verdicts]) * scores ** (
+            merits = np.concatenate([each.explained for each in verdicts]) * scores ** (
                 INK_SCORE_POWER if self.ink else SCORE_POWER
             )
             order = np.argsort(np.where(scores >= SURE, -1 - merits, -scores), kind="stable")
@@ -285,4 +300,4 @@ class _Call:
                     cut_out,
                 )
                 detections.append(Detection(label, score, tuple(box), fit))
-        return detections
+        return detections if self.ink else _without_loose_repeats(detections)

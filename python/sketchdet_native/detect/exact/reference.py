@@ -29,11 +29,17 @@ FULL_SIZE_PIXELS = 1_500_000  # A larger example is compared at half its size, o
 RIM_PX = 2  # Of an example, where smoothing lacks the pixels beyond.
 OUTSIDE_PX = 2  # A change counts if it comes this near to the hull of the object's edges.
 DRAWN_MARGIN_PX = 12
+SLACK_PX = (0.3, 3.0)
 SUPERSAMPLING = 4
 
 
 def _moved(x: float, y: float, scale: float = 1) -> Floats:
     return np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]])
+
+
+def _slack_px(fit: "ExactFit") -> float:
+    """How far an edge may lie from its place: more on an object whose edges all stray."""
+    return min(SLACK_PX[0] + 2 * fit.residual / fit.zoom, SLACK_PX[1])
 
 
 class Reference:
@@ -112,8 +118,10 @@ class Reference:
         tones, counts, reach, to_sketch = self._shown
         to_photo = fit.in_cut_out @ to_sketch
         seen, in_frame = warped(fit.cut_out.pixels, to_photo, tones.shape)
-        found = []
-        for (x0, y0, x1, y1), kind in changes(tones, seen, counts & in_frame, reach):
+        found, scale = [], math.sqrt(abs(np.linalg.det(to_photo[:2, :2] / to_photo[2, 2])))
+        for (x0, y0, x1, y1), kind in changes(
+            tones, seen, counts & in_frame, reach, max(_slack_px(fit) / scale, 0.5)
+        ):
             corners = through(to_photo, np.array([(x0, y0), (x1, y0), (x0, y1), (x1, y1)]))
             found.append(Change(np.r_[corners.min(axis=0), corners.max(axis=0)], kind))
         return found
@@ -156,5 +164,5 @@ class Reference:
             cv2.polylines(counts, fixed_point(strokes), False, 0, 7, shift=SUBCELL_BITS)
         return [
             Change(box + np.array([x0, y0] * 2), kind)
-            for box, kind in changes_inside(drawn, photo, counts > 0, reach)
+            for box, kind in changes_inside(drawn, photo, counts > 0, reach, _slack_px(fit))
         ]

@@ -19,15 +19,18 @@ from .verdict import Verdicts, judge
 
 SURE = 0.5
 ANGLE_SLACK = 8.0  # A fit may end this many degrees outside the angles asked for.
-LEAST_RESPONSE = 0.5  # Of the model's score on its own picture, for a peak.
+LEAST_RESPONSE = 0.5  # Of the model's score on its own picture, for a peak...
+INK_RESPONSE = 0.63  # ...and in line art, where nothing is hidden.
 # Peaks are followed in order: so many, so many for each size of cell and each object that the photo has room
 # for...
-BASE_PEAKS, PEAKS_PER_SIZE, PEAKS_PER_ROOM = 8, 20, 0.25
-PEAKS_PER_FIND = 3  # ...and so many for each one that is found, so that no crowd is cut short.
+BASE_PEAKS, PEAKS_PER_SIZE, PEAKS_PER_ROOM = 8, 16, 0.15
+PEAKS_PER_FIND = 2  # ...and so many for each one that is found, so that no crowd is cut short.
 MOST_BUDGETS = 200  # Only this many times as many are kept in memory.
 EFFORT_FACTORS = {"fast": 0.5, "balanced": 1, "thorough": 8}
+FEW = 4  # So many are no crowd.
 LIKE_SIZE = 0.12  # Then peaks go first whose size is within this share of one that was found.
 SIDE_FACTOR = 2  # With a side left out, so many times as many are followed.
+WHOLE, CLAIMED_RADII = 0.85, 0.4
 NEAR_PEAKS, NEAR_LOSS = 3, 0.08
 WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
 SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
@@ -83,25 +86,35 @@ class Search:
         found: list[Matches] = []
 
         def follow(starts: Floats) -> int:
-            found.extend(new := self.follow(starts if allowed is None else starts[allowed(starts)]))
+            found.extend(new := self.follow(starts))
             return sum(int((matches.verdicts.scores >= SURE).sum()) for matches in new)
 
-        starts = self._peaks(self.reach.grids, budgets)
-        if allowed is not None:
-            starts = starts[allowed(starts)]
+        def peaks(covered: int | None = None) -> Floats:
+            starts = self._peaks(self.reach.grids, budgets, covered)
+            return starts if allowed is None else starts[allowed(starts)]
+
+        starts = peaks()
         done, wanted, sure = 0, budget, 0
         while done < min(wanted, len(starts)):
             sure += follow(starts[done:wanted])
             if sure and done == 0 and len(self.reach.grids) > 1:
                 starts[wanted:] = _like_those_found(starts[wanted:], found)
-            done, wanted = wanted, budget // 2 + PEAKS_PER_FIND * sure
+            done, wanted = wanted, budget + PEAKS_PER_FIND * (sure - FEW)
         # A hidden part peaks low among the clutter, but high once its hidden side is left out.
         if (self.model.kind == "solid" and not (sure and self.ink)) or (
             not self.ink and (effort == "thorough" or not sure)
         ):
             for side in range(SIDES):
-                follow(self._peaks(self.reach.grids, budgets, side)[: SIDE_FACTOR * budget])
+                follow(self._unclaimed(peaks(side)[: SIDE_FACTOR * budget], found))
         return found
+
+    def _unclaimed(self, starts: Floats, found: list[Matches]) -> Floats:
+        """Those that do not lie on a match which is plainly whole."""
+        whole = [each.poses[each.verdicts.scores >= WHOLE] for each in found]
+        for pose in np.concatenate([starts[:0], *whole]):
+            apart = np.linalg.norm(starts[:, :2, 2] - pose[:2, 2], axis=1)
+            starts = starts[apart > CLAIMED_RADII * self.model.radius * scales_of(pose[None])]
+        return starts
 
     def near(self, pose: Floats, score: float) -> list[Matches]:
         """From the pose itself if that about keeps its `score`, and else from the best peaks at about its
@@ -125,7 +138,7 @@ class Search:
                 continue
             responses, least = (
                 self.photo.responses(self.pyramid, grid, model.polar),
-                LEAST_RESPONSE * model.own_response,
+                (INK_RESPONSE if self.ink and model.kind != "solid" else LEAST_RESPONSE) * model.own_response,
             )
             peaks = self.kernels.scan_responses(
                 responses,
@@ -150,6 +163,8 @@ class Search:
     def follow(self, starts: Floats) -> list[Matches]:
         """Refines the starts down the pyramid, and judges those that hold."""
         checkpoint()
+        if not len(starts):
+            return []
         model = self.model
         fits = self.kernels.fit_edges(
             model.edges, self.pyramid, starts, self.reach.freedom, self.reach.fit_options, self.threads

@@ -58,7 +58,8 @@ class Verdicts(NamedTuple):
     coverage: Floats
     clutter: Floats
     residual: Floats  # In the photo's pixels.
-    explained: Floats  # The length of the photo's edges that the fit accounts for, in pixels.
+    # Pixels of edge that it accounts for: the model's or, in line art, the photo's less what is missing.
+    explained: Floats
     seen: Flags  # (fit, point)
 
 
@@ -192,4 +193,5 @@ def judge(
         scores *= np.where(
             _hollow(model, pyramid, level, poses, found, credit, ink, threads), HOLLOW_SHARE, 1
         )
-    return Verdicts(scores, coverage, clutter.sum(axis=1), residual, edges.explained * 2**level, credit > 0.5)
+    explained = edges.explained * coverage if ink else lengths
+    return Verdicts(scores, coverage, clutter.sum(axis=1), residual, explained * 2**level, credit > 0.5)

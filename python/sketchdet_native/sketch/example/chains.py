@@ -10,7 +10,7 @@ from ..raster import Raster
 from .edges import Edges
 
 REACH = 2  # Pixels to the next of a chain, so that one may be missing.
-SHORTEST = 3
+SHORTEST, SHORTEST_SHARE = 3, 0.004  # Pixels, and of the diagonal. A shorter chain makes no contour.
 
 
 def _nearest_ahead(cells: Raster, places: Points, normals: Points, side: int) -> Raster:
@@ -35,14 +35,14 @@ def _chains(places: Points, normals: Points) -> list[tuple[Points, bool]]:
     ahead, behind = (_nearest_ahead(cells, places, normals, side) for side in (1, -1))
     ahead[behind[ahead] != np.arange(len(ahead))] = -1
     following, unused = ahead.tolist(), [True] * len(ahead)
-    chains = []
+    chains, shortest = [], max(SHORTEST, SHORTEST_SHARE * float(np.hypot(*np.ptp(places, axis=0))))
     # Open chains go first, from their starts. What is left then are loops.
     for start in (*np.setdiff1d(np.arange(len(ahead)), ahead).tolist(), *range(len(ahead))):
         members, at = [], start
         while at >= 0 and unused[at]:
             members.append(at)
             unused[at], at = False, following[at]
-        if len(members) >= SHORTEST:
+        if len(members) >= shortest:
             chains.append((smooth(places[members], 0.7, at == start), at == start))
     return chains
 
