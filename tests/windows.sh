@@ -6,7 +6,7 @@ set -euo pipefail
 python=$(command -v "$1") checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 export WINEPREFIX=$work/wine WINEDEBUG=-all
-trap 'wineserver --wait 2>/dev/null; rm -rf "$work"' EXIT
+trap 'wineserver --kill 2>/dev/null || true; rm -rf "$work"' EXIT
 
 install() {
     dpkg --status "$@" >/dev/null 2>&1 && return
@@ -16,7 +16,7 @@ install() {
 
 install clang lld g++-mingw-w64-x86-64-posix
 runtime=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")
-compile=(clang++ --target=x86_64-w64-mingw32 -std=c++20 -O2 -femulated-tls -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi
+compile=(clang++ --target=x86_64-w64-mingw32 -std=c++20 -O2 -ffp-contract=off -fno-math-errno -fno-trapping-math -Wno-psabi
     -isystem "$runtime/include/c++" -isystem "$runtime/include/c++/x86_64-w64-mingw32" -I"$checkout/cpp")
 link=(clang++ --target=x86_64-w64-mingw32 -fuse-ld=lld -shared -static -pthread -L"$runtime")
 
@@ -40,22 +40,37 @@ site=python/Lib/site-packages
     --requirement requirements.txt colorama
 cp -r "$checkout/python/sketchdet_native" $site
 printf '#include "%s"\n' "$checkout"/cpp/bindings/*.cpp >bindings.cpp
+# MinGW built std::call_once for emulated thread-local storage, with which a process hangs at exit once a thread
+# has ended. So these are defined again, for the native kind that Clang uses.
+cat >>bindings.cpp <<'END'
+namespace std {
+__thread void* __once_callable;
+__thread void (*__once_call)();
+extern "C" void __once_proxy() { __once_call(); }
+}
+END
 "${compile[@]}" -O1 -c bindings.cpp -Ipython/include -I"$("$python" -c 'import pybind11; print(pybind11.get_include())')"
 "${link[@]}" bindings.o "${objects[@]}" python/libs/python311.lib -o $site/sketchdet_native/backends/_core.pyd
 
 # Wine's own C runtime lacks functions that NumPy calls, so Python's copy of Microsoft's is used.
 export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml=" WINEPATH=$work/python/Library/bin
-windows() { env -u PYTHONPATH wine python/python.exe -m sketchdet_native "$@" </dev/null 2>&1 | cat; }
+windows() { env -u PYTHONPATH timeout 120 wine python/python.exe -m sketchdet_native "$@" </dev/null 2>&1 | cat; }
 mkdir photos
 cp "$checkout/examples/lake.jpg" photos
-cp "$checkout/examples/swan.svg" .
-detect=(detect swan.svg photos --min-score 0.05)
+# The SVG reader needs bcryptprimitives.dll, which Debian's Wine lacks, so the sketch is read here.
+"$python" -m sketchdet_native model "$checkout/examples/swan.svg" --out swan.sketchdet
+detect=(detect swan.sketchdet photos --min-score 0.05)
 windows info
 windows "${detect[@]}" --out windows.json --csv windows.csv --draw drawn.mp4
 windows "${detect[@]}" --out windows.json --resume | grep "1 done earlier"
 mkdir -p wine/dosdevices/unc/server/share # Wine shows this folder as a network share.
 windows index photos --out '\\server\share\photos.index'
-windows search swan.svg '\\server\share\photos.index' | grep lake.jpg
+windows search swan.sketchdet '\\server\share\photos.index' | grep lake.jpg
 "$python" -m sketchdet_native "${detect[@]}" --out here.json
 "$python" "$checkout/tests/compare_detections.py" here.json windows.json
+cp "$checkout/examples/tray.jpg" .
+"$python" -m sketchdet_native model "$checkout/examples/bracket.svg" --rigid --rotation 180 --out bracket.sketchdet
+windows detect bracket.sketchdet tray.jpg --out windows-rigid.json
+"$python" -m sketchdet_native detect bracket.sketchdet tray.jpg --out here-rigid.json
+"$python" "$checkout/tests/compare_detections.py" here-rigid.json windows-rigid.json
 echo "windows: passed under Wine"
