@@ -121,7 +121,6 @@ exact::EdgeModel edge_model(const py::handle& given) {
               column("normal_x", count),
               column("normal_y", count),
               column("step", count),
-              column("contrast", count),
               column("polar", count)};
     require(std::ranges::min(points.step) >= 1, "step: must be at least 1");
     const auto expected = Fields(given).array<std::uint16_t>("expected");

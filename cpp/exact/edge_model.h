@@ -16,9 +16,8 @@ inline constexpr int point_block = 8; // Points come in multiples of this.
 // Points of equal weight along the edges. Every prefix is spread over the whole model.
 struct EdgePoints {
     std::vector<float> x, y, normal_x, normal_y;
-    std::vector<float> step;     // Pixels between the samples of a profile: 1, or more for a soft edge.
-    std::vector<float> contrast; // Grey levels per step, as taught.
-    std::vector<float> polar;    // 1 if the normal must point to the lighter side, and 0 if to either.
+    std::vector<float> step;  // Pixels between the samples of a profile: 1, or more for a soft edge.
+    std::vector<float> polar; // 1 if the normal must point to the lighter side, and 0 if to either.
 
     [[nodiscard]] int size() const { return static_cast<int>(x.size()); }
 };

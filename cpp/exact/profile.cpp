@@ -112,6 +112,21 @@ template <int Lanes, int Count> struct Profiler {
         }
         std::array<Floats, slopes> slope;
         for (int k = 0; k < slopes; ++k) change(tones[k], tones[k + 1], slope[k]);
+        // Between colours of equal brightness, the mean's sign is noise. Where the sign is free, a slope
+        // takes that of the one before it if the colour goes on changing the same way.
+        if constexpr (Count == 3)
+            for (int k = 1; k < slopes; ++k) {
+                const auto product = [&](int c, Floats& out) {
+                    out = (tones[k][c] - tones[k - 1][c]) * (tones[k + 1][c] - tones[k][c]);
+                };
+                Floats first_plane, second_plane, third_plane;
+                product(0, first_plane);
+                product(1, second_plane);
+                product(2, third_plane);
+                const Floats size = slope[k] < 0 ? -slope[k] : slope[k];
+                const auto negative = (first_plane + third_plane + second_plane < 0) ^ (slope[k - 1] < 0);
+                slope[k] = polar == 0 ? (negative ? -size : size) : slope[k];
+            }
 
         Floats best{}, place{}, peak{}, before{}, after{}, flanks{};
         for (int k = centre - reach; k <= centre + reach; ++k) {

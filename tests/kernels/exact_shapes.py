@@ -18,7 +18,6 @@ class Resolution(NamedTuple):
     normal_x: np.ndarray
     normal_y: np.ndarray
     step: np.ndarray
-    contrast: np.ndarray
     polar: np.ndarray
     expected: np.ndarray
     zones: np.ndarray
@@ -28,7 +27,7 @@ class Resolution(NamedTuple):
 def bare_points(places, normals, step=1, polar=1, pixel=1.0):
     """A resolution with no map."""
     places = np.asarray(places, float)
-    columns = np.broadcast_arrays(*places.T, *np.transpose(normals), step, 0, polar)
+    columns = np.broadcast_arrays(*places.T, *np.transpose(normals), step, polar)
     nothing = np.zeros((1, 1), np.uint8)
     return Resolution(pixel, *np.float32(columns), nothing.astype(np.uint16), nothing, np.zeros(2))
 

@@ -10,13 +10,15 @@ from sketchdet_native.stage_times import STAGES, StageTimer
 from tests.pipeline.planted import is_refusal, photo, sketchdet
 
 
-def test_every_kernel_call_falls_in_a_stage_and_the_results_stay_the_same():
-    detector = sd.Detector("animal.png", rigid=True)
+@pytest.mark.parametrize("rigid", [False, True])
+def test_every_kernel_call_falls_in_a_stage_and_the_results_stay_the_same(rigid):
+    detector = sd.Detector("animal.png", rigid=rigid)
     ticks = count()
     found, times = StageTimer(detector, clock=lambda: next(ticks)).detect(photo(2))
     assert [each.to_dict() for each in found] == [each.to_dict() for each in detector.detect(photo(2))] != []
     assert tuple(times) == STAGES
-    assert min(times.values()) > 0
+    idle = {"boundaries", "contours", "match", "trace"} if rigid else {"refine"}
+    assert {stage for stage, ticks in times.items() if not ticks} == idle
     assert sum(times.values()) == next(ticks) - 1
 
 

@@ -34,7 +34,7 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
     by_label: dict[str, dict[str, Any]] = {name: {} for name in BY_LABEL if name not in typed}
     shared: dict[str, Any] = {}
     for label, path in files:
-        if not _is_saved_detector(path):
+        if not is_saved_detector(path):
             sketches.setdefault(label or Path(path).stem, []).append(path)
             continue
         from ..detect.detector_file import load_detector
@@ -85,6 +85,6 @@ def _labelled_files(argument: str) -> list[tuple[str | None, str]]:
     return files
 
 
-def _is_saved_detector(path: str) -> bool:
+def is_saved_detector(path: str) -> bool:
     with open_input(path) as file:
         return file.read(len(ZIP_START)) == ZIP_START and Path(path).suffix.lower() != ".npz"

@@ -8,10 +8,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..arrays import Bytes
 from ..io.photo import PhotoSource, read_photo
+from ..sketch.polyline import length
 from .results import Detection, Detections
 from .scene import Scene
 
 FRACTION_BITS = 4
+DENSE = 0.15  # Of a box, that its lines may cover.
 DIFFERENCE_COLOURS = {"missing": (255, 0, 0), "extra": (255, 0, 255)}
 
 
@@ -51,7 +53,10 @@ def draw(
         groups = [part.contours for part in detection.parts] if parts else [detection.contours]
         for index, contours in enumerate(groups):
             lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
-            for ink, thickness in (((0, 0, 0), width + 2), (_colour(number + index), width)):
+            pens = [((0, 0, 0), width + 2), (_colour(number + index), width)]
+            # The many edges of a crop would hide the object under such lines.
+            is_dense = width * sum(map(length, contours)) > DENSE * (x1 - x0) * (y1 - y0)
+            for ink, thickness in [(pens[1][0], 1)] if is_dense else pens:
                 cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
 
     picture = Image.fromarray(canvas)

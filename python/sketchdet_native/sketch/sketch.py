@@ -80,6 +80,18 @@ class Sketch:
         x0, y0, x1, y1 = self.box
         return math.hypot(x1 - x0, y1 - y0)
 
+    def _repr_png_(self) -> bytes:
+        """For notebooks: the edges that a crop teaches, or the parts of a drawing."""
+        import cv2
+
+        from .decomposition.diagram import draw_parts
+        from .decomposition.part_tree import decompose
+        from .example.diagram import draw_edges
+
+        is_photo = self.example is not None and self.example.kind in ("crop", "object")
+        picture = draw_edges(self.example) if self.example and is_photo else draw_parts(decompose(self))
+        return cv2.imencode(".png", picture[..., ::-1])[1].tobytes()
+
     def with_origin(self, x: float, y: float) -> "Sketch":
         """The same contours with a pick point of your own."""
         return Sketch(self.contours, (x, y), self.example, self.millimetres)

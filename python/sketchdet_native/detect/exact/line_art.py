@@ -15,7 +15,7 @@ LEAST_PAPER = 0.6  # The share of the pixels that are near the commonest tone...
 PAPER_NOISE = 0.08  # ...within this share of the ink's contrast.
 LEAST_CONTRAST = 60
 THIN_SHARE, THIN_PX = (
-    0.006,
+    0.01,
     5,
 )  # Most crossings of ink are shorter than this share of the diagonal, or these pixels.
 LEAST_GAPS = 2.5  # The paper on both sides of such a crossing, over its length.

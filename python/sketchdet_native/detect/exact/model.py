@@ -58,7 +58,7 @@ class ExactModel:
         if not appearance.looks:
             raise NoEdgesError
         finest = appearance.looks[0]
-        middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights)
+        middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights).round(3)
         # A model unit in the sketch's units, and the model's origin in its coordinates.
         self.unit, self.centre = finest.unit, finest.corner + middle * finest.unit
         self.hull = hull_of((finest.expected if self.kind == "solid" else finest.edges).places - middle)
@@ -88,8 +88,8 @@ class ExactModel:
         look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
         self.tones = self._tones(look, pyramid) if appearance.toned or self.kind == "solid" else None
 
-        coarse = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
-        self.symmetry = find_symmetry(coarse, poses.mirror, poses.stretch > 1)
+        self.symmetry_index = self.resolution_for(SYMMETRY_PX / self.diagonal)
+        self.symmetry = find_symmetry(self.resolutions[self.symmetry_index], poses.mirror, poses.stretch > 1)
         # Tables that only some resolutions need, made on first use.
         self.keys = cache(self._keys)
         self.covers = cache(lambda index: make_covers(self.resolutions[index]))

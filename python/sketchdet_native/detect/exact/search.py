@@ -39,10 +39,8 @@ SURE_CORRELATION = 0.8  # From about this on, likeness alone can make a fit sure
 # does.
 LOOSE_CORRELATION, LOOSE_SUPPORT, ALIGNED_CORRELATION = 0.75, 0.62, 0.93
 SAME_POSE_PX = 2.0
-KEY_PX, KEY_GRADES = (
-    1.2,
-    10,
-)  # A key point is seen this near its place. Twins within one grade are equivalent.
+KEY_PX = 1.8  # A key point is seen this near its place.
+KEY_GRADES = 10  # Twins whose key points show alike, to one part in this many, are equivalent.
 
 
 class Matches(NamedTuple):
@@ -193,9 +191,9 @@ class Search:
         )
 
         groups: dict[tuple[int, int, bool], list[int]] = {}
-        for k, key in enumerate(
-            zip(levels.tolist(), resolutions.tolist(), may_be_sure.tolist(), strict=True)
-        ):
+        keys = list(zip(levels.tolist(), resolutions.tolist(), may_be_sure.tolist(), strict=True))
+        for k in np.argsort(-fits.support, kind="stable").tolist():  # Of repeated poses, the first is kept.
+            key = keys[k]
             if key[2] or self.weak:
                 groups.setdefault(key, []).append(k)
         found = []
@@ -211,7 +209,6 @@ class Search:
                     self.pyramid,
                     level,
                     best,
-                    scales[own],
                     correlations[own],
                     self.ink,
                     self.weak,
@@ -293,11 +290,13 @@ class Search:
         twins = np.repeat(poses[:, None], len(maps), axis=1)
         for row in range(3):
             twins[:, :, row, :2] = (poses[:, row, :2] @ maps).swapaxes(0, 1)
+        twins[:, :, :2, 2] += (poses[:, None, :2, :2] - twins[:, :, :2, :2]) @ model.symmetry.pivot
         away, allowed = self._off_range(twins[:, :, :2, :2])
         merit = -1e-5 * away - 10 * ~allowed
-        if keys := model.keys(index):
+        coarser = min(max(model.symmetry_index - index, 0), self.photo.coarsest - level)
+        if keys := model.keys(index + coarser):
             found = self.kernels.measure_edges(
-                keys, 0, self.pyramid, level, twins.reshape(-1, 3, 3), KEY_PX, self.threads
+                keys, 0, self.pyramid, level + coarser, twins.reshape(-1, 3, 3), KEY_PX, self.threads
             )
             slopes = (
                 (found.slope * ((np.abs(found.offset) < KEY_PX) & (found.skew < FIT.most_skew)))

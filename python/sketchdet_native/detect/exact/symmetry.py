@@ -7,15 +7,16 @@ apart, such as a keyway, which no coarse scan could see.
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Flags, Floats, Ints
 from .tables import POINT_BLOCK, Resolution
 
 ALIKE = 0.93  # The share of the edges that a map must keep.
 TELLING = 0.004  # If it loses less than this, the poses are equivalent.
 MOST_ORDER = 40
-ROUND_ORDER = 72  # Stands for every angle.
+ROUND_STEP_PX = 3.5  # A round model is tried at angles that move its rim this far.
 MOST_KEYS = 64
 FLIPS = np.array([[[-1.0, 0], [0, 1]], [[1, 0], [0, -1]]])
 
@@ -24,7 +25,8 @@ FLIPS = np.array([[[-1.0, 0], [0, 1]], [[1, 0], [0, -1]]])
 class Symmetry:
     order: int  # Of the turns.
     flips: bool  # Whether the mirror image is among the maps.
-    maps: Floats  # (n, 2, 2), about the model's origin. The first is the identity.
+    maps: Floats  # (n, 2, 2), about the pivot. The first is the identity.
+    pivot: Floats
 
 
 def turns(degrees: Floats) -> Floats:
@@ -33,23 +35,43 @@ def turns(degrees: Floats) -> Floats:
     return np.stack([cos, sin, -sin, cos], axis=-1).reshape(-1, 2, 2)
 
 
-def _lost(model: Resolution, maps: Floats) -> Floats:
+def _lost(model: Resolution, maps: Floats, pivot: Floats) -> Flags:
     """For each map and point, whether the point lands where the model has no such edge."""
-    return ~model.explains(model.places @ maps.swapaxes(1, 2), model.normals @ maps.swapaxes(1, 2))
+    transposed = maps.swapaxes(1, 2)
+    return ~model.explains((model.places - pivot) @ transposed + pivot, model.normals @ transposed)
+
+
+def _pivots(model: Resolution) -> list[Floats]:
+    """Where an axis may lie: a key pulls the middle of the edges aside, but not the centre of a circle."""
+    sides, weights = model.normals[:, ::-1] * (1, -1), np.ones(len(model.x))
+    aside = (sides * model.places).sum(axis=1)
+    for _ in range(8):  # The point that most normals pass through.
+        meeting = np.linalg.lstsq(sides * weights[:, None], aside * weights, rcond=1e-3)[0]
+        weights = 1 / (1 + ((sides @ meeting - aside) / (3 * model.pixel)) ** 2)
+    return [np.zeros(2), np.array(cv2.minEnclosingCircle(model.places)[0]), meeting]
+
+
+def _symmetry_about(model: Resolution, pivot: Floats, mirror: bool, stretched: bool) -> Symmetry:
+    def kept(maps: Floats) -> Flags:
+        return np.asarray(_lost(model, maps, pivot).mean(axis=1) <= 1 - ALIKE)
+
+    orders = np.array([2] if stretched else range(2, MOST_ORDER + 1))
+    likely = orders[kept(turns(360 / orders))].tolist()
+    if len(likely) > MOST_ORDER // 2:
+        rim_px = 2 * np.pi * np.hypot(model.x, model.y).max() / model.pixel
+        likely.append(max(round(rim_px / ROUND_STEP_PX), MOST_ORDER + 1))
+    order = next((count for count in likely[::-1] if kept(turns(np.arange(count) * 360 / count)).all()), 1)
+    maps = turns(np.arange(order) * 360 / order)
+    flips = FLIPS[kept(FLIPS)] if mirror else FLIPS[:0]
+    return Symmetry(
+        order, len(flips) > 0, np.concatenate([maps, *(maps @ flip for flip in flips[:1])]), pivot
+    )
 
 
 def find_symmetry(model: Resolution, mirror: bool, stretched: bool) -> Symmetry:
     """A stretch keeps only the half turn and the flips."""
-    orders = np.array([2] if stretched else range(2, MOST_ORDER + 1))
-    likely = orders[_lost(model, turns(360 / orders)).mean(axis=1) <= 1 - ALIKE].tolist()
-    order = 1
-    for count in sorted([*likely, ROUND_ORDER] if len(likely) > MOST_ORDER // 2 else likely, reverse=True):
-        if _lost(model, turns(np.arange(count) * 360 / count)).mean(axis=1).max() <= 1 - ALIKE:
-            order = count
-            break
-    maps = turns(np.arange(order) * 360 / order)
-    flips = FLIPS[_lost(model, FLIPS).mean(axis=1) <= 1 - ALIKE] if mirror else FLIPS[:0]
-    return Symmetry(order, len(flips) > 0, np.concatenate([maps, *(maps @ flip for flip in flips[:1])]))
+    found = [_symmetry_about(model, pivot, mirror, stretched) for pivot in _pivots(model)]
+    return max(found, key=lambda each: (len(each.maps), -_lost(model, each.maps, each.pivot).mean()))
 
 
 def key_points(model: Resolution, symmetry: Symmetry) -> Ints:
@@ -57,7 +79,7 @@ def key_points(model: Resolution, symmetry: Symmetry) -> Ints:
 
     None if the poses are equivalent.
     """
-    lost = _lost(model, symmetry.maps)
+    lost = _lost(model, symmetry.maps, symmetry.pivot)
     if lost.mean(axis=1).max() < TELLING:
         return np.zeros(0, int)
     keys = np.argsort(-lost.sum(axis=0), kind="stable")[: min(np.count_nonzero(lost.any(axis=0)), MOST_KEYS)]

@@ -133,7 +133,7 @@ class Taught:
         level = round(np.log2(model.pixels[index]))
         pyramid = Pyramids(example.pixels, self.kernels, 1).pyramid(model.colour)
         pose = upright_at((model.centre - example.corner) / example.unit)
-        score = judge(model, index, pyramid, level, pose, np.ones(1), np.zeros(1), 0, True, 1).scores[0]
+        score = judge(model, index, pyramid, level, pose, np.zeros(1), 0, True, 1).scores[0]
         if score < SURE or model.own_response < 0.3:
             raise InputError(
                 f"{name}: its model cannot find the example itself, whose edges are noise or fine "

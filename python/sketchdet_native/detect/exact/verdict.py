@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Flags, Floats
-from ...backends.structs import Clutter, Profiles
-from .covers import CLUTTER_CELLS
+from ...backends.structs import Profiles
+from .covers import CLUTTER_CELLS, Covers
 from .model import ExactModel
+from .poses import scales_of
 from .settings import FIT
 from .tables import Resolution
 
@@ -32,14 +33,20 @@ HALF_MISMATCH, STEEPNESS = (
     0.24,
     1.4,
 )  # The mismatch that scores 0.5, and the power with which the score falls.
+# A model tells less if its edges are shorter than this, or than so many times its diagonal. Chance then
+# matches it more easily, and it may lack less.
+AMPLE_PX, AMPLE_WINDING, LEAST_TELLING = 200, 1.8, 0.3
 HIDDEN_POWER = 0.85  # A partly hidden object scores at most this power of its share in view.
-HOLLOW_SHARE = 0.4  # What is left of a solid's score in line art if it is not filled.
+# A solid's edges may be those of thin lines: each has its opposite two pixels away, or in line art the inside
+# is paper. This share of its score is then left.
+LINE_SOFTNESS, HOLLOW_SHARE = -0.2, 0.4
 HOPELESS = 0.49  # Below this score by coverage alone, clutter is not sought unless weak fits are wanted.
 
 # In line art, a simple mark turns up by chance, so the mismatch that it may have grows with its edges'
 # length.
 INK_HALF_MISMATCH, INK_STEEPNESS, INK_AMPLE_PX = 0.36, 1.1, 300
 TOUCHING_WEIGHT = 0.15  # Of a line's side that other ink, or a thicker pen, has covered.
+HOLLOWED_WEIGHT, USUAL_CLUTTER = 2.0, 0.28  # More clutter than this is a hollow where the model is filled.
 FILLED_WEIGHT = 1.75  # Of an edge where the model is hollow and the photo filled.
 SURROUNDINGS_WEIGHT, USUAL_SURROUNDINGS = (
     1.25,
@@ -51,6 +58,9 @@ SURROUNDINGS_WEIGHT, USUAL_SURROUNDINGS = (
 ALIKE_SCORE = 0.75
 ALIKE_CORRELATIONS = (0.45, 0.97)  # ...between these correlations...
 ALIKE_COVERAGES = (0.1, 0.3)  # ...if at least some edges agree too.
+# Blobs correlate by chance. The range starts here for a model that tells little, or is seen at a size that
+# differs from its example's by these logarithms.
+DOUBTED_CORRELATION, ALIKE_SIZES = 0.85, (0.15, 0.4)
 
 
 class Verdicts(NamedTuple):
@@ -68,11 +78,6 @@ def _ramp(values: Floats, none: float | Floats, whole: float | Floats) -> Floats
     return np.minimum(np.maximum(shares, 0, out=shares), 1, out=shares)
 
 
-def _score(mismatch: Floats, half: float | Floats, steepness: float) -> Floats:
-    scores: Floats = 1 / (1 + (mismatch / half) ** steepness)
-    return scores
-
-
 def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: float) -> tuple[Floats, Floats]:
     """How well each point's edge shows, from 0 to 1; and each fit's mean slope."""
     credit = _ramp(np.abs(found.offset), 2 * tolerance, tolerance) * _ramp(found.skew, SKEWS[1], SKEWS[0])
@@ -88,10 +93,12 @@ def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: flo
     return credit * _ramp(found.slope, faded, 2 * faded), slope[:, 0]
 
 
-def by_likeness(correlations: Floats, coverage: Floats) -> Floats:
+def _by_likeness(correlations: Floats, coverage: Floats, telling: Floats, scales: Floats) -> Floats:
     """What a fit scores at least."""
-    edges = _ramp(coverage, *ALIKE_COVERAGES) * (0.8 + 0.2 * coverage)
-    scores: Floats = ALIKE_SCORE * _ramp(correlations, *ALIKE_CORRELATIONS) * edges
+    doubt = np.maximum(1 - telling, _ramp(np.abs(np.log(scales)), *ALIKE_SIZES))
+    least, greatest = ALIKE_CORRELATIONS
+    tones = _ramp(correlations, least + (DOUBTED_CORRELATION - least) * doubt, greatest)
+    scores: Floats = ALIKE_SCORE * tones * _ramp(coverage, *ALIKE_COVERAGES) * (0.8 + 0.2 * coverage)
     return scores
 
 
@@ -101,29 +108,42 @@ def _middle_tone(found: Profiles, credit: Floats) -> Floats:
     return middle[:, None]
 
 
-def _missing_ink(found: Profiles, credit: Floats, may_touch: Flags, ink: int) -> Floats:
+class _Rule(NamedTuple):
+    """How mismatch becomes a score. Arrays are (fit, cover), or broadcast to that."""
+
+    missing: Floats
+    in_view: Floats  # (clutter cell, cover)
+    half: Floats
+    steepness: float
+    price: Floats
+
+    def scores(self, surplus: Floats | float) -> Floats:
+        scores: Floats = (self.price / (1 + ((self.missing + surplus) / self.half) ** self.steepness)).max(
+            axis=1
+        )
+        return scores
+
+
+def _line_art_rule(
+    found: Profiles, credit: Floats, may_touch: Flags | None, lengths: Floats, ink: int
+) -> _Rule:
     """Ink only adds: a line may run into other ink, and nothing hides it."""
-    inked = ((found.ahead if ink > 0 else found.behind) - _middle_tone(found, credit)) * ink < 0
-    weights = np.where(may_touch, TOUCHING_WEIGHT, FILLED_WEIGHT).astype(np.float32)
-    missing: Floats = ((1 - credit) * np.where(inked, weights, 1)).mean(axis=1, keepdims=True)
-    return missing
+    missing = 1 - credit
+    if may_touch is not None:
+        inked = ((found.ahead if ink > 0 else found.behind) - _middle_tone(found, credit)) * ink < 0
+        missing *= np.where(inked, np.where(may_touch, TOUCHING_WEIGHT, FILLED_WEIGHT).astype(np.float32), 1)
+    half = INK_HALF_MISMATCH * np.minimum(lengths / INK_AMPLE_PX, 1)[:, None]
+    return _Rule(
+        missing.mean(axis=1, keepdims=True), np.ones((CLUTTER_CELLS**2, 1)), half, INK_STEEPNESS, np.ones(1)
+    )
 
 
-def _hollow(
-    model: ExactModel,
-    pyramid: Any,
-    level: int,
-    poses: Floats,
-    found: Profiles,
-    credit: Floats,
-    ink: int,
-    threads: int,
-) -> Flags:
-    """Whether the inside of each solid is paper, so that its edges are those of lines."""
-    assert model.tones
-    inside = model.tones.read(pyramid, level, poses, threads)
-    hollow: Flags = ((inside - _middle_tone(found, credit)) * ink > 0).mean(axis=1) > 0.5
-    return hollow
+def _photo_rule(credit: Floats, covers: Covers, telling: Floats) -> _Rule:
+    half, price = (
+        HALF_MISMATCH * (1 + telling[:, None]) / 2,
+        covers.shares ** (HIDDEN_POWER / telling[:, None]),
+    )
+    return _Rule((1 - credit) @ covers.points, covers.cells, half, STEEPNESS, price)
 
 
 def judge(
@@ -132,7 +152,6 @@ def judge(
     pyramid: Any,
     level: int,
     poses: Floats,
-    scales: Floats,
     correlations: Floats,
     ink: int,
     weak: bool,
@@ -140,58 +159,60 @@ def judge(
 ) -> Verdicts:
     """Judges fits at a level of the pyramid, by resolution `index` of the model.
 
-    `scales` are their pixels of the photo per model unit, `correlations` those of their tones, and `ink` is
-    what `line_art.ink_of` says of the photo.
+    `correlations` are those of their tones, and `ink` is what `line_art.ink_of` says of the photo. Unless
+    `weak`, a fit that cannot be sure gets only a bound on its score.
     """
     points, kernels, solid = model.resolutions[index], model.kernels, model.kind == "solid"
+    scales, marks = scales_of(poses), bool(ink) and not solid
     lengths = scales * (model.lengths[index] / 2**level)
-    tolerance = TOLERANCE * model.diagonal / points.pixel
-    tolerance = min(
-        max(tolerance, INK_TOLERANCE_PX if ink and not solid else TOLERANCE_PX[0]), TOLERANCE_PX[1]
-    )
+    tolerance = max(TOLERANCE * model.diagonal / points.pixel, INK_TOLERANCE_PX if marks else TOLERANCE_PX[0])
+    tolerance = min(tolerance, TOLERANCE_PX[1])
     found = kernels.measure_edges(model.edges, index, pyramid, level, poses, 1.2 * tolerance, threads)
     credit, slope = edge_credit(found, points, solid, tolerance)
     total = credit.sum(axis=1) + 1e-6
     coverage = total / len(points.x)
     residual = np.sqrt((credit * (found.offset * points.step) ** 2).sum(axis=1) / total) * 2**level
 
-    half: float | Floats
-    if ink and not solid:
-        missing = (
-            _missing_ink(found, credit, model.may_touch(index, ink), ink)
-            if model.polar
-            else 1 - coverage[:, None]
+    winding = min(model.lengths[index] / model.diagonal / AMPLE_WINDING, 1)
+    telling = np.maximum(np.minimum(lengths / AMPLE_PX, 1) * winding, LEAST_TELLING)
+    if marks:
+        rule = _line_art_rule(
+            found, credit, model.may_touch(index, ink) if model.polar else None, lengths, ink
         )
-        half, steepness = INK_HALF_MISMATCH * np.minimum(lengths / INK_AMPLE_PX, 1)[:, None], INK_STEEPNESS
-        in_view, price = np.ones((CLUTTER_CELLS**2, 1), np.float32), np.ones(1)
     else:
-        covers = model.covers(index)
-        missing, half, steepness = (1 - credit) @ covers.points, HALF_MISMATCH, STEEPNESS
-        in_view, price = covers.cells, covers.shares**HIDDEN_POWER
-    hopeful = (_score(missing, half, steepness) * price).max(axis=1) > (0 if weak else HOPELESS)
-    at_least = by_likeness(correlations, coverage)
-    hopeful |= at_least > HOPELESS
-    edges = Clutter(np.zeros((len(poses), CLUTTER_CELLS**2), np.float32), coverage * lengths, 0 * coverage)
-    sought = kernels.find_clutter(
+        rule = _photo_rule(credit, model.covers(index), telling)
+    at_least = _by_likeness(correlations, coverage, telling, scales)
+    hopeful = np.maximum(rule.scores(0), at_least) > (0 if weak else HOPELESS)
+    edges = kernels.find_clutter(
         model.edges, index, pyramid, level, poses[hopeful], CLUTTER_SLOPE * slope[hopeful], threads
     )
-    for column, values in zip(edges, sought, strict=True):
-        if not solid or column is not edges.explained:  # A solid's outline lies outside its zone.
-            column[hopeful] = values
-    whole = edges.explained / coverage + 1e-6
-    clutter = edges.unexplained / (whole + edges.unexplained.sum(axis=1))[:, None]
-    surplus = CLUTTER_WEIGHT * (clutter @ in_view)
-    around = edges.surrounding / (whole + edges.surrounding)
-    if not solid:
-        surplus += NEIGHBOURS_WEIGHT * around[:, None]
-    if ink and not solid:
-        surplus += SURROUNDINGS_WEIGHT * np.maximum(around - USUAL_SURROUNDINGS, 0)[:, None]
-    elif solid:
+    unexplained, surrounding = np.zeros((len(poses), CLUTTER_CELLS**2), np.float32), np.zeros(len(poses))
+    unexplained[hopeful], surrounding[hopeful], explained = (
+        edges.unexplained,
+        edges.surrounding,
+        coverage * lengths,
+    )
+    if not solid:  # A solid's outline lies outside its zone.
+        explained[hopeful] = edges.explained
+    whole = explained / coverage + 1e-6
+    clutter = unexplained / (whole + unexplained.sum(axis=1))[:, None]
+    surplus, around = (
+        CLUTTER_WEIGHT * (clutter @ rule.in_view),
+        (surrounding / (whole + surrounding))[:, None],
+    )
+    if solid:
         surplus = SOLID_CLUTTER * np.tanh(surplus / SOLID_CLUTTER)
-    scores = np.maximum((_score(missing + surplus, half, steepness) * price).max(axis=1), at_least)
-    if ink and solid and model.tones:
-        scores *= np.where(
-            _hollow(model, pyramid, level, poses, found, credit, ink, threads), HOLLOW_SHARE, 1
+    else:
+        surplus += NEIGHBOURS_WEIGHT * around + marks * SURROUNDINGS_WEIGHT * np.maximum(
+            around - USUAL_SURROUNDINGS, 0
         )
-    explained = edges.explained * coverage if ink else lengths
+        surplus += marks * HOLLOWED_WEIGHT * np.maximum(clutter.sum(axis=1, keepdims=True) - USUAL_CLUTTER, 0)
+    scores = np.maximum(rule.scores(surplus), at_least)
+    if solid:
+        hollow = (credit * found.softness).sum(axis=1) / total < LINE_SOFTNESS
+        if ink and model.tones:
+            paper = (model.tones.read(pyramid, level, poses, threads) - _middle_tone(found, credit)) * ink > 0
+            hollow |= paper.mean(axis=1) > 0.5
+        scores *= np.where(hollow, HOLLOW_SHARE, 1)
+    explained = explained * coverage if ink else lengths
     return Verdicts(scores, coverage, clutter.sum(axis=1), residual, explained * 2**level, credit > 0.5)

@@ -38,7 +38,6 @@ class EdgePoints(NamedTuple):
     places: Points
     normals: Points
     step: Array
-    contrast: Array
     polar: Array
 
     def first(self, count: int) -> "EdgePoints":
@@ -52,12 +51,11 @@ class Resolution:
         self.pixel = real_field(given, "pixel", 1e-3)
         x = array_field(given, "x", (ANY,))
         require(len(x) and len(x) % POINT_BLOCK == 0, "x: must hold a multiple of 8 points")
-        y, normal_x, normal_y, step, contrast, polar = (
-            array_field(given, name, x.shape)
-            for name in ("y", "normal_x", "normal_y", "step", "contrast", "polar")
+        y, normal_x, normal_y, step, polar = (
+            array_field(given, name, x.shape) for name in ("y", "normal_x", "normal_y", "step", "polar")
         )
         require(step.min() >= 1, "step: must be at least 1")
-        self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, contrast, polar)
+        self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, polar)
         self.expected = array_field(given, "expected", (ANY, ANY), np.uint16)
         fits = self.expected.size and max(self.expected.shape) <= MAX_SIDE_PX
         require(fits, "expected: is empty or too large")

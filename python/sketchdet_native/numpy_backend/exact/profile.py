@@ -43,6 +43,15 @@ def _change(difference: Array) -> Array:
     return np.where(_mean(difference) < 0, -size, size)
 
 
+def _slopes(differences: Array, polar: Array) -> Array:
+    """Where the sign is free, a slope keeps that of the one before while the colour changes the same way."""
+    slopes = _change(differences)
+    for k in range(1, SLOPES) if len(differences) > 1 else ():
+        negative = (_mean(differences[:, k - 1] * differences[:, k]) < 0) ^ (slopes[k - 1] < 0)
+        slopes[k] = np.where(polar == 0, np.where(negative, -np.abs(slopes[k]), np.abs(slopes[k])), slopes[k])
+    return slopes
+
+
 def _placed(points: EdgePoints, poses: Poses) -> tuple[Points, Points]:
     """Places, with pixel centres at whole numbers, and unit normals."""
     places, slant = points.places, poses.slant
@@ -72,7 +81,7 @@ def _measure_batch(level: Planes, points: EdgePoints, poses: Poses, nearness: An
     at, normals = _placed(points, poses)
     step = normals * points.step
     tones = _sample(level, at + step * single(np.arange(SLOPES + 1) - CENTRE - 0.5)[:, None, None])
-    slopes = _change(np.diff(tones, axis=1))
+    slopes = _slopes(np.diff(tones, axis=1), points.polar)
     place, (far_before, before, peak, after, far_after) = _steepest(slopes, points.polar, nearness)
     offset = place + (after - before) / (4 * peak - 2 * (before + after) + 1e-6)
     edge, along = at + step * offset, perpendicular(step)

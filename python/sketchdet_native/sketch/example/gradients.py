@@ -56,7 +56,7 @@ def smoothed_pyramid(picture: Raster, most_levels: int) -> list[Raster]:
 def gradient_of(picture: Raster) -> Gradient:
     dx, dy = (cv2.Sobel(picture, -1, k, 1 - k, scale=1 / 8, borderType=cv2.BORDER_REPLICATE) for k in (1, 0))
     if picture.ndim == 2:
-        return Gradient(dx, dy, cv2.magnitude(dx, dy), np.ones_like(dx))
+        return Gradient(dx, dy, np.sqrt(dx * dx + dy * dy), np.ones_like(dx))
     energy = dx * dx + dy * dy
     strongest = energy.argmax(2)[..., None]
     x, y = (np.take_along_axis(each, strongest, 2)[..., 0] for each in (dx, dy))

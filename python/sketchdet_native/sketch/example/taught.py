@@ -24,6 +24,7 @@ MASK_MARGIN = 0.08  # Of the diagonal, so that an outline still has both sides a
 MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken for what the box is around.
 DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
 BESIDE = 0.03  # ...within this share of the diagonal.
+TONE_SPREAD = 0.08  # Of a silhouette's contrast: how even its two tones are.
 LINES_RATIO = 1.5  # A line has two edges, and a silhouette's contour one.
 RENDERED_PEN_PX = 11  # Wider than this, ink is more than a line along a contour.
 RENDERED_PX = 512  # The longer side at which an SVG is taught.
@@ -83,6 +84,19 @@ def from_mask(photo: Raster, mask: Flags, ignore: Flags | None, name: str) -> Ta
     return contours, replace(example, kind="object")
 
 
+def _has_two_tones(photo: Raster) -> bool:
+    grey = photo if photo.ndim == 2 else photo.mean(axis=2).astype(np.uint8)
+    light = grey > cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[0]
+    if light.all() or not light.any():
+        return True
+    low, high = float(np.median(grey[~light])), float(np.median(grey[light]))
+    flat = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, square(5)) == 0
+    return bool(
+        (np.abs(grey - np.where(light, high, low))[flat] > TONE_SPREAD * (high - low)).sum()
+        < 0.05 * flat.sum()
+    )
+
+
 def from_any_picture(photo: Raster, as_drawn: Raster, name: str) -> Taught:
     """A crop; and if it is a clean drawing, with the contours that `Sketch.from_picture` gives."""
     example = Example(photo)
@@ -104,6 +118,8 @@ def from_any_picture(photo: Raster, as_drawn: Raster, name: str) -> Taught:
     if _share_within(edges, beside) < DRAWN:
         return contours, example
     is_lines = sum(each.length for each in contours) > LINES_RATIO * sum(each.length for each in drawn)
+    if not (is_lines or _has_two_tones(photo)):
+        return contours, example
     return drawn, replace(example, kind="lines" if is_lines else "silhouette")
 
 
