@@ -5,7 +5,7 @@ BIN := .venv/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
 
-.PHONY: demo test lint sanitize bench clean
+.PHONY: demo test lint sanitize bench clean boundaries verifier
 
 demo: .venv/demo.installed
 	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
@@ -30,6 +30,16 @@ sanitize: .venv/$(EXTRAS).installed
 # The peers get an environment of their own, since their cv2 cannot share one with ours.
 bench: .venv/test.installed .peers/installed
 	$(BIN)/python -m bench.speed --peers .peers/bin/python
+
+# Each retrains one kind of weights, and records them in python/sketchdet_native/data/manifest.json.
+# The verifiers read the boundary network's output, so they follow it.
+DATA := python/sketchdet_native/data
+boundaries: .venv/train.installed
+	$(BIN)/python -m training.boundaries.train --out $(DATA)/boundaries.npz
+	$(MAKE) verifier
+
+verifier: .venv/train.installed
+	$(BIN)/python -m training.verifier.train --out $(DATA)
 
 clean:
 	rm -rf .venv .peers build out

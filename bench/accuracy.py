@@ -1,4 +1,4 @@
-"""The suites, calibration and robustness: `python -m bench.accuracy [suites|calibration|robustness]`."""
+"""Detection rates, and how far scores can be trusted: `python -m bench.accuracy [PART]`."""
 
 import argparse
 from pathlib import Path
@@ -7,36 +7,64 @@ import cv2
 import numpy as np
 
 import sketchdet_native as sd
-from sketchdet_native.evaluation import Found, Trial, find_sketches, read_suite, report, search_suite
-from sketchdet_native.evaluation.plot import plot_curves
+from sketchdet_native.evaluation import Found, Trial, box_iou, find_sketches, read_suite, report, search_suite
 from sketchdet_native.sketch import as_sketch
 from tests.rendering import polygon_sketch
 
-from .data import PHOTOS, background_paths, colour_photo, ethz_sketches, fitted, silhouettes
+from .data import DESIGN_CLASSES, PHOTOS, background_paths, colour_photo, ethz_sketches, fitted, silhouettes
 
 # Name: (suite, folder of sketches, folder of example photos).
 SUITES = {
+    "Everyday": ("everyday", "sketches", None),
+    "Everyday doodles": ("everyday", "freehand", None),
     "ETHZ": ("ethz", "sketches", None),
+    "ETHZ doodles": ("ethz", "freehand", None),
     "INRIA horses": ("inria_horses", "sketches", None),
     "Weizmann horses": ("weizmann_horses", "sketches", None),
-    "Doodles": ("ethz", "freehand", None),
     "Kitchen, mask": ("kitchen", "sketches", None),
     "Kitchen, example": ("kitchen", "sketches", "examples"),
 }
+SCORE_BINS = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 1.01)
 
 
 def run_suite(name: str, **options) -> list[Trial]:
     folder, sketches, examples = SUITES[name]
     suite = read_suite(PHOTOS / folder)
     found = find_sketches(suite, PHOTOS / folder / sketches, examples=examples and PHOTOS / folder / examples)
-    return search_suite(suite, found, threads=1, **options)
+    return search_suite(suite, found, threads=1, mirror=name == "Everyday doodles", **options)
 
 
 def rates(figures: dict) -> str:
     return " / ".join(f"{100 * rate:.1f}" for rate in figures["detection_rate"].values())
 
 
+def reliability(trials: list[Trial]) -> np.ndarray:
+    """For each bin of scores: the mean score, the share of detections that are right, and their number."""
+    scores = np.concatenate([trial.curve.thresholds[1:] for trial in trials])
+    hits, false = (
+        np.concatenate([np.diff(getattr(t.curve, n)) for t in trials]) for n in ("hits", "false_positives")
+    )
+    sums = [
+        np.histogram(scores, SCORE_BINS, weights=w)[0] for w in (scores * (hits + false), hits, hits + false)
+    ]
+    return np.c_[sums[0] / np.maximum(sums[2], 1), sums[1] / np.maximum(sums[2], 1), sums[2]]
+
+
+def plot_reliability(tables: dict[str, np.ndarray], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.5, 4), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    axes.fill_between([0, 1], [-0.15, 0.85], [0.15, 1.15], color="0.92", label="within 0.15")
+    for name, table in tables.items():
+        axes.plot(*table[table[:, 2] > 0, :2].T, "o-", label=name)
+    axes.set(xlabel="Score", ylabel="Share of detections that are right", xlim=(0, 1), ylim=(0, 1))
+    axes.legend(loc="upper left")
+    figure.savefig(path)
+
+
 def suites(effort: str, names: list[str], plots: Path | None, rigid: bool) -> None:
+    tables = {}
     for name in names:
         trials = run_suite(name, effort=effort, rigid=rigid)
         figures = report(trials, fppi=(0.1, 0.4, 1.0))
@@ -48,8 +76,33 @@ def suites(effort: str, names: list[str], plots: Path | None, rigid: bool) -> No
             "; ".join(f"{category} {rates(own)}" for category, own in figures["categories"].items()),
             flush=True,
         )
-        if plots and name in ("ETHZ", "Doodles"):
-            plot_curves(trials, plots / f"{name.lower()}.png")
+        if name.startswith("Everyday"):
+            for half in ("design", "held-out"):
+                own = [trial for trial in trials if (trial.category in DESIGN_CLASSES) == (half == "design")]
+                print(f"    {half} classes: {rates(report(own, fppi=(0.1, 0.4, 1.0))['mean'])}")
+            tables[name] = reliability(trials)
+            print("    score, share right, count:", tables[name].round(2).tolist())
+    if plots and tables:
+        plot_reliability(tables, plots / "reliability.png")
+
+
+def stability(effort: str) -> None:
+    """How much each ETHZ object's score changes when its photo moves by one pixel, down and right."""
+    detectors = {
+        label: sd.Detector(path, effort=effort, threads=1) for label, path in ethz_sketches().items()
+    }
+    changes = []
+    for photo in read_suite(PHOTOS / "ethz").photos:
+        pixels = colour_photo(photo.path)
+        scenes = sd.Scene(pixels[1:, 1:]), sd.Scene(pixels[:-1, :-1])
+        for label in {each.category for each in photo.objects}:
+            boxes = [each.box for each in photo.objects_of(label)]
+            found = (detectors[label].detect(scene, min_score=0) for scene in scenes)
+            before, after = (
+                ((box_iou(boxes, f.boxes) > 0.5) * f.scores).max(axis=1, initial=0) for f in found
+            )
+            changes += np.abs(after - before).tolist()
+    print(f"{len(changes)} objects: median and 95th percentile {np.percentile(changes, (50, 95)).round(3)}")
 
 
 def calibration(effort: str) -> None:
@@ -99,15 +152,17 @@ def robustness(effort: str) -> None:
         print(f"{name}: DR at 0.1 / 0.4 FPPI {rates(report(trials, fppi=(0.1, 0.4))['mean'])}", flush=True)
 
 
+PARTS = {"calibration": calibration, "robustness": robustness, "stability": stability}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", default="suites", choices=["suites", "calibration", "robustness"])
+    parser.add_argument("part", nargs="?", default="suites", choices=["suites", *PARTS])
     parser.add_argument("--effort", default="balanced")
     parser.add_argument("--rigid", action="store_true")
     parser.add_argument("--suite", action="append", choices=SUITES)
-    parser.add_argument("--plots", type=Path, help="a folder for the curves")
+    parser.add_argument("--plots", type=Path, help="a folder for the plot of reliability")
     arguments = parser.parse_args()
     if arguments.part == "suites":
         suites(arguments.effort, arguments.suite or list(SUITES), arguments.plots, arguments.rigid)
     else:
-        {"calibration": calibration, "robustness": robustness}[arguments.part](arguments.effort)
+        PARTS[arguments.part](arguments.effort)

@@ -10,6 +10,8 @@ from sketchdet_native.io.photo import read_photo
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 PHOTOS = DATA / "photos"
+# The half of `everyday` on which designs are chosen. The other half only confirms them.
+DESIGN_CLASSES = ("anchor", "ant", "camera", "cellphone", "crayfish", "elephant")
 
 
 def colour_photo(path: Path) -> np.ndarray:

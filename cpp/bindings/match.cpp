@@ -40,7 +40,7 @@ MatchOptions match_options(py::handle tuning) {
 std::vector<PartModel::Part> make_parts(const Array<int>& parents, const Array<float>& joints) {
     const auto parent = items<int>(parents, {any}, "parents");
     const auto joint = items<Point>(joints, {parents.size(), 2}, "joints");
-    require(!parent.empty(), "parents: is empty");
+    require(!parent.empty() && parent.size() <= max_parts, "parents: too few or too many");
     std::vector<PartModel::Part> parts;
     for (int p = 0; p < std::ssize(parent); ++p) {
         require(parent[p] < p && parent[p] >= (p == 0 ? -1 : 0),
@@ -83,15 +83,12 @@ py::array_t<float> run_match(const py::tuple& models, const py::tuple& layers, p
     const auto sources = layers_of(layers);
     const auto starts = starts_of(start_table, models, layers);
     const MatchOptions options = match_options(tuning);
-    py::ssize_t parts = 1;
-    for (const PartModel* model : sketches) parts = std::max(parts, std::ssize(model->parts));
-    py::array_t<float> maps(Shape{std::ssize(starts), parts, 2, 3});
-    const auto rows = rows_of<Affine>(maps);
+    std::vector<Bends> bends;
     {
         const py::gil_scoped_release unlocked;
-        match_parts(sketches, sources, starts, options, rows, threads);
+        bends = match_parts(sketches, sources, starts, options, threads);
     }
-    return maps;
+    return to_array<float>(bends, {max_parts, 2, 3});
 }
 
 // The steps of the matcher on their own, so that each can be tested against an oracle.

@@ -20,6 +20,8 @@ EdgeletOptions edgelet_options(const Fields& f) {
 
 ScanOptions scan_options(const Fields& f) {
     return {.group_shift_cost = f.whole("group_shift_cost", 0, 255),
+            .joint_shift_cost = f.real("joint_shift_cost", 0, 1),
+            .hidden_score = f.real("hidden_score", 0, 0.9F),
             .least_score = f.real("least_score", 0, 1),
             .apart = f.real("apart"),
             .size_apart = f.real("size_apart"),
@@ -29,12 +31,16 @@ ScanOptions scan_options(const Fields& f) {
 std::vector<OwnedLayer> run_make_layers(const std::vector<py::tuple>& objects, py::handle tuning,
                                         int threads) {
     std::vector<LayerRecipe> recipes;
+    std::vector<Array<Byte>> pictures;
     for (const py::tuple& object : objects) {
         const auto& scanned = Fields(object).get<const Level&>("scan_level");
         const auto& traced = Fields(object).get<const Level&>("trace_level");
         const Fields fields(object);
+        const auto& pixels = pictures.emplace_back(fields.array<Byte>("picture"));
+        const Picture picture{pixels.size() == 0 ? Grid<const Pixel>() : pixel_grid(pixels, "picture"),
+                              fields.real("pixel_px", 1)};
         recipes.push_back({&scanned, fields.real("scan_cell_px", scanned.edge_px / 2), &traced,
-                           fields.real("trace_cell_px", traced.edge_px / 2)});
+                           fields.real("trace_cell_px", traced.edge_px / 2), picture});
     }
     const EdgeletOptions options = edgelet_options(Fields(tuning));
     std::vector<Layer> layers;
@@ -43,33 +49,68 @@ std::vector<OwnedLayer> run_make_layers(const std::vector<py::tuple>& objects, p
         layers = make_layers(recipes, options, threads);
     }
     std::vector<OwnedLayer> owned(layers.size());
-    for (std::size_t k = 0; k < layers.size(); ++k) owned[k] = {std::move(layers[k]), objects[k]};
+    for (std::size_t k = 0; k < layers.size(); ++k)
+        owned[k] = {std::move(layers[k]), objects[k], pictures[k]};
     return owned;
 }
 
-Templates make_templates(py::handle table) {
+// What a tree of templates must keep within, counted while it is read.
+struct TreeTotals {
+    Index sizes = any, sectors = any;
+    int limbs = -1, weight = 0;
+};
+
+// A set for each size and sector. A root has no parent, and so none of its variants.
+std::vector<TemplateSet> template_sets(py::handle table, Index parent_variants, TreeTotals& totals) {
     const Fields fields(table);
     const auto edgelets = fields.array<std::int8_t>("edgelets");
-    const auto groups = items<EdgeletGroup>(edgelets, {any, any, any, any, 4, 3}, "edgelets");
-    const Index sizes = edgelets.shape(0), sectors = edgelets.shape(1), variants = edgelets.shape(2),
-                per_variant = edgelets.shape(3);
+    const auto groups =
+        items<EdgeletGroup>(edgelets, {totals.sizes, totals.sectors, any, any, 4, 3}, "edgelets");
+    const Index sizes = totals.sizes = edgelets.shape(0), sectors = totals.sectors = edgelets.shape(1),
+                variants = edgelets.shape(2), each = edgelets.shape(3);
     const auto maps = fields.list<Affine, float>("to_cells", {sizes, sectors, variants, 2, 3});
-    const auto weights = fields.list<Byte>("weights", {per_variant});
-    require(!groups.empty() && variants <= 32 && std::accumulate(weights.begin(), weights.end(), 0) <= 256,
-            "too many variants, or too much weight");
+    const auto weights = fields.list<Byte>("weights", {each});
+    auto costs = fields.list<float>("costs", {any});
+    const auto parts = fields.indices("parts", any, max_parts);
+    const auto shifts = parent_variants == 0 ? decltype(TemplateSet::shifts)()
+                                             : fields.list<std::array<std::int8_t, 2>, std::int8_t>(
+                                                   "shifts", {sizes, sectors, parent_variants, 2});
+    totals.weight += std::accumulate(weights.begin(), weights.end(), 0);
+    require(!groups.empty() && variants <= 32 && totals.weight <= 256 && ++totals.limbs <= max_limbs,
+            "too many variants or limbs, or too much weight");
+    costs.resize(variants);
+    require(std::ranges::all_of(costs, [](float cost) { return cost >= 0 && cost <= 1; }),
+            "costs: out of range");
+    for (const auto& [dx, dy] : shifts)
+        require(std::max(std::abs(dx), std::abs(dy)) <= max_limb_shift, "shifts: out of range");
     for (const EdgeletGroup& group : groups)
         for (const auto& [orientation, dx, dy] : group.edgelets)
             require(orientation >= 0 && orientation < EdgeletMaps::orientations &&
                         std::max(std::abs(dx), std::abs(dy)) <= EdgeletMaps::max_offset,
                     "edgelets: out of range");
-    Templates templates{std::vector<std::vector<TemplateSet>>(sizes),
-                        fields.list<Point, float>("origin", {2})[0]};
+
+    std::vector<TemplateSet> sets(sizes * sectors);
     for (Index k = 0; k < sizes * sectors; ++k) {
-        const auto own = groups.subspan(k * variants * per_variant, variants * per_variant);
-        const auto own_maps = std::span(maps).subspan(k * variants, variants);
-        templates.sets[k / sectors].push_back(
-            {{own.begin(), own.end()}, weights, {own_maps.begin(), own_maps.end()}});
+        const auto own = [&](const auto& all, Index count) {
+            return std::vector(all.begin() + k * count, all.begin() + (k + 1) * count);
+        };
+        sets[k] = {own(groups, variants * each), weights, own(maps, variants), costs, {},
+                   own(shifts, parent_variants), parts};
     }
+    for (const py::handle limb : fields.get<py::tuple>("limbs")) {
+        auto own = template_sets(limb, variants, totals);
+        for (std::size_t k = 0; k < sets.size(); ++k) sets[k].limbs.push_back(std::move(own[k]));
+    }
+    return sets;
+}
+
+Templates make_templates(py::handle table) {
+    TreeTotals totals;
+    auto sets = template_sets(table, 0, totals);
+    Templates templates{std::vector<std::vector<TemplateSet>>(totals.sizes),
+                        Fields(table).list<Point, float>("origin", {2})[0]};
+    for (Index k = 0; k < std::ssize(sets); ++k)
+        templates.sets[k / totals.sectors].push_back(std::move(sets[k]));
     return templates;
 }
 
@@ -105,6 +146,7 @@ py::object run_propose(const py::tuple& templates, const py::tuple& layers, py::
     std::vector<int> sketch, layer;
     std::vector<Affine> poses;
     std::vector<float> scores;
+    std::vector<Bends> bends;
     {
         const py::gil_scoped_release unlocked;
         for (const Start& start :
@@ -113,11 +155,13 @@ py::object run_propose(const py::tuple& templates, const py::tuple& layers, py::
             layer.push_back(start.layer);
             poses.push_back(start.pose);
             scores.push_back(start.score);
+            bends.push_back(start.bends);
         }
     }
     return make_struct(
         "Starts", py::arg("sketch") = to_array<int>(sketch), py::arg("layer") = to_array<int>(layer),
-        py::arg("poses") = to_array<float>(poses, {2, 3}), py::arg("scores") = to_array<float>(scores));
+        py::arg("poses") = to_array<float>(poses, {2, 3}), py::arg("scores") = to_array<float>(scores),
+        py::arg("bends") = to_array<float>(bends, {max_parts, 2, 3}));
 }
 
 py::array_t<Byte> edgelet_evidence(const OwnedLayer& layer) {

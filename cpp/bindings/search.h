@@ -7,7 +7,7 @@
 namespace sketchdet::bindings {
 
 struct OwnedLayer : Layer {
-    py::object recipe; // Keeps the levels alive.
+    py::object recipe, pixels; // Keep the levels and the picture alive.
 };
 
 inline std::vector<const Layer*> layers_of(const py::tuple& layers) {
@@ -23,8 +23,9 @@ inline std::vector<Start> starts_of(py::handle object, const py::tuple& sketches
     const auto sketch = fields.indices("sketch", count, std::ssize(sketches)),
                layer = fields.indices("layer", count, std::ssize(layers));
     const auto scores = fields.list<float>("scores", {count});
+    const auto bends = fields.list<Bends, float>("bends", {count, max_parts, 2, 3});
     std::vector<Start> starts(count);
-    for (py::ssize_t k = 0; k < count; ++k) starts[k] = {sketch[k], layer[k], poses[k], scores[k]};
+    for (py::ssize_t k = 0; k < count; ++k) starts[k] = {sketch[k], layer[k], poses[k], scores[k], bends[k]};
     return starts;
 }
 

@@ -11,6 +11,9 @@ template <class T> T cast_item(py::handle item) {
         return item.cast<T>();
     } catch (const py::builtin_exception&) {
         throw py::type_error("a field or an item has the wrong type");
+    } catch (const py::error_already_set& error) {
+        if (!error.matches(PyExc_OverflowError)) throw;
+        throw py::value_error("a field or an item is out of range");
     }
 }
 

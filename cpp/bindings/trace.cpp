@@ -1,6 +1,4 @@
-#include "base/parallel.h"
 #include "bindings/search.h"
-#include "pose/refine.h"
 #include "search/fit.h"
 #include "verify/suppress.h"
 
@@ -20,12 +18,35 @@ TraceOptions trace_options(const Fields& f) {
             .stitch_evidence = f.real("stitch_evidence")};
 }
 
+CueOptions cue_options(const Fields& f) {
+    return {.affine_stiffness = f.real("affine_stiffness", 1e-3F),
+            .part_stiffness = f.real("part_stiffness", 1e-3F),
+            .hidden_share = f.real("hidden_share", 0, 0.9F),
+            .crossing_angle = f.real("crossing_angle"),
+            .near_depth = f.real("near_depth"),
+            .far_depth = f.real("far_depth"),
+            .side_depth = f.real("side_depth"),
+            .beyond_depth = f.real("beyond_depth"),
+            .faint_chroma = f.whole("faint_chroma", 0, 255),
+            .strong_chroma = f.whole("strong_chroma", 0, 255)};
+}
+
 SuppressOptions suppress_options(const Fields& f) {
     return {.same_boundary = f.real("same_boundary"),
             .same_box = f.real("same_box"),
             .box_weight = f.real("box_weight"),
             .most_shared = f.real("most_shared"),
             .sample_step = f.whole("sample_step", 1, max_outline_points)};
+}
+
+std::vector<Probe> probes_of(py::handle table, int points) {
+    const Fields f(table);
+    const auto offsets = f.list<Point, float>("offsets", {any, 2});
+    const auto anchors = f.indices("anchors", std::ssize(offsets), points);
+    require(!offsets.empty() && offsets.size() <= max_outline_points, "probes: too few or too many");
+    std::vector<Probe> probes(offsets.size());
+    for (std::size_t k = 0; k < probes.size(); ++k) probes[k] = {anchors[k], offsets[k]};
+    return probes;
 }
 
 Outline make_outline(py::handle table) {
@@ -46,40 +67,44 @@ Outline make_outline(py::handle table) {
     outline.smooth = f.list<float>("smooth", {count});
     outline.turning = f.list<float>("turning", {count});
     outline.width = f.list<float>("width", {count});
+    outline.inner_room = f.list<float>("inner_room", {count});
+    outline.outer_room = f.list<float>("outer_room", {count});
+    outline.inside_probes = probes_of(f.get<py::object>("inside_probes"), count);
+    outline.near_probes = probes_of(f.get<py::object>("near_probes"), count);
+    outline.far_probes = probes_of(f.get<py::object>("far_probes"), count);
     outline.basis = f.list<std::array<Modes, 2>, float>("basis", {count, 2, modes});
     outline.spacing = f.real("spacing", 1e-4F, 1);
     outline.derive();
     return outline;
 }
 
-Verifier make_verifier(const Array<float>& point_layer, const Array<float>& whole_layer,
-                       const Array<float>& output) {
-    Verifier verifier{};
+Verifier make_verifier(py::handle table) {
+    const Fields f(table);
+    Verifier v{};
+    std::ranges::copy(f.list<Verifier::Range, float>("ranges", {std::ssize(v.ranges), 2}), v.ranges.begin());
     std::ranges::copy(
-        items<Verifier::Row>(point_layer, {std::ssize(verifier.point_layer), Verifier::width}, "point_layer"),
-        verifier.point_layer.begin());
+        f.list<Verifier::Row, float>("point_layer", {std::ssize(v.point_layer), Verifier::width}),
+        v.point_layer.begin());
     std::ranges::copy(
-        items<Verifier::Row>(whole_layer, {std::ssize(verifier.whole_layer), Verifier::width}, "whole_layer"),
-        verifier.whole_layer.begin());
-    std::ranges::copy(items<float>(output, {std::ssize(verifier.output)}, "output"), verifier.output.begin());
-    return verifier;
+        f.list<Verifier::Row, float>("whole_layer", {std::ssize(v.whole_layer), Verifier::width}),
+        v.whole_layer.begin());
+    std::ranges::copy(f.list<float>("output", {std::ssize(v.output)}), v.output.begin());
+    return v;
 }
 
 py::object run_fit(const py::tuple& outlines, const py::tuple& layers, py::handle start_table,
-                   const std::optional<Array<float>>& bend_array, const Verifier& verifier, py::handle tuning,
-                   bool keep_cues, int threads) {
+                   const Verifier& verifier, py::handle tracing, py::handle describing, bool keep_cues,
+                   int threads) {
     const auto sketches = pointers_to<Outline>(outlines);
     const auto sources = layers_of(layers);
     const auto starts = starts_of(start_table, outlines, layers);
-    const TraceOptions options = trace_options(Fields(tuning));
+    const FitOptions options{trace_options(Fields(tracing)), cue_options(Fields(describing))};
     const int count = static_cast<int>(starts.size());
     int points = 0, parts = 0;
     for (const Outline* outline : sketches) {
         points = std::max(points, outline->size());
         parts = std::max(parts, outline->parts);
     }
-    Grid<const Affine> bends;
-    if (bend_array) bends = {items<Affine>(*bend_array, {count, parts, 2, 3}, "bends").data(), count, parts};
     py::array_t<float> log_odds(count), boxes(Shape{count, 4}), poses(Shape{count, 2, 3}),
         part_maps(Shape{count, parts, 2, 3}), traced(Shape{count, points, 2}),
         point_cues(Shape{count, keep_cues ? point_cue_count : 0, points}),
@@ -95,7 +120,7 @@ py::object run_fit(const py::tuple& outlines, const py::tuple& layers, py::handl
                     .whole_cues = rows_of<float>(whole_cues)};
     {
         const py::gil_scoped_release unlocked;
-        fit(sketches, sources, starts, bends, verifier, options, fits, threads);
+        fit(sketches, sources, starts, verifier, options, fits, threads);
     }
     using namespace py::literals;
     return make_struct("Fits", "sketch"_a = start_table.attr("sketch"),
@@ -132,27 +157,12 @@ py::array_t<int> run_suppress(py::handle fits, const Array<int>& group_array, py
     return to_array<int>(kept);
 }
 
-py::array_t<float> run_refine(const py::array_t<Byte>& photo, const Array<float>& samples,
-                              const Array<float>& poses, int threads) {
-    const PhotoView view = photo_view(photo);
-    const auto points = items<EdgeSample>(samples, {any, 4}, "samples");
-    const auto starts = poses_of(poses);
-    std::vector<Affine> refined(starts.size());
-    {
-        const py::gil_scoped_release unlocked;
-        parallel_for(static_cast<int>(starts.size()), threads,
-                     [&](int k) { refined[k] = refine_pose(view, points, starts[k]); });
-    }
-    return to_array<float>(refined, {2, 3});
-}
-
 } // namespace
 
 void bind_trace(py::module_& module) {
     py::class_<Verifier>(module, "Verifier").def(py::init(&make_verifier));
     py::class_<Outline>(module, "Outline").def(py::init(&make_outline));
     module.def("fit", &run_fit);
-    module.def("refine_poses", &run_refine);
     module.def("suppress", &run_suppress);
 }
 

@@ -1,4 +1,5 @@
-// The dense scan that proposes windows, over position, size, aspect and rotation.
+// The dense scan that proposes poses. Each limb is scored at every position, at its own turn, length and
+// width, and distance transforms join the limbs over the tree (Felzenszwalb and Huttenlocher, IJCV 2005).
 #pragma once
 
 #include "propose/stored_maps.h"
@@ -13,16 +14,25 @@ struct EdgeletGroup {
     std::array<Edgelet, 4> edgelets;
 };
 
-// The templates of one sketch at one size within one sector: a range of angles, mirrored or not. They
-// differ in angle and aspect, and compete for each position.
+inline constexpr int max_limbs = 8;
+inline constexpr int max_limb_shift = 8; // Positions.
+
+// The templates of a sketch's root or of one of its limbs, at one size within one sector: a range of angles,
+// mirrored or not. The variants differ in turn, length and width, and compete for each position.
 struct TemplateSet {
     std::vector<EdgeletGroup> groups; // (variant, group)
-    std::vector<Byte> weights;        // Per group; they sum to at most 256.
+    std::vector<Byte> weights;        // Per group; over the whole tree they sum to at most 256.
     std::vector<Affine> to_cells;     // Per variant, from the sketch's unit frame.
+    std::vector<float> costs;         // Per variant, as a share of a perfect score.
+    std::vector<TemplateSet> limbs;
+    // For a limb: by how many positions each variant of its parent moves their joint, and its parts.
+    std::vector<std::array<std::int8_t, 2>> shifts;
+    std::vector<int> parts;
 };
 
 struct ScanOptions {
     int group_shift_cost;
+    float joint_shift_cost, hidden_score;
     float least_score;
     float apart, size_apart;
     int peaks_per_proposal;
@@ -35,10 +45,20 @@ struct Region {
     Point origin;
 };
 
-struct Peak {
-    Affine pose; // From the unit frame to working pixels.
-    float score;
+struct LimbPlacement {
+    std::int8_t variant; // -1 if the limb is hidden.
+    std::int8_t dx, dy;  // In positions, from the root's.
 };
+
+struct Peak {
+    Affine pose; // The root's, from the unit frame to working pixels.
+    float score;
+    int variant;
+    std::array<LimbPlacement, max_limbs> limbs; // Depth first.
+};
+
+// Writes each limb's map within the unit frame to its parts. A hidden limb follows its parent.
+void bend_parts(const TemplateSet& templates, const Peak& peak, std::span<Affine> bends);
 
 // The local maxima of the templates' score over all positions.
 [[nodiscard]] std::vector<Peak> scan(const EdgeletMaps& maps, const TemplateSet& templates,

@@ -18,25 +18,24 @@ void keep_cues(const Cues& cues, int points, const Fits& fits, int k) {
 } // namespace
 
 void fit(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
-         std::span<const Start> starts, Grid<const Affine> bends, const Verifier& verifier,
-         const TraceOptions& options, const Fits& fits, int threads) {
+         std::span<const Start> starts, const Verifier& verifier, const FitOptions& options, const Fits& fits,
+         int threads) {
     parallel_for(static_cast<int>(starts.size()), threads, [&](int k) {
         const Start& start = starts[k];
         const Outline& outline = *sketches[start.sketch];
         const EdgeGrid& grid = *layers[start.layer]->grid;
         const int points = outline.size();
-        const Trace path =
-            trace(outline, bends.height == 0 ? outline.points : articulate(outline, {bends[k], bends[k + 1]}),
-                  start.pose, grid, options);
-        const Refit maps = refit(outline, path, start.pose.determinant() < 0);
-        const Cues cues = describe(outline, path, maps, grid, start.score);
+        const Trace path = trace(outline, articulate(outline, start.bends), start.pose, grid, options.trace);
+        const Refit maps = refit(outline, path, start.pose.determinant() < 0, options.cues);
+        Cues cues =
+            describe(outline, path, maps, grid, layers[start.layer]->picture, start.score, options.cues);
+        if (fits.whole_cues.width > 0) keep_cues(cues, points, fits, k);
         fits.log_odds[k] = verifier.log_odds(cues, points);
         fits.boxes[k] = bounds(std::span(path.fitted).first(points));
         fits.poses[k] = maps.pose;
         fill_row(fits.part_maps, k, maps.parts.data(), outline.parts, maps.pose);
         fill_row(fits.traced, k, path.traced.data(), points, path.traced[0]);
         fill_row(fits.seen, k, path.seen.data(), points, false);
-        if (fits.whole_cues.width > 0) keep_cues(cues, points, fits, k);
     });
 }
 

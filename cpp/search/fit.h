@@ -19,9 +19,13 @@ struct Fits {
     Grid<float> point_cues, whole_cues;
 };
 
-// `bends` has a row for each start, of its parts' maps within the unit frame, or no rows at all.
+struct FitOptions {
+    TraceOptions trace;
+    CueOptions cues;
+};
+
 void fit(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
-         std::span<const Start> starts, Grid<const Affine> bends, const Verifier& verifier,
-         const TraceOptions& options, const Fits& fits, int threads);
+         std::span<const Start> starts, const Verifier& verifier, const FitOptions& options, const Fits& fits,
+         int threads);
 
 } // namespace sketchdet

@@ -6,8 +6,10 @@
 
 namespace sketchdet {
 
-// Writes each part's map within the unit frame to a row of `maps` for each start.
-void match_parts(std::span<const PartModel* const> sketches, std::span<const Layer* const> layers,
-                 std::span<const Start> starts, const MatchOptions& options, Grid<Affine> maps, int threads);
+// It starts from the sketch as drawn, whatever the start's own bends are.
+[[nodiscard]] std::vector<Bends> match_parts(std::span<const PartModel* const> sketches,
+                                             std::span<const Layer* const> layers,
+                                             std::span<const Start> starts, const MatchOptions& options,
+                                             int threads);
 
 } // namespace sketchdet

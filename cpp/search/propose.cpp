@@ -41,7 +41,7 @@ std::vector<Start> propose(std::span<const Templates* const> sketches, std::span
         const Templates& templates = *sketches[own.sketch];
         for (const Peak& peak : scan(*layers[own.layer]->edgelets, templates.sets[own.size][own.sector],
                                      {allowed, allowed_cell_px, templates.origin}, options))
-            by_scan[s].push_back({{peak.pose, peak.score + own.bonus}, s});
+            by_scan[s].push_back({{peak.pose, peak.score + own.bonus, peak.variant, peak.limbs}, s});
         truncate(by_scan[s], pool(own.sketch));
     });
     for (std::size_t s = 0; s < scans.size(); ++s)
@@ -61,7 +61,8 @@ std::vector<Start> propose(std::span<const Templates* const> sketches, std::span
             };
             if (std::ranges::any_of(kept, rivals)) continue;
             kept.push_back(next);
-            starts.push_back({own.sketch, own.layer, next.pose, next.score});
+            starts.push_back({own.sketch, own.layer, next.pose, next.score, {}});
+            bend_parts(sketches[sketch]->sets[own.size][own.sector], next, starts.back().bends);
         }
     }
     return starts;

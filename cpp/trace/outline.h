@@ -15,23 +15,19 @@ inline constexpr int max_outline_points = 256;
 inline constexpr int max_parts = 16;
 using Modes = std::array<float, modes>;
 
+// A place around the sketch that moves with its nearest point.
+struct Probe {
+    int anchor;
+    Point offset;
+};
+
+// OutlineTable in backends/structs.py describes the fields.
 struct Outline {
     std::vector<Point> points;
-    std::vector<Point> tangents;             // From the previous point to the next.
-    std::vector<int> previous, next;         // Along the contour; a point's own index at an open end.
-    std::vector<int> far_previous, far_next; // Three points away.
-    std::vector<int> facing;                 // The nearest point across the shape or a gap, along the normal.
-    std::vector<int> part;
-    std::vector<int> direction; // Which eighth of a turn the tangent points into.
-    std::vector<float> weight;  // How distinctive each point is; they sum to 1.
-    std::vector<float>
-        inward; // 1 if the normal points into the body, -1 if out of it, 0 for a stroke that bounds none.
-    std::vector<float> smooth;  // 1 where the contour runs straight into the point, less at a corner, -1 at a
-                                // contour's start.
-    std::vector<float> turning; // Radians, between the chords to the far neighbours.
-    std::vector<float> width;   // To the facing point, along the normal.
-    // The ways in which the sketch may deform: each point's x, then y, displacement per unit of each
-    // mode. A mode's unit is its standard deviation.
+    std::vector<Point> tangents; // From the previous point to the next.
+    std::vector<int> previous, next, far_previous, far_next, facing, part, direction;
+    std::vector<float> weight, inward, smooth, turning, width, inner_room, outer_room;
+    std::vector<Probe> inside_probes, near_probes, far_probes;
     std::vector<std::array<Modes, 2>> basis;
     std::vector<float> basis_by_mode; // The same, as (mode, point, x or y).
     float spacing = 0;

@@ -2,14 +2,13 @@
 
 #include "base/affine_fit.h"
 #include "base/simd.h"
+#include "verify/regions.h"
 
 namespace sketchdet {
 namespace {
 
-constexpr float crossing_angle = 0.6F; // An edge turned farther than this crosses the outline.
 constexpr int directions = 8;
 
-float at_most_one(float value) { return std::min(value, 1.F); }
 float ratio_error(float a, float b) { return std::abs(a - b) / (std::abs(a) + std::abs(b) + 1e-9F); }
 
 // values[links[i]] for every point.
@@ -46,14 +45,13 @@ void describe_contours(const Outline& outline, const Trace& trace, const Level& 
             c < 0
                 ? 1
                 : static_cast<float>(level.contours.starts[c + 1] - level.contours.starts[c]) * level.edge_px;
-        std::fill(&cues.points[contour_length][first], cues.points[contour_length].data() + end,
-                  at_most_one(used));
+        std::fill(&cues.points[contour_length][first], cues.points[contour_length].data() + end, used);
         std::fill(&cues.points[contour_share][first], cues.points[contour_share].data() + end,
-                  at_most_one(used * scale / whole));
+                  std::min(used * scale / whole, 1.F));
     }
 }
 
-void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
+void describe_evidence(const Outline& outline, const Trace& trace, float hidden_share, Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
     const float* own = trace.evidence.data();
@@ -67,8 +65,8 @@ void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
     group_means(own, outline.part, cue[part_evidence].data());
     group_means(own, outline.direction, cue[direction_evidence].data());
 
-    // One hidden stretch costs less than scattered misses: the mean without the weakest third in one piece.
-    const int hidden = count / 3;
+    // One hidden stretch costs less than scattered misses: the mean without the weakest such stretch.
+    const int hidden = static_cast<int>(static_cast<float>(count) * hidden_share);
     float window = 0, total = 0, least = infinity;
     for (int i = 0; i < hidden; ++i) window += own[i];
     for (int i = 0; i < count; ++i) {
@@ -81,11 +79,13 @@ void describe_evidence(const Outline& outline, const Trace& trace, Cues& cues) {
 }
 
 void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid& grid,
-                      const PerPoint<Point>& inward, const PerPoint<int>& angle, Cues& cues) {
+                      const PerPoint<Point>& inward, const PerPoint<int>& angle, const CueOptions& options,
+                      Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
-    constexpr std::array<float, 5> depths{0, 0.035F, 0.06F, -0.035F, -0.06F};
-    std::array<PerPoint<EdgeGrid::Cell>, depths.size()> cells;
+    const std::array depths{0.F, options.near_depth, options.far_depth, -options.near_depth,
+                            -options.far_depth};
+    std::array<PerPoint<EdgeGrid::Cell>, 5> cells;
     for (std::size_t d = 0; d < depths.size(); ++d) {
         PerPoint<int> index;
         for (int i = 0; i < count; ++i) index[i] = grid.index(trace.traced[i] + inward[i] * depths[d]);
@@ -95,20 +95,22 @@ void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid
     for (int i = 0; i < count; ++i) {
         const auto any = [&](int d) { return EdgeGrid::strength(cells[d][i]); };
         const auto across = [&](int d) {
-            return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > crossing_angle ? any(d) : 0;
+            return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > options.crossing_angle ? any(d)
+                                                                                                    : 0;
         };
         cue[crossing][i] = across(0);
         cue[inside_clutter][i] = (any(1) + any(2)) / 2;
         cue[inside_crossing][i] = (across(1) + across(2)) / 2;
         cue[outside_clutter][i] = (any(3) + any(4)) / 2;
+        cue[outside_crossing][i] = (across(3) + across(4)) / 2;
         const Point at = trace.fitted[i];
         cue[off_frame][i] =
             std::min(std::min(at.x, frame.x1 - at.x), std::min(at.y, frame.y1 - at.y)) < 0 ? 1 : 0;
     }
 }
 
-void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid,
-                    Cues& cues) {
+void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit, PerPoint<Point>& inward,
+                    PerPoint<int>& angle, Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
     const Affine pose = fit.pose, affine = fit.affine;
@@ -118,8 +120,7 @@ void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit
     const auto behind = gathered(trace.traced.data(), outline.far_previous),
                ahead = gathered(trace.traced.data(), outline.far_next);
     const auto opposite = gathered(trace.traced.data(), outline.facing);
-    PerPoint<Point> inward, by_part;
-    PerPoint<int> angle;
+    PerPoint<Point> by_part;
     for (int i = 0; i < count; ++i) by_part[i] = fit.parts[outline.part[i]](outline.points[i]);
     const Point* __restrict points = outline.points.data(), * __restrict tangents = outline.tangents.data();
     const float *__restrict sides = outline.inward.data(), *__restrict turnings = outline.turning.data(), *__restrict widths = outline.width.data();
@@ -128,27 +129,24 @@ void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit
                     normal = perpendicular(unit(tangent)), at = trace.traced[i];
         angle[i] = EdgeGrid::angle_of(normal);
         inward[i] = normal * (scale * (sides[i] < 0 ? -side : side));
-        const float missed = trace.evidence[i] > 0 ? 0 : 1;
-        cue[misalignment][i] =
-            at_most_one(std::abs(EdgeGrid::misalignment(trace.cell[i], angle[i])) * 1.5F + missed);
-        cue[edge_angle_error][i] = at_most_one(
-            std::abs(EdgeGrid::misalignment(trace.cell[i], EdgeGrid::angle_of(perpendicular(expected)))) +
-            missed);
-        cue[offset][i] = at_most_one(std::abs(dot(at - trace.fitted[i], normal)) * per_px * 40);
-        cue[turning_error][i] =
-            at_most_one(std::abs(side * turn(at - behind[i], ahead[i] - at) - turnings[i]) * 0.7F);
-        cue[tangent_error][i] = at_most_one(std::abs(turn(expected, tangent)));
+        const auto edge_turn = [&](int from) {
+            return trace.evidence[i] > 0 ? std::abs(EdgeGrid::misalignment(trace.cell[i], from)) : 1;
+        };
+        cue[misalignment][i] = edge_turn(angle[i]);
+        cue[edge_angle_error][i] = edge_turn(EdgeGrid::angle_of(perpendicular(expected)));
+        cue[offset][i] = std::abs(dot(at - trace.fitted[i], normal)) * per_px;
+        cue[turning_error][i] = std::abs(side * turn(at - behind[i], ahead[i] - at) - turnings[i]);
+        cue[tangent_error][i] = std::abs(turn(expected, tangent));
         cue[stretch][i] = ratio_error(norm2(tangent), norm2(expected));
         cue[width_error][i] = ratio_error(side * dot(opposite[i] - at, normal) * per_px, widths[i]);
-        cue[warp][i] = at_most_one(norm(trace.fitted[i] - affine(points[i])) * per_px * 10);
-        cue[part_error][i] = at_most_one(norm(at - by_part[i]) * per_px * 20);
+        cue[warp][i] = norm(trace.fitted[i] - affine(points[i])) * per_px;
+        cue[part_error][i] = norm(at - by_part[i]) * per_px;
     }
-    describe_clutter(outline, trace, grid, inward, angle, cues);
 }
 
 } // namespace
 
-Refit refit(const Outline& outline, const Trace& trace, bool mirrored) {
+Refit refit(const Outline& outline, const Trace& trace, bool mirrored, const CueOptions& options) {
     // Fits are made without the mirror and near the origin, where floats are dense.
     const Affine flip{mirrored ? -1.F : 1.F, 0, 0, 0, 1, 0},
         back{1, 0, trace.fitted[0].x, 0, 1, trace.fitted[0].y};
@@ -159,30 +157,34 @@ Refit refit(const Outline& outline, const Trace& trace, bool mirrored) {
         whole.add(from, trace.fitted[i] - trace.fitted[0]);
         parts[outline.part[i]].add(from, trace.traced[i] - trace.fitted[0]);
     }
-    Refit fit{back * whole.solve(1e6F) * flip, back * whole.solve(0.02F) * flip, {}};
-    for (int p = 0; p < outline.parts; ++p) fit.parts[p] = back * parts[p].solve(0.3F) * flip;
+    Refit fit{back * whole.solve(1e6F) * flip, back * whole.solve(options.affine_stiffness) * flip, {}};
+    for (int p = 0; p < outline.parts; ++p)
+        fit.parts[p] = back * parts[p].solve(options.part_stiffness) * flip;
     return fit;
 }
 
 Cues describe(const Outline& outline, const Trace& trace, const Refit& fit, const EdgeGrid& grid,
-              float proposal) {
-    return vectorised([&](auto) {
-        Cues cues;
+              const Picture& picture, float proposal, const CueOptions& options) {
+    Cues cues;
+    PerPoint<Point> inward;
+    vectorised([&](auto) {
         const int count = outline.size();
         const float scale = fit.pose.scale();
         auto& cue = cues.points;
+        PerPoint<int> angle;
         describe_contours(outline, trace, *grid.level, scale, cues);
-        describe_evidence(outline, trace, cues);
-        describe_shape(outline, trace, fit, grid, cues);
+        describe_evidence(outline, trace, options.hidden_share, cues);
+        describe_shape(outline, trace, fit, inward, angle, cues);
+        describe_clutter(outline, trace, grid, inward, angle, options, cues);
         for (int i = 0; i < count; ++i) {
             cue[evidence][i] = trace.evidence[i];
             cue[strength][i] = EdgeGrid::strength(trace.cell[i]);
-            cue[surroundings][i] = 3 * trace.surroundings[i];
-            cue[convexity][i] = outline.turning[i] * outline.inward[i] * 0.4F;
-            cue[curvature][i] = std::abs(outline.turning[i]) * 0.4F;
-            cue[telling][i] = outline.weight[i] * static_cast<float>(count) * 0.4F;
+            cue[surroundings][i] = trace.surroundings[i];
+            cue[convexity][i] = outline.turning[i] * outline.inward[i];
+            cue[curvature][i] = std::abs(outline.turning[i]);
+            cue[distinctiveness][i] = outline.weight[i] * static_cast<float>(count);
             cue[outer][i] = std::abs(outline.inward[i]);
-            cue[narrowness][i] = 0.05F / (0.05F + std::abs(outline.width[i]));
+            cue[width][i] = std::sqrt(std::abs(outline.width[i]));
             cue[limb][i] = outline.part[i] > 0 ? 1 : 0;
         }
         float total_turning = 0;
@@ -191,13 +193,13 @@ Cues describe(const Outline& outline, const Trace& trace, const Refit& fit, cons
             total_turning += cue[curvature][i];
         }
         const Point rotor = fit.affine.rotor(), skew = fit.affine.skew();
-        cues.whole[log_size] = std::log(std::clamp(scale, 50.F, 800.F) / 200);
-        cues.whole[anisotropy] = 4 * std::sqrt(std::min(norm2(rotor), norm2(skew))) / scale;
-        cues.whole[log_length] = std::log(std::min(static_cast<float>(count) * outline.spacing, 6.F) / 3);
-        cues.whole[log_turning] = std::log(std::min(total_turning + 2, 60.F) / 20);
-        cues.whole[proposal_score] = 2 * proposal;
-        return cues;
+        cues.whole[anisotropy] = std::sqrt(std::min(norm2(rotor), norm2(skew))) / scale;
+        cues.whole[log_length] = std::log(static_cast<float>(count) * outline.spacing);
+        cues.whole[log_turning] = std::log(total_turning + 1);
+        cues.whole[proposal_score] = proposal;
     });
+    describe_regions(outline, trace, fit, grid, picture, inward, options, cues);
+    return cues;
 }
 
 } // namespace sketchdet

@@ -39,8 +39,14 @@ template <class Isa> Verifier::Row pooled(const Verifier& verifier, const Cues& 
 
 } // namespace
 
-float Verifier::log_odds(const Cues& cues, int count) const {
+float Verifier::log_odds(Cues& cues, int count) const {
     return vectorised([&]<class Isa>(Isa) {
+        const auto clip = [](float& value, Range range) {
+            value = std::min(std::max(range.low, value), range.high);
+        };
+        for (int c = 0; c < point_cue_count; ++c)
+            for (int i = 0; i < count; ++i) clip(cues.points[c][i], ranges[c]);
+        for (int c = 0; c < whole_cue_count; ++c) clip(cues.whole[c], ranges[point_cue_count + c]);
         const Row mean = pooled<Isa>(*this, cues, count);
         Row hidden = whole_layer.back();
         for (int c = 0; c < width + whole_cue_count; ++c) {

@@ -20,7 +20,6 @@ STAGE_OF_KERNEL = {
     "match_parts": "match",
     "fit": "trace",
     "suppress": "suppress",
-    "refine_poses": "refine",
     "make_pyramid": "resize",
     "make_responses": "evidence",
     "scan_responses": "propose",

@@ -1,7 +1,10 @@
 """What the chain of stages promises: each stage's share, batches, limits of time and memory, and `near`."""
 
+import hashlib
+import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,12 +12,13 @@ import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
 from sketchdet_native.detect.cancellation import time_limit
 from sketchdet_native.detect.effort import EFFORTS
+from sketchdet_native.detect.export.masks import object_masks
 from sketchdet_native.detect.stages import find as finding
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.stages.views import MOST_KEPT, Views
-from sketchdet_native.evaluation import box_iou
-from tests.rendering import BRACKET, angle_error, box_of, photo_of, placed, polygon_sketch
+from sketchdet_native.detect.stages.weights import DATA
+from tests.rendering import BRACKET, angle_error, box_of, coverage, photo_of, placed, polygon_sketch
 
 BODY = np.array([(0, 14), (-20, 60), (-130, 60), (-150, 0), (-130, -60), (-20, -60), (0, -14)], float)
 ARM = np.array([(8, -12), (130, -12), (130, 12), (8, 12)], float)
@@ -36,7 +40,7 @@ def test_the_best_proposal_is_the_object():
     clutter = [placed(BRACKET, 120, 330, 90), placed(BRACKET, 120, 110, 180, 0.8)]
     (pose,) = chain_for(BRACKET, photo_of(polygon, *clutter)).propose(np.array([1])).poses
     assert pose[:, 2] == pytest.approx((400, 200), abs=12)
-    assert np.hypot(*pose[:, 1]) == pytest.approx(220, rel=0.13)
+    assert np.sqrt(np.linalg.det(pose[:, :2])) == pytest.approx(220, rel=0.15)
 
 
 @pytest.mark.parametrize("backend", MODULES)
@@ -45,7 +49,7 @@ def test_the_part_matcher_turns_a_limb_that_the_start_has_straight(backend, degr
     chain = chain_for(paddle(0), photo_of(paddle(degrees) + np.array([330, 240])), backend)
     size = np.hypot(280, 120)
     start = chain.propose(np.array([1]))._replace(poses=np.array([[[size, 0, 320], [0, size, 240]]]))
-    body, *_, arm = (np.degrees(np.arctan2(-m[1, 0], m[0, 0])) for m in chain.match_parts(start)[0])
+    body, arm, *_ = (np.degrees(np.arctan2(-m[1, 0], m[0, 0])) for m in chain.match_parts(start)[0])
     assert (body, arm) == pytest.approx((0, degrees), abs=8)
 
 
@@ -68,11 +72,87 @@ def test_tracing_moves_a_start_onto_the_boundary():
 
 def test_verification_tells_the_object_from_another_shape():
     disc = 90 * np.exp(2j * np.pi * np.arange(60) / 60)[:, None].view(float) + (470, 240)
-    found = sd.Detector(polygon_sketch(BRACKET)).detect(
-        photo_of(placed(BRACKET, 170, 240), disc), min_score=0
+    chain = chain_for(BRACKET, photo_of(placed(BRACKET, 170, 240), disc))
+    poses = np.array([[[200, 0, x], [0, 200, 240]] for x in (170, 470)])
+    right, wrong = chain.fit(
+        chain.propose(np.array([1])).take(np.array([0, 0]))._replace(poses=poses)
+    ).log_odds
+    assert right > 2 > -1 > wrong
+
+
+@pytest.mark.parametrize("backend", MODULES)
+@pytest.mark.parametrize("degrees", [-36, 18])
+def test_the_scan_places_a_limb_at_its_own_turn(backend, degrees):
+    chain = chain_for(paddle(0), photo_of(paddle(degrees) + np.array([330, 240])), backend)
+    start = chain.propose(np.array([1]))
+    tip = np.append(start.bends[0, 1] @ (140 / np.hypot(280, 120), 0, 1), 1)
+    assert start.poses[0] @ tip == pytest.approx(
+        paddle(degrees)[8:10].mean(axis=0) + np.array([330, 240]), abs=22
     )
-    on_disc = box_iou(found.boxes, box_of(disc))[:, 0] > 0.4
-    assert found.scores[0] > 0.9 > 0.2 > found.scores[on_disc].max()
+
+
+def test_a_hidden_limb_follows_its_parent():
+    start = chain_for(paddle(0), photo_of(BODY + np.array([330, 240]))).propose(np.array([1]))
+    assert start.poses[0] @ (-65 / np.hypot(280, 120), 0, 1) == pytest.approx((255, 240), abs=20)
+    np.testing.assert_array_equal(start.bends[0, 1], np.eye(2, 3))
+
+
+def test_the_same_lines_score_more_around_a_figure_than_across_one():
+    polygon = placed(BRACKET * (1.15, 0.9), 320, 240)
+    edges = np.zeros((480, 640), np.uint8)
+    cv2.polylines(edges, [np.int32(polygon[:9])], False, 255, 2)
+    slab = np.array([(150, 120), (490, 120), (490, 360), (150, 360)], float)
+    detector = sd.Detector(polygon_sketch(BRACKET))
+    figure, piece = (
+        detector.detect(photo_of(shown), edges=edges, min_score=0).scores[0] for shown in (polygon, slab)
+    )
+    assert figure / (1 - figure) > 3 * piece / (1 - piece)
+
+
+def test_an_outline_follows_a_limb_that_the_sketch_lacks():
+    body, spur = (
+        placed(BRACKET, 320, 240, 0, 1.3),
+        np.array([(230, 170), (250, 170), (240, 128), (225, 128)], float),
+    )
+    bent = body + np.c_[np.zeros(12), 9 * np.sin(body[:, 0] / 25)]
+    found = sd.Detector(polygon_sketch(BRACKET)).detect(photo_of(bent, spur), min_score=0.1)[:1]
+    truth = np.maximum(coverage(bent, 480, 640), coverage(spur, 480, 640)) > 0.5
+    (mask,) = object_masks([found[0].outline], found.image_size)
+    assert mask[135, 233]
+    assert (mask & truth).sum() / (mask | truth).sum() > 0.95
+    np.testing.assert_allclose(found.resized((320, 240))[0].outline[0], found[0].outline[0] / 2, atol=0.01)
+
+
+def test_thin_open_symbols_are_found_among_thick_lines():
+    arc = np.linspace(0, np.pi / 2, 30)
+    door, plan = np.r_[[(0, 0)], 70 * np.c_[np.sin(arc), -np.cos(arc)]], np.full((480, 640), 255, np.uint8)
+    cv2.rectangle(plan, (40, 120), (600, 400), 0, 6)
+    hinges = [(150, 120, 0), (450, 400, 180), (600, 300, 90)]
+    for x, y, angle in hinges:
+        points = np.int32(placed(door, x, y, angle, origin=(0, 0)) * 16)
+        cv2.line(plan, points[0] // 16, points[-1] // 16, 255, 9)
+        cv2.polylines(plan, [points], False, 0, 1, cv2.LINE_AA, 4)
+    found = sd.Detector(
+        sd.Sketch.from_strokes([door]).with_origin(0, 0), rotation=180, size=(80, 120)
+    ).detect(plan)
+    np.testing.assert_allclose(sorted((d.pose.x, d.pose.y) for d in found), np.array(hinges)[:, :2], atol=8)
+
+
+def test_more_effort_finds_no_fewer_small_objects():
+    crowd = photo_of(
+        *(placed(BRACKET, 50 + 77 * (k % 8), 60 + 90 * (k // 8), k % 7, 0.33) for k in range(40))
+    )
+    detectors = (sd.Detector(polygon_sketch(BRACKET), size=(55, 80), effort=effort) for effort in EFFORTS)
+    fast, balanced, thorough = (len(detector.detect(crowd)) for detector in detectors)
+    assert 38 <= fast <= balanced == thorough == 40
+
+
+def test_the_weights_are_those_of_the_manifest_and_were_trained_on_each_other():
+    manifest = json.loads((DATA / "manifest.json").read_text())
+    assert manifest.keys() == {path.name for path in DATA.glob("*.npz")}
+    for name, entry in manifest.items():
+        for other, digest in {name: entry["sha256"], **entry["reads"]}.items():
+            assert hashlib.sha256((DATA / other).read_bytes()).hexdigest() == digest, f"retrain {name}"
 
 
 def test_a_label_is_found_the_same_alone_and_in_any_batch(monkeypatch):

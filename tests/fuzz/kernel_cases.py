@@ -46,8 +46,9 @@ def _level(fuzz, core):
 def _layers(fuzz, core, count):
     """Layers, and one of them for each of `count` candidates."""
     level, cells_px = _level(fuzz, core), [1.0, 2.0, 2.83, 4.0, 11.3, 500.0]
+    picture = fuzz.picture(fuzz.side(), fuzz.side(), 4)[: fuzz.pick([0, None, None])]
     recipes = [
-        structs.LayerRecipe(level, fuzz.pick(cells_px), level, fuzz.pick(cells_px))
+        structs.LayerRecipe(level, fuzz.pick(cells_px), level, fuzz.pick(cells_px), picture, 2.0)
         for _ in range(fuzz.pick([1, 2]))
     ]
     layers = tuple(fuzz.call("make_layers", core.make_layers, recipes, tuning.EDGELETS, fuzz.threads()))
@@ -56,7 +57,8 @@ def _layers(fuzz, core, count):
 
 def _starts(fuzz, core, count):
     layers, layer = _layers(fuzz, core, count)
-    return layers, structs.Starts(np.zeros(count, int), layer, _poses(fuzz, count), fuzz.reals(count))
+    bends = fuzz.pick([np.tile(np.eye(2, 3), (count, 16, 1, 1)), fuzz.reals(count, 16, 2, 3)])
+    return layers, structs.Starts(np.zeros(count, int), layer, _poses(fuzz, count), fuzz.reals(count), bends)
 
 
 def pixels(fuzz, core):
@@ -89,10 +91,13 @@ def propose(fuzz, core):
     shape = tuple(fuzz.pick(sizes) for sizes in ([1, 3], [1, 2], [1, 3, 32], [1, 2, 5]))
     edgelets = fuzz.reals(*shape, 4, 3, spread=fuzz.pick([3, 30.9])).astype(np.int8)
     edgelets[..., 0] %= 12
-    weights = np.full(shape[3], 255 // shape[3], np.uint8)
+    weights = np.full(shape[3], 85 // shape[3], np.uint8)
     table = structs.TemplateTable(
         edgelets, weights, fuzz.reals(*shape[:3], 2, 3, spread=30), fuzz.reals(2, spread=fuzz.pick([1, 400]))
     )
+    for _ in range(fuzz.pick([0, 1, 2])):
+        shifts = fuzz.reals(*shape[:3], 2, spread=8.9).astype(np.int8)
+        table = table._replace(limbs=(table._replace(shifts=shifts, parts=np.array([1, 15])),))
     templates, count = fuzz.call("Templates", core.Templates, table), fuzz.pick([0, 1, 3])
     layers, layer = _layers(fuzz, core, count)
     scans = structs.Scans(
@@ -128,20 +133,15 @@ def trace(fuzz, core):
     links = np.vstack([along, fuzz.rng.integers(fuzz.pick([1, 3, 16]), size=(2, size))])
     basis = fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3]))
     points, spacing = fuzz.pick([ring, fuzz.reals(size, 2) / 2]), fuzz.pick([0.0002, 0.02, 1.0])
-    table = structs.OutlineTable(points, *links, *fuzz.reals(5, size), basis, spacing)
+    probes = structs.Probes(fuzz.rng.integers(size, size=9), fuzz.reals(9, 2))
+    table = structs.OutlineTable(points, *links, *fuzz.reals(7, size), *[probes] * 3, basis, spacing)
     outline = fuzz.call("Outline", core.Outline, table)
     with np.load(DATA / "verifier_flexible.npz") as data:
-        weights = [fuzz.reals(*data[name].shape) for name in ("point_layer", "whole_layer", "output")]
-    verifier = fuzz.call("Verifier", core.Verifier, *weights)
-    bends = fuzz.pick([None, fuzz.reals(count, links[5].max() + 1, 2, 3)])
+        weights = structs.VerifierTable(**{name: fuzz.reals(*data[name].shape) for name in data})
+    verifier = fuzz.call("Verifier", core.Verifier, weights)
     options = tuning.TRACE._replace(reaches=fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)]))
-    how = bends, verifier, options, fuzz.pick([False, True]), fuzz.threads()
+    how = verifier, options, tuning.CUES, fuzz.pick([False, True]), fuzz.threads()
     fuzz.call("fit", core.fit, (outline,), *_starts(fuzz, core, count), *how)
-
-
-def refine(fuzz, core):
-    samples = fuzz.reals(fuzz.pick([0, 1, 60]), 4, spread=0.5)
-    fuzz.call("refine_poses", core.refine_poses, _photo(fuzz), samples, _poses(fuzz, 2), fuzz.threads())
 
 
 def suppress(fuzz, core):
@@ -269,5 +269,5 @@ def detection(fuzz, core):
     assert np.isfinite(found.scores).all()
 
 
-CASES = [pixels, network, propose, match, trace, refine, suppress, programmes, points, tensor] * 4
+CASES = [pixels, network, propose, match, trace, suppress, programmes, points, tensor] * 4
 CASES += [exact_scan, exact_fit] * 4 + [detection]

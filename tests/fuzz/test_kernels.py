@@ -42,10 +42,19 @@ def test_a_deformation_that_cannot_be_solved_reads_within_the_grid():
     ring = 0.35 * np.exp(2j * np.pi * own / 40)[:, None].view(float)
     links = np.array([own - 1, own + 1, own - 3, own + 3, own + 20, 0 * own, 0 * own]) % 40
     outline = _core.Outline(
-        structs.OutlineTable(ring, *links, *np.ones((5, 40)), np.full((40, 2, 32), 1e3), 1)
+        structs.OutlineTable(
+            ring,
+            *links,
+            *np.ones((7, 40)),
+            *[structs.Probes([0], [(0, 0)])] * 3,
+            np.full((40, 2, 32), 1e3),
+            1,
+        )
     )
-    starts = structs.Starts([0], [0], [[[100, 0, 60], [0, 100, 60]]], [0])
-    fits = _core.fit((outline,), layers, starts, None, verifier(_core, False), tuning.TRACE, False, 1)
+    starts = structs.Starts(
+        [0], [0], [[[100, 0, 60], [0, 100, 60]]], [0], np.tile(np.eye(2, 3), (1, 16, 1, 1))
+    )
+    fits = _core.fit((outline,), layers, starts, verifier(_core, False), tuning.TRACE, tuning.CUES, False, 1)
     assert not fits.seen.any()
 
 

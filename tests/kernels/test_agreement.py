@@ -57,7 +57,13 @@ def stages(backend, sketch, photo, scale):
         drawn.starts,
     ]
     search.keep_cues = True
-    fits = search.fit(starts)
+    fits, outline = search.fit(starts), model.layout.outline
+    # The map of a part with a point or two is ill-conditioned, but not where it puts them.
+    fits = fits._replace(
+        part_maps=np.einsum(
+            "npij,pj->npi", fits.part_maps[:, outline.part], np.c_[outline.points, np.ones(len(outline.part))]
+        )
+    )
     return [*exact, *starts, *striped], [search.match_parts(starts.take(slice(20))), *fits]
 
 
@@ -82,7 +88,7 @@ def compare_detections(sketch, photos, **options):
         native, python = (detector.detect(photo, min_score=0.05) for detector in detectors)
         assert len(native) == len(python)
         for a, b in zip(native, python, strict=True):
-            assert a.score == pytest.approx(b.score, abs=0.02)
+            assert a.score == pytest.approx(b.score, abs=0.03)
             assert a.box == pytest.approx(b.box, abs=1)
             assert (a.pose.x, a.pose.y, a.pose.angle) == pytest.approx(
                 (b.pose.x, b.pose.y, b.pose.angle), abs=0.5

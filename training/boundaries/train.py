@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..manifest import record
 from .network import BoundaryNetwork, blocks
 from .tiles import crops, make_tiles
 
@@ -118,6 +119,7 @@ def main(steps: int, batch: int, tile_count: int, seed: int, out: Path) -> None:
             run()
         click.echo(f"stage {stage + 1} of {STAGES}: loss {trainer.loss.item():.4f}")
     trainer.network.export(out)
+    record(out, f"python -m training.boundaries.train --steps {steps} --batch {batch}", seed)
 
 
 if __name__ == "__main__":

@@ -36,11 +36,16 @@ class Canvas:
     ) -> None:
         self.rng, self.materials, self.shape, self.zoom = rng, materials, shape, zoom
         self.drawn = rng.random() < 0.1
-        self._tone = rng.uniform(0.25, 0.75) + rng.normal(0, 0.06, 3)
-        self._spread = rng.uniform(0.08, 0.3), log_uniform(rng, 0.015, 0.16)
-        self._rough_share = 0.05 if self.drawn else rng.uniform(0.1, 0.9)
+        self.change_palette()
         self.image = self._surface(shape)
         self.boundaries = np.zeros((*shape, 3), np.float32)
+
+    def change_palette(self, tone_spread: float = 1.0) -> None:
+        """Chooses the colours and roughness that the next shapes vary around."""
+        rng = self.rng
+        self._tone = 0.5 + (rng.uniform(0.25, 0.75) - 0.5 + rng.normal(0, 0.06, 3)) * tone_spread
+        self._spread = rng.uniform(0.08, 0.3), log_uniform(rng, 0.015, 0.16)
+        self._rough_share = 0.05 if self.drawn else rng.uniform(0.1, 0.9)
 
     def _colour(self) -> Field:
         rng = self.rng

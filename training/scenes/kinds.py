@@ -1,18 +1,21 @@
 """Generated object classes: each has members that vary, and sketches that are drawn more or less well."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 import sketchdet_native as sd
 
 from . import shapes
+from .doodles import doodle as doodled
 from .shapes import Points
 
-MAKERS = [*shapes.OBJECTS * 3, shapes.blob, shapes.vessel, shapes.box, shapes.disc]
+MAKERS = [
+    *shapes.OBJECTS * 2, *[shapes.animal] * 2, *[shapes.machine] * 5, *[shapes.arthropod] * 2,
+    *[shapes.symmetric] * 3, *[shapes.swimmer] * 2, *[shapes.crowned] * 2, shapes.box, shapes.disc,
+]  # fmt: skip
 SKETCH_PX = 320
 
 
@@ -42,45 +45,46 @@ def warped(rng: Generator, polygons: list[Points], amount: float, waves: float =
     return [p + np.sin(p @ frequency + phase) @ move for p in polygons]
 
 
-def in_unit_frame(polygons: list[Points]) -> list[Points]:
-    every = np.concatenate(polygons)
-    centre, diagonal = (every.min(axis=0) + every.max(axis=0)) / 2, np.hypot(*np.ptp(every, axis=0))
-    return [(p - centre) / diagonal for p in polygons]
+class Member(NamedTuple):
+    """In the unit frame. The object is the union of its pieces, and its fittings are cut off there."""
+
+    pieces: list[Points]
+    fittings: list[Points]
 
 
 @dataclass(frozen=True)
 class Kind:
     seed: int
 
-    def member(self, rng: Generator, variety: float) -> list[Points]:
-        """In the unit frame. `variety` is 0 for the same shape every time, and about 1 for a loose class."""
+    def member(self, rng: Generator, variety: float) -> Member:
+        """`variety` is 0 for the same shape every time, and about 1 for a class such as "elephant"."""
         own = np.random.default_rng([self.seed, 1])
         make = MAKERS[own.integers(len(MAKERS))]
         turn = own.uniform(0, 7) if own.random() < 0.25 else own.choice([0, 0, 0, np.pi / 2])
-        polygons = [
-            p @ shapes.rotation(turn) * [(-1) ** self.seed, 1]
-            for p in make(_Nudged(self.seed, rng, 0.5 * variety))
-        ]
-        view = np.diag(np.exp(rng.normal(0, 0.13 * variety, 2))) + np.fliplr(
-            np.diag(rng.normal(0, 0.05 * variety, 2))
-        )
-        bulge = 0 if make in (shapes.box, shapes.disc) else 0.04 * variety
-        return in_unit_frame([p @ view for p in warped(rng, polygons, bulge)])
+        pieces = make(_Nudged(self.seed, rng, 0.6 * variety))
+        low, high = pieces[0].min(axis=0), pieces[0].max(axis=0)
+        fitted = shapes.fittings(_Nudged(self.seed + int(rng.random() < 0.4 * variety), rng, 0.6 * variety))
+        fittings = [p * (high - low) / 2 + (high + low) / 2 for p in fitted] if own.random() < 0.6 else []
+        if len(pieces) > 4 and rng.random() < 0.3 * variety:  # A limb is hidden, or a class-mate lacks it.
+            gone = rng.integers(2, len(pieces) - 1)
+            pieces = pieces[:gone] + pieces[gone + 2 :]
+        stretch = np.exp(rng.normal(0, 0.14 * variety, 2))
+        view = np.diag(stretch) + np.fliplr(np.diag(rng.normal(0, 0.07 * variety, 2)))
+        bulge = {shapes.box: 0, shapes.disc: 0, shapes.machine: 0.012}.get(make, 0.05) * variety
+        placed = [p @ shapes.rotation(turn) * [(-1) ** self.seed, 1] for p in (*pieces, *fittings)]
+        placed = [p @ view for p in warped(rng, placed, bulge)]
+        placed = warped(rng, placed, 0.25 * bulge, waves=12)
+        every = np.concatenate(placed[: len(pieces)])
+        centre, diagonal = (every.min(axis=0) + every.max(axis=0)) / 2, np.hypot(*np.ptp(every, axis=0))
+        placed = [(p - centre) / diagonal for p in placed]
+        return Member(placed[: len(pieces)], placed[len(pieces) :])
 
     def sketch(self, rng: Generator, variety: float, doodle: bool) -> sd.Sketch:
-        """A silhouette; or for a doodle, wobbly strokes with a gap and lines that the object lacks."""
-        mask = shapes.fill(
-            [(p + 0.55) * SKETCH_PX for p in self.member(rng, variety)], (int(1.1 * SKETCH_PX),) * 2
-        )
-        if not doodle:
-            return sd.Sketch.from_picture(mask, filled=True)
-        loops, _ = cv2.findContours(cv2.blur(mask, (7, 7)) // 100, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-        strokes = [
-            np.roll(loop[::4, 0], rng.integers(999), 0) / SKETCH_PX for loop in loops if len(loop) > 40
-        ]
-        strokes = [stroke[: max(int(len(stroke) * rng.uniform(0.88, 1.1)), 2)] for stroke in strokes]
-        inside = np.argwhere(mask)[:, ::-1] / SKETCH_PX
-        for _ in range(rng.integers(3)):
-            ends = inside[rng.integers(len(inside), size=2)]
-            strokes.append(np.linspace(ends[0], ends[0] + (ends[1] - ends[0]) * rng.uniform(0.3, 1), 12))
-        return sd.Sketch.from_strokes(warped(rng, warped(rng, strokes, 0.02, 5), 0.005, 16))
+        """A member's silhouette, or wobbly strokes."""
+        member = self.member(rng, variety)
+        if doodle:
+            return sd.Sketch.from_strokes(
+                warped(rng, warped(rng, doodled(rng, *member), 0.025, 5), 0.005, 16)
+            )
+        mask = shapes.fill([(p + 0.55) * SKETCH_PX for p in member.pieces], (int(1.1 * SKETCH_PX),) * 2)
+        return sd.Sketch.from_picture(mask, filled=True)

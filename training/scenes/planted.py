@@ -8,11 +8,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from . import shapes
+from .backdrops import BACKDROPS, lettering, studio
 from .canvas import Canvas
-from .kinds import Kind
+from .kinds import Kind, Member
 from .textures import Materials, log_uniform
 
 MASK_STEP_PX = 4
+RELIEF = [shapes.blob, shapes.blob, shapes.polygon, shapes.box, shapes.box, shapes.bar, shapes.disc]
+VARIETY = (0.3, 1.5)  # Of the members of a class that is not rigid; see bench/variation.py.
 
 
 @dataclass(frozen=True)
@@ -23,27 +26,71 @@ class Planted:
     variety: float
 
 
-def _markings(canvas: Canvas, mask: NDArray[np.uint8]) -> None:
-    """Labels and patches that lie within an object."""
-    rng, room = canvas.rng, cv2.distanceTransform(mask, cv2.DIST_L2, 3) * MASK_STEP_PX
-    places = np.argwhere(room > 8)
-    for y, x in places[rng.integers(len(places), size=rng.integers(1, 5))] if len(places) else []:
-        make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER) - 2)]
-        canvas.paint(
-            [p * room[y, x] * rng.uniform(0.6, 1.3) + np.array([x, y]) * MASK_STEP_PX for p in make(rng)]
-        )
+def _add_relief(canvas: Canvas, low: shapes.Points, high: shapes.Points, contrast: float) -> None:
+    """Facets, creases, shadows and highlights within a box."""
+    rng, size = canvas.rng, float(np.hypot(*(high - low)))
+    relief = np.full((*canvas.shape, 3), 128, np.uint8)
+    colourful, upright = log_uniform(rng, 2, 30), rng.random() < 0.5
+    for radius in sorted(
+        (log_uniform(rng, 0.02, 0.35) * size for _ in range(int(log_uniform(rng, 8, 60)))), reverse=True
+    ):
+        turn = shapes.rotation(rng.integers(4) * np.pi / 2 if upright else rng.uniform(0, 7))
+        (polygon,) = RELIEF[rng.integers(len(RELIEF))](rng)
+        points = np.int32((polygon @ turn * radius + rng.uniform(low, high)) * 8)
+        tone = (128 + rng.normal(0, 45) + rng.normal(0, colourful, 3)).tolist()
+        if rng.random() < 0.7:
+            cv2.fillPoly(relief, [points], tone, cv2.LINE_AA, 3)
+        else:
+            cv2.polylines(
+                relief,
+                [points[: len(points) * 2 // 3 + 1]],
+                False,
+                tone,
+                int(1 + rng.random() * size / 90),
+                cv2.LINE_AA,
+                3,
+            )
+    soft = cv2.blur(relief, (int(rng.choice([1, 1, 3])),) * 2)
+    canvas.image += (soft - np.float32(128)) * np.float32(contrast / 255) * (0.6 + 0.6 * canvas.image)
+
+
+def _paint_object(canvas: Canvas, member: Member, relief_share: float) -> None:
+    """Its silhouette, and within that pieces of other colours, its fittings and stray markings."""
+    rng = canvas.rng
+    if rng.random() < 0.7:
+        canvas.change_palette(tone_spread=1.5)
+    canvas.paint(member.pieces, whole=True)
+    every = np.concatenate(member.pieces)
+    low, high = every.min(axis=0), every.max(axis=0)
+    plain = canvas.image.copy()
+    inner = [[p] for p in member.pieces if rng.random() < 0.3][:4] if rng.random() < 0.35 else []
+    fittings = member.fittings * (rng.random() < 0.85)
+    if rng.random() < 0.4:
+        fittings = fittings + [p * (high - low) / 2 + (high + low) / 2 for p in shapes.fittings(rng)]
+    inner += [fittings[k::3] for k in range(min(len(fittings), 3))]
+    for polygons in inner:
+        canvas.paint([p.clip(low - 20, high + 20) for p in polygons])
+    if rng.random() < relief_share:
+        _add_relief(canvas, low, high, rng.uniform(0.3, 1.5))
+    alpha = cv2.blur(shapes.fill(member.pieces, canvas.shape), (3, 3))[..., None] / np.float32(255)
+    canvas.image = plain + (canvas.image - plain) * alpha**2
 
 
 def planted_scene(
     rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33
 ) -> tuple[NDArray[np.uint8], list[Planted]]:
-    width = int(rng.uniform(340, 640))
+    """Sizes are even in their logarithm and places are even, so neither says anything about an object."""
+    width = int(log_uniform(rng, 260, 600))
     shape = (width * 3 // 4, width)
     diagonal, frame = float(np.hypot(*shape)), np.array(shape[::-1])
-    canvas = Canvas(rng, materials, shape, zoom=log_uniform(rng, 0.8, 1.8))
-    canvas.scatter(rng.integers(1, 5), (0.2 * diagonal, 0.6 * diagonal))
-    canvas.scatter(int(log_uniform(rng, 4, 50)), (0.015 * diagonal, 0.22 * diagonal))
+    canvas = Canvas(rng, materials, shape, zoom=log_uniform(rng, 0.7, 1.6))
+    backdrop = BACKDROPS[rng.integers(len(BACKDROPS))]
+    backdrop(canvas)
+    if backdrop is not studio and rng.random() < 0.35:
+        _add_relief(canvas, np.zeros(2), frame, rng.uniform(0.2, 1))
     if rng.random() < 0.15:
+        lettering(canvas)
+    if rng.random() < 0.25:
         canvas.defocus()
 
     def coarse(polygons: list[shapes.Points]) -> NDArray[np.uint8]:
@@ -54,27 +101,26 @@ def planted_scene(
     owner, placed = np.zeros_like(coarse([])), []
     sizes = sorted((log_uniform(rng, 0.11, 0.95) * diagonal for _ in kinds), reverse=True)
     for kind, size in zip(kinds, sizes, strict=True):
-        variety = 0.0 if rng.random() < rigid_share else rng.uniform(0.3, 1.3)
+        variety = 0.0 if rng.random() < rigid_share else rng.uniform(*VARIETY)
         turn = shapes.rotation(np.clip(rng.normal(0, 0.1), -0.25, 0.25))
-        polygons = [p @ turn * size for p in kind.member(rng, variety)]
+        member = Member(*([p @ turn * size for p in own] for own in kind.member(rng, variety)))
+        polygons = member.pieces
         margin = np.minimum(np.abs(np.concatenate(polygons)).max(axis=0) * 0.8, frame / 2)
         centres = rng.uniform(margin, frame - margin, (6, 2))
         masks = [coarse([p + centre for p in polygons]) for centre in centres]
         freest = int(np.argmin([np.count_nonzero(owner[mask > 0]) for mask in masks]))
-        polygons = [p + centres[freest] for p in polygons]
-        canvas.paint(polygons, whole=True)
-        if rng.random() < 0.45:
-            _markings(canvas, masks[freest])
-        every = np.concatenate(polygons).clip(0, frame)
+        member = Member(*([p + centres[freest] for p in own] for own in member))
+        _paint_object(canvas, member, relief_share=0.7 if variety else 0.3)
+        every = np.concatenate(member.pieces).clip(0, frame)
         placed.append(
             (kind, np.r_[every.min(axis=0), every.max(axis=0)], np.count_nonzero(masks[freest]), variety)
         )
         owner[masks[freest] > 0] = len(placed)
     for _, box, _, variety in placed:
-        if rng.random() < (0.2 if variety else 0.6):
+        for _ in range(rng.binomial(2, 0.07 if variety else 0.45)):  # Things in front of it.
             make = shapes.CLUTTER[rng.integers(len(shapes.CLUTTER))]
             radius, centre = (
-                np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.18, 0.45),
+                np.hypot(*(box[2:] - box[:2])) * rng.uniform(0.15, 0.4),
                 rng.uniform(box[:2], box[2:]),
             )
             polygons = [p @ shapes.rotation(centre[0]) * radius + centre for p in make(rng)]

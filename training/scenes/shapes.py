@@ -11,6 +11,7 @@ from .textures import log_uniform
 
 Points = NDArray[np.float64]
 Maker = Callable[[Generator], list[Points]]
+LIMB_STEPS = 14
 TURN = np.linspace(0, 2 * np.pi, 72, endpoint=False)
 CIRCLE = np.stack([np.cos(TURN), np.sin(TURN)], axis=1)
 
@@ -44,7 +45,7 @@ def limb(
     start: Points, heading: float, length: float, widths: tuple[float, float], bend: float
 ) -> list[Points]:
     """A tapering, bent stroke with a round end, which is its last polygon."""
-    along = np.linspace(0, 1, 14)
+    along = np.linspace(0, 1, LIMB_STEPS)
     headings = heading + bend * along
     steps = np.stack([np.cos(headings), np.sin(headings)], axis=1)
     spine = start + np.cumsum(steps, axis=0) * length / len(along)
@@ -124,3 +125,117 @@ def fill(polygons: list[Points], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     for points in polygons:
         cv2.fillPoly(mask, [np.round((points - 0.5) * 8).astype(np.int32)], 255, shift=3)
     return mask
+
+
+def rounded_box(width: float, height: float, roundness: float) -> Points:
+    """Half-sides; `roundness` is 0 for sharp corners and 1 for an ellipse."""
+    return np.sign(CIRCLE) * np.abs(CIRCLE) ** (0.05 + 0.95 * roundness) * [width, height]
+
+
+def arthropod(rng: Generator) -> list[Points]:
+    """A row of body segments with thin, jointed legs and feelers, from the side or from above."""
+    count, depth, above = rng.integers(1, 4), rng.uniform(0.1, 0.22), rng.random() < 0.5
+    pieces = [
+        blob(rng)[0] * [0.7 / count, depth * rng.uniform(1, 2)] + [x, rng.normal(0, 0.03)]
+        for x in ((np.arange(count) + 0.5) / count - 0.5) * 1.05
+    ]
+    width, legs = log_uniform(rng, 0.012, 0.045), rng.integers(2, 5)
+    for x in np.linspace(-0.3, 0.3, legs):
+        for side in (1, -1) if above else (1,):
+            heading = side * (np.pi / 2 - 2 * x + rng.normal(0, 0.3))
+            pieces += limb(np.array([x, 0]), heading, rng.uniform(0.2, 0.4), (width, width), 0)
+            knee = pieces[-1].mean(axis=0)
+            pieces += limb(knee, heading + rng.normal(0, 0.5), rng.uniform(0.1, 0.35), (width, width / 2), 0)
+    for side in (1, -1)[: rng.integers(3)]:
+        heading, thick = side * rng.uniform(0.2, 1.2), width * rng.choice([0.7, 0.7, 2.5])
+        pieces += limb(
+            np.array([0.45, 0]), heading, rng.uniform(0.2, 0.5), (thick, thick), rng.normal(0, 0.6)
+        )
+    return pieces
+
+
+def machine(rng: Generator) -> list[Points]:
+    """A casing with blocks, knobs and rods on its sides, and perhaps wheels."""
+    half = np.array([0.7, rng.uniform(0.15, 0.6)])
+    pieces = [rounded_box(*half, rng.uniform(0, 0.5))]
+    for _ in range(rng.integers(0, 4)):
+        side = np.array([(0, -1), (0, -1), (1, 0), (-1, 0), (0, 1)][rng.integers(5)])
+        place = half * (side + (side == 0) * rng.uniform(-0.7, 0.7))
+        shape = rounded_box(log_uniform(rng, 0.03, 0.4), log_uniform(rng, 0.05, 0.3), rng.uniform(0, 1))
+        pieces.append(shape + place)
+    if rng.random() < 0.3:
+        radius, apart = rng.uniform(0.1, 0.3), rng.uniform(0.35, 0.6)
+        pieces += [CIRCLE * radius + [x, half[1]] for x in (-apart, apart)]
+    return pieces
+
+
+def symmetric(rng: Generator) -> list[Points]:
+    """A stem with the same wings, arms or leaves on either side."""
+    stem = rounded_box(rng.uniform(0.04, 0.2), rng.uniform(0.4, 0.8), rng.uniform(0.3, 1))
+    side = []
+    for y in rng.uniform(-0.7, 0.8, rng.integers(1, 4)) * stem[:, 1].max():
+        heading, length = rng.uniform(-1, 1), rng.uniform(0.3, 0.8)
+        if rng.random() < 0.5:
+            side.append((blob(rng)[0] * 0.6 + [0.45, 0]) @ rotation(-heading) * length + [0, y])
+        else:
+            widths = (rng.uniform(0.04, 0.12), rng.uniform(0.02, 0.1))
+            side += limb(np.array([0, y]), heading, length, widths, rng.normal(0, 0.8))
+    return [stem, *side, *(piece * [-1, 1] for piece in side)]
+
+
+def swimmer(rng: Generator) -> list[Points]:
+    """A bent, tapering body with fins or wings."""
+    depth, bend = rng.uniform(0.12, 0.3), rng.normal(0, 0.5)
+    pieces = limb(np.array([0.2, 0]), np.pi, rng.uniform(0.7, 1), (depth, depth * 0.2), bend)
+    tail, fork = pieces[-1].mean(axis=0), rng.uniform(0.3, 1.1)
+    pieces += limb(
+        np.array([0.15, 0]), 0, rng.uniform(0.3, 0.6), (depth, depth * rng.uniform(0.1, 0.6)), -bend
+    )
+    for side in (1, -1):
+        pieces += limb(tail, np.pi + bend + side * fork, rng.uniform(0.15, 0.35), (0.07, 0.02), 0)
+        start, reach = np.array([rng.uniform(-0.1, 0.3), 0]), depth + log_uniform(rng, 0.08, 0.6)
+        pieces += limb(start, side * rng.uniform(1.7, 2.3), reach, (rng.uniform(0.08, 0.2), 0.02), 0)
+    return pieces
+
+
+def crowned(rng: Generator) -> list[Points]:
+    """Something bulky on a stalk, and perhaps a foot: a tree, a lamp, a goblet."""
+    width, length = log_uniform(rng, 0.03, 0.15), rng.uniform(0.4, 0.9)
+    pieces = limb(np.array([0, 0.7]), -np.pi / 2, length, (width, width * 0.8), rng.normal(0, 0.25))
+    top = pieces[-1].mean(axis=0)
+    for k in range(rng.integers(1, 5)):
+        pieces.append(
+            blob(rng)[0] * rng.uniform(0.35, 0.7) + top + rng.normal(0, 0.2, 2) * (k > 0) - [0, 0.2]
+        )
+    if rng.random() < 0.6:
+        pieces.append(
+            rounded_box(rng.uniform(0.2, 0.5), rng.uniform(0.04, 0.2), rng.uniform(0, 1)) + np.array([0, 0.7])
+        )
+    return pieces
+
+
+def fittings(rng: Generator) -> list[Points]:
+    """What an object carries, within the square from -1 to 1: rings, panels, keys, bands, spots."""
+    found: list[Points] = []
+    for _ in range(rng.integers(1, 4)):
+        centre, half, style = rng.uniform(-0.5, 0.5, 2), rng.uniform(0.15, 0.55, 2), rng.integers(5)
+        if style == 0:
+            found += [CIRCLE * half[0] * 0.7**k + centre for k in range(rng.integers(1, 4))]
+        elif style == 1:
+            found.append(rounded_box(*half, rng.uniform(0, 0.4)) + centre)
+        elif style == 2:
+            columns, rows = rng.integers(1, 5, 2)
+            key = rounded_box(*(0.7 * half / [columns, rows]), rng.random())
+            found += [
+                key + centre + half * ((2 * np.array(k) + 1) / [columns, rows] - 1)
+                for k in np.ndindex(columns, rows)
+            ]
+        elif style == 3:
+            band, turn = rounded_box(rng.uniform(0.02, 0.1), 1.5, 0), rotation(rng.integers(2) * np.pi / 2)
+            found += [(band + np.array([x, 0])) @ turn for x in rng.uniform(-0.9, 0.9, rng.integers(1, 5))]
+        else:
+            found += [
+                blob(rng)[0] * rng.uniform(0.08, 0.35) + rng.uniform(-0.8, 0.8, 2)
+                for _ in range(rng.integers(1, 6))
+            ]
+    return found

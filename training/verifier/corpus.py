@@ -7,33 +7,53 @@ from numpy.typing import NDArray
 
 import sketchdet_native as sd
 
-from ..scenes.kinds import Kind
+from ..scenes.drawn import drawn_scene, open_symbol
+from ..scenes.kinds import Kind, warped
 from ..scenes.planted import Planted, planted_scene
 from ..scenes.textures import Materials
 
-KINDS_PER_SCENE = 4
+# Each class is sketched exactly, as a relative's silhouette, and as a doodle: (variety, doodle).
+STYLES = {"exact": (0, False), "relative": (0.7, False), "doodle": (1.3, True)}
+OBJECTS_PER_SCENE = (1, 2, 2, 3, 4)
+
+Scene = tuple[NDArray[np.uint8], list[Planted]]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    sketches: dict[Kind, dict[str, sd.Sketch]]  # Each class exactly, as a relative's silhouette, and doodled.
-    scenes: list[tuple[NDArray[np.uint8], list[Planted]]]
+    sketches: dict[Kind, dict[str, sd.Sketch]]
+    scenes: list[Scene]
 
 
-def make_corpus(seed: int, kinds: int, scenes: int) -> Corpus:
-    rng = np.random.default_rng(seed)
-    materials = Materials(rng, 255)
+def make_corpus(rng: np.random.Generator, kinds: int, scenes: int) -> Corpus:
+    materials = Materials(rng, 68)
     sketches = {}
     while len(sketches) < kinds:
         kind = Kind(int(rng.integers(2**31)))
         try:
-            sketches[kind] = {
-                "exact": kind.sketch(rng, 0, doodle=False),
-                "relative": kind.sketch(rng, 0.5, doodle=False),
-                "doodle": kind.sketch(rng, 1.15, doodle=True),
-            }
+            sketches[kind] = {name: kind.sketch(rng, *style) for name, style in STYLES.items()}
         except sd.InputError:  # Too thin to draw.
             continue
     pool = list(sketches)
-    picks = (rng.choice(kinds, KINDS_PER_SCENE, replace=False) for _ in range(scenes))
+    picks = (rng.choice(kinds, rng.choice(OBJECTS_PER_SCENE), replace=False) for _ in range(scenes))
     return Corpus(sketches, [planted_scene(rng, materials, [pool[k] for k in pick]) for pick in picks])
+
+
+def make_drawings(rng: np.random.Generator, photos: Corpus, scenes: int) -> Corpus:
+    """Line drawings of some classes of `photos`, and of as many plain, open symbols."""
+    sketches = dict(list(photos.sketches.items())[:scenes])
+    for seed in range(scenes):
+        stroke = open_symbol(rng)
+        sketches[Kind(seed)] = {
+            name: sd.Sketch.from_strokes(warped(rng, [stroke], 0.02 * variety))
+            for name, (variety, _) in STYLES.items()
+        }
+    kinds = list(sketches)
+    picks = ([kinds[k] for k in rng.choice(len(kinds), 3, replace=False)] for _ in range(scenes))
+    return Corpus(
+        sketches,
+        [
+            drawn_scene(rng, {kind: sketches[kind][rng.choice(["exact", "doodle"])] for kind in pick})
+            for pick in picks
+        ],
+    )

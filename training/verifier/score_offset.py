@@ -3,6 +3,7 @@
 The sketches are generated. The shipped numbers come from the 85 photos of INRIA Horses that show no horse.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -12,8 +13,9 @@ import sketchdet_native as sd
 from sketchdet_native.detect.template.score_offset import traits
 
 from ..scenes.kinds import Kind
+from .corpus import STYLES
 
-SKETCHES = 260
+SKETCHES = 200
 LEAST_SCORE = 0.003
 
 
@@ -21,19 +23,18 @@ LEAST_SCORE = 0.003
 @click.argument("photos", nargs=-1, required=True, type=Path)
 def main(photos: tuple[Path, ...]) -> None:
     rng, scenes = np.random.default_rng(5), [sd.Scene(photo) for photo in photos]
-    rows, reached, tenth = [], [], len(scenes) // 10
+    sketches, tenth = {}, len(scenes) // 10
     for k in range(SKETCHES):
-        try:
-            detector = sd.Detector(Kind(10000 + k).sketch(rng, 0.5, doodle=k % 5 == 0), threads=1)
-        except sd.InputError:  # Too thin to draw.
-            continue
-        (model,) = detector.models["object"]
+        with suppress(sd.InputError):  # Too thin to draw.
+            sketches[str(k)] = Kind(10000 + k).sketch(rng, *STYLES["doodle" if k % 3 == 0 else "relative"])
+    detector, rows, reached = sd.Detector(sketches, threads=1), [], []
+    for (model,) in detector.models.values():
         model.score_offset = 0.0
-        scores = np.concatenate([detector.detect(scene, min_score=LEAST_SCORE).scores for scene in scenes])
-        around_tenth = np.sort(np.r_[scores, np.full(len(scenes), LEAST_SCORE)])[::-1][
-            max(tenth - 2, 0) : tenth + 3
-        ]
         rows.append(traits(model.layout.outline, model.poses.rotation))
+    found = [(d.label, d.score) for scene in scenes for d in detector.detect(scene, min_score=LEAST_SCORE)]
+    for label in detector.labels:
+        scores = np.sort([score for own, score in found if own == label] + [LEAST_SCORE] * len(scenes))[::-1]
+        around_tenth = scores[max(tenth - 2, 0) : tenth + 3]
         reached.append(np.log(around_tenth / (1 - around_tenth)).mean())
     weights = np.linalg.lstsq(rows, reached, rcond=None)[0]
     click.echo(

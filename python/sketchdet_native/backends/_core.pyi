@@ -24,8 +24,17 @@ from .structs import (
     Starts,
     TemplateTable,
     TensorOptions,
+    VerifierTable,
 )
-from .tuning import ContourOptions, EdgeletOptions, MatchOptions, ScanOptions, SuppressOptions, TraceOptions
+from .tuning import (
+    ContourOptions,
+    CueOptions,
+    EdgeletOptions,
+    MatchOptions,
+    ScanOptions,
+    SuppressOptions,
+    TraceOptions,
+)
 
 def instruction_set() -> str: ...
 def set_time_limit(seconds: float | None, /) -> None:
@@ -67,7 +76,7 @@ class Outline:
     def __init__(self, table: OutlineTable, /) -> None: ...
 
 class Verifier:
-    def __init__(self, point_layer: Floats, whole_layer: Floats, output: Floats, /) -> None: ...
+    def __init__(self, table: VerifierTable, /) -> None: ...
 
 def propose(
     sketches: tuple[Templates, ...],
@@ -97,15 +106,15 @@ def match_parts(
     threads: int,
     /,
 ) -> Floats:
-    """The bends: for each start and part, a map within the unit frame."""
+    """New bends for the starts, found from the sketch as drawn."""
 
 def fit(
     sketches: tuple[Outline, ...],
     layers: tuple[Layer, ...],
     starts: Starts,
-    bends: Floats | None,
     verifier: Verifier,
-    options: TraceOptions,
+    tracing: TraceOptions,
+    describing: CueOptions,
     keep_cues: bool,
     threads: int,
     /,
@@ -113,7 +122,6 @@ def fit(
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
 
-def refine_poses(photo: Bytes, samples: Floats, poses: Floats, threads: int, /) -> Floats: ...
 def fit_lines(points: ArrayLike, tolerance: float, /) -> Ints: ...
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints: ...
 def match_subsegment(

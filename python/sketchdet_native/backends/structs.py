@@ -11,21 +11,35 @@ import numpy as np
 
 from ..arrays import Bytes, Flags, Floats, Ints
 
+MAX_PARTS = 16
+MAX_LIMBS = 8
+MAX_LIMB_SHIFT = 8  # Positions of the scan, which are two cells apart.
+MAX_EDGELET_OFFSET = 30  # Cells from a template's centre.
+
 
 class LayerRecipe(NamedTuple):
-    """The level that each of a layer's two tables is made from, and its cell in working pixels."""
+    """What a layer's tables are made from, and the width of their cells in working pixels."""
 
     scan_level: Any
     scan_cell_px: float
     trace_level: Any
     trace_cell_px: float
+    picture: Bytes = np.zeros((0, 0, 4), np.uint8)  # Gives the colours of figure and ground, unless empty.
+    pixel_px: float = 1.0
 
 
 class TemplateTable(NamedTuple):
+    """A whole sketch; or its root, with a table for each limb that hangs from it."""
+
     edgelets: Ints  # (size, sector, variant, group, 4, [orientation, dx, dy]), in cells.
-    weights: Bytes  # Per group; they sum to at most 256.
+    weights: Bytes  # Per group; over the whole tree they sum to at most 256.
     to_cells: Floats  # (size, sector, variant, 2, 3), from the unit frame.
     origin: Floats  # The point that a mask restricts.
+    costs: Floats = np.zeros(0)  # Per variant, as a share of a perfect score. Those past the end are free.
+    limbs: tuple["TemplateTable", ...] = ()
+    # For a limb: by how many positions each variant of its parent moves their joint, and its parts.
+    shifts: Ints = np.zeros(0, int)  # (size, sector, parent's variant, [dx, dy])
+    parts: Ints = np.zeros(0, int)
 
 
 class PartTable(NamedTuple):
@@ -34,6 +48,13 @@ class PartTable(NamedTuple):
     knots: Sequence[Floats]  # For each segment, the ends of its subsegments.
     owners: Ints  # The part of each segment.
     pairs: Ints  # Segments of one part; the first ends where the second starts.
+
+
+class Probes(NamedTuple):
+    """Places around a sketch, each of which moves with the outline's point that is nearest to it."""
+
+    anchors: Ints
+    offsets: Floats
 
 
 class OutlineTable(NamedTuple):
@@ -52,8 +73,45 @@ class OutlineTable(NamedTuple):
     smooth: Floats  # 1 on a straight stretch, less at a corner, -1 at a contour's start.
     turning: Floats  # Radians, between the chords to the far neighbours.
     width: Floats  # To the facing point, along the normal.
+    inner_room: Floats  # How far inwards a colour may be read before it belongs to the other side.
+    outer_room: Floats
+    inside_probes: Probes  # Spread over the figure...
+    near_probes: Probes  # ...over a narrow ring around it...
+    far_probes: Probes  # ...and over a wide ring around that.
     basis: Floats  # (point, x or y, mode): how far one standard deviation of each mode moves it.
     spacing: float
+
+
+# In the order of cpp/verify/cues.h, which explains them. The last of each come from the picture.
+COLOUR_POINT_CUES = (
+    "colour_step", "step_agreement", "ridge", "outside_change", "inside_figure", "outside_figure",
+    "beyond_figure", "outside_ground",
+)  # fmt: skip
+POINT_CUES = (
+    "evidence", "strength", "seen", "misalignment", "offset", "contour_length", "contour_share",
+    "near_evidence", "wide_evidence", "facing_evidence", "part_evidence", "direction_evidence",
+    "mean_evidence", "surroundings", "inside_clutter", "outside_clutter", "inside_crossing",
+    "outside_crossing", "crossing", "off_frame", "turning_error", "tangent_error", "edge_angle_error",
+    "stretch", "width_error", "warp", "part_error", "convexity", "curvature", "distinctiveness", "outer",
+    "width", "limb", *COLOUR_POINT_CUES,
+)  # fmt: skip
+COLOUR_WHOLE_CUES = (
+    "has_picture", "inside_near_likeness", "inside_far_likeness", "near_far_likeness", "inside_uniformity",
+    "near_uniformity", "inside_texture", "near_texture", "far_texture",
+)  # fmt: skip
+WHOLE_CUES = (
+    "anisotropy", "log_length", "log_turning", "proposal_score", "unoccluded_evidence",
+    "inside_edges", "near_edges", "far_edges", *COLOUR_WHOLE_CUES,
+)  # fmt: skip
+
+
+class VerifierTable(NamedTuple):
+    """The last row of each layer is its bias."""
+
+    ranges: Floats  # The least and greatest value of each of the points' cues, and then of the whole's.
+    point_layer: Floats
+    whole_layer: Floats
+    output: Floats
 
 
 class Scans(NamedTuple):
@@ -91,6 +149,7 @@ class Starts(NamedTuple):
     layer: Ints
     poses: Floats  # From the unit frame to working pixels.
     scores: Floats  # Of the dense scan.
+    bends: Floats  # (start, MAX_PARTS, 2, 3): each part's map within the unit frame.
 
     def take(self, which: Ints | Flags | slice) -> "Starts":
         return Starts(*(column[which] for column in self))

@@ -31,6 +31,8 @@ class EdgeletOptions(NamedTuple):
 
 class ScanOptions(NamedTuple):
     group_shift_cost: int = 28  # Per position along each axis; a perfect group earns 200.
+    joint_shift_cost: float = 0.08  # Per position, as a share of the limb's perfect score.
+    hidden_score: float = 0.1  # The share of that which a hidden limb gets.
     least_score: float = 0.08
     apart: float = 0.1  # Proposals nearer than this...
     size_apart: float = 1.2  # ...and this ratio of sizes are one.
@@ -74,9 +76,22 @@ class TraceOptions(NamedTuple):
     angle_tolerance: float = 0.7  # An edge turned by so many radians counts for nothing.
     stray_cost: float = 0.25  # At a box's side; a perfect edge earns 1.
     bend_cost: float = 0.35  # Per squared radian between the path's and the sketch's direction.
-    trust_per_length: float = 75000  # One over the variance of a traced offset, per unit of outline.
+    trust_per_length: float = 40000  # One over the variance of a traced offset, per unit of outline.
     stitch_gap: float = 0.8  # Neighbours join if their step errs by less than this share of their spacing...
     stitch_evidence: float = 0.1  # ...and both have this much evidence.
+
+
+class CueOptions(NamedTuple):
+    affine_stiffness: float = 0.02  # How much the refitted map of the whole resists shear and stretch...
+    part_stiffness: float = 0.3  # ...and that of a part.
+    hidden_share: float = 0.3334  # One cue leaves out the weakest unbroken stretch of this length.
+    crossing_angle: float = 0.6  # An edge that is turned by more radians crosses the outline.
+    near_depth: float = 0.035  # Other boundaries are looked for this far on either side...
+    far_depth: float = 0.06  # ...and this far.
+    side_depth: float = 0.025  # Colours are read this far on either side...
+    beyond_depth: float = 0.075  # ...and this far outside.
+    faint_chroma: int = 5  # The steps of a colour histogram either side of grey, in levels of a byte.
+    strong_chroma: int = 17
 
 
 class SuppressOptions(NamedTuple):
@@ -93,4 +108,5 @@ EDGELETS = EdgeletOptions()
 SCAN = ScanOptions()
 MATCH = MatchOptions()
 TRACE = TraceOptions()
+CUES = CueOptions()
 SUPPRESS = SuppressOptions()

@@ -6,26 +6,42 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Effort:
     diagonal_px: float  # A photo is resized to this diagonal for the boundary network.
-    cells: float  # The diagonal of a layer's first template, in the layer's cells.
+    cells: float  # The diagonal of a layer's first size, in the layer's cells.
     traced: int  # Proposals per sketch that are traced.
-    matched: int  # The best of those, whose parts are matched and traced again.
     reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
+    matched: int  # The best of those, whose parts are matched and traced again...
+    least_matched: float = -4.5  # ...if they have these log odds.
     restarted: int = 0  # The best fits, which are matched and traced again...
-    reshapings: int = 0  # ...from so many other proportions.
+    reshapings: int = 0  # ...from so many other proportions...
+    least_restarted: float = -2.5  # ...if they have these.
+    scan_coarseness: float = 1  # The dense scan's cells are this much wider than the layer's.
+    quick_scan: bool = True  # Each size gets half of the templates' variants.
     other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
 
 
 EFFORTS = {
-    "fast": Effort(500, 22, traced=14, matched=2, reaches=(0.08, 0.035)),
-    "balanced": Effort(800, 36, traced=18, matched=2, reaches=(0.1, 0.06, 0.03), restarted=1, reshapings=2),
+    "fast": Effort(500, 22, traced=10, reaches=(0.08, 0.035), matched=2),
+    "balanced": Effort(
+        800,
+        36,
+        traced=15,
+        reaches=(0.1, 0.06, 0.03),
+        matched=2,
+        restarted=1,
+        reshapings=2,
+        scan_coarseness=1.2,
+    ),
     "thorough": Effort(
         800,
         36,
-        traced=60,
-        matched=10,
+        traced=40,
         reaches=(0.1, 0.06, 0.03),
-        restarted=5,
+        matched=6,
+        least_matched=-6,
+        restarted=3,
         reshapings=9,
-        other_scales=(0.55, 0.75),
+        least_restarted=-4.5,
+        quick_scan=False,
+        other_scales=(0.75, 1.3),
     ),
 }

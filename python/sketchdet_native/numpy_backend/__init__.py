@@ -25,7 +25,6 @@ from .outline import Outline
 from .part_tree import place_parts
 from .pixels import halve, prepare
 from .range_tree import RangeTree
-from .refine import refine_poses
 from .scan import Templates, propose
 from .segment import stitch_segment
 from .segment_pair import match_pair
@@ -68,7 +67,6 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
-    "refine_poses",
     "scan_responses",
     "scan_stored",
     "set_time_limit",

@@ -13,7 +13,6 @@ from .contours import Level
 from .geometry import Array, single, whole
 
 ORIENTATIONS = 12
-MAX_OFFSET = 30  # Cells from a template's centre.
 NEUTRAL, CEILING = 14, 63
 BORDER = 19  # Positions, which are two cells apart.
 CELL_BORDER = 4

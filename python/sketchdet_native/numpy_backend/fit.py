@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..backends.structs import Fits, Starts
-from ..backends.tuning import TraceOptions
-from .checks import checked, require
-from .cues import POINT_CUES, WHOLE_CUE_COUNT, describe, refit
+from ..backends.structs import POINT_CUES, WHOLE_CUES, Fits, Starts
+from ..backends.tuning import CueOptions, TraceOptions
+from .checks import require
+from .cues import describe, refit
 from .edge_grid import Grids
 from .geometry import as_pairs, determinant
 from .layers import Layer, batches, checked_starts
@@ -21,20 +21,19 @@ def fit(
     sketches: tuple[Outline, ...],
     layers: tuple[Layer, ...],
     starts: Starts,
-    bends: Floats | None,
     verifier: Verifier,
-    options: TraceOptions,
+    tracing: TraceOptions,
+    describing: CueOptions,
     keep_cues: bool,
     threads: int,
     /,
 ) -> Fits:
     starts, count = checked_starts(starts, len(sketches), len(layers)), len(starts.poses)
     require(
-        options.reaches and all(0 < reach <= 1 for reach in options.reaches),
+        tracing.reaches and all(0 < reach <= 1 for reach in tracing.reaches),
         "reaches: must be above 0 and at most 1",
     )
     points, parts = max(own.count for own in sketches), max(own.parts for own in sketches)
-    bends = None if bends is None else checked(bends, (count, parts, 2, 3), "bends")
 
     def column(*shape: int) -> Floats:
         return np.zeros((count, *shape), np.float32)
@@ -49,15 +48,17 @@ def fit(
         traced=column(points, 2),
         seen=np.zeros((count, points), bool),
         point_cues=column(len(POINT_CUES) * keep_cues, points),
-        whole_cues=column(WHOLE_CUE_COUNT * keep_cues),
+        whole_cues=column(len(WHOLE_CUES) * keep_cues),
     )
     for sketch, rows in batches(starts, BATCH):
         outline, own = sketches[sketch], starts.take(rows)
-        rest = np.tile(outline.points, (len(rows), 1)) if bends is None else outline.articulated(bends[rows])
+        rest = outline.articulated(own.bends)
         grids = Grids([layers[k].grid for k in own.layer])
-        path = trace(outline, rest, own.poses, grids, options)
-        maps = refit(outline, path, determinant(own.poses) < 0)
-        of_points, of_whole = describe(outline, path, maps, grids, own.scores)
+        path = trace(outline, rest, own.poses, grids, tracing)
+        maps = refit(outline, path, determinant(own.poses) < 0, describing)
+        of_points, of_whole = describe(
+            outline, path, maps, grids, [layers[k].picture for k in own.layer], own.scores, describing
+        )
         fitted, traced = as_pairs(path.fitted), as_pairs(path.traced)
         fits.log_odds[rows] = verifier.log_odds(of_points, of_whole)
         fits.boxes[rows] = np.hstack([fitted.min(axis=1), fitted.max(axis=1)])

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Ints
-from ..backends.structs import LayerRecipe, Starts
+from ..backends.structs import MAX_PARTS, LayerRecipe, Starts
 from ..backends.tuning import EdgeletOptions
 from .checks import MAX_COORDINATE, checked, checked_indices, checked_poses, require
 from .deadline import checkpoint
 from .edge_grid import EdgeGrid
 from .edgelet_maps import EdgeletMaps
+from .regions import Picture
 
 
 @dataclass(frozen=True)
 class Layer:
     edgelets: EdgeletMaps
     grid: EdgeGrid
+    picture: Picture
 
 
 def make_layers(recipes: Sequence[LayerRecipe], options: EdgeletOptions, threads: int, /) -> list[Layer]:
@@ -33,7 +35,13 @@ def make_layers(recipes: Sequence[LayerRecipe], options: EdgeletOptions, threads
             "trace_cell_px: out of range",
         )
         edgelets = EdgeletMaps(recipe.scan_level, recipe.scan_cell_px, options)
-        layers.append(Layer(edgelets, EdgeGrid(recipe.trace_level, recipe.trace_cell_px)))
+        layers.append(
+            Layer(
+                edgelets,
+                EdgeGrid(recipe.trace_level, recipe.trace_cell_px),
+                Picture(recipe.picture, recipe.pixel_px),
+            )
+        )
     return layers
 
 
@@ -44,6 +52,7 @@ def checked_starts(starts: Starts, sketches: int, layers: int) -> Starts:
         checked_indices(starts.layer, len(poses), layers, "layer"),
         poses,
         checked(starts.scores, (len(poses),), "scores"),
+        checked(starts.bends, (len(poses), MAX_PARTS, 2, 3), "bends"),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..backends.structs import PartTable, Starts, TensorOptions
+from ..backends.structs import MAX_PARTS, PartTable, Starts, TensorOptions
 from ..backends.tuning import MatchOptions
 from .checks import ANY, checked, require
 from .geometry import (
@@ -153,7 +153,7 @@ def match_parts(
     /,
 ) -> Floats:
     starts = checked_starts(starts, len(sketches), len(layers))
-    bends = np.tile(IDENTITY, (len(starts.poses), max(len(own.parents) for own in sketches), 1, 1))
+    bends = np.tile(IDENTITY, (len(starts.poses), MAX_PARTS, 1, 1))
     for sketch, rows in batches(starts, BATCH):
         levels = [layers[k].grid.level for k in starts.layer[rows]]
         windows = compose(UNIT_TO_CELLS, inverse(starts.poses[rows]))

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ..backends.structs import OutlineTable
+from ..backends.structs import MAX_PARTS, OutlineTable, Probes
 from .checks import checked, checked_indices, checked_points, require
 from .geometry import Maps, Points, apply
 
 MODES = 32
 MAX_POINTS = 256
-MAX_PARTS = 16
 
 
 class Outline:
@@ -27,10 +26,21 @@ class Outline:
             checked(getattr(table, name), (count,), name)
             for name in ("weight", "inward", "smooth", "turning", "width")
         )
+        self.inner_room, self.outer_room = (
+            checked(getattr(table, name), (count,), name) for name in ("inner_room", "outer_room")
+        )
+        self.probes = [
+            self._checked(own) for own in (table.inside_probes, table.near_probes, table.far_probes)
+        ]
         self.basis = checked(table.basis, (count, 2, MODES), "basis")
         require(1e-4 <= table.spacing <= 1, "spacing: out of range")
         self.spacing = np.float32(table.spacing)
         self.parts = int(self.part.max()) + 1
+
+    def _checked(self, probes: Probes) -> Probes:
+        offsets = checked_points(probes.offsets, "offsets")
+        require(0 < len(offsets) <= MAX_POINTS, "probes: too few or too many")
+        return Probes(checked_indices(probes.anchors, len(offsets), self.count, "anchors"), offsets)
 
     def tangents(self, shape: Points) -> Points:
         return shape[..., self.next] - shape[..., self.previous]

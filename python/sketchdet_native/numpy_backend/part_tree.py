@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Ints
+from ..backends.structs import MAX_PARTS
 from .checks import ANY, checked, checked_points, require
 from .geometry import Array, Maps, Points, apply, norm, whole
 
@@ -13,7 +14,7 @@ from .geometry import Array, Maps, Points, apply, norm, whole
 def checked_parts(parents: ArrayLike, joints: ArrayLike) -> tuple[list[int], Points]:
     parent = checked(parents, (ANY,), "parents", np.int32).tolist()
     points = checked_points(joints, "joints", len(parent))
-    require(parent, "parents: is empty")
+    require(0 < len(parent) <= MAX_PARTS, "parents: too few or too many")
     ordered = parent[0] == -1 and all(0 <= parent[p] < p for p in range(1, len(parent)))
     require(ordered, "parents: the root's is -1, and the others come before their children")
     return parent, points

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..backends.structs import POINT_CUES, WHOLE_CUES, VerifierTable
 from .checks import checked
-from .cues import POINT_CUES, WHOLE_CUE_COUNT
 from .geometry import Array
 
 WIDTH = 32
@@ -16,12 +15,15 @@ def _dense(inputs: Array, layer: Array) -> Array:
 
 
 class Verifier:
-    def __init__(self, point_layer: Floats, whole_layer: Floats, output: Floats, /) -> None:
-        self._point_layer = checked(point_layer, (len(POINT_CUES) + 1, WIDTH), "point_layer")
-        self._whole_layer = checked(whole_layer, (WIDTH + WHOLE_CUE_COUNT + 1, WIDTH), "whole_layer")
-        self._output = checked(output, (WIDTH + 1,), "output")
+    def __init__(self, table: VerifierTable, /) -> None:
+        self._ranges = checked(table.ranges, (len(POINT_CUES) + len(WHOLE_CUES), 2), "ranges").T
+        self._point_layer = checked(table.point_layer, (len(POINT_CUES) + 1, WIDTH), "point_layer")
+        self._whole_layer = checked(table.whole_layer, (WIDTH + len(WHOLE_CUES) + 1, WIDTH), "whole_layer")
+        self._output = checked(table.output, (WIDTH + 1,), "output")
 
     def log_odds(self, of_points: Array, of_whole: Array) -> Array:
+        of_points = of_points.clip(*self._ranges[:, : len(POINT_CUES), None])
+        of_whole = of_whole.clip(*self._ranges[:, len(POINT_CUES) :])
         pooled = np.maximum(_dense(of_points.swapaxes(1, 2), self._point_layer), 0).mean(axis=1)
         hidden = np.maximum(_dense(np.hstack([pooled, of_whole])[:, None], self._whole_layer), 0)
         return _dense(hidden, self._output)[:, 0]

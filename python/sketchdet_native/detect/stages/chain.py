@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, Fits, Region, Scans, Starts
-from ...backends.tuning import MATCH, SCAN, TRACE
+from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Scans, Starts
+from ...backends.tuning import CUES, MATCH, SCAN, TRACE
 from ..cancellation import checkpoint
 from ..effort import Effort
 from ..template import Model
@@ -14,15 +14,18 @@ from ..template.templates import SECTOR_DEGREES
 from .fits import concatenate, degrees_from, ranks, sizes_of, standing
 from .ladder import Ladder
 from .perturbations import MOVES, RESHAPINGS, perturbed
-from .view import View
+from .view import View, smallest_size_px
 from .weights import verifier
 
 RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
 ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
-CROWD = 4
+CROWD = 2
 MOST_TRACED = 5000
+# The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
+PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
+UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (MAX_PARTS, 1, 1))
 
 
 class Chain:
@@ -40,7 +43,7 @@ class Chain:
         self.kernels, self.rigid = view.kernels, models[0].rigid
         self.sizes = (sizes[0] * view.scale, sizes[1] * view.scale)
         self.ladder = Ladder(self.sizes, effort)
-        self.layers = view.layers(self.ladder.layers, threads)
+        self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
         self._offsets = np.array([model.score_offset for model in models], np.float32)
         start, end = np.array([model.poses.rotation for model in models]).T
@@ -49,14 +52,18 @@ class Chain:
     def run(self, region: Region = ANYWHERE) -> Fits:
         """The fits that stand after suppression, in working pixels."""
         starts, fits, kept = self._first_fits(region)
-        best = kept[(ranks(fits.sketch[kept]) < self.effort.matched) | (fits.log_odds[kept] >= 0)]
+        promising = (ranks(fits.sketch[kept]) < self.effort.matched) & (
+            fits.log_odds[kept] >= self.effort.least_matched
+        )
+        best = kept[promising | (fits.log_odds[kept] >= 0)]
         if self.rigid:
             moved = perturbed(starts._replace(poses=fits.poses).take(best), MOVES)
             return self._inspected(self._merged(fits.take(kept), self.fit(moved)))
         fits = self._merged(fits.take(kept), self.articulated(starts.take(best)))
-        if not self.effort.restarted:
+        again = (ranks(fits.sketch) < self.effort.restarted) & (fits.log_odds >= self.effort.least_restarted)
+        if not again.any():
             return fits
-        starts = self._restart(fits.take(ranks(fits.sketch) < self.effort.restarted), 1.0)
+        starts = self._restart(fits.take(again), 1.0)
         return self._merged(fits, self.articulated(perturbed(starts, RESHAPINGS[: self.effort.reshapings])))
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
@@ -86,22 +93,23 @@ class Chain:
         )
         return starts
 
-    def fit(self, starts: Starts, bends: Floats | None = None) -> Fits:
+    def fit(self, starts: Starts, flexible: bool = False) -> Fits:
         """Traces and verifies each start. A fit outside the sizes or angles asked for is ruled out."""
         checkpoint()
-        stiff = self.rigid and bends is None
+        stiff = self.rigid and not flexible
         outlines = tuple(model.tracer if stiff else model.flexible for model in self.models)
         options = TRACE._replace(
             reaches=tuple(reach * (RIGID_REACH if stiff else 1) for reach in self.effort.reaches)
         )
         weights = verifier(self.kernels, self.rigid)
         fits: Fits = self.kernels.fit(
-            outlines, self.layers, starts, bends, weights, options, self.keep_cues, self.threads
+            outlines, self.layers, starts, weights, options, CUES, self.keep_cues, self.threads
         )
         sizes, own = sizes_of(fits.poses), fits.sketch
         allowed = (sizes >= self.sizes[0] / SIZE_SLACK) & (sizes <= self.sizes[1] * SIZE_SLACK)
         allowed &= degrees_from(self._middle_angles[own], fits.poses) <= self._most_turns[own]
-        fits.log_odds[:] = np.where(allowed, fits.log_odds - self._offsets[own], -np.inf)
+        bonus = 0 if self.rigid else PROPOSAL_WEIGHT * (fits.proposal_scores - USUAL_PROPOSAL)
+        fits.log_odds[:] = np.where(allowed, fits.log_odds + bonus - self._offsets[own], -np.inf)
         return fits
 
     def match_parts(self, starts: Starts) -> Floats:
@@ -112,15 +120,20 @@ class Chain:
 
     def articulated(self, starts: Starts) -> Fits:
         """Fits from where the coarse matcher puts each part."""
-        return self.fit(starts, self.match_parts(starts))
+        return self.fit(starts._replace(bends=self.match_parts(starts)), flexible=True)
 
     def second_opinion(self, fits: Fits, scale: float) -> Floats:
-        """The log odds in this view of fits from another, whose working pixels span `scale` of these."""
-        bends = None
+        """The log odds in this view of fits from another, whose working pixels span `scale` of these.
+
+        A fit that is too small to be judged here gets minus infinity.
+        """
+        starts = self._restart(fits, scale)
         if not self.rigid:
+            starts = starts._replace(bends=starts.bends.copy())
             from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
-            bends = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
-        return self.fit(self._restart(fits, scale), bends).log_odds
+            starts.bends[:, : from_pose.shape[1]] = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
+        too_small = sizes_of(starts.poses) < smallest_size_px(self.effort)
+        return np.where(too_small, -np.inf, self.fit(starts).log_odds)
 
     def _first_fits(self, region: Region) -> tuple[Starts, Fits, Ints]:
         """The proposals, their fits, and which of those stand."""
@@ -158,4 +171,10 @@ class Chain:
 
     def _restart(self, fits: Fits, scale: float) -> Starts:
         poses = fits.poses * scale
-        return Starts(fits.sketch, self.ladder.layer_for(sizes_of(poses)), poses, fits.proposal_scores)
+        return Starts(
+            fits.sketch,
+            self.ladder.layer_for(sizes_of(poses)),
+            poses,
+            fits.proposal_scores,
+            np.broadcast_to(UNBENT, (len(poses), *UNBENT.shape)),
+        )

@@ -15,14 +15,17 @@ from ..effort import Effort
 from ..results import Detection, Fit
 from ..template import Model
 from .chain import Chain
-from .fits import concatenate, in_photo, scores_of, standing
+from .fits import concatenate, in_photo, scores_of, sizes_of, standing
 from .mask import centre_bounds, on_mask, region_in
+from .segmentation import MARGIN, SegmentedFit, patch_around
 from .tiles import Tile, plan, size_range, tile_near
 from .views import Views
 
 BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
 NEAR_PROPOSALS = 4
+KEPT_SHARE = 0.2  # Of its log odds, that other views cannot take from a sure fit: more effort finds no less.
+LEAST_SEGMENTED = 0.2  # A detection that scores less keeps its outline as traced.
 
 Size = tuple[float, float] | None
 
@@ -125,29 +128,36 @@ class _Search:
     def detections(self, batch: _Batch, min_scores: Mapping[str, float]) -> Iterator[Detection]:
         checkpoint()
         fits = concatenate(self.found[batch])
-        fits = fits.take(
-            scores_of(fits) >= np.array([min_scores[label] for label in batch.labels])[fits.sketch]
-        )
+        least = np.array([min_scores[label] for label in batch.labels])
+        fits = fits.take(scores_of(fits) >= np.minimum(least, 0.5)[fits.sketch])  # Sure ones are neighbours.
         if len(self.found[batch]) > 1 or len(set(batch.labels)) < len(batch.labels):
             groups = np.array([batch.labels.index(label) for label in batch.labels])
             fits = fits.take(standing(fits, self.kernels, groups[fits.sketch]))
-        if batch.models[0].rigid:
-            self._refine(fits, batch.models)
         if self.mask is not None:
             origins = np.array([(*model.origin, 1) for model in batch.models])[fits.sketch]
             fits = fits.take(on_mask(self.mask, np.einsum("nij,nj->ni", fits.poses, origins)))
         boxes = fits.boxes.clip(0, (self.views.width, self.views.height) * 2).tolist()
         for k, (sketch, score) in enumerate(zip(fits.sketch.tolist(), scores_of(fits).tolist(), strict=True)):
-            layout = batch.models[sketch].layout
-            parts, points = len(layout.parents), len(layout.outline.points)
-            fit = Fit(
-                layout,
-                fits.poses[k],
-                fits.part_maps[k, :parts],
-                fits.traced[k, :points],
-                fits.seen[k, :points],
-            )
-            yield Detection(batch.labels[sketch], score, tuple(boxes[k]), fit)
+            if score >= least[sketch]:
+                geometry = self._geometry(batch.models[sketch], fits, k, score >= LEAST_SEGMENTED)
+                yield Detection(batch.labels[sketch], score, tuple(boxes[k]), geometry)
+
+    def _geometry(self, model: Model, fits: Fits, k: int, segmented: bool) -> Fit:
+        parts, points, box = len(model.layout.parents), len(model.layout.outline.points), fits.boxes[k]
+        fields = (
+            model.layout,
+            fits.poses[k],
+            fits.part_maps[k, :parts],
+            fits.traced[k, :points],
+            fits.seen[k, :points],
+        )
+        size = float(sizes_of(fits.poses[k]))
+        if model.rigid or not segmented or not (patch := patch_around(self.views.pixels, box.tolist(), size)):
+            return Fit(*fields)
+        gaps = np.maximum(fits.boxes[:, :2] - box[2:], box[:2] - fits.boxes[:, 2:]).max(axis=1)
+        near = (gaps < MARGIN * size) & (fits.log_odds >= 0) & (fits.sketch == fits.sketch[k])
+        near[k] = False
+        return SegmentedFit(*fields, patch, fits.traced[near, :points])
 
     def _keep(self, batch: _Batch, fits: Fits, tile: Tile) -> None:
         fits = in_photo(fits, tile.scale, tile.window[:2])
@@ -159,17 +169,8 @@ class _Search:
         self.found[batch].append(fits)
 
     def _agreed(self, fits: Fits, opinions: list[Floats]) -> Fits:
-        """Scores each fit by the mean over the views that did not rule it out."""
+        """Scores each fit by the mean over the views that could judge it. A sure fit stays sure."""
         log_odds = np.stack([fits.log_odds, *opinions])
-        fits = fits._replace(log_odds=log_odds.mean(axis=0, where=np.isfinite(log_odds)))
+        floor = np.where(fits.log_odds >= 0, KEPT_SHARE * fits.log_odds, -np.inf)
+        fits = fits._replace(log_odds=np.maximum(log_odds.mean(axis=0, where=np.isfinite(log_odds)), floor))
         return fits.take(standing(fits, self.kernels))
-
-    def _refine(self, fits: Fits, models: Sequence[Model]) -> None:
-        """Moves rigid fits to their subpixel poses."""
-        for sketch in np.unique(fits.sketch):
-            own, model = fits.sketch == sketch, models[sketch]
-            poses = self.kernels.refine_poses(
-                self.views.pixels, model.edge_samples, fits.poses[own], self.threads
-            )
-            corners = poses[:, :, :2].astype(float) @ model.vertices.T + poses[:, :, 2:]
-            fits.poses[own], fits.boxes[own] = poses, np.hstack([corners.min(axis=2), corners.max(axis=2)])

@@ -11,7 +11,7 @@ from ..effort import Effort
 from ..template.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
 from .view import smallest_size_px
 
-BONUS_PER_STEP = 0.004  # Small templates have more places at which to score well by chance.
+BONUS_PER_STEP = 0.003  # Small templates have more places at which to score well by chance.
 
 
 def _layer_of(steps: Ints) -> Ints:

@@ -21,9 +21,8 @@ from ..template.templates import SIZE_STEP, SMALLER_SIZES
 from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
+FIRST_COARSE_LAYER = 4  # Large objects are scanned for in the halved picture, which has less texture.
 TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
-LEVEL_LAG = 3  # Layers up to one past this use the finest level, and each two more the next.
-COARSEST_LEVEL = 2
 
 
 def cell_px(layer: int) -> float:
@@ -33,11 +32,6 @@ def cell_px(layer: int) -> float:
 def smallest_size_px(effort: Effort) -> float:
     """The diagonal of the smallest template, in working pixels."""
     return effort.cells * cell_px(0) / SIZE_STEP**SMALLER_SIZES
-
-
-def level_for(layer: int) -> int:
-    """The level whose boundaries suit a layer: large objects have blurred edges and coarse texture."""
-    return min(max((layer - LEVEL_LAG) // 2, 0), COARSEST_LEVEL)
 
 
 class View:
@@ -58,20 +52,19 @@ class View:
         self._edges = edges
         self._maps: dict[int, Bytes] = {}
         self._levels: dict[int, Any] = {}
-        self._layers: dict[int, Any] = {}
+        self._layers: dict[tuple[int, float], Any] = {}
         self._lock = threading.Lock()
 
     @classmethod
     def from_lines(cls, lines: Floats, height: int, width: int, kernels: Kernels) -> "View":
-        """A view with no picture, whose boundaries at every level are rows of x0, y0, x1, y1 and strength.
+        """A view with no picture, whose boundaries are rows of x0, y0, x1, y1 and strength.
 
         The lines, `height` and `width` are in pixels of the finest boundary map, each `EDGE_PX` wide.
         """
         view = cls(np.zeros((1, 1), np.uint8), None, (0, 0), 1.0, kernels, 1)
         view.height, view.width = round(height * EDGE_PX), round(width * EDGE_PX)
-        view._levels = dict.fromkeys(
-            range(COARSEST_LEVEL + 1), kernels.level_from_lines(lines, height, width, EDGE_PX)
-        )
+        view._pictures = []
+        view._levels = {0: kernels.level_from_lines(lines, height, width, EDGE_PX)}
         return view
 
     def picture(self, level: int, threads: int) -> Bytes:
@@ -100,21 +93,24 @@ class View:
             self._levels[level] = self.kernels.find_level(fine, coarse, EDGE_PX * 2**level, CONTOURS, threads)
         return self._levels[level]
 
-    def layers(self, numbers: Iterable[int], threads: int) -> tuple[Any, ...]:
+    def layers(self, numbers: Iterable[int], coarseness: float, threads: int) -> tuple[Any, ...]:
         with self._lock:
-            if missing := [j for j in numbers if j not in self._layers]:
-                recipes = []
-                for j in missing:
-                    finer = max(j - TRACE_LAYERS_FINER, -1)
-                    recipes.append(
-                        LayerRecipe(
-                            self.level(level_for(j), threads),
-                            cell_px(j),
-                            self.level(level_for(finer), threads),
-                            cell_px(finer),
-                        )
-                    )
+            if missing := [j for j in numbers if (j, coarseness) not in self._layers]:
+                recipes = [self._recipe(j, coarseness, threads) for j in missing]
                 self._layers.update(
-                    zip(missing, self.kernels.make_layers(recipes, EDGELETS, threads), strict=True)
+                    zip(
+                        [(j, coarseness) for j in missing],
+                        self.kernels.make_layers(recipes, EDGELETS, threads),
+                        strict=True,
+                    )
                 )
-            return tuple(self._layers[j] for j in numbers)
+            return tuple(self._layers[j, coarseness] for j in numbers)
+
+    def _recipe(self, layer: int, coarseness: float, threads: int) -> LayerRecipe:
+        scanned = self.level(int(layer >= FIRST_COARSE_LAYER and bool(self._pictures)), threads)
+        finer = max(layer - TRACE_LAYERS_FINER, -1)
+        recipe = LayerRecipe(scanned, cell_px(layer) * coarseness, self.level(0, threads), cell_px(finer))
+        if not self._pictures:
+            return recipe
+        halvings = 1 + layer // 2  # An object is then about 60 pixels across, which averages its texture.
+        return recipe._replace(picture=self.picture(halvings, threads), pixel_px=2**halvings)

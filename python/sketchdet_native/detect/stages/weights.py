@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...backends import Kernels
+from ...backends.structs import VerifierTable
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -24,4 +25,4 @@ def boundary_network(kernels: Kernels) -> Any:
 @cache
 def verifier(kernels: Kernels, rigid: bool) -> Any:
     with np.load(DATA / f"verifier_{'rigid' if rigid else 'flexible'}.npz") as data:
-        return kernels.Verifier(data["point_layer"], data["whole_layer"], data["output"])
+        return kernels.Verifier(VerifierTable(**data))

@@ -2,31 +2,27 @@
 
 import numpy as np
 
-from ...arrays import Floats
 from ...backends import Kernels
 from ...backends.structs import PartTable
 from ...sketch import Sketch, decompose
-from ...sketch.polyline import dot, norms, unit
+from ...sketch.polyline import norms
 from ..effort import Effort
 from ..options import Poses
 from .deformation import flexible_basis, rigid_basis
-from .outline import Layout, Path, contour_paths, outline_table, sample_outline, to_unit
+from .limbs import Limb, limb_tree
+from .outline import Layout, contour_paths, outline_table, sample_outline, to_unit
 from .score_offset import score_offset
-from .templates import make_templates
+from .templates import FLEXIBLE_ROOT, RIGID_ROOT, make_templates
 
 SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
-ASPECTS = (0.8, 1, 1.25)  # Of width to height, against the sketch's.
-# Angles per 45 degrees. A rigid part cannot bend to make up for a coarse step.
-ANGLES, RIGID_ANGLES = 3, 5
-EDGE_SAMPLES = 400
-CORNER_REACH = 0.012  # Blur rounds a corner, so the subpixel fit stays this far from one.
 
 
 class Model:
     def __init__(self, sketch: Sketch, poses: Poses, rigid: bool, effort: Effort, kernels: Kernels) -> None:
         tree = decompose(sketch)
         paths = contour_paths(sketch, tree)
-        outline = sample_outline(paths, tree, [to_unit(sketch, polygon) for polygon in tree.body])
+        body = [to_unit(sketch, polygon) for polygon in tree.body]
+        outline = sample_outline(paths, tree, body)
         # Parts come parents first, so those past the last one that has a point can go.
         parts = tree.parts[: outline.part.max() + 1]
         parents = np.array([part.parent for part in parts])
@@ -46,18 +42,18 @@ class Model:
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
         self.layout = Layout(outline, parents, self.origin, from_sketch)
-        self.vertices = np.concatenate([path.points for path in paths])
+        root = Limb(list(range(len(parts))), joints[0]) if rigid else limb_tree(outline, parents, joints)
+        variants = RIGID_ROOT if rigid else FLEXIBLE_ROOT
         templates = make_templates(
-            paths,
             outline,
+            root,
+            variants,
             poses,
-            (1,) if rigid else ASPECTS,
-            RIGID_ANGLES if rigid else ANGLES,
-            effort.cells,
+            effort.cells / effort.scan_coarseness,
             self.origin,
+            effort.quick_scan and not rigid,
         )
-        # The middle template of each sector, as a map from the unit frame.
-        self.sectors = templates.to_cells[0, :, templates.to_cells.shape[2] // 2]
+        self.sectors = templates.to_cells[0, :, 0]  # The middle of each, as a map from the unit frame.
         self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
             PartTable(
@@ -74,22 +70,7 @@ class Model:
                 ).reshape(-1, 2),
             )
         )
-        table = outline_table(outline, flexible_basis(outline, parents, joints))
+        table = outline_table(outline, body, flexible_basis(outline, parents, joints))
         self.flexible = self.tracer = kernels.Outline(table)
         if rigid:
             self.tracer = kernels.Outline(table._replace(basis=rigid_basis(outline)))
-            self.edge_samples = _edge_samples(paths)
-
-
-def _edge_samples(paths: list[Path]) -> Floats:
-    """Rows of x, y and the unit normal."""
-    spacing = sum(path.length for path in paths) / EDGE_SAMPLES
-    rows = []
-    for path in paths:
-        where = path.spread(max(round(path.length / spacing), 1))
-        before, at, after = (path.at(where + shift) for shift in (-CORNER_REACH, 0, CORNER_REACH))
-        straight = (dot(unit(at - before), unit(after - at)) > 0.95) & (
-            norms(after - before) > 1.9 * CORNER_REACH
-        )
-        rows.append(np.c_[at, unit(after - before)[:, ::-1] * (-1, 1)][straight])
-    return np.concatenate(rows)

@@ -10,10 +10,15 @@ from ...arrays import Floats, Ints
 from ...backends.structs import OutlineTable
 from ...sketch import PartTree, Sketch
 from ...sketch.polyline import arc_lengths, cross, distances, dot, points_at, unit
+from .regions import regions
 
 SPACING = 0.025
 MOST_POINTS = 256
 USUAL_POINTS = 180  # A longer outline is sampled more sparsely.
+# Two points are on one straight line if their normals' squared cosine, offset and distance are within these.
+STRAIGHT_COSINE2, STRAIGHT_OFFSET, STRAIGHT_REACH = 0.93, 0.025, 0.4
+SIDE_STEP = 0.015  # Which side the body is on is looked up this far from a point.
+LEAST_COSINE = 0.3  # A path bends more cheaply at a corner, down to one of this cosine.
 INNER_WEIGHT = 0.6  # Inner strokes show less reliably than a silhouette.
 
 
@@ -62,7 +67,7 @@ class Layout:
     from_sketch: Floats  # To the unit frame, 3x3.
 
 
-def outline_table(outline: Outline, basis: Floats) -> OutlineTable:
+def outline_table(outline: Outline, body: list[Floats], basis: Floats) -> OutlineTable:
     points, normals = outline.points, outline.normals
     behind, ahead = (steps[steps[steps]] for steps in (outline.previous, outline.next))
     arrive, leave = points - points[behind], points[ahead] - points
@@ -88,6 +93,7 @@ def outline_table(outline: Outline, basis: Floats) -> OutlineTable:
         smooth=outline.smooth,
         turning=turning,
         width=width,
+        **regions(points, normals * np.where(outline.inward < 0, -1, 1)[:, None], body)._asdict(),
         basis=basis,
         spacing=outline.spacing,
     )
@@ -131,10 +137,12 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
     points, previous, following, segment = (np.concatenate(column) for column in zip(*columns, strict=True))
     normals = unit(points[following] - points[previous])[:, ::-1] * (-1, 1)
     outer = np.array([s.outer for s in tree.segments])[segment]
-    smooth = np.maximum(dot(normals, normals[previous]), 0.3) ** 4
+    smooth = np.maximum(dot(normals, normals[previous]), LEAST_COSINE) ** 4
     smooth[previous != np.arange(first) - 1] = -1
     weight = np.where(outer, 1, INNER_WEIGHT) * _straight_stretch(points, normals) ** -0.5
-    inward = (_inside(body, points + 0.015 * normals) - _inside(body, points - 0.015 * normals)) * outer
+    inward = (
+        _inside(body, points + SIDE_STEP * normals) - _inside(body, points - SIDE_STEP * normals)
+    ) * outer
     part = np.array([s.part for s in tree.segments])[segment]
     return Outline(
         points,
@@ -153,7 +161,11 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
 def _straight_stretch(points: Floats, normals: Floats) -> Floats:
     """About how many points lie on one straight line with each. Such a line matches almost anywhere."""
     aside = normals @ points.T - dot(normals, points)[:, None]
-    alike = ((normals @ normals.T) ** 2 > 0.93) & (np.abs(aside) < 0.025) & (distances(points, points) < 0.4)
+    alike = (
+        ((normals @ normals.T) ** 2 > STRAIGHT_COSINE2)
+        & (np.abs(aside) < STRAIGHT_OFFSET)
+        & (distances(points, points) < STRAIGHT_REACH)
+    )
     counts: Floats = np.maximum(alike.sum(axis=1), 1.0)
     return counts
 

@@ -1,14 +1,17 @@
-"""The dense scan's templates: edgelets along the outline, for each size, angle, aspect and mirror image."""
+"""The dense scan's templates: edgelets along the root and each limb, for each size, sector and variant."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats
-from ...backends.structs import TemplateTable
-from ...sketch.polyline import distances
+from ...arrays import Floats, Ints
+from ...backends.structs import MAX_EDGELET_OFFSET, MAX_LIMB_SHIFT, TemplateTable
+from ...sketch.polyline import unit
 from ..options import Poses
-from .outline import Outline, Path
+from .limbs import Limb
+from .outline import Outline
 
 SIZES_PER_LAYER = 3
 SMALLER_SIZES = 2  # The finest layer also serves these, which spares a layer with twice its cells.
@@ -16,77 +19,172 @@ SIZE_STEP = 2 ** (1 / 6)
 ORIENTATIONS = 12
 EDGELETS_PER_GROUP = 4
 EDGELET_SPACING = 0.07
-EDGELET_REACH = 0.04  # Half of the chord that gives an edgelet its direction.
-USUAL_GROUPS = 20  # A longer outline gets sparser edgelets.
-MOST_GROUPS = 40
+USUAL_GROUPS = 16  # A longer outline gets sparser edgelets.
 SECTOR_DEGREES = 45.0  # Angles this near compete for a position.
 
 
-def _edgelets(paths: list[Path]) -> tuple[Floats, Floats]:
-    """The centre and direction of each edgelet."""
-    group_length = max(
-        EDGELET_SPACING * EDGELETS_PER_GROUP, sum(path.length for path in paths) / USUAL_GROUPS
+class RootVariant(NamedTuple):
+    turn: float  # From the middle of its sector, as a share of the sector's width.
+    aspect: float = 1  # Of width to height, against the sketch's.
+
+
+class LimbVariant(NamedTuple):
+    degrees: float  # About its joint.
+    length: float = 1
+    width: float = 1
+
+
+# The first of each is the sketch as drawn. Each other one has an opposite, which turns and stretches the
+# other way. A quick scan gives the two to alternate sizes, since a size also fits its neighbours.
+FLEXIBLE_ROOT = (
+    RootVariant(0),
+    RootVariant(1 / 3),
+    RootVariant(-1 / 5, 0.78),
+    RootVariant(-1 / 5, 1.28),
+    RootVariant(0, 1.64),
+)
+RIGID_ROOT = (
+    RootVariant(0),
+    RootVariant(0.2),
+    RootVariant(0.4),
+)  # It cannot bend to make up for a coarse step.
+LIMB = (
+    LimbVariant(0),
+    LimbVariant(18),
+    LimbVariant(-38),
+    LimbVariant(-12, 0.73, 0.88),
+    LimbVariant(-12, 1.37, 1.14),
+)
+# What a variant costs, as a share of the perfect score of all that it moves.
+ASPECT_COST = 0.1  # Times the squared logarithm.
+TURN_COST = 0.15  # Times the squared radians.
+LENGTH_COST = 0.3  # Times the squared logarithm.
+
+
+class _Edgelets(NamedTuple):
+    centres: Floats
+    directions: Floats
+    weights: Floats  # Per group.
+
+
+def _edgelets(outline: Outline, parts: Sequence[int]) -> _Edgelets:
+    """Evenly spread over the points of these parts, in order along their contours."""
+    own = np.flatnonzero(np.isin(outline.part, parts))
+    group_points = max(
+        EDGELET_SPACING * EDGELETS_PER_GROUP / outline.spacing, len(outline.points) / USUAL_GROUPS
     )
-    centres: list[Floats] = []
-    directions = []
-    for path in paths:
-        if centres and path.length < group_length / 3:
-            break
-        where = path.spread(max(round(path.length / group_length), 1) * EDGELETS_PER_GROUP)
-        before, middle, after = (path.at(where + shift) for shift in (-EDGELET_REACH, 0, EDGELET_REACH))
-        centres.append((before + 2 * middle + after) / 4)
-        directions.append(after - before)
-    most = MOST_GROUPS * EDGELETS_PER_GROUP
-    return np.concatenate(centres)[:most], np.concatenate(directions)[:most]
+    count = max(round(len(own) / group_points), 1) * EDGELETS_PER_GROUP
+    chosen = own[((np.arange(count) + 0.5) * (len(own) / count)).astype(int)]
+    # The chord that gives an edgelet its direction reaches a step and a half either way.
+    before, after = (
+        (outline.points[s[chosen]] + outline.points[s[s[chosen]]]) / 2
+        for s in (outline.previous, outline.next)
+    )
+    weights = outline.weight[chosen].reshape(-1, EDGELETS_PER_GROUP).sum(axis=1)
+    return _Edgelets(
+        (before + 2 * outline.points[chosen] + after) / 4,
+        after - before,
+        weights * (outline.weight[own].sum() / weights.sum()),
+    )
 
 
-def _angles(start: float, end: float, per_sector: int) -> Floats:
-    """Radians, as (sector, angle). A narrow range keeps its middle."""
-    if end - start <= SECTOR_DEGREES / per_sector:
-        per_sector = 1
-    count = per_sector * max(math.ceil((end - start) / SECTOR_DEGREES), 1)
-    first = start if end - start == 360 else start + (end - start) / count / 2
-    return np.radians(first + np.arange(count) * ((end - start) / count)).reshape(-1, per_sector)
+def _turns(degrees: Floats) -> Floats:
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.stack([cos, sin, -sin, cos], axis=-1).reshape(*np.shape(degrees), 2, 2)
 
 
-def _variants(poses: Poses, aspects: tuple[float, ...], per_sector: int) -> Floats:
-    """Linear maps as (sector, variant, 2, 2)."""
-    angles = _angles(*poses.rotation, per_sector)
-    cos, sin = np.cos(angles), np.sin(angles)
-    turns = np.stack([cos, sin, -sin, cos], axis=-1).reshape(-1, angles.shape[1], 1, 2, 2)
-    stretches = np.array([np.diag([aspect**0.5, aspect**-0.5]) for aspect in aspects])
-    maps: Floats = (turns @ stretches).reshape(len(angles), -1, 2, 2)
-    return np.concatenate([maps, maps * (-1, 1)]) if poses.mirror else maps
+def _about(joint: Floats, linear: Floats) -> Floats:
+    """The 2x3 maps that keep `joint` in place."""
+    return np.concatenate([linear, (joint - linear @ joint)[..., None]], axis=-1)
+
+
+def _by_size(variants: Sequence[RootVariant] | Sequence[LimbVariant], quick: bool) -> Floats:
+    """The variants and their opposites, as (field, size, 1, variant)."""
+    own = np.array(variants, float)
+    opposite = np.c_[-own[:, :1], 1 / own[:, 1:]]
+    both = np.r_[own, opposite[1:]]
+    sizes = [
+        (opposite if size % 2 else own) if quick else both for size in range(SMALLER_SIZES + SIZES_PER_LAYER)
+    ]
+    return np.moveaxis(np.array(sizes)[:, None], -1, 0)
+
+
+def _root_variants(outline: Outline, variants: Floats, sector_degrees: float) -> tuple[Floats, Floats]:
+    turns, aspects = variants
+    stretches = np.stack([aspects**0.5, aspects**-0.5], axis=-1)
+    extent = np.ptp(outline.points, axis=0)
+    stretches *= np.linalg.norm(extent) / np.linalg.norm(
+        stretches * extent, axis=-1, keepdims=True
+    )  # Keeps the diagonal.
+    maps = _about(np.zeros(2), _turns(turns * sector_degrees) * stretches[..., None, :])
+    return maps, ASPECT_COST * np.log(aspects[0, 0]) ** 2
+
+
+def _limb_variants(limb: Limb, centres: Floats, quick: bool) -> tuple[Floats, Floats]:
+    degrees, lengths, widths = _by_size(LIMB, quick)
+    axis = unit(centres.mean(axis=0) - limb.joint)
+    along = np.outer(axis, axis)
+    stretches = np.multiply.outer(lengths, along) + np.multiply.outer(widths, np.eye(2) - along)
+    costs = TURN_COST * np.radians(degrees) ** 2 + LENGTH_COST * np.log(lengths) ** 2
+    return _about(limb.joint, _turns(degrees) @ stretches), costs[0, 0]
+
+
+class _Builder:
+    """`frames` are the linear maps of the sketch as drawn to cells, as (size, sector, 1, 2, 2)."""
+
+    def __init__(self, outline: Outline, frames: Floats, origin: Floats, quick: bool) -> None:
+        self.outline, self.frames, self.origin, self.quick = outline, frames, origin, quick
+        self._weight_given = 0.0
+
+    def table(self, limb: Limb, edgelets: _Edgelets, maps: Floats, costs: Floats) -> TemplateTable:
+        to_cells = self.frames @ maps
+        turned = to_cells[..., :2] @ edgelets.directions.T
+        rows = np.empty((*to_cells.shape[:3], len(edgelets.centres), 3), np.int8)
+        rows[..., 0] = (
+            np.round(np.arctan2(turned[..., 1, :], turned[..., 0, :]) * (ORIENTATIONS / np.pi)) % ORIENTATIONS
+        )
+        offsets = np.round(to_cells[..., :2] @ edgelets.centres.T + to_cells[..., 2:])
+        rows[..., 1:] = offsets.swapaxes(-1, -2).clip(-MAX_EDGELET_OFFSET, MAX_EDGELET_OFFSET)
+        before, weights = self._weight_given, self._in_bytes(edgelets.weights)
+        limbs = tuple(self._limb(child, to_cells) for child in limb.children)
+        groups = rows.reshape(*to_cells.shape[:3], -1, EDGELETS_PER_GROUP, 3)
+        return TemplateTable(
+            groups, weights, to_cells, self.origin, costs * (self._weight_given - before), limbs
+        )
+
+    def _limb(self, limb: Limb, parent_to_cells: Floats) -> TemplateTable:
+        edgelets = _edgelets(self.outline, limb.parts)
+        moves = parent_to_cells @ np.append(limb.joint, 1) - self.frames @ limb.joint
+        shifts: Ints = np.round(moves / 2).clip(-MAX_LIMB_SHIFT, MAX_LIMB_SHIFT).astype(np.int8)
+        table = self.table(limb, edgelets, *_limb_variants(limb, edgelets.centres, self.quick))
+        return table._replace(shifts=shifts, parts=np.array(limb.parts))
+
+    def _in_bytes(self, weights: Floats) -> Floats:
+        """Rounds the running total, so that all the tree's weights sum to 255."""
+        totals = self._weight_given + np.append(0, np.cumsum(weights))
+        self._weight_given = float(totals[-1])
+        rounded: Floats = np.diff(np.round(totals * 255)).astype(np.uint8)
+        return rounded
 
 
 def make_templates(
-    paths: list[Path],
     outline: Outline,
+    root: Limb,
+    variants: Sequence[RootVariant],
     poses: Poses,
-    aspects: tuple[float, ...],
-    angles: int,
     cells: float,
     origin: Floats,
+    quick: bool,
 ) -> TemplateTable:
-    centres, directions = _edgelets(paths)
-    weights = (
-        outline.weight[distances(centres, outline.points).argmin(axis=1)]
-        .reshape(-1, EDGELETS_PER_GROUP)
-        .sum(axis=1)
-    )
-    variants = _variants(poses, aspects, angles)
-    # Every variant keeps the diagonal, whatever its aspect.
-    variants = variants / np.linalg.norm(variants @ np.ptp(outline.points, axis=0), axis=-1)[..., None, None]
-    variants *= np.linalg.norm(np.ptp(outline.points, axis=0))
-    maps = np.multiply.outer(cells * SIZE_STEP ** np.arange(-SMALLER_SIZES, SIZES_PER_LAYER), variants)
-    turned = variants @ directions.T
-    edgelets = np.empty((*maps.shape[:3], len(centres), 3), np.int8)
-    edgelets[..., 0] = (
-        np.round(np.arctan2(turned[..., 1, :], turned[..., 0, :]) * (ORIENTATIONS / np.pi)) % ORIENTATIONS
-    )
-    edgelets[..., 1:] = np.round(maps @ centres.T).swapaxes(-1, -2)
-    shares = np.diff(np.round(np.cumsum(weights) * (255 / weights.sum())), prepend=0).astype(np.uint8)
-    to_cells = np.concatenate([maps, np.zeros((*maps.shape[:-1], 1))], axis=-1)
-    return TemplateTable(
-        edgelets.reshape(*maps.shape[:3], -1, EDGELETS_PER_GROUP, 3), shares, to_cells, origin
+    """`cells` is the diagonal of a layer's first size."""
+    start, end = poses.rotation
+    count = max(math.ceil((end - start) / SECTOR_DEGREES), 1)
+    width = (end - start) / count
+    sectors = _turns(start + (np.arange(count) + (0 if end - start == 360 else 0.5)) * width)
+    if poses.mirror:
+        sectors = np.concatenate([sectors, sectors * (-1, 1)])
+    sizes = cells * SIZE_STEP ** np.arange(-SMALLER_SIZES, SIZES_PER_LAYER)
+    builder = _Builder(outline, np.multiply.outer(sizes, sectors)[:, :, None], origin, quick)
+    return builder.table(
+        root, _edgelets(outline, root.parts), *_root_variants(outline, _by_size(variants, quick), width)
     )

@@ -1,0 +1,71 @@
+"""Where the verifier reads the colours of a sketch's figure, and of the ground around it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats
+from ...backends.structs import Probes
+from ...sketch.polyline import distances
+
+CELLS = 96  # Of the raster, per unit.
+EXTENT = 1.0  # The raster reaches this far from the centre.
+PROBES = 64  # In each of the three zones.
+NEAR_RING = (0.025, 0.12)
+FAR_RING = (0.15, 0.45)
+LEAST_BODY = 0.2  # A sketch whose body fills less of its convex hull is open, and the hull is its figure.
+ROOM_STEPS = np.arange(1, 17) * 0.01
+
+
+class Regions(NamedTuple):
+    """The fields of `OutlineTable` that have these names."""
+
+    inner_room: Floats
+    outer_room: Floats
+    inside_probes: Probes
+    near_probes: Probes
+    far_probes: Probes
+
+
+def regions(points: Floats, inward: Floats, body: list[Floats]) -> Regions:
+    """`inward` is each point's unit normal, into the body where it bounds one."""
+    filled, hull = _raster(body), _raster([cv2.convexHull(points.astype(np.float32))[:, 0]])
+    figure = filled if filled.sum() >= LEAST_BODY * hull.sum() else hull
+    drawn = figure.copy()
+    drawn[_cells(points)] = 1
+    outside, depth = (cv2.distanceTransform(m, cv2.DIST_L2, 3) / CELLS for m in (1 - drawn, figure))
+    zones = (
+        depth >= min(NEAR_RING[0], depth.max() / 2),
+        *((outside >= least) & (outside < most) for least, most in (NEAR_RING, FAR_RING)),
+    )
+    rooms = (_room(points, side * inward, filled) for side in (1, -1))
+    return Regions(next(rooms), next(rooms), *(_probes(zone, points) for zone in zones))
+
+
+def _raster(polygons: list[Floats]) -> Bytes:
+    mask = np.zeros((round(2 * EXTENT * CELLS),) * 2, np.uint8)
+    cv2.fillPoly(mask, [((polygon + EXTENT) * CELLS).astype(np.int32) for polygon in polygons], (1,))
+    return mask
+
+
+def _cells(places: Floats) -> tuple[Floats, Floats]:
+    cells = ((places + EXTENT) * CELLS).astype(int)
+    return cells[..., 1], cells[..., 0]
+
+
+def _room(points: Floats, normals: Floats, filled: Bytes) -> Floats:
+    """Half of the way along each normal to where figure and ground change places again."""
+    along = filled[_cells(points[:, None] + normals[:, None] * ROOM_STEPS[:, None])]
+    same = np.logical_and.accumulate(along[:, 1:] == along[:, 1:2], axis=1)
+    room: Floats = ROOM_STEPS[same.sum(axis=1)] / 2
+    return room
+
+
+def _probes(zone: Flags, points: Floats) -> Probes:
+    """Evenly through the zone's cells in raster order, with a golden-ratio jitter against stripes."""
+    cells, order = np.argwhere(zone), np.arange(PROBES)
+    chosen = ((order + order * 0.618034 % 1) * (len(cells) / PROBES)).astype(int)
+    places = (cells[chosen, ::-1] + 0.5) / CELLS - EXTENT
+    anchors = distances(places, points).argmin(axis=1)
+    return Probes(anchors, places - points[anchors])
