@@ -59,3 +59,16 @@ $(BIN)/python:
 	$(PYTHON) -m venv .peers
 	.peers/bin/python -m pip install --quiet opencv-contrib-python-headless openfdcm
 	touch $@
+
+# Retrains the ink weights in the source tree, each from those before it. Hershey-Fonts installs a package
+# called `tests`, which would hide ours, so this has an environment of its own.
+INK_DATA ?= ../shared/data/ink
+INK_PYTHON := build/ink-venv/bin/python
+.PHONY: ink-weights
+ink-weights:
+	$(PYTHON) -m venv build/ink-venv
+	$(INK_PYTHON) -m pip install --quiet --editable . torch==2.13.0 Hershey-Fonts==2.1.0
+	$(INK_PYTHON) training/ink/background.py
+	$(INK_PYTHON) training/ink/pretrain_page.py --data $(INK_DATA)
+	$(INK_PYTHON) training/ink/pretrain_verifier.py --data $(INK_DATA)
+	$(INK_PYTHON) training/ink/build.py --data $(INK_DATA)

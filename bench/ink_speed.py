@@ -16,13 +16,13 @@ import click
 import numpy as np
 
 import sketchdet_native
-from sketchdet_native import Drawing, InkModel, read_drawings
+from sketchdet_native import Drawing, InkModel, InkRecognizer, read_drawings
 from sketchdet_native.evaluation.ink import overlay
 from sketchdet_native.ink import InkSettings
 from sketchdet_native.ink.loops import shape
 
 IS_COMPILED = not shape.__file__.endswith(".py")
-SAMPLES = 8 if IS_COMPILED else 1  # The uncompiled build takes too long for more.
+SAMPLES = 4 if IS_COMPILED else 1  # The uncompiled build takes too long for more.
 
 
 def timed(function, *arguments, **options):
@@ -42,17 +42,26 @@ def measure(data):
     pages = [page for page in overlay(drawings, "face", 1000, sizes=(0.3, 1.0)) if len(page.strokes) == 100]
     models = [InkModel.builtin(f"spg/{name}") for name in categories]
     times = {"label a drawing": np.mean([timed(models[0].label, each)[1] for each in drawings[:20]])}
-    runs = [timed(model.detect, page)[1] for model in models for page in pages[:SAMPLES]]
+    runs = [
+        timed(model.detect, page)[1]
+        for model in models[:: 1 if IS_COMPILED else 7]
+        for page in pages[:SAMPLES]
+    ]
     times["detect, 100 strokes"] = np.mean(runs)
     times["detect, 100 strokes, 95th percentile"] = np.percentile(runs, 95)
+    doodles = InkRecognizer.builtin("doodles")
+    times["all 24 categories, 100 strokes"] = np.mean(
+        [timed(doodles.detect, page)[1] for page in pages[:SAMPLES]]
+    )
     face = InkModel.builtin("spg/face")
     for count in (10, 100) if IS_COMPILED else (10,):
         for title, step in {"side by side": 1.0, "in one heap": 0.01}.items():
             tiles = [(pages[n % len(pages)], step * np.array(divmod(n, 10))) for n in range(count)]
             page = Drawing([stroke + shift for tile, shift in tiles for stroke in tile.strokes])
             times[f"detect, {100 * count:,} strokes {title}"] = timed(face.detect, page)[1]
-    sets = [read_drawings(data / f"parts/{name}.train.ndjson")[:60] for name in categories[::3][:SAMPLES]]
-    times["train on 60 drawings"] = np.mean([timed(InkModel.train, each)[1] for each in sets])
+    sets = [read_drawings(data / f"parts/{name}.train.ndjson")[:60] for name in categories[:1]]
+    if IS_COMPILED:
+        times["train on 60 drawings"] = timed(InkModel.train, sets[0])[1]
     paper, times["train on 60 drawings, paper"] = timed(InkModel.train, sets[0], settings=InkSettings.PAPER)
     times["detect, 100 strokes, paper"] = np.mean([timed(paper.detect, page)[1] for page in pages[:SAMPLES]])
     best = face.detect(pages[0], min_score=0)[0]

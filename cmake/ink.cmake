@@ -2,7 +2,7 @@
 enable_language(C)
 
 set(ink_source "${CMAKE_CURRENT_LIST_DIR}/../python/sketchdet_native/ink/loops")
-set(ink_modules context layers min_sum nearby shape)
+set(ink_modules context graph layers min_sum nearby shape)
 set(ink_directives
     "annotation_typing=False,infer_types=True,boundscheck=False,wraparound=False,initializedcheck=False,cdivision=True")
 
@@ -12,6 +12,7 @@ foreach(module IN LISTS ink_modules)
     OUTPUT "${generated}"
     COMMAND Python::Interpreter -m cython -3 -X "${ink_directives}" -o "${generated}" "${ink_source}/${module}.py"
     DEPENDS "${ink_source}/${module}.py" "${ink_source}/${module}.pxd" "${ink_source}/shape.pxd"
+            "${ink_source}/nearby.pxd"
     COMMENT "Cythonizing ink/loops/${module}.py"
     VERBATIM)
   python_add_library(ink_${module} MODULE WITH_SOABI "${generated}")

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from .errors import InputError, LimitError, OptionError
     from .index import Index
     from .ink import InkModel, InkRecognizer
+    from .ink.files import iter_drawings, read_drawings
     from .io.pen_drawing import Drawing
-    from .io.vector import iter_drawings, read_drawings
     from .sketch import Contour, Sketch, decompose
     from .world import Plane
 
@@ -54,7 +54,7 @@ _HOMES = {
     "detect.results": ["DetectedPart", "Detection", "Detections", "Difference", "Pose"],
     "detect.scene": ["Scene"],
     "sketch": ["Contour", "Sketch", "decompose"],
-    "io.vector": ["iter_drawings", "read_drawings"],
+    "ink.files": ["iter_drawings", "read_drawings"],
     "world": ["Plane"],
 }
 

@@ -14,7 +14,7 @@ TRACED = ["sketchdet_native", "svgelements"]
 PACKAGE = Path(find_spec("sketchdet_native").origin).parent
 UNTRACED = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-    for pattern in ("vector/svg_clip", "vector/svg_p*", "finding/*", "model/*", "sketch/*", "ink/search")
+    for pattern in ("vector/svg_clip", "vector/svg_p*", "finding/*", "model/*", "sketch/*", "ink/detection")
     for path in PACKAGE.glob(f"{pattern}.py")
 ]
 TOKENS = [rb"(?m)(?<!^ )(?<!^  )-?\b\d+(?:\.\d+)?", rb'"[^"]*"', rb"<[^<>]*/>", rb"\[[^][]*\]"]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from sketchdet_native.ink import InkModel
+from sketchdet_native.ink.settings import EFFORTS
 from sketchdet_native.io.pen_drawing import Drawing
 
 
@@ -37,6 +38,12 @@ def carts():
 @pytest.fixture(scope="session")
 def cart_model(carts):
     return InkModel.train(carts)
+
+
+@pytest.fixture
+def brief_training(monkeypatch):
+    """For tests that train a model but do not depend on how well it detects."""
+    monkeypatch.setitem(EFFORTS, "fast", EFFORTS["fast"]._replace(verifier_rounds=2, scenes=0.05))
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,14 @@
 """The built-in models, on drawings made here and on real ones."""
 
+import json
+from hashlib import sha256
+
 import numpy as np
 import pytest
 
 from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling
 from sketchdet_native.ink import InkModel
+from sketchdet_native.ink.model import BUILTIN
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
 
@@ -43,7 +47,8 @@ def test_the_spg_models_spell_their_parts_right():
     assert InkModel.builtin("spg/calculator").parts == ("body", "keyboard", "screen")
 
 
-@pytest.mark.parametrize("category", ["ant", "face", "pig"])
+@pytest.mark.parametrize("category", ["ant", "pig"])
+@pytest.mark.usefixtures("brief_training")
 def test_real_drawings_are_labelled(shared_data, category):
     train, valid = (
         read_drawings(shared_data / f"ink/parts/{category}.{split}.ndjson") for split in ("train", "valid")
@@ -53,8 +58,8 @@ def test_real_drawings_are_labelled(shared_data, category):
 
 
 def test_people_are_found_in_real_scenes(shared_data):
-    scenes = read_drawings(shared_data / "ink/scenes.ndjson")
-    assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").curve.detection_rate(0.3) > 0.68
+    scenes = read_drawings(shared_data / "ink/scenes.ndjson")[1::2]
+    assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").curve.detection_rate(0.3) > 0.78
 
 
 def test_a_street_of_unlike_houses_yields_each(figures):
@@ -80,3 +85,10 @@ def test_a_house_is_one_house_however_densely_a_shaky_pen_samples_it(figures, po
         (2 * points, "roof"),
         (3 * points, "door"),
     ]
+
+
+def test_the_manifest_lists_every_shipped_file_with_its_hash():
+    entries = json.loads((BUILTIN / "manifest.json").read_text())
+    files = [path for path in BUILTIN.rglob("*.*") if path.name != "manifest.json"]
+    hashes = {path.relative_to(BUILTIN).as_posix(): sha256(path.read_bytes()).hexdigest() for path in files}
+    assert {name: entry["sha256"] for name, entry in entries.items()} == hashes

@@ -28,6 +28,7 @@ def write(path, drawings):
     return path
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_train_then_label(carts, tmp_path):
     ink("train", write(tmp_path / "carts.ndjson", carts), "-o", tmp_path / "cart.inkmodel")
     plain = write(tmp_path / "plain.ndjson", [Drawing(carts[0].strokes)])
@@ -40,6 +41,7 @@ def test_train_then_label(carts, tmp_path):
 
 
 @pytest.mark.parametrize("template", ['<g id="{0}" stroke="black">{1}</g>', '<g stroke="{0}">{1}</g>'])
+@pytest.mark.usefixtures("brief_training")
 def test_svg_groups_or_colours_are_labels(carts, tmp_path, template):
     labels = ["#ff0000", "#00ff00", "#0000ff", "#00ffff"] if "id" not in template else list("abcd")
     for number, drawing in enumerate(carts[:4]):
@@ -82,7 +84,9 @@ def test_wrong_calls_get_one_line_and_lose_no_input(figures, tmp_path):
     before = path.read_bytes()
     assert "is one of the inputs" in ink("label", "face", path, "-o", path, status=2)
     assert "neither a file nor a built-in" in ink("label", "fase", path, status=2)
-    assert "face.ndjson, drawing 0: has no labels" in ink("train", path, "-o", tmp_path / "m", status=1)
+    named = write(tmp_path / "named.ndjson", [figures["face"]])
+    output = ink("train", named, path, "-o", tmp_path / "m", status=1)
+    assert "face.ndjson, drawing 0: has no part names" in output
     assert path.read_bytes() == before
 
 

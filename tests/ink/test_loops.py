@@ -141,9 +141,7 @@ def test_corners_are_where_a_polyline_turns():
 
 def test_the_uncompiled_source_agrees_and_needs_no_cython(cart_model, cart, tmp_path):
     package = Path(sketchdet_native.__file__).parent
-    shutil.copytree(
-        package, tmp_path / package.name, ignore=shutil.ignore_patterns("*.so", "*.pyd", "builtin")
-    )
+    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("*.so", "*.pyd", "spg"))
     drawing = cart(np.random.default_rng(5))
     cart_model.save(tmp_path / "cart.inkmodel")
     (tmp_path / "cart.ndjson").write_text(json.dumps(to_record(drawing)))

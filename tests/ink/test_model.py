@@ -17,11 +17,6 @@ def page_of_carts(cart, count, seed=1):
     return [stroke for drawing in drawings for stroke in drawing.strokes]
 
 
-@pytest.fixture(scope="module")
-def careful_model(carts):
-    return InkModel.train(carts, effort="balanced")
-
-
 def names(found):
     return [span.name for span in found.parts]
 
@@ -51,24 +46,24 @@ def test_the_box_holds_the_objects_strokes(cart_model, cart):
     assert found.box == (*points.min(0), *points.max(0))
 
 
-def test_a_part_may_be_missing_or_drawn_in_several_strokes(careful_model, cart):
+def test_a_part_may_be_missing_or_drawn_in_several_strokes(cart_model, cart):
     box, left, right, handle = cart(np.random.default_rng(3)).strokes
-    assert careful_model.label(Drawing([box, left, right])) == ["box", "left wheel", "right wheel"]
-    (found,) = careful_model.detect(Drawing([box[:3], box[2:], left, right, handle]))
+    assert cart_model.label(Drawing([box, left, right])) == ["box", "left wheel", "right wheel"]
+    (found,) = cart_model.detect(Drawing([box[:3], box[2:], left, right, handle]))
     assert names(found) == ["box", "box", "left wheel", "right wheel", "handle"]
 
 
 @pytest.mark.parametrize("backwards", [False, True])
-def test_a_stroke_that_draws_two_parts_is_cut_at_the_corner(careful_model, cart, backwards):
+def test_a_stroke_that_draws_two_parts_is_cut_at_the_corner(cart_model, cart, backwards):
     box, left, right, handle = cart(np.random.default_rng(4)).strokes
     joined = np.concatenate([box, np.linspace(*handle, 4)[1:]])
     drawing = Drawing([joined[::-1] if backwards else joined, left, right])
-    (found,) = careful_model.detect(drawing)
+    (found,) = cart_model.detect(drawing)
     first, second = found.parts[:2]
     assert [first.name, second.name] == (["handle", "box"] if backwards else ["box", "handle"])
     assert (first.start, first.end, second.end) == (0, second.start, 8)
     assert first.end in ((3, 4) if backwards else (4, 5))
-    assert careful_model.label(drawing)[0] == "box"
+    assert cart_model.label(drawing)[0] == "box"
 
 
 @given(st.integers(0, 2**31), st.floats(-6, 6))
@@ -117,6 +112,7 @@ def test_nothing_is_found_in_an_empty_drawing_or_a_dot(carts, settings):
     assert model.label(Drawing([[[3, 4]]]))[0] in model.parts
 
 
+@pytest.mark.usefixtures("brief_training")
 def test_drawings_of_dots_alone_can_be_learned():
     model = InkModel.train([Drawing([[[0, 0]], [[0, 9 + n]]], parts=["top", "bottom"]) for n in range(3)])
     assert model.label(Drawing([[[5, 70]], [[5, 2]]])) == ["bottom", "top"]
@@ -127,7 +123,7 @@ def test_drawings_of_dots_alone_can_be_learned():
     [
         (None, "needs at least 3, and there are 2"),
         (Drawing([]), "drawing 2: has no strokes"),
-        (Drawing([[[0, 0]]]), "drawing 2: has no labels"),
+        (Drawing([[[0, 0]]]), "drawing 2: has no part names"),
         (Drawing([[[0, 0]], [[1, 1]]], parts=["box", " "]), "drawing 2: stroke 1 has no part name"),
         (Drawing([[[0, 0]]], parts=["box"], category="van"), "several categories"),
         ([[[0, 0]]], r"drawings\[2\]: must be a Drawing"),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 from corpus import DATA, GENERATORS, corpus, spg_categories
+from manifest import record
 
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.model import SUFFIX
@@ -23,6 +24,7 @@ def build(names, data, out, effort):
         path = out / f"{name}{SUFFIX}"
         path.parent.mkdir(parents=True, exist_ok=True)
         InkModel.train(drawings, background=background, effort=effort).save(path)
+        record(path, __file__, seed=0)
         click.echo(f"{name}: {len(drawings)} drawings, {path.stat().st_size:,} bytes")
 
 

@@ -126,13 +126,11 @@ class Pen:
         return Drawing(simplified(strokes, self.rng), parts=self.parts, category=category)
 
 
-def simplified(strokes, rng):
-    """The strokes as if drawn 30 to 400 pixels across and stored to within 2 pixels, or as they are."""
+def simplified(strokes, rng, sides_px=(30, 400)):
+    """The strokes as if drawn so many pixels across and stored to within 2 pixels, or as they are."""
     if rng.random() < 0.25:
         return strokes
-    scale = np.exp(rng.uniform(np.log(30), np.log(400))) / (
-        np.ptp(np.concatenate(strokes), axis=0).max() or 1
-    )
+    scale = np.exp(rng.uniform(*np.log(sides_px))) / (np.ptp(np.concatenate(strokes), axis=0).max() or 1)
     halves = (
         np.array_split(np.rint(stroke * scale).astype(np.float32), min(2, len(stroke))) for stroke in strokes
     )

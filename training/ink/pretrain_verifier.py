@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 import numpy as np
 from corpus import DATA, generated, pretraining_categories, spg
+from manifest import record
 
 from sketchdet_native.ink.detection import VERDICTS
 from sketchdet_native.ink.examples import check_training
@@ -29,12 +30,13 @@ def main(data, out):
         each for name in pretraining_categories(data) if name != CATEGORY for each in spg(data, name)
     ]
     background += generated("scenery", 1000)
-    _, parts = check_training(drawings, CATEGORY)
-    arrays = train(drawings, parts, background, InkSettings(), EFFORTS["thorough"], None, 0)
+    _, drawings, parts = check_training(drawings, CATEGORY)
+    arrays = train(drawings, parts, background, set(), InkSettings(), EFFORTS["thorough"], None, 0, None)
     verifier = {key.removeprefix("judge."): array for key, array in arrays.items()}
     layers = Network.from_arrays(verifier, len(parts) + 1, VERDICTS).layers
     layers["names"] = layers["names"][:, -1:] - layers["names"][:, :-1].mean(1, keepdims=True)
     np.savez(out, **Network(layers).to_arrays())
+    record(out, __file__, seed=0)
 
 
 if __name__ == "__main__":

@@ -158,7 +158,49 @@ def ground(pen: Pen):
         pen.draw(OTHER, [x + 3j, x + lean - 1j, x + 1 + 3j][: pen.count(2, 3) if kind == "grass" else 2])
 
 
+def contraption(pen: Pen):
+    """Boxes, rings, blobs, lines and hatching, each attached to what is there: anything and nothing."""
+    place, size = 0j, 1.0
+    for _ in range(pen.count(1, 7)):
+        width, height = size * np.exp(pen.normal(-0.2, 0.5, 2))
+        turn = np.exp(1j * pen.normal(0, 0.7)) if pen.chance(0.3) else 1j ** pen.count(0, 3)
+        kind = pen.pick(box=3, ring=2, blob=3, wedge=1, line=2, hatching=1.5, scribble=0.5)
+        corners = place + turn * np.array(box(-width / 2, -height, width / 2, 0))
+        if kind == "box":
+            (pen.polygon if pen.chance(0.6) else pen.lines)(OTHER, corners, 0.3)
+        elif kind == "ring":
+            pen.loop(OTHER, corners.mean(), width, height)
+        elif kind == "blob":
+            rim = ring(0, width, height, pen.between(0, 1), pen.between(0.6, 1), pen.count(6, 14))
+            pen.draw(OTHER, corners.mean() + rim * pen.between(0.5, 1.3, len(rim)))
+        elif kind == "wedge":
+            pen.lines(OTHER, [corners[0], corners[1:3].mean(), corners[3]], 0.3)
+        elif kind == "scribble":
+            pen.scribble(OTHER, place, width, height)
+        else:
+            for share in np.linspace(0, 1, 1 if kind == "line" else pen.count(2, 7)):
+                pen.draw(OTHER, corners[:2] + share * turn * width)
+        held = pen.strokes[pen.count(0, len(pen.strokes) - 1)]
+        place, size = held[pen.count(0, len(held) - 1)], pen.between(0.2, 0.9)
+
+
+def creature(pen: Pen):
+    """A fish, bird or insect."""
+    height = pen.between(0.3, 0.8)
+    pen.loop(OTHER, 0, 1, height)
+    if pen.chance(0.6):
+        pen.polygon(OTHER, [-0.5, -0.85 - 0.25j, -0.85 + 0.25j], 0.1)
+    for side in (-1, 1)[: pen.count(0, 2)]:
+        pen.leaf(OTHER, -0.5j * height, towards(180 + 25 * side) * pen.between(0.3, 0.6), 0.6)
+    for x in np.linspace(-0.25, 0.15, pen.count(0, 3)):
+        pen.draw(OTHER, x + 0.45j * height * np.array([-1, 1]))
+    if pen.chance(0.7):
+        pen.dot(OTHER, 0.3 - 0.1j * height, 0.06)
+
+
 SCENERY = (
+    *[contraption] * 4,
+    creature,
     tree,
     tree,
     cloud,

@@ -14,7 +14,7 @@ def house(pen: Pen):
         0.5 + (pen.between(0.03, 0.2) if pen.chance(0.4) else 0),
         -1j * pen.between(0.2, 0.8 if height < 1.1 and pen.chance(0.8) else 1.5),
     )
-    kind = pen.pick(gable=7, hipped=1.3, flat=1.6, deep=1)
+    kind = pen.pick(gable=7, hipped=1.3, flat=2.2, deep=1.2)
     ridge = pen.between(0.2, 0.45)
     tops = {"hipped": [peak * 0.7 - ridge, peak * 0.7 + ridge], "flat": [-eave - 0.12j, eave - 0.12j]}
     roof = [-eave, *tops.get(kind, [peak + pen.normal(0, 0.07)]), eave]
@@ -50,9 +50,12 @@ def house(pen: Pen):
         pen.lines(
             "roof", box(x - 0.06, peak.imag * pen.between(0.85, 1.1), x + 0.06, peak.imag * (1 - 2 * abs(x)))
         )
-    has_door = pen.chance(0.6)
+    has_door = pen.chance(0.8 if kind == "flat" else 0.6)
     door = _door(pen, height) if has_door else 0
     _windows(pen, height, door, 1 if kind == "flat" else 0.5)
+    if kind != "flat" and pen.chance(0.06):  # Bricks or boards
+        for level in np.linspace(0, height, pen.count(4, 8))[1:-1]:
+            pen.draw("building", 1j * level + np.array([-0.5, 0.5]))
 
 
 def _door(pen: Pen, ground):

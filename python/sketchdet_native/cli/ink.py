@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from .ink_eval import evaluate
-from .ink_files import Inputs, Source, also_option, files_argument, json_option, open_model
+from .ink_files import Inputs, Source, also_option, files_argument, json_option, min_score_option, open_model
+from .ink_read import read
+from .ink_train import train
 
 if TYPE_CHECKING:
     from ..ink import InkModel, InkObject
@@ -26,15 +28,16 @@ svg_option = click.option(
 
 @click.group("ink")
 def command() -> None:
-    """Name the parts of pen drawings, and find objects in them.
+    """Read pages of ink, find objects in them, and name their parts.
 
     MODEL is a built-in name (see `ink models`) or a file that `ink train` wrote. FILE is a Quick, Draw!, SVG,
-    InkML or DXF file, or a folder of them.
+    InkML or DXF file, a scan or screenshot, or a folder.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are too small to share out.
 
 
-command.add_command(evaluate)
+for subcommand in (read, train, evaluate):
+    command.add_command(subcommand)
 
 
 @command.command()
@@ -44,49 +47,6 @@ def models() -> None:
 
     for name in InkModel.builtin_names():
         click.echo(f"{name:<16} {'; '.join(InkModel.builtin(name).parts)}")
-
-
-@command.command()
-@files_argument
-@click.option("--out", "-o", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="MODEL")
-@click.option("--category", help="What the drawings show. Default: what their files say.")
-@click.option("--background", multiple=True, metavar="FILE", help="Drawings of other things. Repeatable.")
-@click.option(
-    "--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="fast", show_default=True
-)
-@click.option("--paper", is_flag=True, help="Train the plain model of Sadovnik and Chen.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-def train(
-    files: tuple[str, ...], out: Path, background: tuple[str, ...], paper: bool, **options: Any
-) -> None:
-    """Learn a category from labelled drawings of one object each.
-
-    Labels are the "parts" of Quick, Draw! lines, or the group names or stroke colours of SVG files.
-    """
-    from ..ink import InkModel, InkSettings
-    from ..ink.examples import check_labels
-    from ..ink.model import KIND
-    from ..io.files import locate
-    from ..io.output import check_replaceable
-    from ..io.storage import saved_kind
-
-    inputs, others = Inputs(files), Inputs(background)
-    for each in (inputs, others):
-        each.protect(out, "--out")
-    check_replaceable(out, saved_kind(KIND))
-    drawings = []
-    for source in inputs.strictly():
-        with locate(source.place):
-            check_labels(source.drawing)
-        drawings.append(source.drawing)
-    clutter = [source.drawing for source in others.strictly()]
-    model = InkModel.train(
-        drawings, background=clutter, settings=InkSettings.PAPER if paper else None, **options
-    )
-    model.save(out)
-    click.echo(
-        f"{out}: {model.category}, from {len(drawings)} drawings, with the parts {'; '.join(model.parts)}"
-    )
 
 
 @command.command()
@@ -133,7 +93,7 @@ class Found(NamedTuple):
 @click.argument("model")
 @files_argument
 @also_option
-@click.option("--min-score", type=click.FloatRange(0, 1), default=0.5, show_default=True, metavar="0..1")
+@min_score_option
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Keep the N best drawings, best first.")
 @json_option
 @svg_option

@@ -12,10 +12,14 @@ from ..errors import InputError, OptionError
 
 if TYPE_CHECKING:
     from ..ink import InkModel
+    from ..io.output import FileKind
     from ..io.pen_drawing import Drawing, Stroke
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
 also_option = click.option("--also", multiple=True, metavar="MODEL", help="Another model. Repeatable.")
+min_score_option = click.option(
+    "--min-score", type=click.FloatRange(0, 1), default=0.5, show_default=True, metavar="0..1"
+)
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print lines of JSON in place of the table."
 )
@@ -59,13 +63,16 @@ class Source(NamedTuple):
 class Inputs:
     """The drawings of some files and folders. No output may replace one of those files, or of `models`."""
 
-    def __init__(self, names: Sequence[str], models: Sequence[str] = ()) -> None:
+    def __init__(self, names: Sequence[str], models: Sequence[str] = (), pictures: bool = False) -> None:
+        """A picture that is named is always read. Those in a folder are read only with `pictures`."""
         from ..io.folders import walk
+        from ..io.photo import PHOTO_SUFFIXES
         from ..io.vector import VECTOR_SUFFIXES
 
         self.files: list[Path] = []
+        suffixes = VECTOR_SUFFIXES | PHOTO_SUFFIXES if pictures else VECTOR_SUFFIXES
         for path in map(Path, names):
-            found = walk(path, VECTOR_SUFFIXES) if path.is_dir() else ()
+            found = walk(path, suffixes) if path.is_dir() else ()
             self.files += [Path(entry.path) for entry in found] or [path]
         self._kept = {path.resolve() for path in [*self.files, *map(Path, models)]}
         self._count = 0
@@ -92,7 +99,7 @@ class Inputs:
                 )
 
     def _read(self, file: Path) -> Iterator[Source]:
-        from ..io.vector import iter_drawings
+        from ..ink.files import iter_drawings
 
         if file.is_dir():
             raise InputError(f"{file}: the folder holds no drawings, or cannot be read")
@@ -109,13 +116,24 @@ class Inputs:
         background: Sequence["Stroke"],
     ) -> None:
         from ..ink.export import to_svg
-        from ..io.output import OWN_PICTURE, write_atomically
+        from ..io.output import OWN_PICTURE
 
-        path = folder / f"{source.file.stem}.{source.number}.svg"
-        self.protect(path, "--svg")
-        make_folder(folder)
-        with write_atomically(path, OWN_PICTURE) as file:
-            file.write(to_svg(named, legend, background))
+        self.write(folder, "--svg", source, ".svg", OWN_PICTURE, to_svg(named, legend, background))
+
+    def write(
+        self, path: Path, option: str, source: Source, ending: str, kind: "FileKind", content: bytes
+    ) -> None:
+        """Into the folder `path`, or as that file if it ends as such a file does."""
+        from ..io.output import write_atomically
+
+        if path.is_dir() or not path.suffix or not ending.endswith(path.suffix.lower()):
+            path = path / f"{source.file.stem}.{source.number}{ending}"
+        elif source.number:
+            raise OptionError(f"{option}: {path} holds the first page, and there are more; name a folder")
+        self.protect(path, option)
+        make_folder(path.parent)
+        with write_atomically(path, kind) as file:
+            file.write(content)
 
     def exit(self) -> None:
         sys.exit(1 if self._has_failed else 0)

@@ -1,4 +1,4 @@
-"""Find objects and name their parts in pen drawings, after Sadovnik and Chen (ICIP 2011)."""
+"""Read pages of ink, find objects and name their parts, after Sadovnik and Chen (ICIP 2011)."""
 
 from .model import InkModel
 from .recognizer import InkRecognizer

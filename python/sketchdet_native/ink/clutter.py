@@ -10,6 +10,7 @@ from .strokes import Floats, Indices, Singles, Strokes, offsets
 
 SCENE_SPACING = 16.0  # Scenes lie this far apart on one page, so that a single search covers them all.
 DISTORTION = 0.025  # Kept low, since where strokes meet is what tells an object from chance.
+FEWEST_STROKES = 3  # With fewer per drawing, a stray or a scramble is too often the category itself.
 OTHERS = 5  # Background drawings per scene.
 
 
@@ -93,6 +94,7 @@ def compose(training_set: TrainingSet, background: Examples, count: int, rng: np
         placed(own.strokes, own.drawings, np.arange(2 * count) // 2, apart),
         placed(others.strokes, others.drawings, np.arange(OTHERS * count) // OTHERS),
         strays(background, 50),
-        strays(own, 3),
     ]
+    if np.median(own.drawings.counts) >= FEWEST_STROKES:
+        layers.append(strays(own, 3))
     return Scenes(Strokes.join(layers), own.drawings, own.parts)

@@ -1,18 +1,20 @@
 """Find a category's objects among strokes: match the layouts, rescore, hide what is found, and go on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..io.limits import Limit
+from .competition import Claim, compete
+from .grouping import Reading
 from .groups import Groups, Rows, describe_with_surroundings
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .loops.shape import Measures
 from .network import Network, sigmoid, softmax
 from .settings import InkSettings
-from .strokes import Flags, Floats, Indices, Singles
+from .strokes import Indices, Singles
 
 
 class Budget(NamedTuple):
@@ -34,18 +36,9 @@ DUPLICATE_OVERLAP = 0.7  # Two groups are duplicates if this share of their stro
 FULL_ROUND_SHARE = 0.35  # Search again if objects took this share of the matches' root strokes.
 CONFIDENT_SCORE = 0.8  # An object of this score is hardly ever there by chance.
 HIDING_SCORE = 0.5  # An object of this score hides its strokes from later rounds.
-MOST_SHARED = 0.4  # A candidate is dropped if better ones have taken more than this share of its ink.
 COST_PER_LOGIT = 4.0  # Turns the cost of a match into a score, where no network does.
 ONE_BY_ONE = Limit(2_000, "strokes for a model that does not rescore, whose time grows with their square")
 VERDICTS = 2  # Whether a group lies on an object, and whether it is that object.
-
-
-class Candidate(NamedTuple):
-    """`parts` is the part of each stroke according to the layout, if the match was not rescored."""
-
-    score: float
-    strokes: Indices
-    parts: Indices | None
 
 
 class Pass(NamedTuple):
@@ -104,53 +97,51 @@ def _promising(groups: Groups, promise: Singles, most: int) -> Indices:
     return np.array(kept)
 
 
-def find_candidates(
-    layouts: Layouts, verifier: Network | None, settings: InkSettings, strokes: Measures
-) -> list[Candidate]:
-    """The candidates, best first. No two share a stroke."""
+def verify(verifier: Network, reading: Reading, groups: Groups) -> Singles:
+    """The probability that each group, as it is, is an object."""
+    rows = describe_with_surroundings(reading.measures, groups, reading.nearby, PASSES[-1].surroundings)
+    return sigmoid(verifier(rows).verdicts)[:, 1]
+
+
+def search_layouts(
+    layouts: Layouts,
+    verifier: Network | None,
+    settings: InkSettings,
+    reading: Reading,
+    claim: Callable[[Groups, Singles, Indices], list[Claim]],
+    seeded: Sequence[Claim] = (),
+) -> list[Claim]:
+    """The claims of one category, best first. No two share a stroke.
+
+    `claim` makes them of groups, their scores, and their members' parts. The `seeded` claims compete too.
+    """
+    strokes = reading.measures
     if not verifier:
         ONE_BY_ONE.check(len(strokes.x), "drawing")
     nearby = Nearby(strokes)
     matcher = Matcher(layouts, settings, strokes, nearby)
-    hidden, length = matcher.hidden, np.asarray(strokes.length) + 1e-12
+    hidden = matcher.hidden
     # Where strokes have few neighbours, a group has few surroundings, and more groups take the same time.
     beam_scale = min(max(USUAL_NEIGHBOURS / (matcher.crowding + 1), 1), MOST_BEAM_SCALE)
-    found: list[Candidate] = []
-    doubtful: list[Candidate] = []
+    found: list[Claim] = []
+    doubtful: list[Claim] = []
     while not hidden.all():
         matches = matcher.best(group_count(len(hidden) - hidden.sum()) if verifier else 1)
         if verifier:
             *_, last = passes(verifier, strokes, nearby, matches.groups, beam_scale)
-            scores = last.verdicts[:, 1].tolist()
-            candidates = [Candidate(score, last.groups.group(n), None) for n, score in enumerate(scores)]
+            claims = claim(last.groups, last.verdicts[:, 1], np.zeros_like(last.groups.members))
         else:
-            score = float(sigmoid(-matches.costs / COST_PER_LOGIT)[0])
             members, first = np.unique(matches.groups.members, return_index=True)
-            candidates = [Candidate(score, members, matches.parts[first])]
-        sure = _take([each for each in candidates if each.score >= HIDING_SCORE], hidden, length)
+            group = Groups(np.array([0, len(members)]), members)
+            claims = claim(group, sigmoid(-matches.costs / COST_PER_LOGIT), matches.parts[first])
+        claims, seeded = [*claims, *seeded], ()
+        sure = compete([each for each in claims if each.score >= HIDING_SCORE], hidden)
         found += sure
-        doubtful += [each for each in candidates if each.score < HIDING_SCORE]
+        doubtful += [each for each in claims if each.score < HIDING_SCORE]
         # Another round is worth its time only if objects may have crowded out others.
         roots = matches.groups.members[matches.groups.starts[:-1]]
         room = round(beam_scale * group_count(len(hidden), -1))
-        is_full = (
-            hidden[roots].mean() >= FULL_ROUND_SHARE
-            or sum(each.score >= CONFIDENT_SCORE for each in sure) >= room
-        )
-        if not (sure and is_full):
+        confident = sum(each.score >= CONFIDENT_SCORE for each in sure)
+        if not (sure and (hidden[roots].mean() >= FULL_ROUND_SHARE or confident >= room)):
             break
-    return sorted(found + _take(doubtful, hidden, length), key=lambda each: -each.score)
-
-
-def _take(candidates: list[Candidate], hidden: Flags, length: Floats) -> list[Candidate]:
-    """Give the candidates, best first, those of their strokes that are not yet hidden, and hide them."""
-    taken = []
-    for score, strokes, parts in sorted(candidates, key=lambda each: -each.score):
-        lost = hidden[strokes]
-        share = float(length[strokes] @ lost / length[strokes].sum())
-        if share <= MOST_SHARED:
-            hidden[strokes] = True
-            taken.append(
-                Candidate(score * (1 - share), strokes[~lost], None if parts is None else parts[~lost])
-            )
-    return taken
+    return sorted(found + compete(doubtful, hidden), key=lambda each: -each.score)

@@ -12,12 +12,14 @@ from ..io.limits import Limit
 from ..io.pen_drawing import Drawing
 from .corners import corners
 from .groups import Groups
+from .scans import retrace, scan_size
 from .strokes import Floats, Indices, Singles, Strokes, canonical
 
 FEWEST_DRAWINGS = 3
 PARTS = Limit(100, "part names in a category")
 JOINING_GAP = 0.06  # Strokes whose ends are this close, in drawing sides, could have been one stroke.
 REDRAWN_SHARE = 0.25  # Of the copies, have strokes joined or cut.
+SCAN_EVERY, MOST_SCANS = 5, 130  # One redrawn drawing in so many is traced from its picture.
 MOST_JOINED = 40  # Only so many strokes of a drawing are tried for joining.
 
 
@@ -57,26 +59,42 @@ def check_labels(drawing: Drawing) -> tuple[str, ...]:
     if not drawing.strokes:
         raise InputError("has no strokes")
     if drawing.parts is None:
-        raise InputError(
-            'has no labels; training needs "parts", or SVG groups or colours, to name its strokes'
-        )
+        raise InputError('has no part names, though others have; give "parts" for all drawings or for none')
     for stroke, name in enumerate(drawing.parts):
         if not name.strip():
             raise InputError(f"stroke {stroke} has no part name")
     return drawing.parts
 
 
-def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[str, list[str]]:
-    """The category and the sorted part names of drawings that are fit to train on."""
+def single_objects(drawings: Sequence[Drawing], category: str | None) -> tuple[list[Drawing], list[Drawing]]:
+    """The drawings, with each labelled page replaced by its objects of the category; and the others."""
+    categories = {each.category for drawing in drawings for each in drawing.objects}
+    if category not in categories and all(drawing.parts or not drawing.objects for drawing in drawings):
+        return list(drawings), []
+    if category is None and len(categories) == 1:
+        (category,) = categories
+    if category not in categories:
+        raise InputError(
+            f"drawings: are pages with objects of the categories {', '.join(sorted(categories)):.200}; "
+            "name one as the `category`, or train an InkRecognizer on all"
+        )
+    own = [drawing for drawing in drawings if not drawing.objects]
+    others: list[Drawing] = []
+    for drawing in drawings:
+        for name, strokes in (each for each in drawing.objects if each.strokes):
+            parts = drawing.parts and [drawing.parts[index] for index in strokes]
+            (own if name == category else others).append(
+                Drawing([drawing.strokes[index] for index in strokes], parts=parts, category=name)
+            )
+    return own, others
+
+
+def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[str, list[Drawing], list[str]]:
+    """The category, the drawings and their sorted part names. A shape without parts is its own only part."""
     if len(drawings) < FEWEST_DRAWINGS:
         raise InputError(
             f"drawings: training needs at least {FEWEST_DRAWINGS}, and there are {len(drawings)}"
         )
-    names: set[str] = set()
-    for index, drawing in enumerate(drawings):
-        with locate(f"drawing {index}"):
-            names.update(check_labels(drawing))
-    PARTS.check(len(names), "drawings")
     if category is None:
         categories = sorted({drawing.category for drawing in drawings if drawing.category})
         if len(categories) > 1:
@@ -87,7 +105,14 @@ def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[s
         category = categories[0] if categories else "object"
     if not isinstance(category, str) or not category.strip():
         raise OptionError(f"category: must be a name, not {category!r}")
-    return category, sorted(names)
+    if not any(drawing.parts for drawing in drawings):
+        drawings = [Drawing(each.strokes, parts=[category] * len(each.strokes)) for each in drawings]
+    names: set[str] = set()
+    for index, drawing in enumerate(drawings):
+        with locate(f"drawing {index}"):
+            names.update(check_labels(drawing))
+    PARTS.check(len(names), "drawings")
+    return category, list(drawings), sorted(names)
 
 
 def gather(drawings: Sequence[Drawing], names: Sequence[str]) -> Examples:
@@ -110,12 +135,21 @@ def prepare(examples: Examples, rng: np.random.Generator) -> TrainingSet:
 
 
 def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) -> Examples:
-    """Append the chosen drawings as another hand might draw them: with strokes joined, or one cut up."""
+    """Append the chosen drawings as they might also come: with strokes joined, one cut up, or scanned."""
     lengths = np.asarray(examples.strokes.measure().length) + 1e-9
     redrawn = []
     for number, index in enumerate(chosen):
         own = examples.drawings.group(index)
         pen = [(examples.strokes.stroke(i), examples.parts[i] * lengths[i]) for i in own]
+        if number % SCAN_EVERY == 1 and number < SCAN_EVERY * MOST_SCANS:
+            traced, followed = retrace([stroke for stroke, _ in pen], *scan_size(len(pen), rng))
+            if traced:
+                points = np.concatenate(traced)
+                middle, side = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max() or 1
+                redrawn.append(
+                    [((path - middle) / side, pen[i][1]) for path, i in zip(traced, followed, strict=True)]
+                )
+                continue
         joined = _joined(pen, rng) if number % 2 else pen
         redrawn.append(joined if len(joined) < len(pen) else _cut(pen, lengths[own], rng))
     inks = np.array([ink for pen in redrawn for _, ink in pen])

@@ -51,7 +51,10 @@ def to_json(objects: Sequence[InkObject]) -> list[dict[str, Any]]:
 
 
 def to_svg(
-    named: Sequence[tuple[Stroke, str]], legend: Sequence[str], background: Sequence[Stroke] = ()
+    named: Sequence[tuple[Stroke, str]],
+    legend: Sequence[str],
+    background: Sequence[Stroke] = (),
+    width_px: float = 2.5,
 ) -> bytes:
     """Named strokes in one group and colour per name, over grey ones. `legend` fixes each name's colour."""
     points = np.concatenate([*(stroke for stroke, _ in named), *background] or [np.zeros((1, 2))])
@@ -59,12 +62,10 @@ def to_svg(
     side = np.ptp(points, axis=0).max() or 1.0
     shown = [name for name in legend if any(name == own for _, own in named)]
     width, height = PAGE_PX + LEGEND_PX, max(PAGE_PX, LINE_PX * len(shown)) + 2 * MARGIN_PX
-    page = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
-    page.attrib |= {"style": "background:white", "stroke-linecap": "round", "stroke-linejoin": "round"}
-    page.append(Comment(MARK))
+    page = Element("svg", viewBox=f"0 0 {width} {height}")
 
     def add(strokes: Sequence[Stroke], name: str, colour: str) -> None:
-        style = {"data-name": name, "stroke": colour, "stroke-width": "2.5", "fill": "none"}
+        style = {"data-name": name, "stroke": colour, "stroke-width": str(width_px), "fill": "none"}
         group = SubElement(page, "g", style)
         for stroke in strokes:
             placed = (stroke - corner) / side * PAGE_PX + MARGIN_PX
@@ -80,6 +81,21 @@ def to_svg(
         place = {"x": str(PAGE_PX + 3 * MARGIN_PX), "y": str(MARGIN_PX + LINE_PX * (row + 1))}
         font = {"font-family": "sans-serif", "font-size": "15"}
         SubElement(page, "text", place | font, fill=colour).text = f"\N{BLACK SQUARE} {text}"
+    return finish_svg(page)
+
+
+def objects_to_svg(drawing: Drawing, objects: Sequence[InkObject], categories: Sequence[str]) -> bytes:
+    """A page coloured by category."""
+    names = {index: each.category for each in objects for index in each.strokes}
+    others = [stroke for index, stroke in enumerate(drawing.strokes) if index not in names]
+    return to_svg([(drawing.strokes[index], name) for index, name in names.items()], categories, others, 1.5)
+
+
+def finish_svg(page: Element) -> bytes:
+    """The file for an <svg> element, marked as one that may be written over."""
+    page.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "style": "background:white"}
+    page.attrib |= {"stroke-linecap": "round", "stroke-linejoin": "round"}
+    page.insert(0, Comment(MARK))
     svg: bytes = tostring(page, encoding="utf-8")
     return svg
 

@@ -2,27 +2,33 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from numbers import Real
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, OptionError
+from ..errors import OptionError
 from ..io import storage
 from ..io.files import FilePath, blame, locate
 from ..io.pen_drawing import Drawing
-from .detection import VERDICTS, find_candidates
+from .checks import PageSource, check_effort, check_min_score, checked, checked_page, listed
+from .competition import Claim, compete
+from .detection import VERDICTS, search_layouts, verify
+from .evidence import Evidence
+from .grouping import Reading
+from .groups import Groups
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
-from .naming import Piece, name_pieces, part_shares, whole_pieces
+from .naming import Piece, name_pieces, part_shares
 from .network import Network
-from .results import InkObject, Span
+from .page_network import pretrained
+from .results import InkObject
 from .settings import EFFORTS, InkSettings
-from .strokes import Canonical, canonical
+from .strokes import Indices, Singles, canonical
 
-KIND, VERSION = "ink model", 1
+KIND, VERSION = "ink model", 2  # Format 2 adds what the page network takes the category for.
 BUILTIN = Path(__file__).parent / "builtin"
 SUFFIX = ".inkmodel"
 
@@ -35,8 +41,15 @@ class InkModel:
     """
 
     def __init__(
-        self, category: str, parts: Sequence[str], settings: InkSettings, arrays: Mapping[str, NDArray[Any]]
+        self,
+        category: str,
+        parts: Sequence[str],
+        settings: InkSettings,
+        arrays: Mapping[str, NDArray[Any]],
+        resemblance: Mapping[str, float] | None = None,
+        is_known: bool = False,
     ) -> None:
+        self._resemblance, self._is_known = resemblance, is_known
         self.category, self.parts, self.settings = category, tuple(parts), settings
         self._arrays = dict(arrays)
 
@@ -59,24 +72,31 @@ class InkModel:
         settings: InkSettings | None = None,
         effort: str = "fast",
         seed: int = 0,
+        progress: bool | None = None,
     ) -> Self:
-        """Learn from three or more drawings of one object each, whose `parts` name every stroke.
+        """Learn from three or more drawings of one object each, or from labelled pages.
+
+        Either all drawings have `parts` that name every stroke, or none has.
 
         `category` defaults to the drawings' own. `background` are drawings of other things, which need no
         labels and teach `detect` what to pass over. `effort` is "fast", "balanced" or "thorough".
+        Progress shows in a terminal or notebook, unless `progress` says otherwise.
         """
-        from .examples import check_training
+        from .background import lookalikes, resemblance
+        from .examples import check_training, single_objects
         from .training import pretrained_verifier, train
 
-        if effort not in EFFORTS:
-            raise OptionError(f"effort: must be one of {', '.join(EFFORTS)}, not {effort!r}")
-        if not isinstance(seed, int) or seed < 0:
-            raise OptionError(f"seed: must be a whole number from 0 up, not {seed!r}")
+        check_effort(effort, seed)
         settings = settings or InkSettings()
-        own, others = _listed(drawings, "drawings"), _listed(background, "background")
-        category, parts = check_training(own, category)
-        arrays = train(own, parts, others, settings, EFFORTS[effort], pretrained_verifier(), seed)
-        return cls(category, parts, settings, arrays)
+        own, rest = single_objects(listed(drawings, "drawings"), category)
+        category, own, parts = check_training(own, category)
+        others = [*listed(background, "background"), *rest]
+        shares = resemblance([drawing.strokes for drawing in own])
+        start = pretrained_verifier()
+        arrays = train(
+            own, parts, others, lookalikes(shares), settings, EFFORTS[effort], start, seed, progress
+        )
+        return cls(category, parts, settings, arrays, shares if settings.rescore else None)
 
     @staticmethod
     def builtin_names() -> list[str]:
@@ -90,7 +110,9 @@ class InkModel:
         names = cls.builtin_names()
         if name not in names:
             raise OptionError(f"{name!r}: no such built-in ink model; there are {', '.join(names)}")
-        return cls.load(BUILTIN / f"{name}{SUFFIX}")
+        model = cls.load(BUILTIN / f"{name}{SUFFIX}")
+        model._resemblance, model._is_known = {model.category: 1.0}, True
+        return model
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
@@ -99,18 +121,24 @@ class InkModel:
             category, parts = meta["category"], meta["parts"]
             if not all(isinstance(name, str) for name in [category, *parts]):
                 raise ValueError("a name is not text")
-            return cls(category, parts, InkSettings(**meta["settings"]), arrays)
+            shares = meta.get("resemblance")
+            if shares is not None and not all(0 <= share <= 1 for share in shares.values()):
+                raise ValueError("a share is not from 0 to 1")
+            return cls(
+                category, parts, InkSettings(**meta["settings"]), arrays, shares, bool(meta.get("is_known"))
+            )
 
     def save(self, path: FilePath) -> None:
         meta = {"category": self.category, "parts": self.parts, "settings": asdict(self.settings)}
-        storage.save(path, KIND, VERSION, meta, self._arrays)
+        known = {"resemblance": self._resemblance, "is_known": self._is_known}
+        storage.save(path, KIND, VERSION, meta | known, self._arrays)
 
     def label(self, drawing: Drawing) -> list[str | None]:
         """The main part of each stroke, for a drawing that shows one object and nothing else.
 
         Only a model that does not rescore, such as the paper's, leaves strokes without a name, as None.
         """
-        names: list[str | None] = [None] * len(_checked(drawing).strokes)
+        names: list[str | None] = [None] * len(checked(drawing).strokes)
         if not names:
             return names
         form = canonical(drawing.strokes)
@@ -125,50 +153,44 @@ class InkModel:
             names[index] = names[index] or self.parts[part]
         return names
 
-    def detect(self, drawing: Drawing, *, min_score: float = 0.5) -> list[InkObject]:
+    def detect(self, drawing: PageSource, *, min_score: float = 0.5) -> list[InkObject]:
         """The objects of this category, best first. They share no stroke, and all others are background.
 
         Raising `min_score` only removes objects.
         """
-        if not isinstance(min_score, Real) or not 0 <= min_score <= 1:
-            raise OptionError(f"min_score: must be from 0 to 1, not {min_score!r}")
-        if not _checked(drawing).strokes:
+        check_min_score(min_score)
+        drawing = checked_page(drawing)
+        if not drawing.strokes:
             return []
-        form = canonical(drawing.strokes)
-        measures = form.strokes.measure()
-        found = []
-        for score, members, parts in find_candidates(self._layouts, self._verifier, self.settings, measures):
-            if score < min_score:
-                break
-            if parts is not None:
-                found.append(self._object(drawing, form, score, whole_pieces(form.strokes, members, parts)))
-            elif self._namer:
-                pieces = name_pieces(self._namer, form.strokes, measures, members)
-                found.append(self._object(drawing, form, score, pieces))
-        return found
+        reading = Reading(drawing.strokes, pretrained())
+        claims = self.claims(reading, self.evidence(reading))
+        return [claim.to_object(drawing) for claim in claims if claim.score >= min_score]
 
-    def _object(self, drawing: Drawing, form: Canonical, score: float, pieces: list[Piece]) -> InkObject:
-        spans = []
-        for stroke, start, end, part in pieces:
-            index = int(form.order[stroke])
-            if form.flipped[stroke]:
-                start, end = len(drawing.strokes[index]) - end, len(drawing.strokes[index]) - start
-            spans.append(Span(index, start, end, self.parts[part]))
-        x, y = np.concatenate([drawing.strokes[span.stroke] for span in spans]).T
-        box = (float(x.min()), float(y.min()), float(x.max()), float(y.max()))
-        return InkObject(self.category, score, box, tuple(sorted(spans)))
+    def evidence(self, reading: Reading) -> Evidence | None:
+        """None for a model that does without the page network: one of format 1, or without a verifier."""
+        return None if self._resemblance is None else Evidence(reading, self._resemblance, self._is_known)
+
+    def claims(self, reading: Reading, evidence: Evidence | None, *, search: bool = True) -> list[Claim]:
+        """What `detect` finds, best first. Without `search`, only the reading's own groups are tried."""
+
+        def claim(groups: Groups, scores: Singles, parts: Indices, are_seeds: bool = False) -> list[Claim]:
+            scores = evidence.rescore(groups, scores, are_seeds) if evidence else scores
+            name_parts, starts = self._name_parts if self._namer else None, groups.starts.tolist()
+            return [
+                Claim(score, self.category, reading, groups.members[a:b], parts[a:b], self.parts, name_parts)
+                for score, (a, b) in zip(scores.tolist(), pairwise(starts), strict=True)
+            ]
+
+        seeded = []
+        if evidence and self._verifier and (seeds := evidence.seeds):
+            seeded = claim(seeds, verify(self._verifier, reading, seeds), np.zeros_like(seeds.members), True)
+        if evidence and not (search and evidence.is_worth_searching):
+            return compete(seeded)
+        return search_layouts(self._layouts, self._verifier, self.settings, reading, claim, seeded)
+
+    def _name_parts(self, reading: Reading, strokes: Indices) -> list[Piece]:
+        assert self._namer
+        return name_pieces(self._namer, reading.form.strokes, reading.measures, strokes)
 
     def __repr__(self) -> str:
         return f"InkModel({self.category!r}, parts={self.parts})"
-
-
-def _checked(drawing: Drawing, name: str = "drawing") -> Drawing:
-    if not isinstance(drawing, Drawing):
-        raise InputError(f"{name}: must be a Drawing, not {type(drawing).__name__}; use Drawing(strokes)")
-    return drawing
-
-
-def _listed(drawings: Iterable[Drawing], name: str) -> list[Drawing]:
-    if not isinstance(drawings, Iterable) or isinstance(drawings, str):
-        raise InputError(f"{name}: must be a list of Drawings, such as read_drawings(path) gives")
-    return [_checked(drawing, f"{name}[{index}]") for index, drawing in enumerate(drawings)]

@@ -57,46 +57,56 @@ class Network:
         rectify(first, starts[:: len(starts) - 1].copy(), layers["first"][-1:])
         first_pooled = _pooled(first, rows)
         second = first @ layers["second"]
-        rectify(second, starts, _affine(first_pooled, layers["shared"]))
+        rectify(second, starts, affine(first_pooled, layers["shared"]))
         second_pooled = _pooled(second, rows)
-        whole = np.maximum(_affine(second_pooled, layers["whole"]), 0)
+        whole = np.maximum(affine(second_pooled, layers["whole"]), 0)
         activations = (first, first_pooled, second, second_pooled, whole)
-        return Outputs(_affine(second, layers["names"]), _affine(whole, layers["verdicts"]), activations)
+        return Outputs(affine(second, layers["names"]), affine(whole, layers["verdicts"]), activations)
 
     def gradient(self, rows: Rows, targets: Targets, out: Mapping[str, Singles]) -> None:
         """Write the gradient of the cross-entropy of names and verdicts to `out`."""
         layers, starts = self.layers, rows.groups.starts
         names, verdicts, (first, first_pooled, second, second_pooled, whole) = self(rows)
         weights = targets.names @ np.ones((names.shape[1], 1), np.float32)
-        slope = _back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
+        slope = back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
         error = VERDICT_WEIGHT * (sigmoid(verdicts) - targets.verdicts)
-        above = _back(error, whole, layers["verdicts"], out["verdicts"])
-        above = _back(above * (whole > 0), second_pooled, layers["whole"], out["whole"])
+        above = back(error, whole, layers["verdicts"], out["verdicts"])
+        above = back(above * (whole > 0), second_pooled, layers["whole"], out["whole"])
         unpool(second, starts, rows.shares, second_pooled, above, slope)
         summed = np.zeros((len(whole), slope.shape[1]), np.float32)
         add_up(slope, starts, summed)
-        above = _back(summed, first_pooled, layers["shared"], out["shared"])
+        above = back(summed, first_pooled, layers["shared"], out["shared"])
         np.matmul(first.T, slope, out=out["second"])
         slope = slope @ layers["second"].T
         unpool(first, starts, rows.shares, first_pooled, above, slope)
         _write_gradient(slope, rows.features, out["first"])
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """Each matrix as bytes, with a scale per row."""
-        arrays: dict[str, NDArray[Any]] = {}
-        for key, matrix in self.layers.items():
-            scales = (np.abs(matrix).max(1, keepdims=True, initial=1e-6) / 127).astype(np.float32)
-            arrays[key], arrays[f"{key}.scales"] = np.rint(matrix / scales).astype(np.int8), scales
-        return arrays
+        return quantised(self.layers)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], names: int, verdicts: int) -> Self:
-        layers = {}
-        for key, shape in layer_shapes(len(arrays["second"]), names, verdicts).items():
-            layers[key] = np.ascontiguousarray(arrays[key] * arrays[f"{key}.scales"], np.float32)
-            if layers[key].shape != shape or not np.isfinite(layers[key]).all():
-                raise ValueError(f"the layer {key} is not {shape} finite numbers")
-        return cls(layers)
+        return cls(dequantised(arrays, layer_shapes(len(arrays["second"]), names, verdicts)))
+
+
+def quantised(layers: Mapping[str, Singles]) -> dict[str, NDArray[Any]]:
+    """Each matrix as bytes, with a scale per row."""
+    arrays: dict[str, NDArray[Any]] = {}
+    for key, matrix in layers.items():
+        scales = (np.abs(matrix).max(1, keepdims=True, initial=1e-6) / 127).astype(np.float32)
+        arrays[key], arrays[f"{key}.scales"] = np.rint(matrix / scales).astype(np.int8), scales
+    return arrays
+
+
+def dequantised(
+    arrays: Mapping[str, NDArray[Any]], shapes: Mapping[str, tuple[int, int]]
+) -> dict[str, Singles]:
+    layers = {}
+    for key, shape in shapes.items():
+        layers[key] = np.ascontiguousarray(arrays[key] * arrays[f"{key}.scales"], np.float32)
+        if layers[key].shape != shape or not np.isfinite(layers[key]).all():
+            raise ValueError(f"the layer {key} is not {shape} finite numbers")
+    return layers
 
 
 class Schedule(NamedTuple):
@@ -185,7 +195,7 @@ def sigmoid(logits: Singles) -> Singles:
     return chances
 
 
-def _affine(inputs: Singles, layer: Singles) -> Singles:
+def affine(inputs: Singles, layer: Singles) -> Singles:
     outputs: Singles = inputs @ layer[:-1]
     outputs += layer[-1]
     return outputs
@@ -202,7 +212,7 @@ def _write_gradient(slope: Singles, inputs: Singles, out: Singles) -> None:
     out[-1] = np.ones(len(slope), np.float32) @ slope
 
 
-def _back(slope: Singles, inputs: Singles, layer: Singles, out: Singles) -> Singles:
+def back(slope: Singles, inputs: Singles, layer: Singles, out: Singles) -> Singles:
     """Write the gradient of an affine layer to `out`, and return that of its inputs."""
     _write_gradient(slope, inputs, out)
     return slope @ layer[:-1].T

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ..io.pen_drawing import Drawing
 
+SHAPES = ("box", "diamond", "parallelogram", "pill", "circle")
 ARROW, TEXT = "arrow", "text"  # The categories that mean something to a recogniser.
 
 

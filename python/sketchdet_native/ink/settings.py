@@ -34,10 +34,13 @@ class Effort(NamedTuple):
     verifier_rounds: int
     scenes: float  # Cluttered scenes per drawing, to learn detection from.
     verifier_schedule: Schedule
+    page_steps: int  # Of a recogniser's training.
 
 
 EFFORTS = {
-    "fast": Effort(1, 10, 2, 0.3, Schedule(epochs=2, batch=192, rate=3e-3, decay=0.1, noise=0.2)),
-    "balanced": Effort(2, 10, 10, 0.3, Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15)),
-    "thorough": Effort(3, 10, 100, 0.3, Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1)),
+    "fast": Effort(1, 10, 10, 0.3, Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15), 400),
+    "balanced": Effort(2, 10, 35, 0.3, Schedule(epochs=1, batch=512, rate=3e-3, decay=0.1, noise=0.12), 1200),
+    "thorough": Effort(
+        3, 10, 100, 0.3, Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1), 4000
+    ),
 }

@@ -78,7 +78,12 @@ class Canonical(NamedTuple):
 
 def canonical(strokes: Sequence[Floats]) -> Canonical:
     """There must be at least one stroke."""
-    points, starts, ends = Strokes.pack(strokes)
+    return canonical_form(Strokes.pack(strokes))
+
+
+def canonical_form(strokes: Strokes) -> Canonical:
+    """Overwrites the points, each of which must be in exactly one stroke."""
+    points, starts, ends = strokes
     keys = np.zeros((2, len(starts)))
     normalise(points, starts, ends, keys)
     remove_jitter(points, starts, ends)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..io.pen_drawing import Drawing
-from .clutter import DISTORTION, Scenes, compose, doodles, scrambled
+from .background import generated_things
+from .clutter import DISTORTION, FEWEST_STROKES, Scenes, compose, doodles, scrambled
 from .detection import PASSES, VERDICTS, group_count, passes
 from .examples import Examples, TrainingSet, distorted, gather, prepare, with_redrawn
 from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings
@@ -18,14 +19,16 @@ from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
 from .loops.shape import Measures
 from .network import Network, Schedule, Targets, Trainer, layer_shapes
+from .progress import counted
 from .settings import Effort, InkSettings
 from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
+VERIFIER_DRAWINGS = 200  # The verifier has the background to learn, however few the drawings are.
 USUAL_STROKES = 40  # Per drawing, at most.
-SCRAMBLED = 3  # Drawings that stand in, beside a doodle, for each one that the background lacks.
+GENERATED = 2000  # Generated things in the background.
 NAMER_WIDTH, VERIFIER_WIDTH = 64, 96
-PRETRAINED = Path(__file__).with_name("pretrained_verifier.npz")
+PRETRAINED = Path(__file__).parent / "builtin" / "verifier.npz"
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
 NAMING_DISTORTION = 0.06
 SMOOTHING = 0.05  # The share of each label that is spread over all parts, since people mislabel some.
@@ -39,23 +42,18 @@ def train(
     drawings: Sequence[Drawing],
     parts: Sequence[str],
     background: Sequence[Drawing],
+    lookalikes: set[str],
     settings: InkSettings,
     effort: Effort,
     start: Network | None,
     seed: int,
+    progress: bool | None,
 ) -> dict[str, NDArray[Any]]:
-    """The arrays of a model. Its verifier is taught from `start` on."""
+    """The arrays of a model. Its verifier is taught from `start` on, and not against the `lookalikes`."""
     rng = np.random.default_rng(seed)
     examples = gather(drawings, parts)
     training_set = prepare(examples, rng)
-    lacking = max(_scale(training_set) - len(background), 0)
-    others = doodles(max(lacking, len(background) // 20, 10), rng)
-    if lacking:
-        others = Examples.join(others, scrambled(training_set.examples, SCRAMBLED * lacking, rng))
-    if inked := [drawing for drawing in background if drawing.strokes]:
-        # Redrawn like the category's own, or else a joined or cut stroke would count as a sign of it.
-        given = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
-        others = Examples.join(others, given)
+    others = _background(training_set, background, lookalikes, rng)
     if settings.flexible:
         examples = training_set.copies(
             max(training_set.originals, 4 * min(_scale(training_set), LEAST_DRAWINGS)), DISTORTION, rng
@@ -65,9 +63,29 @@ def train(
     if settings.rescore:
         sections["namer"] = train_namer(training_set, effort, rng).to_arrays()
         sections["judge"] = train_verifier(
-            training_set, others, layouts, settings, effort, start, rng
+            training_set, others, layouts, settings, effort, start, rng, progress
         ).to_arrays()
     return {f"{name}.{key}": array for name, arrays in sections.items() for key, array in arrays.items()}
+
+
+def _background(
+    training_set: TrainingSet, given: Sequence[Drawing], lookalikes: set[str], rng: np.random.Generator
+) -> Examples:
+    """Generated things, doodles of nothing, scrambles of the category's own strokes, and what is given."""
+    things, categories = generated_things()
+    unlike = np.flatnonzero([lookalikes.isdisjoint(each) for each in categories])
+    others = distorted(things, rng.choice(unlike, GENERATED), True, DISTORTION, rng)
+    others = Examples.join(others, doodles(GENERATED // 8, rng))
+    if np.median(training_set.examples.drawings.counts) >= FEWEST_STROKES:
+        others = Examples.join(others, scrambled(training_set.examples, GENERATED // 2, rng))
+    if inked := [drawing for drawing in given if drawing.strokes]:
+        # Redrawn like the category's own, or else a joined or cut stroke would count as a sign of it.
+        real = with_redrawn(gather(inked, ()), np.arange(0, len(inked), 3), rng)
+        chosen = np.resize(
+            np.arange(len(real.drawings.counts)), max(len(inked), min(GENERATED, 20 * len(inked)))
+        )
+        others = Examples.join(others, distorted(real, chosen, True, DISTORTION, rng))
+    return others
 
 
 @cache
@@ -77,9 +95,9 @@ def pretrained_verifier() -> Network:
         return Network.from_arrays(arrays, 1, VERDICTS)
 
 
-def _scale(training_set: TrainingSet) -> int:
+def _scale(training_set: TrainingSet, least: int = LEAST_DRAWINGS) -> int:
     """The number of drawings that sets the length of training. Intricate ones are copied less often."""
-    count = min(max(training_set.originals, LEAST_DRAWINGS), MOST_DRAWINGS)
+    count = min(max(training_set.originals, least), MOST_DRAWINGS)
     return max(int(count * min(1, USUAL_STROKES / training_set.examples.drawings.counts.mean())), 2)
 
 
@@ -105,12 +123,16 @@ def train_verifier(
     effort: Effort,
     start: Network | None,
     rng: np.random.Generator,
+    progress: bool | None,
 ) -> Network:
     """Each round learns from the groups that the verifier of the round before comes to in fresh scenes."""
-    part_count, count = training_set.examples.parts.shape[1], round(effort.scenes * _scale(training_set))
+    part_count, count = (
+        training_set.examples.parts.shape[1],
+        round(effort.scenes * _scale(training_set, VERIFIER_DRAWINGS)),
+    )
     shapes = layer_shapes(VERIFIER_WIDTH, part_count + 1, VERDICTS)
     trainer = Trainer(shapes, effort.verifier_schedule, effort.verifier_rounds, rng, start)
-    for done in range(effort.verifier_rounds):
+    for done in counted(effort.verifier_rounds, "training", progress):
         scenes = compose(training_set, background, count, rng)
         met = list(_search_examples(scenes, layouts, settings, trainer.network() if done else None))
         own = training_set.copies(CLEAN_OWN * count, DISTORTION, rng)

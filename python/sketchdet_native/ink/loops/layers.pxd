@@ -17,5 +17,7 @@ cpdef void rectify(float[:, ::1] rows, const Py_ssize_t[::1] starts, const float
 
 cpdef void add_up(const float[:, ::1] rows, const Py_ssize_t[::1] starts, float[:, ::1] out)
 
+cpdef void add_to_rows(const float[:, ::1] rows, const Py_ssize_t[::1] places, float[:, ::1] out)
+
 @cython.locals(fast=cython.float, slow=cython.float, tiny=cython.float, spread=cython.float)
 cpdef void adam(float[::1] weights, const float[::1] slope, float[:, ::1] moments, float rate, float keep)

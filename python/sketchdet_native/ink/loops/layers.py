@@ -56,6 +56,14 @@ def add_up(rows: NDArray[Any], starts: NDArray[Any], out: NDArray[Any]) -> None:
                 out[group, k] += rows[row, k]
 
 
+def add_to_rows(rows: NDArray[Any], places: NDArray[Any], out: NDArray[Any]) -> None:
+    """Add `rows[i]` to `out[places[i]]`."""
+    for row in range(rows.shape[0]):
+        place = places[row]
+        for k in range(rows.shape[1]):
+            out[place, k] += rows[row, k]
+
+
 def adam(weights: NDArray[Any], slope: NDArray[Any], moments: NDArray[Any], rate: float, keep: float) -> None:
     """One step of Adam (Kingma and Ba, 2015), with the weights first shrunk to the share `keep`."""
     fast, slow, tiny = 0.15, 0.02, 1e-12

@@ -1,0 +1,139 @@
+"""How well whole pages are read: flowcharts, single doodles, and pictures of both.
+
+python bench/ink_pages.py ../shared/data/ink diagrams trained false_doodles single_doodles
+
+Flowcharts are scored in two halves by writer. The generators were designed with the first half in view.
+"""
+
+import io
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import click
+import numpy as np
+from PIL import Image, ImageDraw
+
+from sketchdet_native import Drawing, InkModel, InkRecognizer, read_drawings
+from sketchdet_native.evaluation import box_iou
+from sketchdet_native.io.vector.inkml import read_arrows
+
+NAMES = {
+    "process": "box",
+    "decision": "diamond",
+    "data": "parallelogram",
+    "terminator": "pill",
+    "connection": "circle",
+}
+GROWN, LEAST_IOU = 10, 0.7  # A symbol is found if the boxes, each grown by so many units, overlap so much.
+
+
+@cache
+def halves(data):
+    """Each page with its strokes shuffled, and its arrows' ends; for every other writer, and for the rest."""
+    rng, by_writer = np.random.default_rng(0), {}
+    for path in sorted(data.glob("flowcharts/*.inkml")):
+        (page,) = read_drawings(path)
+        order = rng.permutation(len(page.strokes))
+        objects = [(NAMES.get(name, name), order.argsort()[list(strokes)]) for name, strokes in page.objects]
+        shuffled = Drawing([page.strokes[index] for index in order], objects=objects)
+        by_writer.setdefault(int(path.stem.split("_")[0].removeprefix("writer")), []).append(
+            (shuffled, read_arrows(path))
+        )
+    writers = sorted(by_writer)
+    return [[each for writer in writers[first::2] for each in by_writer[writer]] for first in (0, 1)]
+
+
+def scan(drawing, side_px, width_px=3):
+    """A JPEG of the drawing, made otherwise than the pictures of training; and its scale and origin."""
+    points = np.concatenate(drawing.strokes)
+    scale = side_px / np.ptp(points, axis=0).max()
+    origin = points.min(0) - 20 / scale
+    picture = Image.new("L", tuple(2 * (np.ptp(points, axis=0) * scale + 40).astype(int)), 240)
+    for stroke in drawing.strokes:
+        line = 2 * scale * (np.r_[stroke, stroke[-1:] + 1 / scale] - origin)
+        ImageDraw.Draw(picture).line(line.ravel().tolist(), 40, 2 * width_px, "curve")
+    picture.reduce(2).save(file := io.BytesIO(), "JPEG", quality=85)
+    return np.asarray(Image.open(file)), scale, origin
+
+
+def score(recognizer, pages, as_pictures=False):
+    """F1 for each kind of symbol, and the share of the found arrows with both ends right."""
+    counts, grow = Counter(), GROWN * np.array([-1, -1, 1, 1])
+    for page, arrows in pages:
+        source, scale, origin = scan(page, 1200) if as_pictures else (page, 1, np.zeros(2))
+        found = recognizer.detect(source)
+        inks = [np.concatenate([page.strokes[index] for index in each.strokes]) for each in page.objects]
+        boxes = np.reshape([each.box for each in found], (-1, 4)) / scale + np.tile(origin, 2)
+        overlaps = box_iou(boxes + grow, [np.r_[ink.min(0), ink.max(0)] + grow for ink in inks])
+        hit = {}
+        for each, row in zip(found, overlaps, strict=True):
+            row = row * [
+                true.category == each.category and n not in hit.values()
+                for n, true in enumerate(page.objects)
+            ]
+            if row.max() > LEAST_IOU:
+                hit[id(each)] = row.argmax()
+        # An end is right if it is the right node, whatever shape that was taken for.
+        place = {id(each): row.argmax() for each, row in zip(found, overlaps, strict=True) if row.max() > 0.5}
+        for each in (*found, *page.objects):
+            kind = each.category if each.category in ("arrow", "text") else "shape"
+            counts[kind] += 1
+            counts[kind, "hit"] += 2 * (id(each) in hit)
+            if kind == "arrow" and (ends := arrows.get(hit.get(id(each)))):
+                counts["ends"] += 1
+                counts["ends", "hit"] += ends == (place.get(id(each.source)), place.get(id(each.target)))
+    return {kind: counts[kind, "hit"] / max(counts[kind], 1) for kind in ("shape", "arrow", "text", "ends")}
+
+
+def listed(figures):
+    return "  ".join(f"{kind} {share:.1%}" for kind, share in figures.items())
+
+
+def diagrams(data):
+    for name, as_pictures in (("diagram", False), ("whiteboard", False), ("diagram", True)):
+        for half, pages in enumerate(halves(data), 1):
+            figures = score(InkRecognizer.builtin(name), pages, as_pictures)
+            click.echo(f"{name}{', as pictures' * as_pictures}, half {half}: F1 {listed(figures)}")
+
+
+def trained(data):
+    first, second = halves(data)
+    recognizer = InkRecognizer.train([page for page, _ in first])
+    click.echo(f"trained on half 1, half 2: F1 {listed(score(recognizer, second))}")
+
+
+def false_doodles(data):
+    models = [InkModel.builtin(name) for name in InkModel.builtin_names()]
+    for half, pages in enumerate(halves(data), 1):
+        false = sum(len(model.detect(page)) for page, _ in pages for model in models)
+        click.echo(f"half {half}: {false / len(pages):.2f} false objects per flowchart, from all models")
+
+
+def single_doodles(data):
+    recognizer = InkRecognizer.builtin("doodles")
+    drawings = [each for path in sorted(data.glob("parts/*.valid.ndjson")) for each in read_drawings(path)]
+    for title, convert in {"strokes": lambda each: each, "pictures": lambda each: scan(each, 256)[0]}.items():
+        best, found = 0, 0
+        for drawing in drawings:
+            for first in recognizer.detect(convert(drawing), min_score=0)[:1]:
+                best += (is_right := first.category == drawing.category)
+                found += is_right and first.score >= 0.5
+        click.echo(
+            f"as {title}: best right {best / len(drawings):.1%}, and scores 0.5 {found / len(drawings):.1%}"
+        )
+
+
+SECTIONS = {section.__name__: section for section in (diagrams, trained, false_doodles, single_doodles)}
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+def main(data, sections):
+    for section in sections or SECTIONS:
+        SECTIONS[section](data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""`sketchdet ink read`: say what is on each page."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import OptionError
+from .ink_files import Inputs, files_argument, min_score_option, open_model
+
+if TYPE_CHECKING:
+    from ..ink import InkModel, InkRecognizer
+
+DEFAULT = "whiteboard"
+STANDARD_OUTPUT = Path("-")
+OUTPUT = click.Path(path_type=Path)
+
+
+@click.command("read")
+@files_argument
+@min_score_option
+@click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, as by default, even beside a printed graph."
+)
+@click.option("--svg", type=OUTPUT, help="Draw the pages, coloured by category.")
+@click.option("--tidy", type=OUTPUT, help="Draw the pages with clean shapes and arrows.")
+@click.option(
+    "--mermaid",
+    type=OUTPUT,
+    is_flag=False,
+    flag_value=STANDARD_OUTPUT,
+    metavar="[PATH]",
+    help="Write the diagrams as Mermaid graphs, or print them.",
+)
+def read(
+    files: tuple[str, ...],
+    min_score: float,
+    as_json: bool,
+    svg: Path | None,
+    tidy: Path | None,
+    mermaid: Path | None,
+) -> None:
+    """Say what is on each page: shapes, arrows, writing and doodles. Prints a line of JSON for each.
+
+    Before the files you may name what to read with: `diagram`, `doodles`, `whiteboard` (both, the default),
+    a recogniser that `ink train --pages` wrote, or one or more models.
+
+    A PATH that ends in .svg or .mmd is the file for a single page. Any other is a folder.
+    """
+    from ..ink.diagram import MERMAID, to_mermaid, to_tidy_svg
+    from ..ink.export import objects_to_svg, to_json
+    from ..io.output import OWN_PICTURE
+
+    count = next((index for index, name in enumerate(files) if not _is_reader(name)), len(files))
+    if count == len(files):
+        raise OptionError("FILE: name at least one page to read")
+    if svg and svg == tidy and svg.suffix.lower() == ".svg":
+        raise OptionError(f"--tidy: {tidy} is also the file for --svg")
+    recognizer, inputs = _open_recognizer(files[:count]), Inputs(files[count:], files[:count], pictures=True)
+    as_json = as_json or mermaid != STANDARD_OUTPUT
+    for source in inputs.leniently(as_json):
+        objects = recognizer.detect(source.drawing, min_score=min_score)
+        if as_json:
+            click.echo(json.dumps({**source.record, "objects": to_json(objects)}))
+        if svg:
+            picture = objects_to_svg(source.drawing, objects, recognizer.categories)
+            inputs.write(svg, "--svg", source, ".svg", OWN_PICTURE, picture)
+        if tidy:
+            inputs.write(
+                tidy, "--tidy", source, ".tidy.svg", OWN_PICTURE, to_tidy_svg(source.drawing, objects)
+            )
+        if mermaid == STANDARD_OUTPUT:
+            click.echo(to_mermaid(objects), nl=False)
+        elif mermaid:
+            inputs.write(mermaid, "--mermaid", source, ".mmd", MERMAID, to_mermaid(objects).encode())
+    inputs.exit()
+
+
+def _is_saved(name: str, kind: str) -> bool:
+    from ..io.output import is_replaceable
+    from ..io.storage import saved_kind
+
+    return Path(name).is_file() and Path(name).stat().st_size > 0 and is_replaceable(name, saved_kind(kind))
+
+
+def _is_reader(name: str) -> bool:
+    from ..ink import InkModel, InkRecognizer, model, page_network
+
+    return (
+        name in (*InkRecognizer.builtin_names(), *InkModel.builtin_names())
+        or Path(name).suffix in (model.SUFFIX, page_network.SUFFIX)
+        or any(_is_saved(name, kind) for kind in (model.KIND, page_network.KIND))
+    )
+
+
+def _open_recognizer(names: tuple[str, ...]) -> "InkRecognizer":
+    from ..ink import InkRecognizer, page_network
+
+    def open_one(name: str) -> "InkModel | InkRecognizer":
+        if name in InkRecognizer.builtin_names():
+            return InkRecognizer.builtin(name)
+        if Path(name).suffix == page_network.SUFFIX or _is_saved(name, page_network.KIND):
+            return InkRecognizer.load(name)
+        return open_model(name)
+
+    return InkRecognizer(map(open_one, names or [DEFAULT]))

@@ -1,0 +1,54 @@
+"""What the page network's reading says for or against one model's category."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .grouping import Reading
+from .groups import Groups
+from .network import sigmoid
+from .page_network import OTHER
+from .strokes import Singles
+
+FULL_SHARE = 0.1  # A category that takes this share of a model's drawings supports the model in full.
+LEAST_OTHER = 0.05  # The least support that a stroke of no known category gives a trained model.
+LEAST_SEED = 0.03  # The reading's groups with this much support are scored by the model's verifier.
+LEAST_SUPPORT = 0.003  # A page on which no stroke has this much is not searched.
+# For a category that the network knows, weights of log odds. They were set on the even-numbered scenes,
+# half of the flowcharts and overlays.
+VERIFIER_WEIGHT, NETWORK_WEIGHT, OFFSET = 0.7, 0.35, 0.2
+ALONE_WEIGHT, ALONE_OFFSET = 0.6, -0.9  # The network alone, for its own groups: verifiers fail on scans.
+VETO_WEIGHT = 0.5  # Of the log support, for any other category.
+
+
+class Evidence:
+    """`resemblance` is what the network takes the category for: itself, if it `is_known`."""
+
+    def __init__(self, reading: Reading, resemblance: Mapping[str, float], is_known: bool) -> None:
+        names = reading.network.categories
+        weights = np.minimum([resemblance.get(name, 0) / FULL_SHARE for name in names], 1)
+        weights[names.index(OTHER)] = 0 if is_known else max(weights[names.index(OTHER)], LEAST_OTHER)
+        self.reading, self.is_known = reading, is_known
+        self.support: Singles = reading.categories @ weights.astype(np.float32)
+        self.is_worth_searching = bool(self.support.max() >= LEAST_SUPPORT)
+        self._seeds = np.flatnonzero(reading.group_categories @ weights >= LEAST_SEED)
+
+    @property
+    def seeds(self) -> Groups | None:
+        return self.reading.groups.take(self._seeds) if len(self._seeds) else None
+
+    def rescore(self, groups: Groups, scores: Singles, are_seeds: bool) -> Singles:
+        """The verifier's scores for the groups, weighed with their support."""
+        support = self.reading.mean(self.support[:, None], groups)[:, 0].clip(0, 1)
+        if not self.is_known:
+            return sigmoid(_log_odds(scores, 1e-6) + VETO_WEIGHT * np.log(support + 1e-6))
+        odds = _log_odds(support, 1e-4)
+        both = VERIFIER_WEIGHT * _log_odds(scores, 1e-3) + NETWORK_WEIGHT * odds + OFFSET
+        return sigmoid(np.maximum(both, ALONE_WEIGHT * odds + ALONE_OFFSET) if are_seeds else both)
+
+
+def _log_odds(chances: NDArray[Any], doubt: float) -> NDArray[Any]:
+    """No opinion is taken to be surer than one in `doubt`."""
+    return np.asarray(np.log((chances + doubt) / (1 - chances + doubt)))

@@ -1,0 +1,173 @@
+"""Link each stroke to those that come closest to it, and describe each link by numbers from -1 to 1."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .nearby import Nearby
+
+LINK_FEATURES = 48
+
+
+class Linker:
+    """Fills row i of `neighbours` with stroke i and then its closest strokes, padded with i again.
+
+    Two strokes are as close as an end or the middle of either comes to the other, so lines that merely
+    cross are not close. `out[i, k]` describes the link from stroke i to `neighbours[i, k]`.
+    """
+
+    def __init__(self, tree: Nearby, neighbours: NDArray[Any], out: NDArray[Any]) -> None:
+        self.tree, self.neighbours, self.out = tree, neighbours, out
+        self.strokes = self.tree.strokes
+        self.distances = np.zeros(neighbours.shape[1])
+        self.squares = np.zeros(self.strokes.outline.shape[2], np.float32)
+        self.row = self.slot = self.column = self.budget = 0
+        self._link_all()
+
+    def _link_all(self) -> None:
+        for i in range(self.neighbours.shape[0]):
+            self.row = i
+            self.budget = 3000  # Ends the search in a heap so dense that nothing can be ruled out.
+            for k in range(self.neighbours.shape[1]):
+                self.neighbours[i, k], self.distances[k] = i, 1e30 if k else -1.0
+            self._visit(1, i)
+            for k in range(self.neighbours.shape[1]):
+                self.slot, self.column = k, 0
+                self._put_boxes(i, self.neighbours[i, k])
+                self._put_contacts(i, self.neighbours[i, k])
+
+    def _from_centres(self, node: int, i: int) -> float:
+        """The distance from stroke i's centre to the box around the centres in a node of the tree."""
+        tree, x, y = self.tree, self.strokes.x[i], self.strokes.y[i]
+        dx = max(tree.least[node, 0] - x, x - tree.most[node, 0], 0.0)
+        dy = max(tree.least[node, 1] - y, y - tree.most[node, 1], 0.0)
+        return math.sqrt(dx * dx + dy * dy)
+
+    def _visit(self, node: int, i: int) -> None:
+        tree, leaves = self.tree, self.tree.edges.shape[0] - 1
+        bound = self._from_centres(node, i) - (self.strokes.size[i] + tree.most[node, 2]) / 2
+        if self.budget <= 0 or bound >= self.distances[self.distances.shape[0] - 1]:
+            return
+        if node < leaves:
+            first = 2 * node + (self._from_centres(2 * node + 1, i) < self._from_centres(2 * node, i))
+            self._visit(first, i)
+            self._visit(first ^ 1, i)
+            return
+        for k in range(tree.edges[node - leaves], tree.edges[node - leaves + 1]):
+            if tree.order[k] != i:
+                self._consider(i, tree.order[k])
+
+    def _consider(self, i: int, j: int) -> None:
+        strokes, k = self.strokes, self.distances.shape[0] - 1
+        dx, dy = abs(strokes.x[j] - strokes.x[i]), abs(strokes.y[j] - strokes.y[i])
+        # Of strokes that touch alike, the one whose centre is nearer comes first.
+        tie_break = 0.1 * min(dx + dy, strokes.size[i], strokes.size[j])
+        gap = farthest = self.distances[k] - tie_break
+        dx, dy = (
+            dx - (strokes.width[i] + strokes.width[j]) / 2,
+            dy - (strokes.height[i] + strokes.height[j]) / 2,
+        )
+        self.budget -= 1
+        if max(dx, dy, 0.0) >= farthest:
+            return
+        self.budget -= 7
+        last = strokes.outline.shape[2] - 1
+        for step in range(3):
+            gap = strokes.gap(i, step * last // 2, j, strokes.gap(j, step * last // 2, i, gap))
+        if gap >= farthest:
+            return
+        while self.distances[k - 1] > gap + tie_break:
+            self.distances[k], self.neighbours[i, k] = self.distances[k - 1], self.neighbours[i, k - 1]
+            k -= 1
+        self.distances[k], self.neighbours[i, k] = gap + tie_break, j
+
+    def _put(self, value: float) -> None:
+        self.out[self.row, self.slot, self.column] = value
+        self.column += 1
+
+    def _put_squashed(self, value: float, unit: float) -> None:
+        """The value, squeezed into -1..1 so that `unit` gives one half."""
+        self._put(value / (abs(value) + unit))
+
+    def _put_boxes(self, i: int, j: int) -> None:
+        """How the boxes compare: in size, place, the alignment of their sides, and overlap."""
+        strokes = self.strokes
+        dx, dy = strokes.x[j] - strokes.x[i], strokes.y[j] - strokes.y[i]
+        pad = 0.02 * (strokes.size[i] + strokes.size[j] + abs(dx) + abs(dy)) + 1e-12
+        mean, small = (
+            (strokes.size[i] + strokes.size[j]) / 2 + pad,
+            min(strokes.size[i], strokes.size[j]) + pad,
+        )
+        self._put(math.log((strokes.size[j] + pad) / (strokes.size[i] + pad)) / 4)
+        self._put((strokes.length[j] - strokes.length[i]) / (strokes.length[j] + strokes.length[i] + pad))
+        self._put_axis(dx, strokes.width[i] / 2, strokes.width[j] / 2, pad, mean, small)
+        self._put_axis(dy, strokes.height[i] / 2, strokes.height[j] / 2, pad, mean, small)
+
+    def _put_axis(
+        self, offset: float, own: float, other: float, pad: float, mean: float, small: float
+    ) -> None:
+        """`own` and `other` are half the extents of the two boxes."""
+        self._put_squashed(offset, mean)
+        self._put_squashed(offset, own + pad)
+        self._put_squashed(offset, other + pad)
+        self._put_squashed(offset + own - other, 0.2 * mean)
+        self._put_squashed(offset - own + other, 0.2 * mean)
+        self._put_squashed(abs(offset) - own - other, 0.5 * small)
+
+    def _put_contacts(self, i: int, j: int) -> None:
+        """Where each stroke's ends and middle lie from the other stroke, and from its ends."""
+        strokes = self.strokes
+        dx, dy, last = strokes.x[j] - strokes.x[i], strokes.y[j] - strokes.y[i], strokes.outline.shape[2] - 1
+        unit = 0.15 * min(strokes.size[i], strokes.size[j]) + 0.03 * max(strokes.size[i], strokes.size[j])
+        unit += 0.02 * (abs(dx) + abs(dy)) + 1e-12
+        for step in range(3):
+            self._put_nearest(i, step * last // 2, j, unit)
+            self._put_nearest(j, step * last // 2, i, unit)
+        for ends in range(4):
+            x = dx + strokes.outline[j, 0, ends % 2 * last] - strokes.outline[i, 0, ends // 2 * last]
+            y = dy + strokes.outline[j, 1, ends % 2 * last] - strokes.outline[i, 1, ends // 2 * last]
+            self._put(unit / (math.sqrt(x * x + y * y) + unit))
+
+    def _put_nearest(self, i: int, sample: int, j: int, unit: float) -> None:
+        """From a sample of stroke i to stroke j: the way there, where along j it lands, and at what angle."""
+        strokes = self.strokes
+        x = strokes.outline[i, 0, sample] + (strokes.x[i] - strokes.x[j])
+        y = strokes.outline[i, 1, sample] + (strokes.y[i] - strokes.y[j])
+        zero, one, least, steps = 0.0, 1.0, 1e30, strokes.outline.shape[2] - 1
+        for k in range(steps + 1):
+            dx, dy = x - strokes.outline[j, 0, k], y - strokes.outline[j, 1, k]
+            along = min(
+                max(
+                    (dx * strokes.outline[j, 2, k] + dy * strokes.outline[j, 3, k])
+                    * strokes.outline[j, 4, k],
+                    zero,
+                ),
+                one,
+            )
+            dx, dy = dx - along * strokes.outline[j, 2, k], dy - along * strokes.outline[j, 3, k]
+            square = dx * dx + dy * dy
+            self.squares[k], least = square, min(least, square)
+        k, tied = 0, least * 1.0001  # Two steps are equally near at their joint, but for rounding.
+        while k < steps - 1 and self.squares[k] > tied:
+            k += 1
+        dx, dy = x - strokes.outline[j, 0, k], y - strokes.outline[j, 1, k]
+        along = min(
+            max(
+                (dx * strokes.outline[j, 2, k] + dy * strokes.outline[j, 3, k]) * strokes.outline[j, 4, k],
+                zero,
+            ),
+            one,
+        )
+        scale = 1 / (math.sqrt(least) + unit)
+        self._put((along * strokes.outline[j, 2, k] - dx) * scale)
+        self._put((along * strokes.outline[j, 3, k] - dy) * scale)
+        self._put(unit * scale)
+        self._put(2 * (k + along) / steps - 1)
+        own = min(sample, steps - 1)
+        turn = (
+            strokes.outline[i, 2, own] * strokes.outline[j, 2, k]
+            + strokes.outline[i, 3, own] * strokes.outline[j, 3, k]
+        )
+        self._put(turn * math.sqrt(strokes.outline[i, 4, own]) * math.sqrt(strokes.outline[j, 4, k]))

@@ -1,0 +1,196 @@
+"""The page network: says what each stroke belongs to, and which neighbours belong with it.
+
+It is a graph attention network with a state on every link (Brody et al., "How Attentive are Graph Attention
+Networks?", 2022). In each block, a link forms a message from its own state and its two strokes' states, and
+each stroke attends to its links' messages. A last, partial block's attention logits are the link outputs.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..io import storage
+from ..io.files import FilePath, blame
+from .graph import STROKE_FEATURES, Graph
+from .loops.graph import LINK_FEATURES
+from .loops.layers import add_to_rows
+from .network import affine, back, dequantised, quantised
+from .strokes import Singles
+
+KIND, VERSION = "ink recognizer", 1
+SUFFIX = ".inkrecognizer"
+PRETRAINED = Path(__file__).parent / "builtin" / f"page{SUFFIX}"
+OTHER = ""  # The first category: a stray stroke, or a thing of no known category.
+SAME_OBJECT, SOURCE, TARGET = range(3)  # Link outputs: the neighbour is in my object, or where my arrow ends.
+LINK_WEIGHTS = (0.15, 0.5, 0.5)  # What a link output counts in training, beside a stroke's category.
+HEADS, MESSAGE = 4, LINK_FEATURES
+ATTENTION_SCALE = MESSAGE**-0.5
+ROWS_AT_ONCE = 128  # Their links' states stay in the cache.
+
+
+class Logits(NamedTuple):
+    """Per stroke and category; and per stroke, link output and neighbour."""
+
+    categories: Singles
+    links: Singles
+
+
+def layer_shapes(width: int, blocks: int, categories: int) -> dict[str, tuple[int, int]]:
+    """The last row of each matrix is its bias, except in a block's `link`."""
+    shapes = {
+        "stroke.in": (STROKE_FEATURES + 1, 2 * width),
+        "stroke.out": (2 * width + 1, width),
+        "link": (LINK_FEATURES + 1, MESSAGE),
+    }
+    for block in range(blocks + 1):
+        shapes[f"{block}.ends"] = (width + 1, (2 + HEADS) * MESSAGE)
+        shapes[f"{block}.link"] = (MESSAGE, MESSAGE)
+        if block < blocks:
+            shapes[f"{block}.gather"] = (HEADS * MESSAGE + 1, width)
+            shapes[f"{block}.in"] = (width + 1, 2 * width)
+            shapes[f"{block}.out"] = (2 * width + 1, width)
+    return shapes | {"categories": (width + 1, categories)}
+
+
+class PageNetwork:
+    def __init__(self, categories: Sequence[str], layers: Mapping[str, Singles]) -> None:
+        self.categories, self.layers = tuple(categories), dict(layers)
+        self.blocks = sum(key.endswith(".gather") for key in layers)
+
+    def __call__(self, graph: Graph, tape: list[Singles] | None = None) -> Logits:
+        """Uses up `graph.links`. What `gradient` needs is appended to `tape`."""
+        layers, links, count = self.layers, graph.links, len(graph.strokes)
+        step = ROWS_AT_ONCE if tape is None else count
+        chunks = [slice(start, start + step) for start in range(0, count, step)]
+
+        def keep(values: Singles) -> Singles:
+            if tape is not None:
+                tape.append(values)
+            return values
+
+        def feed_forward(inputs: Singles, name: object) -> Singles:
+            hidden = keep(np.maximum(affine(inputs, layers[f"{name}.in"]), 0))
+            return affine(hidden, layers[f"{name}.out"])
+
+        state = feed_forward(graph.strokes, "stroke")
+        for rows in chunks:
+            flat = links[rows].reshape(-1, MESSAGE)
+            np.maximum(affine(flat, layers["link"]), 0, out=flat)
+        logits = np.empty((count, HEADS, links.shape[1]), np.float32)
+        gathered = np.empty((count, HEADS, MESSAGE), np.float32)
+        for block in range(self.blocks + 1):
+            ends = affine(_normalised(keep(state)), layers[f"{block}.ends"]).reshape(count, -1, MESSAGE)
+            sent, own, queries = ends[:, 0].copy(), ends[:, 1:2], keep(ends[:, 2:] * ATTENTION_SCALE)
+            for rows in chunks:
+                messages = sent.take(graph.neighbours[rows], axis=0)
+                messages += (links[rows].reshape(-1, MESSAGE) @ layers[f"{block}.link"]).reshape(
+                    messages.shape
+                )
+                messages += own[rows]
+                keep(np.maximum(messages, 0, out=messages))
+                np.matmul(queries[rows], messages.transpose(0, 2, 1), out=logits[rows])
+                if block < self.blocks:
+                    np.matmul(keep(softmax(logits[rows])), messages, out=gathered[rows])
+                    links[rows] += messages
+            if block < self.blocks:
+                state = keep(state + affine(gathered.reshape(count, -1), layers[f"{block}.gather"]))
+                state = state + feed_forward(_normalised(state), block)
+        return Logits(affine(_normalised(state), layers["categories"]), logits)
+
+    def gradient(
+        self, graph: Graph, links: Singles, tape: list[Singles], slopes: Logits, out: Mapping[str, Singles]
+    ) -> None:
+        """Write the layers' gradients to `out`, given those of the logits.
+
+        `tape` and the final link states `links` are from a call on a copy of `graph`, and are used up.
+        """
+        count, links = len(graph.strokes), links.reshape(-1, MESSAGE)
+
+        def through(name: str, slope: Singles, inputs: Singles) -> Singles:
+            return back(slope, inputs, self.layers[name], out[name])
+
+        def through_feed_forward(name: object, slope: Singles, inputs: Singles, hidden: Singles) -> Singles:
+            return through(f"{name}.in", through(f"{name}.out", slope, hidden) * (hidden > 0), inputs)
+
+        state = tape[-3]
+        slope = _through_norm(through("categories", slopes.categories, _normalised(state)), state)
+        link_slope, logit_slope = np.zeros_like(graph.links), slopes.links
+        for block in range(self.blocks, -1, -1):
+            message_slope = link_slope.copy()
+            if block < self.blocks:
+                hidden, state, attention, messages = tape.pop(), tape.pop(), tape.pop(), tape[-1]
+                slope += _through_norm(through_feed_forward(block, slope, _normalised(state), hidden), state)
+                above = through(f"{block}.gather", slope, (attention @ messages).reshape(count, -1))
+                above = above.reshape(count, HEADS, MESSAGE)
+                message_slope += attention.transpose(0, 2, 1) @ above
+                logit_slope = attention * (above @ messages.transpose(0, 2, 1))
+                logit_slope -= attention * logit_slope.sum(2, keepdims=True)
+                links -= messages.reshape(links.shape)
+            messages, queries, state = tape.pop(), tape.pop(), tape.pop()
+            message_slope += logit_slope.transpose(0, 2, 1) @ queries
+            message_slope *= messages > 0
+            flat, sent = message_slope.reshape(links.shape), np.zeros((count, MESSAGE), np.float32)
+            np.matmul(links.T, flat, out=out[f"{block}.link"])
+            link_slope += (flat @ self.layers[f"{block}.link"].T).reshape(link_slope.shape)
+            add_to_rows(flat, graph.neighbours.ravel(), sent)
+            query_slope = (logit_slope @ messages).reshape(count, -1) * ATTENTION_SCALE
+            ends = np.hstack([sent, message_slope.sum(1), query_slope])
+            slope += _through_norm(through(f"{block}.ends", ends, _normalised(state)), state)
+        features = graph.links.reshape(links.shape)
+        is_active = affine(features, self.layers["link"]) > 0
+        through("link", link_slope.reshape(links.shape) * is_active, features)
+        through_feed_forward("stroke", slope, graph.strokes, tape.pop())
+
+    def rounded(self) -> "PageNetwork":
+        """As it will be once saved and loaded."""
+        shapes = {key: matrix.shape for key, matrix in self.layers.items()}
+        return PageNetwork(self.categories, dequantised(quantised(self.layers), shapes))
+
+    def save(self, path: FilePath, reported: Sequence[str]) -> None:
+        """As a recogniser of the `reported` categories."""
+        storage.save(
+            path, KIND, VERSION, {"known": self.categories, "categories": reported}, quantised(self.layers)
+        )
+
+    @classmethod
+    def load(cls, path: FilePath) -> tuple[Self, list[str]]:
+        """The network of a saved recogniser, and the categories that it reports."""
+        _, meta, arrays = storage.load(path, KIND, VERSION)
+        with blame(str(path), f"not a saved {KIND}, or damaged"):
+            known, reported = meta["known"], meta["categories"]
+            if not (all(isinstance(name, str) for name in known) and {*reported} <= {*known}):
+                raise ValueError("the categories do not agree")
+            blocks = sum(key.endswith(".gather") for key in arrays)
+            shapes = layer_shapes(len(arrays["categories"]) - 1, blocks, len(known))
+            return cls(known, dequantised(arrays, shapes)), reported
+
+
+@cache
+def pretrained() -> PageNetwork:
+    """The network that comes with the package. It knows diagrams, writing and the built-in doodles."""
+    return PageNetwork.load(PRETRAINED)[0]
+
+
+def softmax(logits: Singles) -> Singles:
+    """Over the last axis. The floor keeps subnormal numbers, which are slow, out of later products."""
+    powers = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -30))
+    shares: Singles = powers / powers.sum(-1, keepdims=True)
+    return shares
+
+
+def _inverse_rms(state: Singles) -> Singles:
+    inverse: Singles = (np.einsum("ij,ij->i", state, state)[:, None] / state.shape[1] + 1e-6) ** -0.5
+    return inverse
+
+
+def _normalised(state: Singles) -> Singles:
+    return state * _inverse_rms(state)
+
+
+def _through_norm(slope: Singles, state: Singles) -> Singles:
+    unit = _normalised(state)
+    below: Singles = (slope - unit * (slope * unit).mean(1, keepdims=True)) * _inverse_rms(state)
+    return below

@@ -1,0 +1,93 @@
+"""Read the lines of a scan, photo or screenshot as strokes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..io.limits import Limit
+from ..io.pen_drawing import Drawing
+from ..io.photo import PhotoSource, read_pixels, source_name
+from ..sketch.polyline import smooth
+from ..sketch.raster import Raster
+from ..sketch.reading.coverage import HALF, find_ink
+from ..sketch.reading.joining import join_meeting
+from ..sketch.reading.skeleton import branches, thin
+from .strokes import Floats, Indices
+
+SPUR_WIDTHS = 1.2  # A dead end shorter than so many line widths comes from thinning.
+LEAST_DOT_AREA = 0.6  # In squared line widths. A smaller mark is dirt.
+FILL_WIDTHS = 7  # Ink that is wider than so many lines is a filled area, and is read by its outline.
+MARKS = Limit(20_000, "separate marks in a picture of a drawing")
+
+
+def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
+    """The centre lines in a picture of a drawing, in its pixels. A stroke runs from one fork to the next."""
+    name = source_name(image, name)
+    pixels = read_pixels(image, name=name)
+    try:
+        ink = find_ink(pixels, name)
+    except InputError as error:
+        if str(error).startswith(f"{name}: is blank"):
+            return Drawing([])
+        raise InputError(f"{name}: looks like a photo of things, not of lines on paper or a board") from error
+    return Drawing([ink.in_picture(path) for path in _centre_lines(ink.coverage, name)])
+
+
+def _centre_lines(coverage: Raster, name: str) -> list[Floats]:
+    ink = (coverage > HALF).view(np.uint8)
+    count, marks, boxes, centres = cv2.connectedComponentsWithStats(ink)
+    MARKS.check(count, name)
+    depth = cv2.distanceTransform(ink, cv2.DIST_L2, 3)
+    ridge = depth[(depth >= cv2.dilate(depth, None)) & (depth > 0)]  # type: ignore[call-overload]
+    width = 2 * float(np.median(ridge)) if len(ridge) else 1
+    if depth.max() > FILL_WIDTHS * width / 2:
+        filled = cv2.distanceTransform((depth <= FILL_WIDTHS * width / 2).view(np.uint8), cv2.DIST_L2, 3)
+        ink[(filled < FILL_WIDTHS * width / 2) & (depth > width)] = 0
+    paths = branches(thin(ink), SPUR_WIDTHS * width + 1)
+    # Which way a pen went through a fork is a guess, and a wrong one would tie two objects together. So
+    # the paths stop short of forks, and only those join that a dropped spur had parted.
+    meeting = Counter(tuple(path[end]) for path in paths for end in (0, -1))
+    paths = [
+        path[int(meeting[tuple(path[0])] > 2) : len(path) - int(meeting[tuple(path[-1])] > 2)]
+        for path in paths
+    ]
+    paths = [path for path in paths if len(path) > 1]
+    paths = join_meeting(paths, max(ink.shape)) if paths else []
+    is_dot = boxes[:, cv2.CC_STAT_AREA] >= LEAST_DOT_AREA * width**2
+    is_dot[[0, *(marks[int(path[len(path) // 2, 1]), int(path[len(path) // 2, 0])] for path in paths)]] = (
+        False
+    )
+    lines = [smooth(path, 1.5, False) if len(path) > 5 else path for path in paths]
+    return [*lines, *(centres[is_dot, None] + 0.5)]
+
+
+def _render(strokes: Sequence[Floats], side_px: int, width_px: int) -> tuple[Raster, list[Floats]]:
+    """A grey picture of strokes whose longer side spans `side_px`, and the strokes in its pixels."""
+    points, margin = np.concatenate(strokes), width_px + 8
+    corner, extent = points.min(0), np.ptp(points, axis=0)
+    scale = side_px / (extent.max() or 1)
+    placed = [(stroke - corner) * scale + margin for stroke in strokes]
+    picture = np.full((extent[::-1] * scale).astype(int) + 2 * margin, 255, np.uint8)
+    sixteenths = [np.rint(16 * (np.r_[stroke[:1], stroke] - 0.5)).astype(np.int32) for stroke in placed]
+    cv2.polylines(picture, sixteenths, False, (0,), width_px, cv2.LINE_AA, 4)
+    return picture, placed
+
+
+def scan_size(stroke_count: int, rng: np.random.Generator) -> tuple[int, int]:
+    """A plausible side and line width, in pixels, for a picture of so many strokes."""
+    return int(min(rng.uniform(45, 125) * max(stroke_count, 5) ** 0.5, 1200)), int(rng.integers(1, 5))
+
+
+def retrace(strokes: Sequence[Floats], side_px: int, width_px: int) -> tuple[list[Floats], Indices]:
+    """The strokes as a scan would give them, in its pixels, and the given stroke that each mostly follows."""
+    picture, placed = _render(strokes, side_px, width_px)
+    drawn = np.zeros(picture.shape, np.uint16)
+    for width in (width_px + 6, width_px):
+        for number, stroke in enumerate(placed):
+            cv2.polylines(drawn, [np.r_[stroke[:1], stroke].astype(np.int32)], False, (number,), width)
+    traced = _centre_lines(255 - picture, "drawing")
+    followed = [np.bincount(drawn[tuple(path.astype(int).T[::-1])]).argmax() for path in traced]
+    return traced, np.array(followed, np.intp)

@@ -1,0 +1,208 @@
+"""Train the page network on generated pages and the SPG training split. Needs PyTorch and Hershey-Fonts.
+
+Making a batch is not cheap, so each is learned from about twice.
+"""
+
+from collections import defaultdict
+from itertools import count
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from corpus import DATA
+from manifest import record
+from page_corpus import Corpus
+from torch.nn import functional
+
+from sketchdet_native.ink.graph import NEIGHBOURS, STROKE_FEATURES
+from sketchdet_native.ink.loops.graph import LINK_FEATURES
+from sketchdet_native.ink.page_network import (
+    ATTENTION_SCALE,
+    HEADS,
+    LINK_WEIGHTS,
+    MESSAGE,
+    PRETRAINED,
+    PageNetwork,
+    layer_shapes,
+)
+from sketchdet_native.ink.pages import UNKNOWN, to_sample
+
+WIDTH, BLOCKS = 96, 4
+MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.01, 0.002, 0.04, 0.93
+TEXT_WEIGHT = 0.5  # Writing has many strokes, and they are easy.
+# Steps, the share of the learning rates, and the share of each kind of page. More steps would still help.
+STAGES = (
+    (6000, 1, {"diagram": 0.10, "scan": 0.07, "heap": 0.075, "scene": 0.155, "single": 0.6}),
+    (
+        1700,
+        0.3,
+        {
+            "diagram": 0.06,
+            "scan": 0.07,
+            "heap": 0.05,
+            "scene": 0.09,
+            "single": 0.45,
+            "board": 0.1,
+            "bare": 0.18,
+        },
+    ),
+)
+BATCH_STROKES, REUSE, REPLAYED = 512, 2, 300
+
+
+def batch_type(strokes):
+    """Link features are sent as bytes. `wanted` is 0 or 1 for each link output, or -1 if it is unknown."""
+    return np.dtype(
+        [
+            ("strokes", np.float32, (strokes, STROKE_FEATURES)),
+            ("neighbours", np.int32, (strokes, NEIGHBOURS)),
+            ("categories", np.int32, (strokes,)),
+            ("links", np.int8, (strokes, NEIGHBOURS, LINK_FEATURES)),
+            ("wanted", np.int8, (strokes, len(LINK_WEIGHTS), NEIGHBOURS)),
+        ]
+    )
+
+
+def fill(batch, corpus, shares):
+    """With as many pages as fit."""
+    batch["categories"], batch["wanted"], start = UNKNOWN, -1, 0
+    batch["neighbours"] = np.arange(len(batch["neighbours"]))[:, None]
+    for _ in range(4):
+        while start + len((page := corpus.page(shares)).labels) <= len(batch["categories"]):
+            sample, rows = to_sample(page), slice(start, start + len(page.labels))
+            batch["strokes"][rows], batch["categories"][rows] = sample.graph.strokes, sample.categories
+            batch["neighbours"][rows] = sample.graph.neighbours + start
+            batch["links"][rows] = np.rint(sample.graph.links * 127)
+            batch["wanted"][rows] = np.where(sample.known, sample.links, -1)
+            start = rows.stop
+
+
+def batches(corpus, shares):
+    """Endlessly: a new one, and then some of the latest REPLAYED again."""
+    stored = np.zeros(REPLAYED, batch_type(BATCH_STROKES))
+    for made in count():
+        fill(stored[made % REPLAYED], corpus, shares)
+        older = corpus.rng.integers(min(made + 1, REPLAYED), size=REUSE - 1)
+        for slot in (made % REPLAYED, *older):
+            yield {name: torch.from_numpy(stored[slot][name]) for name in stored.dtype.names}
+
+
+def forward(weights, biases, strokes, neighbours, links):
+    """`PageNetwork.__call__`, in PyTorch."""
+
+    def affine(inputs, name):
+        return functional.linear(inputs, weights[name], biases.get(name))
+
+    def normalised(state):
+        return functional.rms_norm(state, state.shape[1:], eps=1e-6)
+
+    state = affine(affine(strokes, "stroke.in").relu(), "stroke.out")
+    links, blocks = affine(links, "link").relu(), sum(name.endswith(".gather") for name in weights)
+    for block in range(blocks + 1):
+        ends = affine(normalised(state), f"{block}.ends").view(len(state), -1, MESSAGE)
+        sent, own, queries = ends.split([1, 1, HEADS], 1)
+        sent = sent.index_select(0, neighbours.flatten()).view(links.shape)
+        messages = (affine(links, f"{block}.link") + sent + own).relu()
+        logits = (queries * ATTENTION_SCALE) @ messages.mT
+        if block < blocks:
+            links = links + messages
+            state = state + affine((logits.softmax(2) @ messages).flatten(1), f"{block}.gather")
+            state = state + affine(affine(normalised(state), f"{block}.in").relu(), f"{block}.out")
+    return affine(normalised(state), "categories"), logits
+
+
+class Muon:
+    """Momentum whose every matrix is made nearly orthogonal by Newton-Schulz steps (Jordan et al., 2024)."""
+
+    def __init__(self, matrices):
+        self.groups = defaultdict(list)
+        for matrix in matrices:
+            self.groups[matrix.shape].append(matrix)
+        self.momenta = dict.fromkeys(self.groups, 0)
+
+    @torch.no_grad()
+    def step(self, rate):
+        for (rows, columns), matrices in self.groups.items():
+            slopes = torch.stack([matrix.grad for matrix in matrices])
+            self.momenta[rows, columns] = momentum = slopes + MOMENTUM * self.momenta[rows, columns]
+            step = slopes + MOMENTUM * momentum
+            step = step.mT if rows > columns else step
+            step = step / (step.norm(dim=(1, 2), keepdim=True) + 1e-9)
+            for _ in range(5):
+                gram = step @ step.mT
+                step = torch.baddbmm(
+                    step, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), step, beta=3.4445
+                )
+            step = (step.mT if rows > columns else step).contiguous()
+            torch._foreach_mul_(matrices, 1 - rate * DECAY)
+            torch._foreach_add_(matrices, step.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
+
+
+def train(corpus, stage, start):
+    """From the network `start`, if any."""
+    steps, rate, shares = stage
+    weights, biases = {}, {}
+    for name, (rows, columns) in layer_shapes(WIDTH, BLOCKS, len(corpus.categories)).items():
+        if not name.endswith(".link"):
+            rows, biases[name] = rows - 1, torch.zeros(columns, requires_grad=True)
+        gain = 0.3 if name[0].isdigit() and name.endswith(("gather", "out")) else 0.8
+        weights[name] = (gain / rows**0.5 * torch.randn(columns, rows)).requires_grad_()
+        if start:
+            weights[name].data[:] = torch.from_numpy(start.layers[name][:rows].T)
+            if name in biases:
+                biases[name].data[:] = torch.from_numpy(start.layers[name][-1])
+    everything = [*weights.values(), *biases.values()]
+    muon = Muon(matrix for name, matrix in weights.items() if name != "categories")
+    adam = torch.optim.Adam([weights["categories"], *biases.values()], betas=(0.9, 0.99))
+    stroke_weights = torch.tensor([TEXT_WEIGHT if name == "text" else 1 for name in corpus.categories])
+    link_weights = torch.tensor(LINK_WEIGHTS)
+    total = 0
+    for step, batch in zip(range(1, steps + 1), batches(corpus, shares), strict=False):
+        categories, logits = forward(
+            weights, biases, batch["strokes"], batch["neighbours"], batch["links"] / 127
+        )
+        wanted = batch["wanted"].float()
+        errors = functional.binary_cross_entropy_with_logits(
+            logits[:, :-1], wanted, (wanted >= 0).float(), reduction="none"
+        )
+        naming = functional.cross_entropy(
+            categories, batch["categories"].long(), stroke_weights, ignore_index=UNKNOWN
+        )
+        losses = torch.cat([naming[None], errors.sum(2).mean(0) * link_weights])
+        losses.sum().backward()
+        torch.nn.utils.clip_grad_norm_(everything, 1.0)
+        share = rate * min(step / 100, 1, (1 - step / steps) / 0.7)
+        adam.param_groups[0]["lr"] = ADAM_RATE * share
+        adam.step()
+        muon.step(MUON_RATE * share)
+        for each in everything:
+            each.grad = None
+        total = 0.98 * total + 0.02 * losses.detach()
+        if step % 250 == 0:
+            click.echo(f"step {step}: losses {total.numpy().round(4)}")
+    layers = {
+        name: torch.vstack([matrix.T, *([biases[name]] if name in biases else [])])
+        for name, matrix in weights.items()
+    }
+    return PageNetwork(corpus.categories, {name: each.detach().numpy() for name, each in layers.items()})
+
+
+@click.command(help=__doc__)
+@click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
+@click.option("--out", type=Path, default=PRETRAINED)
+@click.option("--seed", default=0)
+def main(data, out, seed):
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    corpus = Corpus(data)
+    corpus.rng = np.random.default_rng(seed)
+    network = None
+    for stage in STAGES:
+        network = train(corpus, stage, network).rounded()
+    network.save(out, network.categories[1:])
+    record(out, __file__, seed)
+
+
+if __name__ == "__main__":
+    main()
