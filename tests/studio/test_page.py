@@ -226,6 +226,15 @@ def test_a_part_is_taught_from_a_box_counted_and_saved(page, tmp_path):
     assert all(len(each["segmentation"][0]) > 8 for each in own)
 
 
+def test_a_page_of_ink_is_read_as_it_is_drawn(page):
+    page.get_by_role("link", name="Ink").click()
+    page.get_by_label("Read as").select_option("page:diagram")
+    draw(page, np.array([(30, 40), (130, 41), (131, 100), (29, 99), (30, 42)]))
+    draw(page, np.array([(210, 150), (270, 200), (211, 250), (150, 201), (209, 151)]))
+    expect(page.locator("#objects span")).to_have_count(2)
+    assert set(page.locator("#objects span").all_inner_texts()) == {"box", "diamond"}
+
+
 def test_a_new_category_is_named_kept_reopened_and_trained(page, tmp_path):
     page.get_by_role("link", name="Ink").click()
     page.get_by_label("Read as").select_option("parts:face")

@@ -10,6 +10,7 @@ from flask import Blueprint, Response
 from ..detect.export.records import Record
 from ..errors import InputError
 from ..ink import InkModel, InkObject, InkRecognizer
+from ..ink.diagram import to_mermaid
 from ..ink.export import to_json, to_record
 from ..io.files import FilePath
 from ..io.limits import Limit
@@ -30,7 +31,7 @@ def _drawing() -> Drawing:
 
 def ink_routes(files: Sequence[FilePath]) -> Blueprint:
     routes = Blueprint("ink", __name__)
-    builtin_model = cache(InkModel.builtin)
+    builtin_model, builtin_recognizer = cache(InkModel.builtin), cache(InkRecognizer.builtin)
     loaded = {str(Path(file)): InkModel.load(file) for file in files}
     trained: dict[str, InkModel] = {}
 
@@ -42,13 +43,13 @@ def ink_routes(files: Sequence[FilePath]) -> Blueprint:
     def objects() -> list[InkObject]:
         name = field("model", str).removeprefix("page:")
         own = [*loaded.values(), *trained.values()]
-        recognizer = InkRecognizer(own if name == OWN_PAGE else map(builtin_model, InkModel.builtin_names()))
+        recognizer = InkRecognizer(own) if name == OWN_PAGE else builtin_recognizer(name)
         return recognizer.detect(_drawing())
 
     @routes.get("/api/ink/models")
     def models() -> Record:
         return {
-            "pages": ["doodles"] + ([OWN_PAGE] if loaded or trained else []),
+            "pages": InkRecognizer.builtin_names() + ([OWN_PAGE] if loaded or trained else []),
             "parts": list(dict.fromkeys([*loaded, *InkModel.builtin_names()])),
             "trained": list(trained),
         }
@@ -56,6 +57,10 @@ def ink_routes(files: Sequence[FilePath]) -> Blueprint:
     @routes.post("/api/ink/read")
     def read() -> Record:
         return {"objects": to_json(objects())}
+
+    @routes.post("/api/ink/mermaid")
+    def mermaid() -> Response:
+        return Response(to_mermaid(objects()), mimetype="text/plain")
 
     @routes.post("/api/ink/label")
     def label() -> Record:
