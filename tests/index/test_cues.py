@@ -96,5 +96,6 @@ def test_photos_that_look_alike_outrank_a_lone_one_that_scores_higher():
 
 
 def test_the_matcher_overrules_the_other_cues_only_when_it_is_sure():
-    assert ranking.sure_bonus(np.array([1.0, -1, -2, -2, -3])).max() < 0.1
-    assert ranking.sure_bonus(np.array([4.0, 3, 3, 2, 2, -1]))[:5].min() > 20
+    assert ranking.trust(np.array([1.0, 0, -1, -2, -2, -np.inf])) == 0
+    assert ranking.trust(np.array([4.0, 3, 3, 2, 2, -np.inf])) > 10
+    assert ranking.trust(np.array([6.0, -4, -np.inf])) > 10

@@ -21,7 +21,7 @@ CHANNEL_MEANS, CHANNEL_DEVIATIONS = (
     (0.229, 0.224, 0.225),
 )  # ImageNet's, as in training.
 
-SKETCH_SHARE = 0.85  # Of the picture's side.
+SKETCH_SHARE = 0.8  # Of the picture's side.
 PEN_PX, CLOSED_GAP_PX = 2, 5
 FILL_GREY = 80
 FRACTION_BITS = 4

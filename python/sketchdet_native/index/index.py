@@ -129,9 +129,8 @@ class Index:
             verdicts = np.zeros(len(names))
             for examples, verdict in ((liked, np.inf), (unliked, -np.inf)):
                 verdicts[[each for each in examples if isinstance(each, int)]] = verdict
-            rows = [
-                row for row in best_first(retrieval.relevance() + verdicts, shortlist) if verdicts[row] >= 0
-            ]
+            best_rows = best_first(retrieval.relevance() + verdicts, shortlist)
+            rows = [row for row in best_rows if verdicts[row] >= 0]
 
         paths = [os.fspath(self.folder / names[row]) for row in rows]
         results = list(_verified(paths, detector, read, workers))

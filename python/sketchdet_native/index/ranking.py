@@ -16,20 +16,22 @@ REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 0.5, 1.0
 MAIN_REGIONS = 3  # Photos are compared with each other by their best few.
 PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cache.
 
-LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 3.5
+LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 6.0
 # A fit's log odds gain this for each unit of its log size, since a small one is often a scrap of something.
 FIT_SIZE_WEIGHT = 2.0
 CHANCE_WEIGHT = 10.0  # They lose so much of the scan score that any scribble gets in the photo.
 LEAST_LOG_ODDS = -7.0  # Below it, one failure is like another.
 FIT_WEIGHT = 0.9
-SURE_WEIGHT, SURE_PHOTOS = 2.0, 5  # See `sure_bonus`.
+SURE_WEIGHT, SURE_PHOTOS = 5.0, 5  # See `trust`.
+LEAST_TRUSTED = -1.0  # Log odds below this get no extra weight.
+LONE_MATCH_LOG_ODDS = 3.0  # A single photo that traces better than this earns trust too.
 
-LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 8.0, 15.0
+LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 8.0, 25.0
 UNLIKE_SHARE = 0.7
 MOST_SURE_WITH_FEEDBACK = 2.0  # The user's marks decide among the photos that the matcher is sure of.
 
 POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
-NEIGHBOURS = 7
+NEIGHBOURS, SEMANTIC_NEIGHBOURS = 7, 11
 PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
 NEIGHBOUR_WEIGHT, SEMANTIC_NEIGHBOUR_WEIGHT = 2.0, 3.0  # Of their mean, against a photo's own relevance.
 
@@ -87,14 +89,14 @@ def fit_score(log_odds: Floats, sizes: Floats) -> Floats:
     return score
 
 
-def sure_bonus(log_odds: Floats) -> Floats:
-    """Lets the matcher overrule the other cues as far as it is sure of its best few photos.
+def trust(traced: Floats) -> float:
+    """The extra weight of a fit's log odds, by which the matcher overrules the other cues.
 
-    It seldom is for a rough doodle. For a faithful sketch it is, and it alone sees small objects.
+    It grows with the log odds of the best few photos' traced outlines. For a rough doodle those stay below 0.
+    For a faithful sketch they do not, and then the matcher is the best judge, and alone sees small objects.
     """
-    sure = log_odds.clip(0)
-    bonus: Floats = SURE_WEIGHT * (np.sort(sure)[-SURE_PHOTOS:].sum() / SURE_PHOTOS) ** 2 * sure
-    return bonus
+    best = np.sort(traced)[-SURE_PHOTOS:]
+    return SURE_WEIGHT * float(max(best.mean(), best[-1] - LONE_MATCH_LOG_ODDS, 0))
 
 
 class Neighbourhood:
@@ -104,16 +106,18 @@ class Neighbourhood:
         self._pool = pool = best_first(relevance, POOL)
         if embeddings is None:
             likeness, self._weight = layout_likeness(regions[pool], regions[pool]), NEIGHBOUR_WEIGHT
+            most = NEIGHBOURS
             likeness -= likeness.mean(axis=0)  # Or a photo that resembles all would be everyone's neighbour.
         else:
             likeness, self._weight = embeddings[pool] @ embeddings[pool].T, SEMANTIC_NEIGHBOUR_WEIGHT
+            most = SEMANTIC_NEIGHBOURS
         np.fill_diagonal(likeness, -np.inf)
-        count = min(NEIGHBOURS, len(pool) // PHOTOS_PER_NEIGHBOUR)
+        count = min(most, len(pool) // PHOTOS_PER_NEIGHBOUR)
         links = np.zeros_like(likeness)
         np.put_along_axis(links, np.argpartition(-likeness, count, axis=1)[:, :count], 1, axis=1)
         links += links.T  # A pair that chose each other counts twice.
         self._shares = links / links.sum(axis=1, keepdims=True).clip(1)
-        self._weight *= count / NEIGHBOURS
+        self._weight *= count / most
 
     def smoothed(self, relevance: Floats) -> Floats:
         """Right photos resemble each other, while wrong ones are each wrong in their own way."""

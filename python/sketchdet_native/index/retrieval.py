@@ -45,7 +45,7 @@ class Retrieval:
         self._fits = np.full(count, ranking.LEAST_LOG_ODDS)
         self._log_odds = np.full(count, -np.inf)
         self._chance = np.zeros(count)
-        self._most_sure = math.inf
+        self._trust, self._most_sure = 0.0, math.inf
         self._neighbourhood: Neighbourhood | None = None
 
     def relevance(self) -> Floats:
@@ -53,7 +53,7 @@ class Retrieval:
         if self._neighbourhood is None:
             vectors = self._embeddings.vectors if self._embeddings else None
             self._neighbourhood = Neighbourhood(own, self.catalogue.regions, vectors)
-        sure = ranking.sure_bonus(self._log_odds).clip(max=self._most_sure)
+        sure = (self._trust * (self._log_odds - ranking.LEAST_TRUSTED).clip(0)).clip(max=self._most_sure)
         relevance: Floats = self._neighbourhood.smoothed(own) + sure
         return relevance
 
@@ -118,6 +118,7 @@ class Retrieval:
         for model, own in zip(models, scanned, strict=True):
             promising = best_first(own.score.max(axis=1) - SMALL_OBJECT_CHANCE * chance, windows // 2)
             self._trace(model, detector, relevant, promising, windows // 2)
+        self._trust = ranking.trust(self._log_odds)
 
     def _scan(self, model: Model, sizes: Sequence[float], rows: Ints) -> Windows:
         scan = CoarseScan([model], sizes, self._kernels)
