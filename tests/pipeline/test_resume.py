@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -76,6 +77,26 @@ def test_results_of_other_settings_are_not_mixed_in(change, named):
     detect("animal.png", "blank.png", "-o", "r.jsonl")
     assert is_refusal(detect(*change, "photos", "-o", "r.jsonl", "--resume"), 2, "r.jsonl", named)
     assert images_in("r.jsonl") == ["blank.png"]
+
+
+@pytest.mark.parametrize("option", [["--scale", 1], ["--tilt", 20], ["--check"]])
+def test_an_option_may_be_neither_added_nor_dropped(option):
+    for name, first, second in (("added.jsonl", [], option), ("dropped.jsonl", option, [])):
+        call = ["bracket.png", "blank.png", "--rigid", "-o", name, "--resume"]
+        detect(*call, *first)
+        assert is_refusal(detect(*call, *second), 2, name, "other settings")
+
+
+def test_yolo_outlines_are_not_mixed_with_the_boxes_of_a_run_from_the_first_release():
+    call = ["animal.png", "blank.png", "-o", "r.jsonl", "--yolo", "labels", "--resume"]
+    detect(*call, "--yolo-boxes")
+    note = json.loads(Path(".r.jsonl.run").read_text())
+    listed = ["the list of sketches", "size", "rotation", "mirror", "rigid", "effort", "min_score"]
+    listed += ["max_detections", "mask", "every", "parts", "the current folder", "draw", "masks", "yolo"]
+    note["settings"] = {name: note["settings"][name] for name in listed}
+    Path(".r.jsonl.run").write_text(json.dumps(note))
+    assert is_refusal(detect(*call), 2, "--yolo-boxes")
+    assert "1 done earlier" in detect(*call, "--yolo-boxes").stdout
 
 
 @pytest.mark.parametrize("text", ["my notes", "my notes\n", '{"word": "face"}\n', "[1]\n"])

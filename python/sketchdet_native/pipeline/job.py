@@ -275,7 +275,7 @@ class _Job:
             "every": int(every),
             "parts": self.outputs.parts,
             "differences": self.outputs.differences,
-            "yolo_boxes": self.outputs.yolo_boxes,
+            "YOLO with outlines (no --yolo-boxes)": "yolo" in folders and not self.outputs.yolo_boxes,
             "the current folder": str(Path.cwd()),
             **{
                 kind: str(real_path(folders[kind])) if kind in folders else None

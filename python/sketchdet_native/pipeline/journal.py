@@ -35,6 +35,11 @@ def _stamp(image: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def _stated(setting: object) -> object:
+    """A setting that a run does not list is off."""
+    return "off" if setting is None or setting is False else setting
+
+
 class Journal:
     """Two hidden files go with it. One has `settings`, all that decides the results, which a resumed run
     must match. The other has the size and time of each input, as it was when it was read.
@@ -117,11 +122,12 @@ class Journal:
             finished, before = note["finished"], dict(note["settings"])
         if not resume and not finished:
             raise OptionError(f"{self.path}: holds an unfinished run; resume it (--resume), or delete it")
-        for name, value in self._settings.items() if resume else ():
-            if before.get(name, value) != value:
+        for name in self._settings | before if resume else ():
+            was, now = _stated(before.get(name)), _stated(self._settings.get(name))
+            if was != now:
                 raise OptionError(
                     f"{self.path}: cannot be resumed with other settings: "
-                    f"{name} was {before[name]!r:.80}, and is now {value!r:.80}"
+                    f"{name} was {was!s:.80}, and is now {now!s:.80}"
                 )
 
     def _write_note(self, finished: bool) -> None:
