@@ -448,3 +448,17 @@ def test_real_whiteboard_strokes_are_single_lines_on_the_ink(shared_data):
     for line in lines:
         x, y = np.int32(line * 4).T
         assert depth[y, x].min() > 6  # The pen is about 6 units wide, or 24 of these pixels.
+
+
+def test_a_broad_stroke_in_a_mask_adds_no_line_to_those_that_it_shows(tmp_path):
+    band = '<path d="M100 0V200" stroke="white" stroke-width="60"/>'
+    mask = f'<mask id="m" maskUnits="userSpaceOnUse">{band}</mask>'
+    (tmp_path / "a.svg").write_text(pen(f'{mask}<circle cx="100" cy="100" r="60" mask="url(#m)"/>'))
+    (drawing,) = read_drawings(tmp_path / "a.svg")
+    assert len(drawing.strokes) == 2
+    assert np.hypot(*(np.concatenate(drawing.strokes) - 100).T) == pytest.approx(60, abs=0.1)
+
+
+def test_the_font_shorthand_sets_the_size_of_an_em(tmp_path):
+    (tmp_path / "a.svg").write_text(pen('<line style="font: bold 20px/1.2 Arial" x1="1em" x2="3em" y2="9"/>'))
+    assert read_drawings(tmp_path / "a.svg")[0].strokes[0].tolist() == [[20, 0], [60, 9]]

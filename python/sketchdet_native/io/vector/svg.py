@@ -20,9 +20,9 @@ CANVAS_PX = (800, 400, 200)  # The side of the picture that tells what shows: th
 
 
 def read_tree(root: Element, name: str) -> Drawing:
-    painting = Painting(root)
+    shapes = (painting := Painting(root)).shapes
     # Bare lines cannot hide one another, so they need no picture. A drawing far out can have none.
-    if painting.is_too_far or all(not shape.fill and shape.stroke != WHITE for shape in painting.shapes):
+    if painting.is_too_far or not any(s.fill or s.stroke == WHITE or s.context.stencil for s in shapes):
         shown = [(shape, _closed(stroke, shape)) for shape in painting.content for stroke in shape.strokes]
     elif not (shown := _shown(painting)):
         raise painting.emptiness()

@@ -33,6 +33,7 @@ REWRITES: tuple[tuple[str, Any], ...] = (
     (r" ?/ ?([\d.]++)(%?)\)", lambda alpha: f",{alpha[1]}{alpha[2] and 'e-2'})"),
     (r"(?<![\w.#-])[A-Z][\w-]*+(?= ?:)", lambda name: name[0].lower()),
     (r"\bbackground(?= ?:)", "background-color"),
+    (r"(?<![\w.#-])font ?:[\w ]{0,60}?([\d.]{1,20}+(?:px|pt|em|%))[^;{}!]*+", r"font-size:\1"),
 )
 
 

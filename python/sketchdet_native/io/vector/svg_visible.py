@@ -72,9 +72,9 @@ def visible(lines: list[Points], shapes: list[Shape], scale: float, full: Pictur
     samples = Samples(lines, full.shape[:2])
     line, widths = samples.line, scale * np.array([shape.width for shape in shapes])
     shows = _edge_shows(samples, shapes, full, fills)
-    if full is not fills:
-        is_stroked = np.array([bool(shape.stroke) for shape in shapes])
-        shows |= is_stroked[line] & _stroke_shows(samples, widths[line], full, fills)
+    is_stroked, is_stencil = np.array([(bool(each.stroke), bool(each.context.stencil)) for each in shapes]).T
+    if full is not fills:  # The ink on the rims of a mask's stroke is that of the lines that cross it.
+        shows |= is_stroked[line] & _stroke_shows(samples, (widths * ~is_stencil)[line], full, fills)
     # Runs of samples that show, with small gaps closed, also those at a line's ends.
     along = np.cumsum(abs(np.diff(samples.places, prepend=0)))
     seen = np.flatnonzero(shows | samples.is_end & (np.bincount(line, shows) > 0)[line])
@@ -83,7 +83,6 @@ def visible(lines: list[Points], shapes: list[Shape], scale: float, full: Pictur
     limits.STROKES.check(len(firsts) / 3, "the drawing")
     # A hidden line seems to show where it passes under another. So, longest first, each claims its ink.
     claimed, counts = np.zeros(full.shape[:2], np.uint8), np.bincount(line)
-    is_stencil = np.array([bool(shape.context.stencil) for shape in shapes])
     longest_crossing = 4 * (widths.max() + GAP_PX)  # Of one line over another, at 15 degrees or more.
     for first, last in np.c_[firsts, lasts][np.lexsort((firsts - lasts, is_stencil[line[firsts]]))]:
         index, (y, x) = line[first], _pixels(claimed, samples.places[first : last + 1])
