@@ -251,6 +251,21 @@ def test_a_letter_of_dots_is_no_photo(is_filled):
     assert sketch.box == pytest.approx((4, 5, 40, 55), abs=1)
 
 
+@pytest.mark.parametrize(("ink", "paper"), [((128, 48, 32), (208, 224, 232)), ((255, 255, 255), (0, 0, 0))])
+def test_a_tight_jpeg_of_a_letter_is_read_as_the_letter(ink, paper):
+    large = np.zeros((400, 320), np.uint8)
+    cv2.ellipse(large, (160, 240), (160, 160), 0, 0, 180, 255, cv2.FILLED)
+    large[:240] = 255
+    cv2.ellipse(large, (160, 240), (75, 85), 0, 0, 180, 0, cv2.FILLED)
+    large[:240, 85:235] = large[:, :4] = large[:, -4:] = 0
+    cover = cv2.resize(large, (32, 40), interpolation=cv2.INTER_AREA)[..., None] / 255
+    jpeg = cv2.imencode(".jpg", np.uint8(cover * ink + (1 - cover) * paper), [cv2.IMWRITE_JPEG_QUALITY, 80])[
+        1
+    ]
+    (contour,) = Sketch.from_picture(jpeg.tobytes(), filled=True).contours
+    assert cv2.contourArea(contour.points.astype(np.float32)) == pytest.approx(cover.sum(), rel=0.1)
+
+
 @pytest.mark.parametrize("paper", [0, 255])
 def test_a_letter_that_is_cropped_without_a_margin_is_read(paper):
     cover = np.ones((80, 60))

@@ -19,6 +19,7 @@ RIM_PX = 4
 GRAIN = 0.005  # of the picture's longer side
 LEAST_PAPER = 0.1  # of the pixels; a rim's colour that fewer have is the blur on the edge of the ink
 FLAT_TONES = 0.8  # of the pixels have one of a clean picture's two colours
+ROUGH_TONE = 0.25  # of the way from one colour to the other: how far JPEG or a small size may move a pixel
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
 FAINTEST_INK = 20  # on paper that is not clean
@@ -73,6 +74,8 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
             return _cropped_ink(smooth, PALEST)
         if certain:
             return _cropped_ink(contrast, PALEST_CLEAN)
+    if certain and (colour := _paper_of_tight_crop(pixels, None, ROUGH_TONE)) is not None:
+        return _cropped_ink(_contrast(pixels, colour), PALEST)
     raise InputError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
         "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
@@ -128,20 +131,28 @@ def _paper_colour(pixels: Raster) -> Raster | None:
     return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
 
 
-def _paper_of_tight_crop(pixels: Raster, otherwise: Raster | None) -> Raster | None:
+def _paper_of_tight_crop(pixels: Raster, otherwise: Raster | None, rough: float = 0) -> Raster | None:
     """In a crop without margins, the rim is ink or half ink. Of two flat tones, ink reaches every side."""
     step = math.ceil(max(pixels.shape[:2]) / 400)
     sample = np.ascontiguousarray(pixels[::step, ::step])
     colours = sample.reshape(-1, np.atleast_3d(sample).shape[2])
     dark, light = colours[np.argsort(colours.sum(1))[[len(colours) // 50, -1 - len(colours) // 50]]]
-    is_dark, is_light = (_contrast(sample, tone) <= CLEAN_PAPER for tone in (dark, light))
+    slack = max(CLEAN_PAPER, rough * cv2.absdiff(dark, light).max())
+    from_dark, from_light = _contrast(sample, dark), _contrast(sample, light)
+    is_dark, is_light = from_dark <= slack, from_light <= slack
     if (is_dark & is_light).any() or (is_dark | is_light).mean() < FLAT_TONES:
         return otherwise
     if otherwise is not None and np.abs(np.array([dark, light]) - otherwise).max(1).min() <= CLEAN_PAPER:
         return otherwise  # A narrow margin.
-    for ink, paper in ((is_dark, light), (is_light, dark)):
+    # If both tones reach every side, the ink is in fewer pieces: a U cuts its paper in three.
+    is_darker = from_dark < from_light
+    dark_pieces, light_pieces = (
+        cv2.connectedComponents(each.view(np.uint8), connectivity=4)[0] for each in (is_darker, ~is_darker)
+    )
+    guesses = [(is_dark, light), (is_light, dark)]
+    for ink, paper in guesses if dark_pieces <= light_pieces else reversed(guesses):
         x, y, w, h = cv2.boundingRect(ink.view(np.uint8))
-        if max(x, y, sample.shape[1] - x - w, sample.shape[0] - y - h) <= 1:
+        if max(x, y, sample.shape[1] - x - w, sample.shape[0] - y - h) <= (2 if rough else 1):
             return np.asarray(paper)
     return otherwise
 
