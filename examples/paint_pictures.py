@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 import sketchdet_native as sd
+from sketchdet_native.sketch.example.diagram import draw_edges
 from tests.rendering import BRACKET, exposed, paste, placed
 from training.scenes import shapes
 from training.scenes.textures import smooth_noise
@@ -73,6 +74,18 @@ def tray():
     return exposed(image)
 
 
+def inspection():
+    """What one bracket of the tray teaches, beside the differences of all six."""
+    photo = np.array(Image.open(HERE / "tray.jpg"))
+    Image.fromarray(photo[40:204, 14:210]).save(HERE / "bracket.png")
+    sketch = sd.Sketch.from_example(HERE / "bracket.png")
+    found = sd.Detector({"bracket": sketch}, rigid=True, rotation=180, scale=1).detect(photo)
+    taught = cv2.resize(draw_edges(sketch.example), (392, 328), interpolation=cv2.INTER_AREA)
+    taught = np.pad(taught, ((76, 76), (0, 20), (0, 0)), constant_values=255)
+    picture = np.hstack([taught, sd.draw(photo, found, differences=True)])
+    Image.fromarray(picture).save(PICTURES / "tray.jpg", quality=88)
+
+
 def main():
     PICTURES.mkdir(exist_ok=True)
     detector = sd.Detector(HERE / "swan.svg")
@@ -91,8 +104,7 @@ def main():
     )
     found = sd.draw(HERE / "lake.jpg", detector.detect(HERE / "lake.jpg"), parts=True)
     Image.fromarray(np.hstack([paper, found])).save(PICTURES / "swans.jpg", quality=88)
-    brackets = sd.Detector(HERE / "bracket.svg", rigid=True, rotation=180, size=200).detect(HERE / "tray.jpg")
-    Image.fromarray(sd.draw(HERE / "tray.jpg", brackets, parts=True)).save(PICTURES / "tray.jpg", quality=88)
+    inspection()
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def test_labels_compete_and_a_symbol_is_not_found_inside_a_larger_one():
         sheet
     )
     assert [d.label for d in sorted(found, key=lambda d: d.pose.x)] == list(marks)
-    assert len(exact(crops["bow"], scale=1).detect(sheet[:, 200:400])) == 0
+    assert len(exact(sd.Sketch.from_example(crops["bow"]), scale=1).detect(sheet[:, 200:400])) == 0
     assert len(exact(crops["filled bow"], scale=1).detect(sheet[:, :200])) == 0
 
 
@@ -345,3 +345,40 @@ def test_every_object_of_the_factory_jobs_is_found_and_nothing_else(scale):
         ).detect(image)
         rows = [(d.label, (d.pose.x, d.pose.y), d.box) for d in found]
         assert tally(job, image, crops, rows) == (len(job["objects"]), 0), job["name"]
+
+
+def test_the_origin_is_the_middle_of_a_crop_or_of_a_lone_object(lake):
+    assert sd.Sketch.from_example(lake[150:300, 200:400]).origin == (100, 75)
+    lone = dark_parts(placed(BRACKET, 100, 80), height=220, width=300)
+    assert sd.Sketch.from_example(lone).origin == pytest.approx((100, 80), abs=0.5)
+
+
+def test_a_cut_out_is_matched_without_its_transparent_area(lake):
+    alpha = cv2.circle(np.zeros((160, 160), np.uint8), (80, 80), 70, 255, cv2.FILLED)
+    found = exact(np.dstack([lake[260:420, 120:280] * (alpha[..., None] > 0), alpha]), scale=1).detect(lake)[
+        0
+    ]
+    assert (found.pose.x, found.pose.y, found.score) == pytest.approx((200, 340, 1), abs=0.1)
+
+
+def test_an_edge_map_says_where_an_outline_is_sought():
+    image = dark_parts(placed(BRACKET, 150, 200), placed(BRACKET, 450, 260))
+    edges = cv2.Canny(dark_parts(placed(BRACKET, 450, 260)), 100, 200)
+    (found,) = exact(polygon_sketch(BRACKET)).detect(image, edges=edges)
+    assert (found.pose.x, found.pose.y) == pytest.approx((450, 260), abs=0.1)
+    with pytest.raises(sd.OptionError, match="edges"):
+        exact(sd.Sketch.from_example(crop_of())).detect(image, edges=edges)
+
+
+def test_a_checkerboard_holds_no_part():
+    board = (np.indices((480, 640)) // 16).sum(axis=0) % 2 * 200
+    assert len(exact(polygon_sketch(BRACKET)).detect(board.astype(np.uint8))) == 0
+
+
+def test_a_large_example_is_taught_smaller_and_keeps_its_coordinates(lake):
+    large = cv2.resize(lake[..., 1], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    (found,) = exact(sd.Sketch.from_example(large), rotation=0).detect(
+        np.pad(large, ((30, 0), (51, 0)), "edge")
+    )
+    np.testing.assert_allclose(found.pose.matrix, [[1, 0, 51], [0, 1, 30]], atol=0.1)
+    assert found.differences == []

@@ -138,8 +138,10 @@ class Sketch:
             flat = cls.from_example(photos, **places)
             return cls(flat.contours, flat.origin, flat.example, millimetres)
         first, *others = photos
-        pixels, name = read_photo(first, name="photo"), source_name(first, "photo")
-        ignored = None if ignore is None else read_mask(ignore, pixels.shape, name="ignore")
+        name = source_name(first, "photo")
+        pixels, ignored = taught.without_transparent(read_pixels(first, name="photo"), name)
+        if ignore is not None:
+            ignored = read_mask(ignore, pixels.shape, name="ignore") | (False if ignored is None else ignored)
         if box is not None:
             contours, example = taught.from_box(pixels, box, ignored, name)
         elif mask is not None:
@@ -148,9 +150,8 @@ class Sketch:
             )
         else:
             contours, example = taught.from_crop(pixels, ignored, name)
-        return cls(
-            contours, None, replace(example, others=tuple(read_photo(each, name="photo") for each in others))
-        )
+        example = replace(example, others=tuple(read_photo(each, name="photo") for each in others))
+        return cls(contours, taught.origin_of(example), example)
 
     @staticmethod
     def typical(sketches: Iterable[SketchSource]) -> "Sketch":
@@ -217,6 +218,5 @@ def as_example(source: SketchSource) -> Sketch:
             else sketch
         )
     name = source_name(source, "sketch")
-    pixels = read_pixels(source, name=name)
-    contours, example = taught.from_any_picture(read_photo(pixels, name=name), pixels, name)
-    return Sketch(contours, None, example)
+    contours, example = taught.from_any_picture(read_pixels(source, name=name), name)
+    return Sketch(contours, taught.origin_of(example), example)

@@ -43,6 +43,7 @@ class Appearance:
     # As its example shows it; as exact geometry of a solid whose surface is unknown; or as lines of any pen.
     kind: Literal["shown", "solid", "lines"]
     toned: bool = False  # Whether a photo of it has the picture's tones.
+    own_scale: float = 1  # The example's pixels per pixel of the finest look.
 
 
 def filled(shape: tuple[int, ...], polygons: list[Floats]) -> Bytes:
@@ -70,6 +71,7 @@ def _zone(example: Example, edges: Edges, level: int) -> Bytes:
 
 
 def as_shown(example: Example, polarity: bool | None) -> Appearance:
+    full_unit, example = example.unit, example.manageable()
     levels, colour = stable_edges(example, any_background=not polarity)
     polar = polarity is not False
     looks = []
@@ -80,7 +82,7 @@ def as_shown(example: Example, polarity: bool | None) -> Appearance:
             looks.append(
                 Look(example.pixels, number, example.unit, np.array(example.corner), edges, expected, zone)
             )
-    return Appearance(looks, colour or not polar, "shown", polar)
+    return Appearance(looks, colour or not polar, "shown", polar, example.unit / full_unit)
 
 
 def _frames(sketch: Sketch) -> list[tuple[float, Floats, tuple[int, int]]]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats
 from ...backends import Kernels
+from ...errors import OptionError
 from ..cancellation import within_kernels
 from ..results import Detection
 from ..stages.mask import on_mask
@@ -28,6 +29,7 @@ CLAIMED_POINTS = 64
 # A fit's merit is the length of edge that it explains, times this power of its score.
 # In line art, a symbol often holds a simpler one that scores better.
 SCORE_POWER, INK_SCORE_POWER = 3.0, 0.35
+PATTERN_CLUTTER = 0.55
 PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
 NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
 # A fit with fewer of its edges in place than this may share none with a rival, so it loses by its box too.
@@ -54,16 +56,20 @@ def find_exact(
     near: Sequence[Detection] | None = None,
 ) -> list[Detection]:
     """Best first. With `near`, each label is searched for only around its own earlier detections."""
+    if views.edges is not None and not all(each.has_outline for own in taught.values() for each in own):
+        raise OptionError(
+            "edges: a crop is matched on the photo's own gradients; give an outline to use an edge map"
+        )
     known_ink = next((d._fit.ink for d in near or () if isinstance(d._fit, ExactFit)), None)
     call = _Call(
         views, min_scores, mask, ink_of(views.pixels) if known_ink is None else known_ink, kernels, threads
     )
     learned: list[Detection] = []
     with within_kernels(kernels):
-        if near is None:
+        if near is None and views.edges is None:
             call.everywhere(taught, effort)
         else:
-            for earlier in near:
+            for earlier in near or ():
                 for each in taught.get(earlier.label, ()):
                     call.around(earlier, each)
     if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
@@ -122,7 +128,11 @@ class _Call:
                     for reading in each.readings(self.ink)[choice : choice + 1]:
                         self._search(label, each, reading, effort)
 
-    def around(self, earlier: Detection, taught: Taught) -> None:
+    def around(self, earlier: Detection, taught: Taught, weak: bool = False) -> list[Matches]:
+        """Keeps what it finds there, and gives that too.
+
+        `weak` asks for the doubtful whatever the `min_score`.
+        """
         label, kind = earlier.label, earlier._fit.kind if isinstance(earlier._fit, ExactFit) else None
         readings = taught.readings(self.ink)
         model, share = next((each for each in readings if each[0].kind == kind), readings[0])
@@ -131,16 +141,14 @@ class _Call:
             pose[2] = 0
         corners = mapped(pose[None], model.hull)[0]
         margin = NEAR_MARGIN * model.diagonal * float(scales_of(pose[None])[0])
-        if window := self._window(corners.min(axis=0) - margin, corners.max(axis=0) + margin):
-            pose[:2, 2] -= window[:2]
-            self._keep(
-                label,
-                taught,
-                (model, share),
-                self._run(label, taught, model, window).near(pose, earlier.score),
-                window,
-            )
-            self._pyramids.clear()
+        window = self._window(corners.min(axis=0) - margin, corners.max(axis=0) + margin)
+        if not window:
+            return []
+        pose[:2, 2] -= window[:2]
+        search = self._run(label, taught, model, window)
+        search.weak |= weak
+        self._keep(label, taught, (model, share), found := search.near(pose, earlier.score), window)
+        return found
 
     def on_learned_boundaries(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> list[Detection]:
         """Offers their fits to the exact matcher, and gives those that it does not take up."""
@@ -155,12 +163,18 @@ class _Call:
         )
         left = []
         for fit in fits:
-            before = len(self.found)
-            if fit.score >= SURE:
-                for each in outlines[fit.label]:
-                    self.around(fit, each)
-            taken = any(each.matches.verdicts.scores.max() >= SURE for each in self.found[before:])
-            if not taken and fit.score * MOST_SCORE >= self.min_scores[fit.label]:
+            tried = [
+                matches.verdicts
+                for each in outlines[fit.label]
+                if fit.score >= SURE
+                for matches in self.around(fit, each, weak=True)
+            ]
+            taken = any(each.scores.max() >= SURE for each in tried)
+            # An outline that runs along a pattern is in place exactly, and full of other edges.
+            is_pattern = any(
+                ((each.clutter > PATTERN_CLUTTER) & (each.coverage > SURE)).any() for each in tried
+            )
+            if not (taken or is_pattern) and fit.score * MOST_SCORE >= self.min_scores[fit.label]:
                 left.append(replace(fit, score=fit.score * MOST_SCORE))
         if left:
             self.found = [

@@ -68,9 +68,10 @@ class ExactFit:
         homography, points = self.homography, self.points
         matrix: Floats = homography[:2] / homography[2, 2]
         if homography[2, :2].any():
-            matrix = np.linalg.lstsq(
-                np.c_[points, np.ones(len(points))], through(homography, points), rcond=None
-            )[0].T
+            middle = points.mean(axis=0)
+            centred = np.c_[points - middle, np.ones(len(points))]
+            matrix = np.linalg.lstsq(centred, through(homography, points), rcond=None)[0].T
+            matrix[:, 2] -= matrix[:, :2] @ middle
         return matrix
 
     def contours(self, whole: bool) -> list[Floats]:

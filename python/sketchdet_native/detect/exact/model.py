@@ -57,7 +57,7 @@ class ExactModel:
         self.kernels, self.poses, self.colour, self.kind = kernels, poses, appearance.colour, appearance.kind
         if not appearance.looks:
             raise NoEdgesError
-        finest = appearance.looks[0]
+        finest, self.own_scale = appearance.looks[0], appearance.own_scale
         middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights).round(3)
         # A model unit in the sketch's units, and the model's origin in its coordinates.
         self.unit, self.centre = finest.unit, finest.corner + middle * finest.unit

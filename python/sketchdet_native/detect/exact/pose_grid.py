@@ -120,8 +120,10 @@ def _grids(model: ExactModel, cell: float, least: float, greatest: float) -> lis
         middle = _spaced(math.log(scale), math.log(greatest), step)[0]
         scales.append(math.exp(middle))
         scale *= math.exp(2 * (middle - math.log(scale))) * (1 + 1e-6)
-    if model.kind == "shown" and least < 1 < greatest:  # An example is most often seen at its own size.
-        scales[int(np.abs(np.log(scales)).argmin())] = 1.0
+    if (
+        model.kind == "shown" and least < model.own_scale < greatest
+    ):  # An example is most often seen at its own size.
+        scales[int(np.abs(np.log(np.divide(scales, model.own_scale))).argmin())] = model.own_scale
     grids = []
     for (level, cell_px), members in groupby(scales, lambda scale: cell_sizes(cell * scale)):
         own = np.array(list(members))
@@ -162,7 +164,7 @@ class Reach:
             least = max(SMALLEST_SHARE * photo_diagonal, SMALLEST_SIZE_PX) / model.diagonal
             greatest = photo_diagonal / model.diagonal
             if model.kind == "shown":
-                least, greatest = min(least, 1 / OWN_SIZE_SLACK), max(greatest, 1)
+                least, greatest = min(least, model.own_scale / OWN_SIZE_SLACK), max(greatest, model.own_scale)
         # Tilt shrinks an object's area by this squared, and its width against its height by as much.
         squeeze = math.sqrt(math.cos(math.radians(poses.tilt)))
         stretch = poses.stretch * (SIZE_SLACK if poses.stretch > 1 or poses.tilt else 1) / squeeze**2

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats, Ints
 from ...sketch.example.chains import edge_contours
-from ...sketch.example.edges import stable_edges
+from ...sketch.example.edges import finest_edges
 from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
@@ -54,7 +54,7 @@ class Reference:
         shift = np.zeros(2)
         if example and example.kind == "object" and example.mask is None:
             contours, shift = (
-                tuple(edge_contours(stable_edges(example)[0][0].stable)),
+                tuple(edge_contours(finest_edges(example))),
                 np.array(example.corner),
             )
         paths, spans, first, step = [], [], 0, CONTOUR_STEP * self.sketch.diagonal

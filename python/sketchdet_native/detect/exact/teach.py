@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 OUTLINE_SHARE = 0.88  # Of the score, when a picture of lines is taken for the outline of a solid.
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
-SHORTEST_PX = 12
+SHORTEST_PX, SMALLEST_PX = 12, 14
 MOST_READINGS = 3
 PHOTOS = ("crop", "object")
 
@@ -124,6 +124,10 @@ class Taught:
             raise InputError(
                 f"{name}: has only {model.lengths[0]:.0f} pixels of edge; teach a larger or sharper region"
             )
+        if model.diagonal < SMALLEST_PX:
+            raise InputError(
+                f"{name}: its edges span only {model.diagonal:.0f} pixels; teach at least {SMALLEST_PX}"
+            )
         if np.linalg.eigvalsh(normals.T @ normals / len(normals))[0] < ONE_WAY:
             raise InputError(
                 f"{name}: all its edges run one way, so it fits anywhere along them; include a corner or "
@@ -131,6 +135,7 @@ class Taught:
             )
         index = model.resolution_for(min(LARGEST_JUDGED_PX / model.diagonal, 1) * 0.75)
         level = round(np.log2(model.pixels[index]))
+        example = example.manageable()
         pyramid = Pyramids(example.pixels, self.kernels, 1).pyramid(model.colour)
         pose = upright_at((model.centre - example.corner) / example.unit)
         score = judge(model, index, pyramid, level, pose, np.zeros(1), 0, True, 1).scores[0]

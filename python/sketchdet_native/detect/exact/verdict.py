@@ -28,6 +28,7 @@ SOLID_FADED = 0.04  # For a drawn solid, of its mean slope: what lies behind it 
 CLUTTER_SLOPE = 0.35  # Of the object's mean slope. Fainter edges are no clutter.
 CLUTTER_WEIGHT = 0.65
 NEIGHBOURS_WEIGHT = 0.04  # Of edges around the object, where its example has none. It only breaks ties.
+HIDDEN_SOLID_CLUTTER = 0.3  # Half an outline around clutter is chance.
 SOLID_CLUTTER = 0.1  # The most mismatch from a drawn solid's surface, of which its drawing says nothing.
 HALF_MISMATCH, STEEPNESS = (
     0.24,
@@ -181,7 +182,7 @@ def judge(
         )
     else:
         rule = _photo_rule(credit, model.covers(index), telling)
-    at_least = _by_likeness(correlations, coverage, telling, scales)
+    at_least = _by_likeness(correlations, coverage, telling, scales / model.own_scale)
     hopeful = np.maximum(rule.scores(0), at_least) > (0 if weak else HOPELESS)
     edges = kernels.find_clutter(
         model.edges, index, pyramid, level, poses[hopeful], CLUTTER_SLOPE * slope[hopeful], threads
@@ -201,7 +202,8 @@ def judge(
         (surrounding / (whole + surrounding))[:, None],
     )
     if solid:
-        surplus = SOLID_CLUTTER * np.tanh(surplus / SOLID_CLUTTER)
+        most = np.where(rule.price < 1, HIDDEN_SOLID_CLUTTER, SOLID_CLUTTER)
+        surplus = most * np.tanh(surplus / most)
     else:
         surplus += NEIGHBOURS_WEIGHT * around + marks * SURROUNDINGS_WEIGHT * np.maximum(
             around - USUAL_SURROUNDINGS, 0

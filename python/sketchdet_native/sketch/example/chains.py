@@ -20,12 +20,14 @@ def _nearest_ahead(cells: Raster, places: Points, normals: Points, side: int) ->
     tangents = normals[:, ::-1] * (-side, side)
     best, least = np.full(len(cells), -1), np.full(len(cells), np.inf)
     for shift in product(range(2 * REACH + 1), repeat=2):
-        other = index[tuple((cells + shift).T)]
-        step, agreement = places[other] - places, dot(normals, normals[other])
-        ahead = dot(step, tangents + tangents[other]) / 2
+        found = index[tuple((cells + shift).T)]
+        own = np.flatnonzero(found >= 0)
+        other = found[own]
+        step, agreement = places[other] - places[own], dot(normals[own], normals[other])
+        ahead = dot(step, tangents[own] + tangents[other]) / 2
         cost = 2 * norms(step) - ahead - agreement
-        better = (other >= 0) & (ahead > 0.4 * norms(step)) & (agreement > 0) & (cost < least)
-        best[better], least[better] = other[better], cost[better]
+        better = (ahead > 0.4 * norms(step)) & (agreement > 0) & (cost < least[own])
+        best[own[better]], least[own[better]] = other[better], cost[better]
     return best
 
 

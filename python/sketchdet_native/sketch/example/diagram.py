@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..raster import SUBCELL_BITS, Raster
-from .edges import stable_edges
+from .edges import finest_edges
 from .example import Example
 
 SIDE_PX = 900  # A smaller example is enlarged to about this.
@@ -13,6 +13,7 @@ POLAR, EITHER_WAY, IGNORED = (0, 255, 70), (255, 200, 0), (200, 0, 90)
 
 def draw_edges(example: Example) -> Raster:
     """Green edges must have their light side as here, and yellow ones may have it either way."""
+    example = example.manageable()
     zoom = max(SIDE_PX // max(example.pixels.shape[:2]), 1)
     canvas = np.broadcast_to(np.atleast_3d(example.pixels), (*example.pixels.shape[:2], 3)) * 0.6
     if example.mask is not None:
@@ -20,7 +21,7 @@ def draw_edges(example: Example) -> Raster:
     if example.ignore is not None:
         canvas[example.ignore] = (canvas[example.ignore] + IGNORED) / 2
     picture: Raster = canvas.astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
-    edges = stable_edges(example)[0][0].stable
+    edges = finest_edges(example)
     half = edges.normals[:, ::-1] * (-0.6, 0.6) * 2.0 ** edges.levels[:, None]
     dashes = (
         (np.stack([edges.places - half, edges.places + half], axis=1) * zoom - 0.5) * 2**SUBCELL_BITS

@@ -199,3 +199,12 @@ def stable_edges(
     if example.mask is not None and any_background:
         levels = _against_any_background(levels, example.mask)
     return levels, colour
+
+
+def finest_edges(example: Example) -> Edges:
+    """The stable edges that an example teaches at its finest, in its own pixels."""
+    taught = example.manageable()
+    edges, halvings = stable_edges(taught)[0][0].stable, round(math.log2(taught.unit / example.unit))
+    return edges._replace(
+        places=edges.places * 2**halvings, levels=edges.levels + halvings, weights=edges.weights * 2**halvings
+    )

@@ -1,18 +1,20 @@
 """The pixels that a sketch was taught from."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from ..polyline import Flags
-from ..raster import Raster
+from ..raster import Raster, shrunk
 
 # What a picture says of the object. A crop shows its tones, and so does an "object", whose sketch has its
 # outline for contours. A silhouette shows its shape, in any tones. A line drawing may show the object itself,
 # as a symbol does, or only the outline of a solid one. "rendered" is a vector file with fills.
 Kind: TypeAlias = Literal["crop", "object", "silhouette", "lines", "rendered"]
 KINDS = get_args(Kind)
+MOST_TAUGHT_PIXELS = 2_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,19 @@ class Example:
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _frozen_copy(array))
         object.__setattr__(self, "others", tuple(map(_frozen_copy, self.others)))
+
+    def manageable(self) -> "Example":
+        """Halved until its edges can be found in bounded memory. A pose still rests on a thousand of them."""
+        halvings = math.ceil(math.log(self.pixels.shape[0] * self.pixels.shape[1] / MOST_TAUGHT_PIXELS, 4))
+        if halvings <= 0:
+            return self
+        mask, ignore = (
+            None if each is None else shrunk(each * np.uint8(255), 2**halvings) > least
+            for each, least in ((self.mask, 127), (self.ignore, 0))
+        )
+        return Example(
+            shrunk(self.pixels, 2**halvings), self.corner, self.unit * 2**halvings, mask, ignore, self.kind
+        )
 
     def _identity(self) -> tuple[object, ...]:
         arrays = (self.pixels, self.mask, self.ignore, *self.others)

@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from ...errors import InputError
+from ...io.photo import read_photo
 from ..contour import Contour
 from ..polyline import Flags, bounds
-from ..raster import SUBCELL_BITS, Raster, fixed_point, square, surroundings
+from ..raster import SUBCELL_BITS, Raster, borders, fixed_point, rim_of, square, surroundings
 from ..reading.picture import picture_contours
 from .chains import edge_contours
 from .contours import SMALLEST_OBJECT_PX, example_contours
-from .edges import Edges, stable_edges
+from .edges import Edges, finest_edges, stable_edges
 from .example import Example
 from .foreground import checked_box, mask_from_box
 
@@ -25,6 +26,8 @@ MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken
 DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
 BESIDE = 0.03  # ...within this share of the diagonal.
 TONE_SPREAD = 0.08  # Of a silhouette's contrast: how even its two tones are.
+INNER_EDGES = 0.3  # Of the length of a cut-out's rim.
+PLAIN_RIM = 0.7  # The share of a crop's border that is of one tone, around a lone object.
 LINES_RATIO = 1.5  # A line has two edges, and a silhouette's contour one.
 RENDERED_PEN_PX = 11  # Wider than this, ink is more than a line along a contour.
 RENDERED_PX = 512  # The longer side at which an SVG is taught.
@@ -33,7 +36,7 @@ Taught = tuple[list[Contour], Example]
 
 
 def _edges_of(example: Example, name: str) -> tuple[Edges, list[Contour]]:
-    edges = stable_edges(example)[0][0].stable
+    edges = finest_edges(example)
     contours = edge_contours(edges)
     if not contours:
         raise InputError(f"{name}: has no edges to match; it is blank, blurred or ignored all over")
@@ -48,6 +51,38 @@ def _cut(photo: Raster, window: tuple[slice, slice], mask: Flags | None, ignore:
 def _share_within(edges: Edges, region: Raster) -> float:
     x, y = edges.places.astype(int).clip(0, np.subtract(region.shape[::-1], 1)).T
     return float(np.average(region[y, x] > 0, weights=edges.weights))
+
+
+def without_transparent(pixels: Raster, name: str) -> tuple[Raster, Flags | None]:
+    """A cut-out's colours, and its transparent area as one to ignore.
+
+    If it has few edges but its rim, the rim is the shape, and it is laid on a plain ground.
+    """
+    if pixels.ndim == 3 and pixels.shape[2] == 4 and (opaque := pixels[..., 3] > 127).any():
+        colours = np.where(
+            opaque[..., None], pixels[..., :3], pixels[opaque, :3].mean(axis=0).astype(np.uint8)
+        )
+        inner = stable_edges(Example(colours, ignore=~opaque), most_levels=2)[0][0].stable
+        if inner.weights.sum() > INNER_EDGES * sum(cv2.arcLength(each, True) for each in borders(opaque)):
+            return colours, ~opaque
+    return read_photo(pixels, name=name), None
+
+
+def origin_of(example: Example) -> tuple[float, float] | None:
+    """The middle of a crop.
+
+    None, for the middle of the contours, if they are a lone object's.
+    """
+    if example.kind != "crop":
+        return None
+    grey = example.pixels if example.pixels.ndim == 2 else example.pixels.mean(axis=2)
+    rim = rim_of(grey)
+    if (
+        np.mean(np.abs(rim - np.median(rim)) <= TONE_SPREAD * np.ptp(grey)) > PLAIN_RIM
+        and example.ignore is None
+    ):
+        return None
+    return example.corner[0] + grey.shape[1] / 2, example.corner[1] + grey.shape[0] / 2
 
 
 def from_crop(photo: Raster, ignore: Flags | None, name: str) -> Taught:
@@ -78,7 +113,7 @@ def from_mask(photo: Raster, mask: Flags, ignore: Flags | None, name: str) -> Ta
     window = surroundings(rectangle, math.ceil(MASK_MARGIN * math.hypot(*rectangle[2:])) + BOX_MARGIN_PX)
     example = _cut(photo, window, mask, ignore)
     # Where the photo shows no edges, the mask stands for a silhouette.
-    if not len(stable_edges(example)[0][0].stable.places):
+    if not len(finest_edges(example).places):
         example = replace(_cut(mask * np.uint8(255), window, None, None), kind="silhouette")
         return contours, example
     return contours, replace(example, kind="object")
@@ -97,12 +132,15 @@ def _has_two_tones(photo: Raster) -> bool:
     )
 
 
-def from_any_picture(photo: Raster, as_drawn: Raster, name: str) -> Taught:
+def from_any_picture(pixels: Raster, name: str) -> Taught:
     """A crop; and if it is a clean drawing, with the contours that `Sketch.from_picture` gives."""
-    example = Example(photo)
+    photo, transparent = without_transparent(pixels, name)
+    example = Example(photo, ignore=transparent)
     edges, contours = _edges_of(example, name)
+    if transparent is not None:
+        return contours, example
     try:
-        drawn = picture_contours(as_drawn, name, None)
+        drawn = picture_contours(pixels, name, None)
     except InputError:
         return contours, example
     low, high = bounds([each.points for each in drawn])
