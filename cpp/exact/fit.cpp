@@ -26,7 +26,9 @@ using Step = std::array<float, parameters>;
 // Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
 constexpr double damping = 0.0005;
 constexpr double first_stiffness = 0.3; // More of that, for all but the shift and the turn.
-constexpr float noisy_share = 0.5F;     // An edge with this share of the mean slope has half the weight.
+// A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
+constexpr double spread_prior = 0.02;
+constexpr float noisy_share = 0.5F; // An edge with this share of the mean slope has half the weight.
 // Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
 constexpr float first_cutoff = 4, later_cutoff = 2.5F, least_cutoff = 0.5F;
 constexpr float on_edge = 1;           // Steps within which a point supports the fit.
@@ -116,6 +118,11 @@ class Fitter {
         const double total = system[0][0] + system[1][1];
         for (int r = 0; r < n; ++r)
             system[r][r] += (damping + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
+        if (freedom.least_scale < freedom.greatest_scale) {
+            const auto r = std::ranges::find(free, spread) - free.begin();
+            system[r][r] += spread_prior * total;
+            system[r][n] -= spread_prior * total * pose.spread;
+        }
         for (int r = 0; r < n; ++r)
             for (int other = 0; other < n; ++other) {
                 const double factor = other == r ? 0 : system[other][r] / system[r][r];

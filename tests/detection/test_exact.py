@@ -382,3 +382,11 @@ def test_a_large_example_is_taught_smaller_and_keeps_its_coordinates(lake):
     )
     np.testing.assert_allclose(found.pose.matrix, [[1, 0, 51], [0, 1, 30]], atol=0.1)
     assert found.differences == []
+
+
+def test_a_disc_grows_rather_than_spreads():
+    (found,) = exact(dark_parts(disc(22, 30, 30), height=60, width=60)).detect(
+        dark_parts(disc(20.5, 100, 90), height=180, width=200)
+    )
+    assert found.pose.scale == pytest.approx(20.5 / 22, abs=0.005)
+    assert found.score > 0.95

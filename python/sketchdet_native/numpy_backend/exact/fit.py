@@ -159,7 +159,8 @@ class Fitter:
         columns = np.stack(derivatives(points, normals, poses, radius))[free]
         weight = weights(points, found, cutoffs, slopes, options.faintest_slope, options.most_skew)
         distance, step = found.offset * points.step, np.zeros((len(Parameter), len(poses)), np.float32)
-        step[free] = solve(columns, weight, distance, stiffness).T
+        spread = poses.spread[:, 0] if Parameter.GROWTH in free else None
+        step[free] = solve(columns, weight, distance, stiffness, spread).T
         motion = (columns * step[free, :, None]).sum(axis=0)
         agreement = self._agreement(found, np.abs(distance - motion) / points.step, motion)
         return stepped(poses, step, level, radius, self.freedom, options.spread_share), agreement

@@ -11,6 +11,7 @@ from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicul
 
 # Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
 DAMPING = 0.0005
+SPREAD_PRIOR = 0.02
 NOISY_SHARE = 0.5  # An edge with this share of the mean slope has half the weight.
 MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
 
@@ -83,18 +84,22 @@ def weights(
     return np.asarray(near * near * aligned * energy / ((energy + noise) * points.step))
 
 
-def solve(columns: Array, weight: Array, distance: Array, stiffness: float) -> Array:
+def solve(columns: Array, weight: Array, distance: Array, stiffness: float, spread: Array | None) -> Array:
     """The step of each pose, from derivatives by parameter, pose and point.
 
-    `stiffness` is more damping, for all but the shift and the turn.
+    `stiffness` is more damping, for all but the shift and the turn. A `spread` is drawn towards zero.
     """
     count, weighted = len(columns), weight * columns
     system = np.empty((len(weight), count, count))
     for row in range(count):
         system[:, row, row:] = system[:, row:, row] = inner_product(weighted[row], columns[row:]).T
     damping = DAMPING + stiffness * (np.arange(count) > Parameter.TURNING)
-    system += (damping * (system[:, :1, :1] + system[:, 1:2, 1:2]) + 1e-3) * np.eye(count)
-    return single(np.linalg.solve(system, inner_product(weighted, distance).T[..., None])[..., 0])
+    total, wanted = system[:, 0, 0] + system[:, 1, 1], inner_product(weighted, distance).T.astype(float)
+    system += (damping * total[:, None, None] + 1e-3) * np.eye(count)
+    if spread is not None:
+        system[:, Parameter.SPREAD, Parameter.SPREAD] += SPREAD_PRIOR * total
+        wanted[:, Parameter.SPREAD] -= SPREAD_PRIOR * total * spread
+    return single(np.linalg.solve(system, wanted[..., None])[..., 0])
 
 
 def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom, spread_share: Any) -> Poses:
