@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink")
 from corpus import pretraining_categories, spg, spg_categories
 
 OVERLAYS = 400
-SIZES = {"heaped": (0.3, 1.0), "spread": (0.2, 0.5)}
+HEAPED = (0.3, 1.0)  # The drawings' sizes, as shares of the page.
 
 
 def trained(data, count, **options):
@@ -33,9 +33,7 @@ def labelling(data):
         "built in": builtin,
         "650 drawings": trained(data, 650),
         "60 drawings": trained(data, 60),
-        "650, trees alone": trained(data, 650, settings=InkSettings(rescore=False)),
         "650, paper": trained(data, 650, settings=InkSettings.PAPER),
-        "60, paper": trained(data, 60, settings=InkSettings.PAPER),
     }
     for title, model in rows.items():
         shares = [
@@ -45,19 +43,21 @@ def labelling(data):
 
 
 def overlays(data):
-    always = {"built in": builtin, "650, paper": trained(data, 650, settings=InkSettings.PAPER)}
+    always = {"built in": builtin}
     if_new = {"650 drawings": trained(data, 650), "60 drawings": trained(data, 60)}
     drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
-    recalls = {}
+    recalls, new = (
+        {},
+        [name for name in spg_categories(data) if name not in pretraining_categories(data)][::2],
+    )
     for category in spg_categories(data):
-        # A verifier that has met the category before training began would flatter the training.
-        rows = always if category in pretraining_categories(data) else always | if_new
-        models = {title: model(category) for title, model in rows.items()}
-        for kind, sizes in SIZES.items():
-            pages = overlay(drawings, category, OVERLAYS, sizes=sizes)
-            for title, model in models.items():
-                recall = evaluate_detection(model, pages, category).equal_error_recall
-                recalls.setdefault(f"{title}, {kind}", {})[category] = recall
+        # A verifier that has met the category before training began would flatter the training. The page
+        # network has met them all, so `new_categories` is the fairer test.
+        rows = always | if_new if category in new else always
+        pages = overlay(drawings, category, OVERLAYS, sizes=HEAPED)
+        for title, model in rows.items():
+            recall = evaluate_detection(model(category), pages, category).equal_error_recall
+            recalls.setdefault(title, {})[category] = recall
     for title, each in recalls.items():
         worst = ", ".join(f"{name} {each[name]:.0%}" for name in sorted(each, key=each.get)[:3])
         click.echo(f"{title:<20} recall = precision at {np.mean(list(each.values())):.1%}  (worst: {worst})")
@@ -66,7 +66,7 @@ def overlays(data):
 def scenes(data):
     pages = read_drawings(data / "scenes.ndjson")
     recalls = []
-    for name, category in {"body": "yoga", "face": "face", "flower": "flower", "house": "house"}.items():
+    for name, category in {"body": "yoga", "flower": "flower", "house": "house"}.items():
         whole, odd = (
             evaluate_detection(InkModel.builtin(name), some, category).curve for some in (pages, pages[1::2])
         )
@@ -78,6 +78,24 @@ def scenes(data):
             f"at {false:.2f}"
         )
     click.echo("mean     {:.1%}  (odd scenes {:.1%})".format(*np.mean(recalls, axis=0)))
+
+
+def new_categories(data):
+    """Categories that no shipped weight knows by name: trained on the even scenes, and sought in the odd."""
+    pages = read_drawings(data / "scenes.ndjson")
+    for category in ("tree", "table", "cloud", "chair"):
+        drawings = [
+            Drawing([page.strokes[index] for index in strokes], parts=[category] * len(strokes))
+            for page in pages[::2]
+            for name, strokes in page.objects
+            if name == category
+        ]
+        curve = evaluate_detection(InkModel.train(drawings, category=category), pages[1::2], category).curve
+        found, false = curve.at_score(0.5)
+        click.echo(
+            f"{category:<6} from {len(drawings)}: {curve.detection_rate(0.3):.1%} at 0.3 false per scene  "
+            f"score >= 0.5: {found:.1%} at {false:.2f}"
+        )
 
 
 def join_two_parts(drawing):
@@ -110,7 +128,7 @@ def cutting(data):
     click.echo(f"{len(split)} objects as drawn: {np.mean(split):.1%} have a stroke cut")
 
 
-SECTIONS = {section.__name__: section for section in (labelling, overlays, scenes, cutting)}
+SECTIONS = {section.__name__: section for section in (labelling, overlays, scenes, new_categories, cutting)}
 
 
 @click.command(help=__doc__)

@@ -152,9 +152,10 @@ def test_training_repeats_exactly_and_saving_loses_nothing(carts, cart_model, tm
     assert InkModel.load(tmp_path / "first").detect(carts[0]) == cart_model.detect(carts[0])
 
 
-def test_a_file_of_format_1_still_opens(cart):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_format_still_opens(cart, version):
     drawing = cart(np.random.default_rng(6))
-    (found,) = InkModel.load(Path(__file__).with_name("cart.v1.inkmodel")).detect(drawing)
+    (found,) = InkModel.load(Path(__file__).with_name(f"cart.v{version}.inkmodel")).detect(drawing)
     assert names(found) == list(drawing.parts)
 
 

@@ -149,6 +149,15 @@ def test_tracing_keeps_dots_and_parts_lines_at_a_fork():
     assert np.allclose(middles, [(60, 20), (100, 100), (140, 20), (150, 100)], atol=2.5)
 
 
+def test_a_screenshots_pale_fill_is_no_ink():
+    image = Image.new("RGB", (600, 300), "white")
+    pen = ImageDraw.Draw(image)
+    pen.rectangle([40, 100, 300, 200], (200, 220, 250), "black", 2)
+    pen.line([120, 150, 220, 150], "black", 2)
+    extents = sorted(np.ptp(stroke, axis=0).tolist() for stroke in trace(image).strokes)
+    assert np.allclose(extents, [(100, 0), (260, 100)], atol=4)
+
+
 def test_pages_teach_new_categories_and_the_result_is_saved_whole(tmp_path, monkeypatch):
     monkeypatch.setitem(EFFORTS, "fast", EFFORTS["fast"]._replace(page_steps=120))
     names = {"box": "step", "parallelogram": "step", "circle": "end", "pill": "end", "diamond": "choice"}

@@ -42,7 +42,9 @@ def to_mermaid(objects: Sequence[InkObject]) -> str:
     numbers = {id(each): number for number, each in enumerate(nodes, 1)}
     lines = []
     for number, node in enumerate(nodes, 1):
-        name = "".join(each if each.isalnum() or each == " " else f"#{ord(each)};" for each in node.category)
+        name = "".join(
+            each if each.isalnum() or each in " _-" else f"#{ord(each)};" for each in node.category
+        )
         opening, closing = BRACKETS.get(node.category, ("(", ")"))
         lines.append(f'n{number}{opening}"{name} {number}"{closing}')
     pairs = sorted((numbers.get(id(each.source), 0), numbers.get(id(each.target), 0)) for each in arrows)

@@ -11,7 +11,7 @@ from ..io.limits import Limit
 from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, read_pixels, source_name
 from ..sketch.polyline import smooth
-from ..sketch.raster import Raster
+from ..sketch.raster import Raster, square
 from ..sketch.reading.coverage import HALF, find_ink
 from ..sketch.reading.joining import join_meeting
 from ..sketch.reading.skeleton import branches, thin
@@ -20,6 +20,8 @@ from .strokes import Floats, Indices
 SPUR_WIDTHS = 1.2  # A dead end shorter than so many line widths comes from thinning.
 LEAST_DOT_AREA = 0.6  # In squared line widths. A smaller mark is dirt.
 FILL_WIDTHS = 7  # Ink that is wider than so many lines is a filled area, and is read by its outline.
+LEAST_PAPER, LEAST_TINTED = 0.3, 0.005  # Shares of a screenshot that are bare paper, and filled.
+LEAST_TINT = 12  # In grey levels.
 MARKS = Limit(20_000, "separate marks in a picture of a drawing")
 
 
@@ -28,12 +30,27 @@ def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
     name = source_name(image, name)
     pixels = read_pixels(image, name=name)
     try:
-        ink = find_ink(pixels, name)
+        ink = find_ink(_without_tints(pixels), name)
     except InputError as error:
         if str(error).startswith(f"{name}: is blank"):
             return Drawing([])
         raise InputError(f"{name}: looks like a photo of things, not of lines on paper or a board") from error
     return Drawing([ink.in_picture(path) for path in _centre_lines(ink.coverage, name)])
+
+
+def _without_tints(pixels: Raster) -> Raster:
+    """A screenshot with its shapes' pale fills turned to paper, so that they are not taken for faint ink."""
+    step = max(pixels.shape[:2]) // 200 + 1
+    sample = np.atleast_3d(pixels)[::step, ::step]
+    paper = np.median(sample, axis=(0, 1))
+    is_light_and_flat = paper.min() > HALF and (sample == paper).all(2).mean() > LEAST_PAPER
+    if sample.shape[2] == 4 or not is_light_and_flat:
+        return pixels
+    pixels, side = np.ascontiguousarray(pixels), int(np.clip(max(pixels.shape[:2]) // 40, 15, 61)) | 1
+    behind = cv2.morphologyEx(pixels, cv2.MORPH_CLOSE, square(side))  # All that is wider than any line.
+    if (np.abs(np.atleast_3d(behind)[::step, ::step] - paper) > LEAST_TINT).any(2).mean() < LEAST_TINTED:
+        return pixels
+    return cv2.divide(pixels, np.maximum(behind, round(HALF)), scale=255)
 
 
 def _centre_lines(coverage: Raster, name: str) -> list[Floats]:
