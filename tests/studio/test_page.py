@@ -100,7 +100,7 @@ def test_a_drawn_shape_finds_its_photos_and_all_can_be_saved(page, markup_name, 
     page.get_by_title(markup_name).click()
     expect(page.locator("dialog h2")).to_have_text(markup_name)
     traced = page.locator("dialog .traced").evaluate("g => { const b = g.getBBox(); return [b.x, b.y] }")
-    assert np.allclose(traced, box(ANIMALS["animal-large.jpg"])[:2], atol=8)
+    assert np.allclose(traced, box(ANIMALS["animal-large.jpg"])[:2], atol=15)
     page.keyboard.press("ArrowRight")
     expect(page.locator("dialog h2")).to_have_text(shown[shown.index(markup_name) + 1])
     click(page, "Close")

@@ -20,6 +20,7 @@ from .messages import as_download, dropped_file, field
 
 PAD_STROKES = Limit(1_000, "strokes on the studio's pad")
 SET_DRAWINGS = Limit(2_000, "drawings in a training set in the studio")
+FIRST_PAGE = "whiteboard"  # It reads both diagrams and doodles.
 OWN_PAGE = "your own categories"
 
 
@@ -49,7 +50,8 @@ def ink_routes(files: Sequence[FilePath]) -> Blueprint:
     @routes.get("/api/ink/models")
     def models() -> Record:
         return {
-            "pages": InkRecognizer.builtin_names() + ([OWN_PAGE] if loaded or trained else []),
+            "pages": list(dict.fromkeys([FIRST_PAGE, *InkRecognizer.builtin_names()]))
+            + ([OWN_PAGE] if loaded or trained else []),
             "parts": list(dict.fromkeys([*loaded, *InkModel.builtin_names()])),
             "trained": list(trained),
         }
