@@ -63,7 +63,7 @@ $(BIN)/python:
 # Retrains the ink weights in the source tree, each from those before it. Hershey-Fonts installs a package
 # called `tests`, which would hide ours, so this has an environment of its own.
 INK_DATA ?= ../shared/data/ink
-INK_PYTHON := build/ink-venv/bin/python
+INK_PYTHON := PYTHONPATH=. build/ink-venv/bin/python
 .PHONY: ink-weights
 ink-weights:
 	$(PYTHON) -m venv build/ink-venv

@@ -87,8 +87,9 @@ def test_a_house_is_one_house_however_densely_a_shaky_pen_samples_it(figures, po
     ]
 
 
-def test_the_manifest_lists_every_shipped_file_with_its_hash():
-    entries = json.loads((BUILTIN / "manifest.json").read_text())
-    files = [path for path in BUILTIN.rglob("*.*") if path.name != "manifest.json"]
-    hashes = {path.relative_to(BUILTIN).as_posix(): sha256(path.read_bytes()).hexdigest() for path in files}
+@pytest.mark.parametrize("folder", [BUILTIN, BUILTIN / "spg"], ids=["builtin", "spg"])
+def test_the_manifest_lists_every_shipped_file_with_its_hash(folder):
+    entries = json.loads((folder / "manifest.json").read_text())
+    files = [path for path in folder.glob("*.*") if path.name != "manifest.json"]
+    hashes = {path.name: sha256(path.read_bytes()).hexdigest() for path in files}
     assert {name: entry["sha256"] for name, entry in entries.items()} == hashes

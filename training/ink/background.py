@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 import cv2
 import numpy as np
-from manifest import record
 from page_corpus import Corpus
 
 from sketchdet_native.ink.background import KIND, PAGES, VERSION
 from sketchdet_native.ink.pages import Page, fitted
 from sketchdet_native.io import storage
+from training.manifest import record
 
 DIAGRAMS, DOODLES = 90, {"other": 1100, "paper": 300}
 DIAGRAM_UNITS, DOODLE_UNITS = 1500, 250  # Across a page, whose points are stored as whole numbers.
@@ -42,7 +42,7 @@ def main(out):
         "labels": np.concatenate([page.labels for page, _ in pages]),
     }
     storage.save(out, KIND, VERSION, {}, {key: np.asarray(array, np.int16) for key, array in arrays.items()})
-    record(out, __file__, seed=0)
+    record(out, "make ink-weights", seed=0)
 
 
 if __name__ == "__main__":

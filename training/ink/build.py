@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 from corpus import DATA, GENERATORS, corpus, spg_categories
-from manifest import record
 
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.model import SUFFIX
+from training.manifest import record
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -24,7 +24,7 @@ def build(names, data, out, effort):
         path = out / f"{name}{SUFFIX}"
         path.parent.mkdir(parents=True, exist_ok=True)
         InkModel.train(drawings, background=background, effort=effort).save(path)
-        record(path, __file__, seed=0)
+        record(path, "make ink-weights", seed=0)
         click.echo(f"{name}: {len(drawings)} drawings, {path.stat().st_size:,} bytes")
 
 

@@ -11,7 +11,6 @@ import click
 import numpy as np
 import torch
 from corpus import DATA
-from manifest import record
 from page_corpus import Corpus
 from torch.nn import functional
 
@@ -27,6 +26,7 @@ from sketchdet_native.ink.page_network import (
     layer_shapes,
 )
 from sketchdet_native.ink.pages import UNKNOWN, to_sample
+from training.manifest import record
 
 WIDTH, BLOCKS = 96, 4
 MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.01, 0.002, 0.04, 0.93
@@ -201,7 +201,7 @@ def main(data, out, seed):
     for stage in STAGES:
         network = train(corpus, stage, network).rounded()
     network.save(out, network.categories[1:])
-    record(out, __file__, seed)
+    record(out, "make ink-weights", seed)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 import numpy as np
 from corpus import DATA, generated, pretraining_categories, spg
-from manifest import record
 
 from sketchdet_native.ink.detection import VERDICTS
 from sketchdet_native.ink.examples import check_training
 from sketchdet_native.ink.network import Network
 from sketchdet_native.ink.settings import EFFORTS, InkSettings
 from sketchdet_native.ink.training import PRETRAINED, train
+from training.manifest import record
 
 CATEGORY = "duck"
 
@@ -36,7 +36,7 @@ def main(data, out):
     layers = Network.from_arrays(verifier, len(parts) + 1, VERDICTS).layers
     layers["names"] = layers["names"][:, -1:] - layers["names"][:, :-1].mean(1, keepdims=True)
     np.savez(out, **Network(layers).to_arrays())
-    record(out, __file__, seed=0)
+    record(out, "make ink-weights", seed=0)
 
 
 if __name__ == "__main__":
