@@ -14,8 +14,8 @@ import numpy as np
 
 FACTORY = Path(__file__).resolve().parents[2] / "shared/data/factory"
 SMALLEST_PX = 64  # Correlation runs on halved pictures while the crop's diagonal stays this large.
-CORRELATION_DEGREES, LINE_2D_DEGREES = 6, 3
-LINE_2D_THRESHOLD = 75
+CORRELATION_DEGREES, LINE_2D_DEGREES = 6, 4
+LEAST_CORRELATION, LINE_2D_THRESHOLD = 0.4, 70
 LINE_2D_BLOCK = 80  # Its pictures' sides must be multiples of this.
 
 
@@ -45,7 +45,9 @@ def correlation(image, crops, rotation):
         back = cv2.invertAffineTransform(matrix) * shrink
         for label, patch in zip(crops, patches, strict=True):
             scores = cv2.matchTemplate(view, patch, cv2.TM_CCOEFF_NORMED)
-            for y, x in np.argwhere((scores > 0.6) & (scores == cv2.dilate(scores, np.ones((5, 5))))):
+            for y, x in np.argwhere(
+                (scores > LEAST_CORRELATION) & (scores == cv2.dilate(scores, np.ones((5, 5))))
+            ):
                 rows.append(
                     (
                         label,
@@ -58,11 +60,17 @@ def correlation(image, crops, rotation):
 
 
 def line_2d(image, crops, rotation):
-    detector, templates = cv2.linemod.getDefaultLINE(), {}
+    # A small crop has too few features for the default of 63, and too few pixels for its spreading.
+    diagonal, templates = min(np.hypot(*crop.shape) for crop in crops.values()), {}
+    gradients = cv2.linemod.ColorGradient.create(10, int(min(63, diagonal / 2.5)), 30)
+    detector = cv2.linemod.Detector([gradients], (5, 8) if diagonal > 100 else (4, 4))
     for label, crop in crops.items():
         for degrees in angles(rotation, LINE_2D_DEGREES).tolist():
             view, matrix = turned(crop, degrees, 20)
             mask = cv2.warpAffine(np.full_like(crop, 255), matrix, view.shape[::-1], flags=cv2.INTER_NEAREST)
+            mask[::3, ::3] = (
+                0  # It takes features from a mask's border alone. With these holes, all is border.
+            )
             number, (x, y, _, _) = detector.addTemplate([cv2.cvtColor(view, cv2.COLOR_GRAY2BGR)], label, mask)
             templates[label, number] = (degrees, view.shape[1] / 2 - x, view.shape[0] / 2 - y)
     padded = np.pad(image, [(0, -side % LINE_2D_BLOCK) for side in image.shape], "edge")

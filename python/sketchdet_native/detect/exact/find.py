@@ -170,9 +170,13 @@ class _Call:
                 for matches in self.around(fit, each, weak=True)
             ]
             taken = any(each.scores.max() >= SURE for each in tried)
-            # An outline that runs along a pattern is in place exactly, and full of other edges.
+            # A drawn outline that runs along a pattern is in place exactly, and full of other edges.
             is_pattern = any(
                 ((each.clutter > PATTERN_CLUTTER) & (each.coverage > SURE)).any() for each in tried
+            )
+            is_pattern &= all(
+                each.sketch.example is None or each.sketch.example.kind != "object"
+                for each in outlines[fit.label]
             )
             if not (taken or is_pattern) and fit.score * MOST_SCORE >= self.min_scores[fit.label]:
                 left.append(replace(fit, score=fit.score * MOST_SCORE))

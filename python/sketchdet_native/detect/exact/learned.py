@@ -24,7 +24,7 @@ from .teach import Taught
 MOST_SCORE = 0.62
 LEAST_SHARE = 0.05  # Of the photo's diagonal. Smaller objects would take too long.
 # An example's colours sort out the fits, so it is worth tracing so many times more.
-TRACED_FACTOR = 6
+TRACED_FACTOR = 8
 COLOUR_POINTS, RIM_PX = 300, 4
 DARK = 12.0  # Grey levels that are added, so that noise in the dark makes no hue.
 HUE_WIDTH, LIGHT_WIDTH = 0.25, 0.7  # Of colours over their mean, and of the logarithm of that mean.
@@ -84,7 +84,9 @@ def find_learned(
         and own[0].poses.polarity is not False
         and len(inner := _inner_places(own[0].sketch.example))
     }
-    settings = replace(EFFORTS[effort], traced=EFFORTS[effort].traced * (TRACED_FACTOR if places else 1))
+    settings = EFFORTS[effort]
+    if places:
+        settings = replace(settings, traced=settings.traced * TRACED_FACTOR, scan_coarseness=1)
     models = {label: [each.learned(effort) for each in own] for label, own in taught.items()}
     found = find(views, models, dict.fromkeys(models, 0.0), mask, settings, kernels, threads)
     rescored = [fit for fit in found if fit.label not in places]
