@@ -101,3 +101,10 @@ def test_differences_outlive_the_callers_buffer():
 def test_a_flexible_detection_says_that_it_has_none(examples, lake):
     with pytest.raises(sd.OptionError, match="rigid"):
         _ = sd.Detector(examples / "swan.svg").detect(lake)[0].differences
+
+
+@pytest.mark.parametrize("grey_example", [False, True])
+def test_a_grey_camera_and_a_colour_one_agree(lake, grey_example):
+    example, photo = (lake, cv2.cvtColor(lake, cv2.COLOR_RGB2GRAY))[:: -1 if grey_example else 1]
+    found = sd.Detector(example[220:380, 300:500], rigid=True, scale=1).detect(photo)
+    assert found[0].differences == []

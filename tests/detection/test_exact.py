@@ -390,3 +390,11 @@ def test_a_disc_grows_rather_than_spreads():
     )
     assert found.pose.scale == pytest.approx(20.5 / 22, abs=0.005)
     assert found.score > 0.95
+
+
+def test_a_part_a_little_nearer_the_camera_is_still_found_at_a_fixed_scale():
+    (found,) = exact(sd.Sketch.from_example(crop_of()), scale=1).detect(
+        dark_parts(placed(BRACKET, 300, 200, 20, 1.03))
+    )
+    assert (found.pose.x, found.pose.y, found.pose.scale) == pytest.approx((300, 200, 1), abs=1)
+    assert found.score < 0.8

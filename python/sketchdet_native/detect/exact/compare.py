@@ -46,34 +46,53 @@ def tones_of(pixels: Bytes) -> Floats:
     return np.asarray(cv2.GaussianBlur(_grey(pixels).astype(np.float32), (3, 3), SMOOTHING_PX))
 
 
-def warped(pixels: Bytes, to_photo: Floats, shape: tuple[int, ...]) -> tuple[Floats, Flags]:
-    """The photo's tones in the frame that `to_photo` maps from, and which of them lie within the photo."""
+def is_grey(pixels: Bytes) -> bool:
+    sample = pixels[:: len(pixels) // 32 + 1, ::4]
+    return sample.ndim == 2 or bool((sample[..., :2] == sample[..., 1:]).all())
+
+
+def mixed_like(colours: Bytes, tones: Floats, counts: Flags) -> Floats:
+    """The tones of the mix of channels that is most like another picture's, which is from a grey camera."""
+    planes = cv2.GaussianBlur(colours.astype(np.float32), (3, 3), SMOOTHING_PX)
+    step = max(np.count_nonzero(counts) // CURVE_SAMPLES, 1)
+    rows = planes[counts][::step]
+    weights = np.linalg.lstsq(np.c_[rows, np.ones(len(rows))], tones[counts][::step], rcond=None)[0][:3].clip(
+        1e-3
+    )
+    mixed: Floats = planes @ (weights / weights.sum()).astype(np.float32)
+    return mixed
+
+
+def warped(
+    pixels: Bytes, to_photo: Floats, shape: tuple[int, ...], colour: bool = False
+) -> tuple[Bytes, Flags]:
+    """The photo in the frame that `to_photo` maps from, and which of its pixels lie within the photo."""
     scale = math.sqrt(abs(np.linalg.det(to_photo[:2, :2] / to_photo[2, 2])))
     shrink = max(min(int(scale + 0.3), *pixels.shape[:2]), 1)
-    grey = _grey(shrunk(pixels, shrink))
+    small = shrunk(pixels, shrink) if colour else _grey(shrunk(pixels, shrink))
     # OpenCV counts from the centres of pixels.
-    to_grey = (
+    to_small = (
         np.array([[1 / shrink, 0, -0.5], [0, 1 / shrink, -0.5], [0, 0, 1]])
         @ to_photo
         @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
     )
     flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (shape[1], shape[0])
-    if to_grey[2, :2].any():
-        laid = cv2.warpPerspective(grey, to_grey, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    if to_small[2, :2].any():
+        laid = cv2.warpPerspective(small, to_small, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     else:
         laid = cv2.warpAffine(
-            grey, to_grey[:2] / to_grey[2, 2], size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+            small, to_small[:2] / to_small[2, 2], size, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
-    height, width = grey.shape
+    height, width = small.shape[:2]
     frame = (
         np.array([(0, 0, 1), (width - 1, 0, 1), (width - 1, height - 1, 1), (0, height - 1, 1)])
-        @ np.linalg.inv(to_grey).T
+        @ np.linalg.inv(to_small).T
     )
     in_frame = np.ones(shape[:2], np.uint8)
-    if (frame[:, 2] * to_grey[2, 2] > 0).all():
+    if (frame[:, 2] * to_small[2, 2] > 0).all():
         corners = (frame[:, :2] / frame[:, 2:]).clip(-1e6, 1e6).round().astype(np.int32)
         in_frame = np.asarray(cv2.fillConvexPoly(0 * in_frame, corners, 1))
-    return tones_of(np.asarray(laid, np.uint8)), in_frame.view(bool)
+    return np.asarray(laid, np.uint8), in_frame.view(bool)
 
 
 def _relit(good: Floats, seen: Floats, counts: Flags) -> tuple[Floats, Floats]:

@@ -26,9 +26,10 @@ LEAST_SHARE = 0.05  # Of the photo's diagonal. Smaller objects would take too lo
 # An example's colours sort out the fits, so it is worth tracing so many times more.
 TRACED_FACTOR = 8
 COLOUR_POINTS, RIM_PX = 300, 4
+DOUBT_POWER = 0.4  # Two doubts multiplied would rank a likely fit below any failed exact one.
 DARK = 12.0  # Grey levels that are added, so that noise in the dark makes no hue.
 HUE_WIDTH, LIGHT_WIDTH = 0.25, 0.7  # Of colours over their mean, and of the logarithm of that mean.
-USUAL_AGREEMENT, CHANCE_AGREEMENT, COLOUR_WEIGHT = 0.5, 0.05, 5.0
+USUAL_AGREEMENT, CHANCE_AGREEMENT, COLOUR_WEIGHT = 0.35, 0.05, 5.0
 
 
 def _colours(pixels: Bytes, places: Floats) -> Floats:
@@ -65,6 +66,7 @@ def _rescored(fits: list[Detection], example: Example, places: Floats, pixels: B
             / (1 - fit.score + 1e-6)
             * math.pow((agreement + CHANCE_AGREEMENT) / USUAL_AGREEMENT, COLOUR_WEIGHT)
         )
+        odds = odds**DOUBT_POWER if odds < 1 else odds
         yield replace(fit, score=odds / (1 + odds))
 
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from ...arrays import Flags, Floats, Ints
+from ...arrays import Bytes, Flags, Floats, Ints
 from ...sketch.example.chains import edge_contours
 from ...sketch.example.edges import finest_edges
 from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
 from .appearance import LENS_PX, PEN_PX, filled
-from .compare import Change, changes, changes_inside, tones_of, warped
+from .compare import Change, changes, changes_inside, is_grey, mixed_like, tones_of, warped
 from .tables import hull_of
 from .variation import varying
 
@@ -84,8 +84,8 @@ class Reference:
         return self._nearest[key]
 
     @cached_property
-    def _shown(self) -> tuple[Floats, Flags, Flags, Floats]:
-        """The example's tones; where they count; where a change must reach; and the map to the sketch."""
+    def _shown(self) -> tuple[Bytes, Floats, Flags, Flags, Floats]:
+        """The example; its tones; where they count; where a change must reach; and the map to the sketch."""
         example, model = self.taught.example, self.taught.shown
         others = [
             each.example.pixels
@@ -95,7 +95,7 @@ class Reference:
         if others:
             example = replace(example, ignore=varying(example, model, others, strict=False))
         shrink = math.ceil(math.sqrt(example.pixels.shape[0] * example.pixels.shape[1] / FULL_SIZE_PIXELS))
-        tones = tones_of(shrunk(example.pixels, shrink))
+        tones = tones_of(small := shrunk(example.pixels, shrink))
         counts = np.zeros(tones.shape, bool)
         counts[RIM_PX:-RIM_PX, RIM_PX:-RIM_PX] = True
         if example.mask is not None:  # The background may be another one now.
@@ -105,6 +105,7 @@ class Reference:
         to_sketch = _moved(*example.corner, example.unit * shrink)
         hull = through(np.linalg.inv(to_sketch), model.hull * model.unit + model.centre)
         return (
+            small,
             tones,
             counts,
             cv2.dilate(filled(tones.shape, [hull]), square(2 * OUTSIDE_PX + 1)) > 0,
@@ -115,13 +116,18 @@ class Reference:
         """With boxes in the pixels of the fit's cut-out."""
         if fit.kind != "shown":
             return self._from_drawing(fit)
-        tones, counts, reach, to_sketch = self._shown
+        small, tones, counts, reach, to_sketch = self._shown
         to_photo = fit.in_cut_out @ to_sketch
-        seen, in_frame = warped(fit.cut_out.pixels, to_photo, tones.shape)
+        grey_example, grey_photo = is_grey(small), is_grey(fit.cut_out.pixels)
+        laid, in_frame = warped(
+            fit.cut_out.pixels, to_photo, tones.shape, colour=grey_example and not grey_photo
+        )
+        counts = counts & in_frame
+        seen = mixed_like(laid, tones, counts) if laid.ndim == 3 else tones_of(laid)
+        if grey_photo and not grey_example:
+            tones = mixed_like(small, seen, counts)
         found, scale = [], math.sqrt(abs(np.linalg.det(to_photo[:2, :2] / to_photo[2, 2])))
-        for (x0, y0, x1, y1), kind in changes(
-            tones, seen, counts & in_frame, reach, max(_slack_px(fit) / scale, 0.5)
-        ):
+        for (x0, y0, x1, y1), kind in changes(tones, seen, counts, reach, max(_slack_px(fit) / scale, 0.5)):
             corners = through(to_photo, np.array([(x0, y0), (x1, y0), (x0, y1), (x1, y1)]))
             found.append(Change(np.r_[corners.min(axis=0), corners.max(axis=0)], kind))
         return found

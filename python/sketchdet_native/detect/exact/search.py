@@ -38,6 +38,7 @@ SURE_CORRELATION = 0.8  # From about this on, likeness alone can make a fit sure
 # Tones move a fit from this correlation on, below this support, if they then reach this. A hidden part never
 # does.
 LOOSE_CORRELATION, LOOSE_SUPPORT, ALIGNED_CORRELATION = 0.75, 0.62, 0.93
+WEAK_SHARE = 0.05  # Of the score of a fit that gave out on the way.
 SAME_POSE_PX = 2.0
 KEY_PX = 1.8  # A key point is seen this near its place.
 KEY_GRADES = 10  # Twins whose key points show alike, to one part in this many, are equivalent.
@@ -185,7 +186,7 @@ class Search:
         levels = np.where(alike & ~fits.complete, finest, np.maximum(fits.levels, finest))
         short_by = (levels - finest) * ~fits.complete
         may_be_sure = held & (short_by == 0)
-        shares = np.where(may_be_sure, 1, SURE * SHORT_SHARE ** np.maximum(short_by, 1))
+        shares = np.where(may_be_sure, 1, WEAK_SHARE * SHORT_SHARE ** np.maximum(short_by, 1))
         resolutions = np.minimum(
             model.pixels.searchsorted(math.sqrt(0.5) * 2.0**levels / scales), len(model.pixels) - 1
         )

@@ -46,7 +46,7 @@ def varying(example: Example, model: ExactModel, others: Sequence[Bytes], strict
             continue
         seen, in_frame = warped(pixels, homographies_of(pose[None], model)[0] @ to_sketch, good.shape)
         varies |= (
-            differing(good, seen, in_frame if example.mask is None else in_frame & example.mask)[0]
+            differing(good, tones_of(seen), in_frame if example.mask is None else in_frame & example.mask)[0]
             > CONTINUING_SHARE
         )
     joined, grown = (square(2 * max(round(share * model.diagonal), 2) + 1) for share in (JOINED / 2, GROWN))

@@ -58,7 +58,7 @@ SURROUNDINGS_WEIGHT, USUAL_SURROUNDINGS = (
 # score...
 ALIKE_SCORE = 0.75
 ALIKE_CORRELATIONS = (0.45, 0.97)  # ...between these correlations...
-ALIKE_COVERAGES = (0.1, 0.3)  # ...if at least some edges agree too.
+ALIKE_NEARBY = (0.2, 0.45)  # ...if this share of the edges are at least within reach.
 # Blobs correlate by chance. The range starts here for a model that tells little, or is seen at a size that
 # differs from its example's by these logarithms.
 DOUBTED_CORRELATION, ALIKE_SIZES = 0.85, (0.15, 0.4)
@@ -94,12 +94,15 @@ def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: flo
     return credit * _ramp(found.slope, faded, 2 * faded), slope[:, 0]
 
 
-def _by_likeness(correlations: Floats, coverage: Floats, telling: Floats, scales: Floats) -> Floats:
+def _by_likeness(
+    correlations: Floats, found: Profiles, coverage: Floats, telling: Floats, scales: Floats
+) -> Floats:
     """What a fit scores at least."""
+    nearby = ((found.skew < SKEWS[0]) & (found.slope > FIT.faintest_slope)).mean(axis=1)
     doubt = np.maximum(1 - telling, _ramp(np.abs(np.log(scales)), *ALIKE_SIZES))
     least, greatest = ALIKE_CORRELATIONS
     tones = _ramp(correlations, least + (DOUBTED_CORRELATION - least) * doubt, greatest)
-    scores: Floats = ALIKE_SCORE * tones * _ramp(coverage, *ALIKE_COVERAGES) * (0.8 + 0.2 * coverage)
+    scores: Floats = ALIKE_SCORE * tones * _ramp(nearby, *ALIKE_NEARBY) * (0.8 + 0.2 * coverage)
     return scores
 
 
@@ -182,7 +185,7 @@ def judge(
         )
     else:
         rule = _photo_rule(credit, model.covers(index), telling)
-    at_least = _by_likeness(correlations, coverage, telling, scales / model.own_scale)
+    at_least = _by_likeness(correlations, found, coverage, telling, scales / model.own_scale)
     hopeful = np.maximum(rule.scores(0), at_least) > (0 if weak else HOPELESS)
     edges = kernels.find_clutter(
         model.edges, index, pyramid, level, poses[hopeful], CLUTTER_SLOPE * slope[hopeful], threads
