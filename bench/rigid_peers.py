@@ -16,7 +16,7 @@ FACTORY = Path(__file__).resolve().parents[2] / "shared/data/factory"
 SMALLEST_PX = 64  # Correlation runs on halved pictures while the crop's diagonal stays this large.
 CORRELATION_DEGREES, LINE_2D_DEGREES = 6, 4
 LEAST_CORRELATION, LINE_2D_THRESHOLD = 0.4, 70
-LINE_2D_BLOCK = 80  # Its pictures' sides must be multiples of this.
+LINE_2D_BLOCK = 320  # Its pictures get sides that are multiples of this. It crashes on some others.
 
 
 def turned(picture, degrees, border):

@@ -20,7 +20,17 @@ from .appearance import Appearance, Look
 from .covers import make_covers, may_touch
 from .settings import FIT, RESPONSES, SCAN
 from .symmetry import find_symmetry, key_points
-from .tables import GOLDEN, OBJECT, Resolution, bare_points, even_sample, hull_of, point_count, with_map
+from .tables import (
+    GOLDEN,
+    OBJECT,
+    UNKNOWN,
+    Resolution,
+    bare_points,
+    even_sample,
+    hull_of,
+    point_count,
+    with_map,
+)
 from .tones import Tones
 
 LARGEST_JUDGED_PX = 1100  # The diagonal beyond which a verdict is made at a coarser level.
@@ -160,7 +170,11 @@ class ExactModel:
         return points.scaled(ratio)
 
     def _tones(self, look: Look, pyramid: Any) -> Tones | None:
-        rows, columns = np.nonzero(cv2.erode((look.zone == OBJECT).view(np.uint8), np.ones((1, 3), np.uint8)))
+        # Where the edges enclose little, as along one strip, the plain area around them has tones too.
+        for region in (look.zone == OBJECT, look.zone != UNKNOWN):
+            rows, columns = np.nonzero(cv2.erode(region.view(np.uint8), np.ones((1, 3), np.uint8)))
+            if len(rows) >= TONE_POINTS:
+                break
         if len(rows) < FEATURES:
             return None
         chosen = (np.arange(TONE_POINTS) * GOLDEN % 1 * len(rows)).astype(int)
