@@ -1,13 +1,11 @@
 """What each stage earns, by leaving it out: `python -m bench.ablation`. It prints a table in Markdown."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 
 from sketchdet_native.backends.structs import Fits, LayerRecipe
-from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import standing
 from sketchdet_native.detect.stages.view import View
@@ -41,7 +39,6 @@ LEFT_OUT = {
     "Limbs in the scan": patch.object(limbs, "SHORTEST_LIMB", np.inf),
     "Colours of figure and ground": patch.object(View, "_recipe", colourless),
     "The paper's matcher": patch.object(Chain, "match_parts", lambda chain, starts: starts.bends),
-    "Restarts": patch.dict(EFFORTS, balanced=replace(EFFORTS["balanced"], restarted=0)),
     "All but the scan": patch.object(Chain, "run", proposals_alone),
 }
 

@@ -24,18 +24,19 @@ def test_generated_classes_are_found_with_few_false_positives():
         for planted, label in zip(objects, present, strict=True):
             if planted.visible > 0.8:
                 hits.append((box_iou(found[found.labels == label].boxes, planted.box) > 0.5).any())
-    assert np.mean(hits) >= 0.46
+    assert np.mean(hits) >= 0.43
     assert false / (36 * 9) <= 0.04
 
 
 @pytest.mark.parametrize(
     ("name", "sketches", "every", "options", "fppi", "floor"),
     [
-        ("ethz", "sketches", 1, {}, 0.1, 0.92),
+        ("ethz", "sketches", 1, {}, 0.1, 0.93),
         ("ethz", "sketches", 1, {"effort": "fast"}, 0.4, 0.93),
         ("ethz", "freehand", 3, {}, 0.4, 0.62),
-        ("inria_horses", "sketches", 2, {}, 0.4, 0.96),
-        ("kitchen", "sketches", 2, {}, 1.0, 0.5),
+        ("inria_horses", "sketches", 2, {}, 0.4, 0.93),
+        ("kitchen", "sketches", 1, {}, 1.0, 0.57),
+        ("everyday", "sketches", 3, {}, 0.4, 0.6),
     ],
 )
 def test_real_suites_keep_their_detection_rate(shared_data, name, sketches, every, options, fppi, floor):

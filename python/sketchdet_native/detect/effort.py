@@ -10,17 +10,18 @@ class Effort:
     traced: int  # Proposals per sketch that are traced.
     reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
     matched: int  # The best of those, whose parts are matched and traced again...
-    least_matched: float = -4.5  # ...if they have these log odds.
+    least_matched: float = -4.9  # ...if they have these log odds.
     restarted: int = 0  # The best fits, which are matched and traced again...
     reshapings: int = 0  # ...from so many other proportions...
-    least_restarted: float = -2.5  # ...if they have these.
+    least_restarted: float = -2.9  # ...if they have these.
     scan_coarseness: float = 1  # The dense scan's cells are this much wider than the layer's.
     quick_scan: bool = True  # Each size gets half of the templates' variants.
+    score_shift: float = 0  # Added to the log odds, where the verifier sees coarser boundaries than it knows.
     other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
 
 
 EFFORTS = {
-    "fast": Effort(500, 22, traced=10, reaches=(0.08, 0.035), matched=2),
+    "fast": Effort(500, 22, traced=10, reaches=(0.08, 0.035), matched=2, least_matched=-3.5, score_shift=1.4),
     "balanced": Effort(
         800,
         36,
@@ -37,10 +38,10 @@ EFFORTS = {
         traced=40,
         reaches=(0.1, 0.06, 0.03),
         matched=6,
-        least_matched=-6,
+        least_matched=-6.4,
         restarted=3,
         reshapings=9,
-        least_restarted=-4.5,
+        least_restarted=-4.9,
         quick_scan=False,
         other_scales=(0.75, 1.3),
     ),

@@ -25,7 +25,7 @@ BATCH_SECTORS = 128  # Labels are searched together until they have this many, w
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
 NEAR_PROPOSALS = 4
 KEPT_SHARE = 0.2  # Of its log odds, that other views cannot take from a sure fit: more effort finds no less.
-LEAST_SEGMENTED = 0.2  # A detection that scores less keeps its outline as traced.
+LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as traced.
 
 Size = tuple[float, float] | None
 

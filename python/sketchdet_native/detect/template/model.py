@@ -37,7 +37,7 @@ class Model:
         knots = [tree.segments[k].knots for k in kept]
 
         self.poses, self.rigid = poses, rigid
-        self.score_offset = 0.0 if rigid else score_offset(outline, poses.rotation)
+        self.score_offset = 0.0 if rigid else score_offset(outline, poses.rotation) - effort.score_shift
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])

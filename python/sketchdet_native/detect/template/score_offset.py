@@ -13,8 +13,10 @@ from .outline import Outline
 
 # From `python -m training.verifier.score_offset`: the log odds that chance reaches in one photo of ten.
 CHANCE_BY_TRAIT = np.array([1.93, 0.33, 0.6, -3.49])
-MARGIN = 2.4  # Above that fit, whose standard deviation is 0.5.
-MOST_CREDIT = 0.0  # For a shape that chance seldom makes.
+# Above that fit, whose standard deviation is 0.5. With it, a silhouette's score is about the chance of
+# being right, where one photo in twelve shows its class.
+MARGIN = 2.8
+LEAST_OFFSET = 0.4  # For a shape that chance seldom makes.
 LEAST_DEPTH = 0.01  # Added to an outline's mean depth within its convex hull.
 
 
@@ -31,4 +33,4 @@ def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
 
 def score_offset(outline: Outline, rotation: tuple[float, float]) -> float:
     """What is taken from the log odds of each of a sketch's fits."""
-    return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, -MOST_CREDIT)
+    return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, LEAST_OFFSET)
