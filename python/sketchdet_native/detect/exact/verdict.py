@@ -28,7 +28,7 @@ SOLID_FADED = 0.04  # For a drawn solid, of its mean slope: what lies behind it 
 CLUTTER_SLOPE = 0.35  # Of the object's mean slope. Fainter edges are no clutter.
 CLUTTER_WEIGHT = 0.65
 NEIGHBOURS_WEIGHT = 0.04  # Of edges around the object, where its example has none. It only breaks ties.
-HIDDEN_SOLID_CLUTTER = 0.3  # Half an outline around clutter is chance.
+HIDDEN_SOLID_CLUTTER = 0.2  # Half an outline around clutter is chance.
 SOLID_CLUTTER = 0.1  # The most mismatch from a drawn solid's surface, of which its drawing says nothing.
 HALF_MISMATCH, STEEPNESS = (
     0.24,
@@ -37,7 +37,7 @@ HALF_MISMATCH, STEEPNESS = (
 # A model tells less if its edges are shorter than this, or than so many times its diagonal. Chance then
 # matches it more easily, and it may lack less.
 AMPLE_PX, AMPLE_WINDING, LEAST_TELLING = 200, 1.8, 0.3
-HIDDEN_POWER = 0.85  # A partly hidden object scores at most this power of its share in view.
+HIDDEN_POWER = 0.75  # A partly hidden object scores at most this power of its share in view.
 # A solid's edges may be those of thin lines: each has its opposite two pixels away, or in line art the inside
 # is paper. This share of its score is then left.
 LINE_SOFTNESS, HOLLOW_SHARE = -0.2, 0.4
