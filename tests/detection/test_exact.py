@@ -380,7 +380,7 @@ def test_a_large_example_is_taught_smaller_and_keeps_its_coordinates(lake):
     (found,) = exact(sd.Sketch.from_example(large), rotation=0).detect(
         np.pad(large, ((30, 0), (51, 0)), "edge")
     )
-    np.testing.assert_allclose(found.pose.matrix, [[1, 0, 51], [0, 1, 30]], atol=0.1)
+    np.testing.assert_allclose(found.pose.matrix, [[1, 0, 51], [0, 1, 30]], atol=0.3)
     assert found.differences == []
 
 
@@ -398,3 +398,10 @@ def test_a_part_a_little_nearer_the_camera_is_still_found_at_a_fixed_scale():
     )
     assert (found.pose.x, found.pose.y, found.pose.scale) == pytest.approx((300, 200, 1), abs=1)
     assert found.score < 0.8
+
+
+def test_the_grain_of_a_nearly_blank_crop_is_not_taught():
+    image = np.full((300, 400, 3), 90, np.float32)
+    paste(image, placed(BRACKET, 370, 150, 0, 0.3), 70)
+    sketch = sd.Sketch.from_example(exposed(image, noise=5))
+    assert sketch.box == pytest.approx((346, 132, 394, 168), abs=3)

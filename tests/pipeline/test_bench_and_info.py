@@ -14,12 +14,13 @@ from tests.pipeline.planted import is_refusal, photo, sketchdet
 def test_every_kernel_call_falls_in_a_stage_and_the_results_stay_the_same(rigid):
     detector = sd.Detector("animal.png", rigid=rigid)
     ticks = count()
-    found, times = StageTimer(detector, clock=lambda: next(ticks)).detect(photo(2))
+    timer, before = StageTimer(detector, clock=lambda: next(ticks)), next(ticks)
+    found, times = timer.detect(photo(2))
     assert [each.to_dict() for each in found] == [each.to_dict() for each in detector.detect(photo(2))] != []
     assert tuple(times) == STAGES
     idle = {"boundaries", "contours", "match", "trace"} if rigid else {"refine"}
     assert {stage for stage, ticks in times.items() if not ticks} - {"suppress"} == idle
-    assert sum(times.values()) == next(ticks) - 1
+    assert sum(times.values()) == next(ticks) - before - 2
 
 
 def test_a_prepared_scene_skips_the_stages_of_the_image(detector):

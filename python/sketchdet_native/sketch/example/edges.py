@@ -21,7 +21,14 @@ STARTING_SHARE, CONTINUING_SHARE = 0.25, 0.12
 FAINT_SHARE = 0.08  # ...and down to this it is not sought, but is no surprise in a photo.
 FULL_SHARE = 0.6  # From this on, it has its full weight.
 FAINTEST_SLOPE = 1.0  # Grey levels per pixel.
+# In a nearly blank picture most crests are noise, which a coarser level lacks. So the typical slope is at
+# least this share of that level's.
+COARSER_SHARE = 0.5
 NOISE_FACTOR = 4.0  # An edge starts this far above the median slope, unless edges are everywhere.
+# The median slope of pure grain is 2.6 times its lowest tenth. Where it is under the first, edges start at
+# the second times that tenth.
+PURE_GRAIN, GRAIN_FACTOR = 2.9, 11.0
+COARSEST_GRAIN = 0.7  # Grey levels per pixel, of that tenth. More is the texture of a surface.
 LEAST_WEIGHT = 0.08
 SHORTEST_PX = 4
 LONG_CHAIN = 0.3  # Of the diagonal. A shorter chain may be a speck, and weighs less.
@@ -73,13 +80,20 @@ def _thresholds(gradient: Gradient, inside: Flags) -> tuple[float, float]:
         return FAINTEST_SLOPE, 0
     energy = np.cumsum(slopes.astype(float) ** 1.5)
     typical = float(slopes[energy.searchsorted(energy[-1] / 2)])
-    return typical, min(NOISE_FACTOR * float(np.median(gradient.slope[inside][::3])), typical / 2)
+    calm, median = np.quantile(gradient.slope[inside][::3], (0.1, 0.5)).tolist()
+    grain = (
+        min(GRAIN_FACTOR * calm, float(slopes[-1]) / 2)
+        if median < PURE_GRAIN * calm and calm < COARSEST_GRAIN
+        else 0
+    )
+    return typical, max(min(NOISE_FACTOR * median, typical / 2), grain)
 
 
-def _own_edges(number: int, gradients: list[Gradient], inside: Flags) -> tuple[Level, Flags]:
+def _own_edges(
+    number: int, gradients: list[Gradient], inside: Flags, typical: float, noise: float
+) -> tuple[Level, Flags]:
     """The edges of one level by itself, and which of the stable ones are sharp in it."""
     gradient = gradients[number]
-    typical, noise = _thresholds(gradient, inside)
     starting = max(STARTING_SHARE * typical, noise, FAINTEST_SLOPE)
     faintest = max(FAINT_SHARE * typical, noise / 2, FAINTEST_SLOPE / 2)
     strong = _crests(gradient, starting * CONTINUING_SHARE / STARTING_SHARE, starting) & inside
@@ -192,9 +206,15 @@ def stable_edges(
     )
     gradients = [gradient_of(each) for each in smoothed_pyramid(picture, most_levels)]
     levels: list[Level] = []
+    coarser_typical = 0.0
     for number in reversed(range(len(gradients))):
         shape = gradients[number].slope.shape
-        own, sharp = _own_edges(number, gradients, _inside(example, number, shape))
+        inside = _inside(example, number, shape)
+        typical, noise = _thresholds(gradients[number], inside)
+        own, sharp = _own_edges(
+            number, gradients, inside, max(typical, COARSER_SHARE * coarser_typical), noise
+        )
+        coarser_typical = max(typical, COARSER_SHARE * coarser_typical)
         levels.insert(0, _with_soft_edges(own, sharp, levels[0].stable, number, shape) if levels else own)
     if example.mask is not None and any_background:
         levels = _against_any_background(levels, example.mask)
