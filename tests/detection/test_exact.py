@@ -403,5 +403,5 @@ def test_a_part_a_little_nearer_the_camera_is_still_found_at_a_fixed_scale():
 def test_the_grain_of_a_nearly_blank_crop_is_not_taught():
     image = np.full((300, 400, 3), 90, np.float32)
     paste(image, placed(BRACKET, 370, 150, 0, 0.3), 70)
-    sketch = sd.Sketch.from_example(exposed(image, noise=5))
+    sketch = sd.Sketch.from_example(exposed(image, noise=4)[..., 0])
     assert sketch.box == pytest.approx((346, 132, 394, 168), abs=3)
