@@ -24,6 +24,15 @@ ENVIRONMENT = {
 }
 
 
+@pytest.fixture(scope="module", autouse=True)
+def environment():
+    """Ray reads these when it is imported, so they are set before any test here does that."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ENVIRONMENT.items():
+            patch.setenv(name, value)
+        yield
+
+
 def keep_api_server_from_starting(patch):
     """Ray starts this server even without a dashboard, and it asks cloud metadata addresses which cloud it
     is on even with usage reports off. Ray Data does not need it. These names are private, so anything
@@ -51,15 +60,15 @@ def test_an_unknown_ray_is_not_started(monkeypatch, name, value):
 
 
 @pytest.fixture(scope="module")
-def ray():
+def ray(environment):
     # A short folder name, as the sockets in it have a length limit.
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        for name, value in (ENVIRONMENT | {"RAY_TMPDIR": folder}).items():
-            patch.setenv(name, value)
+        patch.setenv("RAY_TMPDIR", folder)
         import ray
         from ray.cluster_utils import Cluster
 
         keep_api_server_from_starting(patch)
+        assert ray.util.get_node_ip_address() == "127.0.0.1"
         cluster = Cluster()
         try:
             for _ in range(2):
