@@ -198,19 +198,20 @@ def test_a_part_is_taught_from_a_box_counted_and_saved(page, tmp_path):
     expect(page.locator("#counts .here")).to_have_text("4")
     page.get_by_label("Show differences").check()
     expect(page.locator("#found-note")).to_contain_text("1 differ")
-    chip = page.locator(".stage .difference").first.evaluate(
-        "r => { const b = r.getBBox(); return [b.x, b.y] }"
-    )
+    chip = page.wait_for_function(
+        "() => { const b = document.querySelector('.stage .difference')?.getBBox(); return b && [b.x, b.y] }"
+    ).json_value()
     assert np.allclose(chip, (x - 6, y - 6), atol=10)
     page.get_by_label("Label of example 1").fill("<b>bracket")
     page.keyboard.press("Enter")
     expect(page.locator("#counts tbody th")).to_have_text("<b>bracket")
 
-    taught = page.locator(".stage .traced").last
-    whole = taught.evaluate("path => path.getTotalLength()")
+    # The stage is drawn again whenever an answer arrives, so each look at it is a single step.
+    length = "[...document.querySelectorAll('.stage .traced')].at(-1)?.getTotalLength()"
+    whole = page.wait_for_function(f"() => {length}").json_value()
     page.get_by_label("Ignore").check()
     drag(page, parts[0][0], parts[0][1])
-    assert taught.evaluate("path => path.getTotalLength()") < 0.95 * whole
+    page.wait_for_function(f"most => {length} > 0 && {length} < most", arg=0.95 * whole)
 
     page.get_by_role("button", name="Reject").first.click()
     page.reload()
