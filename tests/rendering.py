@@ -89,7 +89,7 @@ def through(homography, points):
 
 
 def reshot(photo, rng, angle, tilt=0.0, noise=3.0):
-    """The photo turned, leant by `tilt` degrees, unevenly relit and noisy; and the homography to that shot."""
+    """The photo turned, leant by `tilt` degrees, unevenly relit and noisy; and the shot's homography."""
     height, width = photo.shape[:2]
     turn, lean, axis = np.radians([angle, tilt, rng.uniform(0, 360)])
     spin = cv2.Rodrigues(np.array([0, 0, -turn]))[0]

@@ -64,8 +64,8 @@ Index shift_of(const TemplateSet& limb, std::size_t parent_variant, Index stride
 
 // `messages` has for each limb the best that it can score, by the position of its joint.
 template <class Maps>
-void score_positions(const Maps& maps, const TemplateSet& templates, Byte cost, Index total,
-                     Word* best, std::span<const Word* const> messages = {}) {
+void score_positions(const Maps& maps, const TemplateSet& templates, Byte cost, Index total, Word* best,
+                     std::span<const Word* const> messages = {}) {
     const Index stride = maps.stride, longest = std::min(whole_blocks(total), strip),
                 halo = whole_blocks(2 * stride);
     std::vector<Byte> sums(longest + halo + block), shifted(longest + halo);

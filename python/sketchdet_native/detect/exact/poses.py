@@ -1,4 +1,4 @@
-"""The kernels' poses, (n, 3, 3): an affine map from the model to the photo, above the slant and the spread."""
+"""The kernels' poses, (n, 3, 3): an affine map from model to photo, above the slant and the spread."""
 
 import numpy as np
 

@@ -68,7 +68,7 @@ def _like_those_found(starts: Floats, found: list[Matches]) -> Floats:
 
 
 class Search:
-    """`ink` is what `line_art.ink_of` says of the photo, and `weak` asks also for fits that cannot be sure."""
+    """`ink` is what `line_art.ink_of` says of the photo; `weak` asks also for fits that cannot be sure."""
 
     def __init__(self, model: ExactModel, reach: Reach, photo: Pyramids, ink: int, weak: bool) -> None:
         self.model, self.reach, self.photo, self.weak = model, reach, photo, weak
