@@ -18,6 +18,8 @@ else
         tests/detection/test_detector.py tests/kernels tests/fuzz/test_kernels.py)
 fi
 # Python itself is not instrumented, so the runtimes are preloaded, and its leaks at exit are not ours.
+# Nor are OpenBLAS and OpenCV, whose thread pools ThreadSanitizer would take for races, so they get one thread.
 "${launch[@]}" env PYTHONPATH="$target/site" ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1:suppressions=tests/tsan.supp \
-    OPENBLAS_NUM_THREADS=1 LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
+    OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 \
+    LD_PRELOAD="$(c++ -print-file-name=$runtime) $(c++ -print-file-name=libstdc++.so)" \
     "$python" -m pytest --capture=sys "${tests[@]}"
