@@ -81,12 +81,3 @@ def _describe(strokes: Measures, rows: Groups, member_counts: Indices, boxes: Fl
     Context(strokes, features).describe(rows.starts, rows.members, member_counts, boxes)
     shares = features[:, 0] * (1 / member_counts).astype(np.float32).repeat(rows.counts)
     return Rows(rows, features, shares)
-
-
-def box_overlap(first: Floats, second: Floats) -> Floats:
-    """The intersection over union of boxes (x0, y0, x1, y1), which broadcast against each other."""
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    shared = np.maximum(sides, 0).prod(-1)
-    areas = (first[..., 2:] - first[..., :2]).prod(-1) + (second[..., 2:] - second[..., :2]).prod(-1)
-    overlap: Floats = shared / np.maximum(areas - shared, 1e-300)
-    return overlap

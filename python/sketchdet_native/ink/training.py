@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..boxes import box_overlap
 from ..io.pen_drawing import Drawing
 from .background import generated_things
 from .clutter import DISTORTION, FEWEST_STROKES, Scenes, compose, doodles, scrambled
 from .detection import PASSES, VERDICTS, group_count, passes
 from .examples import Examples, TrainingSet, distorted, gather, prepare, with_redrawn
-from .groups import Groups, Rows, box_overlap, describe, describe_with_surroundings
+from .groups import Groups, Rows, describe, describe_with_surroundings
 from .layout_learning import learn_layouts
 from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby

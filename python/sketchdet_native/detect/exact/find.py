@@ -10,6 +10,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats
 from ...backends import Kernels
+from ...boxes import box_overlap
 from ...errors import OptionError
 from ..cancellation import within_kernels
 from ..results import Detection
@@ -77,20 +78,19 @@ def find_exact(
     return sorted([*call.detections(), *learned], key=lambda detection: -detection.score)
 
 
+def _origin_of(taught: Taught, model: ExactModel) -> Floats:
+    """The sketch's origin in the model's frame, as a list of one point."""
+    origin: Floats = (np.array([taught.sketch.origin]) - model.centre) / model.unit
+    return origin
+
+
 def _without_loose_repeats(detections: list[Detection]) -> list[Detection]:
     if len(detections) < 2 or not (
         loose := [k for k, each in enumerate(detections) if each.coverage < LOOSE_COVERAGE]
     ):
         return detections
     boxes, scores = np.array([each.box for each in detections]), np.array([each.score for each in detections])
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
-
-    def is_beaten(k: int) -> bool:
-        sides = np.maximum(np.minimum(boxes[k, 2:], boxes[:, 2:]) - np.maximum(boxes[k, :2], boxes[:, :2]), 0)
-        shared = sides[:, 0] * sides[:, 1]
-        return bool(((shared > LOOSE_OVERLAP * (areas + areas[k] - shared)) & (scores > scores[k])).any())
-
-    beaten = set(filter(is_beaten, loose))
+    beaten = {k for k in loose if (box_overlap(boxes[k], boxes)[scores > scores[k]] > LOOSE_OVERLAP).any()}
     return [each for k, each in enumerate(detections) if k not in beaten]
 
 
@@ -217,7 +217,7 @@ class _Call:
                 label, taught, reading, self._run(label, taught, model, window).everywhere(effort), window
             )
             return
-        origin = (np.array([taught.sketch.origin]) - model.centre) / model.unit
+        origin = _origin_of(taught, model)
         freedom = taught.reach(model, self.diagonal, bool(self.ink)).freedom
         margin = (1.2 * model.radius + math.hypot(*origin[0])) * freedom.greatest_scale * freedom.stretch
         x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
@@ -250,8 +250,7 @@ class _Call:
             matches.verdicts.scores[:] *= share
             wanted = matches.verdicts.scores >= min(self.min_scores[label], SURE)
             if self.mask is not None:
-                origin = (np.array([taught.sketch.origin]) - model.centre) / model.unit
-                wanted &= on_mask(self.mask, mapped(matches.poses, origin)[:, 0])
+                wanted &= on_mask(self.mask, mapped(matches.poses, _origin_of(taught, model))[:, 0])
             if wanted.any():
                 self.found.append(
                     _Found(label, taught, model, matches if wanted.all() else matches.take(wanted))
