@@ -3,7 +3,8 @@
 # runs the package under Wine, and compares its detections with this machine's.
 # Needs root on Debian 12 for x86-64. Usage: tests/windows.sh PYTHON, with the package and pybind11 in PYTHON.
 set -euo pipefail
-python=$(command -v "$1") checkout=$(cd "$(dirname "$0")/.." && pwd)
+# The script changes folder, so the path must be absolute; with links followed, it would leave its environment.
+python=$(realpath --no-symlinks "$(command -v "$1")") checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 export WINEPREFIX=$work/wine WINEDEBUG=-all
 trap 'wineserver --kill 2>/dev/null || true; rm -rf "$work"' EXIT
