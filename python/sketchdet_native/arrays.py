@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the stages."""
+"""Names for the array types that pass between the stages, and a product that wakes no thread."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,21 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Flags: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[Any]  # Single precision from the kernels, and double elsewhere.
 Ints: TypeAlias = NDArray[np.integer[Any]]
+
+# OpenBLAS gives a product of more multiply-adds than this to its pool of threads. They then spin for a tenth
+# of a second, which costs many times the CPU time of a whole detection.
+LARGEST_SERIAL_PRODUCT = 2**18
+
+
+def product(a: Floats, b: Floats) -> Floats:
+    """`a @ b` for matrices that may be large, in pieces that stay on the calling thread."""
+    (rows, inner), columns = a.shape, b.shape[1]
+    if rows * inner * columns < LARGEST_SERIAL_PRODUCT:
+        return np.asarray(a @ b)
+    longest = max(rows, inner, columns)
+    half = longest // 2
+    if longest == rows:
+        return np.concatenate([product(a[:half], b), product(a[half:], b)])
+    if longest == columns:
+        return np.concatenate([product(a, b[:, :half]), product(a, b[:, half:])], axis=1)
+    return np.asarray(product(a[:, :half], b[:half]) + product(a[:, half:], b[half:]))

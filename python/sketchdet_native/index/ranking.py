@@ -6,7 +6,7 @@ The weights were chosen on half of the benchmark's classes; docs/search.md has t
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, product
 from .regions import Regions, descriptors, mirrored
 
 # A region's match with a sketch or another region is the product of their descriptors times this...
@@ -58,7 +58,7 @@ def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
     best = np.empty((len(regions), len(vectors)), np.float32)
     for start in range(0, len(regions), PHOTOS_AT_ONCE):
         flat = regions[start : start + PHOTOS_AT_ONCE].reshape(-1)
-        match = descriptors(flat) @ weights + _prior(flat)[:, None]
+        match = product(descriptors(flat), weights) + _prior(flat)[:, None]
         match -= (flat["aspect"].astype(np.float32)[:, None] - aspects) ** 2
         best[start : start + PHOTOS_AT_ONCE] = match.reshape(-1, regions.shape[1], len(vectors)).max(axis=1)
     return best
@@ -109,7 +109,7 @@ class Neighbourhood:
             most = NEIGHBOURS
             likeness -= likeness.mean(axis=0)  # Or a photo that resembles all would be everyone's neighbour.
         else:
-            likeness, self._weight = embeddings[pool] @ embeddings[pool].T, SEMANTIC_NEIGHBOUR_WEIGHT
+            likeness, self._weight = product(embeddings[pool], embeddings[pool].T), SEMANTIC_NEIGHBOUR_WEIGHT
             most = SEMANTIC_NEIGHBOURS
         np.fill_diagonal(likeness, -np.inf)
         count = min(most, len(pool) // PHOTOS_PER_NEIGHBOUR)

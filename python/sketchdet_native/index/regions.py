@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, product
 from .lines import Lines, points_along
 
 REGIONS = 8
@@ -75,7 +75,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     # A cell pools the pixels around its centre with a tent of weights, here as (box, axis, cell, pixel).
     places = (np.arange(RASTER) + 0.5 - middles[..., None]) / steps[..., None] + (CELLS - 1) / 2
     tents = (1 - np.abs(places[:, :, None] - np.arange(CELLS)[:, None])).clip(0).astype(np.float32)
-    rows = tents[:, 1].reshape(-1, RASTER) @ _oriented_edges(ends, weights).reshape(RASTER, -1)
+    rows = product(tents[:, 1].reshape(-1, RASTER), _oriented_edges(ends, weights).reshape(RASTER, -1))
     cells = np.sqrt(tents[:, :1] @ rows.reshape(len(boxes), CELLS, RASTER, ORIENTATIONS))
     cells -= cells.mean(axis=(1, 2, 3), keepdims=True)
     cells -= ORIENTATION_MEAN_SHARE * cells.mean(axis=(1, 2), keepdims=True)
@@ -142,8 +142,7 @@ def _enclosed_strength(lines: Lines, sides: Floats, first: Floats, last: Floats)
     strongest = np.argsort(-strength, kind="stable")[:MOST_CONTOURS]
     low, high, strength = low[strongest], high[strongest], strength[strongest]
     in_x, in_y = ((low[:, k] >= first[:, None] - 0.5) & (high[:, k] <= last[:, None] + 0.5) for k in (0, 1))
-    enclosed: Floats = (in_x * strength.astype(np.float32)) @ in_y.astype(np.float32).T
-    return enclosed
+    return product(in_x * strength.astype(np.float32), in_y.astype(np.float32).T)
 
 
 def _distinct(boxes: Floats, scores: Floats) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, Ints
+from ..arrays import Bytes, Floats, Ints, product
 from ..backends import Kernels
 from ..detect.batch.ordered import ordered_map
 from ..detect.detector import Detector
@@ -76,8 +76,7 @@ class Retrieval:
             own[each] if isinstance(each, int) else self._embed([photo_picture(each)])[0] - mean
             for each in photos
         ]
-        likeness: Floats = own @ np.array(vectors).T
-        return likeness
+        return product(own, np.array(vectors).T)
 
     def _regions_of(self, pixels: Bytes) -> Regions:
         height, width = pixels.shape[:2]
@@ -96,7 +95,9 @@ class Retrieval:
         if self._embeddings:
             model, _, own = self._embeddings
             vectors = self._embed([sketch_picture(sketch) for sketch in sketches]) - model.scribble
-            self._cues += ranking.MEANING_WEIGHT * standard(own @ vectors.astype(np.float32).T).max(axis=1)
+            self._cues += ranking.MEANING_WEIGHT * standard(product(own, vectors.astype(np.float32).T)).max(
+                axis=1
+            )
 
     def _layout(self, sketch: Sketch, model: Model) -> Floats:
         paths = [contour.path for contour in sketch.contours]

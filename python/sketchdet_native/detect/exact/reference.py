@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from ...arrays import Bytes, Flags, Floats, Ints
+from ...arrays import Bytes, Flags, Floats, Ints, product
 from ...sketch.example.chains import edge_contours
 from ...sketch.example.edges import finest_edges
 from ...sketch.polyline import arc_lengths, points_at
@@ -77,7 +77,7 @@ class Reference:
             offsets = (centred**2).sum(axis=1) / 2
             self._nearest[key] = np.concatenate(
                 [
-                    (offsets - (points[k : k + BLOCK] - middle) @ centred.T).argmin(axis=1)
+                    (offsets - product(points[k : k + BLOCK] - middle, centred.T)).argmin(axis=1)
                     for k in range(0, len(points), BLOCK)
                 ]
             )

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, product
 from ...backends import Kernels
 from .tables import Resolution
 
@@ -46,19 +46,19 @@ class Tones:
         return np.concatenate([found.behind, found.ahead], axis=1)
 
     def correlations(self, pyramid: Any, level: int, poses: Floats, threads: int) -> Floats:
-        correlations: Floats = self._normalised(pyramid, level, poses, threads) @ self._values
-        return correlations
+        return product(self._normalised(pyramid, level, poses, threads), self._values[:, None])[:, 0]
 
     def aligned(self, pyramid: Any, level: int, poses: Floats, grow: bool, threads: int) -> Floats:
         """The nearby poses at which the correlation is highest."""
         for _ in range(ROUNDS):
-            steps = (self._values - self._normalised(pyramid, level, poses, threads)) @ self._solvers[grow]
+            errors = self._values - self._normalised(pyramid, level, poses, threads)
+            steps = product(errors, self._solvers[grow])
             poses = self._moved(poses, steps.clip(-LONGEST_STEP_PX, LONGEST_STEP_PX))
         return poses
 
     def _normalised(self, pyramid: Any, level: int, poses: Floats, threads: int) -> Floats:
         values = self.read(pyramid, level, poses, threads)
-        values -= values @ self._plane @ self._plane.T
+        values -= product(product(values, self._plane), self._plane.T)
         values /= np.sqrt((values * values).sum(axis=1, keepdims=True) + 1)
         return values
 

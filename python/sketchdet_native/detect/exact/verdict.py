@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ...arrays import Flags, Floats, product
 from ...backends.structs import Profiles
 from .covers import CLUTTER_CELLS, Covers
 from .model import ExactModel
@@ -147,7 +147,7 @@ def _photo_rule(credit: Floats, covers: Covers, telling: Floats) -> _Rule:
         HALF_MISMATCH * (1 + telling[:, None]) / 2,
         covers.shares ** (HIDDEN_POWER / telling[:, None]),
     )
-    return _Rule((1 - credit) @ covers.points, covers.cells, half, STEEPNESS, price)
+    return _Rule(product(1 - credit, covers.points), covers.cells, half, STEEPNESS, price)
 
 
 def judge(
@@ -201,7 +201,7 @@ def judge(
     whole = explained / coverage + 1e-6
     clutter = unexplained / (whole + unexplained.sum(axis=1))[:, None]
     surplus, around = (
-        CLUTTER_WEIGHT * (clutter @ rule.in_view),
+        CLUTTER_WEIGHT * product(clutter, rule.in_view),
         (surrounding / (whole + surrounding))[:, None],
     )
     if solid:

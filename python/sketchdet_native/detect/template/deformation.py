@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, product
 from ...sketch.polyline import distances, unit
 from .outline import Outline
 
@@ -31,6 +31,13 @@ def _padded(modes: Floats) -> Floats:
     return np.concatenate([modes, np.zeros((*modes.shape[:2], MODES - modes.shape[2]))], axis=2)
 
 
+def _principal_axes(rows: Floats) -> Floats:
+    """Orthonormal columns, strongest first. `eigh` and `svd` would wake OpenBLAS's threads."""
+    values, vectors = np.linalg.eig(product(rows.T, rows))
+    # Equal values may come as a conjugate pair, whose real and imaginary parts span their plane.
+    return np.asarray(np.linalg.qr((vectors.real + vectors.imag)[:, np.argsort(-values.real)])[0])
+
+
 def rigid_basis(outline: Outline) -> Floats:
     """Of shape (point, x or y, mode)."""
     return _padded(np.stack(_similarity(outline.points), axis=2))
@@ -56,7 +63,5 @@ def flexible_basis(outline: Outline, parents: Ints, joints: Floats) -> Floats:
     )
     fields = (fields[outline.previous] + fields + fields[outline.next]) / 3
     across = np.einsum("na,nam->nm", outline.normals, fields)
-    _, mixtures = np.linalg.eigh(across.T @ across)
-    return _padded(
-        np.concatenate([np.stack(whole, axis=2), fields @ mixtures[:, ::-1][:, : MODES - len(whole)]], axis=2)
-    )
+    mixtures = _principal_axes(across)[:, : MODES - len(whole)]
+    return _padded(np.concatenate([np.stack(whole, axis=2), fields @ mixtures], axis=2))

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from ...arrays import product
 from ..polyline import Flags
 from ..raster import Raster, padded, rim_of, square
 
@@ -63,7 +64,7 @@ def _smooth_light(paper: Raster) -> Raster:
     kept = np.arange(0, len(grey), 5)
     bright = kept[grey[kept] >= np.median(rim_of(grey.reshape(height, width))) + math.log(FILLED)]
     for _ in range(3):
-        fit = terms @ np.linalg.lstsq(terms[bright], levels[bright], rcond=None)[0]
+        fit = product(terms, np.linalg.lstsq(terms[bright], levels[bright], rcond=None)[0])
         bright = kept[(grey - fit.mean(1))[kept] > -0.2]
     light: Raster = np.exp(np.clip(fit, 0, math.log(256))).reshape(paper.shape)
     return light
