@@ -164,6 +164,20 @@ py::object run_propose(const py::tuple& templates, const py::tuple& layers, py::
         py::arg("bends") = to_array<float>(bends, {max_parts, 2, 3}));
 }
 
+py::array_t<float> run_scores_as_drawn(const py::tuple& templates, const py::tuple& layers,
+                                       py::handle scan_table, py::handle tuning, int threads) {
+    const auto sketches = pointers_to<Templates>(templates);
+    const auto sources = layers_of(layers);
+    const auto scans = scans_of(Fields(scan_table), sketches, std::ssize(sources));
+    const ScanOptions options = scan_options(Fields(tuning));
+    std::vector<float> scores;
+    {
+        const py::gil_scoped_release unlocked;
+        scores = scores_as_drawn(sketches, sources, scans, options, threads);
+    }
+    return to_array<float>(scores);
+}
+
 py::array_t<Byte> edgelet_evidence(const OwnedLayer& layer) {
     const EdgeletMaps& maps = *layer.edgelets;
     py::array_t<Byte> evidence({EdgeletMaps::orientations, maps.rows, maps.columns});
@@ -211,6 +225,7 @@ void bind_propose(py::module_& module) {
     module.def("make_layers", &run_make_layers);
     py::class_<Templates>(module, "Templates").def(py::init(&make_templates));
     module.def("propose", &run_propose);
+    module.def("scores_as_drawn", &run_scores_as_drawn);
     module.def("edgelet_evidence", &edgelet_evidence);
     module.def("scan_stored", &run_scan_stored);
 }

@@ -64,6 +64,10 @@ void bend_parts(const TemplateSet& templates, const Peak& peak, std::span<Affine
 [[nodiscard]] std::vector<Peak> scan(const EdgeletMaps& maps, const TemplateSet& templates,
                                      const Region& region, const ScanOptions& options);
 
+// The best score over all positions of the first variant alone, with no limb moved.
+[[nodiscard]] float best_score_as_drawn(const EdgeletMaps& maps, const TemplateSet& templates,
+                                        const ScanOptions& options);
+
 // A rectangle of positions, and for several of those the best score in each and where it is.
 struct Area {
     int top, left, rows, columns;

@@ -9,7 +9,7 @@
 namespace sketchdet {
 
 // Unpacks one photo after another for the dense scan. Rows have no border, so a template that hangs over the
-// right side reads the left of the next row. `row_count` is a multiple of 4, and `columns` is even.
+// right side reads the left of the next row. `row_count` is a multiple of 4, and `column_count` is even.
 class StoredMaps {
   public:
     static constexpr int orientations = EdgeletMaps::orientations / 2;
@@ -17,8 +17,8 @@ class StoredMaps {
     static constexpr int best_grade = 3;
     static constexpr int grade_evidence = 13; // What each grade adds to the evidence of an edgelet.
 
-    StoredMaps(int row_count, int columns)
-        : rows(row_count), stride(columns), guard_((EdgeletMaps::max_offset / 2 + 4) * stride + slack),
+    StoredMaps(int row_count, int column_count)
+        : rows(row_count), columns(column_count), stride(columns), guard_((EdgeletMaps::max_offset / 2 + 4) * stride + slack),
           planes_(orientations * (guard_ + rows * stride) + guard_) {}
 
     // For each orientation, a quarter of the rows of bytes. Bits 2k and 2k + 1 hold the kth quarter.
@@ -37,7 +37,7 @@ class StoredMaps {
         return &planes_[start(orientation / 2) + (dy >> 1) * stride + (dx >> 1)];
     }
 
-    int rows;
+    int rows, columns;
     Index stride;
 
   private:

@@ -1,5 +1,8 @@
 #include "search/propose.h"
 
+#include <atomic>
+#include <mutex>
+
 #include "base/parallel.h"
 
 namespace sketchdet {
@@ -14,11 +17,33 @@ bool better(const Proposal& a, const Proposal& b) {
     return std::tie(b.score, a.scan, a.pose.y, a.pose.x) < std::tie(a.score, b.scan, b.pose.y, b.pose.x);
 }
 
-void truncate(std::vector<Proposal>& proposals, Index count) {
-    if (std::ssize(proposals) <= count) return;
-    std::ranges::nth_element(proposals, proposals.begin() + count, better);
-    proposals.resize(count);
-}
+// The best `capacity` peaks of one sketch, from scans on any thread.
+class Pool {
+  public:
+    // No peak that scores less can still be among them, so a scan need not report it.
+    [[nodiscard]] float least_score() const { return least_score_; }
+
+    void add(std::span<const Peak> peaks, int scan, float bonus, Index capacity) {
+        const std::scoped_lock lock(mutex_);
+        for (const Peak& peak : peaks)
+            best_.push_back({{peak.pose, peak.score + bonus, peak.variant, peak.limbs}, scan});
+        if (peaks.empty() || std::ssize(best_) <= capacity) return;
+        std::ranges::nth_element(best_, best_.begin() + capacity, better);
+        least_score_ = best_[capacity].score - rounding;
+        best_.resize(capacity);
+    }
+
+    [[nodiscard]] std::span<const Proposal> sorted() {
+        std::ranges::sort(best_, better);
+        return best_;
+    }
+
+  private:
+    static constexpr float rounding = 1e-3F;
+    std::mutex mutex_;
+    std::vector<Proposal> best_;
+    std::atomic<float> least_score_ = -infinity;
+};
 
 bool near(const Affine& pose, const Affine& other, const ScanOptions& options) {
     const float area = std::abs(pose.determinant()), other_area = std::abs(other.determinant());
@@ -31,29 +56,25 @@ bool near(const Affine& pose, const Affine& other, const ScanOptions& options) {
 std::vector<Start> propose(std::span<const Templates* const> sketches, std::span<const Layer* const> layers,
                            std::span<const Scan> scans, std::span<const int> counts, Grid<const Byte> allowed,
                            float allowed_cell_px, const ScanOptions& options, int threads) {
-    const auto pool = [&](std::size_t sketch) {
-        return static_cast<Index>(counts[sketch]) * options.peaks_per_proposal;
-    };
-    std::vector<std::vector<Proposal>> by_scan(scans.size()), by_sketch(sketches.size());
-    parallel_for(static_cast<int>(scans.size()), threads, [&](int s) {
+    std::vector<Pool> pools(sketches.size());
+    // The last scans are of large sizes. They are quick and score high, which spares the others many peaks.
+    parallel_for(static_cast<int>(scans.size()), threads, [&](int task) {
+        const int s = static_cast<int>(scans.size()) - 1 - task;
         const Scan& own = scans[s];
         if (counts[own.sketch] == 0) return;
         const Templates& templates = *sketches[own.sketch];
-        for (const Peak& peak : scan(*layers[own.layer]->edgelets, templates.sets[own.size][own.sector],
-                                     {allowed, allowed_cell_px, templates.origin}, options))
-            by_scan[s].push_back({{peak.pose, peak.score + own.bonus, peak.variant, peak.limbs}, s});
-        truncate(by_scan[s], pool(own.sketch));
+        Pool& pool = pools[own.sketch];
+        ScanOptions raised = options;
+        raised.least_score = std::clamp(pool.least_score() - own.bonus, options.least_score, 1.F);
+        pool.add(scan(*layers[own.layer]->edgelets, templates.sets[own.size][own.sector],
+                      {allowed, allowed_cell_px, templates.origin}, raised),
+                 s, own.bonus, static_cast<Index>(counts[own.sketch]) * options.peaks_per_proposal);
     });
-    for (std::size_t s = 0; s < scans.size(); ++s)
-        std::ranges::copy(by_scan[s], std::back_inserter(by_sketch[scans[s].sketch]));
 
     std::vector<Start> starts;
     for (std::size_t sketch = 0; sketch < sketches.size(); ++sketch) {
-        std::vector<Proposal>& all = by_sketch[sketch];
-        truncate(all, pool(sketch));
-        std::ranges::sort(all, better);
         std::vector<Proposal> kept;
-        for (const Proposal& next : all) {
+        for (const Proposal& next : pools[sketch].sorted()) {
             if (std::ssize(kept) == counts[sketch]) break;
             const Scan& own = scans[next.scan];
             const auto rivals = [&](const Proposal& other) {
@@ -66,6 +87,18 @@ std::vector<Start> propose(std::span<const Templates* const> sketches, std::span
         }
     }
     return starts;
+}
+
+std::vector<float> scores_as_drawn(std::span<const Templates* const> sketches,
+                                   std::span<const Layer* const> layers, std::span<const Scan> scans,
+                                   const ScanOptions& options, int threads) {
+    std::vector<float> scores(scans.size());
+    parallel_for(static_cast<int>(scans.size()), threads, [&](int s) {
+        const Scan& own = scans[s];
+        const TemplateSet& templates = sketches[own.sketch]->sets[own.size][own.sector];
+        scores[s] = best_score_as_drawn(*layers[own.layer]->edgelets, templates, options) + own.bonus;
+    });
+    return scores;
 }
 
 } // namespace sketchdet

@@ -24,4 +24,10 @@ struct Scan {
                                          std::span<const int> counts, Grid<const Byte> allowed,
                                          float allowed_cell_px, const ScanOptions& options, int threads);
 
+// For each scan, `best_score_as_drawn` plus its bonus. This takes about a tenth of the time of `propose`.
+[[nodiscard]] std::vector<float> scores_as_drawn(std::span<const Templates* const> sketches,
+                                                 std::span<const Layer* const> layers,
+                                                 std::span<const Scan> scans, const ScanOptions& options,
+                                                 int threads);
+
 } // namespace sketchdet

@@ -90,6 +90,16 @@ def propose(
 ) -> Starts:
     """For each sketch k in turn, its best `counts[k]` poses, best first."""
 
+def scores_as_drawn(
+    sketches: tuple[Templates, ...],
+    layers: tuple[Layer, ...],
+    scans: Scans,
+    options: ScanOptions,
+    threads: int,
+    /,
+) -> Floats:
+    """For each scan, the best score of its first variant alone, with no limb moved."""
+
 def edgelet_evidence(layer: Layer, /) -> Bytes:
     """What `propose` reads at every other cell, as (orientation, row, column). An index stores it."""
 

@@ -25,7 +25,7 @@ from .outline import Outline
 from .part_tree import place_parts
 from .pixels import halve, prepare
 from .range_tree import RangeTree
-from .scan import Templates, propose
+from .scan import Templates, propose, scores_as_drawn
 from .segment import stitch_segment
 from .segment_pair import match_pair
 from .stored_maps import edgelet_evidence, scan_stored
@@ -69,6 +69,7 @@ __all__ = [
     "propose",
     "scan_responses",
     "scan_stored",
+    "scores_as_drawn",
     "set_time_limit",
     "stitch_segment",
     "suppress",

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Bytes, Ints
+from ..arrays import Bytes, Floats, Ints
 from ..backends.structs import (
     MAX_EDGELET_OFFSET,
     MAX_LIMB_SHIFT,
@@ -79,6 +79,9 @@ class Templates:
         known = np.isin(self.edgelets[..., 0], range(ORIENTATIONS)).all()
         require(known and np.abs(self.edgelets).max() <= MAX_EDGELET_OFFSET, "edgelets: out of range")
 
+    def tree(self) -> list["Templates"]:
+        return [self, *(each for limb in self.limbs for each in limb.tree())]
+
 
 def best_sums(
     maps: Evidence, edgelets: Array, weights: Array, options: ScanOptions, extras: Array | None = None
@@ -150,11 +153,8 @@ class _Subtree:
                 placed = compose(
                     affine(1, 1j, 2 * as_points(shift)), limb.templates.to_cells[self.which][own]
                 )
-                bends[limb.all_parts()] = compose(from_cells, placed)
+                bends[np.concatenate([each.parts for each in limb.templates.tree()])] = compose(from_cells, placed)
                 limb.bend_limbs(places[k], own, shift, from_cells, bends)
-
-    def all_parts(self) -> list[int]:
-        return [*self.templates.parts, *(part for limb in self.limbs for part in limb.all_parts())]
 
     def bends(self, position: int) -> Maps:
         variant, bends = self.flat[self.margin + position] % VARIANTS, np.tile(IDENTITY, (MAX_PARTS, 1, 1))
@@ -207,6 +207,33 @@ def _allowed(region: Region, origins: Array) -> Array:
     )
 
 
+def _checked_scans(scans: Scans, sketches: int, layers: int) -> Scans:
+    bonus = checked(scans.bonus, (ANY,), "bonus")
+    return scans._replace(
+        sketch=checked_indices(scans.sketch, len(bonus), sketches, "sketch"),
+        layer=checked_indices(scans.layer, len(bonus), layers, "layer"),
+        bonus=bonus,
+    )
+
+
+def scores_as_drawn(
+    sketches: tuple[Templates, ...],
+    layers: tuple[Layer, ...],
+    scans: Scans,
+    options: ScanOptions,
+    threads: int,
+    /,
+) -> Floats:
+    scans, sums = _checked_scans(scans, len(sketches), len(layers)), []
+    for sketch, layer, size, sector, _ in zip(*scans, strict=True):
+        checkpoint()
+        limbs = sketches[sketch].tree()
+        edgelets = np.concatenate([limb.edgelets[size, sector, :1] for limb in limbs], axis=1)
+        weights = np.concatenate([limb.weights for limb in limbs])
+        sums.append(best_sums(layers[layer].edgelets, edgelets, weights, options).max())
+    return np.asarray(single(whole(sums) - EMPTY_SUM) / FULL_SCORE + scans.bonus)
+
+
 def propose(
     sketches: tuple[Templates, ...],
     layers: tuple[Layer, ...],
@@ -217,9 +244,7 @@ def propose(
     threads: int,
     /,
 ) -> Starts:
-    bonus = checked(scans.bonus, (ANY,), "bonus")
-    sketch = checked_indices(scans.sketch, len(bonus), len(sketches), "sketch")
-    layer = checked_indices(scans.layer, len(bonus), len(layers), "layer")
+    sketch, layer, _, _, bonus = _checked_scans(scans, len(sketches), len(layers))
     nothing = (np.zeros((0, 2, 3), np.float32), single([]), whole([]), whole([]))
     chosen, bends = [nothing[:3]], []
     for k in np.flatnonzero(checked(counts, (len(sketches),), "counts", np.int32)):
