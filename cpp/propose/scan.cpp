@@ -52,7 +52,8 @@ class Subtree {
                 for (int dy = -1; dy <= 1; ++dy)
                     for (int dx = -1; dx <= 1; ++dx) {
                         const Index at = position + (joint_y + dy) * stride_ + joint_x + dx;
-                        const int sum = without_variant(limb.best()[at]) - limb.slip_cost_ * (dx * dx + dy * dy);
+                        const int sum =
+                            without_variant(limb.best()[at]) - limb.slip_cost_ * (dx * dx + dy * dy);
                         if (sum <= most) continue;
                         most = sum;
                         where = at;

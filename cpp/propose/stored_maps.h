@@ -18,7 +18,8 @@ class StoredMaps {
     static constexpr int grade_evidence = 13; // What each grade adds to the evidence of an edgelet.
 
     StoredMaps(int row_count, int column_count)
-        : rows(row_count), columns(column_count), stride(columns), guard_((EdgeletMaps::max_offset / 2 + 4) * stride + slack),
+        : rows(row_count), columns(column_count), stride(columns),
+          guard_((EdgeletMaps::max_offset / 2 + 4) * stride + slack),
           planes_(orientations * (guard_ + rows * stride) + guard_) {}
 
     // For each orientation, a quarter of the rows of bytes. Bits 2k and 2k + 1 hold the kth quarter.

@@ -106,6 +106,7 @@ def propose(fuzz, core):
     allowed = fuzz.rng.integers(2, size=fuzz.pick([(0, 0), (1, 1), (5, 9)]), dtype=np.uint8)
     where = np.array([fuzz.pick([0, 1, 40])]), structs.Region(allowed, fuzz.pick([0.01, 8.0]))
     fuzz.call("propose", core.propose, (templates,), layers, scans, *where, tuning.SCAN, fuzz.threads())
+    fuzz.call("scores_as_drawn", core.scores_as_drawn, (templates,), layers, scans, tuning.SCAN, 2)
     fuzz.call("edgelet_evidence", core.edgelet_evidence, layers[0])
     stored = [fuzz.picture(6, fuzz.pick([1, 2, 26]), fuzz.pick([2, 3, 6, 104]))] * 2
     areas = fuzz.rng.integers(1, 3, (2, fuzz.pick([0, 1, 3]), 4))

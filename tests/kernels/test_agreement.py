@@ -11,6 +11,7 @@ import pytest
 import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
 from sketchdet_native.backends.structs import Region
+from sketchdet_native.backends.tuning import SCAN
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.options import Poses
 from sketchdet_native.detect.stages.chain import Chain
@@ -55,6 +56,7 @@ def stages(backend, sketch, photo, scale):
         level.lines,
         drawn.edgels,
         drawn.starts,
+        core.scores_as_drawn((model.templates,), search.layers, search.scans, SCAN, 2),
     ]
     search.keep_cues = True
     fits, outline = search.fit(starts), model.layout.outline

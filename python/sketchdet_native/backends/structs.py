@@ -123,6 +123,9 @@ class Scans(NamedTuple):
     sector: Ints
     bonus: Floats  # Added to each score.
 
+    def take(self, which: Flags) -> "Scans":
+        return Scans._make(column[which] for column in self)
+
 
 class Region(NamedTuple):
     """Where a sketch's origin may lie, in cells of `cell_px` working pixels. No cells means anywhere."""

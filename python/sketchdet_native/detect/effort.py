@@ -18,10 +18,21 @@ class Effort:
     quick_scan: bool = True  # Each size gets half of the templates' variants.
     score_shift: float = 0  # Added to the log odds, where the verifier sees coarser boundaries than it knows.
     other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
+    # Among many sketches, by how much a scan as drawn and a proposal must top chance: see screening.py.
+    screening_margins: tuple[float, float] | None = None
 
 
 EFFORTS = {
-    "fast": Effort(500, 22, traced=10, reaches=(0.08, 0.035), matched=2, least_matched=-3.5, score_shift=1.4),
+    "fast": Effort(
+        500,
+        22,
+        traced=10,
+        reaches=(0.08, 0.035),
+        matched=2,
+        least_matched=-3.5,
+        score_shift=1.4,
+        screening_margins=(0.085, 0.195),
+    ),
     "balanced": Effort(
         800,
         36,
@@ -31,6 +42,7 @@ EFFORTS = {
         restarted=1,
         reshapings=2,
         scan_coarseness=1.2,
+        screening_margins=(0.08, 0.178),
     ),
     "thorough": Effort(
         800,

@@ -153,7 +153,9 @@ class _Subtree:
                 placed = compose(
                     affine(1, 1j, 2 * as_points(shift)), limb.templates.to_cells[self.which][own]
                 )
-                bends[np.concatenate([each.parts for each in limb.templates.tree()])] = compose(from_cells, placed)
+                bends[np.concatenate([each.parts for each in limb.templates.tree()])] = compose(
+                    from_cells, placed
+                )
                 limb.bend_limbs(places[k], own, shift, from_cells, bends)
 
     def bends(self, position: int) -> Maps:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Scans, Starts
+from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Starts
 from ...backends.tuning import CUES, MATCH, SCAN, TRACE
 from ..cancellation import checkpoint
 from ..effort import Effort
@@ -74,8 +74,7 @@ class Chain:
             degrees_from(angle, sectors) <= degrees + SECTOR_DEGREES / 2
         )
         firsts = np.cumsum([0, *(len(model.sectors) for model in self.models)])
-        wanted = alike[firsts[self.scans.sketch] + self.scans.sector]
-        self.scans = Scans(*(column[wanted] for column in self.scans))
+        self.scans = self.scans.take(alike[firsts[self.scans.sketch] + self.scans.sector])
         starts = self.propose(np.full(len(self.models), count))
         fits = self.fit(starts)
         kept = standing(fits, self.kernels)
@@ -83,6 +82,10 @@ class Chain:
             return self._inspected(fits.take(kept))
         best = starts.take(kept[ranks(fits.sketch[kept]) == 0])
         return self._merged(fits.take(kept), self.articulated(best))
+
+    def first_counts(self) -> Ints:
+        """How many proposals are traced for each model, unless it turns out to have a crowd."""
+        return np.array([round(self.effort.traced * len(model.sectors) ** 0.5) for model in self.models])
 
     def propose(self, counts: Ints, region: Region = ANYWHERE) -> Starts:
         """So many for each model, best first."""
@@ -137,7 +140,7 @@ class Chain:
 
     def _first_fits(self, region: Region) -> tuple[Starts, Fits, Ints]:
         """The proposals, their fits, and which of those stand."""
-        counts = np.array([round(self.effort.traced * len(model.sectors) ** 0.5) for model in self.models])
+        counts = self.first_counts()
         starts = batch = self.propose(counts, region)
         fits, known = self.fit(starts), np.full(len(counts), CROWD - 1)
         while True:

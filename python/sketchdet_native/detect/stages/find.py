@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from ...arrays import Flags, Floats
 from ...backends import Kernels
-from ...backends.structs import ANYWHERE, Fits
+from ...backends.structs import ANYWHERE, Fits, Region
 from ..cancellation import checkpoint, within_kernels
 from ..effort import Effort
 from ..results import Detection, Fit
@@ -17,8 +18,10 @@ from ..template import Model
 from .chain import Chain
 from .fits import concatenate, in_photo, scores_of, sizes_of, standing
 from .mask import centre_bounds, on_mask, region_in
+from .screening import LEAST_SCREENED_SCORE, MOST_UNSCREENED, screen
 from .segmentation import MARGIN, SegmentedFit, patch_around
 from .tiles import Tile, plan, size_range, tile_near
+from .view import View
 from .views import Views
 
 BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
@@ -30,12 +33,20 @@ LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as trac
 Size = tuple[float, float] | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Batch:
     """Whole labels that are searched together, with a row for each of their sketches."""
 
-    models: list[Model]
-    labels: list[str]
+    screened: bool = False
+    models: list[Model] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    sectors: int = 0
+
+    def add(self, label: str, models: Sequence[Model]) -> Self:
+        self.models += models
+        self.labels += [label] * len(models)
+        self.sectors += sum(len(model.sectors) for model in models)
+        return self
 
 
 def find(
@@ -52,24 +63,30 @@ def find(
     search = _Search(views, mask, effort, kernels, threads)
     with within_kernels(kernels):
         if near is None:
-            for size, batches in _batches(models).items():
+            for size, batches in _batches(models, min_scores).items():
                 search.everywhere(batches, size)
         else:
             for label, own in models.items():
-                search.around(_Batch(list(own), [label] * len(own)), [d for d in near if d.label == label])
+                search.around(_Batch().add(label, own), [d for d in near if d.label == label])
         detections = [each for batch in search.found for each in search.detections(batch, min_scores)]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
-def _batches(models: Mapping[str, Sequence[Model]]) -> dict[Size, list[_Batch]]:
+def _batches(
+    models: Mapping[str, Sequence[Model]], min_scores: Mapping[str, float]
+) -> dict[Size, list[_Batch]]:
     """By the sizes asked for, since those decide the tiles."""
+    many = sum(map(len, models.values())) > MOST_UNSCREENED
     by_size: dict[Size, list[_Batch]] = defaultdict(list)
+    filling: dict[tuple[Size, bool], _Batch] = {}
     for label, own in models.items():
-        batches = by_size[own[0].poses.size]
-        if not batches or sum(len(model.sectors) for model in batches[-1].models) >= BATCH_SECTORS:
-            batches.append(_Batch([], []))
-        batches[-1].models.extend(own)
-        batches[-1].labels.extend([label] * len(own))
+        screened = many and min_scores[label] >= LEAST_SCREENED_SCORE and not own[0].rigid
+        size = own[0].poses.size
+        batch = filling.get((size, screened))
+        if batch is None or batch.sectors >= BATCH_SECTORS:
+            by_size[size].append(batch := _Batch(screened=screened))
+            filling[size, screened] = batch
+        batch.add(label, own)
     return by_size
 
 
@@ -95,20 +112,23 @@ class _Search:
             region = ANYWHERE if mask is None else region_in(mask, tile, origin_reach)
             if region is None:
                 continue
-            view, *others = (
+            tile_views = [
                 views.of(replace(tile, scale=tile.scale * k), self.kernels, self.threads)
                 for k in (1, *self.effort.other_scales)
-            )
+            ]
             for batch in batches:
-                fits = Chain(batch.models, view, tile.sizes, self.effort, self.threads).run(region)
-                if others:
-                    chains = (
-                        Chain(batch.models, other, tile.sizes, self.effort, self.threads) for other in others
-                    )
-                    fits = self._agreed(
-                        fits, [c.second_opinion(fits, c.view.scale / view.scale) for c in chains]
-                    )
-                self._keep(batch, fits, tile)
+                self._search(batch, tile, tile_views, region)
+
+    def _search(self, batch: _Batch, tile: Tile, views: Sequence[View], region: Region) -> None:
+        """In the first view. The others only verify."""
+        chain, *others = (Chain(batch.models, view, tile.sizes, self.effort, self.threads) for view in views)
+        if batch.screened:
+            screen(chain, region)
+        fits = chain.run(region)
+        if others:
+            opinions = [other.second_opinion(fits, other.view.scale / chain.view.scale) for other in others]
+            fits = self._agreed(fits, opinions)
+        self._keep(batch, fits, tile)
 
     def around(self, batch: _Batch, earlier: Sequence[Detection]) -> None:
         views = self.views
