@@ -49,8 +49,7 @@ struct Crests {
                           int threads);
 
 // Links edgels that choose each other into contours, and drops contours that are nowhere strong.
-[[nodiscard]] Contours group(const Crests& crests, int height, int width, const ContourOptions& options,
-                             int threads);
+[[nodiscard]] Contours group(const Crests& crests, int height, int width, const ContourOptions& options);
 
 // Indices of the corners of a polyline that stays within `tolerance` of every point, ends included.
 [[nodiscard]] std::vector<int> fit_lines(std::span<const Point> points, float tolerance);

@@ -1,36 +1,61 @@
-#include "base/parallel.h"
+#include <bit>
+
 #include "contours/contours.h"
 
 namespace sketchdet {
 namespace {
 
-constexpr int chunk_edgels = 256;
 using Links = std::array<int, 2>; // The neighbour behind and ahead along the tangent, or -1.
 
-// On each side, the neighbouring edgel that continues this one most smoothly.
-Links choose_links(const Crests& crests, const Buffer<int>& at_pixel, int width, int self,
-                   const ContourOptions& options) {
-    const Edgel& edgel = crests.edgels[self];
-    Links links{-1, -1};
-    std::array<float, 2> costs{options.worst_link, options.worst_link};
-    std::array<int, 8> neighbours{};
-    int count = 0;
-    for (const int step : {-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1}) {
-        neighbours[count] = at_pixel[crests.pixel[self] + step];
-        count += static_cast<int>(neighbours[count] >= 0);
-    }
-    for (const int other : std::span(neighbours).first(count)) {
-        const Edgel& next = crests.edgels[other];
-        const Point step = next.at - edgel.at;
-        const float cost = 0.5F * (std::abs(dot(step, edgel.normal)) + std::abs(dot(step, next.normal))) +
-                           std::abs(cross(edgel.normal, next.normal)) +
-                           options.link_length_cost * norm2(step);
-        const int side = static_cast<int>(cross(edgel.normal, step) > 0);
-        if (cost < costs[side]) {
-            costs[side] = cost;
-            links[side] = other;
+// Each pair of edgels in touching pixels, once.
+Buffer<std::array<int, 2>> neighbours(const Crests& crests, int height, int width) {
+    const int count = static_cast<int>(crests.edgels.size());
+    Buffer<int> at_pixel(static_cast<std::size_t>(height) * width, -1);
+    for (int i = 0; i < count; ++i) at_pixel[crests.pixel[i]] = i;
+    Buffer<std::array<int, 2>> pairs(count + 4);
+    std::size_t found = 0;
+    for (int i = 0; i < count; ++i) {
+        if (found + 4 > pairs.size()) pairs.resize(2 * pairs.size());
+        for (const int step : {1, width - 1, width, width + 1}) {
+            const int other = at_pixel[crests.pixel[i] + step];
+            pairs[found] = {i, other};
+            found += static_cast<int>(other >= 0);
         }
     }
+    pairs.resize(found);
+    return pairs;
+}
+
+// On each side of each edgel, the neighbour that continues it most smoothly, if the choice is mutual.
+Buffer<Links> choose_links(const Crests& crests, int height, int width, const ContourOptions& options) {
+    // A cost above the neighbour's number plus one, so that the least is the best and the choice has no
+    // branch.
+    const auto wish = [](float cost, int other) {
+        return std::uint64_t{std::bit_cast<std::uint32_t>(cost)} << 32 |
+               static_cast<std::uint32_t>(other + 1);
+    };
+    const auto wished = [](std::uint64_t key) { return static_cast<int>(key & 0xFFFFFFFF) - 1; };
+    const std::uint64_t none = wish(options.worst_link, -1);
+    Buffer<std::array<std::uint64_t, 2>> wishes(crests.edgels.size() + 1, {none, none});
+    auto* const wishes_of = &wishes[1]; // Edgel -1 wishes for nothing.
+    for (const auto [a, b] : neighbours(crests, height, width)) {
+        const Edgel &one = crests.edgels[a], &other = crests.edgels[b];
+        const Point step = other.at - one.at;
+        const float cost = 0.5F * (std::abs(dot(step, one.normal)) + std::abs(dot(step, other.normal))) +
+                           std::abs(cross(one.normal, other.normal)) + options.link_length_cost * norm2(step);
+        std::uint64_t& of_one = wishes_of[a][static_cast<int>(cross(one.normal, step) > 0)];
+        std::uint64_t& of_other = wishes_of[b][static_cast<int>(cross(other.normal, step) < 0)];
+        of_one = std::min(of_one, wish(cost, b));
+        of_other = std::min(of_other, wish(cost, a));
+    }
+    Buffer<Links> links(crests.edgels.size());
+    for (int i = 0; i < std::ssize(links); ++i)
+        for (const int side : {0, 1}) {
+            const int other = wished(wishes_of[i][side]);
+            const int mutual = static_cast<int>(wished(wishes_of[other][0]) == i) |
+                               static_cast<int>(wished(wishes_of[other][1]) == i);
+            links[i][side] = other | (mutual - 1);
+        }
     return links;
 }
 
@@ -57,21 +82,9 @@ void keep_if_strong(const Crests& crests, std::span<const int> chain, const Cont
 
 } // namespace
 
-Contours group(const Crests& crests, int height, int width, const ContourOptions& options, int threads) {
+Contours group(const Crests& crests, int height, int width, const ContourOptions& options) {
     const int count = static_cast<int>(crests.edgels.size());
-    Buffer<int> at_pixel(static_cast<std::size_t>(height) * width, -1);
-    for (int i = 0; i < count; ++i) at_pixel[crests.pixel[i]] = i;
-    Buffer<Links> wishes(count), links(count);
-    parallel_for((count + chunk_edgels - 1) / chunk_edgels, threads, [&](int chunk) {
-        for (int i = chunk * chunk_edgels; i < std::min(count, (chunk + 1) * chunk_edgels); ++i)
-            wishes[i] = choose_links(crests, at_pixel, width, i, options);
-    });
-    for (int i = 0; i < count; ++i)
-        for (const int side : {0, 1}) {
-            const int other = wishes[i][side];
-            links[i][side] = other >= 0 && (wishes[other][0] == i || wishes[other][1] == i) ? other : -1;
-        }
-
+    const Buffer<Links> links = choose_links(crests, height, width, options);
     Contours contours{{}, {0}, {}, {}};
     contours.edgels.reserve(count);
     std::vector<Byte> visited(count);
@@ -86,7 +99,7 @@ Contours group(const Crests& crests, int height, int width, const ContourOptions
             for (int from = start, at = links[start][side]; at >= 0 && visited[at] == 0;) {
                 visited[at] = 1;
                 chain.push_back(at);
-                const int next = links[at][0] == from ? links[at][1] : links[at][0];
+                const int next = links[at][static_cast<int>(links[at][0] == from)];
                 from = at;
                 at = next;
             }

@@ -5,32 +5,61 @@
 
 namespace sketchdet {
 
+// The edgels again, field by field, so that each layer's tables are made from them in vectors.
+struct EdgelColumns {
+    explicit EdgelColumns(std::span<const Edgel> edgels)
+        : x(edgels.size()), y(x), strength(x), angle(x), sideways(edgels.size()) {
+        for (std::size_t i = 0; i < edgels.size(); ++i) {
+            const Edgel& edgel = edgels[i];
+            x[i] = edgel.at.x;
+            y[i] = edgel.at.y;
+            strength[i] = edgel.strength;
+            angle[i] = edgel.angle;
+            sideways[i] = static_cast<int>(std::abs(edgel.normal.x) >= std::abs(edgel.normal.y));
+        }
+    }
+
+    Buffer<float> x, y, strength, angle;
+    Buffer<int> sideways; // 1 if the normal is nearer to the x axis, or else 0.
+};
+
 // Positions outside a level are in working pixels: those of the pyramid's finest picture.
 struct Level {
     Contours contours;
     float edge_px;     // Working pixels per pixel of the boundary map.
     int height, width; // Of the boundary map.
+    EdgelColumns columns{contours.edgels};
 
     [[nodiscard]] Box frame() const {
         return {0, 0, static_cast<float>(width) * edge_px, static_cast<float>(height) * edge_px};
     }
 };
 
-// The cell that holds a point, and the next nearest across the edge. Together they leave no gap in a
-// contour for a path to slip through. `second_share` falls from 1 to 0 as the point leaves their border.
-struct Footprint {
-    int x, y, second_x, second_y;
-    float second_share;
-};
+// For a stretch of a level's edgels, the cell that holds each, and the next nearest across the edge. Together
+// they leave no gap in a contour for a path to slip through. `second_share` falls from 1 to 0 as the edgel
+// leaves their border.
+struct Footprints {
+    static constexpr int capacity = 256;
+    template <class T> using PerEdgel = std::array<T, capacity>;
 
-inline Footprint footprint(Point at, Point normal) {
-    // In arithmetic, since neither the side nor the axis can be predicted.
-    const int x = static_cast<int>(at.x), y = static_cast<int>(at.y);
-    const int sideways = static_cast<int>(std::abs(normal.x) >= std::abs(normal.y));
-    const std::array<float, 2> within{at.y - static_cast<float>(y), at.x - static_cast<float>(x)};
-    const float off_centre = within[sideways] - 0.5F;
-    const int step = 1 - 2 * static_cast<int>(off_centre < 0);
-    return {x, y, x + step * sideways, y + step * (1 - sideways), 2 * std::abs(off_centre)};
-}
+    // From edgel `start` on, in a grid that has `scale` cells to a pixel and `stride` to a row.
+    Footprints(const EdgelColumns& edgels, int start, float scale, int stride)
+        : count(std::min(capacity, static_cast<int>(edgels.x.size()) - start)) {
+        const float* __restrict xs = &edgels.x[start], * __restrict ys = &edgels.y[start];
+        const int* __restrict sideways = &edgels.sideways[start];
+        for (int i = 0, end = count; i < end; ++i) {
+            const float x = xs[i] * scale, y = ys[i] * scale, across = sideways[i] != 0 ? x : y;
+            const float off_centre = across - static_cast<float>(static_cast<int>(across)) - 0.5F;
+            const int step = stride + sideways[i] * (1 - stride);
+            first[i] = static_cast<int>(y) * stride + static_cast<int>(x);
+            second[i] = first[i] + (off_centre < 0 ? -step : step);
+            second_share[i] = 2 * std::abs(off_centre);
+        }
+    }
+
+    int count;
+    PerEdgel<int> first, second;
+    PerEdgel<float> second_share;
+};
 
 } // namespace sketchdet

@@ -40,8 +40,7 @@ std::vector<int> fit_lines(std::span<const Point> points, float tolerance) {
 
 Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse, const ContourOptions& options,
                        int threads) {
-    Contours contours =
-        group(thin(fine, coarse, options, threads), fine.height, fine.width, options, threads);
+    Contours contours = group(thin(fine, coarse, options, threads), fine.height, fine.width, options);
     const int count = static_cast<int>(contours.starts.size()) - 1;
     std::vector<std::vector<ContourLine>> chunks((count + chunk_contours - 1) / chunk_contours);
     parallel_for(static_cast<int>(chunks.size()), threads, [&](int chunk) {

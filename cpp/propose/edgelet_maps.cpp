@@ -25,21 +25,37 @@ void splat(const Level& level, float cell_px, const EdgeletOptions& options, Byt
     std::array<Byte*, orientations + 3> planes{};
     for (int k = 0; k < std::ssize(planes); ++k)
         planes[k] = cells + (k - 1 + orientations / 2) % orientations * plane;
-    for (const Edgel& edgel : level.contours.edgels) {
-        const Footprint cell = footprint(edgel.at * scale, edgel.normal);
-        const Index first = cell.y * stride + cell.x, second = cell.second_y * stride + cell.second_x;
-        const float bin = edgel.angle * orientations;
-        const int nearest = static_cast<int>(bin + 0.5F);
-        const auto turns = (Vector<float, 4>{-1, 0, 1, 0} + (static_cast<float>(nearest) - bin)) * sharpness;
-        const auto values = (1 - turns * turns) * (edgel.strength * full_strength);
-        const auto full = __builtin_convertvector(values, Vector<int, 4>);
-        const auto faint =
-            __builtin_convertvector(values * (floor + (1 - floor) * cell.second_share), Vector<int, 4>);
-        for (int k = 0; k < 3; ++k) {
-            Byte* map = planes[nearest + k];
-            map[first] = static_cast<Byte>(std::max<int>(map[first], full[k]));
-            map[second] = static_cast<Byte>(std::max<int>(map[second], faint[k]));
+    constexpr int interleaved = 8;
+    const EdgelColumns& edgels = level.columns;
+    for (int start = 0; start < std::ssize(edgels.x); start += Footprints::capacity) {
+        const Footprints places(edgels, start, scale, static_cast<int>(stride));
+        const int count = places.count;
+        const float *angles = &edgels.angle[start], *strengths = &edgels.strength[start];
+        Footprints::PerEdgel<int> nearest;
+        std::array<Footprints::PerEdgel<int>, 3> full, faint;
+        for (int i = 0; i < count; ++i) {
+            const float bin = angles[i] * orientations;
+            nearest[i] = static_cast<int>(bin + 0.5F);
+#pragma GCC unroll 3
+            for (int k = 0; k < 3; ++k) {
+                const float turns = static_cast<float>(k - 1) + (static_cast<float>(nearest[i]) - bin);
+                const float value = (1 - square(turns * sharpness)) * (strengths[i] * full_strength);
+                full[k][i] = static_cast<int>(value);
+                faint[k][i] = static_cast<int>(value * (floor + (1 - floor) * places.second_share[i]));
+            }
         }
+        // Neighbours along a contour often share a cell. Taken far apart, they need not wait for each other.
+        for (int phase = 0; phase < interleaved; ++phase)
+            for (int i = phase; i < count; i += interleaved) {
+                const Index first = places.first[i], second = places.second[i];
+                Byte* const* maps = &planes[nearest[i]];
+#pragma GCC unroll 3
+                for (int k = 0; k < 3; ++k) {
+                    Byte* map = maps[k];
+                    map[first] = static_cast<Byte>(std::max<int>(map[first], full[k][i]));
+                    map[second] = static_cast<Byte>(std::max<int>(map[second], faint[k][i]));
+                }
+            }
     }
 }
 

@@ -19,7 +19,7 @@ struct LayerRecipe {
 
 struct Layer {
     std::unique_ptr<EdgeletMaps> edgelets;
-    std::unique_ptr<EdgeGrid> grid;
+    std::shared_ptr<EdgeGrid> grid;
     Picture picture;
 };
 
