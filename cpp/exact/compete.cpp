@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 
+#include "base/deadline.h"
 #include "exact/gradient.h"
 
 namespace sketchdet::exact {
@@ -20,7 +21,9 @@ std::vector<int> compete(std::span<const Claim> claims, const CompeteOptions& op
     std::vector<int> kept;
     std::multimap<float, Winner> by_left_side;
     float widest = 0;
+    const Deadline deadline = Deadline::of_this_thread();
     for (const Claim& claim : claims) {
+        deadline.check();
         const EdgePoints& points = claim.model->points;
         const int count = std::min(claimed_points, points.size());
         std::array<Point, claimed_points> at{}, normal{};

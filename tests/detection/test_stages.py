@@ -10,7 +10,6 @@ import pytest
 
 import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
-from sketchdet_native.detect.cancellation import time_limit
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.export.masks import object_masks
 from sketchdet_native.detect.stages import find as finding
@@ -209,10 +208,9 @@ def test_a_search_past_its_time_limit_raises_and_the_next_one_works(backend):
         sd.Detector(polygon_sketch(BRACKET), backend=backend),
         photo_of(placed(BRACKET, 320, 240)),
     )
-    with pytest.raises(TimeoutError), time_limit(0):
-        detector.detect(photo)
-    with time_limit(600):
-        assert len(detector.detect(photo)) == 1
+    with pytest.raises(TimeoutError):
+        detector.detect(photo, timeout=0)
+    assert len(detector.detect(photo, timeout=600)) == 1
 
 
 @pytest.mark.parametrize("rigid", [False, True])

@@ -29,27 +29,20 @@ def cancel_when(event: threading.Event) -> None:
 
 
 @contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
-    """Within it, the calling thread's searches raise `TimeoutError` once `seconds` have passed."""
-    outer = _limits.deadline
-    if seconds is not None:
-        _limits.deadline = time.monotonic() + seconds
-    try:
-        yield
-    finally:
-        _limits.deadline = outer
+def time_limit(seconds: float | None, kernels: Kernels) -> Iterator[None]:
+    """Within it, the calling thread's searches raise `TimeoutError` once `seconds` have passed.
 
-
-@contextmanager
-def within_kernels(kernels: Kernels) -> Iterator[None]:
-    """Hands the calling thread's time limit to the kernels, which check it between their tasks."""
-    if _limits.deadline is None:
+    The kernels check the limit between their tasks, and the stages at each `checkpoint`.
+    """
+    if seconds is None:
         yield
         return
-    kernels.set_time_limit(_limits.deadline - time.monotonic())
+    _limits.deadline = time.monotonic() + seconds
     try:
+        kernels.set_time_limit(seconds)
         yield
     finally:
+        _limits.deadline = None
         kernels.set_time_limit(None)
 
 

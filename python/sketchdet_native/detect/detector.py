@@ -255,7 +255,7 @@ class Detector:
         scores = {label: check_min_score(score) for label, score in scores.items()}
         most = check_max_detections(max_detections)
         earlier = _earlier(near, self.sketches)
-        with time_limit(check_timeout(timeout)):
+        with time_limit(check_timeout(timeout), self.kernels):
             views = views_of(image, edges)
             allowed = None if mask is None else read_mask(mask, views.pixels.shape)
             if self.plane is None:

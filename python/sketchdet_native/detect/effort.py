@@ -1,6 +1,6 @@
 """The three sets of numbers that trade time for accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,13 @@ class Effort:
     other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
     # Among many sketches, by how much a scan as drawn and a proposal must top chance: see screening.py.
     screening_margins: tuple[float, float] | None = None
+
+    def times(self, factor: float) -> "Effort":
+        """With so many times the fits, for a larger area."""
+        if factor == 1:
+            return self
+        traced, matched, restarted = (round(n * factor) for n in (self.traced, self.matched, self.restarted))
+        return replace(self, traced=traced, matched=matched, restarted=restarted)
 
 
 EFFORTS = {

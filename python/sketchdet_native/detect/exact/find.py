@@ -12,7 +12,7 @@ from ...arrays import Flags, Floats
 from ...backends import Kernels
 from ...boxes import box_overlap
 from ...errors import OptionError
-from ..cancellation import within_kernels
+from ..cancellation import checkpoint
 from ..results import Detection
 from ..stages.mask import on_mask
 from ..stages.views import Views
@@ -66,13 +66,12 @@ def find_exact(
         views, min_scores, mask, ink_of(views.pixels) if known_ink is None else known_ink, kernels, threads
     )
     learned: list[Detection] = []
-    with within_kernels(kernels):
-        if near is None and views.edges is None:
-            call.everywhere(taught, effort)
-        else:
-            for earlier in near or ():
-                for each in taught.get(earlier.label, ()):
-                    call.around(earlier, each)
+    if near is None and views.edges is None:
+        call.everywhere(taught, effort)
+    else:
+        for earlier in near or ():
+            for each in taught.get(earlier.label, ()):
+                call.around(earlier, each)
     if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
         learned = call.on_learned_boundaries(taught, effort)
     return sorted([*call.detections(), *learned], key=lambda detection: -detection.score)
@@ -82,6 +81,12 @@ def _origin_of(taught: Taught, model: ExactModel) -> Floats:
     """The sketch's origin in the model's frame, as a list of one point."""
     origin: Floats = (np.array([taught.sketch.origin]) - model.centre) / model.unit
     return origin
+
+
+def _boxes(found: _Found) -> Floats:
+    checkpoint()
+    x, y = np.moveaxis(mapped(found.matches.poses, found.model.hull), 2, 0)
+    return np.array([x.min(axis=1), y.min(axis=1), x.max(axis=1), y.max(axis=1)]).T
 
 
 def _without_loose_repeats(detections: list[Detection]) -> list[Detection]:
@@ -284,15 +289,13 @@ class _Call:
             won = won[count:]
 
     def detections(self) -> list[Detection]:
+        checkpoint()
         won = [
             each._replace(matches=each.matches.take(flags)) for each, flags in self._winners() if flags.any()
         ]
         if not won:
             return []
-        corners = [mapped(each.matches.poses, each.model.hull) for each in won]
-        boxes = np.concatenate(
-            [np.concatenate([own.min(axis=1), own.max(axis=1)], axis=1) for own in corners]
-        )
+        boxes = np.concatenate([_boxes(each) for each in won])
         boxes = np.minimum(np.maximum(boxes, 0), (self.views.width, self.views.height) * 2)
         rest = zip(boxes.tolist(), cut_outs(self.views.pixels, boxes), strict=True)
         detections = []
@@ -301,6 +304,7 @@ class _Call:
             homographies, pixels_px = homographies_of(poses, model), model.pixels[index] * scales_of(poses)
             figures = np.stack([*verdicts[:4], pixels_px, poses[:, 2, 2]], axis=1).tolist()
             for k, (score, coverage, clutter, residual, pixel_px, spread) in enumerate(figures):
+                checkpoint()
                 box, cut_out = next(rest)
                 fit = ExactFit(
                     taught,

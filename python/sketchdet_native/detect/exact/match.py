@@ -1,13 +1,16 @@
 """What a rigid detection knows of itself. The costlier answers are worked out when they are asked for."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Bytes, Flags, Floats
+from ..cancellation import checkpoint
 from ..effort import EFFORTS
 from ..results import DetectedPart, Detection, Difference, Fit, stretches, through
 from ..stages.find import find
@@ -15,6 +18,7 @@ from ..stages.views import Views
 from .teach import Taught
 
 CUT_OUT_MARGIN, CUT_OUT_MARGIN_PX = 0.15, 6  # Around a box, as a share of its diagonal: room for a bent part.
+COPIED_ROWS = 256  # Between two looks at the timeout.
 
 
 class CutOut(NamedTuple):
@@ -24,12 +28,20 @@ class CutOut(NamedTuple):
     corner: tuple[int, int]
 
 
-def cut_outs(pixels: Bytes, boxes: Floats) -> list[CutOut]:
+def _copied(pixels: Bytes) -> Bytes:
+    copy = np.empty(pixels.shape, np.uint8)
+    for top in range(0, len(pixels), COPIED_ROWS):
+        checkpoint()
+        copy[top : top + COPIED_ROWS] = pixels[top : top + COPIED_ROWS]
+    return copy
+
+
+def cut_outs(pixels: Bytes, boxes: Floats) -> Iterator[CutOut]:
     margins = CUT_OUT_MARGIN * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[:, None] + CUT_OUT_MARGIN_PX
     windows = np.maximum(boxes + margins * (-1, -1, 1, 1), 0).astype(int)
     if (windows[:, 2:] - windows[:, :2]).prod(axis=1).sum() > pixels.shape[0] * pixels.shape[1]:
-        return [CutOut(pixels.copy(), (0, 0))] * len(boxes)
-    return [CutOut(pixels[y0:y1, x0:x1].copy(), (x0, y0)) for x0, y0, x1, y1 in windows.tolist()]
+        return repeat(CutOut(_copied(pixels), (0, 0)), len(boxes))
+    return (CutOut(_copied(pixels[y0:y1, x0:x1]), (x0, y0)) for x0, y0, x1, y1 in windows.tolist())
 
 
 @dataclass(frozen=True, eq=False)

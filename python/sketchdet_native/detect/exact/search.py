@@ -1,7 +1,7 @@
 """Searches one photo for one model: scan, fit, pick among symmetric poses, judge."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ SURE_CORRELATION = 0.8  # From about this on, likeness alone can make a fit sure
 # does.
 LOOSE_CORRELATION, LOOSE_SUPPORT, ALIGNED_CORRELATION = 0.75, 0.62, 0.93
 WEAK_SHARE = 0.05  # Of the score of a fit that gave out on the way.
+JUDGED_AT_ONCE = 128  # Their tables then stay in the cache, and a timeout is seen in time.
 SAME_POSE_PX = 2.0
 KEY_PX = 1.8  # A key point is seen this near its place.
 KEY_GRADES = 10  # Twins whose key points show alike, to one part in this many, are equivalent.
@@ -198,9 +199,8 @@ class Search:
             if key[2] or self.weak:
                 groups.setdefault(key, []).append(k)
         found = []
-        for (level, index, _), members in groups.items():
+        for level, index, own in self._batches(groups, poses):
             checkpoint()
-            own = np.array(members)[self._distinct(poses[members], level)]
             best, allowed = self._best_twins(poses[own], level, index)
             if allowed.any():
                 best, own = best[allowed], own[allowed]
@@ -218,6 +218,15 @@ class Search:
                 verdicts.scores[:] *= shares[own]
                 found.append(Matches(index, best, verdicts))
         return found
+
+    def _batches(
+        self, groups: Mapping[tuple[int, int, bool], list[int]], poses: Floats
+    ) -> Iterator[tuple[int, int, Ints]]:
+        """The level, the resolution and the distinct fits of each group, a few at a time."""
+        for (level, index, _), members in groups.items():
+            distinct = np.array(members)[self._distinct(poses[members], level)]
+            for first in range(0, len(distinct), JUDGED_AT_ONCE):
+                yield level, index, distinct[first : first + JUDGED_AT_ONCE]
 
     def _level(self, whole_numbers: Floats) -> Ints:
         levels: Ints = np.minimum(np.maximum(whole_numbers, 0), self.photo.coarsest).astype(int)

@@ -11,7 +11,7 @@ import numpy as np
 from ...arrays import Flags, Floats
 from ...backends import Kernels
 from ...backends.structs import ANYWHERE, Fits, Region
-from ..cancellation import checkpoint, within_kernels
+from ..cancellation import checkpoint
 from ..effort import Effort
 from ..results import Detection, Fit
 from ..template import Model
@@ -61,14 +61,13 @@ def find(
 ) -> list[Detection]:
     """Best first. With `near`, each label is searched for only around its own earlier detections."""
     search = _Search(views, mask, effort, kernels, threads)
-    with within_kernels(kernels):
-        if near is None:
-            for size, batches in _batches(models, min_scores).items():
-                search.everywhere(batches, size)
-        else:
-            for label, own in models.items():
-                search.around(_Batch().add(label, own), [d for d in near if d.label == label])
-        detections = [each for batch in search.found for each in search.detections(batch, min_scores)]
+    if near is None:
+        for size, batches in _batches(models, min_scores).items():
+            search.everywhere(batches, size)
+    else:
+        for label, own in models.items():
+            search.around(_Batch().add(label, own), [d for d in near if d.label == label])
+    detections = [each for batch in search.found for each in search.detections(batch, min_scores)]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
@@ -121,7 +120,8 @@ class _Search:
 
     def _search(self, batch: _Batch, tile: Tile, views: Sequence[View], region: Region) -> None:
         """In the first view. The others only verify."""
-        chain, *others = (Chain(batch.models, view, tile.sizes, self.effort, self.threads) for view in views)
+        effort = self.effort.times(tile.budgets)
+        chain, *others = (Chain(batch.models, view, tile.sizes, effort, self.threads) for view in views)
         if batch.screened:
             screen(chain, region)
         fits = chain.run(region)
@@ -159,6 +159,7 @@ class _Search:
         boxes = fits.boxes.clip(0, (self.views.width, self.views.height) * 2).tolist()
         for k, (sketch, score) in enumerate(zip(fits.sketch.tolist(), scores_of(fits).tolist(), strict=True)):
             if score >= least[sketch]:
+                checkpoint()
                 geometry = self._geometry(batch.models[sketch], fits, k, score >= LEAST_SEGMENTED)
                 yield Detection(batch.labels[sketch], score, tuple(boxes[k]), geometry)
 

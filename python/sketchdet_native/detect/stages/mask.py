@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Flags, Floats
 from ...backends.structs import ANYWHERE, Region
+from ..cancellation import checkpoint
 from .tiles import Box, Tile
 
 CELL_PX = 8  # Working pixels.
@@ -38,9 +39,11 @@ def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
     if not part.any():
         return None
     step = max(round(CELL_PX / tile.scale), 1)
-    cells = np.logical_or.reduceat(
-        np.logical_or.reduceat(part, range(0, y1 - y0, step), 0), range(0, x1 - x0, step), 1
-    )
+    bands = []
+    for top in range(0, y1 - y0, step):
+        checkpoint()
+        bands.append(part[top : top + step].any(axis=0))
+    cells = np.logical_or.reduceat(bands, range(0, x1 - x0, step), 1)
     side = 2 * min(math.ceil(PROPOSAL_ERROR * tile.sizes[1] / step), max(cells.shape)) + 1
     return Region(
         np.asarray(cv2.dilate(cells.view(np.uint8), np.ones((side, side), np.uint8)), np.uint8),

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from ...arrays import Floats
 from ..effort import Effort
@@ -19,7 +20,10 @@ SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default...
 LONGEST_ASPECT = 2.0  # ...where a panorama counts only as this much longer than it is wide.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
 MOST_ENLARGEMENT = 3.0
-TILE_CORE_PX = 1000  # Working pixels.
+# These are in working pixels. Large tiles waste less on their overlap, and small ones take less memory.
+LEAST_CORE_PX, LONGEST_TILE_PX, MOST_TILE_PIXELS = 700, 8000, 3_000_000
+PIXELS_PER_BUDGET = 750_000  # A tile gets an effort's number of fits for each so many.
+UNSCALED = 0.05  # A scale this near to 1 is taken as 1, which spares the resampling.
 BAND_RATIO = 4.0
 MARGIN = 0.7  # Of the largest size: the farthest that a fit reaches from its centre, with some context.
 SEAM = 0.1  # Of the largest size: an object this near a seam is found from both sides, and kept once.
@@ -39,6 +43,20 @@ class Tile:
     scale: float
     sizes: tuple[float, float]
     core: Box | None
+    budgets: float = 1  # How many times an effort's number of fits it gets.
+
+
+class _Cut(NamedTuple):
+    """A way to divide one axis among tiles. All but `cores` are in working pixels."""
+
+    cores: list[tuple[float, float]]
+    step: float
+    longest: float  # Of the windows...
+    total: float  # ...and their sum.
+
+
+def _working_scale(wanted: float) -> float:
+    return 1.0 if abs(wanted - 1) < UNSCALED else min(wanted, MOST_ENLARGEMENT)
 
 
 def size_range(height: int, width: int, asked: tuple[float, float] | None) -> tuple[float, float]:
@@ -50,8 +68,7 @@ def size_range(height: int, width: int, asked: tuple[float, float] | None) -> tu
 
 
 def whole_scale(height: int, width: int, effort: Effort) -> float:
-    scale = min(effort.diagonal_px / math.hypot(height, width), MOST_ENLARGEMENT)
-    return 1.0 if abs(scale - 1) < 0.05 else scale
+    return _working_scale(effort.diagonal_px / math.hypot(height, width))
 
 
 def plan(
@@ -65,7 +82,7 @@ def plan(
     served = smallest_template / scale / SIZE_STEP if scale < MOST_ENLARGEMENT else 0
     while least < served:
         top = min(least * BAND_RATIO, served, greatest)
-        fine = min(smallest_template / least, MOST_ENLARGEMENT)
+        fine = _working_scale(smallest_template / least)
         yield from _cover(height, width, (least, top), centres or (0, 0, width, height), fine)
         if top == greatest:
             return
@@ -97,14 +114,23 @@ def _window(height: int, width: int, core: Box, margin: float) -> tuple[int, int
 
 
 def _cover(height: int, width: int, sizes: tuple[float, float], area: Box, scale: float) -> Iterator[Tile]:
-    def cuts(start: float, end: float) -> list[tuple[float, float]]:
-        count = max(math.ceil((end - start) * scale / TILE_CORE_PX), 1)
-        step = (end - start) / count
-        return [(start + k * step, start + (k + 1) * step) for k in range(count)]
+    """The grid of tiles that has the fewest pixels in all, among those whose tiles are small enough."""
+    seam, margin = SEAM * sizes[1], MARGIN * sizes[1]
 
-    seam = SEAM * sizes[1]
-    for (y0, y1), (x0, x1) in product(
-        cuts(max(area[1], 0), min(area[3], height)), cuts(max(area[0], 0), min(area[2], width))
-    ):
-        core = (x0 - seam, y0 - seam, x1 + seam, y1 + seam)
-        yield Tile(_window(height, width, core, MARGIN * sizes[1]), scale, sizes, core)
+    def cuts(start: float, end: float, side: int) -> Iterator[_Cut]:
+        start, end = max(start, 0), min(end, side)
+        for count in range(1, math.ceil((end - start) * scale / LEAST_CORE_PX) + 2):
+            step = (end - start) / count
+            cores = [(start + k * step - seam, start + (k + 1) * step + seam) for k in range(count)]
+            windows = [(min(high + margin, side) - max(low - margin, 0)) * scale for low, high in cores]
+            if max(windows) <= LONGEST_TILE_PX:
+                yield _Cut(cores, step * scale, max(windows), sum(windows))
+
+    grids = product(cuts(area[1], area[3], height), cuts(area[0], area[2], width))
+    down, across = min(
+        grids, key=lambda g: (max(g[0].longest * g[1].longest, MOST_TILE_PIXELS), g[0].total * g[1].total)
+    )
+    budgets = max(down.step * across.step / PIXELS_PER_BUDGET, 1)
+    for (y0, y1), (x0, x1) in product(down.cores, across.cores):
+        core = (x0, y0, x1, y1)
+        yield Tile(_window(height, width, core, margin), scale, sizes, core, budgets)
