@@ -1,6 +1,9 @@
 // Refits a sketch's deformation to traced points.
 #pragma once
 
+#include <cstring>
+
+#include "base/simd.h"
 #include "trace/outline.h"
 
 namespace sketchdet {
@@ -12,15 +15,24 @@ struct Pull {
     float weight;   // One over the variance of `distance`.
 };
 
-// Solves the positive definite system by elimination of whole rows, which vectorises.
-inline Modes solve(std::array<Modes, modes>& matrix, Modes right) {
+// Solves the positive definite system by elimination. Only the upper triangle matters, so each row is taken from
+// the vector that holds its diagonal.
+template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) {
+    using Floats = Vector<float, Isa::lanes>;
     for (int j = 0; j < modes; ++j) {
-        const Modes pivot = matrix[j];
+        const Modes& pivot = matrix[j];
         const float inverse = 1 / pivot[j];
-        for (int i = j + 1; i < modes; ++i) {
-            const float factor = pivot[i] * inverse;
-            for (int k = 0; k < modes; ++k) matrix[i][k] -= factor * pivot[k];
-            right[i] -= factor * right[j];
+        Modes factors;
+        for (int i = 0; i < modes; ++i) factors[i] = pivot[i] * inverse;
+        for (int i = j + 1; i < modes; ++i) right[i] -= factors[i] * right[j];
+        for (int first = (j + 1) / Isa::lanes * Isa::lanes; first < modes; first += Isa::lanes) {
+            Floats above, own;
+            std::memcpy(&above, &pivot[first], sizeof above);
+            for (int i = j + 1; i < first + Isa::lanes; ++i) {
+                std::memcpy(&own, &matrix[i][first], sizeof own);
+                own -= above * factors[i];
+                std::memcpy(&matrix[i][first], &own, sizeof own);
+            }
         }
     }
     for (int j = modes - 1; j >= 0; --j) {
@@ -30,8 +42,30 @@ inline Modes solve(std::array<Modes, modes>& matrix, Modes right) {
     return right;
 }
 
+// The sum of the rows' outer products, in square blocks that fit the registers. Those below the diagonal are 0.
+template <class Isa> void upper_gram(std::span<const Modes> rows, std::array<Modes, modes>& matrix) {
+    using Floats = Vector<float, Isa::lanes>;
+    constexpr int tall = 8;
+    for (int j = 0; j < modes; j += tall)
+        for (int first = 0; first < modes; first += Isa::lanes) {
+            Floats sums[tall] = {};
+            for (const Modes& row : rows.first(first + Isa::lanes > j ? rows.size() : 0)) {
+                Floats values;
+                std::memcpy(&values, &row[first], sizeof values);
+#pragma GCC unroll 8
+                for (int t = 0; t < tall; ++t) sums[t] += values * row[j + t];
+            }
+#pragma GCC unroll 8
+            for (int t = 0; t < tall; ++t) {
+                const Floats sum = sums[t];
+                std::memcpy(&matrix[j + t][first], &sum, sizeof sum);
+            }
+        }
+}
+
 // The most likely shape, given the pulls and a unit normal prior on each mode.
-inline void deform(const Outline& outline, std::span<const Point> rest, std::span<const Pull> pulls,
+template <class Isa>
+void deform(const Outline& outline, std::span<const Point> rest, std::span<const Pull> pulls,
                    std::span<Point> shape) {
     alignas(64) PerPoint<Modes> rows;
     alignas(64) Modes right{};
@@ -47,25 +81,19 @@ inline void deform(const Outline& outline, std::span<const Point> rest, std::spa
             right[k] += row[k] * distance;
         }
     }
-    // Only the upper triangle matters, so the matrix is built in blocks that fit the registers.
-    constexpr int tall = 4, wide = 16;
-    alignas(64) std::array<Modes, modes> matrix{};
-    for (int j = 0; j < modes; j += tall)
-        for (int first = j / wide * wide; first < modes; first += wide) {
-            std::array<std::array<float, wide>, tall> sums{};
-            for (int i = 0; i < count; ++i)
-#pragma GCC unroll 1
-                for (int k = 0; k < wide; ++k)
-                    for (int t = 0; t < tall; ++t) sums[t][k] += rows[i][j + t] * rows[i][first + k];
-            for (int t = 0; t < tall; ++t) std::ranges::copy(sums[t], &matrix[j + t][first]);
-        }
+    alignas(64) std::array<Modes, modes> matrix;
+    upper_gram<Isa>(std::span(rows).first(count), matrix);
     for (int j = 0; j < modes; ++j) matrix[j][j] += 1;
-    const Modes amounts = solve(matrix, right);
+    const Modes amounts = solve<Isa>(matrix, right);
 
     const Index values = 2 * static_cast<Index>(outline.size());
     std::array<float, std::size_t{2} * max_outline_points> moved{};
-    for (int k = 0; k < modes; ++k)
-        for (Index i = 0; i < values; ++i) moved[i] += amounts[k] * outline.basis_by_mode[k * values + i];
+    constexpr int together = 8; // Modes to a pass over `moved`.
+    for (int first = 0; first < modes; first += together)
+        for (Index i = 0; i < values; ++i)
+#pragma GCC unroll 8
+            for (int k = first; k < first + together; ++k)
+                moved[i] += amounts[k] * outline.basis_by_mode[k * values + i];
     for (Index i = 0; i < outline.size(); ++i) shape[i] = rest[i] + Point{moved[2 * i], moved[2 * i + 1]};
 }
 

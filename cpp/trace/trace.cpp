@@ -103,7 +103,7 @@ std::vector<Point> articulate(const Outline& outline, std::span<const Affine> pa
 Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& pose, const EdgeGrid& grid,
             const TraceOptions& options) {
     Trace result;
-    vectorised([&](auto) {
+    vectorised([&]<class Isa>(Isa) {
         const int count = outline.size();
         const Affine to_unit = pose.inverse();
         const float trust = outline.spacing * options.trust_per_length,
@@ -138,7 +138,7 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
                 result.evidence[i] = evidence;
                 pulls[i] = {normal, dot(shape[i] - rest[i], normal) + offset, evidence * trust};
             }
-            deform(outline, rest, pulls, shape);
+            deform<Isa>(outline, rest, pulls, shape);
         }
         for (int i = 0; i < count; ++i) result.fitted[i] = pose(shape[i]);
         stitch(outline, pose.scale(), options, result);

@@ -17,6 +17,14 @@ MAX_LIMB_SHIFT = 8  # Positions of the scan, which are two cells apart.
 MAX_EDGELET_OFFSET = 30  # Cells from a template's centre.
 
 
+def _rows(columns: Sequence[Any], which: Ints | Flags | slice) -> list[Any]:
+    if isinstance(which, slice):
+        return [column[which] for column in columns]
+    which = np.asarray(which)
+    rows = which.nonzero()[0] if which.dtype == bool else which
+    return [column.take(rows, 0) for column in columns]  # A third of the time of indexing.
+
+
 class LayerRecipe(NamedTuple):
     """What a layer's tables are made from, and the width of their cells in working pixels."""
 
@@ -124,7 +132,7 @@ class Scans(NamedTuple):
     bonus: Floats  # Added to each score.
 
     def take(self, which: Flags) -> "Scans":
-        return Scans._make(column[which] for column in self)
+        return Scans._make(_rows(self, which))
 
 
 class Region(NamedTuple):
@@ -155,7 +163,7 @@ class Starts(NamedTuple):
     bends: Floats  # (start, MAX_PARTS, 2, 3): each part's map within the unit frame.
 
     def take(self, which: Ints | Flags | slice) -> "Starts":
-        return Starts(*(column[which] for column in self))
+        return Starts._make(_rows(self, which))
 
 
 class Fits(NamedTuple):
@@ -173,7 +181,7 @@ class Fits(NamedTuple):
     whole_cues: Floats
 
     def take(self, which: Ints | Flags | slice) -> "Fits":
-        return Fits._make(column[which] for column in self)
+        return Fits._make(_rows(self, which))
 
 
 class TensorOptions(NamedTuple):
