@@ -21,11 +21,12 @@ from sketchdet_native.sketch import as_sketch
 from sketchdet_native.stage_times import StageTimer
 from tests.rendering import BRACKET, photo_of, placed, polygon_sketch
 
-from . import growth
+from . import growth, labels, timeout
 from .data import DATA, PHOTOS, colour_photo, ethz_sketches, fitted
 from .timing import Peers, cpu_seconds, timed, to_outlines
 
 EFFORTS = ("fast", "balanced", "thorough")
+METHODS = (*EFFORTS, "LINE-2D", "generalised Hough")
 FRAME = (640, 480)
 
 
@@ -38,29 +39,47 @@ def stretched_suite():
         yield photo, cv2.resize(colour_photo(photo.path), FRAME, interpolation=cv2.INTER_AREA)
 
 
-def race(peers: Peers, plot: Path | None) -> None:
-    """Accuracy is on the photos at their true proportions, padded for the peers."""
+def contestants(peers: Peers) -> tuple[list[str], dict[tuple[str, str], sd.Detector]]:
+    """The labels, which the peers now know too, and our detector for each effort and label."""
     sketches = {label: as_sketch(path) for label, path in ethz_sketches().items()}
-    ours = {(e, label): sd.Detector(s, effort=e, threads=1) for e in EFFORTS for label, s in sketches.items()}
     for label, sketch in sketches.items():
         peers("teach", label, list(sd.decompose(sketch).body))
-    seconds, found = defaultdict(list), defaultdict(dict)
+    ours = {(e, label): sd.Detector(s, effort=e, threads=1) for e in EFFORTS for label, s in sketches.items()}
+    return list(sketches), ours
+
+
+def race(peers: Peers) -> dict[str, float]:
+    """Gives each method's milliseconds on a photo that has the object."""
+    names, ours = contestants(peers)
+    seconds = defaultdict(list)
     for number, (photo, image) in enumerate(stretched_suite()):
         own = photo.objects[0].category
-        other = [label for label in sketches if not photo.objects_of(label)][number % 3]
+        other = [label for label in names if not photo.objects_of(label)][number % 3]
         for present, label in ((True, own), (False, other)):
             seconds["LINE-2D", present].append(peers("line_2d", label, image)[0])
             if number % 8 == 0:
                 seconds["generalised Hough", present].append(peers("hough", label, image)[0])
             for effort in EFFORTS:
                 seconds[effort, present].append(cpu_seconds(to_outlines, ours[effort, label], image))
+    ms = {method: np.array([median_ms(seconds[method, k]) for k in (True, False)]) for method in METHODS}
+    print("| Method | With the object | Without | Speed over LINE-2D's |\n|---|---|---|---|")
+    for method, own in ms.items():
+        print("| {} | {:.1f} ms | {:.1f} ms | {:.2f}, {:.2f} |".format(method, *own, *ms["LINE-2D"] / own))
+    return {method: own[0] for method, own in ms.items()}
+
+
+def detection_rates(peers: Peers) -> dict[str, float]:
+    """At 0.4 FPPI, on the photos at their true proportions, padded for the peers."""
+    names, ours = contestants(peers)
+    found = defaultdict(dict)
+    for photo in read_suite(PHOTOS / "ethz").photos:
         pixels = colour_photo(photo.path)
         small = fitted(pixels)
         padded = cv2.copyMakeBorder(
             small, 0, 480 - small.shape[0], 0, 640 - small.shape[1], cv2.BORDER_REPLICATE
         )
         scene, back = sd.Scene(small), pixels.shape[1] / small.shape[1]
-        for label in sketches:
+        for label in names:
             peers("line_2d", label, padded)
             results = {
                 "LINE-2D": peers("line_2d_boxes", label)[1],
@@ -71,29 +90,17 @@ def race(peers: Peers, plot: Path | None) -> None:
                 results[effort] = detections.boxes, detections.scores
             for method, (boxes, scores) in results.items():
                 found[method, label][photo] = Found(boxes * back, scores)
+    means = {m: report([Trial(label, "", found[m, label]) for label in names])["mean"] for m in METHODS}
+    rates = {method: 100 * mean["detection_rate"]["0.4"] for method, mean in means.items()}
+    print("\nETHZ DR at 0.4 FPPI:", ", ".join(f"{method} {rate:.1f}" for method, rate in rates.items()))
+    return rates
 
-    points = {}
-    print("| Method | With the object | Without | Speed over LINE-2D's | ETHZ DR at 0.4 |")
-    print("|---" * 5 + "|")
-    for method in (*EFFORTS, "LINE-2D", "generalised Hough"):
-        rate = (
-            100
-            * report([Trial(label, "", found[method, label]) for label in sketches])["mean"][
-                "detection_rate"
-            ]["0.4"]
-        )
-        times = [median_ms(seconds[method, present]) for present in (True, False)]
-        ratios = [
-            median_ms(seconds["LINE-2D", present]) / own
-            for present, own in zip((True, False), times, strict=True)
-        ]
-        print(
-            f"| {method} | {times[0]:.1f} ms | {times[1]:.1f} ms "
-            f"| {ratios[0]:.2f}, {ratios[1]:.2f} | {rate:.1f} |"
-        )
-        points[method] = times[0], rate
-    if plot:
-        draw(points, plot)
+
+def chart(peers: Peers, path: Path | None) -> None:
+    """The race again, beside the detection rates. The peers take minutes over those."""
+    ms, rates = race(peers), detection_rates(peers)
+    if path:
+        draw({method: (ms[method], rates[method]) for method in METHODS}, path)
 
 
 def draw(points: dict[str, tuple[float, float]], path: Path) -> None:
@@ -138,14 +145,17 @@ def cases() -> None:
         earlier = one[label].detect(scene, max_detections=1)
         jobs = {
             "One sketch": partial(to_outlines, one[label], image),
+            "One sketch, with no outline read": partial(one[label].detect, image),
             "A further sketch on a `Scene`": partial(to_outlines, one[label], scene),
             "Any angle": partial(to_outlines, turning[label], image),
         }
         if len(earlier):
             moved = np.roll(image, (3, 5), (0, 1))
             jobs["The next frame, with `near=`"] = partial(to_outlines, one[label], moved, near=earlier)
-        if number % 32 == 0:
+            jobs["That, with no outline read"] = partial(one[label].detect, moved, near=earlier)
+        if number % 4 == 0:  # Screening makes their time vary much with the clutter.
             jobs |= {f"{n} labels": partial(to_outlines, own, image) for n, own in many.items()}
+        if number % 8 == 0:
             jobs["12 megapixels"] = partial(to_outlines, one[label], cv2.resize(image, (4000, 3000)))
             jobs["Sizes 80 to 320 in 2560x1920"] = partial(
                 to_outlines, small[label], np.tile(image, (4, 4, 1))
@@ -230,18 +240,23 @@ if __name__ == "__main__":
     parser.add_argument("--peers", help="a Python with opencv-contrib-python-headless and openfdcm")
     parser.add_argument("--plot", type=Path)
     parts = {
-        "race": lambda: race(Peers(arguments.peers), arguments.plot),
+        "race": lambda: race(Peers(arguments.peers)),
+        "chart": lambda: chart(Peers(arguments.peers), arguments.plot),
         "tensors": lambda: tensors(Peers(arguments.peers)),
         "arithmetic": arithmetic,
         "stages": stages,
         "cases": cases,
         "threads": threads,
+        "labels": labels.main,
+        "timeout": timeout.main,
         "growth": growth.main,
     }
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument(
+        "--only", nargs="+", choices=parts, default=[name for name in parts if name != "race"]
+    )
     arguments = parser.parse_args()
-    if not arguments.peers and {"race", "tensors"} & set(arguments.only):
-        parser.error("race and tensors need --peers")
+    if not arguments.peers and {"race", "chart", "tensors"} & set(arguments.only):
+        parser.error("race, chart and tensors need --peers")
     cv2.setNumThreads(1)
     for name in arguments.only:
         parts[name]()

@@ -15,8 +15,8 @@ struct Pull {
     float weight;   // One over the variance of `distance`.
 };
 
-// Solves the positive definite system by elimination. Only the upper triangle matters, so each row is taken from
-// the vector that holds its diagonal.
+// Solves the positive definite system by elimination. Only the upper triangle matters, so each row is taken
+// from the vector that holds its diagonal.
 template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) {
     using Floats = Vector<float, Isa::lanes>;
     for (int j = 0; j < modes; ++j) {
@@ -42,7 +42,8 @@ template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) 
     return right;
 }
 
-// The sum of the rows' outer products, in square blocks that fit the registers. Those below the diagonal are 0.
+// The sum of the rows' outer products, in square blocks that fit the registers. Those below the diagonal are
+// 0.
 template <class Isa> void upper_gram(std::span<const Modes> rows, std::array<Modes, modes>& matrix) {
     using Floats = Vector<float, Isa::lanes>;
     constexpr int tall = 8;
@@ -66,7 +67,7 @@ template <class Isa> void upper_gram(std::span<const Modes> rows, std::array<Mod
 // The most likely shape, given the pulls and a unit normal prior on each mode.
 template <class Isa>
 void deform(const Outline& outline, std::span<const Point> rest, std::span<const Pull> pulls,
-                   std::span<Point> shape) {
+            std::span<Point> shape) {
     alignas(64) PerPoint<Modes> rows;
     alignas(64) Modes right{};
     int count = 0;

@@ -1,5 +1,6 @@
 """Names for the array types that pass between the stages, and a product that wakes no thread."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,10 +21,12 @@ def product(a: Floats, b: Floats) -> Floats:
     (rows, inner), columns = a.shape, b.shape[1]
     if rows * inner * columns < LARGEST_SERIAL_PRODUCT:
         return np.asarray(a @ b)
-    longest = max(rows, inner, columns)
-    half = longest // 2
-    if longest == rows:
-        return np.concatenate([product(a[:half], b), product(a[half:], b)])
-    if longest == columns:
-        return np.concatenate([product(a, b[:, :half]), product(a, b[:, half:])], axis=1)
-    return np.asarray(product(a[:, :half], b[:half]) + product(a[:, half:], b[half:]))
+    cells = max((LARGEST_SERIAL_PRODUCT - 1) // inner, 1)
+    wide = min(columns, max(math.isqrt(cells), cells // rows))
+    tall, out = cells // wide, np.empty((rows, columns), np.result_type(a, b))
+    for top in range(0, rows, tall):
+        for left in range(0, columns, wide):
+            np.matmul(
+                a[top : top + tall], b[:, left : left + wide], out=out[top : top + tall, left : left + wide]
+            )
+    return out

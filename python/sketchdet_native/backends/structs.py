@@ -20,8 +20,9 @@ MAX_EDGELET_OFFSET = 30  # Cells from a template's centre.
 def _rows(columns: Sequence[Any], which: Ints | Flags | slice) -> list[Any]:
     if isinstance(which, slice):
         return [column[which] for column in columns]
-    which = np.asarray(which)
-    rows = which.nonzero()[0] if which.dtype == bool else which
+    rows = np.asarray(which)
+    if rows.dtype == bool:
+        rows = rows.nonzero()[0]
     return [column.take(rows, 0) for column in columns]  # A third of the time of indexing.
 
 

@@ -91,6 +91,7 @@ def command(
             stop=stop,
             keep=keep,
             on_record=report.add,
+            contours=as_json,
             **search,
         )
     report.summarise(tally)

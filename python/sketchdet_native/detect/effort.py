@@ -31,11 +31,11 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(
-        500,
+        450,
         22,
-        traced=10,
+        traced=7,
         reaches=(0.08, 0.035),
-        matched=2,
+        matched=1,
         least_matched=-3.5,
         score_shift=1.4,
         screening_margins=(0.085, 0.195),

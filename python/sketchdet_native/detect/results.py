@@ -260,7 +260,9 @@ class Detection:
         """Where a rigid object differs from its model, the largest first."""
         return self._fit.differences()
 
-    def to_dict(self, *, parts: bool = False, differences: bool = False) -> dict[str, Any]:
+    def to_dict(
+        self, *, parts: bool = False, differences: bool = False, contours: bool = True
+    ) -> dict[str, Any]:
         """In plain lists and numbers, as `sketchdet detect --json` prints it."""
         pose = self.pose
         record: Record = {
@@ -275,8 +277,9 @@ class Detection:
                 "mirrored": pose.mirrored,
                 "matrix": pose.matrix.tolist(),
             },
-            "contours": rounded_contours(self.contours),
         }
+        if contours:
+            record["contours"] = rounded_contours(self.contours)
         if pose.homography[2, :2].any():
             record["pose"]["homography"] = pose.homography.tolist()
         if self.is_exact:
@@ -289,7 +292,7 @@ class Detection:
         if differences:
             record["differences"] = [each.to_dict() for each in self.differences] if self.is_exact else None
         if self.world:
-            world = self.world.to_dict(differences=differences)
+            world = self.world.to_dict(differences=differences, contours=contours)
             record["world"] = {
                 key: world[key] for key in ("box", "pose", "contours", "differences") if key in world
             }

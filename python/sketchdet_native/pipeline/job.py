@@ -72,6 +72,7 @@ def run(
     stop: Event | None = None,
     keep: Collection[FilePath] = (),
     on_record: Callable[[Record, Tally], None] | None = None,
+    contours: bool = True,
 ) -> Tally:
     """What `sketchdet detect` does. `images` and the search's options are those of `Detector.detect_many`.
 
@@ -80,6 +81,7 @@ def run(
     stop: once it is set, no more images are taken, and the outputs are completed. It ends a camera's run.
     keep: more files that no output may replace, such as the sketches.
     on_record: is called for each new image, in order, once all is written for it.
+    contours: False leaves them out of those records unless a file needs them, which saves time.
     """
     query, images = Query(detector, min_score, max_detections, mask, edges, track), as_iterable(images)
     if resume and outputs.out is None:
@@ -98,7 +100,7 @@ def run(
     try:
         outputs.check(named, others)
         with ExitStack() as cleanup:
-            job = _Job(query, outputs, cleanup)
+            job = _Job(query, outputs, cleanup, contours or bool(outputs.out or outputs.coco))
             job.open(named | others, every, resume)
             results = query.spread(job.work, job.tasks(stream), live=live)
             for done in cleanup.enter_context(closing(results)):
@@ -128,7 +130,10 @@ class _Done(NamedTuple):
 class _Job:
     """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
 
-    def __init__(self, query: "Query[Detector]", outputs: Outputs, cleanup: ExitStack) -> None:
+    def __init__(
+        self, query: "Query[Detector]", outputs: Outputs, cleanup: ExitStack, contours: bool
+    ) -> None:
+        self.contours = contours
         self.query, self.outputs, self.cleanup, self.tally = query, outputs, cleanup, Tally()
         self.tables: list[Writer] = []
         self.journal: Journal | None = None
@@ -205,7 +210,7 @@ class _Job:
         item, paths = task
         shown = {"parts": self.outputs.parts, "differences": self.outputs.differences}
         result, image = self.query.search(item, threads)
-        record, found = result.to_dict(**shown), result.detections
+        record, found = result.to_dict(**shown, contours=self.contours), result.detections
         if image is None:
             return _Done(record)
         if self.outputs.coco is not None:

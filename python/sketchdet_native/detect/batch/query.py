@@ -60,7 +60,7 @@ class Result:
     time: float | None = None
     ids: tuple[int, ...] | None = None
 
-    def to_dict(self, *, parts: bool = False, differences: bool = False) -> Record:
+    def to_dict(self, *, parts: bool = False, differences: bool = False, contours: bool = True) -> Record:
         """The line that `sketchdet detect --json` prints."""
         place: Record = {"image": self.image}
         if self.frame is not None:
@@ -70,7 +70,9 @@ class Result:
         if self.error:
             return place | {"error": str(self.error)}
         width, height = self.detections.image_size
-        found = [detection.to_dict(parts=parts, differences=differences) for detection in self.detections]
+        found = [
+            each.to_dict(parts=parts, differences=differences, contours=contours) for each in self.detections
+        ]
         if self.ids is not None:
             found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
         return place | {"width": width, "height": height, "detections": found}
