@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Bytes, Flags, Floats, Ints
 from ...sketch.polyline import distances, norms
@@ -53,9 +54,11 @@ def patch_around(photo: Bytes, box: tuple[float, ...], size: float) -> Patch | N
         return None
     step = max(int(size / CELLS / 2), 1)  # A huge object is not read in full.
     x1, y1 = x1 - (x1 - x0) % step, y1 - (y1 - y0) % step
-    pixels = np.asarray(
-        cv2.resize(photo[y0 + step // 2 : y1 : step, x0 + step // 2 : x1 : step], shape), np.uint8
-    )
+    rows = photo[y0 + step // 2 : y1 : step, x0:x1]
+    if step > 1:  # OpenCV takes every so many columns far faster than a copy of a strided array does.
+        size_read = ((x1 - x0) // step, len(rows))
+        rows = np.asarray(cv2.resize(rows, size_read, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    pixels = np.asarray(cv2.resize(rows, shape), np.uint8)
     return Patch(pixels, np.array([x0, y0], float), np.array([x1 - x0, y1 - y0]) / shape)
 
 
@@ -94,22 +97,23 @@ class SegmentedFit(Fit):
         traced = (self.traced - corner) / cell_px
         if not outline.inward.any() or self._is_exact(traced):
             return []
-        colours = np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3)).astype(np.int16)
-        own = self._filled(traced)
-        taken = np.any(
-            [own * 0, *(self._filled((other - corner) / cell_px) for other in self.neighbours)], axis=0
+        colours = np.asarray(
+            pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8
         )
-        figure = _figure(colours, own, taken & (own == 0))
+        own, taken = self._filled(traced), np.zeros(pixels.shape[:2], np.uint8)
+        for other in self.neighbours:
+            taken |= self._filled((other - corner) / cell_px)
+        figure = _figure(colours, own, taken > own)
         if figure is None:
             return []
-        contrast = cv2.morphologyEx(colours.copy(), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).sum(axis=2)
+        contrast = cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         seen = stretches(outline.contours, traced, self.seen & (outline.inward != 0))
         found = []
         for points in _loops(figure):
             x, y = points.astype(int).clip(0, np.array(figure.shape[::-1]) - 1).T
             points, snapped = _snapped(points, seen)
             shown = (
-                (contrast[y, x] > LEAST_CONTRAST)
+                (contrast[y, x].sum(axis=1) > LEAST_CONTRAST)
                 & (np.minimum(x, y) > 0)
                 & (x < figure.shape[1] - 1)
                 & (y < figure.shape[0] - 1)
@@ -139,9 +143,9 @@ class SegmentedFit(Fit):
         return mask
 
 
-def _histogram(bins: Ints, where: Flags) -> Floats:
+def _histogram(bins: NDArray[np.uint16], where: Flags) -> Floats:
     """Of 16 steps of brightness and of two chromas, smoothed along each."""
-    counts = np.bincount(bins[where], minlength=16**3).astype(np.float32)
+    counts = cv2.calcHist([bins], [0], where.view(np.uint8), [16**3], [0, 16**3])
     smooth = cv2.GaussianBlur(
         cv2.GaussianBlur(counts.reshape(16, 16, 16), (3, 3), 0).reshape(-1, 16), (3, 1), 0
     )
@@ -149,43 +153,50 @@ def _histogram(bins: Ints, where: Flags) -> Floats:
     return shares
 
 
-def _figure(colours: Ints, fitted: Bytes, taken: Flags) -> Bytes | None:
-    """The object's cells, or None if colour does not tell it from its surroundings."""
-    first, second, third = np.moveaxis(colours, 2, 0)
+def _colour_bins(first: Ints, second: Ints, third: Ints) -> NDArray[np.uint16]:
     # An odd number of steps about grey, so that RGB and BGR give the same.
     red_blue, green = (
-        np.rint(chroma / np.float32(12)).clip(-7, 7).astype(int) + 7
+        np.rint(chroma.clip(-84, 84) / np.float32(12)).astype(np.int16) + 7
         for chroma in (first - third, 2 * second - first - third)
     )
-    bins = ((first + 2 * second + third) >> 6) * 256 + red_blue * 16 + green
+    return np.asarray(((first + 2 * second + third) >> 6) * 256 + red_blue * 16 + green, np.uint16)
+
+
+def _couplings(channels: Ints, step: int) -> Floats:
+    """Between each cell of the flat channels and the one `step` after it."""
+    first, second, third = np.abs(channels[:, step:] - channels[:, :-step])
+    couplings: Floats = COUPLING * np.exp((first + second + third) * np.float32(-1 / COUPLING_LEVELS))
+    return couplings
+
+
+def _figure(colours: Bytes, fitted: Bytes, taken: Flags) -> Bytes | None:
+    """The object's cells, or None if colour does not tell it from its surroundings."""
+    channels, width = np.array(cv2.split(colours), np.int16), colours.shape[1]
+    bins = _colour_bins(*channels)
     depth, gap = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) for mask in (fitted, 1 - fitted))
     prior = np.minimum(depth * RISE_PER_CELL, MOST_PRIOR) - gap * FALL_PER_CELL - GROUND_BIAS
     prior[taken] = -math.inf
-    across, down = (
-        COUPLING * np.exp(np.abs(np.diff(colours, axis=axis)) @ np.full(3, -1 / COUPLING_LEVELS, np.float32))
-        for axis in (1, 0)
-    )
+    across, down = (_couplings(channels.reshape(3, -1), step) for step in (1, width))
+    across[width - 1 :: width] = 0  # From the end of a row to the start of the next.
+    lookup, core = bins.astype(np.intp), np.flatnonzero(depth > 1.5)
     figure, ground = depth > 1, (gap > GROUND_CELLS) & ~taken
     for _ in range(2):
         own, other = _histogram(bins, figure), _histogram(bins, ground)
         if not own.sum() * other.sum() > 0 or np.sqrt(own * other).sum() > MOST_LIKENESS:
             return None
-        odds = (
-            prior
-            + np.log((own + UNSEEN_SHARE) / (other + UNSEEN_SHARE)).clip(-MOST_COLOUR_ODDS, MOST_COLOUR_ODDS)[
-                bins
-            ]
-        )
-        field = odds
+        by_bin = np.log((own + UNSEEN_SHARE) / (other + UNSEEN_SHARE))
+        field = odds = (prior + by_bin.clip(-MOST_COLOUR_ODDS, MOST_COLOUR_ODDS).take(lookup)).ravel()
         for _ in range(ROUNDS):
             belief, field = np.tanh(field / 2), odds.copy()
-            field[:, 1:] += across * belief[:, :-1]
-            field[:, :-1] += across * belief[:, 1:]
-            field[1:] += down * belief[:-1]
-            field[:-1] += down * belief[1:]
-        count, pieces = cv2.connectedComponents((field > 0).view(np.uint8))
-        attached = (np.bincount(pieces[depth > 1.5], minlength=count) > 0) & (np.arange(count) > 0)
-        figure = attached[pieces]
+            field[1:] += across * belief[:-1]
+            field[:-1] += across * belief[1:]
+            field[width:] += down * belief[:-width]
+            field[:-width] += down * belief[width:]
+        count, pieces = cv2.connectedComponents((field > 0).view(np.uint8).reshape(fitted.shape))
+        attached = np.zeros(count, bool)
+        attached[pieces.take(core)] = True
+        attached[0] = False
+        figure = attached.take(pieces)
         ground = ~figure & (fitted == 0) & ~taken
     return figure.view(np.uint8)
 
@@ -209,7 +220,7 @@ def _snapped(points: Floats, lines: list[Floats]) -> tuple[Floats, Flags]:
         np.concatenate([line[:-1] for line in lines]),
         np.concatenate([np.diff(line, axis=0) for line in lines]),
     )
-    nearest = distances(points, starts + steps / 2).argmin(axis=1)
+    nearest = distances(points.astype(np.float32), (starts + steps / 2).astype(np.float32)).argmin(axis=1)
     start, step = starts[nearest], steps[nearest]
     along = ((points - start) * step).sum(axis=1) / ((step**2).sum(axis=1) + 1e-9)
     feet = start + step * along.clip(0, 1)[:, None]
