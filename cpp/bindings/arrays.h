@@ -115,5 +115,6 @@ void bind_match(py::module_& module);
 void bind_trace(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_exact(py::module_& module);
+void bind_cut(py::module_& module);
 
 } // namespace sketchdet::bindings

@@ -29,4 +29,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_trace(module);
     bindings::bind_kernels(module);
     bindings::bind_exact(module);
+    bindings::bind_cut(module);
 }

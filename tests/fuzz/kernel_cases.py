@@ -61,6 +61,14 @@ def _starts(fuzz, core, count):
     return layers, structs.Starts(np.zeros(count, int), layer, _poses(fuzz, count), fuzz.reals(count), bends)
 
 
+def cut(fuzz, core):
+    shape = fuzz.side(), fuzz.side()
+    taken = np.uint8(fuzz.rng.random(shape) < 0.1)
+    fuzz.call(
+        "cut_by_colour", core.cut_by_colour, fuzz.picture(*shape, 3), fuzz.reals(*shape), taken, tuning.CUT
+    )
+
+
 def pixels(fuzz, core):
     scale = fuzz.pick([1.0, 1.0, 0.5, 0.013, 0.77, 1.5, 3.0, 64.0, 2e-9])
     photo = _photo(fuzz)
@@ -270,5 +278,5 @@ def detection(fuzz, core):
     assert np.isfinite(found.scores).all()
 
 
-CASES = [pixels, network, propose, match, trace, suppress, programmes, points, tensor] * 4
+CASES = [pixels, network, propose, match, trace, suppress, cut, programmes, points, tensor] * 4
 CASES += [exact_scan, exact_fit] * 4 + [detection]

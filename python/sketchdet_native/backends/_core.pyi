@@ -29,6 +29,7 @@ from .structs import (
 from .tuning import (
     ContourOptions,
     CueOptions,
+    CutOptions,
     EdgeletOptions,
     MatchOptions,
     ScanOptions,
@@ -131,6 +132,9 @@ def fit(
 ) -> Fits: ...
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
+
+def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptions, /) -> Bytes:
+    """1 on the object in a patch. `depth` is the distance to a fit's border, and negative outside it."""
 
 def fit_lines(points: ArrayLike, tolerance: float, /) -> Ints: ...
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints: ...

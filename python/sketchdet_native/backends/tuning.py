@@ -103,6 +103,24 @@ class SuppressOptions(NamedTuple):
     sample_step: int = 4  # Every so many points are compared.
 
 
+class CutOptions(NamedTuple):
+    """Lengths are in cells of a patch, where the sketch's diagonal is 110."""
+
+    most_prior: float = 3  # In log odds of figure. The prior rises to this inside the fit...
+    rise_per_cell: float = 0.8
+    fall_per_cell: float = 0.1  # ...and falls outside it without end.
+    ground_bias: float = 0.3
+    most_colour_odds: float = 2.5
+    unseen_share: float = 2e-4  # Added to each bin of a histogram.
+    most_likeness: float = 0.9  # Above this, figure and ground have the same colours, as in a line drawing.
+    figure_cells: float = 1  # The first histograms start this far inside the fit...
+    ground_cells: float = 4  # ...and this far outside.
+    anchor_cells: float = 1.5  # A piece of the figure must reach this far into the fit.
+    coupling: float = 1  # Between neighbouring cells of one colour. It falls off over...
+    coupling_levels: float = 60  # ...this sum of differences in the three channels.
+    rounds: int = 3
+
+
 CONTOURS = ContourOptions()
 EDGELETS = EdgeletOptions()
 SCAN = ScanOptions()
@@ -110,3 +128,4 @@ MATCH = MatchOptions()
 TRACE = TraceOptions()
 CUES = CueOptions()
 SUPPRESS = SuppressOptions()
+CUT = CutOptions()

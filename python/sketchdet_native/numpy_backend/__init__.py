@@ -5,6 +5,7 @@ agree to rounding. `threads` is ignored.
 """
 
 from .best_path import best_path
+from .colour_cut import cut_by_colour
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
 from .exact.clutter import find_clutter
@@ -48,6 +49,7 @@ __all__ = [
     "Verifier",
     "best_path",
     "compete",
+    "cut_by_colour",
     "edgelet_evidence",
     "find_clutter",
     "find_level",

@@ -178,7 +178,7 @@ class _Search:
         gaps = np.maximum(fits.boxes[:, :2] - box[2:], box[:2] - fits.boxes[:, 2:]).max(axis=1)
         near = (gaps < MARGIN * size) & (fits.log_odds >= 0) & (fits.sketch == fits.sketch[k])
         near[k] = False
-        return SegmentedFit(*fields, patch, fits.traced[near, :points])
+        return SegmentedFit(*fields, patch, fits.traced[near, :points], self.kernels.__name__)
 
     def _keep(self, batch: _Batch, fits: Fits, tile: Tile) -> None:
         fits = in_photo(fits, tile.scale, tile.window[:2])

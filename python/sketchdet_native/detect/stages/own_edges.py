@@ -1,6 +1,8 @@
 """A user's edge map in place of the boundary network's output."""
 
 import math
+from collections.abc import Iterator
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -9,7 +11,9 @@ from numpy.typing import ArrayLike
 from ...arrays import Bytes, Floats
 from ...errors import InputError
 from ...io.photo import PhotoSource, read_photo, source_name
+from ..cancellation import checkpoint
 
+LEVELS, BAND_PIXELS = 256, 1 << 18
 RIDGE_SIGMA_PX = 0.7
 # The coding of the network's head, which contours/thin.cpp reads.
 LOGIT_GAIN, LOGIT_ZERO, NORMAL_GAIN, NORMAL_ZERO = 12, 84, 48, 64
@@ -21,10 +25,38 @@ def read_edges(source: PhotoSource, shape: tuple[int, ...]) -> Floats:
     if pixels.shape[:2] != shape[:2]:
         name, (height, width) = source_name(source, "edges"), pixels.shape[:2]
         raise InputError(f"{name}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
-    levels: Floats = (pixels.max(axis=2) if pixels.ndim == 3 else pixels).astype(np.float32)
-    levels -= levels.min()
-    levels /= max(levels.max(), 1)
-    return 1 - levels if levels.mean() > 0.5 else levels
+    grey, counts = np.empty(shape[:2], np.uint8), np.zeros(LEVELS)
+    for band in _bands(grey):
+        grey[band] = reduce(np.maximum, np.moveaxis(np.atleast_3d(pixels[band]), 2, 0))
+        counts += cv2.calcHist([grey[band]], [0], None, [LEVELS], [0, LEVELS]).ravel()
+    least, most = np.flatnonzero(counts)[[0, -1]]
+    strengths = (np.arange(LEVELS) - least) / max(most - least, 1)
+    if np.average(strengths, weights=counts) > 0.5:
+        strengths = 1 - strengths
+    levels = np.empty(grey.shape, np.float32)
+    for band in _bands(grey):
+        levels[band] = cv2.LUT(grey[band], strengths.astype(np.float32))
+    return levels
+
+
+def _bands(picture: Floats) -> Iterator[slice]:
+    """Its rows, a few at a time, so that a timeout is seen within a large one."""
+    rows = max(BAND_PIXELS // picture.shape[1], 1)
+    for top in range(0, len(picture), rows):
+        checkpoint()
+        yield slice(top, top + rows)
+
+
+def _scaled_across(edges: Floats, scale: float) -> Floats:
+    """Along its rows, and transposed. Lines are widened to one output pixel first, so that they do not fade."""
+    nib = np.ones((1, 2 * math.floor(0.5 / scale + 0.25) + 1), np.uint8)
+    scaled = [
+        cv2.transpose(
+            cv2.resize(cv2.dilate(edges[band], nib), None, fx=scale, fy=1, interpolation=cv2.INTER_AREA)
+        )
+        for band in _bands(edges)
+    ]
+    return np.concatenate(scaled, axis=1)
 
 
 def _blurred(values: ArrayLike, sigma: float) -> Floats:
@@ -33,13 +65,8 @@ def _blurred(values: ArrayLike, sigma: float) -> Floats:
 
 def coded_edges(edges: Floats, scale: float, height: int, width: int) -> Bytes:
     """The map at `scale`, as a logit and a doubled normal."""
-    # Lines are widened to one output pixel first, so that shrinking does not fade them.
-    nib = 2 * math.floor(0.5 / scale + 0.25) + 1
-    wide = cv2.dilate(edges, np.ones((nib, nib), np.uint8))
     sized = (
-        cv2.resize(wide, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        if min(wide.shape) * scale >= 1
-        else wide[:0]
+        _scaled_across(_scaled_across(edges, scale), scale) if min(edges.shape) * scale >= 1 else edges[:0]
     )
     ridge = np.zeros((height, width), np.float32)
     ridge[: sized.shape[0], : sized.shape[1]] = sized[:height, :width]

@@ -1,40 +1,30 @@
 """Lets a flexible fit's outline follow the object's own colours, also where the sketch has no such limb.
 
-Figure and ground are told apart as in GrabCut (Rother et al., SIGGRAPH 2004), by colour histograms that are
-learned from the fit and then from the result. The distance to the fit is the prior, and a few rounds of mean
-field stand in for the graph cut. It runs when a detection's outline is first asked for.
+It runs when a detection's outline is first asked for. cpp/cut/ tells figure from ground.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from ...arrays import Bytes, Flags, Floats, Ints
+from ...arrays import Bytes, Flags, Floats
+from ...backends.tuning import CUT
 from ...sketch.polyline import distances, norms
 from ..export.masks import FRACTION_BITS, body_polygons
 from ..results import Fit, stretches
 
 CELLS = 110  # Of the patch, along the object's diagonal.
 MARGIN = 0.3  # Of the diagonal, around the fit's box.
-# The prior, in log odds of figure. It rises inside the fit to its most, and falls outside without end.
-MOST_PRIOR, RISE_PER_CELL, FALL_PER_CELL, GROUND_BIAS = 3.0, 0.8, 0.1, 0.3
-MOST_COLOUR_ODDS = 2.5
-UNSEEN_SHARE = 2e-4  # Added to each bin of a histogram.
-GROUND_CELLS = 4  # The first histogram of the ground starts this far outside the fit.
-COUPLING = 1.0  # Between neighbouring cells of one colour. It falls off over...
-COUPLING_LEVELS = 60  # ...this sum of differences in the three channels.
-ROUNDS = 3
+FARTHEST_CELLS = 1000  # Stands for the distance to a border that is not in the patch.
 LEAST_AREA = 30  # Cells, of a piece or a hole.
 SNAP_CELLS = 1.5  # A border this near the traced outline is moved onto it, which is more exact.
 LEAST_CONTRAST = 30  # A border is seen where the channels differ by this sum across it.
-# The fit is left as traced if it has the sketch's own shape, so that nothing is missing...
+# The fit is left as traced if it has the sketch's own shape, so that nothing is missing.
 EXACT_ERROR, EXACT_SEEN = 0.006, 0.6
-MOST_LIKENESS = 0.9  # ...or if figure and ground have the same colours, as in a line drawing.
 
 
 class Patch(NamedTuple):
@@ -68,6 +58,7 @@ class SegmentedFit(Fit):
 
     patch: Patch
     neighbours: Floats
+    kernel_module: str  # By name, so that a detection can be pickled.
 
     def contours(self, whole: bool) -> list[Floats]:
         if not self._borders:
@@ -103,8 +94,10 @@ class SegmentedFit(Fit):
         own, taken = self._filled(traced), np.zeros(pixels.shape[:2], np.uint8)
         for other in self.neighbours:
             taken |= self._filled((other - corner) / cell_px)
-        figure = _figure(colours, own, taken > own)
-        if figure is None:
+        inside, outside = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) for mask in (own, 1 - own))
+        depth = np.subtract(inside, outside).clip(-FARTHEST_CELLS, FARTHEST_CELLS)
+        figure = import_module(self.kernel_module).cut_by_colour(colours, depth, taken & ~own, CUT)
+        if not figure.any():
             return []
         contrast = cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         seen = stretches(outline.contours, traced, self.seen & (outline.inward != 0))
@@ -141,64 +134,6 @@ class SegmentedFit(Fit):
         fixed = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in polygons]
         cv2.fillPoly(mask, fixed, (1,), shift=FRACTION_BITS)
         return mask
-
-
-def _histogram(bins: NDArray[np.uint16], where: Flags) -> Floats:
-    """Of 16 steps of brightness and of two chromas, smoothed along each."""
-    counts = cv2.calcHist([bins], [0], where.view(np.uint8), [16**3], [0, 16**3])
-    smooth = cv2.GaussianBlur(
-        cv2.GaussianBlur(counts.reshape(16, 16, 16), (3, 3), 0).reshape(-1, 16), (3, 1), 0
-    )
-    shares: Floats = smooth.ravel() / max(smooth.sum(), 1)
-    return shares
-
-
-def _colour_bins(first: Ints, second: Ints, third: Ints) -> NDArray[np.uint16]:
-    # An odd number of steps about grey, so that RGB and BGR give the same.
-    red_blue, green = (
-        np.rint(chroma.clip(-84, 84) / np.float32(12)).astype(np.int16) + 7
-        for chroma in (first - third, 2 * second - first - third)
-    )
-    return np.asarray(((first + 2 * second + third) >> 6) * 256 + red_blue * 16 + green, np.uint16)
-
-
-def _couplings(channels: Ints, step: int) -> Floats:
-    """Between each cell of the flat channels and the one `step` after it."""
-    first, second, third = np.abs(channels[:, step:] - channels[:, :-step])
-    couplings: Floats = COUPLING * np.exp((first + second + third) * np.float32(-1 / COUPLING_LEVELS))
-    return couplings
-
-
-def _figure(colours: Bytes, fitted: Bytes, taken: Flags) -> Bytes | None:
-    """The object's cells, or None if colour does not tell it from its surroundings."""
-    channels, width = np.array(cv2.split(colours), np.int16), colours.shape[1]
-    bins = _colour_bins(*channels)
-    depth, gap = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) for mask in (fitted, 1 - fitted))
-    prior = np.minimum(depth * RISE_PER_CELL, MOST_PRIOR) - gap * FALL_PER_CELL - GROUND_BIAS
-    prior[taken] = -math.inf
-    across, down = (_couplings(channels.reshape(3, -1), step) for step in (1, width))
-    across[width - 1 :: width] = 0  # From the end of a row to the start of the next.
-    lookup, core = bins.astype(np.intp), np.flatnonzero(depth > 1.5)
-    figure, ground = depth > 1, (gap > GROUND_CELLS) & ~taken
-    for _ in range(2):
-        own, other = _histogram(bins, figure), _histogram(bins, ground)
-        if not own.sum() * other.sum() > 0 or np.sqrt(own * other).sum() > MOST_LIKENESS:
-            return None
-        by_bin = np.log((own + UNSEEN_SHARE) / (other + UNSEEN_SHARE))
-        field = odds = (prior + by_bin.clip(-MOST_COLOUR_ODDS, MOST_COLOUR_ODDS).take(lookup)).ravel()
-        for _ in range(ROUNDS):
-            belief, field = np.tanh(field / 2), odds.copy()
-            field[1:] += across * belief[:-1]
-            field[:-1] += across * belief[1:]
-            field[width:] += down * belief[:-width]
-            field[:-width] += down * belief[width:]
-        count, pieces = cv2.connectedComponents((field > 0).view(np.uint8).reshape(fitted.shape))
-        attached = np.zeros(count, bool)
-        attached[pieces.take(core)] = True
-        attached[0] = False
-        figure = attached.take(pieces)
-        ground = ~figure & (fitted == 0) & ~taken
-    return figure.view(np.uint8)
 
 
 def _loops(figure: Bytes) -> list[Floats]:

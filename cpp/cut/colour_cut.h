@@ -1,0 +1,29 @@
+// Tells an object from its surroundings in a small patch, as in GrabCut (Rother et al., SIGGRAPH 2004): by
+// colour histograms that are learned from a fit and then from the result. The distance to the fit is the
+// prior, and a few rounds of mean field stand in for the graph cut.
+#pragma once
+
+#include "base/image.h"
+
+namespace sketchdet {
+
+struct CutOptions {
+    float most_prior, rise_per_cell, fall_per_cell, ground_bias;
+    float most_colour_odds, unseen_share, most_likeness;
+    float figure_cells, ground_cells, anchor_cells;
+    float coupling, coupling_levels;
+    int rounds;
+};
+
+// All are of one size.
+struct CutInput {
+    Grid<const std::array<Byte, 3>> colours;
+    const float*
+        depth; // The distance to the fit's border, in cells: positive inside it, and negative outside.
+    const Byte* taken; // Not 0 where another object lies.
+};
+
+// Sets the object's cells to 1 and the others to 0. All are 0 if colour does not tell the two apart.
+void cut_by_colour(const CutInput& input, const CutOptions& options, Byte* figure);
+
+} // namespace sketchdet

@@ -1,0 +1,62 @@
+"""Tells an object from its surroundings by colour histograms, a prior and mean field."""
+
+import cv2
+import numpy as np
+
+from ..arrays import Bytes, Flags, Floats
+from ..backends.tuning import CutOptions
+from .checks import ANY, MAX_SIDE_PX, checked, require
+from .geometry import Array
+
+STEPS = 16  # Of a histogram, along brightness and along each of two chromas.
+CHROMA_LEVELS, MOST_CHROMA_STEP = 12, 7
+PASSES = 2
+
+
+def _colour_bins(colours: Array) -> Array:
+    first, second, third = np.moveaxis(colours, 2, 0)
+    red_blue, green = (
+        np.rint(chroma / CHROMA_LEVELS).clip(-MOST_CHROMA_STEP, MOST_CHROMA_STEP).astype(int)
+        + MOST_CHROMA_STEP
+        for chroma in (first - third, 2 * second - first - third)
+    )
+    return np.asarray((((first + 2 * second + third) >> 6) * STEPS + red_blue) * STEPS + green)
+
+
+def _histogram(bins: Array, where: Flags) -> Floats:
+    counts = np.bincount(bins[where], minlength=STEPS**3).reshape(STEPS, STEPS, STEPS)
+    smooth = np.pad(counts, 1, "reflect") / 1
+    for _ in range(3):
+        smooth = np.moveaxis((smooth[:-2] + smooth[2:]) / 4 + smooth[1:-1] / 2, 0, 2)
+    return np.asarray(smooth.ravel() / max(smooth.sum(), 1))
+
+
+def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptions, /) -> Bytes:
+    levels = checked(colours, (ANY, ANY, 3), "colours", np.uint8).astype(int)
+    require(levels.size and max(levels.shape) <= MAX_SIDE_PX, "a picture is empty or too large")
+    depth = checked(depth, levels.shape[:2], "depth")
+    free, bins = checked(taken, depth.shape, "taken", np.uint8) == 0, _colour_bins(levels)
+    inside = np.minimum(depth * options.rise_per_cell, options.most_prior)
+    prior = np.where(depth > 0, inside, depth * options.fall_per_cell)
+    prior = np.where(free, prior - options.ground_bias, -np.inf)
+    across, down = (
+        options.coupling * np.exp(-np.abs(np.diff(levels, axis=axis)).sum(axis=2) / options.coupling_levels)
+        for axis in (1, 0)
+    )
+    figure, ground = depth > options.figure_cells, (depth < -options.ground_cells) & free
+    for _ in range(PASSES):
+        own, other = _histogram(bins, figure), _histogram(bins, ground)
+        if not own.sum() * other.sum() > 0 or np.sqrt(own * other).sum() > options.most_likeness:
+            return np.zeros(depth.shape, np.uint8)
+        by_bin = np.log((own + options.unseen_share) / (other + options.unseen_share))
+        field = odds = prior + by_bin.clip(-options.most_colour_odds, options.most_colour_odds)[bins]
+        for _ in range(options.rounds):
+            belief, field = np.tanh(field / 2), odds.copy()
+            field[:, 1:] += across * belief[:, :-1]
+            field[:, :-1] += across * belief[:, 1:]
+            field[1:] += down * belief[:-1]
+            field[:-1] += down * belief[1:]
+        pieces = cv2.connectedComponents((field > 0).view(np.uint8))[1]
+        figure = np.isin(pieces, pieces[depth > options.anchor_cells]) & (field > 0)
+        ground = ~figure & (depth < 0) & free
+    return figure.view(np.uint8)
