@@ -187,9 +187,14 @@ def turned(sketch: sd.Sketch, quarters: float) -> sd.Sketch:
 def threads() -> None:
     """By the wall's clock, call after call, so it needs two idle cores."""
     photos, seconds = frames(), defaultdict(list)
+    jobs = {"to outlines": to_outlines, "with no outline read": sd.Detector.detect}
     for count, own in [(count, detectors(threads=count)) for count in (1, 2)] * 2:
-        seconds[count] += [timed(to_outlines, own[label], image)[0] for label, image in photos]
-    print(f"\nTwo threads over one: {median_ms(seconds[1]) / median_ms(seconds[2]):.2f}")
+        for name, job in jobs.items():
+            seconds[name, count] += [timed(job, own[label], image)[0] for label, image in photos]
+    for name in jobs:
+        print(
+            f"Two threads over one, {name}: {median_ms(seconds[name, 1]) / median_ms(seconds[name, 2]):.2f}"
+        )
 
 
 def stages() -> None:

@@ -1,9 +1,10 @@
 """How long after its `timeout=` a call ends: `python -m bench.timeout`.
 
-A call that is cut short is timed by the wall's clock, less the time that other programs took from it.
+It goes by the wall's clock. Other programs can only add to that, so each limit gets the best of a few tries.
 """
 
 import contextlib
+import math
 import time
 
 import cv2
@@ -15,14 +16,18 @@ from .data import DATA, PHOTOS, background, background_paths, colour_photo, ethz
 from .timing import timed
 
 LIMITS = 24  # Spread over the length of the whole call.
+TRIES, PROMPT_S = 4, 0.003  # A call that ends this promptly is not tried again.
 
 
 def lateness(detector: sd.Detector, image: np.ndarray, limit: float, **options) -> float:
-    wall, cpu = time.perf_counter(), time.thread_time()
-    with contextlib.suppress(TimeoutError):
-        detector.detect(image, timeout=limit, **options)
-    wall, cpu = time.perf_counter() - wall, time.thread_time() - cpu
-    return (wall - limit) * cpu / wall
+    least = math.inf
+    for _ in range(TRIES):
+        start = time.perf_counter()
+        with contextlib.suppress(TimeoutError):
+            detector.detect(image, timeout=limit, **options)
+        if (least := min(least, time.perf_counter() - start - limit)) < PROMPT_S:
+            break
+    return least
 
 
 def jobs():

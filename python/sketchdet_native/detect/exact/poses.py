@@ -21,7 +21,8 @@ def angles_of(linear: Floats) -> tuple[Floats, Flags]:
 
 def mapped(poses: Floats, points: Floats) -> Floats:
     """(pose, point, 2) in the photo, from points of the model."""
-    flat = points / np.maximum(1 + poses[:, 2, :2] @ points.T, 0.1)[..., None]
+    slants = poses[:, 2, :2]
+    flat = points / np.maximum(1 + slants @ points.T, 0.1)[..., None] if slants.any() else points
     places: Floats = flat @ poses[:, :2, :2].swapaxes(1, 2) + poses[:, None, :2, 2].astype(float)
     return places
 

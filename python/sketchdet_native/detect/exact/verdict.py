@@ -98,6 +98,8 @@ def _by_likeness(
     correlations: Floats, found: Profiles, coverage: Floats, telling: Floats, scales: Floats
 ) -> Floats:
     """What a fit scores at least."""
+    if correlations.max() <= ALIKE_CORRELATIONS[0]:  # As for every drawing, which has no tones.
+        return np.zeros(len(correlations), np.float32)
     nearby = ((found.skew < SKEWS[0]) & (found.slope > FIT.faintest_slope)).mean(axis=1)
     doubt = np.maximum(1 - telling, _ramp(np.abs(np.log(scales)), *ALIKE_SIZES))
     least, greatest = ALIKE_CORRELATIONS
