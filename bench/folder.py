@@ -70,9 +70,10 @@ def run_folder(sketch: Path, folder: Path, count: int, threads: int) -> FolderRu
 
 def report_rate(sketch: Path, folder: Path, count: int) -> None:
     one, two = (run_folder(sketch, folder, count, threads) for threads in (1, 2))
-    print(f"{count} JPEGs   images/s  cores used  peak MB at 10%  at 95%")
+    print(f"{count} JPEGs   images/s  cores used  per CPU s  peak MB at 10%  at 95%")
     for name, run in (("one thread", one), ("two threads", two)):
-        print(f"{name:<12}{run.rate:9.1f}{run.cores_used:12.2f}{run.early_mb:16.1f}{run.late_mb:8.1f}")
+        rates = f"{run.rate:9.1f}{run.cores_used:12.2f}{run.rate / run.cores_used:11.1f}"
+        print(f"{name:<12}{rates}{run.early_mb:16.1f}{run.late_mb:8.1f}")
     print(f"two threads against one: {two.rate / one.rate:.2f}x (target: at least {RATE_TARGET}x)")
     if one.digest != two.digest:
         sys.exit("the results depend on the number of threads")
