@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -19,6 +20,9 @@ from .strokes import Floats, Indices
 
 SPUR_WIDTHS = 1.2  # A dead end shorter than so many line widths comes from thinning.
 LEAST_DOT_AREA = 0.6  # In squared line widths. A smaller mark is dirt.
+BEND_ARM_WIDTHS = 7  # A bend is measured between chords this long.
+LEAST_BEND = np.radians(25)
+FORK_GAP_WIDTHS = 6  # A line that ends this near to a bend was meant to meet it.
 FILL_WIDTHS = 7  # Ink that is wider than so many lines is a filled area, and is read by its outline.
 LEAST_PAPER, LEAST_TINTED = 0.3, 0.005  # Shares of a screenshot that are bare paper, and filled.
 LEAST_TINT = 12  # In grey levels.
@@ -78,7 +82,31 @@ def _centre_lines(coverage: Raster, name: str) -> list[Floats]:
         False
     )
     lines = [smooth(path, 1.5, False) if len(path) > 5 else path for path in paths]
-    return [*lines, *(centres[is_dot, None] + 0.5)]
+    return [*_cut_at_open_forks(lines, width), *(centres[is_dot, None] + 0.5)]
+
+
+def _cut_at_open_forks(lines: list[Floats], width: float) -> list[Floats]:
+    """Cut a line where it bends just as another line ends: three lines meet there, and one falls short.
+
+    Otherwise an arrow that leaves the open corner of a diamond would be one stroke with the diamond's side.
+    """
+    arm, reach = max(round(BEND_ARM_WIDTHS * width), 4), FORK_GAP_WIDTHS * width
+    tips = np.array([line[end] @ (1, 1j) for line in lines if len(line) > arm for end in (0, -1)])
+    tips.sort()
+    pieces = []
+    for line in lines:
+        cuts = [0, len(line) - 1]
+        if len(line) > 3 * arm:
+            points = line @ (1, 1j)
+            chords = points[arm:] - points[:-arm]
+            turns = np.abs(np.angle(chords[arm:] * chords[:-arm].conj()))
+            sharpest = cv2.dilate(turns[None], np.ones((1, 2 * arm + 1), np.uint8))[0]
+            for bend in np.flatnonzero((turns == sharpest) & (turns > LEAST_BEND)) + arm:
+                low, high = tips.searchsorted([points[bend] - reach, points[bend] + reach])
+                if bend - cuts[-2] >= arm and (np.abs(tips[low:high] - points[bend]) < reach).any():
+                    cuts.insert(-1, bend)
+        pieces += [line[start : end + 1] for start, end in pairwise(cuts)]
+    return pieces
 
 
 def _render(strokes: Sequence[Floats], side_px: int, width_px: int) -> tuple[Raster, list[Floats]]:
