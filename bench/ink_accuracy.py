@@ -1,6 +1,6 @@
 """How right the ink model is, on drawings that it has not learned from.
 
-python bench/ink_accuracy.py ../shared/data/ink labelling overlays scenes cutting
+python -m bench.ink_accuracy ../shared/data/ink labelling overlays scenes cutting
 """
 
 import sys
@@ -12,6 +12,8 @@ import numpy as np
 from sketchdet_native import Drawing, InkModel, read_drawings
 from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkSettings
+
+from .ink_sections import run_sections
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink"))
 from corpus import pretraining_categories, spg, spg_categories
@@ -128,16 +130,5 @@ def cutting(data):
     click.echo(f"{len(split)} objects as drawn: {np.mean(split):.1%} have a stroke cut")
 
 
-SECTIONS = {section.__name__: section for section in (labelling, overlays, scenes, new_categories, cutting)}
-
-
-@click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-def main(data, sections):
-    for section in sections or SECTIONS:
-        SECTIONS[section](data)
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, labelling, overlays, scenes, new_categories, cutting)

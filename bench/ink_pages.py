@@ -1,6 +1,6 @@
 """How well whole pages are read: flowcharts, single doodles, and pictures of both.
 
-python bench/ink_pages.py ../shared/data/ink diagrams trained false_doodles single_doodles
+python -m bench.ink_pages ../shared/data/ink diagrams trained false_doodles single_doodles
 
 Flowcharts are scored in two halves by writer. The generators were designed with the first half in view.
 """
@@ -8,7 +8,6 @@ Flowcharts are scored in two halves by writer. The generators were designed with
 import io
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import click
 import numpy as np
@@ -17,6 +16,8 @@ from PIL import Image, ImageDraw
 from sketchdet_native import Drawing, InkModel, InkRecognizer, read_drawings
 from sketchdet_native.evaluation import box_iou
 from sketchdet_native.io.vector.inkml import read_arrows
+
+from .ink_sections import run_sections
 
 NAMES = {
     "process": "box",
@@ -124,16 +125,5 @@ def single_doodles(data):
         )
 
 
-SECTIONS = {section.__name__: section for section in (diagrams, trained, false_doodles, single_doodles)}
-
-
-@click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
-def main(data, sections):
-    for section in sections or SECTIONS:
-        SECTIONS[section](data)
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(__doc__, diagrams, trained, false_doodles, single_doodles)
