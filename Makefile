@@ -61,14 +61,17 @@ $(BIN)/python:
 	touch $@
 
 # Retrains the ink weights in the source tree, each from those before it. Hershey-Fonts installs a package
-# called `tests`, which would hide ours, so this has an environment of its own.
+# called `tests`, which would hide ours, so this has an environment of its own. For a short trial, set
+# INK_STEPS=20 INK_EFFORT=fast INK_MODELS=house.
 INK_DATA ?= ../shared/data/ink
+INK_STEPS ?= 27000
+INK_EFFORT ?= thorough
 INK_PYTHON := PYTHONPATH=. build/ink-venv/bin/python
 .PHONY: ink-weights
 ink-weights:
 	$(PYTHON) -m venv build/ink-venv
-	$(INK_PYTHON) -m pip install --quiet --editable . torch==2.13.0 Hershey-Fonts==2.1.0
-	$(INK_PYTHON) training/ink/background.py
-	$(INK_PYTHON) training/ink/pretrain_page.py --data $(INK_DATA)
-	$(INK_PYTHON) training/ink/pretrain_verifier.py --data $(INK_DATA)
-	$(INK_PYTHON) training/ink/build.py --data $(INK_DATA)
+	$(INK_PYTHON) -m pip install --quiet --editable . torch==2.13.0 Hershey-Fonts==2.1.0 lucide==1.1.4
+	$(INK_PYTHON) training/ink/background.py --data $(INK_DATA)
+	$(INK_PYTHON) training/ink/pretrain_page.py --data $(INK_DATA) --steps $(INK_STEPS)
+	$(INK_PYTHON) training/ink/pretrain_verifier.py --data $(INK_DATA) --effort $(INK_EFFORT)
+	$(INK_PYTHON) training/ink/build.py --data $(INK_DATA) --effort $(INK_EFFORT) $(INK_MODELS)

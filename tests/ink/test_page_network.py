@@ -23,7 +23,7 @@ def test_neighbours_are_the_closest_strokes():
     ends, graph = random_lines(300, np.random.default_rng(0))
     start, step = ends[:, 0], ends[:, 1] - ends[:, 0]
     probes = (start[:, None] + step[:, None] * [0, 15 / 31, 1])[:, :, None]
-    gaps = np.abs(start + step * ((probes - start) / step).real.clip(0, 1) - probes).min(1)
+    gaps = np.abs(start + step * np.linspace(0, 1, 32)[:, None, None, None] - probes).min((0, 2))
     apart, size = ends.mean(1)[:, None] - ends.mean(1), np.abs(step)
     distances = np.minimum(gaps, gaps.T) + 0.1 * np.minimum(
         abs(apart.real) + abs(apart.imag), np.minimum.outer(size, size)
@@ -39,13 +39,13 @@ def test_the_gradient_is_the_slope_of_the_outputs():
     _, graph = random_lines(9, rng)
     shapes = layer_shapes(16, 2, 3)
     layers = {key: rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for key, shape in shapes.items()}
-    network, used, tape = PageNetwork("abc", layers), graph._replace(links=graph.links.copy()), []
-    slopes = Logits(*(rng.standard_normal(each.shape, np.float32) for each in network(used, tape)))
+    network, tape = PageNetwork("abc", layers), []
+    slopes = Logits(*(rng.standard_normal(each.shape, np.float32) for each in network(graph, tape)))
     gradient = {key: np.zeros_like(matrix) for key, matrix in layers.items()}
-    network.gradient(graph, used.links, tape, slopes, gradient)
+    network.gradient(graph, tape, slopes, gradient)
 
     def total(changed):
-        logits = PageNetwork("abc", layers | changed)(graph._replace(links=graph.links.copy()))
+        logits = PageNetwork("abc", layers | changed)(graph)
         return sum(np.sum(a * b, dtype=np.float64) for a, b in zip(logits, slopes, strict=True))
 
     for key, slope in gradient.items():

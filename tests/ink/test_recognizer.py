@@ -149,6 +149,15 @@ def test_tracing_keeps_dots_and_parts_lines_at_a_fork():
     assert np.allclose(middles, [(60, 20), (100, 100), (140, 20), (150, 100)], atol=2.5)
 
 
+@pytest.mark.parametrize(("last_side", "count"), [([(190, 20), (108, 92)], 3), ([(190, 20), (160, 50)], 2)])
+def test_tracing_cuts_a_bent_line_only_where_another_falls_just_short_of_it(last_side, count):
+    image = Image.new("L", (220, 220), 255)
+    pen = ImageDraw.Draw(image)
+    pen.line([(20, 20), (100, 100), (100, 200)], 0, 3)
+    pen.line(last_side, 0, 3)
+    assert len(trace(image).strokes) == count
+
+
 def test_a_screenshots_pale_fill_is_no_ink():
     image = Image.new("RGB", (600, 300), "white")
     pen = ImageDraw.Draw(image)

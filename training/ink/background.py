@@ -1,10 +1,14 @@
-"""Generate the doodles, diagrams and writing that users' training learns against."""
+"""Make the doodles, diagrams and writing that users' training learns against.
+
+The real doodles are of every other SPG category, so that the rest can measure how it serves a new one.
+"""
 
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
+from corpus import DATA, pretraining_categories
 from page_corpus import Corpus
 
 from sketchdet_native.ink.background import KIND, PAGES, VERSION
@@ -12,7 +16,7 @@ from sketchdet_native.ink.pages import Page, fitted
 from sketchdet_native.io import storage
 from training.manifest import record
 
-DIAGRAMS, DOODLES = 90, {"other": 1100, "paper": 300}
+DIAGRAMS, DOODLES = 90, {"other": 900, "paper": 200, "real": 1000}
 DIAGRAM_UNITS, DOODLE_UNITS = 1500, 250  # Across a page, whose points are stored as whole numbers.
 
 
@@ -27,9 +31,10 @@ def coarse(page: Page, units):
 
 
 @click.command(help=__doc__)
+@click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--out", type=Path, default=PAGES)
-def main(out):
-    corpus = Corpus(None)
+def main(data, out):
+    corpus = Corpus(data, pretraining_categories(data))
     pages = [(corpus.diagram(), DIAGRAM_UNITS) for _ in range(DIAGRAMS)]
     pages += [
         (corpus.new_doodle(kind), DOODLE_UNITS) for kind, count in DOODLES.items() for _ in range(count)

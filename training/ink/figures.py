@@ -94,8 +94,8 @@ def hair(pen: Pen, part, centre, width, height):
 def body(pen: Pen):
     """A stick figure or a figure in outline, standing, walking or sitting. The torso is 1 long."""
     width = np.exp(pen.between(np.log(0.35), np.log(1.3)))
-    height, lean = width * pen.between(0.8, 1.3), towards(pen.normal(0, 7 if pen.chance(0.85) else 25))
-    kind = pen.pick(stick=6, oval=1, block=1.5, dress=1, outline=1.2)
+    height, lean = width * pen.between(0.8, 1.3), towards(pen.normal(0, 7 if pen.chance(0.75) else 28))
+    kind = pen.pick(stick=7, oval=0.8, block=1.2, dress=0.8, outline=1.2, clothed=1)
     neck = pen.between(0.1, 0.3) if pen.chance(0.3) else 0.0
     head = (
         -lean * (neck + height / 2)
@@ -105,7 +105,7 @@ def body(pen: Pen):
     pen.loop("head", head, width, height)
     if pen.chance(0.3):
         features(pen, head, width, height, "head")
-    if pen.chance(0.15):
+    if pen.chance(0.22):
         hair(pen, "head", head, width, height)
     half = 0 if kind == "stick" else pen.between(0.18, 0.42)
     for side in ((-0.08, 0.08) if half and pen.chance(0.4) else (0,)) if neck else ():
@@ -127,11 +127,16 @@ def body(pen: Pen):
     leg_paths = [_limb(at(s * hips, 1), *legs[s > 0], length * pen.between(0.85, 1.15)) for s in (-1, 1)]
     if kind == "outline":
         _outline(pen, [at(-half, 0.05), at(half, 0.05)], arm_paths, leg_paths, max(thickness, 0.15))
+    elif kind == "clothed":
+        _clothes(pen, at, half, leg_paths)
+        _limbs(pen, "arm", arm_paths, thickness)
     else:
         _torso(pen, kind, at, half)
         _limbs(pen, "arm", arm_paths[: 2 if pen.chance(0.88) else pen.count(0, 1)], thickness)
         _limbs(pen, "leg", leg_paths[: 2 if pen.chance(0.92) else pen.count(0, 1)], thickness)
-    if kind == "stick" and pen.chance(0.05):
+    if kind == "stick" and pen.chance(0.25):
+        _join_torso(pen)
+    if pen.chance(0.06):
         lying = towards(pen.normal(0, 20)) ** 2 * (1j if pen.chance(0.5) else -1j)
         pen.strokes = [stroke * lying for stroke in pen.strokes]
 
@@ -146,7 +151,7 @@ def _limb_angles(pen: Pen):
     arms = [(angle, angle + pen.normal(0, bend)) for angle in arms]
     if pen.chance(0.15):
         return arms, [(way * pen.between(55, 105), pen.normal(way * 15, 25)) for _ in range(2)]
-    spread, bend = pen.between(3, 45), 25 if pen.chance(0.3) else 4
+    spread, bend = pen.between(3, 50), 32 if pen.chance(0.35) else 4
     legs = [side * spread + pen.normal(0, 9) for side in (-1, 1)]
     return arms, [(angle, angle + pen.normal(0, bend)) for angle in legs]
 
@@ -170,6 +175,29 @@ def _torso(pen: Pen, kind, at, half):
             pen.lines("torso", corners[[1, 0, 3, 2]], 0.4)
     else:
         pen.lines("torso", [at(-half / 3, 0), at(-1.4 * half, 1), at(1.4 * half, 1), at(half / 3, 0)], 0.3)
+
+
+def _clothes(pen: Pen, at, half, legs):
+    """A shirt, trousers and perhaps shoes."""
+    pen.lines(
+        "torso", [at(-0.1, 0), at(-half, 0.1), at(-half, 1), at(half, 1), at(half, 0.1), at(0.1, 0)], 0.3
+    )
+    (left, left_inner), (right_inner, right) = (_edges(path, 0.85 * half) for path in legs)
+    pen.lines("left leg", [*left, *left_inner[:0:-1], at(0, 1.15)], 0.15)
+    pen.lines("right leg", [*right, *right_inner[:0:-1], at(0, 1.15)], 0.15)
+    for path, (side, name) in zip(legs, SIDES, strict=True) if pen.chance(0.4) else ():
+        pen.loop(f"{name} leg", path[-1] + 0.08 * side + 0.06j, 1.3 * half, 0.14)
+
+
+def _join_torso(pen: Pen):
+    """A stick figure's torso runs on into one leg."""
+    if leg := next(
+        (name for name in pen.rng.permutation(["left leg", "right leg"]) if name in pen.parts), None
+    ):
+        torso, limb = pen.parts.index("torso"), pen.parts.index(leg)
+        if abs(pen.strokes[torso][-1] - pen.strokes[limb][0]) < 0.25:
+            pen.strokes[torso] = np.concatenate([pen.strokes[torso], pen.strokes.pop(limb)[1:]])
+            del pen.parts[limb]
 
 
 def _edges(path, thickness):

@@ -3,38 +3,41 @@
 from itertools import pairwise
 
 import numpy as np
+from borrowing import RealStrokes
 from corpus import GENERATORS, model_labelled, spg, spg_categories
 from diagrams import SHAPES, Diagram, Thing, notes
+from icons import icons
 from pen import Pen, simplified
 from scenery import SCENERY
 from writing import Writer
 
 from sketchdet_native.ink.corners import corners
-from sketchdet_native.ink.page_network import OTHER
-from sketchdet_native.ink.pages import CATEGORY, UNKNOWN, Page, fitted
+from sketchdet_native.ink.page_network import OTHER, STRAY
+from sketchdet_native.ink.pages import CATEGORY, OBJECT, UNKNOWN, Page, fitted
 from sketchdet_native.ink.strokes import Strokes
 
 NO_UPRIGHT = ("airplane", "ant", "butterfly", "crab")  # Still themselves when turned over.
+PAPER_SHARES = {"body": 0.38, "face": 0.08, "flower": 0.26, "house": 0.28}
 POOL = 4000  # The most pages or doodles of one kind that are kept for reuse.
 
 
 class Corpus:
     """Making a diagram or doodle costs more than learning from it, so each is reused, distorted."""
 
-    def __init__(self, data):
-        """Without `data`, everything is generated."""
-        names = spg_categories(data) if data else []
-        self.real = {name: [each.strokes for each in spg(data, name)] for name in names}
-        self.few = {
-            name: [each.strokes for each in model_labelled(data, name)] if data else [] for name in GENERATORS
-        }
-        self.categories = [OTHER, *SHAPES, "arrow", "text", *dict.fromkeys([*GENERATORS, *names])]
+    def __init__(self, data, drawn=None):
+        """The real doodles are of the SPG categories `drawn`, by default all."""
+        names = spg_categories(data)
+        self.real = {name: [each.strokes for each in spg(data, name)] for name in drawn or names}
+        self.few = {name: [each.strokes for each in model_labelled(data, name)] for name in GENERATORS}
+        self.categories = [OTHER, *SHAPES, "arrow", "text", *dict.fromkeys([*GENERATORS, *names]), STRAY]
         self.rng, self.pools = np.random.default_rng(0), {}
+        strokes = [stroke for drawings in self.real.values() for each in drawings[::2] for stroke in each]
+        self.icons, self.real_strokes = icons(), RealStrokes(strokes, self.rng)
 
     def page(self, shares):
         """`shares` gives the probability of each kind of page."""
         rng = self.rng
-        kind = rng.choice(list(shares), p=list(shares.values()))
+        kind = _pick(rng, shares)
         if kind == "diagram":
             return self._pooled("diagram", 0.25, self.diagram).distorted(rng.uniform(0, 0.06), rng)
         if kind == "bare":
@@ -118,7 +121,6 @@ class Corpus:
 
     def doodle(self, kind, is_scanned=False):
         """One object about the origin, 1 across: `real`, one of the `paper`'s four, or `other`."""
-        kind = "other" if kind == "real" and not self.real else kind
 
         def make():
             page = (
@@ -128,27 +130,54 @@ class Corpus:
             )
             return Page(page.strokes._replace(points=fitted(page.strokes.points)), page.labels)
 
-        return self._pooled((kind, is_scanned), 0.3 if is_scanned else 0.9 if kind == "real" else 0.25, make)
+        return self._pooled((kind, is_scanned), 0.7 if kind == "real" else 0.3, make)
 
     def new_doodle(self, kind):
         rng = self.rng
-        if kind == "real" or (kind == "other" and self.real and rng.random() < 0.3):
-            category = list(self.real)[rng.integers(len(self.real))]
-            strokes = self.real[category][rng.integers(len(self.real[category]))]
-            if kind == "other" and category not in NO_UPRIGHT:
-                category, strokes = OTHER, _turned(strokes, rng.uniform(0.3, 0.7) * 2 * np.pi)
-            strokes = simplified(strokes, rng) if rng.random() < 0.4 else strokes
+        if kind == "real" or (kind == "other" and rng.random() < 0.3):
+            category, strokes = self._real()
+            if kind == "other" and rng.random() < 0.5:
+                category, strokes = OTHER, self._chimera()
+            elif kind == "other" and category not in NO_UPRIGHT:
+                category, strokes = OTHER, _turned(strokes, rng.uniform(0.25, 0.75) * 2 * np.pi)
+            strokes = self.real_strokes.redrawn(strokes, rng) if rng.random() < 0.35 else strokes
+            strokes = simplified(strokes, rng) if rng.random() < 0.3 else strokes
         else:
-            category = rng.choice(list(GENERATORS), p=[0.4, 0.1, 0.25, 0.25]) if kind == "paper" else OTHER
+            category = _pick(rng, PAPER_SHARES) if kind == "paper" else OTHER
             if self.few.get(category) and rng.random() < 0.15:
-                strokes = simplified(self.few[category][rng.integers(len(self.few[category]))], rng)
+                strokes = simplified(_any(rng, self.few[category]), rng)
             else:
-                pen = Pen(rng)
-                GENERATORS.get(category, SCENERY[rng.integers(len(SCENERY))])(pen)
-                strokes = pen.drawing(category).strokes
+                strokes = self._generated(category)
+            if rng.random() < 0.55:
+                strokes = self.real_strokes.redrawn(strokes, rng)
+                strokes = simplified(strokes, rng) if rng.random() < 0.3 else strokes
         mirror = rng.choice([1, -1]), 1
         strokes = _redrawn([stroke * mirror for stroke in strokes], rng)
         return self._page([Thing(category, [stroke @ (1, 1j) for stroke in strokes])])
+
+    def _real(self):
+        category = _any(self.rng, list(self.real))
+        return category, _any(self.rng, self.real[category])
+
+    def _generated(self, category):
+        pen = Pen(self.rng)
+        if category == OTHER and pen.chance(0.25):
+            for stroke in _any(self.rng, _any(self.rng, self.icons)):
+                pen.draw(OTHER, stroke @ (1, 1j))
+        else:
+            GENERATORS.get(category, _any(self.rng, SCENERY))(pen)
+        return pen.drawing(category).strokes
+
+    def _chimera(self):
+        """A thing of no category in a real hand: pieces of several drawings, each attached to the others."""
+        rng, strokes = self.rng, []
+        for _ in range(rng.integers(2, 5)):
+            source = self._real()[1]
+            first = rng.integers(len(source))
+            piece = _turned(source[first : first + rng.integers(1, 5)], rng.integers(1, 4) * np.pi / 2)
+            size, joint = rng.uniform(0.4, 1), _any(rng, _any(rng, strokes)) if strokes else 0
+            strokes += [(stroke - piece[0][0]) * size + joint for stroke in piece]
+        return strokes
 
     def _placed(self, pages, sizes, centres):
         """The pages as one, each turned and stretched a little, then scaled and moved."""
@@ -171,7 +200,7 @@ class Corpus:
             return Page.join(
                 [
                     self.doodle(kind)
-                    for kind in rng.choice(["real", "paper", "other"], 150, p=[0.85, 0.05, 0.1])
+                    for kind in rng.choice(["real", "paper", "other"], 60, p=[0.85, 0.05, 0.1])
                 ]
             ).strokes
 
@@ -182,9 +211,9 @@ class Corpus:
         low, high = (each.reduceat(strokes.points, strokes.starts) for each in (np.minimum, np.maximum))
         shifts = rng.random((count, 2)) * (1 - (high - low)) - low - 0.5
         strokes.points[:] += shifts.repeat(strokes.ends - strokes.starts, axis=0)
-        return Page(
-            strokes, np.column_stack([np.zeros(count, int), np.arange(count), np.full((count, 2), UNKNOWN)])
-        )
+        labels = np.full((count, 4), UNKNOWN)
+        labels[:, CATEGORY], labels[:, OBJECT] = self.categories.index(STRAY), np.arange(count)
+        return Page(strokes, labels)
 
     def heap(self):
         """Doodles on top of each other among stray strokes, as in the paper's experiment."""
@@ -203,23 +232,27 @@ class Corpus:
         return Page.join([page, strays]).distorted(rng.uniform(0, 0.07), rng)
 
     def scene(self, count):
-        """Doodles of all sizes, mostly side by side, some repeated in a row."""
-        rng, is_scanned = self.rng, self.rng.random() < (0.35 if count == 1 else 0.08)
-        shares = [0.65, 0.2, 0.15] if count == 1 else [0.2, 0.35, 0.45]
+        """Doodles of all sizes, mostly side by side; some in a row, or on or over the one before."""
+        rng, is_scanned = self.rng, self.rng.random() < (0.5 if count == 1 else 0.05)
+        shares = [0.65, 0.17, 0.18] if count == 1 else [0.14, 0.32, 0.54]
         pages, sizes, centres = (
             [],
             np.exp(rng.uniform(np.log(0.08), np.log(0.7), count)),
             np.zeros((count, 2)),
         )
         for number, kind in enumerate(rng.choice(["real", "paper", "other"], count, p=shares)):
-            if number and rng.random() < 0.25:
-                pages.append(pages[-1])
-                sizes[number] = sizes[number - 1] * rng.uniform(0.8, 1.2)
-                centres[number] = centres[number - 1] + sizes[number] * np.array(
-                    [rng.uniform(0.7, 1.5), rng.normal(0, 0.2)]
-                )
+            way = _pick(rng, {"apart": 0.55, "row": 0.22, "on": 0.11, "over": 0.12}) if number else "apart"
+            pages.append(pages[-1] if way == "row" else self.doodle(kind, is_scanned))
+            if way == "row" or (way != "apart" and not is_scanned):
+                sizes[number] = sizes[number - 1] * rng.uniform(*(0.8, 1.2) if way == "row" else (0.25, 1.2))
+                below, own = (pages[n].strokes.points.max(0) * sizes[n] for n in (number - 1, number))
+                steps = {
+                    "row": (below + own) * [rng.uniform(0.8, 2.2), rng.normal(0, 0.25)],
+                    "on": below * [rng.uniform(-0.8, 0.8), rng.uniform(-1.05, -0.5)] - [0, own[1]],
+                    "over": (below + own / 2) * rng.uniform(-1, 1, 2),
+                }
+                centres[number] = centres[number - 1] + steps[way]
                 continue
-            pages.append(self.doodle(kind, is_scanned))
             places = rng.uniform(-0.5, 0.5, (rng.integers(1, 5) + 5 * is_scanned, 1, 2))
             clearance = (np.abs(places - centres[:number]).max(2) / (sizes[:number] + sizes[number])).min(
                 1, initial=9
@@ -228,7 +261,20 @@ class Corpus:
         page = self._placed(pages, sizes, centres)
         if count > 1 and not is_scanned and rng.random() < 0.4:
             page = Page.join([page, self._strays(rng.integers(1, 10), (0.1, 1.2))])
+        if count > 1 and rng.random() < 0.35:  # The ground under one of them.
+            pen, number = Pen(rng), rng.integers(count)
+            foot = centres[number] @ (1, 1j) + 1j * sizes[number] * pages[number].strokes.points[:, 1].max()
+            pen.draw(STRAY, foot + np.array([-1, 1]) * rng.uniform(0.2, 0.8, 2))
+            page = Page.join([page, self._page([Thing(STRAY, pen.strokes)])])
         return page.distorted(rng.uniform(0, 0.08), rng)
+
+
+def _any(rng, choices):
+    return choices[rng.integers(len(choices))]
+
+
+def _pick(rng, shares):
+    return list(shares)[rng.choice(len(shares), p=list(shares.values()))]
 
 
 def _listed(page):

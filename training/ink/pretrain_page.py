@@ -1,6 +1,6 @@
-"""Train the page network on generated pages and the SPG training split. Needs PyTorch and Hershey-Fonts.
+"""Train the page network on generated pages and the SPG training split.
 
-Making a batch is not cheap, so each is learned from about twice.
+It needs PyTorch, Hershey-Fonts and lucide.
 """
 
 from collections import defaultdict
@@ -14,14 +14,16 @@ from corpus import DATA
 from page_corpus import Corpus
 from torch.nn import functional
 
-from sketchdet_native.ink.graph import NEIGHBOURS, STROKE_FEATURES
+from sketchdet_native.ink.graph import STROKE_FEATURES
 from sketchdet_native.ink.loops.graph import LINK_FEATURES
 from sketchdet_native.ink.page_network import (
     ATTENTION_SCALE,
     HEADS,
     LINK_WEIGHTS,
     MESSAGE,
+    OTHER,
     PRETRAINED,
+    STRAY,
     PageNetwork,
     layer_shapes,
 )
@@ -29,26 +31,22 @@ from sketchdet_native.ink.pages import UNKNOWN, to_sample
 from training.manifest import record
 
 WIDTH, BLOCKS = 96, 4
-MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.01, 0.002, 0.04, 0.93
+MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.007, 0.0014, 0.04, 0.93
 TEXT_WEIGHT = 0.5  # Writing has many strokes, and they are easy.
-# Steps, the share of the learning rates, and the share of each kind of page. More steps would still help.
-STAGES = (
-    (6000, 1, {"diagram": 0.10, "scan": 0.07, "heap": 0.075, "scene": 0.155, "single": 0.6}),
-    (
-        1700,
-        0.3,
-        {
-            "diagram": 0.06,
-            "scan": 0.07,
-            "heap": 0.05,
-            "scene": 0.09,
-            "single": 0.45,
-            "board": 0.1,
-            "bare": 0.18,
-        },
-    ),
-)
-BATCH_STROKES, REUSE, REPLAYED = 512, 2, 300
+NOISE = 0.03  # Added to the strokes' features.
+NEIGHBOUR_COUNTS = (16, 24)  # The steps take turns with so many links per stroke.
+WARM_UP_STEPS, COOLING_SHARE = 150, 0.75  # The rates rise for so many steps, and fall over this last share.
+PAGE_SHARES = {
+    "single": 0.4,
+    "scene": 0.22,
+    "heap": 0.14,
+    "bare": 0.08,
+    "diagram": 0.06,
+    "scan": 0.06,
+    "board": 0.04,
+}
+BATCH_STROKES, BATCH_NEIGHBOURS = 512, max(NEIGHBOUR_COUNTS)
+REUSE, REPLAYED = 3, 1000  # Making a batch is not cheap, so each is learned from about REUSE times.
 
 
 def batch_type(strokes):
@@ -56,21 +54,21 @@ def batch_type(strokes):
     return np.dtype(
         [
             ("strokes", np.float32, (strokes, STROKE_FEATURES)),
-            ("neighbours", np.int32, (strokes, NEIGHBOURS)),
+            ("neighbours", np.int32, (strokes, BATCH_NEIGHBOURS)),
             ("categories", np.int32, (strokes,)),
-            ("links", np.int8, (strokes, NEIGHBOURS, LINK_FEATURES)),
-            ("wanted", np.int8, (strokes, len(LINK_WEIGHTS), NEIGHBOURS)),
+            ("links", np.int8, (strokes, BATCH_NEIGHBOURS, LINK_FEATURES)),
+            ("wanted", np.int8, (strokes, len(LINK_WEIGHTS), BATCH_NEIGHBOURS)),
         ]
     )
 
 
-def fill(batch, corpus, shares):
+def fill(batch, corpus):
     """With as many pages as fit."""
     batch["categories"], batch["wanted"], start = UNKNOWN, -1, 0
     batch["neighbours"] = np.arange(len(batch["neighbours"]))[:, None]
     for _ in range(4):
-        while start + len((page := corpus.page(shares)).labels) <= len(batch["categories"]):
-            sample, rows = to_sample(page), slice(start, start + len(page.labels))
+        while start + len((page := corpus.page(PAGE_SHARES)).labels) <= len(batch["categories"]):
+            sample, rows = to_sample(page, BATCH_NEIGHBOURS), slice(start, start + len(page.labels))
             batch["strokes"][rows], batch["categories"][rows] = sample.graph.strokes, sample.categories
             batch["neighbours"][rows] = sample.graph.neighbours + start
             batch["links"][rows] = np.rint(sample.graph.links * 127)
@@ -78,11 +76,11 @@ def fill(batch, corpus, shares):
             start = rows.stop
 
 
-def batches(corpus, shares):
+def batches(corpus):
     """Endlessly: a new one, and then some of the latest REPLAYED again."""
     stored = np.zeros(REPLAYED, batch_type(BATCH_STROKES))
     for made in count():
-        fill(stored[made % REPLAYED], corpus, shares)
+        fill(stored[made % REPLAYED], corpus)
         older = corpus.rng.integers(min(made + 1, REPLAYED), size=REUSE - 1)
         for slot in (made % REPLAYED, *older):
             yield {name: torch.from_numpy(stored[slot][name]) for name in stored.dtype.names}
@@ -139,30 +137,26 @@ class Muon:
             torch._foreach_add_(matrices, step.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
 
 
-def train(corpus, stage, start):
-    """From the network `start`, if any."""
-    steps, rate, shares = stage
+def train(corpus, steps):
     weights, biases = {}, {}
     for name, (rows, columns) in layer_shapes(WIDTH, BLOCKS, len(corpus.categories)).items():
         if not name.endswith(".link"):
             rows, biases[name] = rows - 1, torch.zeros(columns, requires_grad=True)
         gain = 0.3 if name[0].isdigit() and name.endswith(("gather", "out")) else 0.8
         weights[name] = (gain / rows**0.5 * torch.randn(columns, rows)).requires_grad_()
-        if start:
-            weights[name].data[:] = torch.from_numpy(start.layers[name][:rows].T)
-            if name in biases:
-                biases[name].data[:] = torch.from_numpy(start.layers[name][-1])
     everything = [*weights.values(), *biases.values()]
     muon = Muon(matrix for name, matrix in weights.items() if name != "categories")
     adam = torch.optim.Adam([weights["categories"], *biases.values()], betas=(0.9, 0.99))
     stroke_weights = torch.tensor([TEXT_WEIGHT if name == "text" else 1 for name in corpus.categories])
     link_weights = torch.tensor(LINK_WEIGHTS)
     total = 0
-    for step, batch in zip(range(1, steps + 1), batches(corpus, shares), strict=False):
+    for step, batch in zip(range(1, steps + 1), batches(corpus), strict=False):
+        kept = slice(NEIGHBOUR_COUNTS[step % len(NEIGHBOUR_COUNTS)])
+        strokes = batch["strokes"] + NOISE * torch.randn_like(batch["strokes"])
         categories, logits = forward(
-            weights, biases, batch["strokes"], batch["neighbours"], batch["links"] / 127
+            weights, biases, strokes, batch["neighbours"][:, kept], batch["links"][:, kept] / 127
         )
-        wanted = batch["wanted"].float()
+        wanted = batch["wanted"][:, :, kept].float()
         errors = functional.binary_cross_entropy_with_logits(
             logits[:, :-1], wanted, (wanted >= 0).float(), reduction="none"
         )
@@ -172,7 +166,7 @@ def train(corpus, stage, start):
         losses = torch.cat([naming[None], errors.sum(2).mean(0) * link_weights])
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(everything, 1.0)
-        share = rate * min(step / 100, 1, (1 - step / steps) / 0.7)
+        share = min(step / WARM_UP_STEPS, 1, (1 - step / steps) / COOLING_SHARE)
         adam.param_groups[0]["lr"] = ADAM_RATE * share
         adam.step()
         muon.step(MUON_RATE * share)
@@ -191,16 +185,14 @@ def train(corpus, stage, start):
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--out", type=Path, default=PRETRAINED)
+@click.option("--steps", default=27_000, help="About ten take a second. More would still help.")
 @click.option("--seed", default=0)
-def main(data, out, seed):
+def main(data, out, steps, seed):
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     corpus = Corpus(data)
     corpus.rng = np.random.default_rng(seed)
-    network = None
-    for stage in STAGES:
-        network = train(corpus, stage, network).rounded()
-    network.save(out, network.categories[1:])
+    train(corpus, steps).save(out, [name for name in corpus.categories if name not in (OTHER, STRAY)])
     record(out, "make ink-weights", seed)
 
 

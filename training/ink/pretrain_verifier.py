@@ -24,14 +24,15 @@ CATEGORY = "duck"
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--out", type=Path, default=PRETRAINED)
-def main(data, out):
+@click.option("--effort", default="thorough")
+def main(data, out, effort):
     drawings = spg(data, CATEGORY)
     background = [
         each for name in pretraining_categories(data) if name != CATEGORY for each in spg(data, name)
     ]
     background += generated("scenery", 1000)
     _, drawings, parts = check_training(drawings, CATEGORY)
-    arrays = train(drawings, parts, background, set(), InkSettings(), EFFORTS["thorough"], None, 0, None)
+    arrays = train(drawings, parts, background, set(), InkSettings(), EFFORTS[effort], None, 0, None)
     verifier = {key.removeprefix("judge."): array for key, array in arrays.items()}
     layers = Network.from_arrays(verifier, len(parts) + 1, VERDICTS).layers
     layers["names"] = layers["names"][:, -1:] - layers["names"][:, :-1].mean(1, keepdims=True)

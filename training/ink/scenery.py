@@ -198,8 +198,96 @@ def creature(pen: Pen):
         pen.dot(OTHER, 0.3 - 0.1j * height, 0.06)
 
 
+def solid(pen: Pen):
+    """A box, table or bed seen from above and to one side, perhaps with things on it or in it."""
+    height = np.exp(pen.normal(-0.5, 0.5))
+    back = complex(pen.between(0.15, 0.6) * pen.rng.choice([-1, 1]), -pen.between(0.15, 0.7))
+    narrowing = pen.between(0.05, 0.22) if pen.chance(0.2) else 0
+    rear = [narrowing + 1j * back.imag, 1 - narrowing + 1j * back.imag] if narrowing else [back, 1 + back]
+    pen.polygon(OTHER, [0, *rear, 1], pen.between(0, 0.8))
+    corner, edge = (rear[1], 1) if back.real > 0 else (rear[0], 0)
+    if pen.chance(0.5):
+        pen.lines(OTHER, [0, 1j * height, 1 + 1j * height, 1], 0.4)
+        pen.lines(OTHER, [corner, corner + 1j * height, edge + 1j * height], 0.4)
+        if pen.chance(0.35):
+            pen.polygon(OTHER, box(0.1, 0.15 * height, pen.between(0.6, 0.9), 0.85 * height))
+    else:
+        for top in [0, 1, corner][: pen.count(2, 3)]:
+            pen.draw(OTHER, [top, top + 1j * height])
+    for _ in range(pen.count(0, 3) * pen.chance(0.4)):
+        pen.loop(OTHER, pen.between(0.2, 0.8) + back * pen.between(0.3, 0.7), *pen.between(0.08, 0.3, 2))
+
+
+def vessel(pen: Pen):
+    """Any symmetric outline: a bottle, glass, vase, bowl, lamp or bag."""
+    count = pen.count(3, 6)
+    levels = np.sort(pen.between(0, np.exp(pen.normal(0.3, 0.5)), count))
+    side = pen.between(0.05, 0.6, count) + 1j * levels
+    if pen.chance(0.6):
+        side = np.interp(np.linspace(0, count - 1, 4 * count), np.arange(count), side)
+        side[1:-1] = np.convolve(side, np.ones(3) / 3, "valid")
+    pen.lines(OTHER, [*side, *-side[::-1].conj()], 1.5 / len(side) * pen.chance(0.5))
+    if pen.chance(0.5):
+        pen.loop(OTHER, 1j * side[0].imag, 2 * side[0].real, 0.5 * side[0].real)
+    else:
+        pen.draw(OTHER, [side[0], -side[0].conj()])
+    if pen.chance(0.25):
+        pen.draw(OTHER, ring(1j * side[0].imag, 1.5 * side[0].real, pen.between(0.4, 1.2), 0.5, 0.5))
+
+
+def beast(pen: Pen):
+    """An animal in outline: on four legs, or a bird on two, or sitting up with ears."""
+    kind, size = pen.pick(walking=4, bird=2, sitting=2), pen.between(0.35, 0.7)
+    length, depth = pen.between(0.9, 1.6), pen.between(0.35, 0.8)
+    head = complex(length / 2 + pen.between(0, 0.3), -pen.between(0.2, 0.9))
+    if kind == "walking":
+        belly, reach, thickness = [], pen.between(0.25, 0.8), pen.between(0.06, 0.16)
+        for x in np.linspace(-0.42, 0.36, pen.count(2, 4)) * length:
+            belly += [x + 0.5j * depth + step for step in (0, 1j * reach, thickness + 1j * reach, thickness)]
+        rump = -length / 2 - 0.5j * depth
+        back = [head - size / 2, length / 4 - 0.5j * depth, rump]
+        pen.lines(OTHER, [*back, *belly, length / 2 + 0.2j * depth, head + 0.5j * size], 0.12)
+        pen.draw(OTHER, [rump, rump - 0.15 - 0.1j, rump - 0.3 + 1j * pen.normal(0, 0.3)])
+    elif kind == "bird":
+        pen.loop(OTHER, 0, length, depth)
+        pen.lines(OTHER, head + size * np.array([0.45 - 0.15j, 1, 0.45 + 0.15j]))
+        pen.leaf(OTHER, 0.1, towards(pen.between(200, 290)) * pen.between(0.5, 0.9), 0.4)
+        for x in (-0.12, 0.12):
+            pen.draw(OTHER, x + 0.5j * depth + np.array([0, pen.normal(0, 0.1) + 0.4j]))
+    else:
+        head = -0.5j * (1 + size)
+        pen.loop(OTHER, 0, pen.between(0.7, 1.1), 1)
+        for angle in (-100, -35, 35, 100):
+            pen.loop(OTHER, 0.58 * towards(angle), *pen.between(0.18, 0.35, 2))
+    pen.loop(OTHER, head, size * pen.between(1, 1.5), size)
+    for way in () if kind == "bird" else (towards(145), towards(215)):
+        pen.leaf(OTHER, head + size * way / 2, way * size * pen.between(0.3, 0.9), 0.8)
+    for x in (-0.18, 0.18)[: pen.count(0, 2)]:
+        pen.dot(OTHER, head + size * (x - 0.1j), 0.05)
+
+
+def woodland(pen: Pen):
+    """A tree whose trunk is two lines or a box, with a crown of lobes, spikes, branches or tiers."""
+    kind, half = pen.pick(lobes=5, spikes=1.5, branches=1.5, tiers=2), pen.between(0.05, 0.2)
+    if kind == "spikes":
+        rim = ring(-0.3j, 1.4, 1, 0.3, 0.9, 2 * pen.count(4, 8) + 1) + 0.3j
+        pen.draw(OTHER, rim * np.resize([0.3, 1], len(rim)) - 0.2j)
+    elif kind == "tiers":
+        for tier in range(pen.count(1, 3)):
+            pen.polygon(OTHER, np.array([-0.5, -0.8j, 0.5]) * 0.8**tier - 0.45j * tier)
+    else:
+        pen.lobes(OTHER, -0.42j, pen.between(0.8, 1.5), 1, pen.count(3, 11), pen.between(0.1, 0.45))
+    for _ in range(pen.count(2, 5) if kind == "branches" else 0):
+        pen.draw(OTHER, [0, towards(pen.between(120, 240)) * pen.between(0.3, 0.7)])
+    trunk = np.array(box(-half, 0, half, pen.between(0.3, 1.6)))[[1, 0, 3, 2]]
+    trunk[1:3] += np.array([-1, 1]) * half * pen.between(-0.2, 1)
+    for path in [trunk] if pen.chance(0.3) else [trunk[:2], trunk[2:]]:
+        pen.draw(OTHER, path)
+
+
 SCENERY = (
     *[contraption] * 4,
+    *[solid, vessel, beast, woodland] * 2,
     creature,
     tree,
     tree,

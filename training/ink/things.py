@@ -7,6 +7,9 @@ from pen import Pen, box, ring, towards
 
 def house(pen: Pen):
     """The walls run from x = -0.5 to 0.5, and down from y = 0."""
+    if pen.chance(0.14):
+        _block(pen)
+        return
     height = np.exp(pen.normal(-0.05, 0.42))
     walls, lift = box(-0.5, 0, 0.5, height), pen.between(0, 0.8) ** 3
     walls = [corner + 0.045 * pen.sloppiness * complex(*pen.normal(size=2)) for corner in walls]
@@ -18,6 +21,8 @@ def house(pen: Pen):
     ridge = pen.between(0.2, 0.45)
     tops = {"hipped": [peak * 0.7 - ridge, peak * 0.7 + ridge], "flat": [-eave - 0.12j, eave - 0.12j]}
     roof = [-eave, *tops.get(kind, [peak + pen.normal(0, 0.07)]), eave]
+    if pen.chance(0.2):  # The roof misses the walls.
+        roof = np.array(roof) * pen.between(0.75, 1.2) + complex(*pen.normal(0, 0.1, 2))
     style = pen.pick(box=4, cup=3, arch=1.5, posts=1)
     if style == "box" and pen.chance(0.15):  # The top of the walls is drawn in a hurry.
         pen.polygon(
@@ -56,6 +61,29 @@ def house(pen: Pen):
     if kind != "flat" and pen.chance(0.06):  # Bricks or boards
         for level in np.linspace(0, height, pen.count(4, 8))[1:-1]:
             pen.draw("building", 1j * level + np.array([-0.5, 0.5]))
+
+
+def _block(pen: Pen):
+    """A building without a roof: rows of windows, and mostly a door."""
+    columns, rows = pen.count(1, 4), pen.count(1, 4)
+    has_door = pen.chance(0.7) or columns * rows == 1
+    height = (rows + has_door) * pen.between(0.6, 1.2) / max(columns, 1.6)
+    (pen.lines if pen.chance(0.5) else pen.polygon)("building", box(-0.5, 0, 0.5, height), 0.25)
+    pitch = complex(0.9 / columns, 0.92 * height / (rows + has_door))
+    wide, high = pen.between(0.15, 0.33) * pitch.real, pen.between(0.2, 0.36) * pitch.imag
+    has_bars = columns * rows <= 4 and pen.chance(0.3)
+    for x in (np.arange(columns) + 0.5) * pitch.real - 0.45:
+        for y in (np.arange(rows) + 0.65) * pitch.imag:
+            centre, part = (
+                complex(x, y) + 0.02 * complex(*pen.normal(size=2)),
+                f"{SIDES[int(x > 0)][1]} window",
+            )
+            pen.polygon(part, centre + np.array(box(-wide, -high, wide, high)), 0.05)
+            for bar in (wide, 1j * high) if has_bars else ():
+                pen.draw(part, [centre - bar, centre + bar])
+    if has_door:
+        x, half = pen.normal(0, 0.1), pen.between(0.07, 0.16)
+        pen.lines("door", box(x - half, height - pen.between(0.6, 1) * pitch.imag, x + half, height), 0.12)
 
 
 def _door(pen: Pen, ground):
@@ -115,7 +143,7 @@ def flower(pen: Pen):
     elif has_heart:
         pen.dot("stigma", 0, heart)
     if kind == "scallops":
-        depth = (1 - heart) * pen.between(0.15, 1.1) if has_heart else pen.between(0.35, 0.9)
+        depth = (1 - heart) * pen.between(0.12, 1.1) if has_heart else pen.between(0.35, 0.9)
         pen.lobes("petals", 0, 1, pen.between(0.8, 1.1), count, depth)
     elif kind in ("rings", "rays"):
         for way in ring(0, 2, 2, pen.between(0, 1), 1, count + 1 + 6 * (kind == "rays"))[1:]:
@@ -142,7 +170,7 @@ def flower(pen: Pen):
     )
     steps = np.linspace(0, 1, 9)
     stem = top + (foot - top) * (steps + 1j * pen.normal(0, 0.07) * np.sin(np.pi * steps))
-    for side in (-0.04, 0.04) if pen.chance(0.1) else (0,):
+    for side in (-0.04, 0.04) if pen.chance(0.12 if has_heart else 0.02) else (0,):
         pen.draw("stem", stem + side)
     is_leafy, is_bare = pen.chance(0.75 if is_potted else 0.45), pen.chance(0.15)
     for side, name in SIDES:
@@ -154,6 +182,9 @@ def flower(pen: Pen):
             pen.draw(f"{name} leaf", [base, base + step]) if is_bare else pen.leaf(
                 f"{name} leaf", base, step, pen.between(0.25, 0.6)
             )
+    if not is_potted and pen.chance(0.25):  # It leans.
+        lean = np.exp(1j * pen.normal(0, 0.35))
+        pen.strokes = [stroke * lean for stroke in pen.strokes]
     if is_potted:
         _pot(pen, foot)
 
@@ -161,7 +192,7 @@ def flower(pen: Pen):
 def _petals(pen: Pen, count, inner, lift):
     """Petals that leave the circle of radius `inner` and return to it, the pen lifted after this share."""
     turns, first, path = np.linspace(0, 1, 11), pen.between(0, 1), []
-    fatness = pen.between(0.15, 0.3) * 5 / count
+    fatness = pen.between(0.12, 0.42) * 5 / count
     for number in range(count):
         way = np.exp(2j * np.pi * (first + (number + pen.normal(0, 0.1)) / count))
         base = inner * np.exp(2j * np.pi * (turns - 0.5) / count)

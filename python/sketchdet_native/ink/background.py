@@ -1,4 +1,4 @@
-"""The generated doodles, diagrams and writing that all training learns against."""
+"""The doodles, diagrams and writing that all training learns against."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -38,12 +38,14 @@ def generated_pages() -> list[Page]:
 
 @cache
 def generated_things() -> tuple[Examples, list[set[str]]]:
-    """The pages' objects one by one, and the small diagrams whole; and the categories in each."""
+    """The pages' objects one by one, and the small diagrams whole; and the categories in each.
+
+    A doodle is listed twice, or the diagrams' many small things would outnumber the doodles.
+    """
     names, things, categories = pretrained().categories, [], []
     for strokes, labels in generated_pages():
         objects = [np.flatnonzero(labels[:, OBJECT] == number) for number in np.unique(labels[:, OBJECT])]
-        is_small_diagram = len(objects) > 1 and len(labels) <= MOST_THING_STROKES
-        for members in [*objects, *([np.arange(len(labels))] if is_small_diagram else [])]:
+        for members in [*objects, *([np.arange(len(labels))] if len(labels) <= MOST_THING_STROKES else [])]:
             things.append(
                 canonical([strokes.stroke(index) for index in members[:MOST_THING_STROKES]]).strokes
             )

@@ -9,18 +9,24 @@ from numpy.typing import NDArray
 from .grouping import Reading
 from .groups import Groups
 from .network import sigmoid
-from .page_network import OTHER
+from .page_network import OTHER, STRAY
 from .strokes import Singles
 
 FULL_SHARE = 0.1  # A category that takes this share of a model's drawings supports the model in full.
 LEAST_OTHER = 0.05  # The least support that a stroke of no known category gives a trained model.
 LEAST_SEED = 0.03  # The reading's groups with this much support are scored by the model's verifier.
-LEAST_SUPPORT = 0.003  # A page on which no stroke has this much is not searched.
+LEAST_SUPPORT = 0.01  # A page on which no stroke has this much is not searched.
+# In clutter the network takes many an object's strokes for strays. That it can tell what they would be part
+# of is worth more, so this share of the chance of a stray is not held against a category.
+STRAY_DISCOUNT = 0.9
 # For a category that the network knows, weights of log odds. They were set on the even-numbered scenes,
 # half of the flowcharts and overlays.
 VERIFIER_WEIGHT, NETWORK_WEIGHT, OFFSET = 0.7, 0.35, 0.2
-ALONE_WEIGHT, ALONE_OFFSET = 0.6, -0.9  # The network alone, for its own groups: verifiers fail on scans.
-VETO_WEIGHT = 0.5  # Of the log support, for any other category.
+# Verifiers fail on the many short strokes of scans, so the network's word may be enough for its own groups.
+ALONE_WEIGHT, ALONE_OFFSET = 0.6, 0.6
+CLUTTER_COST = 6.0  # Times the share of the group's links that lead out of it.
+FEW_STROKES_COST = 6.0  # Over the group's number of strokes. A verifier is right about few.
+VETO_WEIGHT = 0.8  # Of the log support, for any other category.
 
 
 class Evidence:
@@ -33,7 +39,9 @@ class Evidence:
         self.reading, self.is_known = reading, is_known
         self.support: Singles = reading.categories @ weights.astype(np.float32)
         self.is_worth_searching = bool(self.support.max() >= LEAST_SUPPORT)
-        self._seeds = np.flatnonzero(reading.group_categories @ weights >= LEAST_SEED)
+        self._chances = np.column_stack([self.support, reading.categories[:, names.index(STRAY)]])
+        self._group_support = (reading.group_categories @ weights).clip(0, 1)
+        self._seeds = np.flatnonzero(self._group_support >= LEAST_SEED)
 
     @property
     def seeds(self) -> Groups | None:
@@ -41,12 +49,18 @@ class Evidence:
 
     def rescore(self, groups: Groups, scores: Singles, are_seeds: bool) -> Singles:
         """The verifier's scores for the groups, weighed with their support."""
-        support = self.reading.mean(self.support[:, None], groups)[:, 0].clip(0, 1)
+        support, stray = self.reading.mean(self._chances, groups).T
+        support = (support / (1 - STRAY_DISCOUNT * stray)).clip(0, 1)
         if not self.is_known:
             return sigmoid(_log_odds(scores, 1e-6) + VETO_WEIGHT * np.log(support + 1e-6))
-        odds = _log_odds(support, 1e-4)
-        both = VERIFIER_WEIGHT * _log_odds(scores, 1e-3) + NETWORK_WEIGHT * odds + OFFSET
-        return sigmoid(np.maximum(both, ALONE_WEIGHT * odds + ALONE_OFFSET) if are_seeds else both)
+        odds = VERIFIER_WEIGHT * _log_odds(scores, 1e-3) + NETWORK_WEIGHT * _log_odds(support, 1e-4) + OFFSET
+        if are_seeds:
+            alone = ALONE_WEIGHT * _log_odds(self._group_support[self._seeds], 1e-4) + ALONE_OFFSET
+            alone -= (
+                CLUTTER_COST * self.reading.outward_shares[self._seeds] + FEW_STROKES_COST / groups.counts
+            )
+            odds = np.maximum(odds, alone)
+        return sigmoid(odds)
 
 
 def _log_odds(chances: NDArray[Any], doubt: float) -> NDArray[Any]:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from .graph import link_strokes
 from .groups import Groups
 from .loops.nearby import Nearby
-from .network import sigmoid
-from .page_network import SAME_OBJECT, PageNetwork, softmax
+from .network import sigmoid, softmax
+from .page_network import SAME_OBJECT, PageNetwork
 from .strokes import Floats, Indices, Singles, canonical, offsets
 
 LEAST_AFFINITY = 0.4  # Two groups join if their links lie within one object with this mean probability.
@@ -58,8 +58,17 @@ class Reading:
         return cluster(self.neighbours, self.links[:, SAME_OBJECT], LEAST_AFFINITY)
 
     @cached_property
-    def group_categories(self) -> Floats:
-        return self.mean(self.categories, self.groups)
+    def group_categories(self) -> Singles:
+        """Probabilities per group, from the mean of its strokes' logits: one unsure stroke costs little."""
+        return softmax(self.mean(np.log(self.categories), self.groups).astype(np.float32))
+
+    @cached_property
+    def outward_shares(self) -> Floats:
+        """The share of each group's links that lead to other groups."""
+        owners = np.empty(len(self.lengths), np.intp)
+        owners[self.groups.members] = self.groups.owners
+        leaves = owners[self.neighbours] != owners[:, None]
+        return self.mean(leaves.mean(1, keepdims=True, dtype=np.float32), self.groups)[:, 0]
 
     def mean(self, values: Singles, groups: Groups) -> Floats:
         """Each group's mean of per-stroke rows. A long stroke counts more than a short one."""
@@ -77,6 +86,10 @@ def cluster(neighbours: Indices, affinities: Singles, least: float) -> Groups:
     labels = np.arange(count)
     first, second = np.arange(count).repeat(neighbours.shape[1]), neighbours.ravel()
     affinity: NDArray[Any] = affinities.ravel()  # Summed over each pair of groups, like the count of links.
+    may_join, is_strong = np.zeros(count, np.bool_), (affinity > least) & (first != second)
+    may_join[first[is_strong]] = may_join[second[is_strong]] = True
+    matters = may_join[first] & may_join[second]
+    first, second, affinity = first[matters], second[matters], affinity[matters]
     weights: NDArray[Any] = np.ones(len(first))
     while (apart := first != second).any():
         keys = np.minimum(first, second) * count + np.maximum(first, second)

@@ -53,13 +53,12 @@ class Network:
 
     def __call__(self, rows: Rows) -> Outputs:
         layers, starts = self.layers, rows.groups.starts
-        first = rows.features @ layers["first"][:-1]
-        rectify(first, starts[:: len(starts) - 1].copy(), layers["first"][-1:])
+        first = rectified(rows.features, layers["first"])
         first_pooled = _pooled(first, rows)
         second = first @ layers["second"]
         rectify(second, starts, affine(first_pooled, layers["shared"]))
         second_pooled = _pooled(second, rows)
-        whole = np.maximum(affine(second_pooled, layers["whole"]), 0)
+        whole = rectified(second_pooled, layers["whole"])
         activations = (first, first_pooled, second, second_pooled, whole)
         return Outputs(affine(second, layers["names"]), affine(whole, layers["verdicts"]), activations)
 
@@ -184,9 +183,11 @@ class Trainer:
 
 
 def softmax(logits: Singles) -> Singles:
-    columns = logits.T.copy()  # NumPy reduces across long rows much faster than along short ones.
+    """Over the last axis. The floor keeps subnormal numbers, which are slow, out of later products."""
+    # NumPy reduces across long rows much faster than along short ones.
+    columns = logits.reshape(-1, logits.shape[-1]).T.copy()
     powers = np.exp(np.maximum(columns - columns.max(0), -20))
-    shares: Singles = (powers / powers.sum(0)).T
+    shares: Singles = (powers / powers.sum(0)).T.reshape(logits.shape)
     return shares
 
 
@@ -198,6 +199,13 @@ def sigmoid(logits: Singles) -> Singles:
 def affine(inputs: Singles, layer: Singles) -> Singles:
     outputs: Singles = inputs @ layer[:-1]
     outputs += layer[-1]
+    return outputs
+
+
+def rectified(inputs: Singles, layer: Singles, out: Singles | None = None) -> Singles:
+    """`affine`, with what is negative set to zero."""
+    outputs: Singles = np.matmul(inputs, layer[:-1], out=out)
+    rectify(outputs, np.array([0, len(outputs)], np.intp), layer[-1:])
     return outputs
 
 

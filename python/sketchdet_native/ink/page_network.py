@@ -16,19 +16,18 @@ from ..io import storage
 from ..io.files import FilePath, blame
 from .graph import STROKE_FEATURES, Graph
 from .loops.graph import LINK_FEATURES
-from .loops.layers import add_to_rows
-from .network import affine, back, dequantised, quantised
+from .loops.layers import add_to_rows, send
+from .network import affine, back, dequantised, quantised, rectified, softmax
 from .strokes import Singles
 
 KIND, VERSION = "ink recognizer", 1
 SUFFIX = ".inkrecognizer"
 PRETRAINED = Path(__file__).parent / "builtin" / f"page{SUFFIX}"
-OTHER = ""  # The first category: a stray stroke, or a thing of no known category.
+OTHER, STRAY = "", "(stray)"  # The categories of a thing that is not known, and of a stroke of nothing.
 SAME_OBJECT, SOURCE, TARGET = range(3)  # Link outputs: the neighbour is in my object, or where my arrow ends.
 LINK_WEIGHTS = (0.15, 0.5, 0.5)  # What a link output counts in training, beside a stroke's category.
-HEADS, MESSAGE = 4, LINK_FEATURES
+HEADS, MESSAGE = 4, 48
 ATTENTION_SCALE = MESSAGE**-0.5
-ROWS_AT_ONCE = 128  # Their links' states stay in the cache.
 
 
 class Logits(NamedTuple):
@@ -61,10 +60,8 @@ class PageNetwork:
         self.blocks = sum(key.endswith(".gather") for key in layers)
 
     def __call__(self, graph: Graph, tape: list[Singles] | None = None) -> Logits:
-        """Uses up `graph.links`. What `gradient` needs is appended to `tape`."""
-        layers, links, count = self.layers, graph.links, len(graph.strokes)
-        step = ROWS_AT_ONCE if tape is None else count
-        chunks = [slice(start, start + step) for start in range(0, count, step)]
+        """What `gradient` needs is appended to `tape`."""
+        layers, count = self.layers, len(graph.strokes)
 
         def keep(values: Singles) -> Singles:
             if tape is not None:
@@ -72,42 +69,30 @@ class PageNetwork:
             return values
 
         def feed_forward(inputs: Singles, name: object) -> Singles:
-            hidden = keep(np.maximum(affine(inputs, layers[f"{name}.in"]), 0))
+            hidden = keep(rectified(inputs, layers[f"{name}.in"]))
             return affine(hidden, layers[f"{name}.out"])
 
         state = feed_forward(graph.strokes, "stroke")
-        for rows in chunks:
-            flat = links[rows].reshape(-1, MESSAGE)
-            np.maximum(affine(flat, layers["link"]), 0, out=flat)
-        logits = np.empty((count, HEADS, links.shape[1]), np.float32)
-        gathered = np.empty((count, HEADS, MESSAGE), np.float32)
+        # One buffer serves all blocks, since fresh memory of this size costs as much as the products do.
+        links, messages = np.empty((2, *graph.neighbours.shape, MESSAGE), np.float32)
+        rectified(graph.links.reshape(-1, LINK_FEATURES), layers["link"], links.reshape(-1, MESSAGE))
         for block in range(self.blocks + 1):
             ends = affine(_normalised(keep(state)), layers[f"{block}.ends"]).reshape(count, -1, MESSAGE)
-            sent, own, queries = ends[:, 0].copy(), ends[:, 1:2], keep(ends[:, 2:] * ATTENTION_SCALE)
-            for rows in chunks:
-                messages = sent.take(graph.neighbours[rows], axis=0)
-                messages += (links[rows].reshape(-1, MESSAGE) @ layers[f"{block}.link"]).reshape(
-                    messages.shape
-                )
-                messages += own[rows]
-                keep(np.maximum(messages, 0, out=messages))
-                np.matmul(queries[rows], messages.transpose(0, 2, 1), out=logits[rows])
-                if block < self.blocks:
-                    np.matmul(keep(softmax(logits[rows])), messages, out=gathered[rows])
-                    links[rows] += messages
+            queries = keep(ends[:, 2:] * ATTENTION_SCALE)
+            messages = messages if tape is None else keep(np.empty_like(messages))
+            np.matmul(links.reshape(-1, MESSAGE), layers[f"{block}.link"], out=messages.reshape(-1, MESSAGE))
+            send(ends, graph.neighbours, links, messages)
+            logits = queries @ messages.transpose(0, 2, 1)
             if block < self.blocks:
+                gathered = keep(np.ascontiguousarray(softmax(logits))) @ messages
                 state = keep(state + affine(gathered.reshape(count, -1), layers[f"{block}.gather"]))
                 state = state + feed_forward(_normalised(state), block)
+        keep(links)
         return Logits(affine(_normalised(state), layers["categories"]), logits)
 
-    def gradient(
-        self, graph: Graph, links: Singles, tape: list[Singles], slopes: Logits, out: Mapping[str, Singles]
-    ) -> None:
-        """Write the layers' gradients to `out`, given those of the logits.
-
-        `tape` and the final link states `links` are from a call on a copy of `graph`, and are used up.
-        """
-        count, links = len(graph.strokes), links.reshape(-1, MESSAGE)
+    def gradient(self, graph: Graph, tape: list[Singles], slopes: Logits, out: Mapping[str, Singles]) -> None:
+        """Write the layers' gradients to `out`, given those of the logits. Uses up a call's `tape`."""
+        count, links = len(graph.strokes), tape.pop().reshape(-1, MESSAGE)
 
         def through(name: str, slope: Singles, inputs: Singles) -> Singles:
             return back(slope, inputs, self.layers[name], out[name])
@@ -117,7 +102,7 @@ class PageNetwork:
 
         state = tape[-3]
         slope = _through_norm(through("categories", slopes.categories, _normalised(state)), state)
-        link_slope, logit_slope = np.zeros_like(graph.links), slopes.links
+        link_slope, logit_slope = np.zeros_like(tape[-1]), slopes.links
         for block in range(self.blocks, -1, -1):
             message_slope = link_slope.copy()
             if block < self.blocks:
@@ -128,8 +113,8 @@ class PageNetwork:
                 message_slope += attention.transpose(0, 2, 1) @ above
                 logit_slope = attention * (above @ messages.transpose(0, 2, 1))
                 logit_slope -= attention * logit_slope.sum(2, keepdims=True)
-                links -= messages.reshape(links.shape)
             messages, queries, state = tape.pop(), tape.pop(), tape.pop()
+            links -= messages.reshape(links.shape)
             message_slope += logit_slope.transpose(0, 2, 1) @ queries
             message_slope *= messages > 0
             flat, sent = message_slope.reshape(links.shape), np.zeros((count, MESSAGE), np.float32)
@@ -139,7 +124,7 @@ class PageNetwork:
             query_slope = (logit_slope @ messages).reshape(count, -1) * ATTENTION_SCALE
             ends = np.hstack([sent, message_slope.sum(1), query_slope])
             slope += _through_norm(through(f"{block}.ends", ends, _normalised(state)), state)
-        features = graph.links.reshape(links.shape)
+        features = graph.links.reshape(-1, LINK_FEATURES)
         is_active = affine(features, self.layers["link"]) > 0
         through("link", link_slope.reshape(links.shape) * is_active, features)
         through_feed_forward("stroke", slope, graph.strokes, tape.pop())
@@ -172,13 +157,6 @@ class PageNetwork:
 def pretrained() -> PageNetwork:
     """The network that comes with the package. It knows diagrams, writing and the built-in doodles."""
     return PageNetwork.load(PRETRAINED)[0]
-
-
-def softmax(logits: Singles) -> Singles:
-    """Over the last axis. The floor keeps subnormal numbers, which are slow, out of later products."""
-    powers = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -30))
-    shares: Singles = powers / powers.sum(-1, keepdims=True)
-    return shares
 
 
 def _inverse_rms(state: Singles) -> Singles:

@@ -11,8 +11,8 @@ from ..io.pen_drawing import Drawing, DrawnObject
 from .background import generated_pages, lookalikes
 from .graph import Graph
 from .loops.layers import adam
-from .network import sigmoid
-from .page_network import LINK_WEIGHTS, Logits, PageNetwork, pretrained, softmax
+from .network import sigmoid, softmax
+from .page_network import LINK_WEIGHTS, Logits, PageNetwork, pretrained
 from .pages import CATEGORY, OBJECT, UNKNOWN, Page, Sample, fitted, to_sample
 from .progress import counted
 from .results import TEXT
@@ -85,10 +85,9 @@ def fine_tune(
                 page = _side_by_side([page, pick(pages), pick(generated)], rng)
             chosen.append(page)
         sample = _joined([to_sample(page.distorted(DISTORTION * rng.random(), rng)) for page in chosen])
-        graph = sample.graph._replace(links=sample.graph.links.copy())
         tape: list[Singles] = []
-        logits = network(graph, tape)
-        network.gradient(sample.graph, graph.links, tape, _loss_slopes(logits, sample, allowed), slopes)
+        logits = network(sample.graph, tape)
+        network.gradient(sample.graph, tape, _loss_slopes(logits, sample, allowed), slopes)
         slope /= max(float(np.linalg.norm(slope)), 1)
         share = min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
         for (part, rate), own in zip(parts, moments, strict=True):

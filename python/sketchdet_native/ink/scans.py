@@ -104,7 +104,7 @@ def _cut_at_open_forks(lines: list[Floats], width: float) -> list[Floats]:
             for bend in np.flatnonzero((turns == sharpest) & (turns > LEAST_BEND)) + arm:
                 low, high = tips.searchsorted([points[bend] - reach, points[bend] + reach])
                 if bend - cuts[-2] >= arm and (np.abs(tips[low:high] - points[bend]) < reach).any():
-                    cuts.insert(-1, bend)
+                    cuts.insert(-1, int(bend))
         pieces += [line[start : end + 1] for start, end in pairwise(cuts)]
     return pieces
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .nearby import Nearby
 
 LINK_FEATURES = 48
+NEAREST_FEATURES = 5  # Numbers that `_put_nearest` writes.
 
 
 class Linker:
@@ -21,7 +22,7 @@ class Linker:
     def __init__(self, tree: Nearby, neighbours: NDArray[Any], out: NDArray[Any]) -> None:
         self.tree, self.neighbours, self.out = tree, neighbours, out
         self.strokes = self.tree.strokes
-        self.distances = np.zeros(neighbours.shape[1])
+        self.distances = np.zeros((neighbours.shape[0], neighbours.shape[1]))
         self.squares = np.zeros(self.strokes.outline.shape[2], np.float32)
         self.row = self.slot = self.column = self.budget = 0
         self._link_all()
@@ -31,7 +32,7 @@ class Linker:
             self.row = i
             self.budget = 3000  # Ends the search in a heap so dense that nothing can be ruled out.
             for k in range(self.neighbours.shape[1]):
-                self.neighbours[i, k], self.distances[k] = i, 1e30 if k else -1.0
+                self.neighbours[i, k], self.distances[i, k] = i, 1e30 if k else -1.0
             self._visit(1, i)
             for k in range(self.neighbours.shape[1]):
                 self.slot, self.column = k, 0
@@ -48,7 +49,7 @@ class Linker:
     def _visit(self, node: int, i: int) -> None:
         tree, leaves = self.tree, self.tree.edges.shape[0] - 1
         bound = self._from_centres(node, i) - (self.strokes.size[i] + tree.most[node, 2]) / 2
-        if self.budget <= 0 or bound >= self.distances[self.distances.shape[0] - 1]:
+        if self.budget <= 0 or bound >= self.distances[i, self.distances.shape[1] - 1]:
             return
         if node < leaves:
             first = 2 * node + (self._from_centres(2 * node + 1, i) < self._from_centres(2 * node, i))
@@ -59,29 +60,56 @@ class Linker:
             if tree.order[k] != i:
                 self._consider(i, tree.order[k])
 
+    def _slot_of(self, i: int, j: int) -> int:
+        """Where stroke i is among the neighbours of an earlier stroke j, or 0. What j measured serves i."""
+        slot = 0
+        for k in range(self.neighbours.shape[1] if j < i else 0):
+            slot = k if self.neighbours[j, k] == i else slot
+        return slot
+
     def _consider(self, i: int, j: int) -> None:
-        strokes, k = self.strokes, self.distances.shape[0] - 1
+        k = self.neighbours.shape[1] - 1
+        self.budget -= 1
+        distance = self._distance(i, j, self.distances[i, k])
+        if distance >= self.distances[i, k]:
+            return
+        while self.distances[i, k - 1] > distance:
+            self.distances[i, k], self.neighbours[i, k] = self.distances[i, k - 1], self.neighbours[i, k - 1]
+            k -= 1
+        self.distances[i, k], self.neighbours[i, k] = distance, j
+
+    def _distance(self, i: int, j: int, most: float) -> float:
+        """How close two strokes are, up to `most`."""
+        strokes = self.strokes
         dx, dy = abs(strokes.x[j] - strokes.x[i]), abs(strokes.y[j] - strokes.y[i])
         # Of strokes that touch alike, the one whose centre is nearer comes first.
         tie_break = 0.1 * min(dx + dy, strokes.size[i], strokes.size[j])
-        gap = farthest = self.distances[k] - tie_break
-        dx, dy = (
-            dx - (strokes.width[i] + strokes.width[j]) / 2,
-            dy - (strokes.height[i] + strokes.height[j]) / 2,
-        )
-        self.budget -= 1
-        if max(dx, dy, 0.0) >= farthest:
-            return
-        self.budget -= 7
-        last = strokes.outline.shape[2] - 1
-        for step in range(3):
-            gap = strokes.gap(i, step * last // 2, j, strokes.gap(j, step * last // 2, i, gap))
-        if gap >= farthest:
-            return
-        while self.distances[k - 1] > gap + tie_break:
-            self.distances[k], self.neighbours[i, k] = self.distances[k - 1], self.neighbours[i, k - 1]
-            k -= 1
-        self.distances[k], self.neighbours[i, k] = gap + tie_break, j
+        dx -= (strokes.width[i] + strokes.width[j]) / 2
+        dy -= (strokes.height[i] + strokes.height[j]) / 2
+        if max(dx, dy, 0.0) + tie_break >= most:
+            return most
+        self.budget -= 4
+        slot = self._slot_of(i, j)
+        if slot:
+            return float(self.distances[j, slot])
+        if j < i and self.distances[j, self.distances.shape[1] - 1] >= most:
+            return most
+        return min(math.sqrt(min(self._square_gap(i, j), self._square_gap(j, i))) + tie_break, most)
+
+    def _square_gap(self, i: int, j: int) -> float:
+        """The least squared distance from stroke i's ends and middle to stroke j's samples."""
+        strokes, last = self.strokes, self.strokes.outline.shape[2] - 1
+        x, y, least = strokes.x[i] - strokes.x[j], strokes.y[i] - strokes.y[j], 1e30
+        x0, y0 = x + strokes.outline[i, 0, 0], y + strokes.outline[i, 1, 0]
+        x1, y1 = x + strokes.outline[i, 0, last // 2], y + strokes.outline[i, 1, last // 2]
+        x2, y2 = x + strokes.outline[i, 0, last], y + strokes.outline[i, 1, last]
+        for k in range(last + 1):
+            x, y = strokes.outline[j, 0, k], strokes.outline[j, 1, k]
+            first = (x - x0) * (x - x0) + (y - y0) * (y - y0)
+            middle = (x - x1) * (x - x1) + (y - y1) * (y - y1)
+            end = (x - x2) * (x - x2) + (y - y2) * (y - y2)
+            least = min(least, min(first, middle, end))
+        return least
 
     def _put(self, value: float) -> None:
         self.out[self.row, self.slot, self.column] = value
@@ -122,13 +150,24 @@ class Linker:
         dx, dy, last = strokes.x[j] - strokes.x[i], strokes.y[j] - strokes.y[i], strokes.outline.shape[2] - 1
         unit = 0.15 * min(strokes.size[i], strokes.size[j]) + 0.03 * max(strokes.size[i], strokes.size[j])
         unit += 0.02 * (abs(dx) + abs(dy)) + 1e-12
+        slot = self._slot_of(i, j)
         for step in range(3):
-            self._put_nearest(i, step * last // 2, j, unit)
-            self._put_nearest(j, step * last // 2, i, unit)
+            if slot:
+                first = self.column
+                self._put_again(j, slot, first + NEAREST_FEATURES)
+                self._put_again(j, slot, first)
+            else:
+                self._put_nearest(i, step * last // 2, j, unit)
+                self._put_nearest(j, step * last // 2, i, unit)
         for ends in range(4):
             x = dx + strokes.outline[j, 0, ends % 2 * last] - strokes.outline[i, 0, ends // 2 * last]
             y = dy + strokes.outline[j, 1, ends % 2 * last] - strokes.outline[i, 1, ends // 2 * last]
             self._put(unit / (math.sqrt(x * x + y * y) + unit))
+
+    def _put_again(self, j: int, slot: int, first: int) -> None:
+        """What `_put_nearest` wrote from this column on, for the opposite link."""
+        for column in range(first, first + NEAREST_FEATURES):
+            self._put(self.out[j, slot, column])
 
     def _put_nearest(self, i: int, sample: int, j: int, unit: float) -> None:
         """From a sample of stroke i to stroke j: the way there, where along j it lands, and at what angle."""

@@ -17,6 +17,12 @@ cpdef void rectify(float[:, ::1] rows, const Py_ssize_t[::1] starts, const float
 
 cpdef void add_up(const float[:, ::1] rows, const Py_ssize_t[::1] starts, float[:, ::1] out)
 
+@cython.locals(zero=cython.float, message=cython.float)
+cpdef void send(
+    const float[:, :, ::1] ends, const Py_ssize_t[:, ::1] neighbours, float[:, :, ::1] links,
+    float[:, :, ::1] messages,
+)
+
 cpdef void add_to_rows(const float[:, ::1] rows, const Py_ssize_t[::1] places, float[:, ::1] out)
 
 @cython.locals(fast=cython.float, slow=cython.float, tiny=cython.float, spread=cython.float)

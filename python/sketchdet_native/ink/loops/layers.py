@@ -1,4 +1,4 @@
-"""The steps of a network that are not matrix products: pooling over a group, its gradient, and Adam."""
+"""The steps of a network that are not matrix products: pooling, messages along links, and Adam."""
 
 import math
 from typing import Any
@@ -54,6 +54,19 @@ def add_up(rows: NDArray[Any], starts: NDArray[Any], out: NDArray[Any]) -> None:
         for row in range(starts[group], starts[group + 1]):
             for k in range(rows.shape[1]):
                 out[group, k] += rows[row, k]
+
+
+def send(ends: NDArray[Any], neighbours: NDArray[Any], links: NDArray[Any], messages: NDArray[Any]) -> None:
+    """Add to each link's message what its neighbour sends and its own stroke's term, which are rows 0 and 1
+    of their `ends`. Then rectify the message, and add it to the link's state."""
+    zero = 0.0
+    for i in range(messages.shape[0]):
+        for k in range(messages.shape[1]):
+            j = neighbours[i, k]
+            for c in range(messages.shape[2]):
+                message = max(messages[i, k, c] + ends[j, 0, c] + ends[i, 1, c], zero)
+                messages[i, k, c] = message
+                links[i, k, c] += message
 
 
 def add_to_rows(rows: NDArray[Any], places: NDArray[Any], out: NDArray[Any]) -> None:
