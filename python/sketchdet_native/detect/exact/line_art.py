@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Bytes
+from ..cancellation import checkpoint
 
 SAMPLED_LINES = 48  # Rows, and as many columns.
 LEAST_PAPER = 0.6  # The share of the pixels that are near the commonest tone...
@@ -33,6 +34,7 @@ def ink_of(pixels: Bytes) -> int:
             pixels[:, columns].swapaxes(0, 1).reshape(-1, *pixels.shape[2:]),
         ]
     )
+    checkpoint()
     if lines.ndim == 2:
         lines = np.asarray(cv2.transform(lines[:, None], np.full((1, 3), 1 / 3))).ravel()
     below = np.cumsum(np.bincount(lines, minlength=256)) / len(lines)
@@ -42,6 +44,7 @@ def ink_of(pixels: Bytes) -> int:
     near_paper = below[min(paper + noise, 255)] - (below[paper - noise - 1] if paper > noise else 0)
     if contrast < LEAST_CONTRAST or near_paper < LEAST_PAPER:
         return 0
+    checkpoint()
     inked = lines < paper - contrast // 3 if sign > 0 else lines > paper + contrast // 3
     runs = np.diff(np.flatnonzero(np.diff(inked, prepend=True, append=True)), prepend=0, append=len(inked))
     gaps, crossings = runs[1::2], runs[2:-1:2]
