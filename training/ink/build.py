@@ -24,7 +24,7 @@ def build(names, data, out, effort):
         path = out / f"{name}{SUFFIX}"
         path.parent.mkdir(parents=True, exist_ok=True)
         InkModel.train(drawings, background=background, effort=effort).save(path)
-        record(path, "make ink-weights", seed=0)
+        record(path, f"make ink-weights INK_EFFORT={effort}", seed=0)
         click.echo(f"{name}: {len(drawings)} drawings, {path.stat().st_size:,} bytes")
 
 
