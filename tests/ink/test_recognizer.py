@@ -250,3 +250,5 @@ def test_real_flowcharts_are_read(shared_data):
     assert figures["shape"] > 0.92
     assert figures["arrow"] > 0.9
     assert figures["ends"] > 0.9
+    pictures = score(InkRecognizer.builtin("diagram"), halves(shared_data / "ink")[1][::6], as_pictures=True)
+    assert pictures["arrow"] > 0.88

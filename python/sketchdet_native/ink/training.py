@@ -72,7 +72,7 @@ def train(
 def _background(
     training_set: TrainingSet, given: Sequence[Drawing], lookalikes: set[str], rng: np.random.Generator
 ) -> Examples:
-    """Generated things, doodles of nothing, scrambles of the category's own strokes, and what is given."""
+    """The built-in things, doodles of nothing, scrambles of the category's own strokes, and what is given."""
     things, categories = generated_things()
     unlike = np.flatnonzero([lookalikes.isdisjoint(each) for each in categories])
     others = distorted(things, rng.choice(unlike, GENERATED), True, DISTORTION, rng)
