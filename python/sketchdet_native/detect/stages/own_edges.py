@@ -48,7 +48,7 @@ def _bands(picture: Floats) -> Iterator[slice]:
 
 
 def _scaled_across(edges: Floats, scale: float) -> Floats:
-    """Along its rows, and transposed. Lines are widened to one output pixel first, so that they do not fade."""
+    """Along its rows, and transposed. Lines are first widened to an output pixel, so that none fades."""
     nib = np.ones((1, 2 * math.floor(0.5 / scale + 0.25) + 1), np.uint8)
     scaled = [
         cv2.transpose(
