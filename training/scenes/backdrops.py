@@ -76,6 +76,28 @@ def heap(canvas: Canvas) -> None:
     canvas.scatter(int(log_uniform(rng, 4, 50)), (0.015 * diagonal, 0.22 * diagonal))
 
 
+def thicket(canvas: Canvas) -> None:
+    """Leaves, stalks or pebbles of a few colours, darker the deeper they lie, perhaps below a skyline."""
+    rng, (height, width) = canvas.rng, canvas.shape
+    country(canvas)
+    colours = rng.uniform(60, 200) + rng.normal(0, 22, 3) + rng.normal(0, log_uniform(rng, 4, 35), (3, 3))
+    radius, stretch = log_uniform(rng, 0.008, 0.06) * width, log_uniform(rng, 1, 9)
+    heading, spread = rng.uniform(0, 180), log_uniform(rng, 10, 150)
+    count = int(min(rng.uniform(0.3, 1.5) * height * width / radius**2, 1500))
+    layer = np.zeros((height, width, 4), np.uint8)
+    for depth, (x, y, size, turn, tone) in zip(np.linspace(0.3, 1, count), rng.random((count, 5))):
+        axes = np.array([stretch**0.5, stretch**-0.5]) * radius * (0.7 + 3 * size**3)
+        colour = colours[int(size * 999) % 3] * depth * (0.6 + 0.8 * tone)
+        shape = ((x * width, y * height), axes.tolist(), heading + spread * (2 * turn - 1))
+        cv2.ellipse(layer, shape, [*colour.tolist(), 255], -1)
+    layer = cv2.blur(layer, (2, 2)) / np.float32(255)
+    patches = smooth_noise(rng, canvas.shape, rng.uniform(60, 200)) + rng.uniform(-0.3, 2)
+    layer *= (patches * 8).clip(0, 1)[..., None]
+    light = np.exp(smooth_noise(rng, canvas.shape, 2 * radius) * rng.uniform(0, 0.3))[..., None]
+    canvas.image = canvas.image * (1 - layer[..., 3:]) + layer[..., :3] * light
+    canvas.owners[layer[..., 3] > 0.5] = 0
+
+
 def lettering(canvas: Canvas) -> None:
     """A few lines of print, on top of whatever is there."""
     rng, (height, width) = canvas.rng, canvas.shape
@@ -91,4 +113,4 @@ def lettering(canvas: Canvas) -> None:
     )
 
 
-BACKDROPS = [*[studio] * 3, *[country] * 4, buildings, shelves, *[heap] * 4]
+BACKDROPS = [*[studio] * 3, *[country] * 3, *[thicket] * 3, buildings, shelves, *[heap] * 3]

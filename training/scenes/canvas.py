@@ -39,6 +39,8 @@ class Canvas:
         self.change_palette()
         self.image = self._surface(shape)
         self.boundaries = np.zeros((*shape, 3), np.float32)
+        self.owners = np.zeros(shape, np.uint8)  # The number of the shape that shows at each pixel.
+        self.painted = 0
 
     def change_palette(self, tone_spread: float = 1.0) -> None:
         """Chooses the colours and roughness that the next shapes vary around."""
@@ -103,6 +105,8 @@ class Canvas:
             cover = self._ragged(alpha) if not outlined and rng.random() < 0.12 else alpha
             image += (surface - image) * cover[..., None]
             truth *= 1 - alpha[..., None]
+            self.painted = self.painted % 255 + 1
+            self.owners[window][alpha > 0.5] = self.painted
         if outlined:
             nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(rng.choice([3, 3, 3, 5, 5, 7, 9])),) * 2)
             ink = _halved(cv2.morphologyEx(fine, cv2.MORPH_GRADIENT, nib)) * shown * rng.uniform(0.4, 1)

@@ -14,7 +14,8 @@ from .shapes import Points
 
 MAKERS = [
     *shapes.OBJECTS * 2, *[shapes.animal] * 2, *[shapes.machine] * 5, *[shapes.arthropod] * 2,
-    *[shapes.symmetric] * 3, *[shapes.swimmer] * 2, *[shapes.crowned] * 2, shapes.box, shapes.disc,
+    *[shapes.symmetric] * 3, *[shapes.swimmer] * 2, *[shapes.crowned] * 2, *[shapes.compound] * 4,
+    shapes.box, shapes.disc,
 ]  # fmt: skip
 SKETCH_PX = 320
 

@@ -1,6 +1,7 @@
 """Whole scenes with members of known classes planted among clutter."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,7 +12,8 @@ from . import shapes
 from .backdrops import BACKDROPS, lettering, studio
 from .canvas import Canvas
 from .kinds import Kind, Member
-from .textures import Materials, log_uniform
+from .lighting import cast_shadow, light
+from .textures import Materials, log_uniform, smooth_noise
 
 MASK_STEP_PX = 4
 RELIEF = [shapes.blob, shapes.blob, shapes.polygon, shapes.box, shapes.box, shapes.bar, shapes.disc]
@@ -26,13 +28,19 @@ class Planted:
     variety: float
 
 
+class Scene(NamedTuple):
+    pixels: NDArray[np.uint8]
+    objects: list[Planted]
+    owners: NDArray[np.uint8]  # The number of the thing, planted or not, that shows at each pixel; or 0.
+
+
 def _add_relief(canvas: Canvas, low: shapes.Points, high: shapes.Points, contrast: float) -> None:
     """Facets, creases, shadows and highlights within a box."""
     rng, size = canvas.rng, float(np.hypot(*(high - low)))
     relief = np.full((*canvas.shape, 3), 128, np.uint8)
     colourful, upright = log_uniform(rng, 2, 30), rng.random() < 0.5
     for radius in sorted(
-        (log_uniform(rng, 0.02, 0.35) * size for _ in range(int(log_uniform(rng, 8, 60)))), reverse=True
+        (log_uniform(rng, 0.015, 0.3) * size for _ in range(int(log_uniform(rng, 15, 140)))), reverse=True
     ):
         turn = shapes.rotation(rng.integers(4) * np.pi / 2 if upright else rng.uniform(0, 7))
         (polygon,) = RELIEF[rng.integers(len(RELIEF))](rng)
@@ -54,16 +62,28 @@ def _add_relief(canvas: Canvas, low: shapes.Points, high: shapes.Points, contras
     canvas.image += (soft - np.float32(128)) * np.float32(contrast / 255) * (0.6 + 0.6 * canvas.image)
 
 
+def _add_markings(canvas: Canvas, size: float) -> None:
+    """Patches, spots or stripes of another colour, as on a coat or a label."""
+    rng = canvas.rng
+    noise = smooth_noise(rng, canvas.shape, max(log_uniform(rng, 0.025, 0.2) * size, 2), log_uniform(rng, 0.3, 3))
+    cover = ((noise - rng.uniform(0, 1.2)) * rng.uniform(2, 12)).clip(0, 1) * np.float32(rng.uniform(0.4, 1))
+    colour = np.float32(rng.uniform(0, 1) + rng.normal(0, 0.1, 3)).clip(0, 1)
+    canvas.image += (colour - canvas.image) * cover[..., None]
+
+
 def _paint_object(canvas: Canvas, member: Member, relief_share: float) -> None:
     """Its silhouette, and within that pieces of other colours, its fittings and stray markings."""
     rng = canvas.rng
     if rng.random() < 0.7:
         canvas.change_palette(tone_spread=1.5)
+    solid = not canvas.drawn and rng.random() < 0.6
+    if solid and rng.random() < 0.4:
+        cast_shadow(canvas, member.pieces)
     canvas.paint(member.pieces, whole=True)
     every = np.concatenate(member.pieces)
     low, high = every.min(axis=0), every.max(axis=0)
-    plain = canvas.image.copy()
-    inner = [[p] for p in member.pieces if rng.random() < 0.3][:4] if rng.random() < 0.35 else []
+    plain, owners = canvas.image.copy(), canvas.owners.copy()
+    inner = [[p] for p in member.pieces if rng.random() < 0.3][:4] if rng.random() < 0.45 else []
     fittings = member.fittings * (rng.random() < 0.85)
     if rng.random() < 0.4:
         fittings = fittings + [p * (high - low) / 2 + (high + low) / 2 for p in shapes.fittings(rng)]
@@ -71,26 +91,31 @@ def _paint_object(canvas: Canvas, member: Member, relief_share: float) -> None:
     for polygons in inner:
         canvas.paint([p.clip(low - 20, high + 20) for p in polygons])
     if rng.random() < relief_share:
-        _add_relief(canvas, low, high, rng.uniform(0.3, 1.5))
+        _add_relief(canvas, low, high, rng.uniform(0.5, 2))
+    if rng.random() < 0.3:
+        _add_markings(canvas, float(np.hypot(*(high - low))))
+    if solid:
+        light(canvas, member.pieces + fittings * (rng.random() < 0.5))
+    canvas.owners = owners
     alpha = cv2.blur(shapes.fill(member.pieces, canvas.shape), (3, 3))[..., None] / np.float32(255)
     canvas.image = plain + (canvas.image - plain) * alpha**2
 
 
 def planted_scene(
     rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33
-) -> tuple[NDArray[np.uint8], list[Planted]]:
+) -> Scene:
     """Sizes are even in their logarithm and places are even, so neither says anything about an object."""
     width = int(log_uniform(rng, 260, 600))
     shape = (width * 3 // 4, width)
     diagonal, frame = float(np.hypot(*shape)), np.array(shape[::-1])
-    canvas = Canvas(rng, materials, shape, zoom=log_uniform(rng, 0.7, 1.6))
+    canvas = Canvas(rng, materials, shape, zoom=log_uniform(rng, 0.8, 2.6))
     backdrop = BACKDROPS[rng.integers(len(BACKDROPS))]
     backdrop(canvas)
-    if backdrop is not studio and rng.random() < 0.35:
-        _add_relief(canvas, np.zeros(2), frame, rng.uniform(0.2, 1))
+    if backdrop is not studio and rng.random() < 0.65:
+        _add_relief(canvas, np.zeros(2), frame, rng.uniform(0.3, 1.4))
     if rng.random() < 0.15:
         lettering(canvas)
-    if rng.random() < 0.25:
+    if rng.random() < 0.15:
         canvas.defocus()
 
     def coarse(polygons: list[shapes.Points]) -> NDArray[np.uint8]:
@@ -110,7 +135,7 @@ def planted_scene(
         masks = [coarse([p + centre for p in polygons]) for centre in centres]
         freest = int(np.argmin([np.count_nonzero(owner[mask > 0]) for mask in masks]))
         member = Member(*([p + centres[freest] for p in own] for own in member))
-        _paint_object(canvas, member, relief_share=0.7 if variety else 0.3)
+        _paint_object(canvas, member, relief_share=0.8 if variety else 0.5)
         every = np.concatenate(member.pieces).clip(0, frame)
         placed.append(
             (kind, np.r_[every.min(axis=0), every.max(axis=0)], np.count_nonzero(masks[freest]), variety)
@@ -130,4 +155,8 @@ def planted_scene(
         Planted(kind, box, np.count_nonzero(owner == k + 1) / max(area, 1), variety)
         for k, (kind, box, area, variety) in enumerate(placed)
     ]
-    return canvas.photograph(), objects
+    # Cameras spread a scene's tones over their whole range.
+    low, high = np.percentile(canvas.image[::8, ::8], (1, 99))
+    if backdrop is not studio and high - low > 0.2:
+        canvas.image += ((canvas.image - low) / (high - low) - canvas.image) * np.float32(rng.uniform(0, 1.1))
+    return Scene(canvas.photograph(), objects, canvas.owners)

@@ -214,6 +214,15 @@ def crowned(rng: Generator) -> list[Points]:
     return pieces
 
 
+def compound(rng: Generator) -> list[Points]:
+    """Two things grown together, which gives a long and intricate outline."""
+    makers = [animal, creature, vessel, machine, symmetric, crowned, swimmer]
+    first, second = (makers[k](rng) for k in rng.integers(len(makers), size=2))
+    turn, way = rotation(rng.integers(4) * np.pi / 2) * rng.uniform(0.5, 0.9), rng.integers(len(CIRCLE))
+    place = first[0].mean(axis=0) + CIRCLE[way] * rng.uniform(0.3, 0.5)
+    return first + [piece @ turn + place for piece in second]
+
+
 def fittings(rng: Generator) -> list[Points]:
     """What an object carries, within the square from -1 to 1: rings, panels, keys, bands, spots."""
     found: list[Points] = []

@@ -30,8 +30,8 @@ LEAST_VISIBLE = 0.55
 RIGHT_IOU, RIGID_RIGHT_IOU, WRONG_IOU = 0.6, 0.8, 0.45
 RIGHT_FITS = 3  # The best so many of an object are kept.
 EASY_SHARE = 0.06  # Wrong fits that score low are sampled, and weigh more.
-GHOST = 0.3
-FADING = 2.0  # In log odds.
+GHOST = 0.2
+FADING = 1.2  # In log odds.
 
 
 class Examples(NamedTuple):
