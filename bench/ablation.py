@@ -1,14 +1,14 @@
 """What each stage earns, by leaving it out: `python -m bench.ablation`. It prints a table in Markdown."""
 
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import numpy as np
 
-from sketchdet_native.backends.structs import Fits, LayerRecipe
+from sketchdet_native.backends.structs import Fits
+from sketchdet_native.detect.stages import find, review
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import standing
-from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import limbs
 from sketchdet_native.evaluation import report
 
@@ -30,16 +30,23 @@ def proposals_alone(chain: Chain, region) -> Fits:
     return fits.take(standing(fits, chain.kernels))
 
 
-def colourless(view: View, *arguments, recipe=View._recipe) -> LayerRecipe:
-    return LayerRecipe(*recipe(view, *arguments)[:4])
+@contextmanager
+def scan_alone():
+    with (
+        patch.object(Chain, "run", proposals_alone),
+        patch.object(Chain, "review", lambda chain, fits: None),
+        patch.object(find, "reviewed", lambda fits, *_: fits),
+    ):
+        yield
 
 
 LEFT_OUT = {
     "Nothing": nullcontext(),
     "Limbs in the scan": patch.object(limbs, "SHORTEST_LIMB", np.inf),
-    "Colours of figure and ground": patch.object(View, "_recipe", colourless),
+    "The figure network": patch.multiple(review, FIGURE_WEIGHT=0, GROWTH=0),
+    "Agreement between fits": patch.object(review, "AGREEMENT_WEIGHT", 0),
     "The paper's matcher": patch.object(Chain, "match_parts", lambda chain, starts: starts.bends),
-    "All but the scan": patch.object(Chain, "run", proposals_alone),
+    "All but the scan": scan_alone(),
 }
 
 

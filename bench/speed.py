@@ -9,12 +9,14 @@ from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 
 import sketchdet_native as sd
 from sketchdet_native.backends import _core
+from sketchdet_native.backends.structs import CROP_SIDE
 from sketchdet_native.detect.stages.weights import DATA as WEIGHTS
 from sketchdet_native.evaluation import Found, Trial, read_suite, report
 from sketchdet_native.sketch import as_sketch
@@ -207,7 +209,7 @@ def stages() -> None:
 
 
 def arithmetic() -> None:
-    """The multiply-adds of the boundary network in a default call, which runs it at three sizes."""
+    """The multiply-adds of a default call. It runs the boundary network at three sizes."""
     total, pixels = 0.0, FRAME[0] * FRAME[1] / 4 * (1 + 1 / 4 + 1 / 16)
     with np.load(WEIGHTS / "boundaries.npz") as data:
         for k, (stride, skip, _) in enumerate(data["layout"]):
@@ -218,7 +220,35 @@ def arithmetic() -> None:
                 four = weights[first : first + 4]
                 total += pixels * 2 * len(four) * four.reshape(len(four), -1, 2).any(axis=(0, 2)).sum()
             pixels *= 4 if skip >= 0 else 1
-    print(f"\nBoundary network: {total / 1e6:.0f} million multiply-adds")
+    verified, reviewed = later_networks()
+    print(
+        f"\nMillion multiply-adds: boundary network {total / 1e6:.1f}, verifier {verified / 1e6:.1f}, "
+        f"figure network {reviewed / 1e6:.1f}"
+    )
+
+
+def later_networks() -> tuple[float, float]:
+    """The mean multiply-adds of the verifier and of the figure network, on photos that show the object."""
+    with np.load(WEIGHTS / "figure.npz") as data:
+        sides = CROP_SIDE // data["strides"].cumprod()
+        per_crop = sum(side**2 * data[f"weights{k}"].size for k, side in enumerate(sides))
+    with np.load(WEIGHTS / "verifier_flexible.npz") as data:
+        per_point, per_fit = data["point_layer"].size, data["whole_layer"].size
+    one, photos = detectors(), frames()
+    with (
+        patch.object(_core, "fit", wraps=_core.fit) as fit,
+        patch.object(_core, "review", wraps=_core.review) as review,
+    ):
+        verified = 0
+        for label, image in photos:
+            fit.reset_mock()
+            one[label].detect(image)
+            points = len(next(iter(one[label].models.values()))[0].layout.outline.points)
+            verified += sum(len(call.args[2].poses) for call in fit.mock_calls) * (
+                points * per_point + per_fit
+            )
+    reviewed = sum(len(call.args[2].poses) for call in review.mock_calls) * per_crop
+    return verified / len(photos), reviewed / len(photos)
 
 
 def tensors(peers: Peers) -> None:

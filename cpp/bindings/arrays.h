@@ -113,6 +113,7 @@ void bind_contours(py::module_& module);
 void bind_propose(py::module_& module);
 void bind_match(py::module_& module);
 void bind_trace(py::module_& module);
+void bind_review(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_exact(py::module_& module);
 void bind_cut(py::module_& module);

@@ -27,6 +27,7 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_propose(module);
     bindings::bind_match(module);
     bindings::bind_trace(module);
+    bindings::bind_review(module);
     bindings::bind_kernels(module);
     bindings::bind_exact(module);
     bindings::bind_cut(module);

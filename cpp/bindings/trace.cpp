@@ -72,6 +72,7 @@ Outline make_outline(py::handle table) {
     outline.inside_probes = probes_of(f.get<py::object>("inside_probes"), count);
     outline.near_probes = probes_of(f.get<py::object>("near_probes"), count);
     outline.far_probes = probes_of(f.get<py::object>("far_probes"), count);
+    outline.border = probes_of(f.get<py::object>("border"), count);
     outline.basis = f.list<std::array<Modes, 2>, float>("basis", {count, 2, modes});
     outline.spacing = f.real("spacing", 1e-4F, 1);
     outline.derive();

@@ -27,7 +27,7 @@ struct Outline {
     std::vector<Point> tangents; // From the previous point to the next.
     std::vector<int> previous, next, far_previous, far_next, facing, part, direction;
     std::vector<float> weight, inward, smooth, turning, width, inner_room, outer_room;
-    std::vector<Probe> inside_probes, near_probes, far_probes;
+    std::vector<Probe> inside_probes, near_probes, far_probes, border;
     std::vector<std::array<Modes, 2>> basis;
     std::vector<float> basis_by_mode; // The same, as (mode, point, x or y).
     float spacing = 0;

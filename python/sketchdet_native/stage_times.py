@@ -19,6 +19,7 @@ STAGE_OF_KERNEL = {
     "propose": "propose",
     "match_parts": "match",
     "fit": "trace",
+    "review": "review",
     "suppress": "suppress",
     "make_pyramid": "resize",
     "make_responses": "evidence",

@@ -18,7 +18,7 @@ def test_generated_classes_are_found_with_few_false_positives():
     detector = sd.Detector({str(kind.seed): kind.sketch(rng, 0.3, doodle=False) for kind in kinds})
     hits, false = [], 0
     for number in range(36):
-        image, objects = planted_scene(rng, materials, kinds[number % 4 * 3 :][:3])
+        image, objects, _ = planted_scene(rng, materials, kinds[number % 4 * 3 :][:3])
         found, present = detector.detect(image), [str(planted.kind.seed) for planted in objects]
         false += sum(label not in present for label in found.labels)
         for planted, label in zip(objects, present, strict=True):

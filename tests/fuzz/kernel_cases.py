@@ -143,14 +143,22 @@ def trace(fuzz, core):
     basis = fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3]))
     points, spacing = fuzz.pick([ring, fuzz.reals(size, 2) / 2]), fuzz.pick([0.0002, 0.02, 1.0])
     probes = structs.Probes(fuzz.rng.integers(size, size=9), fuzz.reals(9, 2))
-    table = structs.OutlineTable(points, *links, *fuzz.reals(7, size), *[probes] * 3, basis, spacing)
+    table = structs.OutlineTable(points, *links, *fuzz.reals(7, size), *[probes] * 4, basis, spacing)
     outline = fuzz.call("Outline", core.Outline, table)
     with np.load(DATA / "verifier_flexible.npz") as data:
         weights = structs.VerifierTable(**{name: fuzz.reals(*data[name].shape) for name in data})
     verifier = fuzz.call("Verifier", core.Verifier, weights)
     options = tuning.TRACE._replace(reaches=fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)]))
     how = verifier, options, tuning.CUES, fuzz.pick([False, True]), fuzz.threads()
-    fuzz.call("fit", core.fit, (outline,), *_starts(fuzz, core, count), *how)
+    layers, starts = _starts(fuzz, core, count)
+    fits = fuzz.call("fit", core.fit, (outline,), layers, starts, *how)
+
+    shapes = fuzz.pick([[(32, 32, 8, 8)], [(3, 3, 8, 16), (1, 1, 16, 8), (8, 8, 8, 8)]])
+    arrays = [fuzz.reals(*shape) for shape in shapes], [fuzz.reals(shape[3]) for shape in shapes]
+    figure = fuzz.call("FigureNetwork", core.FigureNetwork, *arrays, [32] if len(shapes) == 1 else [2, 2, 8])
+    fits = fits._replace(boxes=fuzz.pick([fits.boxes, fits.boxes * 0, fuzz.reals(count, 4, spread=99)]))
+    how = figure, tuning.REVIEW, fuzz.pick([False, True]), fuzz.threads()
+    fuzz.call("review", core.review, (outline,), layers, fits, starts.layer, fits, *how)
 
 
 def suppress(fuzz, core):

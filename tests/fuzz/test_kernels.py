@@ -46,7 +46,7 @@ def test_a_deformation_that_cannot_be_solved_reads_within_the_grid():
             ring,
             *links,
             *np.ones((7, 40)),
-            *[structs.Probes([0], [(0, 0)])] * 3,
+            *[structs.Probes([0], [(0, 0)])] * 4,
             np.full((40, 2, 32), 1e3),
             1,
         )

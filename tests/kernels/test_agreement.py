@@ -60,13 +60,15 @@ def stages(backend, sketch, photo, scale):
     ]
     search.keep_cues = True
     fits, outline = search.fit(starts), model.layout.outline
+    reviews = search.review(fits.take(fits.log_odds > -np.inf))
+    reviews = reviews._replace(crops=reviews.crops / 64)  # A byte may round the other way.
     # The map of a part with a point or two is ill-conditioned, but not where it puts them.
     fits = fits._replace(
         part_maps=np.einsum(
             "npij,pj->npi", fits.part_maps[:, outline.part], np.c_[outline.points, np.ones(len(outline.part))]
         )
     )
-    return [*exact, *starts, *striped], [search.match_parts(starts.take(slice(20))), *fits]
+    return [*exact, *starts, *striped], [search.match_parts(starts.take(slice(20))), *fits, *reviews]
 
 
 @pytest.mark.parametrize(("number", "scale"), [(0, 1.0), (1, 0.71), (2, 1.3)])

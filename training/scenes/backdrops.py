@@ -85,7 +85,9 @@ def thicket(canvas: Canvas) -> None:
     heading, spread = rng.uniform(0, 180), log_uniform(rng, 10, 150)
     count = int(min(rng.uniform(0.3, 1.5) * height * width / radius**2, 1500))
     layer = np.zeros((height, width, 4), np.uint8)
-    for depth, (x, y, size, turn, tone) in zip(np.linspace(0.3, 1, count), rng.random((count, 5))):
+    for depth, (x, y, size, turn, tone) in zip(
+        np.linspace(0.3, 1, count), rng.random((count, 5)), strict=True
+    ):
         axes = np.array([stretch**0.5, stretch**-0.5]) * radius * (0.7 + 3 * size**3)
         colour = colours[int(size * 999) % 3] * depth * (0.6 + 0.8 * tone)
         shape = ((x * width, y * height), axes.tolist(), heading + spread * (2 * turn - 1))

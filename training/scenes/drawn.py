@@ -3,13 +3,12 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 import sketchdet_native as sd
 
 from . import shapes
 from .kinds import Kind, warped
-from .planted import Planted
+from .planted import Planted, Scene
 from .textures import log_uniform
 
 
@@ -24,11 +23,12 @@ def open_symbol(rng: Generator) -> shapes.Points:
     return np.c_[np.cos(along), np.sin(along)].cumsum(axis=0) / 40
 
 
-def drawn_scene(rng: Generator, symbols: dict[Kind, sd.Sketch]) -> tuple[NDArray[np.uint8], list[Planted]]:
+def drawn_scene(rng: Generator, symbols: dict[Kind, sd.Sketch]) -> Scene:
     """Each symbol is drawn once, much as it was sketched. Some have a thick line that ends at them."""
     width = int(log_uniform(rng, 400, 800))
     frame = np.array([width, width * 3 // 4])
     ink, objects = np.zeros(frame[::-1], np.uint8), []
+    owners = np.zeros_like(ink)
 
     def draw(lines: list[shapes.Points], nib: int) -> None:
         cv2.polylines(ink, [np.int32(points * 8) for points in lines], False, 255, nib, cv2.LINE_AA, 3)
@@ -63,6 +63,8 @@ def drawn_scene(rng: Generator, symbols: dict[Kind, sd.Sketch]) -> tuple[NDArray
                 rng.choice([1, 4, 7]),
             )
         objects.append(Planted(kind, box, 1.0, 1.0))
+        figure = shapes.fill(lines, ink.shape)
+        owners[figure > 0] = len(objects)
     paper, pen = (rng.uniform(200, 270), rng.uniform(-20, 100))[:: 1 if rng.random() < 0.85 else -1]
     grey = paper + (pen - paper) * ink / 255 + rng.normal(0, max(rng.uniform(-3, 4), 0), ink.shape)
-    return np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3), objects
+    return Scene(np.dstack([grey.clip(0, 255).astype(np.uint8)] * 3), objects, owners)

@@ -65,7 +65,9 @@ def _add_relief(canvas: Canvas, low: shapes.Points, high: shapes.Points, contras
 def _add_markings(canvas: Canvas, size: float) -> None:
     """Patches, spots or stripes of another colour, as on a coat or a label."""
     rng = canvas.rng
-    noise = smooth_noise(rng, canvas.shape, max(log_uniform(rng, 0.025, 0.2) * size, 2), log_uniform(rng, 0.3, 3))
+    noise = smooth_noise(
+        rng, canvas.shape, max(log_uniform(rng, 0.025, 0.2) * size, 2), log_uniform(rng, 0.3, 3)
+    )
     cover = ((noise - rng.uniform(0, 1.2)) * rng.uniform(2, 12)).clip(0, 1) * np.float32(rng.uniform(0.4, 1))
     colour = np.float32(rng.uniform(0, 1) + rng.normal(0, 0.1, 3)).clip(0, 1)
     canvas.image += (colour - canvas.image) * cover[..., None]

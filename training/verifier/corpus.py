@@ -3,20 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 import sketchdet_native as sd
 
 from ..scenes.drawn import drawn_scene, open_symbol
 from ..scenes.kinds import Kind, warped
-from ..scenes.planted import Planted, planted_scene
+from ..scenes.planted import Scene, planted_scene
 from ..scenes.textures import Materials
 
 # Each class is sketched exactly, as a relative's silhouette, and as a doodle: (variety, doodle).
 STYLES = {"exact": (0, False), "relative": (0.7, False), "doodle": (1.3, True)}
 OBJECTS_PER_SCENE = (1, 2, 2, 3, 4)
-
-Scene = tuple[NDArray[np.uint8], list[Planted]]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Runs the search on generated scenes, and labels its fits as the benchmark's protocol would."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,18 +9,19 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from sketchdet_native.backends import _core
-from sketchdet_native.backends.structs import POINT_CUES, WHOLE_CUES, Fits, Starts
+from sketchdet_native.backends.structs import CROP_CHANNELS, CROP_SIDE, POINT_CUES, WHOLE_CUES, Fits
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.options import Poses
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import concatenate
 from sketchdet_native.detect.stages.own_edges import LOGIT_GAIN
+from sketchdet_native.detect.stages.review import crop_sides
 from sketchdet_native.detect.stages.tiles import size_range, whole_scale
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import Model
 from sketchdet_native.evaluation import box_iou
 
-from ..scenes.planted import Planted
+from ..scenes.planted import Planted, Scene
 from ..scenes.textures import smooth_noise
 from .corpus import STYLES, Corpus
 
@@ -27,41 +29,38 @@ EFFORT = EFFORTS["balanced"]
 POINTS = 40  # An outline is sampled at this many, which estimates the mean over all of them.
 ABSENT = 3  # Sketches of other classes that each scene is searched for.
 LEAST_VISIBLE = 0.55
-RIGHT_IOU, RIGID_RIGHT_IOU, WRONG_IOU = 0.6, 0.8, 0.45
-RIGHT_FITS = 3  # The best so many of an object are kept.
-EASY_SHARE = 0.06  # Wrong fits that score low are sampled, and weigh more.
+NEAR_IOU = 0.35  # A fit that overlaps its object this much learns where that object's box is.
+SAME_IOU = 0.6  # Fits that overlap this much share one fit's weight.
+EASY_SHARE = 0.03  # Wrong fits that score low are sampled, and weigh more.
 GHOST = 0.2
 FADING = 1.2  # In log odds.
+FIGURE = CROP_CHANNELS.index("figure")
 
 
 class Examples(NamedTuple):
     points: NDArray[np.float16]  # (fit, point, cue)
     whole: NDArray[np.float32]
+    crops: NDArray[np.int8]
+    things: NDArray[np.bool_]  # Within each crop, the thing that fills most of the fit.
+    sides: NDArray[np.float32]  # From the fit's box outwards to its object's, as shares of the crop.
     overlap: NDArray[np.float32]  # The IoU with the sketch's object.
     weight: NDArray[np.float32]
     style: NDArray[np.int8]  # The sketch's, as an index into STYLES.
 
 
-def joined(groups: list[Examples]) -> Examples:
+def joined(groups: Sequence[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*groups, strict=True)))
 
 
 class Recorder(Chain):
-    """Keeps every fit that the search makes, with its cues."""
+    """Keeps the cues and crops of the fits that the search makes."""
 
     keep_cues = True
 
     def record(self) -> Fits:
-        self._made: list[Fits] = []
         self.run()
-        fits = concatenate(self._made)
+        fits = concatenate(self.made[:-1] if self.rigid else self.made)  # The last only inspect parts.
         return fits.take(fits.log_odds > -np.inf)
-
-    def fit(self, starts: Starts, flexible: bool = False) -> Fits:
-        fits = super().fit(starts, flexible)
-        if not (self.rigid and flexible):
-            self._made.append(fits)
-        return fits
 
 
 def sampled_cues(fits: Fits, points: int, phase: float) -> NDArray[np.float16]:
@@ -69,26 +68,40 @@ def sampled_cues(fits: Fits, points: int, phase: float) -> NDArray[np.float16]:
     return fits.point_cues[:, :, sample].swapaxes(1, 2).astype(np.float16)
 
 
+def _things(owners: NDArray[np.uint8], boxes: NDArray, crops: NDArray[np.int8]) -> NDArray[np.bool_]:
+    """`boxes` are in the scene's pixels."""
+    steps = (np.arange(CROP_SIDE) + 0.5) / CROP_SIDE - 0.5
+    places = (boxes[:, :2, None] + boxes[:, 2:, None]) / 2 + crop_sides(boxes)[:, 2:, None] * steps
+    x, y = ((places[:, axis] + 1).astype(int).clip(0, owners.shape[1 - axis] + 1) for axis in (0, 1))
+    cut = np.pad(owners, 1)[y[:, :, None], x[:, None]]
+    most = [np.bincount(a.ravel(), b.ravel()).argmax() for a, b in zip(cut, crops[..., FIGURE], strict=True)]
+    return (cut == np.reshape(most, (-1, 1, 1))) & (cut > 0)
+
+
 def _labelled(
-    rng: Generator, fits: Fits, model: Model, boxes: NDArray, planted: Planted | None, style: int
+    rng: Generator, search: Recorder, fits: Fits, scene: Scene, planted: Planted | None, style: int
 ) -> Examples:
-    overlap = np.zeros(len(boxes)) if planted is None else box_iou(boxes, planted.box)[:, 0]
+    model, view = search.models[fits.sketch[0]], search.view
+    boxes, true_box = fits.boxes / view.scale, np.zeros(4) if planted is None else planted.box
+    overlap = box_iou(boxes.clip(0, scene.owners.shape[::-1] * 2), true_box)[:, 0]
     points = sampled_cues(fits, len(model.layout.outline.points), rng.random())
     seen, warp = (points[..., POINT_CUES.index(name)].mean(axis=1) for name in ("seen", "warp"))
     # Clutter that has the very shape of the sketch, such as another disc, is no wrong answer.
     is_twin = (seen > 0.9) & (warp < 0.008) & (fits.whole_cues[:, WHOLE_CUES.index("anisotropy")] < 0.05)
-    chance = np.clip(20 * np.exp(fits.log_odds.clip(max=0)), EASY_SHARE, 1)
-    weight = ((overlap < WRONG_IOU) & ~is_twin & (rng.random(len(boxes)) < chance)) / chance
-    if planted is not None and planted.visible >= LEAST_VISIBLE:
-        right = np.flatnonzero(overlap > (RIGID_RIGHT_IOU if model.rigid else RIGHT_IOU))
-        right = right[np.argsort(-fits.log_odds[right])[:RIGHT_FITS]]
-        weight[right] = 1 / max(len(right), 1)
-    rows = np.flatnonzero(weight)
+    is_near, is_hidden = overlap > NEAR_IOU, planted is not None and planted.visible < LEAST_VISIBLE
+    weight = ~np.where(is_near, is_hidden, is_twin) / (box_iou(boxes, boxes) > SAME_IOU).sum(axis=1)
+    hardness = np.clip(30 * np.exp((fits.log_odds + model.score_offset).clip(max=0)), EASY_SHARE, 1)
+    chance = np.minimum(1.5 * weight, 1) * np.where(is_near, 1, hardness)
+    rows = np.flatnonzero(rng.random(len(boxes)) < chance)
+    crops = search.review(fits.take(rows)).crops
     return Examples(
         points[rows],
         fits.whole_cues[rows],
+        crops,
+        _things(scene.owners, boxes[rows], crops),
+        np.float32((true_box - boxes) / crop_sides(boxes))[rows],
         np.float32(overlap[rows]),
-        np.float32(weight[rows]),
+        np.float32(weight[rows] / chance[rows]),
         np.full(len(rows), style, np.int8),
     )
 
@@ -115,7 +128,8 @@ def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
         for kind, own in corpus.sketches.items()
     }
     kinds, examples = list(models), []
-    for pixels, objects in corpus.scenes:
+    for scene in corpus.scenes:
+        pixels, objects, _ = scene
         jobs = [
             (p.kind, style, p)
             for p in objects
@@ -130,9 +144,9 @@ def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
         ]
         view = _roughened(rng, pixels, corpus.scenes[rng.integers(len(corpus.scenes))][0])
         searched = [models[kind][style] for kind, style, _ in jobs]
-        fits = Recorder(searched, view, size_range(*pixels.shape[:2], None), EFFORT, 1).record()
+        search = Recorder(searched, view, size_range(*pixels.shape[:2], None), EFFORT, 1)
+        fits = search.record()
         for k, (_, style, planted) in enumerate(jobs):
-            own = fits.take(fits.sketch == k)
-            boxes = own.boxes.clip(0, (view.width, view.height) * 2) / view.scale
-            examples.append(_labelled(rng, own, searched[k], boxes, planted, style))
+            if (own := fits.sketch == k).any():
+                examples.append(_labelled(rng, search, fits.take(own), scene, planted, style))
     return joined(examples)

@@ -3,7 +3,9 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from sketchdet_native import numpy_backend
 from sketchdet_native.backends.structs import (
     COLOUR_POINT_CUES,
     COLOUR_WHOLE_CUES,
@@ -11,11 +13,16 @@ from sketchdet_native.backends.structs import (
     WHOLE_CUES,
     VerifierTable,
 )
+from sketchdet_native.detect.stages.weights import verifier
 
-from .examples import WRONG_IOU, Examples
+from .examples import Examples
 
 WIDTH = 32
-BATCH = 256
+STEPS, BATCH = 8000, 128
+RIGHT_IOU, RIGID_RIGHT_IOU, WRONG_IOU = 0.6, 0.8, 0.45
+RIGHT_WEIGHTS = (5, 2.5, 1.75)  # Of a right fit, for each of the STYLES of sketch.
+LUCK = -3.0  # The log odds that a poor fit has the right box all the same. Such fits teach nothing.
+EARLIER_WEIGHT = 0.08
 WEIGHT_DECAY = 0.1
 NOISE = 0.04  # In standard deviations of a cue.
 POOLED_GAIN = 4  # A mean varies less than what it is the mean of.
@@ -72,22 +79,26 @@ class Verifier(nn.Module):
         return VerifierTable(*(values.numpy() for values in (ranges, point, whole, output[:, 0])))
 
 
-def fit(examples: Examples, steps: int) -> VerifierTable:
-    points, whole, overlap, weight = (torch.from_numpy(np.asarray(column)) for column in examples[:4])
-    network = Verifier(points, whole)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=steps, pct_start=0.1)
-    for _ in range(steps):
-        rows = torch.randint(len(whole), (BATCH,))
+def fit_verifier(examples: Examples, rigid: bool) -> VerifierTable:
+    """It also stays near the installed verifier, and so gathers what several sets of scenes taught."""
+    points, whole, overlap = map(torch.from_numpy, (examples.points, examples.whole, examples.overlap))
+    network, installed = Verifier(points, whole), verifier(numpy_backend, rigid)
+    is_right = examples.overlap > (RIGID_RIGHT_IOU if rigid else RIGHT_IOU)
+    right_weights = np.take(RIGHT_WEIGHTS, examples.style)
+    chances = examples.weight * np.where(is_right, right_weights, examples.overlap < WRONG_IOU)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=STEPS, pct_start=0.1)
+    for rows in torch.multinomial(torch.from_numpy(chances), STEPS * BATCH, replacement=True).split(BATCH):
         own_points, own_whole, colourless = points[rows].float(), whole[rows], round(COLOURLESS_SHARE * BATCH)
         own_points[:colourless, :, -len(COLOUR_POINT_CUES) :] = 0
         own_whole[:colourless, -len(COLOUR_WHOLE_CUES) :] = 0
         log_odds = network(own_points, own_whole)
-        loss = nn.functional.binary_cross_entropy_with_logits(
-            log_odds, (overlap[rows] > WRONG_IOU).float(), weight[rows]
+        earlier = torch.from_numpy(installed.log_odds(own_points.mT.numpy(), own_whole.numpy()))
+        loss = functional.binary_cross_entropy_with_logits(
+            log_odds.logaddexp(torch.tensor(LUCK)), (overlap[rows] > WRONG_IOU).float()
         )
         optimiser.zero_grad()
-        loss.backward()
+        (loss + EARLIER_WEIGHT * functional.smooth_l1_loss(log_odds, earlier)).backward()
         optimiser.step()
         schedule.step()
     return network.table()

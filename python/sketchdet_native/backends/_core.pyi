@@ -20,6 +20,7 @@ from .structs import (
     Peaks,
     Profiles,
     Region,
+    Reviews,
     Scans,
     Starts,
     TemplateTable,
@@ -32,6 +33,7 @@ from .tuning import (
     CutOptions,
     EdgeletOptions,
     MatchOptions,
+    ReviewOptions,
     ScanOptions,
     SuppressOptions,
     TraceOptions,
@@ -78,6 +80,9 @@ class Outline:
 
 class Verifier:
     def __init__(self, table: VerifierTable, /) -> None: ...
+
+class FigureNetwork:
+    def __init__(self, weights: Sequence[Floats], biases: Sequence[Floats], strides: Ints, /) -> None: ...
 
 def propose(
     sketches: tuple[Templates, ...],
@@ -130,6 +135,20 @@ def fit(
     threads: int,
     /,
 ) -> Fits: ...
+def review(
+    sketches: tuple[Outline, ...],
+    layers: tuple[Layer, ...],
+    fits: Fits,
+    layer: Ints,
+    all_fits: Fits,
+    network: FigureNetwork,
+    options: ReviewOptions,
+    keep_crops: bool,
+    threads: int,
+    /,
+) -> Reviews:
+    """Of `fits`, each in the layer that `layer` gives. `all_fits` are those that may agree with them."""
+
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
 

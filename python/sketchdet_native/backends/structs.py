@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Bytes, Flags, Floats, Ints
 
@@ -87,6 +88,7 @@ class OutlineTable(NamedTuple):
     inside_probes: Probes  # Spread over the figure...
     near_probes: Probes  # ...over a narrow ring around it...
     far_probes: Probes  # ...and over a wide ring around that.
+    border: Probes  # One closed path around all of the figure, and the other way around its holes.
     basis: Floats  # (point, x or y, mode): how far one standard deviation of each mode moves it.
     spacing: float
 
@@ -183,6 +185,17 @@ class Fits(NamedTuple):
 
     def take(self, which: Ints | Flags | slice) -> "Fits":
         return Fits._make(_rows(self, which))
+
+
+# In the order of cpp/verify/crop.h, which explains them.
+CROP_CHANNELS = ("brightness", "red_blue", "green", "boundary", "figure", "outline", "off_frame", "likeness")
+CROP_SIDE = 32
+
+
+class Reviews(NamedTuple):
+    agreement: Floats  # The number of fits with much the same box, of which a worse one counts for less.
+    outputs: Floats  # Of the figure network.
+    crops: NDArray[np.int8]  # (fit, y, x, channel); none unless training asks for them.
 
 
 class TensorOptions(NamedTuple):

@@ -94,6 +94,14 @@ class CueOptions(NamedTuple):
     strong_chroma: int = 17
 
 
+class ReviewOptions(NamedTuple):
+    margin: float = 0.25  # Of a crop around its fit's box, as a share of that box's diagonal.
+    faint_chroma: int = 5  # The steps of a colour histogram either side of grey, in levels of a byte.
+    strong_chroma: int = 17
+    agreeing_overlap: float = 0.6  # Fits agree if their boxes have this IoU.
+    agreement_width: float = 2  # A fit with this much less log odds counts for 1/e.
+
+
 class SuppressOptions(NamedTuple):
     same_boundary: float = 0.022  # Outlines this near claim the same boundary.
     same_box: float = 0.8  # Boxes with this IoU conflict whatever they traced.
@@ -127,5 +135,7 @@ SCAN = ScanOptions()
 MATCH = MatchOptions()
 TRACE = TraceOptions()
 CUES = CueOptions()
+REVIEW = ReviewOptions()
 SUPPRESS = SuppressOptions()
+ALIKE = SuppressOptions(same_box=0.7, most_shared=2)  # Leaves one fit for each box, whatever they traced.
 CUT = CutOptions()

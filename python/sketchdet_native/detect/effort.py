@@ -11,13 +11,10 @@ class Effort:
     reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
     matched: int  # The best of those, whose parts are matched and traced again...
     least_matched: float = -4.9  # ...if they have these log odds.
-    restarted: int = 0  # The best fits, which are matched and traced again...
-    reshapings: int = 0  # ...from so many other proportions...
-    least_restarted: float = -2.9  # ...if they have these.
+    restarted: int = 0  # The best fits, which are matched and traced again from other sizes.
     scan_coarseness: float = 1  # The dense scan's cells are this much wider than the layer's.
-    quick_scan: bool = True  # Each size gets half of the templates' variants.
     score_shift: float = 0  # Added to the log odds, where the verifier sees coarser boundaries than it knows.
-    other_scales: tuple[float, ...] = ()  # Each fit is verified again at these multiples of the working size.
+    other_scales: tuple[float, ...] = ()  # The search is repeated at these multiples of the working size.
     # Among many sketches, by how much a scan as drawn and a proposal must top chance: see screening.py.
     screening_margins: tuple[float, float] | None = None
 
@@ -37,7 +34,7 @@ EFFORTS = {
         reaches=(0.08, 0.035),
         matched=1,
         least_matched=-3.5,
-        score_shift=1.4,
+        score_shift=1.9,
         screening_margins=(0.085, 0.195),
     ),
     "balanced": Effort(
@@ -47,21 +44,8 @@ EFFORTS = {
         reaches=(0.1, 0.06, 0.03),
         matched=2,
         restarted=1,
-        reshapings=2,
         scan_coarseness=1.2,
         screening_margins=(0.08, 0.178),
     ),
-    "thorough": Effort(
-        800,
-        36,
-        traced=40,
-        reaches=(0.1, 0.06, 0.03),
-        matched=6,
-        least_matched=-6.4,
-        restarted=3,
-        reshapings=9,
-        least_restarted=-4.9,
-        quick_scan=False,
-        other_scales=(0.75, 1.3),
-    ),
 }
+EFFORTS["thorough"] = replace(EFFORTS["balanced"], other_scales=(0.75, 1.3), screening_margins=None)

@@ -26,6 +26,7 @@ from .outline import Outline
 from .part_tree import place_parts
 from .pixels import halve, prepare
 from .range_tree import RangeTree
+from .review import FigureNetwork, review
 from .scan import Templates, propose, scores_as_drawn
 from .segment import stitch_segment
 from .segment_pair import match_pair
@@ -37,6 +38,7 @@ from .verifier import Verifier
 __all__ = [
     "DistanceTensor",
     "EdgeModel",
+    "FigureNetwork",
     "Layer",
     "Level",
     "Network",
@@ -69,6 +71,7 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
+    "review",
     "scan_responses",
     "scan_stored",
     "scores_as_drawn",

@@ -32,6 +32,7 @@ class Outline:
         self.probes = [
             self._checked(own) for own in (table.inside_probes, table.near_probes, table.far_probes)
         ]
+        self.border = self._checked(table.border)
         self.basis = checked(table.basis, (count, 2, MODES), "basis")
         require(1e-4 <= table.spacing <= 1, "spacing: out of range")
         self.spacing = np.float32(table.spacing)

@@ -88,8 +88,11 @@ class Sketch:
         from .decomposition.part_tree import decompose
         from .example.diagram import draw_edges
 
-        is_photo = self.example is not None and self.example.kind in ("crop", "object")
-        picture = draw_edges(self.example) if self.example and is_photo else draw_parts(decompose(self))
+        picture = (
+            draw_edges(self.example)
+            if self.example and self.example.is_photo
+            else draw_parts(decompose(self))
+        )
         return cv2.imencode(".png", picture[..., ::-1])[1].tobytes()
 
     def with_origin(self, x: float, y: float) -> "Sketch":

@@ -88,9 +88,7 @@ class Reference:
         """The example; its tones; where they count; where a change must reach; and the map to the sketch."""
         example, model = self.taught.example, self.taught.shown
         others = [
-            each.example.pixels
-            for each in self.taught.companions
-            if each.example and each.example.kind in ("crop", "object")
+            each.example.pixels for each in self.taught.companions if each.example and each.example.is_photo
         ]
         if others:
             example = replace(example, ignore=varying(example, model, others, strict=False))

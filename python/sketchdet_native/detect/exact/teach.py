@@ -28,7 +28,6 @@ OUTLINE_SHARE = 0.88  # Of the score, when a picture of lines is taken for the o
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
 SHORTEST_PX, SMALLEST_PX = 12, 14
 MOST_READINGS = 3
-PHOTOS = ("crop", "object")
 
 Reading: TypeAlias = tuple[ExactModel, float]  # With the share of its scores that count.
 
@@ -103,7 +102,7 @@ class Taught:
         if example is None or example.kind == "rendered":
             marks = [self.shown, self.lines] if example and ink >= 0 else [self.lines]
             return [(model, 1) for model in ([*marks, self.solid] if ink else [self.solid, marks[0]])]
-        if example.kind in PHOTOS or ink or self.poses.polarity is not None:
+        if example.is_photo or ink or self.poses.polarity is not None:
             return [(self.shown, 1)]
         return [(self.shown, 1), (self.solid, OUTLINE_SHARE if example.kind == "lines" else 1)]
 
@@ -116,7 +115,7 @@ class Taught:
                 f"{name}: has no edges to match; it is blank, blurred or ignored all over"
             ) from None
         example = self.sketch.example
-        if example is None or example.kind not in PHOTOS:
+        if example is None or not example.is_photo:
             return
         model = self.shown
         normals = model.resolutions[0].normals

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Starts
-from ...backends.tuning import CUES, MATCH, SCAN, TRACE
+from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, Starts
+from ...backends.tuning import ALIKE, CUES, MATCH, REVIEW, SCAN, TRACE
 from ..cancellation import checkpoint
 from ..effort import Effort
 from ..template import Model
 from ..template.templates import SECTOR_DEGREES
 from .fits import concatenate, degrees_from, ranks, sizes_of, standing
 from .ladder import Ladder
-from .perturbations import MOVES, RESHAPINGS, perturbed
+from .perturbations import MOVES, RESIZINGS, perturbed
 from .view import View, smallest_size_px
-from .weights import verifier
+from .weights import figure_network, verifier
 
 RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
@@ -23,6 +23,7 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
+LEAST_RESTARTED = -2.9  # In log odds.
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (MAX_PARTS, 1, 1))
@@ -45,12 +46,13 @@ class Chain:
         self.ladder = Ladder(self.sizes, effort)
         self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
+        self.made: list[Fits] = []  # All that `fit` has given.
         self._offsets = np.array([model.score_offset for model in models], np.float32)
         start, end = np.array([model.poses.rotation for model in models]).T
         self._middle_angles, self._most_turns = (start + end) / 2, (end - start) / 2 + ANGLE_SLACK
 
     def run(self, region: Region = ANYWHERE) -> Fits:
-        """The fits that stand after suppression, in working pixels."""
+        """The fits that are worth a review, in working pixels; or if they are rigid, those that stand."""
         starts, fits, kept = self._first_fits(region)
         promising = (ranks(fits.sketch[kept]) < self.effort.matched) & (
             fits.log_odds[kept] >= self.effort.least_matched
@@ -60,11 +62,11 @@ class Chain:
             moved = perturbed(starts._replace(poses=fits.poses).take(best), MOVES)
             return self._inspected(self._merged(fits.take(kept), self.fit(moved)))
         fits = self._merged(fits.take(kept), self.articulated(starts.take(best)))
-        again = (ranks(fits.sketch) < self.effort.restarted) & (fits.log_odds >= self.effort.least_restarted)
-        if not again.any():
-            return fits
-        starts = self._restart(fits.take(again), 1.0)
-        return self._merged(fits, self.articulated(perturbed(starts, RESHAPINGS[: self.effort.reshapings])))
+        again = (ranks(fits.sketch) < self.effort.restarted) & (fits.log_odds >= LEAST_RESTARTED)
+        if again.any():
+            starts = self._restart(fits.take(again), 1.0)
+            self.articulated(perturbed(starts, RESIZINGS))
+        return self.rivals(self._all_made())
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
         """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
@@ -80,8 +82,8 @@ class Chain:
         kept = standing(fits, self.kernels)
         if self.rigid:
             return self._inspected(fits.take(kept))
-        best = starts.take(kept[ranks(fits.sketch[kept]) == 0])
-        return self._merged(fits.take(kept), self.articulated(best))
+        self.articulated(starts.take(kept[ranks(fits.sketch[kept]) == 0]))
+        return self.rivals(self._all_made())
 
     def first_counts(self) -> Ints:
         """How many proposals are traced for each model, unless it turns out to have a crowd."""
@@ -113,7 +115,27 @@ class Chain:
         allowed &= degrees_from(self._middle_angles[own], fits.poses) <= self._most_turns[own]
         bonus = 0 if self.rigid else PROPOSAL_WEIGHT * (fits.proposal_scores - USUAL_PROPOSAL)
         fits.log_odds[:] = np.where(allowed, fits.log_odds + bonus - self._offsets[own], -np.inf)
+        self.made.append(fits)
         return fits
+
+    def rivals(self, fits: Fits) -> Fits:
+        """The best fit for each box. Some may claim one boundary, as a piece and its whole do."""
+        return fits.take(self.kernels.suppress(fits, fits.sketch, ALIKE))
+
+    def review(self, fits: Fits) -> Reviews:
+        checkpoint()
+        reviews: Reviews = self.kernels.review(
+            tuple(model.flexible for model in self.models),
+            self.layers,
+            fits,
+            self.ladder.layer_for(sizes_of(fits.poses)),
+            self._all_made(),
+            figure_network(self.kernels),
+            REVIEW,
+            self.keep_cues,
+            self.threads,
+        )
+        return reviews
 
     def match_parts(self, starts: Starts) -> Floats:
         checkpoint()
@@ -160,6 +182,10 @@ class Chain:
             batch = batch.take(ranks(batch.sketch) >= done[batch.sketch])
             starts = Starts(*map(np.concatenate, zip(starts, batch, strict=True)))
             fits = concatenate([fits, self.fit(batch)])
+
+    def _all_made(self) -> Fits:
+        self.made = [concatenate(self.made)]
+        return self.made[0]
 
     def _merged(self, *groups: Fits) -> Fits:
         fits = concatenate(groups)

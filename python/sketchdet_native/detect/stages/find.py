@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,8 @@ from ..template import Model
 from .chain import Chain
 from .fits import concatenate, in_photo, scores_of, sizes_of, standing
 from .mask import centre_bounds, on_mask, region_in
+from .review import least_reviewed, reviewed
+from .scales import search_together
 from .screening import LEAST_SCREENED_SCORE, MOST_UNSCREENED, screen
 from .segmentation import MARGIN, SegmentedFit, patch_around
 from .tiles import Tile, plan, size_range, tile_near
@@ -27,7 +30,6 @@ from .views import Views
 BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
 NEAR_PROPOSALS = 4
-KEPT_SHARE = 0.2  # Of its log odds, that other views cannot take from a sure fit: more effort finds no less.
 LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as traced.
 
 Size = tuple[float, float] | None
@@ -40,9 +42,15 @@ class _Batch:
     screened: bool = False
     models: list[Model] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
+    min_scores: list[float] = field(default_factory=list)
     sectors: int = 0
 
-    def add(self, label: str, models: Sequence[Model]) -> Self:
+    @cached_property
+    def least_reviewed(self) -> Floats:
+        return least_reviewed(np.minimum(self.min_scores, 0.5))
+
+    def add(self, label: str, models: Sequence[Model], min_score: float) -> Self:
+        self.min_scores += [min_score] * len(models)
         self.models += models
         self.labels += [label] * len(models)
         self.sectors += sum(len(model.sectors) for model in models)
@@ -66,8 +74,8 @@ def find(
             search.everywhere(batches, size)
     else:
         for label, own in models.items():
-            search.around(_Batch().add(label, own), [d for d in near if d.label == label])
-    detections = [each for batch in search.found for each in search.detections(batch, min_scores)]
+            search.around(_Batch().add(label, own, min_scores[label]), [d for d in near if d.label == label])
+    detections = [each for batch in search.found for each in search.detections(batch)]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
@@ -85,7 +93,7 @@ def _batches(
         if batch is None or batch.sectors >= BATCH_SECTORS:
             by_size[size].append(batch := _Batch(screened=screened))
             filling[size, screened] = batch
-        batch.add(label, own)
+        batch.add(label, own, min_scores[label])
     return by_size
 
 
@@ -119,16 +127,12 @@ class _Search:
                 self._search(batch, tile, tile_views, region)
 
     def _search(self, batch: _Batch, tile: Tile, views: Sequence[View], region: Region) -> None:
-        """In the first view. The others only verify."""
         effort = self.effort.times(tile.budgets)
         chain, *others = (Chain(batch.models, view, tile.sizes, effort, self.threads) for view in views)
         if batch.screened:
             screen(chain, region)
-        fits = chain.run(region)
-        if others:
-            opinions = [other.second_opinion(fits, other.view.scale / chain.view.scale) for other in others]
-            fits = self._agreed(fits, opinions)
-        self._keep(batch, fits, tile)
+        fits = search_together(chain, others, region) if others else chain.run(region)
+        self._keep(batch, chain, fits, tile)
 
     def around(self, batch: _Batch, earlier: Sequence[Detection]) -> None:
         views = self.views
@@ -143,12 +147,12 @@ class _Search:
                     self.effort,
                     self.threads,
                 )
-                self._keep(batch, chain.near(pose, NEAR_DEGREES, NEAR_PROPOSALS), tile)
+                self._keep(batch, chain, chain.near(pose, NEAR_DEGREES, NEAR_PROPOSALS), tile)
 
-    def detections(self, batch: _Batch, min_scores: Mapping[str, float]) -> Iterator[Detection]:
+    def detections(self, batch: _Batch) -> Iterator[Detection]:
         checkpoint()
         fits = concatenate(self.found[batch])
-        least = np.array([min_scores[label] for label in batch.labels])
+        least = np.array(batch.min_scores)
         fits = fits.take(scores_of(fits) >= np.minimum(least, 0.5)[fits.sketch])  # Sure ones are neighbours.
         if len(self.found[batch]) > 1 or len(set(batch.labels)) < len(batch.labels):
             groups = np.array([batch.labels.index(label) for label in batch.labels])
@@ -180,7 +184,14 @@ class _Search:
         near[k] = False
         return SegmentedFit(*fields, patch, fits.traced[near, :points], self.kernels.__name__)
 
-    def _keep(self, batch: _Batch, fits: Fits, tile: Tile) -> None:
+    def _keep(self, batch: _Batch, chain: Chain, fits: Fits, tile: Tile) -> None:
+        if not chain.rigid:
+            fits = fits.take(fits.log_odds >= batch.least_reviewed[fits.sketch])
+            if len(fits.sketch):
+                loose = np.array([model.loose for model in batch.models])[fits.sketch]
+                fits = reviewed(fits, chain.review(fits), loose)
+        if len(fits.sketch) > 1:
+            fits = fits.take(standing(fits, self.kernels))
         fits = in_photo(fits, tile.scale, tile.window[:2])
         if tile.core is not None:
             centre = fits.poses[:, :, 2]
@@ -188,10 +199,3 @@ class _Search:
                 np.flatnonzero(((centre >= tile.core[:2]) & (centre <= tile.core[2:])).all(axis=1))
             )
         self.found[batch].append(fits)
-
-    def _agreed(self, fits: Fits, opinions: list[Floats]) -> Fits:
-        """Scores each fit by the mean over the views that could judge it. A sure fit stays sure."""
-        log_odds = np.stack([fits.log_odds, *opinions])
-        floor = np.where(fits.log_odds >= 0, KEPT_SHARE * fits.log_odds, -np.inf)
-        fits = fits._replace(log_odds=np.maximum(log_odds.mean(axis=0, where=np.isfinite(log_odds)), floor))
-        return fits.take(standing(fits, self.kernels))

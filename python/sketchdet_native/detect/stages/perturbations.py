@@ -6,29 +6,17 @@ from ...arrays import Floats
 from ...backends.structs import Starts
 
 
-def _change(wider: float = 1, taller: float = 1, turn: float = 0, x: float = 0, y: float = 0) -> Floats:
+def _change(size: float = 1, turn: float = 0, x: float = 0, y: float = 0) -> Floats:
     """Within the unit frame. `turn` is in radians, and small."""
-    return np.array([[wider, turn, x], [-turn, taller, y], [0, 0, 1]], np.float32)
+    return np.array([[size, turn, x], [-turn, size, y], [0, 0, 1]], np.float32)
 
 
 # A thin rigid part can catch on its own far side.
 MOVES = np.stack(
     [change for k in (1, -1) for change in (_change(turn=0.09 * k), _change(x=0.04 * k), _change(y=0.04 * k))]
 )
-# A flexible one can settle on some of the object, or on the wrong proportions. The most useful come first.
-RESHAPINGS = np.stack(
-    [
-        _change(1.14, 1.14),
-        _change(0.9, 0.9),
-        _change(0.8, 1.1),
-        _change(1.15, 0.85),
-        _change(),
-        _change(turn=0.15),
-        _change(turn=-0.15),
-        _change(0.68, 1.1),
-        _change(1.15, 1.35),
-    ]
-)
+# A flexible one can settle on some of the object, or on more than the object.
+RESIZINGS = np.stack([_change(size=1.14), _change(size=0.9)])
 
 
 def perturbed(starts: Starts, changes: Floats) -> Starts:

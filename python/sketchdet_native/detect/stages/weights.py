@@ -23,6 +23,16 @@ def boundary_network(kernels: Kernels) -> Any:
 
 
 @cache
+def figure_network(kernels: Kernels) -> Any:
+    with np.load(DATA / "figure.npz") as data:
+        strides = data["strides"]
+        weights, biases = (
+            [data[f"{name}{k}"] for k in range(len(strides))] for name in ("weights", "biases")
+        )
+    return kernels.FigureNetwork(weights, biases, strides)
+
+
+@cache
 def verifier(kernels: Kernels, rigid: bool) -> Any:
     with np.load(DATA / f"verifier_{'rigid' if rigid else 'flexible'}.npz") as data:
         return kernels.Verifier(VerifierTable(**data))

@@ -6,15 +6,15 @@ from ...arrays import Floats, Ints, product
 from ...sketch.polyline import distances, unit
 from .outline import Outline
 
-MODES = 32
+MODES, SIMILARITY_MODES = 32, 4
 SHIFT = 0.1
 TURN = 0.1
 GROWTH = 0.1
-ASPECT = 0.1
+ASPECT = 0.15
 SHEAR = 0.05
-PART_TURN = 0.2
-PART_STRETCH = 0.1
-BULGE = 0.02  # A smooth field of this height...
+PART_TURN = 0.28
+PART_STRETCH = 0.16
+BULGE = 0.03  # A smooth field of this height...
 BULGE_WIDTH = 0.15  # ...and width.
 
 
@@ -43,8 +43,11 @@ def rigid_basis(outline: Outline) -> Floats:
     return _padded(np.stack(_similarity(outline.points), axis=2))
 
 
-def flexible_basis(outline: Outline, parents: Ints, joints: Floats) -> Floats:
-    """An affine map, then the strongest mixtures of turning parts, stretching parts and bulges."""
+def flexible_basis(outline: Outline, parents: Ints, joints: Floats, freedom: float) -> Floats:
+    """An affine map, then the strongest mixtures of turning parts, stretching parts and bulges.
+
+    `freedom` scales all but the similarity.
+    """
     points = outline.points
     whole = [*_similarity(points), ASPECT * points * (1, -1), SHEAR * points[:, ::-1]]
     local = []
@@ -64,4 +67,6 @@ def flexible_basis(outline: Outline, parents: Ints, joints: Floats) -> Floats:
     fields = (fields[outline.previous] + fields + fields[outline.next]) / 3
     across = np.einsum("na,nam->nm", outline.normals, fields)
     mixtures = _principal_axes(across)[:, : MODES - len(whole)]
-    return _padded(np.concatenate([np.stack(whole, axis=2), fields @ mixtures], axis=2))
+    basis = _padded(np.concatenate([np.stack(whole, axis=2), fields @ mixtures], axis=2))
+    basis[..., SIMILARITY_MODES:] *= freedom
+    return basis

@@ -14,6 +14,7 @@ from .outline import Layout, contour_paths, outline_table, sample_outline, to_un
 from .score_offset import score_offset
 from .templates import FLEXIBLE_ROOT, RIGID_ROOT, make_templates
 
+TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, against one that is.
 SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
 
 
@@ -37,7 +38,12 @@ class Model:
         knots = [tree.segments[k].knots for k in kept]
 
         self.poses, self.rigid = poses, rigid
-        self.score_offset = 0.0 if rigid else score_offset(outline, poses.rotation) - effort.score_shift
+        # A drawn body stands for a class. A photo, or a symbol of open lines, has its object's proportions.
+        has_body = outline.inward.any() and (len(parts) > 1 or any(path.closed for path in paths))
+        self.loose = bool(has_body) and not (rigid or (sketch.example and sketch.example.is_photo))
+        self.score_offset = (
+            0.0 if rigid else score_offset(outline, poses.rotation, self.loose) - effort.score_shift
+        )
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
@@ -51,7 +57,7 @@ class Model:
             poses,
             effort.cells / effort.scan_coarseness,
             self.origin,
-            effort.quick_scan and not rigid,
+            quick=not rigid,
         )
         self.sectors = templates.to_cells[0, :, 0]  # The middle of each, as a map from the unit frame.
         self.templates = kernels.Templates(templates)
@@ -70,7 +76,8 @@ class Model:
                 ).reshape(-1, 2),
             )
         )
-        table = outline_table(outline, body, flexible_basis(outline, parents, joints))
+        freedom = 1 if self.loose else TRUE_FREEDOM
+        table = outline_table(outline, body, flexible_basis(outline, parents, joints, freedom))
         self.flexible = self.tracer = kernels.Outline(table)
         if rigid:
             self.tracer = kernels.Outline(table._replace(basis=rigid_basis(outline)))

@@ -12,6 +12,7 @@ from ...sketch.polyline import distances
 CELLS = 96  # Of the raster, per unit.
 EXTENT = 1.0  # The raster reaches this far from the centre.
 PROBES = 64  # In each of the three zones.
+BORDER_PROBES, MOST_LOOPS = 200, 16
 NEAR_RING = (0.025, 0.12)
 FAR_RING = (0.15, 0.45)
 LEAST_BODY = 0.2  # A sketch whose body fills less of its convex hull is open, and the hull is its figure.
@@ -26,6 +27,7 @@ class Regions(NamedTuple):
     inside_probes: Probes
     near_probes: Probes
     far_probes: Probes
+    border: Probes
 
 
 def regions(points: Floats, inward: Floats, body: list[Floats]) -> Regions:
@@ -40,7 +42,8 @@ def regions(points: Floats, inward: Floats, body: list[Floats]) -> Regions:
         *((outside >= least) & (outside < most) for least, most in (NEAR_RING, FAR_RING)),
     )
     rooms = (_room(points, side * inward, filled) for side in (1, -1))
-    return Regions(next(rooms), next(rooms), *(_probes(zone, points) for zone in zones))
+    inside, near, far = (_probes(zone, points) for zone in zones)
+    return Regions(next(rooms), next(rooms), inside, near, far, _border(figure, points))
 
 
 def _raster(polygons: list[Floats]) -> Bytes:
@@ -66,6 +69,18 @@ def _probes(zone: Flags, points: Floats) -> Probes:
     """Evenly through the zone's cells in raster order, with a golden-ratio jitter against stripes."""
     cells, order = np.argwhere(zone), np.arange(PROBES)
     chosen = ((order + order * 0.618034 % 1) * (len(cells) / PROBES)).astype(int)
-    places = (cells[chosen, ::-1] + 0.5) / CELLS - EXTENT
+    return _anchored(cells[chosen, ::-1], points)
+
+
+def _border(figure: Bytes, points: Floats) -> Probes:
+    """Each loop is entered from the first one's start and left the same way, which encloses nothing more."""
+    loops = sorted(cv2.findContours(figure, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len)[::-1]
+    loops = [loop[:, 0] for loop in loops[:MOST_LOOPS]]
+    step = max(sum(map(len, loops)) // BORDER_PROBES + 1, 2)
+    return _anchored(np.concatenate([np.r_[loop[::step], loop[:1], loops[0][:1]] for loop in loops]), points)
+
+
+def _anchored(cells: Floats, points: Floats) -> Probes:
+    places = (cells + 0.5) / CELLS - EXTENT
     anchors = distances(places, points).argmin(axis=1)
     return Probes(anchors, places - points[anchors])

@@ -17,6 +17,9 @@ CHANCE_BY_TRAIT = np.array([1.93, 0.33, 0.6, -3.49])
 # being right, where one photo in twelve shows its class.
 MARGIN = 2.8
 LEAST_OFFSET = 0.4  # For a shape that chance seldom makes.
+# Inner and stray strokes mark a quick doodle, whose good fits are right less often than a silhouette's.
+DOODLE_OFFSET, DOODLE_SHARE = 0.9, 0.35  # In full from this share of such strokes on.
+TRUE_OFFSET = -1.0  # A sketch that is not loose may bend less, and so fits clutter less well.
 LEAST_DEPTH = 0.01  # Added to an outline's mean depth within its convex hull.
 
 
@@ -31,6 +34,8 @@ def traits(outline: Outline, rotation: tuple[float, float]) -> Floats:
     return np.array([upright, -np.log(depth + LEAST_DEPTH), np.mean(outline.inward == 0), 1])
 
 
-def score_offset(outline: Outline, rotation: tuple[float, float]) -> float:
+def score_offset(outline: Outline, rotation: tuple[float, float], loose: bool) -> float:
     """What is taken from the log odds of each of a sketch's fits."""
-    return max(float(traits(outline, rotation) @ CHANCE_BY_TRAIT) + MARGIN, LEAST_OFFSET)
+    own = traits(outline, rotation)
+    by_chance, inner = max(float(own @ CHANCE_BY_TRAIT) + MARGIN, LEAST_OFFSET), float(own[2])
+    return by_chance + (DOODLE_OFFSET * min(inner / DOODLE_SHARE, 1) if loose else TRUE_OFFSET)

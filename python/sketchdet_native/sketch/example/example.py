@@ -55,6 +55,10 @@ class Example:
             shrunk(self.pixels, 2**halvings), self.corner, self.unit * 2**halvings, mask, ignore, self.kind
         )
 
+    @property
+    def is_photo(self) -> bool:
+        return self.kind in ("crop", "object")
+
     def _identity(self) -> tuple[object, ...]:
         arrays = (self.pixels, self.mask, self.ignore, *self.others)
         return self.corner, self.unit, self.kind, *(a is None or (a.shape, a.tobytes()) for a in arrays)

@@ -1,0 +1,230 @@
+#include "verify/crop.h"
+
+#include <numeric>
+
+#include "base/simd.h"
+
+namespace sketchdet {
+namespace {
+
+constexpr int cells = crop_side * crop_side, samples = 2 * crop_side; // A cell is read at 2x2 samples.
+constexpr float full = 127, colour_gain = 32;                         // In units of the crop's bytes.
+constexpr float least_contrast = 8;                                   // In levels of a byte.
+constexpr float ink_per_length = 24;                                  // Of outline in the unit frame.
+// A colour's bin is one of 16 brightnesses, times 5 steps along each of two axes of chroma.
+constexpr int brightnesses = 16, chromas = 25;
+constexpr float unseen_share = 0.002F; // Added to both sides of a ratio of shares, which keeps it near 1/2.
+constexpr float off_frame_weight = 0.125F;
+
+template <class T> using PerCell = std::array<T, cells>;
+using Histogram = std::array<float, std::size_t{brightnesses + 2} * chromas>; // With a spare row at each end.
+
+struct Window {
+    Point corner, cell;
+
+    [[nodiscard]] Point sample(int x, int y) const {
+        return {corner.x + cell.x * (static_cast<float>(x) * 0.5F + 0.25F),
+                corner.y + cell.y * (static_cast<float>(y) * 0.5F + 0.25F)};
+    }
+    // Within the crop. With 0 first in std::max, a NaN gives 0.
+    [[nodiscard]] Point in_cells(Point working_px) const {
+        const auto inside = [](float value) { return std::min(std::max(0.F, value), float{crop_side}); };
+        return {inside((working_px.x - corner.x) / cell.x), inside((working_px.y - corner.y) / cell.y)};
+    }
+};
+
+struct Colours {
+    PerCell<int> brightness, red_blue, green;
+};
+
+Colours read_colours(const Window& window, const Picture& picture) {
+    const auto pixel = [&](float working_px, int count) {
+        return static_cast<int>(
+            std::min(std::max(0.F, working_px / picture.pixel_px), static_cast<float>(count - 1)));
+    };
+    std::array<int, samples> columns{};
+    for (int x = 0; x < samples; ++x) columns[x] = pixel(window.sample(x, 0).x, picture.pixels.width);
+    Colours colours;
+    for (int y = 0; y < crop_side; ++y) {
+        std::array<std::array<Pixel, samples>, 2> rows;
+        for (int k = 0; k < 2; ++k) {
+            const Pixel* row = picture.pixels[pixel(window.sample(0, 2 * y + k).y, picture.pixels.height)];
+            for (int x = 0; x < samples; ++x) rows[k][x] = row[columns[x]];
+        }
+        for (Index x = 0; x < crop_side; ++x) {
+            const auto sum = [&](int c) {
+                return rows[0][2 * x][c] + rows[0][2 * x + 1][c] + rows[1][2 * x][c] + rows[1][2 * x + 1][c];
+            };
+            const int first = sum(0), second = sum(1), third = sum(2);
+            const Index i = Index{y} * crop_side + x;
+            colours.brightness[i] = (first + 2 * second + third) >> 4;
+            colours.red_blue[i] = (first - third) >> 3;
+            colours.green[i] = (2 * second - first - third) >> 3;
+        }
+    }
+    return colours;
+}
+
+// Strengths are squared, since a cell of a large object spans many faint boundaries.
+PerCell<float> read_boundaries(const Window& window, const EdgeGrid& grid) {
+    PerCell<float> mean{};
+    for (int y = 0; y < samples; ++y) {
+        std::array<int, samples> index{};
+        std::array<EdgeGrid::Cell, samples> row{};
+        for (int x = 0; x < samples; ++x) index[x] = grid.index(window.sample(x, y));
+        for (int x = 0; x < samples; ++x) row[x] = grid[index[x]];
+        for (Index x = 0; x < crop_side; ++x)
+            mean[Index{y / 2} * crop_side + x] +=
+                (square(EdgeGrid::strength(row[2 * x])) + square(EdgeGrid::strength(row[2 * x + 1]))) / 4;
+    }
+    return mean;
+}
+
+// The winding number of the border, which changes where a row of samples crosses it.
+PerCell<float> enclosed(const Window& window, const Outline& outline, const FittedOutline& fit) {
+    const auto place = [&](const Probe& probe) {
+        return window.in_cells(fit.traced[probe.anchor] + fit.pose.linear(probe.offset));
+    };
+    std::array<std::array<float, crop_side + 2>, crop_side> changes{};
+    Point from = place(outline.border.back());
+    for (const Probe& probe : outline.border) {
+        const Point to = place(probe);
+        const auto row_after = [](float y) { return static_cast<int>(2 * y + 0.5F); };
+        const float sign = to.y > from.y ? 0.5F : -0.5F;
+        for (int row = row_after(std::min(from.y, to.y)); row < row_after(std::max(from.y, to.y)); ++row) {
+            const float along = (static_cast<float>(row) * 0.5F + 0.25F - from.y) / (to.y - from.y);
+            const float x = from.x + (to.x - from.x) * std::clamp(along, 0.F, 1.F);
+            const int column = static_cast<int>(x);
+            const float beyond = x - static_cast<float>(column);
+            changes[row / 2][column] += sign * (1 - beyond);
+            changes[row / 2][column + 1] += sign * beyond;
+        }
+        from = to;
+    }
+    PerCell<float> shares;
+    for (int y = 0; y < crop_side; ++y) {
+        float winding = 0;
+        for (int x = 0; x < crop_side; ++x)
+            shares[y * crop_side + x] = std::min(std::abs(winding += changes[y][x]), 1.F);
+    }
+    return shares;
+}
+
+// Each point is shared among the four cells whose centres surround it.
+PerCell<float> inked(const Window& window, const Outline& outline, const FittedOutline& fit) {
+    PerCell<float> ink{};
+    for (const Point point : fit.traced) {
+        const auto between = [](float at) { return std::clamp(at - 0.5F, 0.F, crop_side - 1.001F); };
+        const Point at = window.in_cells(point);
+        const int x = static_cast<int>(between(at.x)), y = static_cast<int>(between(at.y));
+        const float right = between(at.x) - static_cast<float>(x),
+                    down = between(at.y) - static_cast<float>(y);
+        for (int k = 0; k < 4; ++k)
+            ink[(y + k / 2) * crop_side + x + k % 2] += (k % 2 == 1 ? right : 1 - right) *
+                                                        (k / 2 == 1 ? down : 1 - down) *
+                                                        (outline.spacing * ink_per_length);
+    }
+    return ink;
+}
+
+// The sum of term(0) to term(cells - 1), column by column, so that it vectorises.
+template <class Term> float sum_of(const Term& term) {
+    std::array<float, crop_side> columns{};
+    for (int first = 0; first < cells; first += crop_side)
+        for (int x = 0; x < crop_side; ++x) columns[x] += term(first + x);
+    return std::accumulate(columns.begin(), columns.end(), 0.F);
+}
+
+// Smoothed over brightness, and with a sum of 1.
+Histogram shares_of(const PerCell<int>& bins, const PerCell<float>& weights) {
+    Histogram counts{}, shares{};
+    for (int i = 0; i < cells; ++i) counts[bins[i]] += weights[i];
+    // The darkest and brightest rows keep what would spill over.
+    std::copy_n(counts.begin() + chromas, chromas, counts.begin());
+    std::copy_n(counts.end() - Index{2} * chromas, chromas, counts.end() - chromas);
+    const float per_count = 1 / (4 * sum_of([&](int i) { return weights[i]; }) + 1e-3F);
+    for (int b = chromas; b < (brightnesses + 1) * chromas; ++b)
+        shares[b] = (counts[b - chromas] + 2 * counts[b] + counts[b + chromas]) * per_count;
+    return shares;
+}
+
+PerCell<float> likeness(const Colours& colours, const PerCell<float>& figure, const PerCell<float>& off_frame,
+                        const CropOptions& options) {
+    const int faint = options.faint_chroma, strong = options.strong_chroma;
+    const auto step = [&](int chroma) {
+        return static_cast<int>(chroma >= -strong) + static_cast<int>(chroma >= -faint) +
+               static_cast<int>(chroma > faint) + static_cast<int>(chroma > strong);
+    };
+    PerCell<int> bins;
+    PerCell<float> inside, outside, result;
+    for (int i = 0; i < cells; ++i) {
+        bins[i] = ((colours.brightness[i] >> 4) + 1) * chromas + 5 * step(colours.red_blue[i]) +
+                  step(colours.green[i]);
+        const float weight = off_frame[i] > 0 ? off_frame_weight : 1;
+        inside[i] = weight * figure[i];
+        outside[i] = weight - inside[i];
+    }
+    Histogram balance = shares_of(bins, inside);
+    const Histogram ground = shares_of(bins, outside);
+    for (std::size_t b = 0; b < balance.size(); ++b)
+        balance[b] = (balance[b] - ground[b]) / (balance[b] + ground[b] + 2 * unseen_share);
+    for (int i = 0; i < cells; ++i) result[i] = balance[bins[i]];
+    return result;
+}
+
+void store(const PerCell<float>& values, float gain, CropChannel channel, Crop& out) {
+    PerCell<int> bytes;
+    for (int i = 0; i < cells; ++i)
+        bytes[i] = static_cast<int>(std::min(std::max(-full, values[i] * gain), full) + (full + 0.5F)) - 127;
+    for (int i = 0; i < cells; ++i) out[i][channel] = static_cast<std::int8_t>(bytes[i]);
+}
+
+void store_colours(const Colours& colours, const PerCell<float>& figure, Crop& out) {
+    const float area = sum_of([&](int i) { return figure[i]; }) + 1e-3F;
+    const auto centred = [&](const PerCell<int>& levels, float weight) {
+        const float mean = sum_of([&](int i) { return static_cast<float>(levels[i]) * figure[i]; }) / area;
+        PerCell<float> values;
+        for (int i = 0; i < cells; ++i) values[i] = (static_cast<float>(levels[i]) - mean) * weight;
+        return values;
+    };
+    constexpr float chroma_weight = 1.3F;
+    const PerCell<float> brightness = centred(colours.brightness, 1),
+                         red_blue = centred(colours.red_blue, chroma_weight),
+                         green = centred(colours.green, chroma_weight);
+    const float squares =
+        sum_of([&](int i) { return square(brightness[i]) + square(red_blue[i]) + square(green[i]); });
+    const float gain = colour_gain / (std::sqrt(squares / cells) + least_contrast);
+    store(brightness, gain, crop_brightness, out);
+    store(red_blue, gain, crop_red_blue, out);
+    store(green, gain, crop_green, out);
+}
+
+} // namespace
+
+Crop crop(const Outline& outline, const FittedOutline& fit, const EdgeGrid& grid, const Picture& picture,
+          const CropOptions& options) {
+    Crop out;
+    vectorised([&](auto) {
+        const Point extent{fit.box.x1 - fit.box.x0, fit.box.y1 - fit.box.y0};
+        const float reach = options.margin * norm(extent);
+        const Point margin{reach, reach};
+        const Window window{Point{fit.box.x0, fit.box.y0} - margin,
+                            (extent + margin * 2) * (1.F / crop_side)};
+        const Box frame = grid.level->frame();
+        PerCell<float> off_frame;
+        for (int y = 0; y < crop_side; ++y)
+            for (int x = 0; x < crop_side; ++x)
+                off_frame[y * crop_side + x] = frame.contains(window.sample(2 * x, 2 * y)) ? 0 : 1;
+        const Colours colours = read_colours(window, picture);
+        const PerCell<float> figure = enclosed(window, outline, fit);
+        store_colours(colours, figure, out);
+        store(read_boundaries(window, grid), full, crop_boundary, out);
+        store(figure, full, crop_figure, out);
+        store(inked(window, outline, fit), full, crop_outline, out);
+        store(off_frame, full, crop_off_frame, out);
+        store(likeness(colours, figure, off_frame, options), full, crop_likeness, out);
+    });
+    return out;
+}
+
+} // namespace sketchdet

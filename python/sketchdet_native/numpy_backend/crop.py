@@ -1,0 +1,104 @@
+"""A small picture of a fit and its surroundings. See cpp/verify/crop.h."""
+
+import numpy as np
+
+from ..backends.structs import CROP_SIDE
+from ..backends.tuning import ReviewOptions
+from .edge_grid import Grids, strength_of
+from .geometry import Array, Points, linear, single, whole, within
+from .layers import Layer
+from .outline import Outline
+
+FULL, COLOUR_GAIN, CHROMA_WEIGHT, LEAST_CONTRAST = 127, 32, 1.3, 8
+INK_PER_LENGTH = 24
+BRIGHTNESSES, CHROMAS = 16, 25
+UNSEEN_SHARE = 0.002
+OFF_FRAME_WEIGHT = 0.125
+SAMPLES = single(np.arange(2 * CROP_SIDE) / 2 + 0.25)  # In cells.
+
+
+def _summed(samples: Array) -> Array:
+    return np.asarray(samples.reshape(CROP_SIDE, 2, CROP_SIDE, 2, *samples.shape[2:]).sum(axis=(1, 3)))
+
+
+def _colours(layer: Layer, x: Array, y: Array) -> Array:
+    """Brightness and two chromas, on the first axis."""
+    pixels, pixel_px = layer.picture
+    rows, columns = (whole((at / pixel_px).clip(0, pixels.shape[k] - 1)) for k, at in enumerate((y, x)))
+    first, second, third, _ = np.moveaxis(_summed(whole(pixels[rows[:, None], columns])), -1, 0)
+    return np.stack(
+        [(first + 2 * second + third) >> 4, (first - third) >> 3, (2 * second - first - third) >> 3]
+    )
+
+
+def _enclosed(border: Points) -> Array:
+    """The winding number of a border that is given in cells."""
+    before = np.roll(border, 1)
+    rows = np.arange(len(SAMPLES))[:, None]
+    signs = single(rows < whole(2 * border.imag + 0.5)) - (rows < whole(2 * before.imag + 0.5))
+    row, edge = np.nonzero(signs)
+    start, step = before[edge], (border - before)[edge]
+    crossings = start.real + step.real * ((SAMPLES[row] - start.imag) / step.imag).clip(0, 1)
+    winding = np.zeros((CROP_SIDE, CROP_SIDE))
+    np.add.at(
+        winding, row // 2, (np.arange(CROP_SIDE) + 1 - crossings[:, None]).clip(0, 1) * signs[row, edge, None]
+    )
+    return np.minimum(np.abs(winding) / 2, 1)
+
+
+def _inked(points: Points) -> Array:
+    down, across = (
+        (1 - np.abs((at[:, None] - 0.5).clip(0, CROP_SIDE - 1.001) - np.arange(CROP_SIDE))).clip(0)
+        for at in (points.imag, points.real)
+    )
+    return np.asarray(np.einsum("py,px->yx", down, across))
+
+
+def _likeness(colours: Array, figure: Array, off_frame: Array, options: ReviewOptions) -> Array:
+    faint, strong = options.faint_chroma, options.strong_chroma
+    red_blue, green = np.digitize(colours[1:], [-strong, -faint, faint + 1, strong + 1])
+    bins, weights = (
+        (colours[0] >> 4) * CHROMAS + 5 * red_blue + green,
+        np.where(off_frame, OFF_FRAME_WEIGHT, 1),
+    )
+
+    def shares(own: Array) -> Array:
+        counts = np.bincount(bins.ravel(), own.ravel(), BRIGHTNESSES * CHROMAS)
+        padded = np.r_[counts[:CHROMAS], counts, counts[-CHROMAS:]]
+        return np.asarray(
+            (padded[: -2 * CHROMAS] + 2 * counts + padded[2 * CHROMAS :]) / (4 * own.sum() + 1e-3)
+        )
+
+    inside, outside = shares(weights * figure), shares(weights * (1 - figure))
+    return np.asarray(((inside - outside) / (inside + outside + 2 * UNSEEN_SHARE))[bins])
+
+
+def crop(
+    outline: Outline, traced: Points, pose: Array, box: Array, layer: Layer, options: ReviewOptions
+) -> Array:
+    margin = np.float32(options.margin) * np.sqrt(((box[2:] - box[:2]) ** 2).sum())
+    corner, cell = box[:2] - margin, (box[2:] - box[:2] + margin * 2) / CROP_SIDE
+
+    def in_cells(points: Points) -> Points:
+        with np.errstate(invalid="ignore"):
+            across, down = (
+                np.nan_to_num((np.c_[points.real, points.imag] - corner) / cell).clip(0, CROP_SIDE).T
+            )
+        return np.asarray(across + 1j * down)
+
+    x, y = corner[:, None] + cell[:, None] * SAMPLES
+    places, colours = np.asarray(x + 1j * y[:, None], np.complex64), _colours(layer, x, y)
+    figure = _enclosed(in_cells(traced[outline.border.anchors] + linear(pose, outline.border.offsets)))
+    off_frame = ~within(places[::2, ::2], 0, 0, *layer.grid.level.frame)
+    centred = colours - (colours * figure).sum(axis=(1, 2), keepdims=True) / (figure.sum() + 1e-3)
+    centred[1:] *= CHROMA_WEIGHT
+    shares = [
+        _summed(strength_of(Grids([layer.grid]).at(places[None])[0]) ** 2) / 4,
+        figure,
+        _inked(in_cells(traced)) * outline.spacing * INK_PER_LENGTH,
+        off_frame,
+        _likeness(colours, figure, off_frame, options),
+    ]
+    contrast = np.sqrt((centred**2).sum(axis=0).mean()) + LEAST_CONTRAST
+    channels = np.dstack([*(centred * COLOUR_GAIN / contrast), *(own * FULL for own in shares)])
+    return np.asarray(np.floor(channels.clip(-FULL, FULL) + 0.5), np.int8)

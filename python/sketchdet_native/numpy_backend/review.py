@@ -1,0 +1,98 @@
+"""A second look at the fits that stand. See cpp/search/review.h and cpp/verify/figure_network.h."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..arrays import Floats, Ints
+from ..backends.structs import CROP_CHANNELS, CROP_SIDE, Fits, Reviews
+from ..backends.tuning import ReviewOptions
+from .checks import ANY, checked, checked_indices, require
+from .crop import crop
+from .deadline import checkpoint
+from .geometry import Array, as_points, single
+from .layers import Layer
+from .outline import Outline
+
+OUTPUTS = 8
+
+
+class FigureNetwork:
+    def __init__(self, weights: Sequence[Floats], biases: Sequence[Floats], strides: Ints, /) -> None:
+        require(len(biases) == len(weights), "each layer needs weights and biases")
+        self._strides = checked(strides, (len(weights),), "strides", np.int32).tolist()
+        self._weights = [checked(own, (ANY,) * 4, "weights") for own in weights]
+        self._biases = [
+            checked(own, kernel.shape[3:], "biases")
+            for own, kernel in zip(biases, self._weights, strict=True)
+        ]
+        side, channels = CROP_SIDE, len(CROP_CHANNELS)
+        for kernel, stride in zip(self._weights, self._strides, strict=True):
+            fits = (
+                stride > 0 and side % stride == 0 and kernel.shape[:3] == (len(kernel), len(kernel), channels)
+            )
+            require(fits and len(kernel) in (1, 3, stride), "the network's layers do not fit together")
+            side, channels = side // stride, kernel.shape[3]
+        require((side, channels) == (1, OUTPUTS), "the network's layers do not fit together")
+
+    def run(self, values: Array) -> Array:
+        for k, (kernel, bias, stride) in enumerate(
+            zip(self._weights, self._biases, self._strides, strict=True)
+        ):
+            inset = int(len(kernel) == 3)
+            values = np.pad(single(values.clip(0) if k else values), ((inset, inset), (inset, inset), (0, 0)))
+            patches = sliding_window_view(values, kernel.shape[:3])[::stride, ::stride]
+            values = patches.reshape(*patches.shape[:2], -1) @ kernel.reshape(-1, len(bias)) + bias
+        return values.ravel()
+
+
+def _agreement(fits: Fits, k: int, witnesses: Fits, options: ReviewOptions) -> float:
+    box, boxes = fits.boxes[k], witnesses.boxes
+    common = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(1)
+    union = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (box[2:] - box[:2]).prod() - common
+    agreeing = witnesses.log_odds[
+        (witnesses.sketch == fits.sketch[k]) & (common > options.agreeing_overlap * union)
+    ]
+    return float(np.exp(np.minimum(agreeing - fits.log_odds[k], 0) / options.agreement_width).sum())
+
+
+def _checked(fits: Fits, sketches: int) -> Fits:
+    boxes = checked(fits.boxes, (ANY, 4), "boxes")
+    require(np.shape(fits.log_odds) == (len(boxes),), "log_odds: has the wrong shape")
+    return fits._replace(boxes=boxes, sketch=checked_indices(fits.sketch, len(boxes), sketches, "sketch"))
+
+
+def review(
+    sketches: tuple[Outline, ...],
+    layers: tuple[Layer, ...],
+    fits: Fits,
+    layer: Ints,
+    all_fits: Fits,
+    network: FigureNetwork,
+    options: ReviewOptions,
+    keep_crops: bool,
+    threads: int,
+    /,
+) -> Reviews:
+    fits, all_fits = (_checked(own, len(sketches)) for own in (fits, all_fits))
+    count = len(fits.boxes)
+    traced, poses = (
+        as_points(checked(fits.traced, (count, ANY, 2), "traced")),
+        checked(fits.poses, (count, 2, 3), "poses"),
+    )
+    reviews = Reviews(
+        np.zeros(count, np.float32),
+        np.zeros((count, OUTPUTS), np.float32),
+        np.zeros((count * keep_crops, CROP_SIDE, CROP_SIDE, len(CROP_CHANNELS)), np.int8),
+    )
+    for k, number in enumerate(checked_indices(layer, count, len(layers), "layer")):
+        checkpoint()
+        outline = sketches[fits.sketch[k]]
+        require(outline.count <= traced.shape[1], "traced: has too few points")
+        require(layers[number].picture.pixels.size, "layer: out of range, or without a picture")
+        cut = crop(outline, traced[k, : outline.count], poses[k], fits.boxes[k], layers[number], options)
+        reviews.agreement[k] = _agreement(fits, k, all_fits, options)
+        reviews.outputs[k] = network.run(cut)
+        reviews.crops[k : k + 1] = cut
+    return reviews

@@ -1,0 +1,116 @@
+"""The network of cpp/verify/figure_network.h in PyTorch, and how it is fitted.
+
+Beside its outputs, it learns to paint the thing under each fit. That is not shipped, but it teaches
+figure and ground much sooner than one label for each crop does.
+"""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sketchdet_native.backends.structs import CROP_CHANNELS
+from sketchdet_native.detect.stages.review import RIGHT, SIDES, WHOLE
+
+from .examples import FIGURE, NEAR_IOU, Examples
+
+# Outputs, side and stride. The painting reads the last layer of each size.
+LAYERS = ((16, 2, 2), (16, 3, 1), (24, 3, 2), (24, 3, 1), (32, 3, 2), (32, 3, 1), (48, 1, 1))
+PAINTED_FROM, LAST_SIDE, OUTPUTS = (5, 3, 1), 4, 8
+INPUT_GAIN, SIDE_GAIN = 1 / 48, 10
+BATCH = 128
+HEAVIEST, NEAR_WEIGHT = 3, 2.5  # Of an example: the network is for the fits that the verifier likes.
+
+
+class FigureNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        inputs = [len(CROP_CHANNELS), *(outputs for outputs, _, _ in LAYERS)]
+        self.layers = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(inputs[k], outputs, side, stride, int(side == 3), bias=False),
+                nn.BatchNorm2d(outputs),
+                nn.ReLU(),
+            )
+            for k, (outputs, side, stride) in enumerate(LAYERS)
+        )
+        self.head = nn.Linear(inputs[-1], OUTPUTS)
+        # The log odds are means over all cells, and each side of the box over its own half.
+        self.pooling = nn.Buffer(torch.full((OUTPUTS, LAST_SIDE, LAST_SIDE), LAST_SIDE**-2.0))
+        left = 2.0 * (torch.arange(LAST_SIDE) < LAST_SIDE / 2).expand(LAST_SIDE, -1)
+        self.pooling[SIDES] *= torch.stack([left, left.T, 2 - left, 2 - left.T]) / SIDE_GAIN
+        self.brushes = nn.ModuleList(nn.Conv2d(LAYERS[k][0], 8, 1) for k in PAINTED_FROM)
+        self.painter = nn.Conv2d(8, 1, 1)
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """The outputs, and the painting at half the crop's size."""
+        maps = [crops.permute(0, 3, 1, 2) * INPUT_GAIN]
+        for layer in self.layers:
+            maps.append(layer(maps[-1]))
+        paint, *finer = (brush(maps[k + 1]) for brush, k in zip(self.brushes, PAINTED_FROM, strict=True))
+        for own in finer:
+            paint = functional.interpolate(paint, scale_factor=2.0, mode="bilinear") + own
+        cells = self.head(maps[-1].permute(0, 2, 3, 1))
+        return torch.einsum("nyxo,oyx->no", cells, self.pooling), self.painter(paint.relu())
+
+    @torch.no_grad()
+    def arrays(self) -> dict[str, NDArray]:
+        """With the normalising folded into the layers, and the pooling into the head."""
+        fused = [nn.utils.fuse_conv_bn_eval(layer[0], layer[1]) for layer in self.eval().layers]
+        weights = [layer.weight.permute(2, 3, 1, 0) for layer in fused]
+        weights[0] = weights[0] * INPUT_GAIN
+        weights.append(torch.einsum("oi,oyx->yxio", self.head.weight, self.pooling))
+        biases = [*(layer.bias for layer in fused), self.head.bias * self.pooling.sum(dim=(1, 2))]
+        arrays = {"strides": np.array([*(stride for _, _, stride in LAYERS), LAST_SIDE])}
+        for k, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+            arrays[f"weights{k}"], arrays[f"biases{k}"] = weight.half().contiguous().numpy(), bias.numpy()
+        return arrays
+
+
+def _varied(crops: Tensor, things: Tensor, sides: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Under a symmetry of the square, with the hue turned, and sometimes with light and dark swapped."""
+    across, down, transposed = (torch.rand(3) < torch.tensor([0.5, 0.33, 0.2])).tolist()
+    if across:
+        crops, things, sides = crops.flip(2), things.flip(2), sides[:, [2, 1, 0, 3]]
+    if down:
+        crops, things, sides = crops.flip(1), things.flip(1), sides[:, [0, 3, 2, 1]]
+    if transposed:
+        crops, things, sides = crops.transpose(1, 2), things.transpose(1, 2), sides[:, [1, 0, 3, 2]]
+    turn = torch.rand(len(crops)) * 2 * torch.pi
+    mix = torch.eye(len(CROP_CHANNELS)).repeat(len(crops), 1, 1)
+    mix[:, 0, 0] = (torch.rand(len(crops)) - 0.2).sign()
+    mix[:, 1:3, 1:3] = torch.stack([turn.cos(), turn.sin(), -turn.sin(), turn.cos()], dim=1).view(-1, 2, 2)
+    return (crops.flatten(1, 2).float() @ mix).view(crops.shape), things.float(), sides
+
+
+def _loss(network: FigureNetwork, crops: Tensor, things: Tensor, sides: Tensor, overlap: Tensor) -> Tensor:
+    outputs, painting = network(crops)
+    figure, entropy = crops[..., FIGURE] / 127, functional.binary_cross_entropy_with_logits
+    shared = (things * figure).sum(dim=(1, 2))
+    wholeness = shared / ((things + figure).sum(dim=(1, 2)) - shared + 1)
+    misplaced = functional.smooth_l1_loss(
+        outputs[:, SIDES] * SIDE_GAIN, sides * SIDE_GAIN, reduction="none", beta=0.3
+    )
+    return (
+        entropy(outputs[:, RIGHT], ((overlap - 0.4) / 0.2).clamp(0, 1))
+        + entropy(outputs[:, WHOLE], ((wholeness - 0.3) / 0.5).clamp(0, 1))
+        + 2 * entropy(painting, functional.avg_pool2d(things[:, None], 2))
+        + 0.7 * misplaced[overlap > NEAR_IOU].mean()
+    )
+
+
+def fit_figure(examples: Examples, steps: int) -> dict[str, NDArray]:
+    crops, things, sides, overlap = map(
+        torch.from_numpy, (examples.crops, examples.things, examples.sides, examples.overlap)
+    )
+    chances = np.minimum(examples.weight, HEAVIEST) * np.where(examples.overlap > NEAR_IOU, NEAR_WEIGHT, 1)
+    network = FigureNetwork().to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps, pct_start=0.1)
+    for rows in torch.multinomial(torch.from_numpy(chances), steps * BATCH, replacement=True).split(BATCH):
+        optimiser.zero_grad()
+        _loss(network, *_varied(crops[rows], things[rows], sides[rows]), overlap[rows]).backward()
+        optimiser.step()
+        schedule.step()
+    return network.arrays()
