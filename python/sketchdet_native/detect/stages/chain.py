@@ -23,7 +23,7 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
-LEAST_RESTARTED = -2.9  # In log odds.
+DOUBTFUL = (-2.9, 3.5)  # Only a fit with such log odds is restarted. Others are hopeless, or right already.
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (MAX_PARTS, 1, 1))
@@ -62,7 +62,9 @@ class Chain:
             moved = perturbed(starts._replace(poses=fits.poses).take(best), MOVES)
             return self._inspected(self._merged(fits.take(kept), self.fit(moved)))
         fits = self._merged(fits.take(kept), self.articulated(starts.take(best)))
-        again = (ranks(fits.sketch) < self.effort.restarted) & (fits.log_odds >= LEAST_RESTARTED)
+        again = (ranks(fits.sketch) < self.effort.restarted) & (
+            fits.log_odds.clip(*DOUBTFUL) == fits.log_odds
+        )
         if again.any():
             starts = self._restart(fits.take(again), 1.0)
             self.articulated(perturbed(starts, RESIZINGS))
