@@ -46,7 +46,8 @@ class Chain:
         self.ladder = Ladder(self.sizes, effort)
         self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
-        self.made: list[Fits] = []  # All that `fit` has given.
+        self.made: list[Fits] = []  # All that `fit` has given...
+        self.views_searched = 1  # ...here, and in other views of the same tile.
         self._offsets = np.array([model.score_offset for model in models], np.float32)
         start, end = np.array([model.poses.rotation for model in models]).T
         self._middle_angles, self._most_turns = (start + end) / 2, (end - start) / 2 + ANGLE_SLACK
@@ -137,7 +138,7 @@ class Chain:
             self.keep_cues,
             self.threads,
         )
-        return reviews
+        return reviews._replace(agreement=np.maximum(reviews.agreement, 1) / self.views_searched)
 
     def match_parts(self, starts: Starts) -> Floats:
         checkpoint()

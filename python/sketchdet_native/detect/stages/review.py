@@ -39,7 +39,7 @@ def crop_sides(boxes: Floats) -> Floats:
 def reviewed(fits: Fits, reviews: Reviews, loose: Flags) -> Fits:
     """`loose` says for each fit whether its model is. Only then may its box grow."""
     outputs = reviews.outputs
-    gain = AGREEMENT_WEIGHT * np.log(np.maximum(reviews.agreement, 1)) + BIAS
+    gain = AGREEMENT_WEIGHT * np.log(reviews.agreement) + BIAS
     gain += FIGURE_WEIGHT * outputs[:, RIGHT]
     growth = GROWTH * loose * (0.5 - 0.5 * np.tanh((fits.log_odds - CLOSE_FIT) / 2))
     return fits._replace(

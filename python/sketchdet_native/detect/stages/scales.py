@@ -17,6 +17,7 @@ def search_together(chain: Chain, others: Sequence[Chain], region: Region) -> Fi
     for other, scale in zip(others, scales, strict=True):
         found.append(in_photo(other.run(region._replace(cell_px=region.cell_px * scale)), scale, (0, 0)))
         chain.made.append(in_photo(concatenate(other.made), scale, (0, 0)))
+        chain.views_searched += 1
     fits = chain.rivals(concatenate(found))
     opinions = (other.second_opinion(fits, scale) for other, scale in zip(others, scales, strict=True))
     log_odds = np.stack([fits.log_odds, *opinions])
