@@ -32,7 +32,7 @@ bench: .venv/test.installed .peers/installed
 	$(BIN)/python -m bench.speed --peers .peers/bin/python
 
 # Each retrains one kind of weights, and records them in python/sketchdet_native/data/manifest.json.
-# The verifiers read the boundary network's output, so they follow it.
+# The verifiers and the figure network read the boundary network's output, so they follow it.
 DATA := python/sketchdet_native/data
 boundaries: .venv/train.installed
 	$(BIN)/python -m training.boundaries.train --out $(DATA)/boundaries.npz

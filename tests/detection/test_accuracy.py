@@ -36,7 +36,7 @@ def test_generated_classes_are_found_with_few_false_positives():
         ("ethz", "freehand", 3, {}, 0.4, 0.62),
         ("inria_horses", "sketches", 2, {}, 0.4, 0.93),
         ("kitchen", "sketches", 1, {}, 1.0, 0.57),
-        ("everyday", "sketches", 3, {}, 0.4, 0.6),
+        ("everyday", "sketches", 3, {}, 0.4, 0.68),
     ],
 )
 def test_real_suites_keep_their_detection_rate(shared_data, name, sketches, every, options, fppi, floor):
