@@ -10,10 +10,12 @@ import pytest
 
 import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
+from sketchdet_native.backends.structs import Region
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.export.masks import object_masks
 from sketchdet_native.detect.stages import find as finding
 from sketchdet_native.detect.stages.chain import Chain
+from sketchdet_native.detect.stages.scales import search_together
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.stages.views import MOST_KEPT, Views
 from sketchdet_native.detect.stages.weights import DATA
@@ -223,3 +225,19 @@ def test_a_search_near_an_earlier_pose_follows_that_object_alone(rigid):
     assert (found.pose.x, found.pose.y, found.pose.mirrored) == pytest.approx((222, 185, True), abs=3)
     assert angle_error(found.pose.angle, 108) < 2
     assert finding.find(views, *how, near=[]) == []
+
+
+def test_each_working_size_of_a_thorough_search_keeps_to_the_mask_and_adds_its_fits():
+    photo = photo_of(placed(BRACKET, 150, 130), placed(BRACKET, 480, 350))
+    detector, cells = sd.Detector(polygon_sketch(BRACKET)), np.zeros((12, 16), np.uint8)
+    cells[8:10, 11:13] = 1
+    chain, *others = (
+        Chain(detector.models["object"], view, (100, 400), EFFORTS["thorough"], 1)
+        for view in (View(photo, None, (0, 0), scale, detector.kernels, 1) for scale in (1, 0.75, 1.3))
+    )
+    fits = search_together(chain, others, Region(cells, 40.0))
+    assert fits.boxes[0] == pytest.approx(box_of(placed(BRACKET, 480, 350)), abs=4)
+    assert (fits.poses[:, 0, 2] > 320).all()
+    assert len(chain.made) > 2
+    for made in chain.made[-2:]:
+        assert made.boxes[made.log_odds.argmax()] == pytest.approx(fits.boxes[0], abs=4)
