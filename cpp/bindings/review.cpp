@@ -6,9 +6,7 @@ namespace sketchdet::bindings {
 namespace {
 
 ReviewOptions review_options(const Fields& f) {
-    return {.crop = {.margin = f.real("margin", 0.01F, 1),
-                     .faint_chroma = f.whole("faint_chroma", 0, 255),
-                     .strong_chroma = f.whole("strong_chroma", 0, 255)},
+    return {.crop = {.margin = f.real("margin", 0.01F, 1), .chroma = chroma_steps(f)},
             .agreeing_overlap = f.real("agreeing_overlap", 0, 1),
             .agreement_width = f.real("agreement_width", 0.01F)};
 }

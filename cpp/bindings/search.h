@@ -29,6 +29,10 @@ inline std::vector<Start> starts_of(py::handle object, const py::tuple& sketches
     return starts;
 }
 
+inline ChromaSteps chroma_steps(const Fields& f) {
+    return {.faint = f.whole("faint_chroma", 0, 255), .strong = f.whole("strong_chroma", 0, 255)};
+}
+
 // The rows of an array, whose first axis counts them.
 template <class Item, class T> Grid<Item> rows_of(py::array_t<T>& array) {
     const auto values = writable<Item>(array);

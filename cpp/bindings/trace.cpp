@@ -27,8 +27,7 @@ CueOptions cue_options(const Fields& f) {
             .far_depth = f.real("far_depth"),
             .side_depth = f.real("side_depth"),
             .beyond_depth = f.real("beyond_depth"),
-            .faint_chroma = f.whole("faint_chroma", 0, 255),
-            .strong_chroma = f.whole("strong_chroma", 0, 255)};
+            .chroma = chroma_steps(f)};
 }
 
 SuppressOptions suppress_options(const Fields& f) {

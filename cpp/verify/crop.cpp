@@ -12,7 +12,7 @@ constexpr float full = 127, colour_gain = 32;                         // In unit
 constexpr float least_contrast = 8;                                   // In levels of a byte.
 constexpr float ink_per_length = 24;                                  // Of outline in the unit frame.
 // A colour's bin is one of 16 brightnesses, times 5 steps along each of two axes of chroma.
-constexpr int brightnesses = 16, chromas = 25;
+constexpr int brightnesses = 16, chromas = ChromaSteps::bins;
 constexpr float unseen_share = 0.002F; // Added to both sides of a ratio of shares, which keeps it near 1/2.
 constexpr float off_frame_weight = 0.125F;
 
@@ -150,16 +150,12 @@ Histogram shares_of(const PerCell<int>& bins, const PerCell<float>& weights) {
 
 PerCell<float> likeness(const Colours& colours, const PerCell<float>& figure, const PerCell<float>& off_frame,
                         const CropOptions& options) {
-    const int faint = options.faint_chroma, strong = options.strong_chroma;
-    const auto step = [&](int chroma) {
-        return static_cast<int>(chroma >= -strong) + static_cast<int>(chroma >= -faint) +
-               static_cast<int>(chroma > faint) + static_cast<int>(chroma > strong);
-    };
+    const ChromaSteps chroma = options.chroma;
     PerCell<int> bins;
     PerCell<float> inside, outside, result;
     for (int i = 0; i < cells; ++i) {
-        bins[i] = ((colours.brightness[i] >> 4) + 1) * chromas + 5 * step(colours.red_blue[i]) +
-                  step(colours.green[i]);
+        bins[i] =
+            ((colours.brightness[i] >> 4) + 1) * chromas + chroma.bin(colours.red_blue[i], colours.green[i]);
         const float weight = off_frame[i] > 0 ? off_frame_weight : 1;
         inside[i] = weight * figure[i];
         outside[i] = weight - inside[i];

@@ -7,7 +7,7 @@ namespace sketchdet {
 
 struct CropOptions {
     float margin;
-    int faint_chroma, strong_chroma;
+    ChromaSteps chroma;
 };
 
 // Each is a byte. The first three are signed, about the figure's mean colour and in units of the crop's

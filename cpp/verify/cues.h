@@ -3,6 +3,7 @@
 #pragma once
 
 #include "trace/trace.h"
+#include "verify/chroma.h"
 
 namespace sketchdet {
 
@@ -12,7 +13,7 @@ struct CueOptions {
     float crossing_angle;
     float near_depth, far_depth;
     float side_depth, beyond_depth;
-    int faint_chroma, strong_chroma;
+    ChromaSteps chroma;
 };
 
 struct Refit {

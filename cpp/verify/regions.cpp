@@ -33,11 +33,7 @@ Colours colours_at(const Picture& picture, int count, const CueOptions& options,
     PerPoint<int> words;
     for (int i = 0; i < count; ++i) words[i] = pixel_index(picture, place(i));
     for (int i = 0; i < count; ++i) std::memcpy(&words[i], &picture.pixels.data[words[i]], sizeof(Pixel));
-    const int faint = options.faint_chroma, strong = options.strong_chroma;
-    const auto step = [&](int chroma) {
-        return static_cast<int>(chroma >= -strong) + static_cast<int>(chroma >= -faint) +
-               static_cast<int>(chroma > faint) + static_cast<int>(chroma > strong);
-    };
+    const ChromaSteps chroma = options.chroma;
     Colours colours;
     for (int i = 0; i < count; ++i) {
         const int first = words[i] & 255, second = words[i] >> 8 & 255, third = words[i] >> 16 & 255;
@@ -46,7 +42,7 @@ Colours colours_at(const Picture& picture, int count, const CueOptions& options,
         colours.brightness[i] = static_cast<float>(brightness);
         colours.red_blue[i] = static_cast<float>(red_blue);
         colours.green[i] = static_cast<float>(green);
-        colours.bin[i] = ((brightness >> 5) + 1) * row_bins + 5 * step(red_blue) + step(green);
+        colours.bin[i] = ((brightness >> 5) + 1) * row_bins + chroma.bin(red_blue, green);
     }
     return colours;
 }

@@ -79,9 +79,7 @@ class Canvas:
 
     def paint(self, polygons: list[shapes.Points], *, whole: bool = False) -> None:
         """Adds a shape on top. Unless `whole`, it may be only some strokes of its outline."""
-        rng, every = self.rng, np.concatenate(polygons)
-        low = np.maximum(every.min(axis=0) - 14, 0).astype(int)
-        high = np.minimum(every.max(axis=0) + 14, self.shape[::-1]).astype(int)
+        rng, (low, high) = self.rng, shapes.window(polygons, self.shape, 14, 14)
         if (high - low).min() < 8:
             return
         window = np.s_[low[1] : high[1], low[0] : high[0]]

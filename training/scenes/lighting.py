@@ -12,8 +12,7 @@ from .textures import Field, log_uniform, smooth_noise
 def _heights(rng: Generator, pieces: list[shapes.Points], shape: tuple[int, int]) -> Field:
     heights, bevel = np.zeros(shape, np.float32), log_uniform(rng, 0.15, 3)
     for piece in pieces:
-        low = np.maximum(piece.min(axis=0) - 2, 0).astype(int)
-        high = np.minimum(piece.max(axis=0) + 3, shape[::-1]).astype(int)
+        low, high = shapes.window([piece], shape, 2, 3)
         if (high - low).min() < 3:
             continue
         window = heights[low[1] : high[1], low[0] : high[0]]
@@ -26,9 +25,7 @@ def _heights(rng: Generator, pieces: list[shapes.Points], shape: tuple[int, int]
 
 def light(canvas: Canvas, pieces: list[shapes.Points]) -> None:
     """Shades the box around an object, with wrinkles and a gloss. The caller cuts the object out of it."""
-    rng, every = canvas.rng, np.concatenate(pieces)
-    low = np.maximum(every.min(axis=0) - 2, 0).astype(int)
-    high = np.minimum(every.max(axis=0) + 3, canvas.shape[::-1]).astype(int)
+    rng, (low, high) = canvas.rng, shapes.window(pieces, canvas.shape, 2, 3)
     if (high - low).min() < 8:
         return
     image = canvas.image[low[1] : high[1], low[0] : high[0]]

@@ -127,6 +127,15 @@ def fill(polygons: list[Points], shape: tuple[int, ...]) -> NDArray[np.uint8]:
     return mask
 
 
+def window(
+    polygons: list[Points], shape: tuple[int, ...], before: int, after: int
+) -> tuple[NDArray, NDArray]:
+    """The corners of the polygons' box in whole pixels, with these margins, within a picture's `shape`."""
+    every = np.concatenate(polygons)
+    low = np.maximum(every.min(axis=0) - before, 0).astype(int)
+    return low, np.minimum(every.max(axis=0) + after, shape[::-1]).astype(int)
+
+
 def rounded_box(width: float, height: float, roundness: float) -> Points:
     """Half-sides; `roundness` is 0 for sharp corners and 1 for an ellipse."""
     return np.sign(CIRCLE) * np.abs(CIRCLE) ** (0.05 + 0.95 * roundness) * [width, height]

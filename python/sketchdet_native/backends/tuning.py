@@ -6,6 +6,9 @@ produce: run `make verifier` after a change.
 
 from typing import NamedTuple
 
+# The steps of the verifier's and the crop's colour histograms either side of grey, in levels of a byte.
+FAINT_CHROMA, STRONG_CHROMA = 5, 17
+
 
 class ContourOptions(NamedTuple):
     coarse_share: float = 0.25  # Of the half-size picture's boundaries in the blend.
@@ -90,14 +93,14 @@ class CueOptions(NamedTuple):
     far_depth: float = 0.06  # ...and this far.
     side_depth: float = 0.025  # Colours are read this far on either side...
     beyond_depth: float = 0.075  # ...and this far outside.
-    faint_chroma: int = 5  # The steps of a colour histogram either side of grey, in levels of a byte.
-    strong_chroma: int = 17
+    faint_chroma: int = FAINT_CHROMA
+    strong_chroma: int = STRONG_CHROMA
 
 
 class ReviewOptions(NamedTuple):
     margin: float = 0.25  # Of a crop around its fit's box, as a share of that box's diagonal.
-    faint_chroma: int = 5  # The steps of a colour histogram either side of grey, in levels of a byte.
-    strong_chroma: int = 17
+    faint_chroma: int = FAINT_CHROMA
+    strong_chroma: int = STRONG_CHROMA
     agreeing_overlap: float = 0.6  # Fits agree if their boxes have this IoU.
     agreement_width: float = 2  # A fit with this much less log odds counts for 1/e.
 

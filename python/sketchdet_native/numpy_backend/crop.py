@@ -8,10 +8,11 @@ from .edge_grid import Grids, strength_of
 from .geometry import Array, Points, linear, single, whole, within
 from .layers import Layer
 from .outline import Outline
+from .regions import CHROMAS, chroma_bins
 
 FULL, COLOUR_GAIN, CHROMA_WEIGHT, LEAST_CONTRAST = 127, 32, 1.3, 8
 INK_PER_LENGTH = 24
-BRIGHTNESSES, CHROMAS = 16, 25
+BRIGHTNESSES = 16
 UNSEEN_SHARE = 0.002
 OFF_FRAME_WEIGHT = 0.125
 SAMPLES = single(np.arange(2 * CROP_SIDE) / 2 + 0.25)  # In cells.
@@ -55,12 +56,8 @@ def _inked(points: Points) -> Array:
 
 
 def _likeness(colours: Array, figure: Array, off_frame: Array, options: ReviewOptions) -> Array:
-    faint, strong = options.faint_chroma, options.strong_chroma
-    red_blue, green = np.digitize(colours[1:], [-strong, -faint, faint + 1, strong + 1])
-    bins, weights = (
-        (colours[0] >> 4) * CHROMAS + 5 * red_blue + green,
-        np.where(off_frame, OFF_FRAME_WEIGHT, 1),
-    )
+    bins = (colours[0] >> 4) * CHROMAS + chroma_bins(colours[1], colours[2], options)
+    weights = np.where(off_frame, OFF_FRAME_WEIGHT, 1)
 
     def shares(own: Array) -> Array:
         counts = np.bincount(bins.ravel(), own.ravel(), BRIGHTNESSES * CHROMAS)

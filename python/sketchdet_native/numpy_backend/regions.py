@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Bytes
 from ..backends.structs import COLOUR_POINT_CUES, COLOUR_WHOLE_CUES, Probes
-from ..backends.tuning import CueOptions
+from ..backends.tuning import CueOptions, ReviewOptions
 from .edge_grid import Grids, strength_of
 from .geometry import Array, Maps, Points, linear, single, whole, within
 from .outline import Outline
@@ -25,6 +25,12 @@ class Picture(NamedTuple):
     pixel_px: float
 
 
+def chroma_bins(red_blue: Array, green: Array, options: CueOptions | ReviewOptions) -> Array:
+    faint, strong = options.faint_chroma, options.strong_chroma
+    steps = [-strong, -faint, faint + 1, strong + 1]
+    return np.asarray(5 * np.digitize(red_blue, steps) + np.digitize(green, steps))
+
+
 def _colours(pictures: Sequence[Picture], places: Points, options: CueOptions) -> tuple[Array, Array]:
     """Each place's brightness and two chromas, and its bin. Each candidate reads its own picture."""
     pixels = np.zeros((*places.shape, 4), np.int32)
@@ -40,13 +46,7 @@ def _colours(pictures: Sequence[Picture], places: Points, options: CueOptions) -
         (first - third) >> 1,
         second - ((first + third) >> 1),
     )
-    steps = [
-        -options.strong_chroma,
-        -options.faint_chroma,
-        options.faint_chroma + 1,
-        options.strong_chroma + 1,
-    ]
-    bins = (brightness >> 5) * CHROMAS + 5 * np.digitize(red_blue, steps) + np.digitize(green, steps)
+    bins = (brightness >> 5) * CHROMAS + chroma_bins(red_blue, green, options)
     return single(np.stack([brightness, red_blue, green], axis=-1)), bins
 
 

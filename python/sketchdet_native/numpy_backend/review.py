@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..arrays import Floats, Ints
 from ..backends.structs import CROP_CHANNELS, CROP_SIDE, Fits, Reviews
 from ..backends.tuning import ReviewOptions
+from ..boxes import box_overlap
 from .checks import ANY, checked, checked_indices, require
 from .crop import crop
 from .deadline import checkpoint
@@ -48,11 +49,9 @@ class FigureNetwork:
 
 
 def _agreement(fits: Fits, k: int, witnesses: Fits, options: ReviewOptions) -> float:
-    box, boxes = fits.boxes[k], witnesses.boxes
-    common = (np.minimum(boxes[:, 2:], box[2:]) - np.maximum(boxes[:, :2], box[:2])).clip(0).prod(1)
-    union = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (box[2:] - box[:2]).prod() - common
+    overlaps = box_overlap(witnesses.boxes.astype(float), fits.boxes[k])
     agreeing = witnesses.log_odds[
-        (witnesses.sketch == fits.sketch[k]) & (common > options.agreeing_overlap * union)
+        (witnesses.sketch == fits.sketch[k]) & (overlaps > options.agreeing_overlap)
     ]
     return float(np.exp(np.minimum(agreeing - fits.log_odds[k], 0) / options.agreement_width).sum())
 

@@ -12,24 +12,21 @@ from ...backends.structs import VerifierTable
 DATA = Path(__file__).parents[2] / "data"
 
 
+def _layers(file: str, own: tuple[str, str], table: str) -> tuple[Any, ...]:
+    """A list of each layer's array for both names in `own`, and the table that has a row for each layer."""
+    with np.load(DATA / file) as data:
+        rows = data[table]
+        return *([data[f"{name}{k}"] for k in range(len(rows))] for name in own), rows
+
+
 @cache
 def boundary_network(kernels: Kernels) -> Any:
-    with np.load(DATA / "boundaries.npz") as data:
-        layout = data["layout"]
-        weights, affines = (
-            [data[f"{name}{k}"] for k in range(len(layout))] for name in ("weights", "affine")
-        )
-    return kernels.Network(weights, affines, layout)
+    return kernels.Network(*_layers("boundaries.npz", ("weights", "affine"), "layout"))
 
 
 @cache
 def figure_network(kernels: Kernels) -> Any:
-    with np.load(DATA / "figure.npz") as data:
-        strides = data["strides"]
-        weights, biases = (
-            [data[f"{name}{k}"] for k in range(len(strides))] for name in ("weights", "biases")
-        )
-    return kernels.FigureNetwork(weights, biases, strides)
+    return kernels.FigureNetwork(*_layers("figure.npz", ("weights", "biases"), "strides"))
 
 
 @cache
