@@ -11,6 +11,7 @@ from sketchdet_native.io.video import frames
 
 COUNT, RATE = 50, 25
 CODECS = {"avi": "h264", "mp4": "h264", "mkv": "h264", "flv": "h264", "mts": "h264", "mpg": "mpeg2video"}
+CODECS |= {"m2ts": "mpeg2video", "mpeg": "mpeg1video", "wmv": "wmv2"}
 
 
 def picture(number):
@@ -23,9 +24,10 @@ def picture(number):
 def write(path, *, first=0, sound_s=0, ticks=range(COUNT)):
     """With B-frames. An MP4 has its index at the start, so that it still opens when it is cut."""
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    b_frames = {} if path.suffix == ".wmv" else {"bf": "2", "b_strategy": "0"}
     with av.open(str(path), "w", options=options) as file:
-        video = file.add_stream(CODECS[path.suffix[1:]], RATE, {"bf": "2", "b_strategy": "0"})
-        video.width, video.height = 64, 48
+        video = file.add_stream(CODECS[path.suffix[1:]], RATE, b_frames)
+        video.codec_context.width, video.codec_context.height = 64, 48
         sound = file.add_stream("mp3", 44100, layout="mono") if sound_s else None
         for number, tick in enumerate(ticks):
             frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
@@ -79,6 +81,30 @@ def test_lost_frames_are_reported_after_the_others(tmp_path, suffix, lost, into_
     with pytest.raises(InputError, match=rf"a\.{suffix}: seems cut off"):
         found.extend(frames(str(path)))
     assert COUNT - lost - 3 <= len(found) <= COUNT - lost + 1
+
+
+@pytest.mark.parametrize("suffix", ["mpg", "mpeg", "mts", "m2ts", "wmv"])
+@pytest.mark.parametrize("sound_s", [0, 2])
+def test_a_cut_anywhere_is_reported_though_no_length_is_stated(tmp_path, suffix, sound_s):
+    path = Path(write(tmp_path / f"a.{suffix}", sound_s=sound_s))
+    whole = path.read_bytes()
+    for share in np.linspace(0.3, 0.97, 12):
+        path.write_bytes(whole[: int(share * len(whole)) | 1])
+        with pytest.raises(InputError, match="seems cut off"):
+            times(str(path))
+
+
+def test_a_cut_between_two_packs_is_told_by_its_half_frame(tmp_path):
+    path = Path(write(tmp_path / "a.mpg"))
+    path.write_bytes(path.read_bytes()[: 5 * 2048])
+    with pytest.raises(InputError, match="seems cut off"):
+        times(str(path))
+
+
+def test_tags_that_are_not_unicode_do_no_harm(tmp_path):
+    path = Path(write(tmp_path / "a.avi"))
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xe9\xff\xfe\xe9"))
+    assert len(times(str(path))) == COUNT
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ..arrays import Bytes
 from ..errors import InputError
 from . import limits
 from .files import blame, open_input
+from .video_framing import stops_inside_a_record
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -25,6 +26,7 @@ VIDEO_SUFFIXES = frozenset(
 # FFmpeg knows more, but some of those, such as playlists, open other files and addresses.
 DEMUXERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,gif"
 UNKNOWN_AVI_LENGTH = 2**30  # What FFmpeg writes as the count of frames when it cannot go back to the header.
+REORDERED_FRAMES = 4  # The last frame in the file may be shown this many before the end.
 
 
 class Frame(NamedTuple):
@@ -73,15 +75,15 @@ def frames(path: str, every: int = 1) -> Iterator[Frame]:
     with (
         open_input(path) as file,
         blame(path, "not a video in a known format, or cut off"),
-        av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+        av.open(file, "r", container_options=options) as container,
     ):
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream):
             raise InputError(f"{path}: holds no video track")
-        limits.PIXELS.check(stream.width * stream.height, path)
-        stream.thread_type = "AUTO"
+        limits.PIXELS.check(stream.codec_context.width * stream.codec_context.height, path)
+        stream.codec_context.thread_type = "AUTO"
         converter, first_time, axes = VideoReformatter(), 0.0, np.eye(2)
-        for number, (frame, seconds) in enumerate(_decoded(container, stream, path)):
+        for number, (frame, seconds) in enumerate(_decoded(file, container, stream, path)):
             if number == 0:
                 first_time, axes = seconds, _display_axes(frame)
             if number % every == 0:
@@ -91,7 +93,7 @@ def frames(path: str, every: int = 1) -> Iterator[Frame]:
 
 
 def _decoded(
-    container: "InputContainer", video: "VideoStream", path: str
+    file: BinaryIO, container: "InputContainer", video: "VideoStream", path: str
 ) -> Iterator[tuple["VideoFrame", float]]:
     """Frames with their times. All tracks are read, as a file's stated length is that of its longest."""
     from av import FFmpegError
@@ -101,6 +103,7 @@ def _decoded(
     period = 1 / float(video.guessed_rate or 25)
     decoded, seconds, is_damaged, ends_in_half_a_packet = 0, -period, False, False
     reached, last_slot, last_frame_s = 0.0, 0.0, period
+    patched: deque[bool] = deque(maxlen=REORDERED_FRAMES)  # Whether the decoder made up a part of each.
     for packet in container.demux():
         if packet.size:
             ends_in_half_a_packet = packet.is_corrupt
@@ -123,11 +126,17 @@ def _decoded(
             own = slots.popleft() if slots else picture.time
             seconds = seconds + period if own is None else own
             decoded += 1
+            patched.append(picture.is_corrupt)
             yield picture, seconds
     if decoded == 0:
         raise InputError(f"{path}: has no frame that can be decoded")
     # A container need not say how long its last frame is shown, so that much may be missing.
-    if ends_in_half_a_packet or _lacks_its_end(container, video, reached + 1.5 * last_frame_s):
+    if (
+        ends_in_half_a_packet
+        or any(patched)
+        or _lacks_its_end(container, video, reached + 1.5 * last_frame_s)
+        or stops_inside_a_record(file, container.format.name)
+    ):
         raise InputError(f"{path}: seems cut off, as it ends after {decoded} frames, at {seconds:.2f} s")
     if is_damaged:
         raise InputError(f"{path}: is damaged, and only {decoded} of its frames can be decoded")

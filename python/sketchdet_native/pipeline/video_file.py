@@ -56,10 +56,11 @@ class VideoFile:
         rate = Fraction(min(max(1 / self._step, 0.01), 1000)).limit_denominator(1001)
         stream = self._stream = self._container.add_stream("h264", rate, ENCODER_OPTIONS)
         # Colour is stored at half the resolution, so both sides must be even.
-        stream.height, stream.width = (side + side % 2 for side in first.shape[:2])
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.height, codec.width = (side + side % 2 for side in first.shape[:2])
+        codec.pix_fmt = "yuv420p"
         self._tick = 1 / rate if file_format == "avi" else TICK_S  # AVI has a slot for every tick.
-        stream.codec_context.time_base = self._tick
+        codec.time_base = self._tick
         self._encode(stream, first)
         return stream
 
@@ -68,12 +69,13 @@ class VideoFile:
             self._container.close()
 
     def _encode(self, stream: av.VideoStream, picture: Bytes) -> None:
-        if picture.shape[:2] != (stream.height, stream.width):
-            spare = np.subtract((stream.height, stream.width), picture.shape[:2])
+        height, width = stream.codec_context.height, stream.codec_context.width
+        if picture.shape[:2] != (height, width):
+            spare = np.subtract((height, width), picture.shape[:2])
             if spare.min() >= 0 and spare.max() <= 1:
                 picture = np.pad(picture, ((0, spare[0]), (0, spare[1]), (0, 0)), "edge")
             else:
-                picture = np.asarray(ImageOps.pad(Image.fromarray(picture), (stream.width, stream.height)))
+                picture = np.asarray(ImageOps.pad(Image.fromarray(picture), (width, height)))
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         self._last_tick = max(round(self._clock / self._tick), self._last_tick + 1)
         frame.pts, frame.time_base = self._last_tick, self._tick
