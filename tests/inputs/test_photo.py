@@ -74,6 +74,16 @@ def test_twelve_bits_stored_in_sixteen_keep_their_levels(photo, tmp_path, name):
     assert np.array_equal(read_photo(tmp_path / name), expected)
     with Image.open(tmp_path / name) as opened:
         assert np.array_equal(read_photo(opened), expected)
+        opened.load()
+        assert np.array_equal(read_photo(opened), expected)
+        assert error_of(read_photo(opened.copy()), expected) < 8  # Pillow has kept 16 levels of colour.
+
+
+def test_an_image_that_was_edited_is_not_read_from_its_file(photo, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), photo.astype(np.uint16) * 257)
+    with Image.open(tmp_path / "a.png") as opened:
+        opened.paste((1, 2, 3), (0, 0, 9, 9))
+        assert read_photo(opened)[4, 4].tolist() == [1, 2, 3]
 
 
 def test_deep_colour_in_separate_planes_is_refused_and_not_scrambled(photo, tmp_path):
@@ -163,6 +173,9 @@ def test_an_open_tiff_is_turned_and_paged_as_its_file_is(photo, tmp_path, mode):
         for page in (0, 1, 0):
             opened.seek(page)
             assert np.array_equal(np.atleast_3d(read_photo(opened))[..., 0], np.rot90(photo[..., page], -1))
+    with Image.open(tmp_path / "a.tif") as opened:
+        opened.load()
+        assert np.array_equal(np.atleast_3d(read_photo(opened))[..., 0], np.rot90(photo[..., 0], -1))
 
 
 def test_a_thin_line_on_noise_is_content_and_not_hot():
@@ -211,6 +224,23 @@ def test_a_masks_labels_count_whatever_their_colours_or_number(tmp_path):
     picture.save(tmp_path / "a.png")
     for mask in (tmp_path / "a.png", picture, labels.astype(np.uint16) * 2):
         assert np.array_equal(read_mask(mask), labels > 0)
+
+
+@pytest.mark.parametrize(
+    "greys", [(0, 60, 255), (255, 0, 128), (200, 30), (0, 0), (128, 255), (90, 0, 40, 80, 160, 200, 255)]
+)
+def test_a_masks_labels_count_also_if_their_colours_are_greys(tmp_path, greys):
+    labels = np.repeat(np.arange(len(greys), dtype=np.uint8), 80).reshape(-1, 10)
+    picture = Image.fromarray(labels)
+    picture.putpalette(np.repeat(greys, 3).tolist())
+    picture.save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), labels > 0)
+
+
+@pytest.mark.parametrize("palette", [Image.Palette.WEB, Image.Palette.ADAPTIVE])
+def test_a_soft_mask_is_the_same_with_a_palette(palette):
+    soft = cv2.GaussianBlur(cv2.circle(np.zeros((80, 80), np.uint8), (40, 40), 25, 255, -1), (0, 0), 2)
+    assert np.array_equal(read_mask(Image.fromarray(soft).convert("P", palette=palette)), soft > 127)
 
 
 def test_a_black_and_white_mask_is_the_same_with_a_palette():

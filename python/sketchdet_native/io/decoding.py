@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import count
 from typing import Any, BinaryIO, Protocol, cast
@@ -15,13 +15,15 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from ..errors import InputError
 from . import limits, pdf
-from .files import blame
+from .files import blame, open_input
+from .palette import has_labels
 from .value_range import strips
 
 # Pillow knows more, but some of those start outside programs, as EPS does.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
 DAMAGED = "the picture is cut off or damaged"
 TIFF_PREVIEW_OR_MASK = 0b101  # Bits of the tag NewSubfileType.
+HIGH_BYTE_LEVELS = 16  # Of 12-bit values that are stored in 16.
 
 _warning_filters = threading.Lock()
 if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
@@ -95,7 +97,7 @@ class _PicturePages:
 
 @contextmanager
 def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[Pages]:
-    """Whatever the file's extension says. With `labels`, a coloured palette gives `index != 0`."""
+    """Whatever the file's extension says. With `labels`, a palette of labels gives `index != 0`."""
     is_pdf = file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE
     file.seek(0)
     with pdf.open_pdf(file, name) if is_pdf else nullcontext(_PicturePages(file, name, labels)) as pages:
@@ -109,16 +111,42 @@ def decode_stream(file: BinaryIO, name: str, *, labels: bool = False) -> NDArray
 
 
 def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDArray[Any]:
-    """A PIL image. One that is open but not yet loaded reads as its file does, at the page that it is on."""
-    # Pillow's own loading loses deep colour, and scrambles a turned TIFF that it maps into memory.
+    """A PIL image. One that was opened reads as its file does, at the page that it is on."""
+    if isinstance(image, ImageFile.ImageFile):
+        if not image.tile:
+            if (pixels := _from_unchanged_file(image, name, labels)) is not None:
+                return pixels
+        elif image.fp and (image.format == "TIFF" or _loads_badly(image)):
+            return _PicturePages(cast(BinaryIO, image.fp), name, labels).read_frame(image.tell())
+    pixels = _decode_shallow(image, name, labels)
     if (
-        isinstance(image, ImageFile.ImageFile)
-        and image.tile
-        and image.fp
-        and (image.format == "TIFF" or _is_deep_colour(image))
+        image.mode in ("RGB", "L")
+        and not labels
+        and not image.format
+        and 0 < pixels.max() <= HIGH_BYTE_LEVELS
     ):
-        return _PicturePages(cast(BinaryIO, image.fp), name, labels).read_frame(image.tell())
-    return _decode_shallow(image, name, labels)
+        # A copy of deep colour has lost its file, and Pillow has kept only the high bytes.
+        return pixels.astype(np.uint16)  # Any type but bytes is stretched.
+    return pixels
+
+
+def _loads_badly(image: ImageFile.ImageFile) -> bool:
+    """Pillow's own loading loses deep colour, and scrambles a turned TIFF that it maps into memory."""
+    is_turned = image.format == "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+    return is_turned or _is_deep_colour(image)
+
+
+def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> NDArray[Any] | None:
+    """A loaded image from its file again, if Pillow loads that badly and the user has not edited it."""
+    if image.format not in ("PNG", "PPM", "TIFF") or not image.filename:
+        return None
+    with suppress(OSError, EOFError, InputError), open_input(os.fsdecode(image.filename)) as file:
+        with _without_warnings(), Image.open(image.filename, formats=FORMATS) as again:
+            again.seek(image.tell())
+            if not _loads_badly(again) or again.tobytes() != image.tobytes():
+                return None
+        return _PicturePages(file, name, labels).read_frame(image.tell())
+    return None
 
 
 def _decode_shallow(image: Image.Image, name: str, labels: bool) -> NDArray[Any]:
@@ -131,7 +159,7 @@ def _decode_shallow(image: Image.Image, name: str, labels: bool) -> NDArray[Any]
         with _without_warnings() if is_large else nullcontext():
             image.load()
         mode = _array_mode(image)
-        is_labelled = labels and _has_labels(image)
+        is_labelled = labels and has_labels(image)
         pixels = None
         # By strips, since converting the whole would hold three copies of a large photo at once.
         for rows, columns in strips(image.height, image.width):
@@ -170,14 +198,6 @@ def _array_mode(image: Image.Image) -> str:
     if image.has_transparency_data:
         return "RGBA"
     return "L" if image.mode in ("1", "L") else "RGB"
-
-
-def _has_labels(image: Image.Image) -> bool:
-    """A palette of greys is a grey picture that was saved small, and one with transparency a cut-out."""
-    if image.mode != "P" or image.has_transparency_data:
-        return False
-    colours = np.reshape(image.getpalette() or [], (-1, 3))
-    return bool(np.ptp(colours, axis=1)[np.array(image.histogram()[: len(colours)]) > 0].any())
 
 
 def _is_deep_colour(image: ImageFile.ImageFile) -> bool:

@@ -100,7 +100,7 @@ def read_mask(
     """A mask as booleans of shape (h, w), which must be the first two numbers of `shape`, if given.
 
     What is opaque, or else bright, is inside. Among labels, which are small whole numbers or the indices
-    of a coloured palette, all but 0 is.
+    of a palette, all but 0 is.
     """
     name = source_name(source, name)
     colour, alpha = _split_alpha(_read_values(source, name, labels=True), name)
