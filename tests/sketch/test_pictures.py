@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from sketchdet_native.errors import InputError
 from sketchdet_native.sketch import Sketch, as_sketch
@@ -264,6 +264,19 @@ def test_a_tight_jpeg_of_a_letter_is_read_as_the_letter(ink, paper):
     ]
     (contour,) = Sketch.from_picture(jpeg.tobytes(), filled=True).contours
     assert cv2.contourArea(contour.points.astype(np.float32)) == pytest.approx(cover.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize(("size", "bold"), [(30, 0), (40, 1), (120, 0), (120, 6)])
+@pytest.mark.parametrize("paper", [0, 255])
+def test_every_letter_that_is_cut_at_its_box_keeps_its_ink(size, bold, paper):
+    for letter in "ABCDEFGHJKLMNOPQRSTUVWXYZ":
+        page = Image.new("L", (2 * size, 2 * size))
+        ImageDraw.Draw(page).text((9, 9), letter, 255, ImageFont.load_default(size), stroke_width=bold)
+        cover = np.asarray(page.crop(page.getbbox())) / 255
+        sketch = Sketch.from_picture(np.uint8(abs(paper - 255 * cover)), filled=True)
+        outer, *holes = sorted(cv2.contourArea(np.float32(each.points)) for each in sketch.contours)[::-1]
+        assert outer - sum(holes) == pytest.approx(cover.sum(), rel=0.15), letter
+        assert sketch.box == pytest.approx((0, 0, *cover.shape[::-1]), abs=2), letter
 
 
 @pytest.mark.parametrize("paper", [0, 255])

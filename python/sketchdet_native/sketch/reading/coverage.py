@@ -11,15 +11,13 @@ from ...io.value_range import flatten_alpha
 from ..polyline import Points
 from ..raster import Raster, padded, rim_of, shrunk, square
 from .lighting import even_out
+from .tight_crop import paper_of_tight_crop
 
 HALF = 127.5
 LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
 SMALLEST_DRAWING_PX = 6
 RIM_PX = 4
 GRAIN = 0.005  # of the picture's longer side
-LEAST_PAPER = 0.1  # of the pixels; a rim's colour that fewer have is the blur on the edge of the ink
-FLAT_TONES = 0.8  # of the pixels have one of a clean picture's two colours
-ROUGH_TONE = 0.25  # of the way from one colour to the other: how far JPEG or a small size may move a pixel
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
 FAINTEST_INK = 20  # on paper that is not clean
@@ -46,9 +44,11 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
     if pixels.shape[2:] == (4,):
         pixels = _without_alpha(pixels)
     pixels = np.ascontiguousarray(pixels)
+    if min(pixels.shape[:2]) > 2 and _is_bar(pixels):
+        raise InputError(f"{name}: is blank; if it is a solid bar, leave a margin of paper around it")
+    if (colour := paper_of_tight_crop(pixels)) is not None:
+        return _cropped_ink(_contrast(pixels, colour), PALEST_CLEAN)
     colour = _paper_colour(pixels)
-    if colour is None or (_contrast(pixels[::4, ::4].copy(), colour) <= CLEAN_PAPER).mean() < LEAST_PAPER:
-        colour = _paper_of_tight_crop(pixels, colour)
     if colour is not None:
         contrast = _contrast(pixels, colour)
         peak = _peak(contrast)
@@ -74,7 +74,7 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
             return _cropped_ink(smooth, PALEST)
         if certain:
             return _cropped_ink(contrast, PALEST_CLEAN)
-    if certain and (colour := _paper_of_tight_crop(pixels, None, ROUGH_TONE)) is not None:
+    if certain and (colour := paper_of_tight_crop(pixels, rough=True)) is not None:
         return _cropped_ink(_contrast(pixels, colour), PALEST)
     raise InputError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
@@ -116,6 +116,12 @@ def _without_alpha(rgba: Raster) -> Raster:
     return alpha
 
 
+def _is_bar(pixels: Raster) -> bool:
+    """Whether it has one tone, but for a rim that may be half covered."""
+    inner = pixels[1:-1, 1:-1]
+    return not _contrast(np.ascontiguousarray(inner), np.atleast_1d(inner[0, 0])).any()
+
+
 def _paper_colour(pixels: Raster) -> Raster | None:
     """The colour of three corners, or else of most of the rim. None if the rim has no one colour."""
     layers = np.atleast_3d(pixels)
@@ -129,32 +135,6 @@ def _paper_colour(pixels: Raster) -> Raster | None:
             return np.median(rim[same], 0)
     colour = np.median(rim, 0)
     return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
-
-
-def _paper_of_tight_crop(pixels: Raster, otherwise: Raster | None, rough: float = 0) -> Raster | None:
-    """In a crop without margins, the rim is ink or half ink. Of two flat tones, ink reaches every side."""
-    step = math.ceil(max(pixels.shape[:2]) / 400)
-    sample = np.ascontiguousarray(pixels[::step, ::step])
-    colours = sample.reshape(-1, np.atleast_3d(sample).shape[2])
-    dark, light = colours[np.argsort(colours.sum(1))[[len(colours) // 50, -1 - len(colours) // 50]]]
-    slack = max(CLEAN_PAPER, rough * cv2.absdiff(dark, light).max())
-    from_dark, from_light = _contrast(sample, dark), _contrast(sample, light)
-    is_dark, is_light = from_dark <= slack, from_light <= slack
-    if (is_dark & is_light).any() or (is_dark | is_light).mean() < FLAT_TONES:
-        return otherwise
-    if otherwise is not None and np.abs(np.array([dark, light]) - otherwise).max(1).min() <= CLEAN_PAPER:
-        return otherwise  # A narrow margin.
-    # If both tones reach every side, the ink is in fewer pieces: a U cuts its paper in three.
-    is_darker = from_dark < from_light
-    dark_pieces, light_pieces = (
-        cv2.connectedComponents(each.view(np.uint8), connectivity=4)[0] for each in (is_darker, ~is_darker)
-    )
-    guesses = [(is_dark, light), (is_light, dark)]
-    for ink, paper in guesses if dark_pieces <= light_pieces else reversed(guesses):
-        x, y, w, h = cv2.boundingRect(ink.view(np.uint8))
-        if max(x, y, sample.shape[1] - x - w, sample.shape[0] - y - h) <= (2 if rough else 1):
-            return np.asarray(paper)
-    return otherwise
 
 
 def _contrast(pixels: Raster, colour: Raster) -> Raster:
