@@ -9,6 +9,7 @@ import sketchdet_native as sd
 from sketchdet_native.backends import load_backend
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.index import edge_table, ranking, regions
+from sketchdet_native.index.appearance import LENGTH, appearance_likeness, describe_appearance
 from sketchdet_native.index.coarse_scan import PLACING_SIZES, CoarseScan
 from sketchdet_native.index.lines import find_lines
 from sketchdet_native.index.summary import Photo, summarise
@@ -91,7 +92,8 @@ def test_photos_that_look_alike_outrank_a_lone_one_that_scores_higher():
     embeddings = np.eye(20).repeat(10, axis=0) + rng.normal(0, 0.01, (200, 20))
     relevance = np.zeros(200)
     relevance[:9], relevance[100] = 2, 3
-    smoothed = ranking.Neighbourhood(relevance, None, embeddings).smoothed(relevance)
+    likeness = embeddings @ embeddings.T
+    smoothed = ranking.Neighbourhood(np.arange(200), likeness, ranking.SEMANTIC_SMOOTHING).smoothed(relevance)
     assert set(ranking.best_first(smoothed, 10)) == set(range(10))
 
 
@@ -99,3 +101,13 @@ def test_the_matcher_overrules_the_other_cues_only_when_it_is_sure():
     assert ranking.trust(np.array([1.0, 0, -1, -2, -2, -np.inf])) == 0
     assert ranking.trust(np.array([4.0, 3, 3, 2, 2, -np.inf])) > 10
     assert ranking.trust(np.array([6.0, -4, -np.inf])) > 10
+
+
+def test_a_photo_appears_exactly_like_its_mirror_image_and_like_no_photo_that_is_not_described():
+    rng = np.random.default_rng(0)
+    photos = [rng.integers(256, size=(8, 8, 3), dtype=np.uint8).repeat(16, 0).repeat(24, 1) for _ in range(9)]
+    vectors = np.array([*map(describe_appearance, photos), np.zeros(LENGTH)], np.int8)
+    likeness = appearance_likeness(vectors, describe_appearance(photos[0][:, ::-1])[None])[:, 0]
+    assert likeness[0] == pytest.approx(1, abs=1e-3)
+    assert likeness[1:-1].max() < 0.5
+    assert likeness[-1] == 0

@@ -160,3 +160,17 @@ def test_the_command_writes_a_table_pictures_and_a_sheet_but_over_no_users_file(
         "search", "my.index", "--like", "photos/turned.jpg", "--unlike", "photos/00.jpg", "--json"
     )
     assert [Path(line["image"]).name for line in records(alone.stdout)][::7] == ["turned.jpg"]
+
+
+def test_a_liked_photo_finds_those_of_its_colour_among_equal_shapes(tmp_path):
+    colours = {"red": (200, 30, 30), "green": (30, 140, 40), "blue": (40, 60, 220)}
+    for number in range(3):
+        for name, colour in colours.items():
+            save(
+                tmp_path / f"photos/{name}{number}.png",
+                painted(filled([ANIMAL + 4 * number]), colour, (235,) * 3),
+            )
+    index = Index.build(tmp_path / "photos", tmp_path / "index")
+    for name, colour in colours.items():
+        found = index.search(like=painted(filled([ANIMAL + 2]), colour, (235,) * 3), top=3)
+        assert all(each.startswith(name) for each in names(index, found))

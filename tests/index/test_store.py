@@ -197,3 +197,17 @@ def test_the_stored_sample_with_embeddings_opens_and_needs_no_model_for_its_own_
     expected = [str(index.folder / rows[k][0].decode()) for k in np.argsort(-likeness)]
     assert len(expected) == 6
     assert [each.image for each in index.search(like=expected[0])] == expected
+
+
+def test_an_index_without_appearances_answers_a_like_and_gains_them_in_its_next_update(photos):
+    index = Index.build(photos, "my.index")
+    query = "SELECT id, vector FROM appearances"
+    before = execute(index.path, query)
+    execute(index.path, "DROP TABLE appearances")
+    assert Path(index.search(like=photos / "animal-large.jpg", top=2)[1].image).name.startswith(
+        ("animal", "mirrored")
+    )
+    changes = Index.build(photos, "my.index").changes
+    assert (changes.unchanged, changes.described) == (8, 8)
+    assert execute(index.path, query) == before
+    assert Index.build(photos, "my.index").changes.to_describe == 0

@@ -56,7 +56,7 @@ def build_aloud(
 
     def progress(changes: "Changes") -> None:
         nonlocal total
-        total, tally.images = changes.to_do + changes.to_embed, tally.images + 1
+        total, tally.images = changes.to_do + changes.to_describe + changes.to_embed, tally.images + 1
         report.add({}, tally)
 
     with closing(Report("summary", [], lambda: total)) as report:

@@ -4,9 +4,12 @@ Most cues are standard scores: how far a photo stands above the collection's mea
 The weights were chosen on half of the benchmark's classes; docs/search.md has the other half's figures.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats, Ints, product
+from .appearance import appearance_likeness
 from .regions import Regions, descriptors, mirrored
 
 # A region's match with a sketch or another region is the product of their descriptors times this...
@@ -27,13 +30,22 @@ LEAST_TRUSTED = -1.0  # Log odds below this get no extra weight.
 LONE_MATCH_LOG_ODDS = 3.0  # A single photo that traces better than this earns trust too.
 
 LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 8.0, 25.0
+APPEARANCE_GAIN = 3.5  # Two photos' likeness is the match of their regions plus so much of this cosine.
 UNLIKE_SHARE = 0.7
 MOST_SURE_WITH_FEEDBACK = 2.0  # The user's marks decide among the photos that the matcher is sure of.
 
 POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
-NEIGHBOURS, SEMANTIC_NEIGHBOURS = 7, 11
 PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
-NEIGHBOUR_WEIGHT, SEMANTIC_NEIGHBOUR_WEIGHT = 2.0, 3.0  # Of their mean, against a photo's own relevance.
+
+
+class Smoothing(NamedTuple):
+    neighbours: int
+    weight: float  # Of their mean, against a photo's own relevance.
+    rounds: int  # Each carries relevance one link further.
+
+
+SKETCH_SMOOTHING, FEEDBACK_SMOOTHING = Smoothing(7, 2.0, 1), Smoothing(6, 4.0, 6)
+SEMANTIC_SMOOTHING = Smoothing(11, 3.0, 1)
 
 
 def standard(scores: Floats) -> Floats:
@@ -73,6 +85,12 @@ def layout_likeness(regions: Regions, others: Regions) -> Floats:
     return best
 
 
+def photo_likeness(regions: Regions, appearances: Ints, others: Regions, their_appearances: Ints) -> Floats:
+    """As (photo, other photo): by the layout of their edges, and by their appearance."""
+    appearance = appearance_likeness(appearances, their_appearances)
+    return layout_likeness(regions, others) + APPEARANCE_GAIN * appearance
+
+
 def feedback(liked: Floats, unliked: Floats) -> Floats:
     """From each photo's likeness to each liked and unliked one. To differ from a wrong one earns nothing."""
     score = np.zeros(len(liked))
@@ -100,28 +118,22 @@ def trust(traced: Floats) -> float:
 
 
 class Neighbourhood:
-    """Each of the most relevant photos, with those among them that look most like it."""
+    """Each of the most relevant photos, the `pool`, with those among them that look most like it."""
 
-    def __init__(self, relevance: Floats, regions: Regions, embeddings: Floats | None) -> None:
-        self._pool = pool = best_first(relevance, POOL)
-        if embeddings is None:
-            likeness, self._weight = layout_likeness(regions[pool], regions[pool]), NEIGHBOUR_WEIGHT
-            most = NEIGHBOURS
-            likeness -= likeness.mean(axis=0)  # Or a photo that resembles all would be everyone's neighbour.
-        else:
-            likeness, self._weight = product(embeddings[pool], embeddings[pool].T), SEMANTIC_NEIGHBOUR_WEIGHT
-            most = SEMANTIC_NEIGHBOURS
+    def __init__(self, pool: Ints, likeness: Floats, smoothing: Smoothing) -> None:
+        """`likeness` is that of the pool's photos to each other, and is overwritten."""
         np.fill_diagonal(likeness, -np.inf)
-        count = min(most, len(pool) // PHOTOS_PER_NEIGHBOUR)
+        count = min(smoothing.neighbours, len(pool) // PHOTOS_PER_NEIGHBOUR)
         links = np.zeros_like(likeness)
         np.put_along_axis(links, np.argpartition(-likeness, count, axis=1)[:, :count], 1, axis=1)
         links += links.T  # A pair that chose each other counts twice.
-        self._shares = links / links.sum(axis=1, keepdims=True).clip(1)
-        self._weight *= count / most
+        self._pool, self._shares = pool, links / links.sum(axis=1, keepdims=True).clip(1)
+        self._weight, self._rounds = smoothing.weight * count / smoothing.neighbours, smoothing.rounds
 
     def smoothed(self, relevance: Floats) -> Floats:
         """Right photos resemble each other, while wrong ones are each wrong in their own way."""
-        around = np.full(len(relevance), relevance[self._pool].mean())
-        around[self._pool] = self._shares @ relevance[self._pool]
-        smoothed: Floats = (relevance + self._weight * around) / (1 + self._weight)
+        around, smoothed = np.full(len(relevance), relevance[self._pool].mean()), relevance
+        for _ in range(self._rounds):
+            around[self._pool] = self._shares @ smoothed[self._pool]
+            smoothed = (relevance + self._weight * around) / (1 + self._weight)
         return smoothed

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..detect.stages.review import VERIFIER_WEIGHT
 from ..detect.template import Model
 from ..sketch import Sketch
 from . import ranking
+from .appearance import describe_appearance
 from .catalogue import read_catalogue
 from .coarse_scan import PLACING_SIZES, RANKING_SIZES, CoarseScan, Windows, turns
 from .embedding import load_embedder, photo_picture, sketch_picture
@@ -46,22 +47,40 @@ class Retrieval:
         self._fits = np.full(count, ranking.LEAST_LOG_ODDS)
         self._log_odds = np.full(count, -np.inf)
         self._chance = np.zeros(count)
-        self._trust, self._most_sure = 0.0, math.inf
+        self._trust, self._has_feedback = 0.0, False
         self._neighbourhood: Neighbourhood | None = None
 
     def relevance(self) -> Floats:
         own = self._cues + ranking.FIT_WEIGHT * (self._fits - ranking.CHANCE_WEIGHT * self._chance)
         if self._neighbourhood is None:
-            vectors = self._embeddings.vectors if self._embeddings else None
-            self._neighbourhood = Neighbourhood(own, self.catalogue.regions, vectors)
-        sure = (self._trust * (self._log_odds - ranking.LEAST_TRUSTED).clip(0)).clip(max=self._most_sure)
+            self._neighbourhood = self._neighbours(best_first(own, ranking.POOL))
+        sure = self._trust * (self._log_odds - ranking.LEAST_TRUSTED).clip(0)
+        if self._has_feedback:
+            sure = sure.clip(max=ranking.MOST_SURE_WITH_FEEDBACK)
         relevance: Floats = self._neighbourhood.smoothed(own) + sure
         return relevance
 
+    def _neighbours(self, pool: Ints) -> Neighbourhood:
+        if self._embeddings:
+            vectors = self._embeddings.vectors[pool]
+            return Neighbourhood(pool, product(vectors, vectors.T), ranking.SEMANTIC_SMOOTHING)
+        regions = self.catalogue.regions[pool]
+        if self._has_feedback:
+            photos = regions, self._appearances[pool]
+            likeness, smoothing = ranking.photo_likeness(*photos, *photos), ranking.FEEDBACK_SMOOTHING
+        else:
+            likeness, smoothing = ranking.layout_likeness(regions, regions), ranking.SKETCH_SMOOTHING
+        # Less the mean, or a photo that resembles all would be everyone's neighbour.
+        return Neighbourhood(pool, likeness - likeness.mean(axis=0), smoothing)
+
+    @cached_property
+    def _appearances(self) -> Ints:
+        """Only `add_feedback` has them read, since they do nothing for a sketch alone."""
+        return self._store.appearances(self.catalogue.numbers)
+
     def add_feedback(self, liked: Sequence[int | Bytes], unliked: Sequence[int | Bytes]) -> None:
         """Each photo is a row, or the pixels of one from elsewhere."""
-        if liked or unliked:
-            self._most_sure = ranking.MOST_SURE_WITH_FEEDBACK
+        self._has_feedback = bool(liked or unliked)
         weight = ranking.LIKE_WEIGHT if self._embeddings is None else ranking.SEMANTIC_LIKE_WEIGHT
         self._cues += weight * ranking.feedback(self._likeness(liked), self._likeness(unliked))
 
@@ -69,9 +88,10 @@ class Retrieval:
         if not photos:
             return np.zeros((len(self._cues), 0))
         if self._embeddings is None:
-            regions = self.catalogue.regions
-            others = [regions[each] if isinstance(each, int) else self._regions_of(each) for each in photos]
-            return ranking.layout_likeness(regions, np.array(others))
+            regions, appearances = zip(*map(self._described, photos), strict=True)
+            return ranking.photo_likeness(
+                self.catalogue.regions, self._appearances, np.array(regions), np.array(appearances)
+            )
         _, mean, own = self._embeddings
         vectors = [
             own[each] if isinstance(each, int) else self._embed([photo_picture(each)])[0] - mean
@@ -79,10 +99,13 @@ class Retrieval:
         ]
         return product(own, np.array(vectors).T)
 
-    def _regions_of(self, pixels: Bytes) -> Regions:
-        height, width = pixels.shape[:2]
-        lines = Photo("", width, height, find_lines(pixels, self._kernels)).unpacked()
-        return find_regions(lines, frame(width, height))
+    def _described(self, photo: int | Bytes) -> tuple[Regions, Ints]:
+        """Its regions and its appearance."""
+        if isinstance(photo, int):
+            return self.catalogue.regions[photo], self._appearances[photo]
+        height, width = photo.shape[:2]
+        lines = Photo("", width, height, find_lines(photo, self._kernels)).unpacked()
+        return find_regions(lines, frame(width, height)), describe_appearance(photo)
 
     def _embed(self, pictures: list[Bytes]) -> Floats:
         assert self._embeddings

@@ -2,12 +2,12 @@
 
 Format 1 has the photos' folder, and for each photo its name, the stamp of its file, and its lines. It may
 also have embeddings. Edge tables and summaries are only a cache: missing ones, and those of another recipe,
-are made again from the lines.
+are made again from the lines. So are appearances, which an update makes from the photos themselves.
 """
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from ..io.files import FilePath, open_input, sqlite_address
+from . import appearance
 from .edge_table import BLANK_TABLE, TABLE_BYTES
 from .regions import REGION, REGIONS, Regions
 from .summary import RECIPE, Photo, Summary
@@ -45,11 +46,13 @@ _OWNER = "id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE"
 _OPTIONAL_TABLES = {
     "edge_tables": f"{_OWNER}, recipe INTEGER NOT NULL, grades BLOB NOT NULL",
     "summaries": f"{_OWNER}, recipe INTEGER NOT NULL, regions BLOB NOT NULL, chance REAL NOT NULL",
+    "appearances": f"{_OWNER}, recipe INTEGER NOT NULL, vector BLOB NOT NULL",
     "embeddings": f"{_OWNER}, vector BLOB NOT NULL",
     "embedding_model": "name BLOB NOT NULL, scribble BLOB NOT NULL",
 }
 _HAS_TABLE = f"edge_tables.recipe = {RECIPE} AND length(grades) = {TABLE_BYTES}"
 _HAS_SUMMARY = f"summaries.recipe = {RECIPE} AND length(regions) = {REGIONS * REGION.itemsize}"
+_HAS_APPEARANCE = f"recipe = {appearance.RECIPE} AND length(vector) = {appearance.LENGTH}"
 _VECTOR = np.dtype("<f2")
 
 
@@ -58,6 +61,15 @@ class Stamp(NamedTuple):
 
     file_bytes: int
     modified_ns: int
+
+
+class Entry(NamedTuple):
+    """What is stored of a newly read photo."""
+
+    photo: Photo
+    stamp: Stamp
+    summary: Summary
+    appearance: Ints
 
 
 class EmbeddingModel(NamedTuple):
@@ -203,14 +215,15 @@ class Store:
                 for number, summary in zip(photos, summaries, strict=True):
                     self._put_summary(number, summary)
 
-    def change(self, removed: Iterable[str], added: Iterable[tuple[Photo, Stamp, Summary]] = ()) -> None:
+    def change(self, removed: Iterable[str], added: Iterable[Entry] = ()) -> None:
         """All of it is stored, or none."""
         with self._database as database:
             database.executemany("DELETE FROM photos WHERE name = ?", ((os.fsencode(n),) for n in removed))
-            for (name, *content), stamp, summary in added:
+            for (name, *content), stamp, summary, vector in added:
                 row = (os.fsencode(str(name)), stamp.file_bytes, str(stamp.modified_ns), *content)
                 cursor = database.execute("INSERT INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
                 self._put_summary(cursor.lastrowid, summary)
+                self._put("appearances", cursor.lastrowid, appearance.RECIPE, vector.tobytes())
 
     def _put_summary(self, number: int | None, summary: Summary) -> None:
         self._put("edge_tables", number, RECIPE, summary.table)
@@ -235,8 +248,19 @@ class Store:
             database.execute("REPLACE INTO embedding_model (rowid, name, scribble) VALUES (1, ?, ?)", row)
 
     def without_embedding(self) -> list[tuple[int, str]]:
-        query = "SELECT id, name FROM photos WHERE id NOT IN (SELECT id FROM embeddings) ORDER BY id"
+        return self._photos_not_in("embeddings")
+
+    def without_appearance(self) -> list[tuple[int, str]]:
+        return self._photos_not_in(f"appearances WHERE {_HAS_APPEARANCE}")
+
+    def _photos_not_in(self, rows: str) -> list[tuple[int, str]]:
+        query = f"SELECT id, name FROM photos WHERE id NOT IN (SELECT id FROM {rows}) ORDER BY id"
         return [(number, os.fsdecode(name)) for number, name in self._database.execute(query)]
+
+    def put_appearances(self, vectors: Mapping[int, Ints]) -> None:
+        with self._database:
+            for number, vector in vectors.items():
+                self._put("appearances", number, appearance.RECIPE, vector.tobytes())
 
     def put_embeddings(self, numbers: Iterable[int], vectors: Floats) -> None:
         with self._database:
@@ -245,8 +269,15 @@ class Store:
 
     def embeddings(self, numbers: Ints, length: int) -> Floats:
         """A row for each of these photos, of zeros if it has no embedding yet."""
-        blank = bytes(length * _VECTOR.itemsize)
-        query = "SELECT id, vector FROM embeddings WHERE length(vector) = ?"
-        found = dict(self._database.execute(query, (len(blank),)))
+        size = length * _VECTOR.itemsize
+        stored = self._vectors(f"embeddings WHERE length(vector) = {size}", numbers, size)
+        return stored.view(_VECTOR).astype(np.float32)
+
+    def appearances(self, numbers: Ints) -> Ints:
+        """Likewise."""
+        return self._vectors(f"appearances WHERE {_HAS_APPEARANCE}", numbers, appearance.LENGTH)
+
+    def _vectors(self, rows: str, numbers: Ints, size: int) -> Ints:
+        found, blank = dict(self._database.execute(f"SELECT id, vector FROM {rows}")), bytes(size)
         stored = b"".join(found.get(number, blank) for number in numbers.tolist())
-        return np.frombuffer(stored, _VECTOR).reshape(-1, length).astype(np.float32)
+        return np.frombuffer(stored, np.int8).reshape(-1, size)

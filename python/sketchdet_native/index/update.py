@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Bytes
 from ..backends import Kernels
@@ -20,14 +22,15 @@ from ..io.files import FilePath
 from ..io.folders import walk
 from ..io.photo import read_photo
 from ..io.video import VIDEO_SUFFIXES
+from .appearance import describe_appearance
 from .embedding import DEFAULT_MODEL, Embedder, load_embedder, photo_picture, sketch_picture
 from .lines import find_lines
 from .scribbles import scribbles
-from .store import EmbeddingModel, Stamp, Store, open_store
-from .summary import Photo, Summary, summarise, summarise_all
+from .store import EmbeddingModel, Entry, Stamp, Store, open_store
+from .summary import Photo, summarise, summarise_all
 
 COMMIT_EVERY_S = 0.5  # The most work that a kill loses.
-EMBEDDED_TOGETHER = 8
+DESCRIBED_TOGETHER, EMBEDDED_TOGETHER = 64, 8
 SAME_MODEL = 1e-3  # Two models whose embeddings of the scribbles differ by less are one, under two names.
 
 
@@ -35,7 +38,8 @@ SAME_MODEL = 1e-3  # Two models whose embeddings of the scribbles differ by less
 class Changes:
     """What an update has done so far.
 
-    `to_do` counts the new and changed files, done or not, and `to_embed` the photos that lacked an embedding.
+    `to_do` counts the new and changed files, done or not; `to_describe` the photos of an older index that
+    lacked an appearance; and `to_embed` those that lacked an embedding.
     `kept` counts photos that are out of reach but stay in the index; `errors` says why.
     """
 
@@ -45,6 +49,8 @@ class Changes:
     removed: int = 0
     unchanged: int = 0
     kept: int = 0
+    to_describe: int = 0
+    described: int = 0
     to_embed: int = 0
     embedded: int = 0
     errors: list[InputError] = field(default_factory=list)
@@ -84,14 +90,37 @@ def update(
             else:
                 changes.added += 1
             progress(changes)
-        if model := store.embedding_model():
-            lacking = [(number, name) for number, name in store.without_embedding() if name in present]
-            if lacking:
-                changes.to_embed, embedder = len(lacking), embedder or load_embedder(model.name)
-                for _ in _embed_all(store, Path(folder), lacking, embedder, workers, changes.errors):
-                    changes.embedded += 1
-                    progress(changes)
+        _complete(store, Path(folder), present, embedder, workers, changes, progress)
     return changes
+
+
+def _complete(
+    store: Store,
+    folder: Path,
+    present: Collection[str],
+    embedder: Embedder | None,
+    workers: int,
+    changes: Changes,
+    progress: Callable[[Changes], None],
+) -> None:
+    """Adds the appearances that an older index lacks, and the missing embeddings of a semantic one."""
+    lacking = [photo for photo in store.without_appearance() if photo[1] in present]
+    changes.to_describe = len(lacking)
+    for batch in _read_again(
+        folder, lacking, describe_appearance, DESCRIBED_TOGETHER, workers, changes.errors
+    ):
+        store.put_appearances(batch)
+        for _ in batch:
+            changes.described += 1
+            progress(changes)
+    model = store.embedding_model()
+    if model and (lacking := [photo for photo in store.without_embedding() if photo[1] in present]):
+        changes.to_embed, embedder = len(lacking), embedder or load_embedder(model.name)
+        for batch in _read_again(folder, lacking, photo_picture, EMBEDDED_TOGETHER, workers, changes.errors):
+            store.put_embeddings(batch, embedder.embed(list(batch.values())))
+            for _ in batch:
+                changes.embedded += 1
+                progress(changes)
 
 
 def _choose_embedder(store: Store, semantic: bool | FilePath) -> Embedder:
@@ -111,27 +140,26 @@ def _choose_embedder(store: Store, semantic: bool | FilePath) -> Embedder:
     return embedder
 
 
-def _embed_all(
-    store: Store,
+def _read_again(
     folder: Path,
     photos: list[tuple[int, str]],
-    embedder: Embedder,
+    describe: Callable[[Bytes], NDArray[Any]],
+    count: int,
     workers: int,
     errors: list[InputError],
-) -> Iterator[int]:
-    """Stores the embedding of each (number, name), and then yields its number."""
+) -> Iterator[dict[int, NDArray[Any]]]:
+    """The description of each (number, name) by its number, `count` at a time."""
 
-    def read(photo: tuple[int, str]) -> tuple[int, Bytes] | None:
+    def read(photo: tuple[int, str]) -> tuple[int, NDArray[Any]] | None:
         try:
-            return photo[0], photo_picture(read_photo(folder / photo[1]))
+            return photo[0], describe(read_photo(folder / photo[1]))
         except InputError as error:
             errors.append(InputError(*error.args))
             return None
 
     with closing(ordered_map(read, photos, workers)) as results:
-        while batch := dict(islice(filter(None, results), EMBEDDED_TOGETHER)):
-            store.put_embeddings(batch, embedder.embed(list(batch.values())))
-            yield from batch
+        while batch := dict(islice(filter(None, results), count)):
+            yield batch
 
 
 def _survey(folder: Path, errors: list[InputError]) -> tuple[dict[str, Stamp], set[Path]]:
@@ -185,15 +213,15 @@ def _prepare_all(
 ) -> Iterator[tuple[str, InputError | None]]:
     """A file that fails leaves the index, and the next update tries it again."""
 
-    def prepare(name: str) -> tuple[Photo, Stamp, Summary] | InputError:
+    def prepare(name: str) -> Entry | InputError:
         try:
             pixels = read_photo(folder / name)
         except InputError as error:
             return InputError(*error.args)  # Without the traceback, which keeps the pixels alive.
         photo = Photo(name, pixels.shape[1], pixels.shape[0], find_lines(pixels, kernels))
-        return photo, stamps[name], summarise(photo, kernels)
+        return Entry(photo, stamps[name], summarise(photo, kernels), describe_appearance(pixels))
 
-    batch: dict[str, tuple[Photo, Stamp, Summary] | None] = {}
+    batch: dict[str, Entry | None] = {}
     committed = monotonic()
     with closing(ordered_map(prepare, stamps, workers)) as results:
         for name, result in zip(stamps, results, strict=True):
