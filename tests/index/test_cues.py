@@ -82,6 +82,12 @@ def test_the_first_region_is_the_object_wherever_it_lies(name):
     assert regions.descriptors(found) @ squat > regions.descriptors(found) @ other + 0.2
 
 
+def test_a_region_knows_the_centre_of_its_object():
+    found = summarise(indexed(pixels := picture(OUTLINE)), KERNELS).regions[0]
+    centre = np.reshape(box(OUTLINE), (2, 2)).mean(axis=0) / np.hypot(*pixels.shape[:2])
+    assert (found["x"], found["y"]) == pytest.approx(centre, abs=0.03)
+
+
 def test_a_mirrored_descriptor_is_that_of_the_mirrored_drawing():
     own, flipped = (regions.descriptors(drawn(ANIMAL * (side, 1))) for side in (1, -1))
     assert (regions.mirrored(own) * flipped).sum() > 0.98 > 0.8 > (own * flipped).sum()

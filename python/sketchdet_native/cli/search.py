@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     "--shortlist",
     type=click.IntRange(1),
     metavar="N",
-    help="Photos to verify.  [default: 8K - 50, at least 30]",
+    help="Photos to verify.  [default: 8K - 56, at least 24]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
 @click.option("--csv", metavar="FILE", help="Write the results as a table, best photo first.")

@@ -38,7 +38,7 @@ def describe_appearance(pixels: Bytes) -> Ints:
     """`LENGTH` signed bytes. The photo is squeezed into a square."""
     step = max(min(pixels.shape[:2]) // (8 * SIDE_PX), 1)
     small = cv2.resize(pixels[::step, ::step].copy(), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
-    thumbnail = np.atleast_3d(small) * np.ones(3, np.uint8)
+    thumbnail = np.broadcast_to(np.atleast_3d(small), (SIDE_PX, SIDE_PX, 3)).astype(np.uint8, order="C")
     gradients = _oriented_gradients(thumbnail)
     blocks = (
         (np.sqrt(_pooled(gradients, CELLS)), GRADIENT_STEPS),

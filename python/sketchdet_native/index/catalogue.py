@@ -25,6 +25,7 @@ class Catalogue(NamedTuple):
     names: list[str]
     regions: Regions
     chance: Floats
+    diagonals: Floats  # In pixels.
     embeddings: Embeddings | None
 
 
@@ -37,10 +38,10 @@ def read_catalogue(store: Store, kernels: Kernels, workers: int) -> Catalogue:
         return known
     store.renew_summaries(lambda photos: summarise_all(photos, kernels, workers))
     revision = store.revision()
-    numbers, names, regions, chance = store.summaries()
+    numbers, names, regions, chance, diagonals = store.summaries()
     model = store.embedding_model()
     embeddings = model and _centred(model, store.embeddings(numbers, len(model.scribble)))
-    catalogue = Catalogue(numbers, list(map(os.fsdecode, names)), regions, chance, embeddings)
+    catalogue = Catalogue(numbers, list(map(os.fsdecode, names)), regions, chance, diagonals, embeddings)
     _last = {revision: catalogue}
     return catalogue
 

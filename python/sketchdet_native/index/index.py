@@ -30,13 +30,13 @@ from .update import Changes, update
 
 Examples: TypeAlias = PhotoSource | Result | Iterable[PhotoSource | Result]
 
-WINDOWS_PER_PLACE = 12  # Traced for each place on the shortlist.
+WINDOWS_PER_PLACE = 8  # Traced for each place on the shortlist.
 DEFAULT_TOP = 10
 
 
 def default_shortlist(top: int) -> int:
     """The best few matches are clear ones. Those further down are weaker, and harder to foresee."""
-    return max(8 * top - 50, 30)
+    return max(8 * top - 56, 24)
 
 
 class Index:

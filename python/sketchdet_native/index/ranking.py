@@ -4,6 +4,7 @@ Most cues are standard scores: how far a photo stands above the collection's mea
 The weights were chosen on half of the benchmark's classes; docs/search.md has the other half's figures.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -65,23 +66,24 @@ def _prior(regions: Regions) -> Floats:
 
 
 def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
-    """As (photo, vector): how well the best of each photo's regions matches a descriptor of this aspect."""
+    """As (photo, region, vector): how well each region matches a descriptor of this aspect."""
     weights, aspects = DESCRIPTOR_GAIN * vectors.astype(np.float32).T, aspects.astype(np.float32)
-    best = np.empty((len(regions), len(vectors)), np.float32)
+    matches = np.empty((*regions.shape, len(vectors)), np.float32)
     for start in range(0, len(regions), PHOTOS_AT_ONCE):
         flat = regions[start : start + PHOTOS_AT_ONCE].reshape(-1)
         match = product(descriptors(flat), weights) + _prior(flat)[:, None]
         match -= (flat["aspect"].astype(np.float32)[:, None] - aspects) ** 2
-        best[start : start + PHOTOS_AT_ONCE] = match.reshape(-1, regions.shape[1], len(vectors)).max(axis=1)
-    return best
+        matches[start : start + PHOTOS_AT_ONCE] = match.reshape(-1, *matches.shape[1:])
+    return matches
 
 
 def layout_likeness(regions: Regions, others: Regions) -> Floats:
     """As (photo, other photo): the best match between their main regions, mirrored or not."""
     own, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
     vectors = descriptors(theirs) - descriptors(own[:POOL]).mean(axis=(0, 1))
-    match = np.maximum(*(layout_match(own, each, theirs["aspect"]) for each in (vectors, mirrored(vectors))))
-    best: Floats = (match + _prior(theirs)).reshape(len(own), len(others), -1).max(axis=2)
+    plain, flipped = (layout_match(own, each, theirs["aspect"]) for each in (vectors, mirrored(vectors)))
+    match = np.maximum(plain, flipped).max(axis=1) + _prior(theirs)
+    best: Floats = reduce(np.maximum, (match[:, k::MAIN_REGIONS] for k in range(MAIN_REGIONS)))
     return best
 
 

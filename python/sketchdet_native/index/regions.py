@@ -30,10 +30,9 @@ ORIENTATION_MEAN_SHARE = 0.5  # Taken off, so that where the edges are counts mo
 DESCRIPTOR_STEPS = 400  # Stored steps per unit. No entry of a unit descriptor is near 127 of them.
 
 # `size` is the box's diagonal over the photo's, `aspect` its width over its height, and `prominence` its
-# score over that of the photo's best box. All three are logarithms.
-REGION = np.dtype(
-    [("size", "<f2"), ("aspect", "<f2"), ("prominence", "<f2"), ("descriptor", "i1", DESCRIPTOR_LENGTH)]
-)
+# score over that of the photo's best box. All three are logarithms. Its centre, `x` and `y`, is in diagonals.
+_NUMBERS = "size", "aspect", "prominence", "x", "y"
+REGION = np.dtype([*((name, "<f2") for name in _NUMBERS), ("descriptor", "i1", DESCRIPTOR_LENGTH)])
 Regions = NDArray[np.void]
 
 
@@ -83,6 +82,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
 
     regions = np.zeros(len(boxes), REGION)
+    regions["x"], regions["y"] = middles.T / RASTER
     regions["size"] = np.log(np.hypot(*sides.T))
     width, height = np.maximum(sides, sides.max(axis=1, keepdims=True) / MOST_ELONGATED).T
     regions["aspect"] = np.log(width / height)

@@ -1,17 +1,18 @@
 """One search: gathers evidence on the photos, from cheap cues on all of them to costly ones on a few."""
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, Ints, product
+from ..arrays import Bytes, Flags, Floats, Ints, product
 from ..backends import Kernels
 from ..detect.batch.ordered import ordered_map
 from ..detect.detector import Detector
-from ..detect.effort import EFFORTS
+from ..detect.effort import EFFORTS, Effort
 from ..detect.results import Detections
 from ..detect.stages.review import VERIFIER_WEIGHT
 from ..detect.template import Model
@@ -39,7 +40,11 @@ class Retrieval:
     """Photos are known by their rows in `catalogue`."""
 
     def __init__(self, store: Store, kernels: Kernels, workers: int) -> None:
-        self._store, self._kernels, self._workers = store, kernels, workers
+        self._store, self._kernels = store, kernels
+        # Handing the tables to a single other thread would cost a quarter of their scan.
+        self._map: Callable[..., Iterable[Any]] = (
+            partial(ordered_map, workers=workers) if workers > 1 else map
+        )
         self.catalogue = read_catalogue(store, kernels, workers)
         self._embeddings = self.catalogue.embeddings
         count = len(self.catalogue.names)
@@ -49,6 +54,7 @@ class Retrieval:
         self._chance = np.zeros(count)
         self._trust, self._has_feedback = 0.0, False
         self._neighbourhood: Neighbourhood | None = None
+        self._region_matches: list[Floats] = []  # For each sketch.
 
     def relevance(self) -> Floats:
         own = self._cues + ranking.FIT_WEIGHT * (self._fits - ranking.CHANCE_WEIGHT * self._chance)
@@ -114,7 +120,8 @@ class Retrieval:
     def add_likeness(self, detector: Detector) -> None:
         """How much each photo looks like the sketch as a whole. This reads no edge table."""
         sketches = list(chain(*detector.sketches.values()))
-        layouts = [self._layout(*each) for each in zip(sketches, _models(detector), strict=True)]
+        self._region_matches = [self._layout(*each) for each in zip(sketches, _models(detector), strict=True)]
+        layouts = [each.max(axis=1) for each in self._region_matches]
         self._cues += ranking.LAYOUT_WEIGHT * standard(np.transpose(layouts)).max(axis=1)
         if self._embeddings:
             model, _, own = self._embeddings
@@ -124,63 +131,76 @@ class Retrieval:
             )
 
     def _layout(self, sketch: Sketch, model: Model) -> Floats:
+        """As (photo, region): the match with the sketch at its best angle."""
         paths = [contour.path for contour in sketch.contours]
         poses = np.concatenate([describe_drawing([path @ turn.T for path in paths]) for turn in turns(model)])
         vectors = descriptors(poses) - SCRIBBLE_SHARE * _scribble_descriptor()
-        best: Floats = ranking.layout_match(self.catalogue.regions, vectors, poses["aspect"]).max(axis=1)
+        best: Floats = ranking.layout_match(self.catalogue.regions, vectors, poses["aspect"]).max(axis=2)
         return best
 
     def add_outlines(self, detector: Detector, windows: int) -> None:
-        """Scans every photo's edge table, and traces so many of the best windows for each sketch."""
+        """Scans every edge table, and traces so many windows for each sketch. Follows `add_likeness`."""
         models, chance = _models(detector), self.catalogue.chance
         self._chance = chance - chance.mean()
         scanned = [self._scan(model, RANKING_SIZES, np.arange(len(chance))) for model in models]
         scores = [each.favouring_large.max(axis=1) - chance for each in scanned]
         self._cues += ranking.SCAN_WEIGHT * standard(np.transpose(scores)).max(axis=1)
-        # Half go to the photos that seem most relevant so far. The rest go to the best places of any size,
-        # so that a small object in a photo of something else is found too.
-        relevant = best_first(self._cues, windows // 2)
-        for model, own in zip(models, scanned, strict=True):
+        # Half go to the photos that seem most relevant so far: to their regions, and to what the scan found.
+        # The rest go to the best places of any size, so that a small object in a photo of something else is
+        # found too.
+        relevant, effort = best_first(self._cues, windows // 3), EFFORTS[detector.effort]
+        for model, own, matches in zip(models, scanned, self._region_matches, strict=True):
             promising = best_first(own.score.max(axis=1) - SMALL_OBJECT_CHANCE * chance, windows // 2)
-            self._trace(model, detector, relevant, promising, windows // 2)
+            self._trace(model, effort, *self._scanned_windows(model, relevant[: windows // 6], promising))
+            self._trace(model, effort, relevant, self._region_windows(matches, relevant))
         self._trust = ranking.trust(self._log_odds)
 
     def _scan(self, model: Model, sizes: Sequence[float], rows: Ints) -> Windows:
         scan = CoarseScan([model], sizes, self._kernels)
-        batches = ordered_map(scan.windows, self._store.tables(self.catalogue.numbers[rows]), self._workers)
+        batches = self._map(scan.windows, self._store.tables(self.catalogue.numbers[rows]))
         return Windows(*map(np.concatenate, zip(*batches, strict=True)))
 
-    def _trace(self, model: Model, detector: Detector, relevant: Ints, promising: Ints, most: int) -> None:
-        """Traces the best large window of each relevant photo, and the `most` best windows of any size."""
-        photos = {
-            row: self._store.photo(int(self.catalogue.numbers[row]))
-            for row in np.union1d(relevant, promising)
-        }
-        rows, kept = np.array([row for row in photos if photos[row]]), list(filter(None, photos.values()))
-        if not kept:
-            return
-        found = self._scan(model, PLACING_SIZES, rows)
-        least, greatest = model.poses.size or (0, math.inf)
-        sizes_px = found.size * [[math.hypot(photo.width, photo.height)] for photo in kept]
-        allowed = (least / SIZE_SLACK <= sizes_px) & (sizes_px <= greatest * SIZE_SLACK)
-        found.score[~allowed] = -np.inf
+    def _scanned_windows(self, model: Model, relevant: Ints, promising: Ints) -> tuple[Ints, Windows]:
+        """The best large window of each relevant photo, and as many of any size as photos are promising.
 
-        chosen = np.zeros(allowed.shape, bool)
+        The first value has their photos' rows.
+        """
+        rows = np.union1d(relevant, promising)
+        found = self._scan(model, PLACING_SIZES, rows)
+        found.score[~self._has_allowed_size(model, rows[:, None], found.size)] = -np.inf
+        chosen = np.zeros(found.score.shape, bool)
         scores = found.score - SMALL_OBJECT_CHANCE * self.catalogue.chance[rows, None]
         scores[scores < np.sort(scores, axis=1)[:, [-WINDOWS_PER_PHOTO]]] = -np.inf
-        chosen.flat[best_first(scores.ravel(), most)] = True
+        chosen.flat[best_first(scores.ravel(), len(promising))] = True
         chosen[np.arange(len(rows)), found.favouring_large.argmax(axis=1)] |= np.isin(rows, relevant)
-        places = np.argwhere(chosen & allowed)
+        return rows[chosen.nonzero()[0]], Windows(*(column[chosen] for column in found))
+
+    def _region_windows(self, matches: Floats, rows: Ints) -> Windows:
+        """Each photo's region that looks most like the sketch. It frames even a much bent object."""
+        best = self.catalogue.regions[rows, matches[rows].argmax(axis=1)]
+        x, y, log_size = (best[name].astype(float) for name in ("x", "y", "size"))
+        return Windows(matches[rows].max(axis=1), x, y, np.exp(log_size))
+
+    def _has_allowed_size(self, model: Model, rows: Ints, sizes: Floats) -> Flags:
+        least, greatest = model.poses.size or (0, math.inf)
+        sizes_px = sizes * self.catalogue.diagonals[rows]
+        allowed: Flags = (least / SIZE_SLACK <= sizes_px) & (sizes_px <= greatest * SIZE_SLACK)
+        return allowed
+
+    def _trace(self, model: Model, effort: Effort, rows: Ints, found: Windows) -> None:
+        photos = {row: self._store.photo(int(self.catalogue.numbers[row])) for row in set(rows)}
+        is_present = [photos[row] is not None for row in rows]
+        places = np.flatnonzero(self._has_allowed_size(model, rows, found.size) & is_present)
 
         def trace(some: Ints) -> Floats:
-            lines = {k: kept[k].unpacked() for k in set(some[:, 0])}
-            windows = [Window(lines[k], found.x[k, j], found.y[k, j], found.size[k, j]) for k, j in some]
-            return trace_windows(model, windows, EFFORTS[detector.effort], self._kernels)
+            lines = {row: photo.unpacked() for row in set(rows[some]) if (photo := photos[row])}
+            windows = [Window(lines[rows[k]], found.x[k], found.y[k], found.size[k]) for k in some]
+            return trace_windows(model, windows, effort, self._kernels)
 
         mosaics = [places[start : start + MOSAIC_WINDOWS] for start in range(0, len(places), MOSAIC_WINDOWS)]
-        for some, log_odds in zip(mosaics, ordered_map(trace, mosaics, self._workers), strict=True):
-            np.maximum.at(self._fits, rows[some[:, 0]], ranking.fit_score(log_odds, found.size[*some.T]))
-            np.maximum.at(self._log_odds, rows[some[:, 0]], log_odds)
+        for some, log_odds in zip(mosaics, self._map(trace, mosaics), strict=True):
+            np.maximum.at(self._fits, rows[some], ranking.fit_score(log_odds, found.size[some]))
+            np.maximum.at(self._log_odds, rows[some], log_odds)
 
     def add_detections(self, verified: Iterable[tuple[int, Detections]]) -> None:
         """What the matcher finds in a photo itself replaces what was traced in its stored lines."""

@@ -5,6 +5,7 @@ also have embeddings. Edge tables and summaries are only a cache: missing ones, 
 are made again from the lines. So are appearances, which an update makes from the photos themselves.
 """
 
+import math
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -176,15 +177,16 @@ class Store:
         counts = self._database.execute(query).fetchone()
         return os.path.realpath(self._path), status.st_ino, status.st_size, status.st_mtime_ns, counts
 
-    def summaries(self) -> tuple[Ints, list[bytes], Regions, Floats]:
-        """Each photo's number, name, regions and chance score."""
-        query = f"SELECT id, name, regions, chance FROM photos JOIN summaries USING (id) WHERE {_HAS_SUMMARY}"
-        rows = self._database.execute(f"{query} ORDER BY id").fetchall()
+    def summaries(self) -> tuple[Ints, list[bytes], Regions, Floats, Floats]:
+        """Each photo's number, name, regions, chance score and diagonal."""
+        query = "SELECT id, name, regions, chance, width, height FROM photos JOIN summaries USING (id)"
+        rows = self._database.execute(f"{query} WHERE {_HAS_SUMMARY} ORDER BY id").fetchall()
         return (
             np.array([row[0] for row in rows], int),
             [row[1] for row in rows],
             np.frombuffer(b"".join(row[2] for row in rows), REGION).reshape(-1, REGIONS),
             np.array([row[3] for row in rows], float),
+            np.array([math.hypot(*row[4:]) for row in rows]),
         )
 
     def tables(self, numbers: Ints) -> Iterator[list[bytes]]:
