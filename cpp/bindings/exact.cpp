@@ -240,8 +240,9 @@ py::array_t<int> compete(const py::tuple& owners, const Array<int>& resolutions,
         for (int i = 0; i < exact::claimed_points; ++i) bits |= std::uint64_t{flags[k][i] != 0} << i;
         claims.push_back({&models[k]->at(indices[k]), where[k], bits, own_scores[k]});
     }
-    const exact::CompeteOptions options{Fields(given).real("most_shared", 0, 1),
-                                        Fields(given).real("clear_margin", 0, 1)};
+    const exact::CompeteOptions options{
+        Fields(given).real("most_shared", 0, 1), Fields(given).real("clear_margin", 0, 1),
+        Fields(given).real("inner_ratio", 0, 1), Fields(given).real("least_seen", 0, 1)};
     return to_array<int>(exact::compete(claims, options));
 }
 

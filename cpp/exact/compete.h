@@ -20,6 +20,11 @@ struct Claim {
 struct CompeteOptions {
     float most_shared;  // The share of its seen points that a fit may have in common with one winner...
     float clear_margin; // ...or with all the winners together whose score is this much higher.
+    // A crop of touching parts holds edges of its neighbours. So the winners together do not get an edge
+    // whose distance from the fit's middle is under this share of that from theirs, each in its model's size.
+    // One winner of the same model gets half of such edges.
+    float inner_ratio;
+    float least_seen; // That holds only for a fit which has seen this share of its points.
 };
 
 // The indices of the winners. Claims come in order of merit.

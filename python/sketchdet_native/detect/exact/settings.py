@@ -40,6 +40,8 @@ class FitOptions:
 class CompeteOptions:
     most_shared: float = 0.5
     clear_margin: float = 0.1
+    inner_ratio: float = 0.97
+    least_seen: float = 0.65
 
 
 RESPONSES, SCAN, FIT, COMPETE = ResponseOptions(), ScanOptions(), FitOptions(), CompeteOptions()
