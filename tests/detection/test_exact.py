@@ -172,6 +172,79 @@ def test_colours_of_equal_brightness_are_told_apart_in_either_channel_order():
         np.testing.assert_allclose(through(found.pose.homography, [(100, 80)]), [(300, 200)], atol=0.05)
 
 
+RED, GREEN, BLUE = (190, 50, 40), (40, 190, 50), (40, 50, 190)
+
+
+def coloured_parts(*colours, ground=LIGHT, lamp=1.0):
+    image = np.full((200, 200 * len(colours), 3), ground, np.float32)
+    for k, colour in enumerate(colours):
+        paste(image, placed(BRACKET, 100 + 200 * k, 100, 0, 0.8), colour)
+    return exposed(image * np.float32(lamp))
+
+
+@pytest.mark.parametrize("how", ["crop", "box", "mask"])
+@pytest.mark.parametrize("other", [GREEN, (93, 93, 93), (130, 130, 20)])
+def test_a_part_of_another_colour_is_not_the_part(how, other):
+    example = coloured_parts(RED)
+    where = {"crop": {}, "box": {"box": (25, 40, 175, 160)}, "mask": {"mask": example[..., 1] < 125}}[how]
+    detector = exact(sd.Sketch.from_example(example, **where), scale=1)
+    assert [round(d.pose.x, -2) for d in detector.detect(coloured_parts(other, RED, other))] == [300]
+    assert len(detector.detect(coloured_parts(other))) == 0
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        coloured_parts(RED, lamp=0.3),
+        coloured_parts(RED, lamp=(0.6, 1, 1.2)),
+        coloured_parts(RED, ground=(120, 240, 160)),
+        coloured_parts(RED)[..., ::-1],
+        coloured_parts(RED).mean(axis=2).astype(np.uint8),
+    ],
+    ids=["dim", "other lamp", "other ground", "BGR", "grey camera"],
+)
+def test_a_coloured_part_keeps_its_score_in_other_light(image):
+    (found,) = exact(sd.Sketch.from_example(coloured_parts(RED)), scale=1).detect(image)
+    assert found.score > 0.95
+
+
+def test_labels_that_differ_only_in_colour_are_told_apart():
+    colours = {"red": RED, "green": GREEN, "blue": BLUE}
+    detector = exact({label: coloured_parts(colour) for label, colour in colours.items()}, scale=1)
+    found = detector.detect(coloured_parts(*colours.values()))
+    assert [d.label for d in sorted(found, key=lambda d: d.pose.x)] == list(colours)
+
+
+def test_a_crop_with_pieces_of_its_neighbours_finds_the_parts_that_have_fewer():
+    image = np.full((260, 340, 3), 220, np.float32)
+    centres = [(50 + 46 * c + 23 * (r % 2), 50 + 40 * r) for r in range(5) for c in range(5)]
+    for x, y in centres:
+        for radius, tone in ((23, 40), (19, 140), (15, 40), (6, 220)):
+            paste(image, disc(radius, x, y), tone)
+    image = exposed(image)[..., 0]
+    found = exact(sd.Sketch.from_example(image[98:162, 110:174]), scale=1).detect(image)
+    assert sorted((round(d.pose.x), round(d.pose.y)) for d in found) == sorted(centres)
+
+
+def test_a_crop_out_of_dense_print_finds_itself():
+    sheet = np.full((200, 400), 255, np.uint8)
+    for row, text in enumerate(("WHOLE BAND", "MAKES A FIG", "OR THE QUAY")):
+        cv2.putText(sheet, text, (60, 80 + 22 * row), 0, 0.9, 0, 2, cv2.LINE_AA)
+    for x in range(70, 170, 20):
+        found = exact(sd.Sketch.from_example(sheet[76:104, x : x + 24]), scale=1).detect(sheet)
+        assert any(np.allclose(d.pose.matrix[:, 2], (x, 76), atol=0.3) for d in found)
+
+
+def test_mottled_parts_are_found_by_their_contrast_with_the_ground():
+    rng, image = np.random.default_rng(0), np.full((160, 640, 3), 50, np.float32)
+    for x in range(80, 640, 160):
+        grain = cv2.GaussianBlur(rng.standard_normal(image.shape[:2]), (0, 0), 1.5)[..., None]
+        paste(image, disc(45, x, 80), 150 + 120 * grain)
+    image = exposed(image)
+    found = exact(sd.Sketch.from_example(image[20:140, 20:140]), scale=1).detect(image)
+    assert sorted(round(d.pose.x, -1) for d in found) == [80, 240, 400, 560]
+
+
 def test_a_masked_object_is_found_on_another_background():
     mask = dark_parts(placed(BRACKET, 100, 80), height=160, width=200) < 125
     example = photo_of(placed(BRACKET, 100, 80), height=160, width=200, colour=(120,) * 3, ground=LIGHT)

@@ -13,6 +13,7 @@ from ...sketch.example.edges import Edges, stable_edges
 from ...sketch.example.example import Example
 from ...sketch.polyline import arc_lengths, dot, points_at, unit
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
+from .hues import Hues, is_grey
 from .tables import OBJECT, SURROUNDINGS, UNKNOWN, hull_of
 
 FINEST_DIAGONAL_PX, COARSEST_DIAGONAL_PX = 1024, 16  # At which a drawing is rendered.
@@ -44,6 +45,7 @@ class Appearance:
     kind: Literal["shown", "solid", "lines"]
     toned: bool = False  # Whether a photo of it has the picture's tones.
     own_scale: float = 1  # The example's pixels per pixel of the finest look.
+    hues: Hues | None = None  # Of the finest look's picture, if a photo of it has its colours.
 
 
 def filled(shape: tuple[int, ...], polygons: list[Floats]) -> Bytes:
@@ -82,7 +84,19 @@ def as_shown(example: Example, polarity: bool | None) -> Appearance:
             looks.append(
                 Look(example.pixels, number, example.unit, np.array(example.corner), edges, expected, zone)
             )
-    return Appearance(looks, colour or not polar, "shown", polar, example.unit / full_unit)
+    hues = _hues(example, looks[0]) if polar and looks else None
+    return Appearance(looks, colour or not polar, "shown", polar, example.unit / full_unit, hues)
+
+
+def _hues(example: Example, look: Look) -> Hues | None:
+    """A drawing in black or grey says nothing of the object's colour."""
+    if is_grey(example.pixels):
+        return None
+    zone = cv2.resize(look.zone, example.pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    hues = Hues(
+        example.pixels, zone == OBJECT, zone == SURROUNDINGS if example.mask is None else ~example.mask
+    )
+    return hues if example.is_photo or hues.is_coloured else None
 
 
 def _frames(sketch: Sketch) -> list[tuple[float, Floats, tuple[int, int]]]:

@@ -46,11 +46,6 @@ def tones_of(pixels: Bytes) -> Floats:
     return np.asarray(cv2.GaussianBlur(_grey(pixels).astype(np.float32), (3, 3), SMOOTHING_PX))
 
 
-def is_grey(pixels: Bytes) -> bool:
-    sample = pixels[:: len(pixels) // 32 + 1, ::4]
-    return sample.ndim == 2 or bool((sample[..., :2] == sample[..., 1:]).all())
-
-
 def mixed_like(colours: Bytes, tones: Floats, counts: Flags) -> Floats:
     """The tones of the mix of channels that is most like another picture's, which is from a grey camera."""
     planes = cv2.GaussianBlur(colours.astype(np.float32), (3, 3), SMOOTHING_PX)

@@ -24,18 +24,26 @@ class Covers(NamedTuple):
 
 
 def _depths(places: Floats, model: Resolution) -> Floats:
-    """Columns of distances. The places with the least values in one make a half-plane, a bar or a disc."""
+    """Columns of distances. The places with the least values in one make a half-plane, a bar or a disc; or
+    the rim of a crop, where other neighbours may lie.
+    """
     sides, across = (
         turns(np.arange(count) * (span / count))[:, 0].T for count, span in ((SIDES, 360), (4, 180))
     )
     middles = np.quantile(model.places @ across, BAR_PLACES, axis=0)
     bars = np.abs((places @ across)[:, None] - middles).reshape(len(places), -1)
     discs = np.linalg.norm(places[:, None] - model.places[:DISCS], axis=2)
-    return np.concatenate([places @ sides, bars, discs], axis=1)
+    columns = [places @ sides, bars, discs]
+    if model.is_cut:
+        half = model.extent / 2
+        columns.append(
+            -np.linalg.norm((places - model.corner - half) / half, axis=1, keepdims=True) * half.mean()
+        )
+    return np.concatenate(columns, axis=1)
 
 
 def make_covers(model: Resolution) -> Covers:
-    extent = np.array(model.expected.shape[::-1]) * model.pixel
+    extent = model.extent
     middles = (np.arange(CLUTTER_CELLS) + 0.5) / CLUTTER_CELLS
     grid = np.stack(np.meshgrid(middles, middles), axis=-1).reshape(-1, 2)
     points, cells = _depths(model.places, model), _depths(model.corner + grid * extent, model)

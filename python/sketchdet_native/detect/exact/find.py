@@ -22,7 +22,7 @@ from .match import ExactFit, cut_outs
 from .model import ExactModel
 from .poses import homographies_of, mapped, pose_of, scales_of
 from .pyramids import Pyramids
-from .search import SURE, Matches, Search
+from .search import SURE, WHOLE, Matches, Search
 from .settings import COMPETE
 from .teach import MOST_READINGS, Reading, Taught
 
@@ -183,7 +183,15 @@ class _Call:
                 each.sketch.example is None or each.sketch.example.kind != "object"
                 for each in outlines[fit.label]
             )
-            if not (taken or is_pattern) and fit.score * MOST_SCORE >= self.min_scores[fit.label]:
+            # It is all in place, and its example has shown what it should look like.
+            is_look_alike = any((each.coverage > WHOLE).any() for each in tried) and all(
+                each.sketch.example is not None and each.sketch.example.is_photo
+                for each in outlines[fit.label]
+            )
+            if (
+                not (taken or is_pattern or is_look_alike)
+                and fit.score * MOST_SCORE >= self.min_scores[fit.label]
+            ):
                 left.append(replace(fit, score=fit.score * MOST_SCORE))
         if left:
             self.found = [

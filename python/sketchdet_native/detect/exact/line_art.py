@@ -14,6 +14,7 @@ from ..cancellation import checkpoint
 SAMPLED_LINES = 48  # Rows, and as many columns.
 LEAST_PAPER = 0.6  # The share of the pixels that are near the commonest tone...
 PAPER_NOISE = 0.08  # ...within this share of the ink's contrast.
+MOST_BEYOND_PAPER = 0.05  # Ink only adds, so few pixels lie on the paper's other side.
 LEAST_CONTRAST = 60
 THIN_SHARE, THIN_PX = (
     0.01,
@@ -42,7 +43,10 @@ def ink_of(pixels: Bytes) -> int:
     sign, contrast = (1, paper - darkest) if paper - darkest >= lightest - paper else (-1, lightest - paper)
     noise = round(PAPER_NOISE * contrast)
     near_paper = below[min(paper + noise, 255)] - (below[paper - noise - 1] if paper > noise else 0)
-    if contrast < LEAST_CONTRAST or near_paper < LEAST_PAPER:
+    beyond_paper = (
+        1 - below[min(paper + noise, 255)] if sign > 0 else below[paper - noise - 1] * (paper > noise)
+    )
+    if contrast < LEAST_CONTRAST or near_paper < LEAST_PAPER or beyond_paper > MOST_BEYOND_PAPER:
         return 0
     checkpoint()
     inked = lines < paper - contrast // 3 if sign > 0 else lines > paper + contrast // 3

@@ -11,10 +11,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Flags, Floats
 from ...backends import Kernels
 from ...backends.structs import Profiles
 from ...sketch.example.edges import Edges
+from ...sketch.raster import square
 from ..options import Poses
 from .appearance import Appearance, Look
 from .covers import make_covers, may_touch
@@ -51,6 +52,7 @@ SIDES, COVERED_SHARE = 4, 0.45
 TELLING_GROWTH = 0.04  # A disc has 1.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
 TONE_DIAGONAL_PX, TONE_POINTS = 45, 160
+OUTER_TONES_PX = 7  # How far the ground is taken in, at that diagonal.
 
 
 class NoEdgesError(Exception):
@@ -71,6 +73,7 @@ class ExactModel:
         middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights).round(3)
         # A model unit in the sketch's units, and the model's origin in its coordinates.
         self.unit, self.centre = finest.unit, finest.corner + middle * finest.unit
+        self.hues, self.middle = appearance.hues, middle  # That origin in the finest picture.
         self.hull = hull_of((finest.expected if self.kind == "solid" else finest.edges).places - middle)
         self.diagonal = max(float(np.hypot(*np.ptp(self.hull, axis=0))), 4)
         self.radius = max(float(np.hypot(*self.hull.T).max()), 2)
@@ -96,7 +99,16 @@ class ExactModel:
         self.features = cache(self._features)
         self.cell, self.own_response = self._cell(taught)
         look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
-        self.tones = self._tones(look, pyramid) if appearance.toned or self.kind == "solid" else None
+        inside, known = look.zone == OBJECT, look.zone != UNKNOWN
+        self.tones = self.outer_tones = None
+        if appearance.toned or self.kind == "solid":
+            # Where the edges enclose little, as along one strip, the plain area around them has tones too.
+            self.tones = self._tones(look, pyramid, inside, known)
+        if appearance.toned and (known & ~inside).any():
+            # What tells a mottled part may be only its contrast with the ground.
+            around = known & (cv2.dilate(inside.view(np.uint8), square(2 * OUTER_TONES_PX + 1)) > 0)
+            around[:, [0, -1]] = False
+            self.outer_tones = self._tones(look, pyramid, around)
 
         self.symmetry_index = self.resolution_for(SYMMETRY_PX / self.diagonal)
         self.symmetry = find_symmetry(self.resolutions[self.symmetry_index], poses.mirror, poses.stretch > 1)
@@ -169,9 +181,9 @@ class ExactModel:
             )
         return points.scaled(ratio)
 
-    def _tones(self, look: Look, pyramid: Any) -> Tones | None:
-        # Where the edges enclose little, as along one strip, the plain area around them has tones too.
-        for region in (look.zone == OBJECT, look.zone != UNKNOWN):
+    def _tones(self, look: Look, pyramid: Any, *regions: Flags) -> Tones | None:
+        """Over the first of the regions that is large enough."""
+        for region in regions:
             rows, columns = np.nonzero(cv2.erode(region.view(np.uint8), np.ones((1, 3), np.uint8)))
             if len(rows) >= TONE_POINTS:
                 break

@@ -15,7 +15,8 @@ from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
 from .appearance import LENS_PX, PEN_PX, filled
-from .compare import Change, changes, changes_inside, is_grey, mixed_like, tones_of, warped
+from .compare import Change, changes, changes_inside, mixed_like, tones_of, warped
+from .hues import is_grey
 from .tables import hull_of
 from .variation import varying
 

@@ -12,7 +12,7 @@ from ...backends.structs import EdgeFits
 from ..cancellation import checkpoint
 from .model import LARGEST_JUDGED_PX, SIDES, ExactModel
 from .pose_grid import PoseGrid, Reach, grid_near
-from .poses import angles_of, scales_of
+from .poses import angles_of, mapped, scales_of
 from .pyramids import Pyramids
 from .settings import FIT, SCAN
 from .verdict import Verdicts, judge
@@ -38,6 +38,7 @@ SURE_CORRELATION = 0.8  # From about this on, likeness alone can make a fit sure
 # Tones move a fit from this correlation on, below this support, if they then reach this. A hidden part never
 # does.
 LOOSE_CORRELATION, LOOSE_SUPPORT, ALIGNED_CORRELATION = 0.75, 0.62, 0.93
+OUTER_DISCOUNT = 0.02  # Of a correlation that takes in the ground, in which any blob of the size does well.
 WEAK_SHARE = 0.05  # Of the score of a fit that gave out on the way.
 JUDGED_AT_ONCE = 128  # Their tables then stay in the cache, and a timeout is seen in time.
 SAME_POSE_PX = 2.0
@@ -216,6 +217,9 @@ class Search:
                     self.threads,
                 )
                 verdicts.scores[:] *= shares[own]
+                if model.hues and self.photo.has_colour:
+                    places = mapped(best, model.hues.places - model.middle)
+                    verdicts.scores[:] *= model.hues.shares(self.photo.pixels, places, verdicts.coverage)
                 found.append(Matches(index, best, verdicts))
         return found
 
@@ -266,6 +270,10 @@ class Search:
                     & (scales < 1.02 * freedom.greatest_scale)
                 )
                 fits.poses[loose[taken]], correlations[loose[taken]] = poses[taken], better[taken]
+            doubtful = np.flatnonzero(own & (correlations < ALIGNED_CORRELATION - OUTER_DISCOUNT))
+            if len(doubtful) and (outer := self.model.outer_tones):
+                with_ground = outer.correlations(self.pyramid, level, fits.poses[doubtful], self.threads)
+                correlations[doubtful] = np.maximum(correlations[doubtful], with_ground - OUTER_DISCOUNT)
         return correlations
 
     def _distinct(self, poses: Floats, level: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ FEWEST_POINTS, MOST_POINTS = 64, 1024
 MOST_EMPHASIS = 3.0
 MAP_MARGIN = 4  # Pixels around the edges.
 UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
+# A crop holds pieces of its neighbours if this share of its points run into its border, within these pixels.
+CUT_SHARE, CUT_PX = 0.015, 3
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -41,6 +44,19 @@ class Resolution:
     @property
     def normals(self) -> Floats:
         return np.stack([self.normal_x, self.normal_y], axis=1)
+
+    @property
+    def extent(self) -> Floats:
+        """The map's width and height."""
+        return np.asarray(np.multiply(self.expected.shape[::-1], self.pixel))
+
+    @cached_property
+    def is_cut(self) -> bool:
+        """Whether edges run into the border of its picture."""
+        half = self.extent / 2
+        to_border = (half - np.abs(self.places - self.corner - half)) / self.pixel - MAP_MARGIN
+        crosses = np.abs(self.normals) < math.sqrt(0.5)
+        return bool(((to_border < CUT_PX) & crosses).any(axis=1).mean() > CUT_SHARE)
 
     def take(self, which: Ints) -> "Resolution":
         names = ("x", "y", "normal_x", "normal_y", "step", "contrast", "polar")

@@ -24,7 +24,9 @@ from .verdict import judge
 if TYPE_CHECKING:
     from .reference import Reference
 
-OUTLINE_SHARE = 0.88  # Of the score, when a picture of lines is taken for the outline of a solid.
+OUTLINE_SHARE = (
+    0.88  # Of the score, when a picture of lines, or a coloured one, is taken for the outline of a solid.
+)
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
 SHORTEST_PX, SMALLEST_PX = 12, 14
 MOST_READINGS = 3
@@ -104,7 +106,8 @@ class Taught:
             return [(model, 1) for model in ([*marks, self.solid] if ink else [self.solid, marks[0]])]
         if example.is_photo or ink or self.poses.polarity is not None:
             return [(self.shown, 1)]
-        return [(self.shown, 1), (self.solid, OUTLINE_SHARE if example.kind == "lines" else 1)]
+        is_loose = example.kind == "lines" or self.shown.hues is not None
+        return [(self.shown, 1), (self.solid, OUTLINE_SHARE if is_loose else 1)]
 
     def check(self, name: str) -> None:
         """Makes the models, and refuses an example that its own model cannot find."""

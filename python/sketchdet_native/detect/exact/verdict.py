@@ -49,6 +49,8 @@ INK_HALF_MISMATCH, INK_STEEPNESS, INK_AMPLE_PX = 0.36, 1.1, 300
 TOUCHING_WEIGHT = 0.15  # Of a line's side that other ink, or a thicker pen, has covered.
 HOLLOWED_WEIGHT, USUAL_CLUTTER = 2.0, 0.28  # More clutter than this is a hollow where the model is filled.
 FILLED_WEIGHT = 1.75  # Of an edge where the model is hollow and the photo filled.
+# Of the half mismatch. Marks that a crop's border cuts go on beyond it, which cannot fail a perfect match.
+MOST_CROWDING = 0.9
 SURROUNDINGS_WEIGHT, USUAL_SURROUNDINGS = (
     1.25,
     0.18,
@@ -210,9 +212,10 @@ def judge(
         most = np.where(rule.price < 1, HIDDEN_SOLID_CLUTTER, SOLID_CLUTTER)
         surplus = most * np.tanh(surplus / most)
     else:
-        surplus += NEIGHBOURS_WEIGHT * around + marks * SURROUNDINGS_WEIGHT * np.maximum(
+        crowding = NEIGHBOURS_WEIGHT * around + marks * SURROUNDINGS_WEIGHT * np.maximum(
             around - USUAL_SURROUNDINGS, 0
         )
+        surplus += np.minimum(crowding, MOST_CROWDING * rule.half) if points.is_cut else crowding
         surplus += marks * HOLLOWED_WEIGHT * np.maximum(clutter.sum(axis=1, keepdims=True) - USUAL_CLUTTER, 0)
     scores = np.maximum(rule.scores(surplus), at_least)
     if solid:
