@@ -202,6 +202,18 @@ py::object measure_edges(const EdgeModels& models, int resolution, const Levels&
                        "softness"_a = table(3), "behind"_a = table(4), "ahead"_a = table(5));
 }
 
+py::array_t<float> read_tones(const EdgeModels& models, int resolution, const Levels& levels, int level,
+                              const Array<float>& poses, int threads) {
+    const auto given = exact_poses(poses);
+    const exact::EdgePoints& points = models.at(resolution).points;
+    const exact::Planes& planes = levels.at(level);
+    py::array_t<float> tones(Shape{std::ssize(given), points.size()});
+    for_each_pose(static_cast<int>(given.size()), threads, [&, out = tones.mutable_data()](int k) {
+        exact::read_tones(planes, points, given[k].at_level(level), out + Index{k} * points.size());
+    });
+    return tones;
+}
+
 py::object find_clutter(const EdgeModels& models, int resolution, const Levels& levels, int level,
                         const Array<float>& poses, const Array<float>& faintest, int threads) {
     const auto given = exact_poses(poses);
@@ -257,6 +269,7 @@ void bind_exact(py::module_& module) {
     module.def("scan_responses", &scan_responses);
     module.def("fit_edges", &fit_edges);
     module.def("measure_edges", &measure_edges);
+    module.def("read_tones", &read_tones);
     module.def("find_clutter", &find_clutter);
     module.def("compete", &compete);
 }

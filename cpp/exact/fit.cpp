@@ -25,6 +25,8 @@ using Step = std::array<float, parameters>;
 
 // Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
 constexpr double damping = 0.0005;
+constexpr double last_tilt_damping =
+    0.00002;                            // A homography has weak moves, which the last rounds must finish.
 constexpr double first_stiffness = 0.3; // More of that, for all but the shift and the turn.
 // A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
 constexpr double spread_prior = 0.02;
@@ -86,6 +88,8 @@ class Fitter {
         return agreement;
     }
 
+    double least_stiffness = damping;
+
   private:
     // Tukey-weighted least squares for the distances along the normals.
     Step solve(const EdgePoints& points, int count, const Pose& pose, float cutoff, double stiffness,
@@ -117,7 +121,7 @@ class Fitter {
         }
         const double total = system[0][0] + system[1][1];
         for (int r = 0; r < n; ++r)
-            system[r][r] += (damping + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
+            system[r][r] += (least_stiffness + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
         if (freedom.least_scale < freedom.greatest_scale) {
             const auto r = std::ranges::find(free, spread) - free.begin();
             system[r][r] += spread_prior * total;
@@ -255,6 +259,7 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
                               (pixels(diagonal, level) >= options.sharp_diagonal_px &&
                                agreement.softness > options.most_softness);
         if (complete) {
+            if (freedom.tilt) fitter.least_stiffness = last_tilt_damping;
             const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
             // More points add nothing to the pose of an object that differs from its model.
             const int count =

@@ -73,26 +73,39 @@ template <int Lanes, int Count> struct Profiler {
         }
     }
 
-    static void store_mean(std::vector<float>& to, int first, const Tones& tones) {
-        if constexpr (Count == 3)
-            store(to, first, (tones[0] + tones[2] + tones[1]) * (1.F / 3));
-        else
-            store(to, first, tones[0]);
+    static void store_mean(float* to, const Tones& tones) {
+        Floats mean = tones[0];
+        if constexpr (Count == 3) mean = (tones[0] + tones[2] + tones[1]) * (1.F / 3);
+        std::memcpy(to, &mean, sizeof mean);
+    }
+
+    // The points after the pose's slant, and before its affine map.
+    static void load_flat(Floats& u, Floats& v, const EdgePoints& points, int first, const Pose& pose) {
+        load(u, points.x, first);
+        load(v, points.y, first);
+        Floats depth = 1 + pose.slant.x * u + pose.slant.y * v;
+        clamp(depth, 0.1F, 10);
+        u /= depth;
+        v /= depth;
+    }
+
+    void read(const EdgePoints& points, int first, const Pose& pose, float* out) const {
+        Floats u, v;
+        load_flat(u, v, points, first, pose);
+        const Affine& a = pose.affine;
+        Tones tones;
+        sample(a.xx * u + a.xy * v + (a.x - 0.5F), a.yx * u + a.yy * v + (a.y - 0.5F), tones);
+        store_mean(out + first, tones);
     }
 
     void run(const EdgePoints& points, int first, const Pose& pose, float nearness, Profiles& out) const {
         Floats u, v, nu, nv, step, polar;
-        load(u, points.x, first);
-        load(v, points.y, first);
+        load_flat(u, v, points, first, pose);
         load(nu, points.normal_x, first);
         load(nv, points.normal_y, first);
         load(step, points.step, first);
         load(polar, points.polar, first);
         const Affine& a = pose.affine;
-        Floats depth = 1 + pose.slant.x * u + pose.slant.y * v;
-        clamp(depth, 0.1F, 10);
-        u /= depth;
-        v /= depth;
         // The edge's tangent, through the derivative of the pose.
         const Floats recession = pose.slant.y * nu - pose.slant.x * nv;
         const Floats tu = -nv - u * recession, tv = nu - v * recession;
@@ -157,25 +170,37 @@ template <int Lanes, int Count> struct Profiler {
         store(out.slope, first, inside ? peak : 0);
         store(out.skew, first, (sideways < 0 ? -sideways : sideways) * per_slope);
         store(out.softness, first, flanks * per_slope);
-        store_mean(out.behind, first, tones[centre - 1]);
-        store_mean(out.ahead, first, tones[centre + 2]);
+        store_mean(&out.behind[first], tones[centre - 1]);
+        store_mean(&out.ahead[first], tones[centre + 2]);
     }
 };
+
+// Calls visit(profiler, first) for each vector of the first `count` points.
+template <class Visit> void for_each_vector(const Planes& level, int count, const Visit& visit) {
+    vectorised([&]<class Target>(Target) {
+        constexpr int lanes = std::min(Target::lanes, point_block);
+        for (int first = 0; first < count; first += lanes) {
+            if (level.count == 1)
+                visit(Profiler<lanes, 1>{level}, first);
+            else
+                visit(Profiler<lanes, 3>{level}, first);
+        }
+    });
+}
 
 } // namespace
 
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out) {
     out.resize(count);
-    vectorised([&]<class Target>(Target) {
-        constexpr int lanes = std::min(Target::lanes, point_block);
-        for (int first = 0; first < count; first += lanes) {
-            if (level.count == 1)
-                Profiler<lanes, 1>{level}.run(points, first, pose, nearness, out);
-            else
-                Profiler<lanes, 3>{level}.run(points, first, pose, nearness, out);
-        }
+    for_each_vector(level, count, [&](const auto& profiler, int first) {
+        profiler.run(points, first, pose, nearness, out);
     });
+}
+
+void read_tones(const Planes& level, const EdgePoints& points, const Pose& pose, float* out) {
+    for_each_vector(level, points.size(),
+                    [&](const auto& profiler, int first) { profiler.read(points, first, pose, out); });
 }
 
 } // namespace sketchdet::exact

@@ -28,4 +28,7 @@ struct Profiles {
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out);
 
+// Writes the mean of the planes at each point, or at the nearest place in the photo. Normals are not read.
+void read_tones(const Planes& level, const EdgePoints& points, const Pose& pose, float* out);
+
 } // namespace sketchdet::exact

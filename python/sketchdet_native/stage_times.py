@@ -26,6 +26,7 @@ STAGE_OF_KERNEL = {
     "scan_responses": "propose",
     "fit_edges": "refine",
     "measure_edges": "refine",
+    "read_tones": "refine",
     "find_clutter": "refine",
     "compete": "suppress",
 }

@@ -274,6 +274,23 @@ def test_a_tilted_object_gets_its_homography_and_no_high_score_without(lake):
     assert exact(sketch).detect(shot).scores.max(initial=0) < 0.75
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tilted_region_of_long_lines_does_not_slide_along_them(seed):
+    board = np.full((500, 900, 3), 150, np.float32)
+    for x0, y, x1, width in [(0, y, 900, w) for y, w in ((170, 22), (215, 9), (250, 30), (300, 14))] + [
+        (330, 335, 380, 12),
+        (520, 195, 560, 8),
+        (310, 156, 350, 8),
+        (560, 335, 600, 12),
+    ]:
+        paste(board, np.array([(x0, y), (x1, y), (x1, y + width), (x0, y + width)], float), 60)
+    board, corners = exposed(board)[..., 0], [(280, 150), (620, 150), (280, 360), (620, 360)]
+    shot, homography = reshot(board, np.random.default_rng(seed), 50 + 70 * seed, 35)
+    found = exact(sd.Sketch.from_example(board[150:360, 280:620]), scale=1, tilt=35).detect(shot)[0]
+    fitted = through(found.pose.homography, np.subtract(corners, corners[0]))
+    np.testing.assert_allclose(fitted, through(homography, corners), atol=2)
+
+
 @pytest.mark.parametrize("count", [6, 7, 10])
 def test_a_grid_of_pins_is_found_once(count):
     pins = [disc(8, 30 * i, 30 * j) - 15 * (count - 1) for i in range(count) for j in range(count)]

@@ -261,6 +261,7 @@ def exact_fit(fuzz, core):
         "fit_edges", core.fit_edges, model, pyramid, poses, _spoilable(freedom), options, fuzz.threads()
     )
     fuzz.call("measure_edges", core.measure_edges, *where, fuzz.pick([0.01, 2.0]), fuzz.threads())
+    fuzz.call("read_tones", core.read_tones, *where, fuzz.threads())
     clutter = fuzz.call(
         "find_clutter", core.find_clutter, *where, fuzz.reals(count, spread=9), fuzz.threads()
     )

@@ -57,7 +57,7 @@ def stages(backend, colour, threads=1):
     outputs = {
         f"{name}.{field}": getattr(own, field) for name, own in structs.items() for field in own._fields
     }
-    return outputs | {"winners": winners}
+    return outputs | {"winners": winners, "tones": core.read_tones(model, 1, pyramid, 1, starts, threads)}
 
 
 @pytest.mark.parametrize("colour", [False, True])
@@ -103,6 +103,7 @@ def good_calls(core):
         "scan_responses": {"responses": responses, **templates, "least": 0.5, "most": 9, "options": SCAN},
         "fit_edges": {"model": model, "pyramid": pyramid, "poses": poses, "freedom": FREEDOM, "options": FIT},
         "measure_edges": where | {"nearness": 1.0},
+        "read_tones": where,
         "find_clutter": where | {"faintest": [1.0]},
     }
     return {name: arguments | {"threads": 1} for name, arguments in threaded.items()} | {
@@ -143,6 +144,7 @@ BAD_CALLS = [
     ("measure_edges", {"resolution": 1}, "resolution: is not one of the model's"),
     ("measure_edges", {"level": -1}, "level: is not in the pyramid"),
     ("measure_edges", {"nearness": np.nan}, "nearness: is out of range"),
+    ("read_tones", {"level": 9}, "level: is not in the pyramid"),
     ("find_clutter", {"faintest": [1.0, 1.0]}, "faintest: has the wrong shape"),
     ("compete", {"poses": [pose()] * 2}, "poses: must be as many as the models"),
     ("compete", {"resolutions": [-1]}, "resolution: is not one of the model's"),

@@ -222,6 +222,9 @@ def measure_edges(
     threads: int,
     /,
 ) -> Profiles: ...
+def read_tones(
+    model: EdgeModel, resolution: int, pyramid: Pyramid, level: int, poses: Floats, threads: int, /
+) -> Floats: ...
 def find_clutter(
     model: EdgeModel,
     resolution: int,

@@ -12,7 +12,7 @@ from .exact.clutter import find_clutter
 from .exact.compete import compete
 from .exact.edge_model import EdgeModel
 from .exact.fit import fit_edges
-from .exact.profile import measure_edges
+from .exact.profile import measure_edges, read_tones
 from .exact.pyramid import Pyramid, make_pyramid
 from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
@@ -71,6 +71,7 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
+    "read_tones",
     "review",
     "scan_responses",
     "scan_stored",

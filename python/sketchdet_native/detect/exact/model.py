@@ -19,6 +19,7 @@ from ...sketch.raster import square
 from ..options import Poses
 from .appearance import Appearance, Look
 from .covers import make_covers, may_touch
+from .restarts import loose_moves
 from .settings import FIT, RESPONSES, SCAN
 from .symmetry import find_symmetry, key_points
 from .tables import (
@@ -51,7 +52,8 @@ FEATURES = 64
 SIDES, COVERED_SHARE = 4, 0.45
 TELLING_GROWTH = 0.04  # A disc has 1.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
-TONE_DIAGONAL_PX, TONE_POINTS = 45, 160
+TONE_DIAGONAL_PX, TONE_POINTS = 45, 320
+AMPLE_TONES = 200  # Pixels of a region.
 OUTER_TONES_PX = 7  # How far the ground is taken in, at that diagonal.
 
 
@@ -113,6 +115,9 @@ class ExactModel:
         self.symmetry_index = self.resolution_for(SYMMETRY_PX / self.diagonal)
         self.symmetry = find_symmetry(self.resolutions[self.symmetry_index], poses.mirror, poses.stretch > 1)
         # Tables that only some resolutions need, made on first use.
+        self.loose_moves = (
+            loose_moves(self.resolutions[0], self.radius) if poses.tilt else np.zeros((0, 3, 3))
+        )
         self.keys = cache(self._keys)
         self.covers = cache(lambda index: make_covers(self.resolutions[index]))
         self.may_touch = cache(lambda index, ink: may_touch(self.resolutions[index], ink))
@@ -184,8 +189,8 @@ class ExactModel:
     def _tones(self, look: Look, pyramid: Any, *regions: Flags) -> Tones | None:
         """Over the first of the regions that is large enough."""
         for region in regions:
-            rows, columns = np.nonzero(cv2.erode(region.view(np.uint8), np.ones((1, 3), np.uint8)))
-            if len(rows) >= TONE_POINTS:
+            rows, columns = np.nonzero(region)
+            if len(rows) >= AMPLE_TONES:
                 break
         if len(rows) < FEATURES:
             return None

@@ -27,21 +27,29 @@ def mapped(poses: Floats, points: Floats) -> Floats:
     return places
 
 
-def homographies_of(poses: Floats, model: ExactModel) -> Floats:
-    """From the sketch's coordinates to the photo's."""
+def matrices_of(poses: Floats) -> Floats:
+    """The homographies from the model's frame to the photo's."""
     matrices = poses.astype(float)
     matrices[:, 2, 2] = 1
     matrices[:, :2, :2] += matrices[:, :2, 2:] * matrices[:, 2:, :2]
+    return matrices
+
+
+def poses_of(matrices: Floats) -> Floats:
+    poses = matrices / matrices[:, 2:, 2:]
+    poses[:, :2, :2] -= poses[:, :2, 2:] * poses[:, 2:, :2]
+    poses[:, 2, 2] = 0
+    return np.asarray(poses, np.float32)
+
+
+def homographies_of(poses: Floats, model: ExactModel) -> Floats:
+    """From the sketch's coordinates to the photo's."""
     (x, y), k = model.centre, 1 / model.unit
-    homographies: Floats = matrices @ np.array([[k, 0, -k * x], [0, k, -k * y], [0, 0, 1]])
+    homographies: Floats = matrices_of(poses) @ np.array([[k, 0, -k * x], [0, k, -k * y], [0, 0, 1]])
     return homographies
 
 
 def pose_of(homography: Floats, model: ExactModel) -> Floats:
     (x, y), k = model.centre, model.unit
-    matrix = homography @ np.array([[k, 0, x], [0, k, y], [0, 0, 1]])
-    matrix /= matrix[2, 2]
-    matrix[:2, :2] -= np.outer(matrix[:2, 2], matrix[2, :2])
-    matrix[2, 2] = 0
-    pose: Floats = matrix.astype(np.float32)
+    pose: Floats = poses_of(homography[None] @ np.array([[k, 0, x], [0, k, y], [0, 0, 1]]))[0]
     return pose

@@ -12,7 +12,7 @@ from ...backends.structs import EdgeFits
 from ..cancellation import checkpoint
 from .model import LARGEST_JUDGED_PX, SIDES, ExactModel
 from .pose_grid import PoseGrid, Reach, grid_near
-from .poses import angles_of, mapped, scales_of
+from .poses import angles_of, mapped, matrices_of, poses_of, scales_of
 from .pyramids import Pyramids
 from .settings import FIT, SCAN
 from .verdict import Verdicts, judge
@@ -31,6 +31,8 @@ FEW = 4  # So many are no crowd.
 LIKE_SIZE = 0.12  # Then peaks go first whose size is within this share of one that was found.
 SIDE_FACTOR = 2  # With a side left out, so many times as many are followed.
 WHOLE, CLAIMED_RADII = 0.85, 0.4
+# So many tilted fits start again, so many times, if they score less than this and gain this much support.
+RESTARTED, RESTART_ROUNDS, PERFECT, LEAST_GAIN = 4, 3, 0.99, 0.005
 NEAR_PEAKS, NEAR_LOSS = 3, 0.08
 WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
 SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
@@ -107,7 +109,30 @@ class Search:
         ):
             for side in range(SIDES):
                 follow(self._unclaimed(peaks(side)[: SIDE_FACTOR * budget], found))
+        for _ in range(RESTART_ROUNDS * (len(self.model.loose_moves) > 0)):
+            if not follow(self._restarts(found)):
+                break
         return found
+
+    def _restarts(self, found: list[Matches]) -> Floats:
+        """For the best matches that are not perfect, a pose along the loose moves that has more support."""
+        fits = [fit for each in found for fit in zip(each.verdicts.scores, each.poses, strict=True)]
+        better = [np.zeros((0, 3, 3), np.float32)]
+        for score, pose in sorted(fits, key=lambda fit: -fit[0])[:RESTARTED]:
+            if score >= PERFECT:
+                break
+            checkpoint()
+            tried = self._fit(np.r_[pose[None], poses_of(matrices_of(pose[None]) @ self.model.loose_moves)])
+            support = tried.support * tried.complete
+            if support.max() > support[0] + LEAST_GAIN:
+                better.append(tried.poses[[support.argmax()]])
+        return np.concatenate(better)
+
+    def _fit(self, starts: Floats) -> EdgeFits:
+        fits: EdgeFits = self.kernels.fit_edges(
+            self.model.edges, self.pyramid, starts, self.reach.freedom, self.reach.fit_options, self.threads
+        )
+        return fits
 
     def _unclaimed(self, starts: Floats, found: list[Matches]) -> Floats:
         """Those that do not lie on a match which is plainly whole."""
@@ -166,10 +191,7 @@ class Search:
         checkpoint()
         if not len(starts):
             return []
-        model = self.model
-        fits = self.kernels.fit_edges(
-            model.edges, self.pyramid, starts, self.reach.freedom, self.reach.fit_options, self.threads
-        )
+        model, fits = self.model, self._fit(starts)
         held = fits.support >= np.float32(FIT.least_support)
         kept = np.flatnonzero(held)
         if self.weak:

@@ -12,7 +12,6 @@ from ...arrays import Floats, product
 from ...backends import Kernels
 from .tables import Resolution
 
-SHIFT_PX = 1.5  # A profile gives the tones this far either side of its point.
 ROUNDS = 3
 LONGEST_STEP_PX = 1.5
 
@@ -24,8 +23,7 @@ class Tones:
         self, points: Resolution, radius: float, pyramid: Any, level: int, pose: Floats, kernels: Kernels
     ) -> None:
         self.kernels, self.pixel, self._points = kernels, points.pixel, kernels.EdgeModel([points], 1)
-        shift = np.array([SHIFT_PX * points.pixel, 0])
-        places = np.r_[points.places - shift, points.places + shift]
+        places = points.places
         # An orthonormal basis of even changes of light across the object.
         self._plane = np.linalg.qr(np.c_[np.ones(len(places)), places])[0].astype(np.float32)
         # Shifts, a turn and a growth that each move the rim by a pixel.
@@ -42,8 +40,8 @@ class Tones:
         ]
 
     def read(self, pyramid: Any, level: int, poses: Floats, threads: int) -> Floats:
-        found = self.kernels.measure_edges(self._points, 0, pyramid, level, poses, 1.0, threads)
-        return np.concatenate([found.behind, found.ahead], axis=1)
+        tones: Floats = self.kernels.read_tones(self._points, 0, pyramid, level, poses, threads)
+        return tones
 
     def correlations(self, pyramid: Any, level: int, poses: Floats, threads: int) -> Floats:
         return product(self._normalised(pyramid, level, poses, threads), self._values[:, None])[:, 0]

@@ -21,7 +21,7 @@ SETTLED_PX, FINALLY_SETTLED_PX = 0.12, 0.003
 SETTLED_SHARE = 0.15  # Of the mean residual: a smaller step than this ends the rounds.
 LOOSE_RESIDUAL = 0.35  # Steps. Beyond this, an object differs from its model, and more points add nothing.
 # While many points are still paired with wrong edges, a free shape would collapse onto them.
-FIRST_STIFFNESS = 0.3
+DAMPING, LAST_TILT_DAMPING, FIRST_STIFFNESS = 0.0005, 0.00002, 0.3
 BATCH_POSES = 256  # Fitted at once. It bounds the memory used.
 
 
@@ -30,6 +30,7 @@ class Stage(NamedTuple):
     rounds: int
     settled_px: float
     stiffness: float = 0  # In the first round.
+    tilt_damping: float = DAMPING
 
 
 class Options:
@@ -44,7 +45,7 @@ class Options:
         rounds = [whole_field(given, f"{stage}_rounds", 1, 100) for stage in stages]
         self.first = Stage(points[0], rounds[0], SETTLED_PX, FIRST_STIFFNESS)
         self.middle = Stage(points[1], rounds[1], SETTLED_PX)
-        self.last = Stage(points[2], rounds[2], FINALLY_SETTLED_PX)
+        self.last = Stage(points[2], rounds[2], FINALLY_SETTLED_PX, 0, LAST_TILT_DAMPING)
         self.loose_last = self.last._replace(points=2 * self.middle.points)
         self.faintest_slope, self.most_skew = number("faintest_slope"), number("most_skew")
         self.least_support, self.most_softness = number("least_support"), number("most_softness")
@@ -137,11 +138,14 @@ class Fitter:
         poses, own = Poses(starts.matrices.copy()), np.arange(len(starts))
         points, cutoffs = points.first(stage.points), np.broadcast_to(first_cutoffs, len(own))
         table = np.zeros((len(Agreement._fields), len(own)), np.float32)
+        damping = stage.tilt_damping if self.freedom.tilt else DAMPING
         for number in range(stage.rounds):
             if not len(own):
                 break
             stiffness, slopes = 0 if number else stage.stiffness, Agreement(*table).slope[own]
-            better, agreement = self._round(poses.take(own), level, points, cutoffs, slopes, stiffness)
+            better, agreement = self._round(
+                poses.take(own), level, points, cutoffs, slopes, damping, stiffness
+            )
             poses.matrices[own], table[:, own] = better.matrices, agreement
             hopeless = agreement.support < self.options.least_support * (0.8 if number else 0.6)
             still = agreement.moved < np.maximum(stage.settled_px, SETTLED_SHARE * agreement.residual)
@@ -151,7 +155,14 @@ class Fitter:
         return poses, Agreement(*table)
 
     def _round(
-        self, poses: Poses, level: int, points: EdgePoints, cutoffs: Array, slopes: Array, stiffness: float
+        self,
+        poses: Poses,
+        level: int,
+        points: EdgePoints,
+        cutoffs: Array,
+        slopes: Array,
+        damping: float,
+        stiffness: float,
     ) -> tuple[Poses, Agreement]:
         """The poses after one step, and how well they then lie. `slopes` are the last round's means."""
         options, free, radius = self.options, self.freedom.parameters, self.model.diagonal / 2
@@ -160,7 +171,7 @@ class Fitter:
         weight = weights(points, found, cutoffs, slopes, options.faintest_slope, options.most_skew)
         distance, step = found.offset * points.step, np.zeros((len(Parameter), len(poses)), np.float32)
         spread = poses.spread[:, 0] if Parameter.GROWTH in free else None
-        step[free] = solve(columns, weight, distance, stiffness, spread).T
+        step[free] = solve(columns, weight, distance, damping, stiffness, spread).T
         motion = (columns * step[free, :, None]).sum(axis=0)
         agreement = self._agreement(found, np.abs(distance - motion) / points.step, motion)
         return stepped(poses, step, level, radius, self.freedom, options.spread_share), agreement

@@ -10,7 +10,6 @@ from ..geometry import Array, Points, affine, column, compose, dot, linear, norm
 from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicular
 
 # Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
-DAMPING = 0.0005
 SPREAD_PRIOR = 0.02
 NOISY_SHARE = 0.5  # An edge with this share of the mean slope has half the weight.
 MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
@@ -84,7 +83,9 @@ def weights(
     return np.asarray(near * near * aligned * energy / ((energy + noise) * points.step))
 
 
-def solve(columns: Array, weight: Array, distance: Array, stiffness: float, spread: Array | None) -> Array:
+def solve(
+    columns: Array, weight: Array, distance: Array, damping: float, stiffness: float, spread: Array | None
+) -> Array:
     """The step of each pose, from derivatives by parameter, pose and point.
 
     `stiffness` is more damping, for all but the shift and the turn. A `spread` is drawn towards zero.
@@ -93,9 +94,9 @@ def solve(columns: Array, weight: Array, distance: Array, stiffness: float, spre
     system = np.empty((len(weight), count, count))
     for row in range(count):
         system[:, row, row:] = system[:, row:, row] = inner_product(weighted[row], columns[row:]).T
-    damping = DAMPING + stiffness * (np.arange(count) > Parameter.TURNING)
+    added = damping + stiffness * (np.arange(count) > Parameter.TURNING)
     total, wanted = system[:, 0, 0] + system[:, 1, 1], inner_product(weighted, distance).T.astype(float)
-    system += (damping * total[:, None, None] + 1e-3) * np.eye(count)
+    system += (added * total[:, None, None] + 1e-3) * np.eye(count)
     if spread is not None:
         system[:, Parameter.SPREAD, Parameter.SPREAD] += SPREAD_PRIOR * total
         wanted[:, Parameter.SPREAD] -= SPREAD_PRIOR * total * spread

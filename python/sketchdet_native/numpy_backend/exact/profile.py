@@ -52,11 +52,15 @@ def _slopes(differences: Array, polar: Array) -> Array:
     return slopes
 
 
+def _flat(places: Points, slant: Points) -> Points:
+    """After a pose's slant, and before its affine map."""
+    depth = (1 + slant.real * places.real + slant.imag * places.imag).clip(LEAST_DEPTH, 1 / LEAST_DEPTH)
+    return point(places.real / depth, places.imag / depth)
+
+
 def _placed(points: EdgePoints, poses: Poses) -> tuple[Points, Points]:
     """Places, with pixel centres at whole numbers, and unit normals."""
-    places, slant = points.places, poses.slant
-    depth = (1 + slant.real * places.real + slant.imag * places.imag).clip(LEAST_DEPTH, 1 / LEAST_DEPTH)
-    flat = point(places.real / depth, places.imag / depth)
+    flat, slant = _flat(points.places, poses.slant), poses.slant
     # The edge's tangent goes through the derivative of the pose.
     normals = normal_of(poses.affine, perpendicular(points.normals) - flat * cross(points.normals, slant))
     normals = normals * (1 / np.sqrt(norm2(normals) + 1e-20))
@@ -106,6 +110,15 @@ def measure(level: Planes, points: EdgePoints, poses: Poses, nearness: Array) ->
     for own in (slice(first, first + batch) for first in range(0, len(poses), batch)):
         normals[own], tables[:, own] = _measure_batch(level, points, poses.take(own), nearness[own, None])
     return normals, Profiles(*tables)
+
+
+def read_tones(
+    model: EdgeModel, resolution: int, pyramid: Pyramid, level: int, poses: Floats, threads: int, /
+) -> Floats:
+    given, points, planes = checked_poses(poses), model.at(resolution).points, pyramid.at(level)
+    given = given.at_level(level)
+    at = linear(given.affine, _flat(points.places, given.slant)) + (column(given.affine, 2) - (0.5 + 0.5j))
+    return _mean(_sample(planes, at))
 
 
 def measure_edges(
