@@ -319,6 +319,21 @@ def test_a_needle_is_placed_along_its_length():
     assert (found.pose.x, found.pose.y) == pytest.approx((320, 240), abs=0.5)
 
 
+@pytest.mark.parametrize("angle", range(10, 360, 45))
+def test_a_slender_part_with_a_hidden_end_is_found_over_print(angle):
+    hammer = np.array(
+        [(0, -7), (150, -5), (150, -28), (178, -22), (178, 30), (150, 24), (150, 5), (0, 7)], float
+    )
+    image = np.full((400, 400, 3), 245, np.uint8)
+    for row in range(22):
+        cv2.putText(image, "the quick brown fox jumps over " * 2, (-7 * row, 18 * row), 0, 0.6, (20,) * 3, 2)
+    image, pose = image.astype(np.float32), (200, 200, angle, 1, False, np.array([89, 1]))
+    paste(image, placed(hammer, *pose), (90, 170, 230))
+    paste(image, placed(np.array([(162, -50), (200, -50), (200, 50), (162, 50)]), *pose), (200, 60, 60))
+    found = exact(polygon_sketch(hammer), scale=1).detect(exposed(image))[0]
+    assert (found.pose.x, found.pose.y) == pytest.approx((200, 200), abs=1)
+
+
 def test_a_part_far_out_of_focus_is_found():
     image = cv2.GaussianBlur(dark_parts(placed(BRACKET, 300, 250, 72)).astype(np.float32), (0, 0), 8)
     (found,) = exact(polygon_sketch(BRACKET), size=200).detect(exposed(image))

@@ -42,6 +42,11 @@ def poses_of(matrices: Floats) -> Floats:
     return np.asarray(poses, np.float32)
 
 
+def moved(poses: Floats, moves: Floats) -> Floats:
+    """Each pose after each of some homographies of the model's plane."""
+    return poses_of((matrices_of(poses)[:, None] @ moves).reshape(-1, 3, 3))
+
+
 def homographies_of(poses: Floats, model: ExactModel) -> Floats:
     """From the sketch's coordinates to the photo's."""
     (x, y), k = model.centre, 1 / model.unit

@@ -1,7 +1,7 @@
-"""Further starts for a tilted fit, along the moves that its edges resist least.
+"""Further starts for a fit, along the moves that its edges resist least.
 
-A region of long parallel lines fits almost as well when it slides, stretches or leans along them. The few
-edges that would stop it are then too far from their places to pull it back.
+A slender part with one end hidden, or a tilted region of long lines, fits almost as well when it slides along
+them. The few edges that would stop it are then too far from their places to pull it back.
 """
 
 import numpy as np
@@ -12,6 +12,17 @@ from .tables import Resolution
 WEAK_MOVES = 4
 # In radii, either way.
 STEPS, SLIDES = np.array([0.04, 0.08, 0.16, 0.3]), np.arange(1, 13) / 12
+SLENDER = 1.8  # The spread of the edges along a part over that across it.
+LENGTHWISE = np.array([0.05, 0.1, 0.16, 0.23])
+
+
+def slides(points: Resolution, radius: float) -> Floats:
+    """Shifts of the model's plane along a slender part, as (n, 3, 3). There are none for a stout one."""
+    spreads, axes = np.linalg.eigh(np.cov(points.places.T))
+    lengths = np.r_[LENGTHWISE, -LENGTHWISE] * radius if spreads[1] > SLENDER**2 * spreads[0] else np.zeros(0)
+    shifts = np.tile(np.eye(3), (len(lengths), 1, 1))
+    shifts[:, :2, 2] = lengths[:, None] * axes[:, 1]
+    return shifts
 
 
 def loose_moves(points: Resolution, radius: float) -> Floats:

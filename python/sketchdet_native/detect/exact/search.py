@@ -12,7 +12,7 @@ from ...backends.structs import EdgeFits
 from ..cancellation import checkpoint
 from .model import LARGEST_JUDGED_PX, SIDES, ExactModel
 from .pose_grid import PoseGrid, Reach, grid_near
-from .poses import angles_of, mapped, matrices_of, poses_of, scales_of
+from .poses import angles_of, mapped, moved, scales_of
 from .pyramids import Pyramids
 from .settings import FIT, SCAN
 from .verdict import Verdicts, judge
@@ -29,10 +29,13 @@ MOST_BUDGETS = 200  # Only this many times as many are kept in memory.
 EFFORT_FACTORS = {"fast": 0.5, "balanced": 1, "thorough": 8}
 FEW = 4  # So many are no crowd.
 LIKE_SIZE = 0.12  # Then peaks go first whose size is within this share of one that was found.
-SIDE_FACTOR = 2  # With a side left out, so many times as many are followed.
+# With a side left out, so many times as many are followed; and for a drawn solid that has not been found,
+# whose edges may have either polarity and so peak more often by chance.
+SIDE_FACTOR, SOLID_SIDE_FACTOR = 2, 6
 WHOLE, CLAIMED_RADII = 0.85, 0.4
 # So many tilted fits start again, so many times, if they score less than this and gain this much support.
 RESTARTED, RESTART_ROUNDS, PERFECT, LEAST_GAIN = 4, 3, 0.99, 0.005
+SLID = 12  # So many of a slender model's peaks with a side left out also start from along its length.
 NEAR_PEAKS, NEAR_LOSS = 3, 0.08
 WEAK_FITS = 8  # Of those that hold in no level, so many are judged when a low `min_score` asks for them.
 SHORT_SHARE = 0.8  # What is left of a weak fit's score for each level that it fell short of.
@@ -107,8 +110,11 @@ class Search:
         if (self.model.kind == "solid" and not (sure and self.ink)) or (
             not self.ink and (effort == "thorough" or not sure)
         ):
+            factor = SOLID_SIDE_FACTOR if self.model.kind == "solid" and not sure else SIDE_FACTOR
             for side in range(SIDES):
-                follow(self._unclaimed(peaks(side)[: SIDE_FACTOR * budget], found))
+                starts = self._unclaimed(peaks(side)[: factor * budget], found)
+                # Without one end, a slender part peaks anywhere along its length.
+                follow(np.r_[starts, moved(starts[:SLID], self.model.slides)])
         for _ in range(RESTART_ROUNDS * (len(self.model.loose_moves) > 0)):
             if not follow(self._restarts(found)):
                 break
@@ -122,7 +128,7 @@ class Search:
             if score >= PERFECT:
                 break
             checkpoint()
-            tried = self._fit(np.r_[pose[None], poses_of(matrices_of(pose[None]) @ self.model.loose_moves)])
+            tried = self._fit(np.r_[pose[None], moved(pose[None], self.model.loose_moves)])
             support = tried.support * tried.complete
             if support.max() > support[0] + LEAST_GAIN:
                 better.append(tried.poses[[support.argmax()]])
@@ -348,13 +354,13 @@ class Search:
                 / KEY_GRADES
             )
         choice, rows = merit.argmax(axis=1), np.arange(len(poses))
-        best, moved = twins[rows, choice], np.flatnonzero(choice)
-        if len(moved):
+        best, turned = twins[rows, choice], np.flatnonzero(choice)
+        if len(turned):
             # The axis of symmetry is not exact, so they settle again, from this level.
             options = replace(
                 self.reach.fit_options, first_diagonal_px=0.7 * model.diagonal / model.pixels[index]
             )
-            best[moved] = self.kernels.fit_edges(
-                model.edges, self.pyramid, best[moved], self.reach.freedom, options, self.threads
+            best[turned] = self.kernels.fit_edges(
+                model.edges, self.pyramid, best[turned], self.reach.freedom, options, self.threads
             ).poses
         return best, allowed[rows, choice]

@@ -25,6 +25,10 @@ INK_TOLERANCE_PX = 1.3  # At least: pens and rasters differ.
 SKEWS = (0.5, 0.9)  # Tangents of the angles at which an edge starts to be, and is, another one.
 FADED = 0.2  # An edge is missing below this share of its expected slope, and whole from twice that.
 SOLID_FADED = 0.04  # For a drawn solid, of its mean slope: what lies behind it may be of any tone.
+BODY_LEAKS = (
+    0.4,
+    0.2,
+)  # How far a point's inner side is from a solid's tone, as a share of its outer side's distance.
 CLUTTER_SLOPE = 0.35  # Of the object's mean slope. Fainter edges are no clutter.
 CLUTTER_WEIGHT = 0.65
 NEIGHBOURS_WEIGHT = 0.04  # Of edges around the object, where its example has none. It only breaks ties.
@@ -41,6 +45,7 @@ HIDDEN_POWER = 0.75  # A partly hidden object scores at most this power of its s
 # A solid's edges may be those of thin lines: each has its opposite two pixels away, or in line art the inside
 # is paper. This share of its score is then left.
 LINE_SOFTNESS, HOLLOW_SHARE = -0.2, 0.4
+PAPER_SLACK = 0.1  # Of the contrast along the outline. A pale solid differs from the paper by more.
 HOPELESS = 0.49  # Below this score by coverage alone, clutter is not sought unless weak fits are wanted.
 
 # In line art, a simple mark turns up by chance, so the mismatch that it may have grows with its edges'
@@ -81,9 +86,28 @@ def _ramp(values: Floats, none: float | Floats, whole: float | Floats) -> Floats
     return np.minimum(np.maximum(shares, 0, out=shares), 1, out=shares)
 
 
+def _borders_the_body(found: Profiles, credit: Floats) -> Floats:
+    """How plainly each point has a solid's even tone on one side, and another on the other.
+
+    That holds also where a busy ground bends the edge's gradient.
+    """
+    sides, weights = (
+        np.stack([found.behind, found.ahead]),
+        credit / (credit.sum(axis=1, keepdims=True) + 1e-6),
+    )
+    bodies = (sides * weights).sum(axis=2, keepdims=True)
+    inner = (np.abs(sides - bodies) * weights).sum(axis=2).argmin(axis=0)
+    body = bodies[inner, np.arange(len(credit))]
+    nearer, farther = np.sort(np.abs(sides - body), axis=0)
+    return _ramp(nearer / (farther + 1e-6), *BODY_LEAKS)
+
+
 def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: float) -> tuple[Floats, Floats]:
     """How well each point's edge shows, from 0 to 1; and each fit's mean slope."""
     credit = _ramp(np.abs(found.offset), 2 * tolerance, tolerance) * _ramp(found.skew, SKEWS[1], SKEWS[0])
+    if solid:
+        near = _ramp(np.abs(found.offset), 2 * tolerance, tolerance)
+        credit = np.maximum(credit, near * _borders_the_body(found, credit))
     total = (credit * found.slope).sum(axis=1, keepdims=True)
     slope = total / (credit.sum(axis=1, keepdims=True) + 1e-6)
     if solid:
@@ -151,7 +175,7 @@ def _photo_rule(credit: Floats, covers: Covers, telling: Floats) -> _Rule:
         HALF_MISMATCH * (1 + telling[:, None]) / 2,
         covers.shares ** (HIDDEN_POWER / telling[:, None]),
     )
-    return _Rule(product(1 - credit, covers.points), covers.cells, half, STEEPNESS, price)
+    return _Rule(covers.mean_in_view(1 - credit), covers.cells, half, STEEPNESS, price)
 
 
 def judge(
@@ -221,7 +245,11 @@ def judge(
     if solid:
         hollow = (credit * found.softness).sum(axis=1) / total < LINE_SOFTNESS
         if ink and model.tones:
-            paper = (model.tones.read(pyramid, level, poses, threads) - _middle_tone(found, credit)) * ink > 0
+            sides = np.concatenate([found.ahead, found.behind], axis=1) * ink
+            inkiest, palest = np.quantile(sides, (0.1, 0.9), axis=1, keepdims=True)
+            paper = model.tones.read(pyramid, level, poses, threads) * ink > palest - PAPER_SLACK * (
+                palest - inkiest
+            )
             hollow |= paper.mean(axis=1) > 0.5
         scores *= np.where(hollow, HOLLOW_SHARE, 1)
     explained = explained * coverage if ink else lengths
