@@ -46,7 +46,7 @@ export function startInk(view) {
     const grown = box.map((value, k) => value + (k < 2 ? -BOX_MARGIN : BOX_MARGIN));
     return [
       rectangle(grown, { class: "object", stroke: colourOf(name), rx: 4 }),
-      svg("text", { x: grown[0] + 2, y: Math.max(grown[1] - 4, 12), fill: colourOf(name) }, name),
+      svg("text", { x: grown[0] + 2, y: Math.max(grown[1] - 4, 16), fill: colourOf(name) }, name),
     ];
   }
 

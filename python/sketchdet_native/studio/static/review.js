@@ -57,6 +57,7 @@ export class Review {
   }
 
   #marks = (match) => [
+    rectangle(match.box, { class: "match", stroke: this.colourOf(match.label) }),
     traced(match.contours, this.colourOf(match.label)),
     ...(match.differences ?? []).map(({ box, kind }) => rectangle(box, { class: `difference ${kind}` })),
   ];
