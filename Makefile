@@ -64,7 +64,7 @@ $(BIN)/python:
 # called `tests`, which would hide ours, so this has an environment of its own. For a short trial, set
 # INK_STEPS=20 INK_EFFORT=fast INK_MODELS=house.
 INK_DATA ?= ../shared/data/ink
-INK_STEPS ?= 27000
+INK_STEPS ?= 35000
 INK_EFFORT ?= thorough
 INK_PYTHON := PYTHONPATH=. build/ink-venv/bin/python
 .PHONY: ink-weights

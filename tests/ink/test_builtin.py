@@ -6,9 +6,11 @@ from hashlib import sha256
 import numpy as np
 import pytest
 
-from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling
+from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkModel
+from sketchdet_native.ink.grouping import Reading
 from sketchdet_native.ink.model import BUILTIN
+from sketchdet_native.ink.page_network import pretrained
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
 
@@ -93,3 +95,18 @@ def test_the_manifest_lists_every_shipped_file_with_its_hash(folder):
     files = [path for path in folder.glob("*.*") if path.name != "manifest.json"]
     hashes = {path.name: sha256(path.read_bytes()).hexdigest() for path in files}
     assert {name: entry["sha256"] for name, entry in entries.items()} == hashes
+
+
+def test_the_search_of_a_heap_leaves_out_most_strays_and_few_strokes_of_the_object(shared_data):
+    drawings = [
+        each for path in sorted(shared_data.glob("ink/parts/*.valid.ndjson")) for each in read_drawings(path)
+    ]
+    model, own, others = InkModel.builtin("spg/pig"), [], []
+    for page in overlay(drawings, "pig", 100, sizes=(0.3, 1)):
+        reading = Reading(page.strokes, pretrained())
+        searched = reading.form.order[model.evidence(reading).candidates]
+        pig = [stroke for each in page.objects if each.category == "pig" for stroke in each.strokes]
+        for stroke in range(len(page.strokes)):
+            (own if stroke in pig else others).append(stroke in searched)
+    assert np.mean(own) > 0.9
+    assert np.mean(others) < 0.6

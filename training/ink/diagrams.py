@@ -199,6 +199,8 @@ class Diagram:
             if rng.random() < 0.15 * hand.mess and half.real > 2:  # The text overruns its shape.
                 overrun = half.real * rng.uniform(0.1, 0.35)
                 half, shift = half - overrun, shift + overrun * rng.random()
+            if rng.random() < 0.25 * hand.mess:  # Tall letters touch the outline.
+                half = complex(half.real, half.imag * rng.uniform(0.4, 0.9))
             text = [stroke + shift for stroke in text]
         if rng.random() < 0.04 and text:  # Words with no shape around them
             return (

@@ -126,7 +126,7 @@ class Pen:
         return Drawing(simplified(strokes, self.rng), parts=self.parts, category=category)
 
 
-def simplified(strokes, rng, sides_px=(30, 400)):
+def simplified(strokes, rng, sides_px=(18, 400)):
     """The strokes as if drawn so many pixels across and stored to within 2 pixels, or as they are."""
     if rng.random() < 0.25:
         return strokes

@@ -1,6 +1,6 @@
 """Train the page network on generated pages and the SPG training split.
 
-It needs PyTorch, Hershey-Fonts and lucide.
+It needs PyTorch, a C++ compiler, Hershey-Fonts and lucide, and is slow on a CPU without bfloat16.
 """
 
 from collections import defaultdict
@@ -14,7 +14,7 @@ from corpus import DATA
 from page_corpus import Corpus
 from torch.nn import functional
 
-from sketchdet_native.ink.graph import STROKE_FEATURES
+from sketchdet_native.ink.graph import NEIGHBOURS, STROKE_FEATURES
 from sketchdet_native.ink.loops.graph import LINK_FEATURES
 from sketchdet_native.ink.page_network import (
     ATTENTION_SCALE,
@@ -26,27 +26,27 @@ from sketchdet_native.ink.page_network import (
     STRAY,
     PageNetwork,
     layer_shapes,
+    pretrained,
 )
 from sketchdet_native.ink.pages import UNKNOWN, to_sample
 from training.manifest import record
 
 WIDTH, BLOCKS = 96, 4
-MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.007, 0.0014, 0.04, 0.93
+MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.006, 0.0012, 0.04, 0.93
 TEXT_WEIGHT = 0.5  # Writing has many strokes, and they are easy.
 NOISE = 0.03  # Added to the strokes' features.
-NEIGHBOUR_COUNTS = (16, 24)  # The steps take turns with so many links per stroke.
 WARM_UP_STEPS, COOLING_SHARE = 150, 0.75  # The rates rise for so many steps, and fall over this last share.
 PAGE_SHARES = {
-    "single": 0.4,
-    "scene": 0.22,
-    "heap": 0.14,
-    "bare": 0.08,
-    "diagram": 0.06,
-    "scan": 0.06,
-    "board": 0.04,
+    "single": 0.32,
+    "scene": 0.2,
+    "heap": 0.32,
+    "bare": 0.05,
+    "diagram": 0.04,
+    "scan": 0.04,
+    "board": 0.03,
 }
-BATCH_STROKES, BATCH_NEIGHBOURS = 512, max(NEIGHBOUR_COUNTS)
-REUSE, REPLAYED = 3, 1000  # Making a batch is not cheap, so each is learned from about REUSE times.
+BATCH_STROKES = 1024
+REUSE, REPLAYED = 4, 1000  # Making a batch is not cheap, so each is learned from about REUSE times.
 
 
 def batch_type(strokes):
@@ -54,10 +54,10 @@ def batch_type(strokes):
     return np.dtype(
         [
             ("strokes", np.float32, (strokes, STROKE_FEATURES)),
-            ("neighbours", np.int32, (strokes, BATCH_NEIGHBOURS)),
+            ("neighbours", np.int32, (strokes, NEIGHBOURS)),
             ("categories", np.int32, (strokes,)),
-            ("links", np.int8, (strokes, BATCH_NEIGHBOURS, LINK_FEATURES)),
-            ("wanted", np.int8, (strokes, len(LINK_WEIGHTS), BATCH_NEIGHBOURS)),
+            ("links", np.int8, (strokes, NEIGHBOURS, LINK_FEATURES)),
+            ("wanted", np.int8, (strokes, len(LINK_WEIGHTS), NEIGHBOURS)),
         ]
     )
 
@@ -68,7 +68,7 @@ def fill(batch, corpus):
     batch["neighbours"] = np.arange(len(batch["neighbours"]))[:, None]
     for _ in range(4):
         while start + len((page := corpus.page(PAGE_SHARES)).labels) <= len(batch["categories"]):
-            sample, rows = to_sample(page, BATCH_NEIGHBOURS), slice(start, start + len(page.labels))
+            sample, rows = to_sample(page), slice(start, start + len(page.labels))
             batch["strokes"][rows], batch["categories"][rows] = sample.graph.strokes, sample.categories
             batch["neighbours"][rows] = sample.graph.neighbours + start
             batch["links"][rows] = np.rint(sample.graph.links * 127)
@@ -100,12 +100,14 @@ def forward(weights, biases, strokes, neighbours, links):
     for block in range(blocks + 1):
         ends = affine(normalised(state), f"{block}.ends").view(len(state), -1, MESSAGE)
         sent, own, queries = ends.split([1, 1, HEADS], 1)
-        sent = sent.index_select(0, neighbours.flatten()).view(links.shape)
+        sent = sent.float().index_select(0, neighbours.flatten()).view(links.shape).to(links.dtype)
         messages = (affine(links, f"{block}.link") + sent + own).relu()
-        logits = (queries * ATTENTION_SCALE) @ messages.mT
+        # Sums of products compile to faster code than a thousand tiny matrix products do.
+        logits = (queries[:, :, None] * messages[:, None]).sum(3) * ATTENTION_SCALE
         if block < blocks:
             links = links + messages
-            state = state + affine((logits.softmax(2) @ messages).flatten(1), f"{block}.gather")
+            gathered = (logits.softmax(2)[..., None] * messages[:, None]).sum(2)
+            state = state + affine(gathered.flatten(1), f"{block}.gather")
             state = state + affine(affine(normalised(state), f"{block}.in").relu(), f"{block}.out")
     return affine(normalised(state), "categories"), logits
 
@@ -126,44 +128,57 @@ class Muon:
             self.momenta[rows, columns] = momentum = slopes + MOMENTUM * self.momenta[rows, columns]
             step = slopes + MOMENTUM * momentum
             step = step.mT if rows > columns else step
-            step = step / (step.norm(dim=(1, 2), keepdim=True) + 1e-9)
+            step = (step / (step.norm(dim=(1, 2), keepdim=True) + 1e-9)).bfloat16()
             for _ in range(5):
                 gram = step @ step.mT
                 step = torch.baddbmm(
                     step, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), step, beta=3.4445
                 )
-            step = (step.mT if rows > columns else step).contiguous()
+            step = (step.mT if rows > columns else step).float().contiguous()
             torch._foreach_mul_(matrices, 1 - rate * DECAY)
             torch._foreach_add_(matrices, step.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
 
 
-def train(corpus, steps):
-    weights, biases = {}, {}
-    for name, (rows, columns) in layer_shapes(WIDTH, BLOCKS, len(corpus.categories)).items():
-        if not name.endswith(".link"):
-            rows, biases[name] = rows - 1, torch.zeros(columns, requires_grad=True)
+def first_layers(categories):
+    layers = {}
+    for name, (rows, columns) in layer_shapes(WIDTH, BLOCKS, categories).items():
+        inputs = rows - (not name.endswith(".link"))
         gain = 0.3 if name[0].isdigit() and name.endswith(("gather", "out")) else 0.8
-        weights[name] = (gain / rows**0.5 * torch.randn(columns, rows)).requires_grad_()
+        layers[name] = gain / inputs**0.5 * torch.randn(rows, columns)
+        layers[name][inputs:] = 0
+    return layers
+
+
+@torch.compile(dynamic=False)
+def batch_losses(weights, biases, batch, stroke_weights):
+    """Of the categories, and of each link output."""
+    strokes = batch["strokes"] + NOISE * torch.randn_like(batch["strokes"])
+    with torch.autocast("cpu", torch.bfloat16):
+        categories, logits = forward(weights, biases, strokes, batch["neighbours"], batch["links"] / 127)
+    wanted = batch["wanted"].float()
+    errors = functional.binary_cross_entropy_with_logits(
+        logits[:, :-1].float(), wanted, (wanted >= 0).float(), reduction="none"
+    )
+    naming = functional.cross_entropy(
+        categories.float(), batch["categories"].long(), stroke_weights, ignore_index=UNKNOWN
+    )
+    return torch.cat([naming[None], errors.sum(2).mean(0) * torch.tensor(LINK_WEIGHTS)])
+
+
+def train(corpus, layers, steps):
+    """`layers` are the weights to start from, shaped as a `PageNetwork`'s."""
+    weights, biases = {}, {}
+    for name, matrix in layers.items():
+        if not name.endswith(".link"):
+            matrix, biases[name] = matrix[:-1], matrix[-1].clone().requires_grad_()
+        weights[name] = matrix.T.contiguous().requires_grad_()
     everything = [*weights.values(), *biases.values()]
     muon = Muon(matrix for name, matrix in weights.items() if name != "categories")
     adam = torch.optim.Adam([weights["categories"], *biases.values()], betas=(0.9, 0.99))
     stroke_weights = torch.tensor([TEXT_WEIGHT if name == "text" else 1 for name in corpus.categories])
-    link_weights = torch.tensor(LINK_WEIGHTS)
     total = 0
     for step, batch in zip(range(1, steps + 1), batches(corpus), strict=False):
-        kept = slice(NEIGHBOUR_COUNTS[step % len(NEIGHBOUR_COUNTS)])
-        strokes = batch["strokes"] + NOISE * torch.randn_like(batch["strokes"])
-        categories, logits = forward(
-            weights, biases, strokes, batch["neighbours"][:, kept], batch["links"][:, kept] / 127
-        )
-        wanted = batch["wanted"][:, :, kept].float()
-        errors = functional.binary_cross_entropy_with_logits(
-            logits[:, :-1], wanted, (wanted >= 0).float(), reduction="none"
-        )
-        naming = functional.cross_entropy(
-            categories, batch["categories"].long(), stroke_weights, ignore_index=UNKNOWN
-        )
-        losses = torch.cat([naming[None], errors.sum(2).mean(0) * link_weights])
+        losses = batch_losses(weights, biases, batch, stroke_weights)
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(everything, 1.0)
         share = min(step / WARM_UP_STEPS, 1, (1 - step / steps) / COOLING_SHARE)
@@ -185,14 +200,19 @@ def train(corpus, steps):
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--out", type=Path, default=PRETRAINED)
-@click.option("--steps", default=27_000, help="About ten take a second. More would still help.")
+@click.option("--steps", default=35_000, help="About fifteen take a second. More would still help.")
 @click.option("--seed", default=0)
-def main(data, out, steps, seed):
+@click.option("--resume", is_flag=True, help="Start from the shipped weights.")
+def main(data, out, steps, seed, resume):
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     corpus = Corpus(data)
     corpus.rng = np.random.default_rng(seed)
-    train(corpus, steps).save(out, [name for name in corpus.categories if name not in (OTHER, STRAY)])
+    layers = first_layers(len(corpus.categories))
+    if resume:
+        layers = {name: torch.tensor(matrix) for name, matrix in pretrained().layers.items()}
+    reported = [name for name in corpus.categories if name not in (OTHER, STRAY)]
+    train(corpus, layers, steps).save(out, reported)
     record(out, "make ink-weights", seed)
 
 

@@ -7,8 +7,8 @@ from pen import Pen, box, ring, towards
 
 def house(pen: Pen):
     """The walls run from x = -0.5 to 0.5, and down from y = 0."""
-    if pen.chance(0.14):
-        _block(pen)
+    if pen.chance(0.22):
+        (_block if pen.chance(0.68) else _skyline)(pen)
         return
     height = np.exp(pen.normal(-0.05, 0.42))
     walls, lift = box(-0.5, 0, 0.5, height), pen.between(0, 0.8) ** 3
@@ -63,6 +63,17 @@ def house(pen: Pen):
             pen.draw("building", 1j * level + np.array([-0.5, 0.5]))
 
 
+def _skyline(pen: Pen):
+    """A distant house: walls and roof in one line, which stands on the ground."""
+    height, is_flat = np.exp(pen.normal(0, 0.4)), pen.chance(0.4)
+    walls = box(-0.5, 0, 0.5, height)
+    ridge = [] if is_flat else [complex(pen.normal(0, 0.15), -pen.between(0.15, 0.7))]
+    floor = walls[:1] if ridge and pen.chance(0.5) else []
+    pen.lines("building", [*walls[:2], *ridge, *walls[2:], *floor], 0.15)
+    door = _door(pen, height) if pen.chance(0.4) else 0
+    _windows(pen, height, door, 0.2)
+
+
 def _block(pen: Pen):
     """A building without a roof: rows of windows, and mostly a door."""
     columns, rows = pen.count(1, 4), pen.count(1, 4)
@@ -84,6 +95,9 @@ def _block(pen: Pen):
     if has_door:
         x, half = pen.normal(0, 0.1), pen.between(0.07, 0.16)
         pen.lines("door", box(x - half, height - pen.between(0.6, 1) * pitch.imag, x + half, height), 0.12)
+    if pen.chance(0.15):  # It lines a street that runs into the distance.
+        lean = np.exp(1j * pen.normal(0, 0.5))
+        pen.strokes = [stroke * lean for stroke in pen.strokes]
 
 
 def _door(pen: Pen, ground):

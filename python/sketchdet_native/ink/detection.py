@@ -31,6 +31,7 @@ MEMBER_PROBABILITY_STEP = 0.1  # Added to that per unit of beam scale, or object
 USUAL_NEIGHBOURS = 36  # Per stroke, in the drawings for which the budgets are meant.
 MOST_BEAM_SCALE = 3.0  # A sparser drawing gets up to so many times the groups.
 DROP_PROBABILITY = 0.02  # A group that is less likely than this to lie on an object goes no further.
+HOPELESS_PROBABILITY = 0.1  # The passes end early if no group, seen with its surroundings, is this likely.
 KEEP_PROBABILITY = 0.85  # One that is this likely goes on even if the pass has its fill of groups.
 DUPLICATE_OVERLAP = 0.7  # Two groups are duplicates if this share of their strokes are in both.
 FULL_ROUND_SHARE = 0.35  # Search again if objects took this share of the matches' root strokes.
@@ -109,33 +110,43 @@ def search_layouts(
     settings: InkSettings,
     reading: Reading,
     claim: Callable[[Groups, Singles, Indices], list[Claim]],
-    seeded: Sequence[Claim] = (),
+    searched: Indices,
+    seeded: Sequence[Claim],
 ) -> list[Claim]:
     """The claims of one category, best first. No two share a stroke.
 
-    `claim` makes them of groups, their scores, and their members' parts. The `seeded` claims compete too.
+    The search sees only the `searched` strokes. `claim` makes claims of groups, their scores, and their
+    members' parts. The `seeded` claims compete too.
     """
-    strokes = reading.measures
+    taken = np.zeros(len(reading.lengths), np.bool_)
+    points, starts, ends = reading.form.strokes
+    is_whole = len(searched) == len(taken)
+    strokes = reading.measures if is_whole else Measures(points, starts[searched], ends[searched])
     if not verifier:
         ONE_BY_ONE.check(len(strokes.x), "drawing")
     nearby = Nearby(strokes)
     matcher = Matcher(layouts, settings, strokes, nearby)
     hidden = matcher.hidden
     # Where strokes have few neighbours, a group has few surroundings, and more groups take the same time.
-    beam_scale = min(max(USUAL_NEIGHBOURS / (matcher.crowding + 1), 1), MOST_BEAM_SCALE)
+    crowding = matcher.crowding * len(taken) / len(searched)
+    beam_scale = min(max(USUAL_NEIGHBOURS / (crowding + 1), 1), MOST_BEAM_SCALE)
     found: list[Claim] = []
     doubtful: list[Claim] = []
     while not hidden.all():
         matches = matcher.best(group_count(len(hidden) - hidden.sum()) if verifier else 1)
         if verifier:
-            *_, last = passes(verifier, strokes, nearby, matches.groups, beam_scale)
-            claims = claim(last.groups, last.verdicts[:, 1], np.zeros_like(last.groups.members))
+            for number, last in enumerate(passes(verifier, strokes, nearby, matches.groups, beam_scale)):
+                if number and last.verdicts[:, 0].max() < HOPELESS_PROBABILITY:
+                    break
+            groups, scores, parts = last.groups, last.verdicts[:, 1], np.zeros_like(last.groups.members)
         else:
             members, first = np.unique(matches.groups.members, return_index=True)
-            group = Groups(np.array([0, len(members)]), members)
-            claims = claim(group, sigmoid(-matches.costs / COST_PER_LOGIT), matches.parts[first])
+            groups = Groups(np.array([0, len(members)]), members)
+            scores, parts = sigmoid(-matches.costs / COST_PER_LOGIT), matches.parts[first]
+        claims = claim(groups._replace(members=searched[groups.members]), scores, parts)
         claims, seeded = [*claims, *seeded], ()
-        sure = compete([each for each in claims if each.score >= HIDING_SCORE], hidden)
+        sure = compete([each for each in claims if each.score >= HIDING_SCORE], taken)
+        hidden[:] = taken[searched]
         found += sure
         doubtful += [each for each in claims if each.score < HIDING_SCORE]
         # Another round is worth its time only if objects may have crowded out others.
@@ -144,4 +155,4 @@ def search_layouts(
         confident = sum(each.score >= CONFIDENT_SCORE for each in sure)
         if not (sure and (hidden[roots].mean() >= FULL_ROUND_SHARE or confident >= room)):
             break
-    return sorted(found + compete(doubtful, hidden), key=lambda each: -each.score)
+    return sorted(found + compete(doubtful, taken), key=lambda each: -each.score)

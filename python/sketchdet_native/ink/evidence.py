@@ -10,18 +10,20 @@ from .grouping import Reading
 from .groups import Groups
 from .network import sigmoid
 from .page_network import OTHER, STRAY
-from .strokes import Singles
+from .strokes import Indices, Singles
 
 FULL_SHARE = 0.1  # A category that takes this share of a model's drawings supports the model in full.
 LEAST_OTHER = 0.05  # The least support that a stroke of no known category gives a trained model.
 LEAST_SEED = 0.03  # The reading's groups with this much support are scored by the model's verifier.
 LEAST_SUPPORT = 0.01  # A page on which no stroke has this much is not searched.
+CLUTTERED_SHARE = 0.3  # On a page with this share of strays, the search for a known category leaves out...
+LEAST_STRAY_SUPPORT = 1e-3  # ...a stroke whose support is below so much of its chance of being one.
 # In clutter the network takes many an object's strokes for strays. That it can tell what they would be part
 # of is worth more, so this share of the chance of a stray is not held against a category.
 STRAY_DISCOUNT = 0.9
 # For a category that the network knows, weights of log odds. They were set on the even-numbered scenes,
 # half of the flowcharts and overlays.
-VERIFIER_WEIGHT, NETWORK_WEIGHT, OFFSET = 0.7, 0.35, 0.2
+VERIFIER_WEIGHT, NETWORK_WEIGHT, OFFSET = 0.68, 0.42, 0.2
 # Verifiers fail on the many short strokes of scans, so the network's word may be enough for its own groups.
 ALONE_WEIGHT, ALONE_OFFSET = 0.6, 0.6
 CLUTTER_COST = 6.0  # Times the share of the group's links that lead out of it.
@@ -42,6 +44,13 @@ class Evidence:
         self._chances = np.column_stack([self.support, reading.categories[:, names.index(STRAY)]])
         self._group_support = (reading.group_categories @ weights).clip(0, 1)
         self._seeds = np.flatnonzero(self._group_support >= LEAST_SEED)
+
+    @property
+    def candidates(self) -> Indices:
+        """The strokes that may be part of an object. Without the others, fewer objects arise by chance."""
+        stray = self._chances[:, 1]
+        is_thinned = self.is_known and stray.mean() > CLUTTERED_SHARE
+        return np.flatnonzero(self.support >= is_thinned * LEAST_STRAY_SUPPORT * stray)
 
     @property
     def seeds(self) -> Groups | None:

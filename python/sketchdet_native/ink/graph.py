@@ -11,7 +11,6 @@ from .loops.shape import APPEARANCE, SAMPLES, Measures
 from .strokes import Floats, Indices, Singles, Strokes
 
 NEIGHBOURS = 16  # Per stroke, the stroke itself included.
-CLOSEST = 16  # A stroke's size is compared with that of so many.
 # Shares of a stroke's length from each end. Even samples miss a small arrowhead that ends a long line.
 TIP = np.array([0, 0.008, 0.018, 0.03, 0.046, 0.07, 0.1])
 STROKE_FEATURES = APPEARANCE + 3 * SAMPLES + 4 * (len(TIP) - 1) + 1
@@ -25,10 +24,10 @@ class Graph(NamedTuple):
     links: Singles
 
 
-def link_strokes(strokes: Strokes, measures: Measures, nearby: Nearby, most: int = NEIGHBOURS) -> Graph:
+def link_strokes(strokes: Strokes, measures: Measures, nearby: Nearby) -> Graph:
     count = len(strokes.starts)
-    neighbours = np.empty((count, most), np.intp)
-    links = np.empty((count, most, LINK_FEATURES), np.float32)
+    neighbours = np.empty((count, NEIGHBOURS), np.intp)
+    links = np.empty((count, NEIGHBOURS, LINK_FEATURES), np.float32)
     Linker(nearby, neighbours, links)
     outline, size = np.asarray(measures.outline), np.asarray(measures.size)[:, None] + 1e-12
     features: list[NDArray[Any]] = [
@@ -36,7 +35,7 @@ def link_strokes(strokes: Strokes, measures: Measures, nearby: Nearby, most: int
         outline[:, :2].reshape(count, -1) * (3 / size),
         (outline[:, 2:4, ::2] * np.sqrt(outline[:, 4:, ::2])).reshape(count, -1),
         _tip_directions(strokes, size),
-        4 * links[:, :CLOSEST, :1].mean(1),  # How much larger the neighbours are.
+        4 * links[:, :, :1].mean(1),  # How much larger the neighbours are.
     ]
     return Graph(np.concatenate(features, axis=1, dtype=np.float32), neighbours, links)
 

@@ -186,7 +186,8 @@ class InkModel:
             seeded = claim(seeds, verify(self._verifier, reading, seeds), np.zeros_like(seeds.members), True)
         if evidence and not (search and evidence.is_worth_searching):
             return compete(seeded)
-        return search_layouts(self._layouts, self._verifier, self.settings, reading, claim, seeded)
+        searched = evidence.candidates if evidence else np.arange(len(reading.lengths))
+        return search_layouts(self._layouts, self._verifier, self.settings, reading, claim, searched, seeded)
 
     def _name_parts(self, reading: Reading, strokes: Indices) -> list[Piece]:
         assert self._namer

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .graph import NEIGHBOURS, Graph, link_strokes
+from .graph import Graph, link_strokes
 from .loops.nearby import Nearby
 from .scans import retrace
 from .strokes import Flags, Floats, Indices, Strokes, canonical_form
@@ -74,10 +74,10 @@ def fitted(points: Floats) -> Floats:
     return placed
 
 
-def to_sample(page: Page, neighbours: int = NEIGHBOURS) -> Sample:
+def to_sample(page: Page) -> Sample:
     form = canonical_form(page.strokes._replace(points=page.strokes.points.copy()))
     measures, labels = form.strokes.measure(), page.labels[form.order]
-    graph = link_strokes(form.strokes, measures, Nearby(measures), neighbours)
+    graph = link_strokes(form.strokes, measures, Nearby(measures))
     wanted, theirs = labels[:, OBJECT:, None], labels[graph.neighbours, OBJECT][:, None]
     is_other = (graph.neighbours != np.arange(len(labels))[:, None])[:, None]
     return Sample(graph, labels[:, CATEGORY], wanted == theirs, (wanted != UNKNOWN) & is_other)
