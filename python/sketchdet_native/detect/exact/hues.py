@@ -25,7 +25,7 @@ SWAPPED_LOSS = 1e-3  # Between a red and a blue label, the one that agrees as th
 
 
 def is_grey(pixels: Bytes) -> bool:
-    sample = pixels[:: len(pixels) // 32 + 1, ::4]
+    sample = pixels[:: len(pixels) // 32 + 1, :: pixels.shape[1] // 128 + 1]
     return sample.ndim == 2 or bool((sample[..., :2] == sample[..., 1:]).all())
 
 

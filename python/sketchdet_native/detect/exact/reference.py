@@ -15,8 +15,9 @@ from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
 from .appearance import LENS_PX, PEN_PX, filled
-from .compare import Change, changes, changes_inside, mixed_like, tones_of, warped
+from .compare import Change, changes, changes_inside
 from .hues import is_grey
+from .overlay import mixed_like, tones_of, warped
 from .tables import hull_of
 from .variation import varying
 
@@ -85,7 +86,7 @@ class Reference:
         return self._nearest[key]
 
     @cached_property
-    def _shown(self) -> tuple[Bytes, Floats, Flags, Flags, Floats]:
+    def _shown(self) -> tuple[Bytes, Bytes, Flags, Flags, Floats]:
         """The example; its tones; where they count; where a change must reach; and the map to the sketch."""
         example, model = self.taught.example, self.taught.shown
         others = [

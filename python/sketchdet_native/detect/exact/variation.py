@@ -11,8 +11,9 @@ from ...arrays import Bytes, Flags
 from ...errors import InputError
 from ...sketch.example.example import Example
 from ...sketch.raster import square
-from .compare import CONTINUING_SHARE, differing, tones_of, warped
+from .compare import CONTINUING, differing
 from .model import ExactModel
+from .overlay import tones_of, warped
 from .pose_grid import Reach
 from .poses import homographies_of
 from .pyramids import Pyramids
@@ -47,7 +48,7 @@ def varying(example: Example, model: ExactModel, others: Sequence[Bytes], strict
         seen, in_frame = warped(pixels, homographies_of(pose[None], model)[0] @ to_sketch, good.shape)
         varies |= (
             differing(good, tones_of(seen), in_frame if example.mask is None else in_frame & example.mask)[0]
-            > CONTINUING_SHARE
+            > CONTINUING
         )
     joined, grown = (square(2 * max(round(share * model.diagonal), 2) + 1) for share in (JOINED / 2, GROWN))
     ignore: Flags = cv2.dilate(cv2.morphologyEx(varies, cv2.MORPH_CLOSE, joined), grown) > 0
