@@ -9,7 +9,8 @@ import pytest
 
 import sketchdet_native as sd
 from bench.data import DATA
-from bench.rigid import factory_jobs, tally
+from bench.rigid import factory_jobs, random_boxes, region_errors, tally
+from sketchdet_native.io.photo import read_photo
 from tests.rendering import (
     BRACKET,
     angle_error,
@@ -227,11 +228,11 @@ def test_a_crop_with_pieces_of_its_neighbours_finds_the_parts_that_have_fewer():
 
 
 def test_a_crop_out_of_dense_print_finds_itself():
-    sheet = np.full((200, 400), 255, np.uint8)
+    sheet = np.full((300, 600), 255, np.uint8)
     for row, text in enumerate(("WHOLE BAND", "MAKES A FIG", "OR THE QUAY")):
-        cv2.putText(sheet, text, (60, 80 + 22 * row), 0, 0.9, 0, 2, cv2.LINE_AA)
-    for x in range(70, 170, 20):
-        found = exact(sd.Sketch.from_example(sheet[76:104, x : x + 24]), scale=1).detect(sheet)
+        cv2.putText(sheet, text, (60, 80 + 22 * row), 0, 0.9, 0, 1, cv2.LINE_AA)
+    for x in range(70, 170, 9):
+        found = exact(sd.Sketch.from_example(sheet[76:92, x : x + 18]), scale=1).detect(sheet)
         assert any(np.allclose(d.pose.matrix[:, 2], (x, 76), atol=0.3) for d in found)
 
 
@@ -274,21 +275,13 @@ def test_a_tilted_object_gets_its_homography_and_no_high_score_without(lake):
     assert exact(sketch).detect(shot).scores.max(initial=0) < 0.75
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_tilted_region_of_long_lines_does_not_slide_along_them(seed):
-    board = np.full((500, 900, 3), 150, np.float32)
-    for x0, y, x1, width in [(0, y, 900, w) for y, w in ((170, 22), (215, 9), (250, 30), (300, 14))] + [
-        (330, 335, 380, 12),
-        (520, 195, 560, 8),
-        (310, 156, 350, 8),
-        (560, 335, 600, 12),
-    ]:
-        paste(board, np.array([(x0, y), (x1, y), (x1, y + width), (x0, y + width)], float), 60)
-    board, corners = exposed(board)[..., 0], [(280, 150), (620, 150), (280, 360), (620, 360)]
-    shot, homography = reshot(board, np.random.default_rng(seed), 50 + 70 * seed, 35)
-    found = exact(sd.Sketch.from_example(board[150:360, 280:620]), scale=1, tilt=35).detect(shot)[0]
-    fitted = through(found.pose.homography, np.subtract(corners, corners[0]))
-    np.testing.assert_allclose(fitted, through(homography, corners), atol=2)
+@needs_data
+def test_tilted_regions_of_long_tracks_do_not_slide_along_them():
+    board, rng = read_photo(DATA / "factory/boards/10.jpg"), np.random.default_rng(0)
+    errors = [
+        row[0] for row in region_errors(board, random_boxes(board.shape, rng, 12, 400, 300), rng, 35, scale=1)
+    ]
+    assert max(errors) < 3  # One shows only half a hole, far from two of its corners.
 
 
 @pytest.mark.parametrize("count", [6, 7, 10])

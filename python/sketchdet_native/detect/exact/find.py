@@ -1,49 +1,34 @@
-"""Finds the rigid objects of all labels in a photo, and lets them compete for its edges."""
+"""Finds the rigid objects of all labels in a photo."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ...arrays import Flags, Floats
 from ...backends import Kernels
-from ...boxes import box_overlap
 from ...errors import OptionError
-from ..cancellation import checkpoint
 from ..results import Detection
 from ..stages.mask import on_mask
 from ..stages.views import Views
+from .follow import SURE, Matches
 from .learned import LEAST_SHARE, MOST_SCORE, find_learned
 from .line_art import ink_of
-from .match import ExactFit, cut_outs
+from .match import ExactFit
 from .model import ExactModel
-from .poses import homographies_of, mapped, pose_of, scales_of
+from .poses import mapped, pose_of, scales_of
 from .pyramids import Pyramids
-from .search import SURE, WHOLE, Matches, Search
-from .settings import COMPETE
+from .search import WHOLE, Search
 from .teach import MOST_READINGS, Reading, Taught
+from .winners import Found, detections_of
 
-CLAIMED_POINTS = 64
-# A fit's merit is the length of edge that it explains, times this power of its score.
-# In line art, a symbol often holds a simpler one that scores better.
-SCORE_POWER, INK_SCORE_POWER = 3.0, 0.35
 PATTERN_CLUTTER = 0.55
 PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
 NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
-# A fit with fewer of its edges in place than this may share none with a rival, so it loses by its box too.
-LOOSE_COVERAGE, LOOSE_OVERLAP = 0.6, 0.6
 
 Window = tuple[int, int, int, int]
-
-
-class _Found(NamedTuple):
-    label: str
-    taught: Taught
-    model: ExactModel
-    matches: Matches
 
 
 def find_exact(
@@ -74,29 +59,16 @@ def find_exact(
                 call.around(earlier, each)
     if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
         learned = call.on_learned_boundaries(taught, effort)
-    return sorted([*call.detections(), *learned], key=lambda detection: -detection.score)
+    return sorted(
+        [*detections_of(call.found, min_scores, call.ink, views), *learned],
+        key=lambda detection: -detection.score,
+    )
 
 
 def _origin_of(taught: Taught, model: ExactModel) -> Floats:
     """The sketch's origin in the model's frame, as a list of one point."""
     origin: Floats = (np.array([taught.sketch.origin]) - model.centre) / model.unit
     return origin
-
-
-def _boxes(found: _Found) -> Floats:
-    checkpoint()
-    x, y = np.moveaxis(mapped(found.matches.poses, found.model.hull), 2, 0)
-    return np.array([x.min(axis=1), y.min(axis=1), x.max(axis=1), y.max(axis=1)]).T
-
-
-def _without_loose_repeats(detections: list[Detection]) -> list[Detection]:
-    if len(detections) < 2 or not (
-        loose := [k for k, each in enumerate(detections) if each.coverage < LOOSE_COVERAGE]
-    ):
-        return detections
-    boxes, scores = np.array([each.box for each in detections]), np.array([each.score for each in detections])
-    beaten = {k for k in loose if (box_overlap(boxes[k], boxes)[scores > scores[k]] > LOOSE_OVERLAP).any()}
-    return [each for k, each in enumerate(detections) if k not in beaten]
 
 
 class _Call:
@@ -114,7 +86,7 @@ class _Call:
         self.views, self.min_scores, self.mask, self.ink = views, min_scores, mask, ink
         self.kernels, self.threads = kernels, threads
         self.diagonal = math.hypot(views.height, views.width)
-        self.found: list[_Found] = []
+        self.found: list[Found] = []
         self._pyramids: dict[Window, Pyramids] = {}
 
     def sure_labels(self) -> set[str]:
@@ -266,67 +238,5 @@ class _Call:
                 wanted &= on_mask(self.mask, mapped(matches.poses, _origin_of(taught, model))[:, 0])
             if wanted.any():
                 self.found.append(
-                    _Found(label, taught, model, matches if wanted.all() else matches.take(wanted))
+                    Found(label, taught, model, matches if wanted.all() else matches.take(wanted))
                 )
-
-    def _winners(self) -> Iterator[tuple[_Found, Flags]]:
-        """Sure fits go first, so that doubtful ones never displace them."""
-        found = self.found
-        counts = [len(each.matches.poses) for each in found]
-        won = np.ones(sum(counts), bool)
-        if len(won) > 1:
-            verdicts = [each.matches.verdicts for each in found]
-            scores = np.concatenate([each.scores for each in verdicts])
-            merits = np.concatenate([each.explained for each in verdicts]) * scores ** (
-                INK_SCORE_POWER if self.ink else SCORE_POWER
-            )
-            order = np.argsort(np.where(scores >= SURE, -1 - merits, -scores), kind="stable")
-            owners = np.repeat(np.arange(len(found)), counts)[order].tolist()
-            kept = self.kernels.compete(
-                tuple(found[k].model.edges for k in owners),
-                np.array([found[k].matches.resolution for k in owners]),
-                np.concatenate([each.matches.poses for each in found])[order],
-                np.concatenate([each.seen[:, :CLAIMED_POINTS] for each in verdicts])[order],
-                scores[order],
-                COMPETE,
-            )
-            won[:] = False
-            won[order[kept]] = True
-        for each, count in zip(found, counts, strict=True):
-            yield each, won[:count] & (each.matches.verdicts.scores >= self.min_scores[each.label])
-            won = won[count:]
-
-    def detections(self) -> list[Detection]:
-        checkpoint()
-        won = [
-            each._replace(matches=each.matches.take(flags)) for each, flags in self._winners() if flags.any()
-        ]
-        if not won:
-            return []
-        boxes = np.concatenate([_boxes(each) for each in won])
-        boxes = np.minimum(np.maximum(boxes, 0), (self.views.width, self.views.height) * 2)
-        rest = zip(boxes.tolist(), cut_outs(self.views.pixels, boxes), strict=True)
-        detections = []
-        for label, taught, model, (index, poses, verdicts) in won:
-            points = model.resolutions[index].places * model.unit + model.centre
-            homographies, pixels_px = homographies_of(poses, model), model.pixels[index] * scales_of(poses)
-            figures = np.stack([*verdicts[:4], pixels_px, poses[:, 2, 2]], axis=1).tolist()
-            for k, (score, coverage, clutter, residual, pixel_px, spread) in enumerate(figures):
-                checkpoint()
-                box, cut_out = next(rest)
-                fit = ExactFit(
-                    taught,
-                    model.kind,
-                    self.ink,
-                    homographies[k],
-                    pixel_px,
-                    spread,
-                    coverage,
-                    clutter,
-                    residual,
-                    points,
-                    verdicts.seen[k],
-                    cut_out,
-                )
-                detections.append(Detection(label, score, tuple(box), fit))
-        return detections if self.ink else _without_loose_repeats(detections)

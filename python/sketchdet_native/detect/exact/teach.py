@@ -15,10 +15,10 @@ from ..effort import EFFORTS
 from ..options import Poses
 from ..template import Model
 from .appearance import as_lines, as_shown, as_solid
+from .follow import SURE
 from .model import LARGEST_JUDGED_PX, ExactModel, NoEdgesError, upright_at
 from .pose_grid import Reach
 from .pyramids import Pyramids
-from .search import SURE
 from .verdict import judge
 
 if TYPE_CHECKING:

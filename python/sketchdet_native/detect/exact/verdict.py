@@ -25,10 +25,9 @@ INK_TOLERANCE_PX = 1.3  # At least: pens and rasters differ.
 SKEWS = (0.5, 0.9)  # Tangents of the angles at which an edge starts to be, and is, another one.
 FADED = 0.2  # An edge is missing below this share of its expected slope, and whole from twice that.
 SOLID_FADED = 0.04  # For a drawn solid, of its mean slope: what lies behind it may be of any tone.
-BODY_LEAKS = (
-    0.4,
-    0.2,
-)  # How far a point's inner side is from a solid's tone, as a share of its outer side's distance.
+# A point borders a solid if one side is this near to its tone, as a share of the other side's distance...
+BODY_LEAKS = (0.4, 0.2)
+PLAIN_SOLID = 0.95  # ...which is asked only below this coverage by gradients.
 CLUTTER_SLOPE = 0.35  # Of the object's mean slope. Fainter edges are no clutter.
 CLUTTER_WEIGHT = 0.65
 NEIGHBOURS_WEIGHT = 0.04  # Of edges around the object, where its example has none. It only breaks ties.
@@ -105,8 +104,10 @@ def _borders_the_body(found: Profiles, credit: Floats) -> Floats:
 def edge_credit(found: Profiles, points: Resolution, solid: bool, tolerance: float) -> tuple[Floats, Floats]:
     """How well each point's edge shows, from 0 to 1; and each fit's mean slope."""
     credit = _ramp(np.abs(found.offset), 2 * tolerance, tolerance) * _ramp(found.skew, SKEWS[1], SKEWS[0])
-    if solid:
-        near = _ramp(np.abs(found.offset), 2 * tolerance, tolerance)
+    if solid and (credit.mean(axis=1) < PLAIN_SOLID).any():
+        near = _ramp(np.abs(found.offset), 2 * tolerance, tolerance) * (
+            credit.mean(axis=1, keepdims=True) < PLAIN_SOLID
+        )
         credit = np.maximum(credit, near * _borders_the_body(found, credit))
     total = (credit * found.slope).sum(axis=1, keepdims=True)
     slope = total / (credit.sum(axis=1, keepdims=True) + 1e-6)
