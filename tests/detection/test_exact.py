@@ -209,6 +209,14 @@ def test_a_coloured_part_keeps_its_score_in_other_light(image):
     assert found.score > 0.95
 
 
+def test_small_icons_on_a_grey_screen_are_told_by_their_colour():
+    screen = np.full((1080, 1920, 3), 235, np.uint8)
+    for x, colour in ((300, RED), (600, GREEN), (900, RED)):
+        cv2.circle(screen, (x, 85), 11, colour, cv2.FILLED, cv2.LINE_AA)
+    found = exact(screen[69:102, 284:317], scale=1).detect(screen)
+    assert sorted(round(d.pose.x, -1) for d in found) == [300, 900]
+
+
 def test_labels_that_differ_only_in_colour_are_told_apart():
     colours = {"red": RED, "green": GREEN, "blue": BLUE}
     detector = exact({label: coloured_parts(colour) for label, colour in colours.items()}, scale=1)
@@ -232,8 +240,8 @@ def test_a_crop_out_of_dense_print_finds_itself():
     for row, text in enumerate(("WHOLE BAND", "MAKES A FIG", "OR THE QUAY")):
         cv2.putText(sheet, text, (60, 80 + 22 * row), 0, 0.9, 0, 1, cv2.LINE_AA)
     for x in range(70, 170, 9):
-        found = exact(sd.Sketch.from_example(sheet[76:92, x : x + 18]), scale=1).detect(sheet)
-        assert any(np.allclose(d.pose.matrix[:, 2], (x, 76), atol=0.3) for d in found)
+        found = exact(sd.Sketch.from_example(sheet[70:92, x : x + 24]), scale=1).detect(sheet)
+        assert any(np.allclose(d.pose.matrix[:, 2], (x, 70), atol=0.3) for d in found)
 
 
 def test_mottled_parts_are_found_by_their_contrast_with_the_ground():

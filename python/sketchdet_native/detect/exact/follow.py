@@ -92,7 +92,7 @@ def follow(fitter: Fitter, starts: Floats) -> list[Matches]:
                 fitter.threads,
             )
             verdicts.scores[:] *= shares[own]
-            if model.hues and fitter.photo.has_colour:
+            if model.hues and fitter.photo.pixels.ndim == 3:
                 places = mapped(best, model.hues.places - model.middle)
                 verdicts.scores[:] *= model.hues.shares(fitter.photo.pixels, places, verdicts.coverage)
             found.append(Matches(index, best, verdicts))

@@ -76,6 +76,8 @@ class Hues:
     def shares(self, photo: Bytes, places: Floats, coverage: Floats) -> Floats:
         """What each fit keeps of its score. `places` is (fit, point, 2): where it puts ours in the photo."""
         seen, free = _chromas(photo, places), FREE + FREE_IF_HIDDEN * (1 - coverage)
+        if np.abs(seen).max() < 1e-3 and is_grey(photo):  # A grey camera's picture, in three channels.
+            return np.ones(len(seen))
         differing = self._differing(seen[:, :POINTS])
         swapped = np.zeros(len(seen), bool)
         if (doubtful := differing > free).any():

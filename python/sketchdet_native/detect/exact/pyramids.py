@@ -1,12 +1,10 @@
 """The pyramids and response maps of a photo, or of a window of it, made when a model first needs them."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 from ...arrays import Bytes
 from ...backends import Kernels
-from .hues import is_grey
 from .pose_grid import PoseGrid
 from .settings import RESPONSES
 
@@ -19,10 +17,6 @@ class Pyramids:
         self.coarsest = max(math.ceil(math.log2(max(pixels.shape[:2]))) - 1, 0)  # The number of that level.
         self._pyramids: dict[tuple[bool, bool], Any] = {}
         self._responses: dict[tuple[Any, ...], tuple[int, Any]] = {}
-
-    @cached_property
-    def has_colour(self) -> bool:
-        return not is_grey(self.pixels)
 
     def pyramid(self, colour: bool, inverted: bool = False) -> Any:
         key = (colour and self.pixels.ndim == 3, inverted)
