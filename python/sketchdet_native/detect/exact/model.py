@@ -19,7 +19,7 @@ from ...sketch.raster import square
 from ..options import Poses
 from .appearance import Appearance, Look
 from .covers import make_covers, may_touch
-from .restarts import loose_moves, slides
+from .restarts import long_axis, loose_moves, slides
 from .settings import FIT, RESPONSES, SCAN
 from .symmetry import find_symmetry, key_points
 from .tables import (
@@ -115,7 +115,8 @@ class ExactModel:
         self.symmetry_index = self.resolution_for(SYMMETRY_PX / self.diagonal)
         self.symmetry = find_symmetry(self.resolutions[self.symmetry_index], poses.mirror, poses.stretch > 1)
         # Tables that only some resolutions need, made on first use.
-        self.slides = slides(self.resolutions[0], self.radius)
+        self.axis = long_axis(self.resolutions[0])
+        self.slides = slides(self.axis, self.radius)
         self.loose_moves = (
             loose_moves(self.resolutions[0], self.radius) if poses.tilt else np.zeros((0, 3, 3))
         )

@@ -16,12 +16,18 @@ SLENDER = 1.8  # The spread of the edges along a part over that across it.
 LENGTHWISE = np.array([0.05, 0.1, 0.16, 0.23])
 
 
-def slides(points: Resolution, radius: float) -> Floats:
-    """Shifts of the model's plane along a slender part, as (n, 3, 3). There are none for a stout one."""
+def long_axis(points: Resolution) -> Floats | None:
+    """Of a slender part. A stout one has none."""
     spreads, axes = np.linalg.eigh(np.cov(points.places.T))
-    lengths = np.r_[LENGTHWISE, -LENGTHWISE] * radius if spreads[1] > SLENDER**2 * spreads[0] else np.zeros(0)
-    shifts = np.tile(np.eye(3), (len(lengths), 1, 1))
-    shifts[:, :2, 2] = lengths[:, None] * axes[:, 1]
+    return axes[:, 1].astype(np.float32) if spreads[1] > SLENDER**2 * spreads[0] else None
+
+
+def slides(axis: Floats | None, radius: float) -> Floats:
+    """Shifts of the model's plane along its long axis, as (n, 3, 3)."""
+    if axis is None:
+        return np.zeros((0, 3, 3))
+    shifts = np.tile(np.eye(3), (2 * len(LENGTHWISE), 1, 1))
+    shifts[:, :2, 2] = np.outer(np.r_[LENGTHWISE, -LENGTHWISE] * radius, axis)
     return shifts
 
 

@@ -41,6 +41,8 @@ HALF_MISMATCH, STEEPNESS = (
 # matches it more easily, and it may lack less.
 AMPLE_PX, AMPLE_WINDING, LEAST_TELLING = 200, 1.8, 0.3
 HIDDEN_POWER = 0.75  # A partly hidden object scores at most this power of its share in view.
+# Any bar looks like a slender part with one end hidden, so it costs to lack more than this of the other end.
+USUAL_LOST_ENDS, ENDLESS_WEIGHT = 0.4, 0.5
 # A solid's edges may be those of thin lines: each has its opposite two pixels away, or in line art the inside
 # is paper. This share of its score is then left.
 LINE_SOFTNESS, HOLLOW_SHARE = -0.2, 0.4
@@ -171,12 +173,17 @@ def _line_art_rule(
     )
 
 
-def _photo_rule(credit: Floats, covers: Covers, telling: Floats) -> _Rule:
+def _photo_rule(credit: Floats, covers: Covers, telling: Floats, ends: Floats | None) -> _Rule:
+    """`ends` is how squarely each point faces along a slender model."""
     half, price = (
         HALF_MISMATCH * (1 + telling[:, None]) / 2,
         covers.shares ** (HIDDEN_POWER / telling[:, None]),
     )
-    return _Rule(covers.mean_in_view(1 - credit), covers.cells, half, STEEPNESS, price)
+    missing = covers.mean_in_view(1 - credit)
+    if ends is not None:
+        lost = covers.mean_in_view((1 - credit) * ends) / (covers.mean_in_view(ends[None]) + 1e-6)
+        missing += ENDLESS_WEIGHT * np.maximum(lost - USUAL_LOST_ENDS, 0) * (covers.shares < 1)
+    return _Rule(missing, covers.cells, half, STEEPNESS, price)
 
 
 def judge(
@@ -213,7 +220,8 @@ def judge(
             found, credit, model.may_touch(index, ink) if model.polar else None, lengths, ink
         )
     else:
-        rule = _photo_rule(credit, model.covers(index), telling)
+        ends = None if model.axis is None else (points.normals @ model.axis) ** 2
+        rule = _photo_rule(credit, model.covers(index), telling, ends)
     at_least = _by_likeness(correlations, found, coverage, telling, scales / model.own_scale)
     hopeful = np.maximum(rule.scores(0), at_least) > (0 if weak else HOPELESS)
     edges = kernels.find_clutter(

@@ -23,6 +23,7 @@ CLAIMED_POINTS = 64
 SCORE_POWER, INK_SCORE_POWER = 3.0, 0.35
 # A fit with fewer of its edges in place than this may share none with a rival, so it loses by its box too.
 LOOSE_COVERAGE, LOOSE_OVERLAP = 0.6, 0.6
+PAIRS_AT_ONCE = 1 << 16  # Of boxes. It bounds the memory that a crowd takes.
 
 
 class Found(NamedTuple):
@@ -46,7 +47,10 @@ def _without_loose_repeats(detections: list[Detection]) -> list[Detection]:
     ):
         return detections
     boxes, scores = np.array([each.box for each in detections]), np.array([each.score for each in detections])
-    beaten = {k for k in loose if (box_overlap(boxes[k], boxes)[scores > scores[k]] > LOOSE_OVERLAP).any()}
+    beaten: set[int] = set()
+    for own in np.array_split(loose, len(loose) * len(boxes) // PAIRS_AT_ONCE + 1):
+        beats = (box_overlap(boxes[own, None], boxes) > LOOSE_OVERLAP) & (scores > scores[own, None])
+        beaten.update(own[beats.any(axis=1)].tolist())
     return [each for k, each in enumerate(detections) if k not in beaten]
 
 
