@@ -1,5 +1,5 @@
 #include "bindings/structs.h"
-#include "cut/colour_cut.h"
+#include "cut/segmentation.h"
 
 namespace sketchdet::bindings {
 namespace {
@@ -20,26 +20,51 @@ CutOptions cut_options(const Fields& f) {
             .rounds = f.whole("rounds", 0, 100)};
 }
 
-py::array_t<Byte> run_cut(const Array<Byte>& colours, const Array<float>& depth, const Array<Byte>& taken,
-                          py::handle tuning) {
+SegmentationOptions segmentation_options(const Fields& f) {
+    return {.cut = cut_options(Fields(f.get<py::object>("cut"))),
+            .exact_error = f.real("exact_error"),
+            .exact_seen = f.real("exact_seen"),
+            .least_area = f.real("least_area"),
+            .snap_cells = f.real("snap_cells"),
+            .least_contrast = f.whole("least_contrast", 0, 3 * 255)};
+}
+
+py::list run_segment(const Array<Byte>& colours, py::handle table, py::handle tuning) {
     const auto cells = items<std::array<Byte, 3>>(colours, {any, any, 3}, "colours");
-    const Shape shape{colours.shape(0), colours.shape(1)};
-    require(!cells.empty() && std::max(shape[0], shape[1]) <= max_side_px, "a picture is empty or too large");
-    const CutInput input{{cells.data(), static_cast<int>(shape[0]), static_cast<int>(shape[1])},
-                         items<float>(depth, shape, "depth").data(),
-                         items<Byte>(taken, shape, "taken").data()};
-    const CutOptions options = cut_options(Fields(tuning));
-    py::array_t<Byte> figure(shape);
-    Byte* out = figure.mutable_data();
+    require(!cells.empty() && std::max(colours.shape(0), colours.shape(1)) <= max_side_px,
+            "a picture is empty or too large");
+    const Fields f(table);
+    const auto body_array = f.array<float>("bodies");
+    const auto bodies = items<Point>(body_array, {any, any, 2}, "bodies");
+    require(!bodies.empty(), "bodies: there is none");
+    const auto drawn = f.list<Point, float>("drawn", {any, 2});
+    const py::ssize_t count = std::ssize(drawn);
+    const auto traced = f.list<Point, float>("traced", {count, 2});
+    const auto next = f.indices("next", count, count);
+    const auto seen = f.array<bool>("seen"), outer = f.array<bool>("outer");
+    const PatchFit fit{.bodies = {bodies.data(), static_cast<int>(body_array.shape(0)),
+                                  static_cast<int>(body_array.shape(1))},
+                       .drawn = drawn,
+                       .traced = traced,
+                       .next = next,
+                       .seen = items<bool>(seen, {count}, "seen"),
+                       .outer = items<bool>(outer, {count}, "outer")};
+    const SegmentationOptions options = segmentation_options(Fields(tuning));
+    std::vector<Border> borders;
     {
         const py::gil_scoped_release unlocked;
-        cut_by_colour(input, options, out);
+        borders = segment_object(
+            {cells.data(), static_cast<int>(colours.shape(0)), static_cast<int>(colours.shape(1))}, fit,
+            options);
     }
-    return figure;
+    py::list found;
+    for (const Border& border : borders)
+        found.append(make_struct("Border", to_array<float>(border.points, {2}), to_array<bool>(border.seen)));
+    return found;
 }
 
 } // namespace
 
-void bind_cut(py::module_& module) { module.def("cut_by_colour", &run_cut); }
+void bind_cut(py::module_& module) { module.def("segment_object", &run_segment); }
 
 } // namespace sketchdet::bindings

@@ -22,7 +22,9 @@ class Fields {
     explicit Fields(py::handle object) : object_(object) {}
 
     template <class T> [[nodiscard]] T get(const char* name) const {
-        const py::object value = py::getattr(object_, name, py::none());
+        // Python remembers where a type keeps an attribute only if its name is interned.
+        const auto key = py::reinterpret_steal<py::object>(PyUnicode_InternFromString(name));
+        const py::object value = py::getattr(object_, key, py::none());
         if (value.is_none()) throw py::type_error(std::string(name) + ": the field is missing");
         return cast_item<T>(value);
     }

@@ -30,12 +30,23 @@ CueOptions cue_options(const Fields& f) {
             .chroma = chroma_steps(f)};
 }
 
+Scoring scoring_of(const Fields& f, py::ssize_t sketches) {
+    return {.least_size = f.real("least_size"),
+            .greatest_size = f.real("greatest_size"),
+            .angles = f.list<Scoring::Angles, float>("angles", {sketches, 3}),
+            .offsets = f.list<float>("offsets", {sketches}),
+            .proposal_weight = f.real("proposal_weight")};
+}
+
 SuppressOptions suppress_options(const Fields& f) {
     return {.same_boundary = f.real("same_boundary"),
             .same_box = f.real("same_box"),
             .box_weight = f.real("box_weight"),
             .most_shared = f.real("most_shared"),
-            .sample_step = f.whole("sample_step", 1, max_outline_points)};
+            .sample_step = f.whole("sample_step", 1, max_outline_points),
+            .least_log_odds = f.get<float>("least_log_odds"),
+            .sure_log_odds = f.get<float>("sure_log_odds"),
+            .most_kept = f.whole("most_kept", 0, std::numeric_limits<int>::max())};
 }
 
 std::vector<Probe> probes_of(py::handle table, int points) {
@@ -93,12 +104,13 @@ Verifier make_verifier(py::handle table) {
 }
 
 py::object run_fit(const py::tuple& outlines, const py::tuple& layers, py::handle start_table,
-                   const Verifier& verifier, py::handle tracing, py::handle describing, bool keep_cues,
-                   int threads) {
+                   const Verifier& verifier, py::handle tracing, py::handle describing, py::handle scoring,
+                   bool keep_cues, int threads) {
     const auto sketches = pointers_to<Outline>(outlines);
     const auto sources = layers_of(layers);
     const auto starts = starts_of(start_table, outlines, layers);
-    const FitOptions options{trace_options(Fields(tracing)), cue_options(Fields(describing))};
+    const FitOptions options{trace_options(Fields(tracing)), cue_options(Fields(describing)),
+                             scoring_of(Fields(scoring), std::ssize(sketches))};
     const int count = static_cast<int>(starts.size());
     int points = 0, parts = 0;
     for (const Outline* outline : sketches) {

@@ -15,6 +15,15 @@ void keep_cues(const Cues& cues, int points, const Fits& fits, int k) {
     std::ranges::copy(cues.whole, fits.whole_cues[k]);
 }
 
+// The size and the angle come from the image of the y axis, which mirroring leaves alone.
+bool is_allowed(const Affine& pose, int sketch, const Scoring& scoring) {
+    const Point axis{pose.xy, pose.yy};
+    const float size = norm(axis);
+    const Scoring::Angles& angles = scoring.angles[sketch];
+    return size >= scoring.least_size && size <= scoring.greatest_size &&
+           dot(axis, angles.middle) >= size * angles.least_cosine;
+}
+
 } // namespace
 
 void fit(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
@@ -30,7 +39,11 @@ void fit(std::span<const Outline* const> sketches, std::span<const Layer* const>
         Cues cues =
             describe(outline, path, maps, grid, layers[start.layer]->picture, start.score, options.cues);
         if (fits.whole_cues.width > 0) keep_cues(cues, points, fits, k);
-        fits.log_odds[k] = verifier.log_odds(cues, points);
+        const Scoring& scoring = options.scoring;
+        const float shift = scoring.proposal_weight * start.score - scoring.offsets[start.sketch];
+        fits.log_odds[k] = is_allowed(maps.pose, start.sketch, scoring)
+                               ? verifier.log_odds(cues, points) + shift
+                               : -infinity;
         fits.boxes[k] = bounds(std::span(path.fitted).first(points));
         fits.poses[k] = maps.pose;
         fill_row(fits.part_maps, k, maps.parts.data(), outline.parts, maps.pose);

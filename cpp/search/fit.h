@@ -19,9 +19,22 @@ struct Fits {
     Grid<float> point_cues, whole_cues;
 };
 
+// Turns the verifier's log odds into a fit's own. `Scoring` in backends/structs.py describes the fields.
+struct Scoring {
+    struct Angles {
+        Point middle;
+        float least_cosine;
+    };
+    float least_size, greatest_size;
+    std::vector<Angles> angles;
+    std::vector<float> offsets;
+    float proposal_weight;
+};
+
 struct FitOptions {
     TraceOptions trace;
     CueOptions cues;
+    Scoring scoring;
 };
 
 void fit(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,

@@ -1,6 +1,7 @@
 #include "verify/suppress.h"
 
 #include <tuple>
+#include <utility>
 
 #include "base/simd.h"
 
@@ -30,8 +31,8 @@ bool conflicts(const Claim& claim, const Claim& holder, const SuppressOptions& o
     const float common = intersection(claim.box, holder.box).area();
     if (common <= 0) return false;
     const float overlap = common / (claim.box.area() + holder.box.area() - common);
-    return overlap > options.same_box ||
-           shared(claim, holder, options) + options.box_weight * overlap > options.most_shared;
+    const float most_shared = options.most_shared - options.box_weight * overlap;
+    return overlap > options.same_box || (most_shared < 1 && shared(claim, holder, options) > most_shared);
 }
 
 } // namespace
@@ -39,13 +40,15 @@ bool conflicts(const Claim& claim, const Claim& holder, const SuppressOptions& o
 std::vector<int> suppress(std::span<const Claim> claims, const SuppressOptions& options) {
     std::vector<int> order;
     for (int i = 0; i < std::ssize(claims); ++i)
-        if (claims[i].log_odds > -infinity) order.push_back(i);
+        if (claims[i].log_odds > options.least_log_odds) order.push_back(i);
     std::ranges::sort(order, {}, [&](int i) { return std::tuple(claims[i].group, -claims[i].log_odds, i); });
     return vectorised([&](auto) {
         std::vector<int> kept;
         std::size_t group_start = 0;
         for (const int i : order) {
             if (!kept.empty() && claims[kept.back()].group != claims[i].group) group_start = kept.size();
+            const bool is_full = std::cmp_greater_equal(kept.size() - group_start, options.most_kept);
+            if (is_full && claims[i].log_odds < options.sure_log_odds) continue;
             if (std::ranges::none_of(std::span(kept).subspan(group_start),
                                      [&](int k) { return conflicts(claims[i], claims[k], options); }))
                 kept.push_back(i);

@@ -12,6 +12,8 @@ namespace sketchdet {
 struct SuppressOptions {
     float same_boundary, same_box, box_weight, most_shared;
     int sample_step;
+    float least_log_odds, sure_log_odds;
+    int most_kept;
 };
 
 struct Claim {

@@ -62,11 +62,11 @@ def _starts(fuzz, core, count):
 
 
 def cut(fuzz, core):
-    shape = fuzz.side(), fuzz.side()
-    taken = np.uint8(fuzz.rng.random(shape) < 0.1)
-    fuzz.call(
-        "cut_by_colour", core.cut_by_colour, fuzz.picture(*shape, 3), fuzz.reals(*shape), taken, tuning.CUT
-    )
+    shape, count = (fuzz.side(), fuzz.side()), fuzz.pick([1, 2, 30])
+    bodies = fuzz.reals(fuzz.pick([1, 3]), fuzz.pick([1, 5, 40]), 2, spread=fuzz.pick([20, 99]))
+    points, flags = fuzz.reals(2, count, 2, spread=30), fuzz.rng.random((2, count)) < 0.6
+    fit = structs.PatchFit(bodies, *points, fuzz.rng.integers(count, size=count), *flags)
+    fuzz.call("segment_object", core.segment_object, fuzz.picture(*shape, 3), fit, tuning.SEGMENTATION)
 
 
 def pixels(fuzz, core):
@@ -149,7 +149,8 @@ def trace(fuzz, core):
         weights = structs.VerifierTable(**{name: fuzz.reals(*data[name].shape) for name in data})
     verifier = fuzz.call("Verifier", core.Verifier, weights)
     options = tuning.TRACE._replace(reaches=fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)]))
-    how = verifier, options, tuning.CUES, fuzz.pick([False, True]), fuzz.threads()
+    scoring = structs.Scoring(0, 1e6, fuzz.reals(1, 3), fuzz.reals(1), 4)
+    how = verifier, options, tuning.CUES, scoring, fuzz.pick([False, True]), fuzz.threads()
     layers, starts = _starts(fuzz, core, count)
     fits = fuzz.call("fit", core.fit, (outline,), layers, starts, *how)
 

@@ -41,5 +41,12 @@ def test_a_claim_stands_unless_a_better_standing_one_explains_it(core, rngs):
         poses = np.eye(2, 3) * (reaches / SUPPRESS.same_boundary)[:, None, None]
         fits = SimpleNamespace(log_odds=log_odds, boxes=boxes, poses=poses, traced=traced, seen=seen)
         assert core.suppress(fits, groups, SUPPRESS).tolist() == expected
+        leading = [
+            k
+            for place, k in enumerate(expected)
+            if log_odds[k] >= 0.8 or (log_odds[k] > -0.5 and groups[k] not in groups[expected[:place]])
+        ]
+        few = SUPPRESS._replace(least_log_odds=-0.5, most_kept=1, sure_log_odds=0.8)
+        assert core.suppress(fits, groups, few).tolist() == leading
         dropped, stood = dropped + len(order) - len(expected), stood + len(expected)
     assert min(dropped, stood) > 50

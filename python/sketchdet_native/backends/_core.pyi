@@ -11,17 +11,20 @@ from numpy.typing import ArrayLike
 from ..arrays import Bytes, Flags, Floats, Ints
 from .structs import (
     AreaPeaks,
+    Border,
     Clutter,
     EdgeFits,
     Fits,
     LayerRecipe,
     OutlineTable,
     PartTable,
+    PatchFit,
     Peaks,
     Profiles,
     Region,
     Reviews,
     Scans,
+    Scoring,
     Starts,
     TemplateTable,
     TensorOptions,
@@ -30,11 +33,11 @@ from .structs import (
 from .tuning import (
     ContourOptions,
     CueOptions,
-    CutOptions,
     EdgeletOptions,
     MatchOptions,
     ReviewOptions,
     ScanOptions,
+    SegmentationOptions,
     SuppressOptions,
     TraceOptions,
 )
@@ -131,6 +134,7 @@ def fit(
     verifier: Verifier,
     tracing: TraceOptions,
     describing: CueOptions,
+    scoring: Scoring,
     keep_cues: bool,
     threads: int,
     /,
@@ -152,8 +156,8 @@ def review(
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
 
-def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptions, /) -> Bytes:
-    """1 on the object in a patch. `depth` is the distance to a fit's border, and negative outside it."""
+def segment_object(colours: Bytes, fit: PatchFit, options: SegmentationOptions, /) -> list[Border]:
+    """The object's borders in a patch, longest first; or none, where the traced outline should stand."""
 
 def fit_lines(points: ArrayLike, tolerance: float, /) -> Ints: ...
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints: ...

@@ -169,6 +169,17 @@ class Starts(NamedTuple):
         return Starts._make(_rows(self, which))
 
 
+class Scoring(NamedTuple):
+    """Turns the verifier's log odds into a fit's own, and rules out a fit of another size or angle."""
+
+    least_size: float  # Of the diagonal, in working pixels.
+    greatest_size: float
+    # For each sketch: where its y axis points at the middle angle, and the least cosine with that direction.
+    angles: Sequence[tuple[float, float, float]]
+    offsets: Sequence[float]  # Each sketch's is taken off...
+    proposal_weight: float  # ...and this multiple of the dense scan's score is added.
+
+
 class Fits(NamedTuple):
     """Traced and verified outlines. Rows are as long as the largest sketch needs; the rest is filler."""
 
@@ -196,6 +207,26 @@ class Reviews(NamedTuple):
     agreement: Floats  # The number of fits with much the same box, of which a worse one counts for less.
     outputs: Floats  # Of the figure network.
     crops: NDArray[np.int8]  # (fit, y, x, channel); none unless training asks for them.
+
+
+class PatchFit(NamedTuple):
+    """A fit in the cells of a small patch of the photo. All but `bodies` have a row for each point."""
+
+    bodies: (
+        Floats  # (object, point, 2): a closed path around it, and then around each of its neighbours.
+    )
+    drawn: Floats  # In the unit frame.
+    traced: Floats
+    next: Ints
+    seen: Flags
+    outer: Flags  # Whether the point bounds the sketch's body.
+
+
+class Border(NamedTuple):
+    """A closed path around an object, or around a hole in it."""
+
+    points: Floats
+    seen: Flags
 
 
 class TensorOptions(NamedTuple):

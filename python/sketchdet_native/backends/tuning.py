@@ -4,6 +4,7 @@ Lengths are shares of the sketch's diagonal unless they say otherwise. The verif
 produce: run `make verifier` after a change.
 """
 
+import math
 from typing import NamedTuple
 
 # The steps of the verifier's and the crop's colour histograms either side of grey, in levels of a byte.
@@ -112,6 +113,9 @@ class SuppressOptions(NamedTuple):
     box_weight: float = 0.4
     most_shared: float = 0.6
     sample_step: int = 4  # Every so many points are compared.
+    least_log_odds: float = -math.inf  # Only a fit above this stands.
+    most_kept: int = 2**31 - 1  # A group that has so many takes no further fit...
+    sure_log_odds: float = math.inf  # ...unless it reaches this.
 
 
 class CutOptions(NamedTuple):
@@ -132,6 +136,15 @@ class CutOptions(NamedTuple):
     rounds: int = 3
 
 
+class SegmentationOptions(NamedTuple):
+    cut: CutOptions = CutOptions()
+    exact_error: float = 0.66  # A fit is left as traced if it lies so many cells from an affine copy...
+    exact_seen: float = 0.6  # ...of its sketch, and this share of it was seen.
+    least_area: float = 30  # Cells, of a piece or a hole.
+    snap_cells: float = 1.5  # A border this near the traced outline is moved onto it.
+    least_contrast: int = 30  # A border is seen where the channels differ by this sum across it.
+
+
 CONTOURS = ContourOptions()
 EDGELETS = EdgeletOptions()
 SCAN = ScanOptions()
@@ -141,4 +154,4 @@ CUES = CueOptions()
 REVIEW = ReviewOptions()
 SUPPRESS = SuppressOptions()
 ALIKE = SuppressOptions(same_box=0.7, most_shared=2)  # Leaves one fit for each box, whatever they traced.
-CUT = CutOptions()
+SEGMENTATION = SegmentationOptions()

@@ -1,6 +1,7 @@
 """What a detector returns. Coordinates are the photo's pixels, from the corner of its top-left one."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +14,8 @@ from ..errors import OptionError
 from .export.records import PLACE_DECIMALS, SCORE_DECIMALS, Record, rounded_contours
 from .template.outline import Layout
 
-Span: TypeAlias = tuple[
-    int, int, bool
-]  # Of a contour among points: its first, its end, and whether it is closed.
+Span: TypeAlias = tuple[int, int, bool]  # A contour's first point, its end, and whether it is closed.
+_STRETCH = re.compile(rb"[^\0]{2,}")  # Two or more true flags in a row, among their bytes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +99,7 @@ def stretches(spans: Iterable[Span], points: Floats, wanted: Flags) -> list[Floa
             continue
         if closed:
             own, flags = np.concatenate([own[gap:], own[:gap]]), flags[gap:] + flags[:gap]
-        at = 0
-        for run in flags.split(b"\0"):
-            if len(run) > 1:
-                found.append(own[at : at + len(run)].copy())
-            at += len(run) + 1
+        found += [own[run.start() : run.end()].copy() for run in _STRETCH.finditer(flags)]
     return found
 
 

@@ -5,7 +5,6 @@ agree to rounding. `threads` is ignored.
 """
 
 from .best_path import best_path
-from .colour_cut import cut_by_colour
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
 from .exact.clutter import find_clutter
@@ -30,6 +29,7 @@ from .review import FigureNetwork, review
 from .scan import Templates, propose, scores_as_drawn
 from .segment import stitch_segment
 from .segment_pair import match_pair
+from .segmentation import segment_object
 from .stored_maps import edgelet_evidence, scan_stored
 from .suppress import suppress
 from .tensor import DistanceTensor
@@ -51,7 +51,6 @@ __all__ = [
     "Verifier",
     "best_path",
     "compete",
-    "cut_by_colour",
     "edgelet_evidence",
     "find_clutter",
     "find_level",
@@ -76,6 +75,7 @@ __all__ = [
     "scan_responses",
     "scan_stored",
     "scores_as_drawn",
+    "segment_object",
     "set_time_limit",
     "stitch_segment",
     "suppress",

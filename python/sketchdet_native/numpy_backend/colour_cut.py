@@ -5,7 +5,6 @@ import numpy as np
 
 from ..arrays import Bytes, Flags, Floats
 from ..backends.tuning import CutOptions
-from .checks import ANY, MAX_SIDE_PX, checked, require
 from .geometry import Array
 
 STEPS = 16  # Of a histogram, along brightness and along each of two chromas.
@@ -31,11 +30,10 @@ def _histogram(bins: Array, where: Flags) -> Floats:
     return np.asarray(smooth.ravel() / max(smooth.sum(), 1))
 
 
-def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptions, /) -> Bytes:
-    levels = checked(colours, (ANY, ANY, 3), "colours", np.uint8).astype(int)
-    require(levels.size and max(levels.shape) <= MAX_SIDE_PX, "a picture is empty or too large")
-    depth = checked(depth, levels.shape[:2], "depth")
-    free, bins = checked(taken, depth.shape, "taken", np.uint8) == 0, _colour_bins(levels)
+def cut_by_colour(colours: Bytes, depth: Floats, free: Flags, options: CutOptions) -> Flags:
+    """`depth` is the distance to a fit's border, and negative outside it. Only `free` cells can be taken."""
+    levels = colours.astype(int)
+    bins = _colour_bins(levels)
     inside = np.minimum(depth * options.rise_per_cell, options.most_prior)
     prior = np.where(depth > 0, inside, depth * options.fall_per_cell)
     prior = np.where(free, prior - options.ground_bias, -np.inf)
@@ -47,7 +45,7 @@ def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptio
     for _ in range(PASSES):
         own, other = _histogram(bins, figure), _histogram(bins, ground)
         if not own.sum() * other.sum() > 0 or np.sqrt(own * other).sum() > options.most_likeness:
-            return np.zeros(depth.shape, np.uint8)
+            return np.zeros(depth.shape, bool)
         by_bin = np.log((own + options.unseen_share) / (other + options.unseen_share))
         field = odds = prior + by_bin.clip(-options.most_colour_odds, options.most_colour_odds)[bins]
         for _ in range(options.rounds):
@@ -59,4 +57,4 @@ def cut_by_colour(colours: Bytes, depth: Floats, taken: Bytes, options: CutOptio
         pieces = cv2.connectedComponents((field > 0).view(np.uint8))[1]
         figure = np.isin(pieces, pieces[depth > options.anchor_cells]) & (field > 0)
         ground = ~figure & (depth < 0) & free
-    return figure.view(np.uint8)
+    return figure

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..backends.structs import POINT_CUES, WHOLE_CUES, Fits, Starts
+from ..backends.structs import POINT_CUES, WHOLE_CUES, Fits, Scoring, Starts
 from ..backends.tuning import CueOptions, TraceOptions
-from .checks import require
+from .checks import checked, require
 from .cues import describe, refit
 from .edge_grid import Grids
 from .geometry import as_pairs, determinant
@@ -17,6 +17,17 @@ from .verifier import Verifier
 BATCH = 64
 
 
+def _scored(fits: Fits, scoring: Scoring, sketches: int) -> Floats:
+    x, y, least_cosine = checked(scoring.angles, (sketches, 3), "angles")[fits.sketch].T
+    offsets = checked(scoring.offsets, (sketches,), "offsets")[fits.sketch]
+    across, down = fits.poses[:, :, 1].T
+    sizes = np.hypot(across, down)
+    allowed = (sizes >= scoring.least_size) & (sizes <= scoring.greatest_size)
+    allowed &= across * x + down * y >= sizes * least_cosine
+    shifts = scoring.proposal_weight * fits.proposal_scores - offsets
+    return np.where(allowed, fits.log_odds + shifts, -np.inf)
+
+
 def fit(
     sketches: tuple[Outline, ...],
     layers: tuple[Layer, ...],
@@ -24,6 +35,7 @@ def fit(
     verifier: Verifier,
     tracing: TraceOptions,
     describing: CueOptions,
+    scoring: Scoring,
     keep_cues: bool,
     threads: int,
     /,
@@ -71,4 +83,4 @@ def fit(
         fits.traced[rows, : outline.count], fits.seen[rows, : outline.count] = traced, path.seen
         if keep_cues:
             fits.point_cues[rows, :, : outline.count], fits.whole_cues[rows] = of_points, of_whole
-    return fits
+    return fits._replace(log_odds=_scored(fits, scoring, len(sketches)))

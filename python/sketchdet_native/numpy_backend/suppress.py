@@ -1,5 +1,7 @@
 """Overlap suppression by shared evidence: two detections conflict if they explain the same boundaries."""
 
+from collections import Counter
+
 import numpy as np
 
 from ..arrays import Ints
@@ -29,13 +31,17 @@ def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     groups, boxes = checked(groups, (count,), "groups", np.int32), checked(fits.boxes, (count, 4), "boxes")
     reaches = norm(column(checked(fits.poses, (count, 2, 3), "poses"), 1)) * options.same_boundary
     standing = np.lexsort((-single(fits.log_odds), groups))
-    standing = standing[fits.log_odds[standing] > -np.inf]
+    standing = standing[fits.log_odds[standing] > options.least_log_odds]
     samples, sampled = outlines[:, :: options.sample_step], seen[:, :: options.sample_step]
 
     areas, kept = _area(boxes[:, :2], boxes[:, 2:]), []
+    counts: Counter[int] = Counter()
     while len(standing):
         holder, standing = standing[0], standing[1:]
+        if counts[groups[holder]] >= options.most_kept and fits.log_odds[holder] < options.sure_log_odds:
+            continue
         kept.append(holder)
+        counts[groups[holder]] += 1
         box = boxes[holder]
         common = _area(np.maximum(boxes[standing, :2], box[:2]), np.minimum(boxes[standing, 2:], box[2:]))
         touching = np.flatnonzero((common > 0) & (groups[standing] == groups[holder]))

@@ -1,17 +1,29 @@
 """Searches one view for several sketches: propose, fit, match the parts, and fit again."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, Starts
-from ...backends.tuning import ALIKE, CUES, MATCH, REVIEW, SCAN, TRACE
+from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, Scoring, Starts
+from ...backends.tuning import (
+    ALIKE,
+    CUES,
+    MATCH,
+    REVIEW,
+    SCAN,
+    SUPPRESS,
+    TRACE,
+    SuppressOptions,
+    TraceOptions,
+)
 from ..cancellation import checkpoint
 from ..effort import Effort
-from ..template import Model
+from ..template.model import Model, turn_of
 from ..template.templates import SECTOR_DEGREES
-from .fits import concatenate, degrees_from, ranks, sizes_of, standing
+from .fits import concatenate, ranks, sizes_of, standing
 from .ladder import Ladder
 from .perturbations import MOVES, RESIZINGS, perturbed
 from .view import View, smallest_size_px
@@ -23,10 +35,11 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
-DOUBTFUL = (-2.9, 3.5)  # Only a fit with such log odds is restarted. Others are hopeless, or right already.
+HOPELESS, CERTAIN = -2.9, 3.5  # Only a fit whose log odds lie between these is restarted.
+CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit that has these needs no matching of its parts.
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
-UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (MAX_PARTS, 1, 1))
+UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
 
 
 class Chain:
@@ -48,44 +61,50 @@ class Chain:
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
         self.made: list[Fits] = []  # All that `fit` has given...
         self.views_searched = 1  # ...here, and in other views of the same tile.
-        self._offsets = np.array([model.score_offset for model in models], np.float32)
-        start, end = np.array([model.poses.rotation for model in models]).T
-        self._middle_angles, self._most_turns = (start + end) / 2, (end - start) / 2 + ANGLE_SLACK
+        weight = 0 if self.rigid else PROPOSAL_WEIGHT
+        self._scoring = Scoring(
+            self.sizes[0] / SIZE_SLACK,
+            self.sizes[1] * SIZE_SLACK,
+            [_angles(*model.poses.rotation) for model in models],
+            [model.score_offset + weight * USUAL_PROPOSAL for model in models],
+            weight,
+        )
 
     def run(self, region: Region = ANYWHERE) -> Fits:
         """The fits that are worth a review, in working pixels; or if they are rigid, those that stand."""
-        starts, fits, kept = self._first_fits(region)
-        promising = (ranks(fits.sketch[kept]) < self.effort.matched) & (
-            fits.log_odds[kept] >= self.effort.least_matched
-        )
-        best = kept[promising | (fits.log_odds[kept] >= 0)]
+        starts, fits, promising = self._first_fits(region)
         if self.rigid:
-            moved = perturbed(starts._replace(poses=fits.poses).take(best), MOVES)
-            return self._inspected(self._merged(fits.take(kept), self.fit(moved)))
-        fits = self._merged(fits.take(kept), self.articulated(starts.take(best)))
-        again = (ranks(fits.sketch) < self.effort.restarted) & (
-            fits.log_odds.clip(*DOUBTFUL) == fits.log_odds
-        )
-        if again.any():
-            starts = self._restart(fits.take(again), 1.0)
-            self.articulated(perturbed(starts, RESIZINGS))
+            self.fit(perturbed(starts._replace(poses=fits.poses).take(promising), MOVES))
+            return self._inspected(self._all_made())
+        self.articulated(starts.take(promising))
+        if self.effort.restarted:
+            fits = self._all_made()
+            best = self._best(fits, self.effort.restarted, HOPELESS, math.inf)
+            if len(doubtful := best[fits.log_odds[best] < CERTAIN]):
+                self.articulated(perturbed(self._restart(fits, doubtful), RESIZINGS))
         return self.rivals(self._all_made())
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
         """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
-        angle = float(np.degrees(np.arctan2(pose[0, 1], pose[1, 1])))
-        sectors = np.concatenate([model.sectors for model in self.models])
-        alike = (np.linalg.det(sectors[:, :, :2]) * np.linalg.det(pose[:, :2]) > 0) & (
-            degrees_from(angle, sectors) <= degrees + SECTOR_DEGREES / 2
+        angle, mirrored = turn_of(pose)
+        sectors = (
+            self.models[sketch].sectors[sector]
+            for sketch, sector in zip(self.scans.sketch.tolist(), self.scans.sector.tolist(), strict=True)
         )
-        firsts = np.cumsum([0, *(len(model.sectors) for model in self.models)])
-        self.scans = self.scans.take(alike[firsts[self.scans.sketch] + self.scans.sector])
+        alike = [
+            own.mirrored == mirrored
+            and abs(math.remainder(own.degrees - angle, 360)) <= degrees + SECTOR_DEGREES / 2
+            for own in sectors
+        ]
+        if not all(alike):
+            self.scans = self.scans.take(np.array(alike))
         starts = self.propose(np.full(len(self.models), count))
         fits = self.fit(starts)
-        kept = standing(fits, self.kernels)
         if self.rigid:
-            return self._inspected(fits.take(kept))
-        self.articulated(starts.take(kept[ranks(fits.sketch[kept]) == 0]))
+            return self._inspected(fits)
+        best = self._best(fits, 1, -math.inf, math.inf)
+        if len(doubtful := best[fits.log_odds[best] < CERTAIN_NEAR]):
+            self.articulated(starts.take(doubtful))
         return self.rivals(self._all_made())
 
     def first_counts(self) -> Ints:
@@ -106,18 +125,10 @@ class Chain:
         checkpoint()
         stiff = self.rigid and not flexible
         outlines = tuple(model.tracer if stiff else model.flexible for model in self.models)
-        options = TRACE._replace(
-            reaches=tuple(reach * (RIGID_REACH if stiff else 1) for reach in self.effort.reaches)
-        )
-        weights = verifier(self.kernels, self.rigid)
+        tracing, weights = _tracing(self.effort.reaches, stiff), verifier(self.kernels, self.rigid)
         fits: Fits = self.kernels.fit(
-            outlines, self.layers, starts, weights, options, CUES, self.keep_cues, self.threads
+            outlines, self.layers, starts, weights, tracing, CUES, self._scoring, self.keep_cues, self.threads
         )
-        sizes, own = sizes_of(fits.poses), fits.sketch
-        allowed = (sizes >= self.sizes[0] / SIZE_SLACK) & (sizes <= self.sizes[1] * SIZE_SLACK)
-        allowed &= degrees_from(self._middle_angles[own], fits.poses) <= self._most_turns[own]
-        bonus = 0 if self.rigid else PROPOSAL_WEIGHT * (fits.proposal_scores - USUAL_PROPOSAL)
-        fits.log_odds[:] = np.where(allowed, fits.log_odds + bonus - self._offsets[own], -np.inf)
         self.made.append(fits)
         return fits
 
@@ -155,58 +166,68 @@ class Chain:
 
         A fit that is too small to be judged here gets minus infinity.
         """
-        starts = self._restart(fits, scale)
+        starts = self._restart(fits._replace(poses=fits.poses * scale), np.arange(len(fits.poses)))
         if not self.rigid:
-            starts = starts._replace(bends=starts.bends.copy())
             from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
             starts.bends[:, : from_pose.shape[1]] = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
         too_small = sizes_of(starts.poses) < smallest_size_px(self.effort)
         return np.where(too_small, -np.inf, self.fit(starts).log_odds)
 
     def _first_fits(self, region: Region) -> tuple[Starts, Fits, Ints]:
-        """The proposals, their fits, and which of those stand."""
+        """The proposals, their fits, and which of those are promising."""
         counts = self.first_counts()
-        starts = batch = self.propose(counts, region)
+        starts = self.propose(counts, region)
         fits, known = self.fit(starts), np.full(len(counts), CROWD - 1)
         while True:
-            kept = standing(fits, self.kernels)
-            sure = np.bincount(fits.sketch[kept[fits.log_odds[kept] >= 0]], minlength=len(counts))
-            growing = (sure > known) & (counts < MOST_TRACED)
-            if growing.any():
-                growing &= np.bincount(starts.sketch, minlength=len(counts)) >= counts
+            promising = self._best(fits, self.effort.matched, self.effort.least_matched, 0)
+            if len(sure := promising[fits.log_odds[promising] >= 0]) < CROWD:
+                return starts, fits, promising
+            found = np.bincount(fits.sketch[sure], minlength=len(counts))
+            has_more = np.bincount(starts.sketch, minlength=len(counts)) >= counts
+            growing = (found > known) & has_more & (counts < MOST_TRACED)
             if not growing.any():
-                return starts, fits, kept
-            known, done, counts = (
-                np.maximum(sure, known),
-                counts,
-                np.where(growing, np.minimum(2 * counts, MOST_TRACED), counts),
-            )
-            batch = self.propose(counts * growing, region)
-            batch = batch.take(ranks(batch.sketch) >= done[batch.sketch])
-            starts = Starts(*map(np.concatenate, zip(starts, batch, strict=True)))
-            fits = concatenate([fits, self.fit(batch)])
+                return starts, fits, promising
+            known, done = np.maximum(found, known), counts
+            counts = np.where(growing, np.minimum(2 * counts, MOST_TRACED), counts)
+            more = self.propose(counts * growing, region)
+            more = more.take(ranks(more.sketch) >= done[more.sketch])
+            starts = Starts(*map(np.concatenate, zip(starts, more, strict=True)))
+            fits = concatenate([fits, self.fit(more)])
+
+    def _best(self, fits: Fits, count: int, least: float, sure: float) -> Ints:
+        """Of each model's standing fits, the best `count` above `least` log odds, and all from `sure` up."""
+        best: Ints = self.kernels.suppress(fits, fits.sketch, _leading(count, least, sure))
+        return best
 
     def _all_made(self) -> Fits:
         self.made = [concatenate(self.made)]
         return self.made[0]
 
-    def _merged(self, *groups: Fits) -> Fits:
-        fits = concatenate(groups)
-        return fits.take(standing(fits, self.kernels))
-
     def _inspected(self, fits: Fits) -> Fits:
-        """Lets the parts of sure rigid fits move, which shows a bent one. The pose and score stay rigid."""
+        """The rigid fits that stand. The parts of sure ones may move, which shows a bent one."""
+        fits = fits.take(standing(fits, self.kernels))
         sure = np.flatnonzero(fits.log_odds >= 0)
-        bent = self.articulated(self._restart(fits.take(sure), 1.0))
+        bent = self.articulated(self._restart(fits, sure))
         fits.part_maps[sure], fits.traced[sure], fits.seen[sure] = bent.part_maps, bent.traced, bent.seen
         return fits
 
-    def _restart(self, fits: Fits, scale: float) -> Starts:
-        poses = fits.poses * scale
-        return Starts(
-            fits.sketch,
-            self.ladder.layer_for(sizes_of(poses)),
-            poses,
-            fits.proposal_scores,
-            np.broadcast_to(UNBENT, (len(poses), *UNBENT.shape)),
-        )
+    def _restart(self, fits: Fits, rows: Ints) -> Starts:
+        poses = fits.poses.take(rows, 0)
+        layers, bends = self.ladder.layer_for(sizes_of(poses)), UNBENT.repeat(len(rows), 0)
+        return Starts(fits.sketch[rows], layers, poses, fits.proposal_scores[rows], bends)
+
+
+def _angles(start: float, end: float) -> tuple[float, float, float]:
+    """A range of degrees and its slack, as `Scoring` takes it."""
+    middle, most_turn = math.radians(start + end) / 2, (end - start) / 2 + ANGLE_SLACK
+    return math.sin(middle), math.cos(middle), math.cos(math.radians(most_turn)) if most_turn < 180 else -2
+
+
+@lru_cache
+def _tracing(reaches: tuple[float, ...], stiff: bool) -> TraceOptions:
+    return TRACE._replace(reaches=tuple(reach * (RIGID_REACH if stiff else 1) for reach in reaches))
+
+
+@lru_cache
+def _leading(count: int, least: float, sure: float) -> SuppressOptions:
+    return SUPPRESS._replace(most_kept=count, least_log_odds=least, sure_log_odds=sure)

@@ -17,12 +17,12 @@ from ..effort import Effort
 from ..results import Detection, Fit
 from ..template import Model
 from .chain import Chain
-from .fits import concatenate, in_photo, scores_of, sizes_of, standing
+from .fits import concatenate, in_photo, scores_of, standing
 from .mask import centre_bounds, on_mask, region_in
 from .review import least_reviewed, reviewed
 from .scales import search_together
 from .screening import LEAST_SCREENED_SCORE, MOST_UNSCREENED, screen
-from .segmentation import MARGIN, SegmentedFit, patch_around
+from .segmentation import MARGIN, SegmentedFit, bodies_of, patch_around
 from .tiles import Tile, plan, size_range, tile_near
 from .view import View
 from .views import Views
@@ -176,13 +176,18 @@ class _Search:
             fits.traced[k, :points],
             fits.seen[k, :points],
         )
-        size = float(sizes_of(fits.poses[k]))
-        if model.rigid or not segmented or not (patch := patch_around(self.views.pixels, box.tolist(), size)):
+        if model.rigid or not segmented or not model.border:
             return Fit(*fields)
-        gaps = np.maximum(fits.boxes[:, :2] - box[2:], box[:2] - fits.boxes[:, 2:]).max(axis=1)
-        near = (gaps < MARGIN * size) & (fits.log_odds >= 0) & (fits.sketch == fits.sketch[k])
-        near[k] = False
-        return SegmentedFit(*fields, patch, fits.traced[near, :points], self.kernels.__name__)
+        size = math.hypot(*fits.poses[k, :, 1].tolist())
+        if not (patch := patch_around(self.views.pixels, box.tolist(), size)):
+            return Fit(*fields)
+        rows = [k]
+        if len(fits.boxes) > 1:
+            gaps = np.maximum(fits.boxes[:, :2] - box[2:], box[:2] - fits.boxes[:, 2:]).max(axis=1)
+            near = (gaps < MARGIN * size) & (fits.log_odds >= 0) & (fits.sketch == fits.sketch[k])
+            rows += [other for other in np.flatnonzero(near).tolist() if other != k]
+        bodies = bodies_of(fits.traced.take(rows, 0), fits.poses.take(rows, 0), model.border)
+        return SegmentedFit(*fields, patch, bodies, self.kernels.__name__)
 
     def _keep(self, batch: _Batch, chain: Chain, fits: Fits, tile: Tile) -> None:
         if not chain.rigid:

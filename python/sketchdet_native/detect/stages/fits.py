@@ -32,17 +32,9 @@ def scores_of(fits: Fits) -> Floats:
 
 
 def sizes_of(poses: Floats) -> Floats:
-    """This and the angle come from the image of the y axis, which mirroring leaves alone."""
+    """From the image of the y axis, which mirroring leaves alone."""
     sizes: Floats = np.hypot(poses[..., 0, 1], poses[..., 1, 1])
     return sizes
-
-
-def degrees_from(angle: float | Floats, poses: Floats) -> Floats:
-    """How far each pose is turned from `angle`, either way."""
-    turns: Floats = np.abs(
-        (np.degrees(np.arctan2(poses[..., 0, 1], poses[..., 1, 1])) - angle + 180) % 360 - 180
-    )
-    return turns
 
 
 def in_photo(fits: Fits, scale: float, corner: tuple[int, int]) -> Fits:

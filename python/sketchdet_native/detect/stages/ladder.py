@@ -14,26 +14,23 @@ from .view import smallest_size_px
 BONUS_PER_STEP = 0.003  # Small templates have more places at which to score well by chance.
 
 
-def _layer_of(steps: Ints) -> Ints:
-    layers: Ints = np.maximum(steps - SMALLER_SIZES, 0) // SIZES_PER_LAYER
-    return layers
+def _layer_of(step: int) -> int:
+    return max(step - SMALLER_SIZES, 0) // SIZES_PER_LAYER
 
 
 class Ladder:
     """The steps that cover `sizes`, the least and greatest diagonal in working pixels."""
 
     def __init__(self, sizes: tuple[float, float], effort: Effort) -> None:
-        self._smallest = smallest_size_px(effort)
-        self._first, self._last = (
-            max(round(math.log(size / self._smallest, SIZE_STEP)), 0) for size in sizes
-        )
-        first, last = _layer_of(np.array([self._first, self._last])).tolist()
-        self.layers = range(first, last + 1)
+        smallest = smallest_size_px(effort)
+        self._first, self._last = (max(round(math.log(size / smallest, SIZE_STEP)), 0) for size in sizes)
+        self.layers = range(_layer_of(self._first), _layer_of(self._last) + 1)
+        firsts = (SMALLER_SIZES + layer * SIZES_PER_LAYER for layer in self.layers[1:])
+        self._borders = np.array([smallest * SIZE_STEP ** (step - 0.5) for step in firsts], np.float32)
 
     def layer_for(self, sizes: Floats) -> Ints:
         """As indices into `layers`."""
-        steps = np.round(np.log(sizes / self._smallest) / math.log(SIZE_STEP)).astype(np.int32)
-        return _layer_of(steps.clip(self._first, self._last)) - self.layers.start
+        return self._borders.searchsorted(sizes)
 
     def scans(self, sectors: tuple[int, ...]) -> Scans:
         """Every step in every sector, for sketches that have so many sectors each."""
@@ -43,13 +40,12 @@ class Ladder:
 @lru_cache(maxsize=256)
 def _scans(first: int, last: int, sectors: tuple[int, ...]) -> Scans:
     rows = [
-        (k, step, sector)
+        (k, step, _layer_of(step), sector)
         for k, count in enumerate(sectors)
         for step in range(first, last + 1)
         for sector in range(count)
     ]
-    sketch, step, sector = np.array(rows, np.int32).T.copy()
-    layer = _layer_of(step)
+    sketch, step, layer, sector = np.array(rows, np.int32).T.copy()
     return Scans(
         sketch,
         layer - layer[0],

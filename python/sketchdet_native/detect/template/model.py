@@ -1,7 +1,11 @@
 """One sketch, ready for the kernels."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
+from ...arrays import Floats
 from ...backends import Kernels
 from ...backends.structs import PartTable
 from ...sketch import Sketch, decompose
@@ -16,6 +20,17 @@ from .templates import FLEXIBLE_ROOT, RIGID_ROOT, make_templates
 
 TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, against one that is.
 SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
+
+
+class Turn(NamedTuple):
+    degrees: float
+    mirrored: bool
+
+
+def turn_of(pose: Floats) -> Turn:
+    """Of a map from the unit frame. The angle is that of the y axis, which mirroring leaves alone."""
+    (xx, xy, _), (yx, yy, _) = pose.tolist()
+    return Turn(math.degrees(math.atan2(xy, yy)), xx * yy < xy * yx)
 
 
 class Model:
@@ -59,7 +74,7 @@ class Model:
             self.origin,
             quick=not rigid,
         )
-        self.sectors = templates.to_cells[0, :, 0]  # The middle of each, as a map from the unit frame.
+        self.sectors = [turn_of(middle) for middle in templates.to_cells[0, :, 0]]
         self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
             PartTable(
@@ -78,6 +93,7 @@ class Model:
         )
         freedom = 1 if self.loose else TRUE_FREEDOM
         table = outline_table(outline, body, flexible_basis(outline, parents, joints, freedom))
+        self.border = table.border if outline.inward.any() else None  # Around the body, if there is one.
         self.flexible = self.tracer = kernels.Outline(table)
         if rigid:
             self.tracer = kernels.Outline(table._replace(basis=rigid_basis(outline)))
