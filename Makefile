@@ -5,7 +5,7 @@ BIN := .venv/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
 
-.PHONY: demo test lint sanitize bench clean boundaries verifier
+.PHONY: demo test lint sanitize bench clean boundaries verifier figure
 
 demo: .venv/demo.installed
 	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
@@ -39,7 +39,12 @@ boundaries: .venv/train.installed
 	$(MAKE) verifier
 
 verifier: .venv/train.installed
-	$(BIN)/python -m training.verifier.train --out $(DATA)
+	$(BIN)/python -m training.verifier.train verifier_flexible --out $(DATA)
+	$(BIN)/python -m training.verifier.train verifier_rigid --out $(DATA)
+	$(MAKE) figure
+
+figure: .venv/train.installed
+	$(BIN)/python -m training.verifier.train figure --shards 30 --out $(DATA)
 
 clean:
 	rm -rf .venv .peers build out

@@ -5,8 +5,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from sketchdet_native.backends.structs import Fits
-from sketchdet_native.detect.stages import find, review
+from sketchdet_native.backends.structs import Fits, Reviews
+from sketchdet_native.backends.tuning import REVIEW
+from sketchdet_native.detect.stages import chain as chains
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import standing
 from sketchdet_native.detect.template import limbs
@@ -34,8 +35,7 @@ def proposals_alone(chain: Chain, region) -> Fits:
 def scan_alone():
     with (
         patch.object(Chain, "run", proposals_alone),
-        patch.object(Chain, "review", lambda chain, fits: None),
-        patch.object(find, "reviewed", lambda fits, *_: fits),
+        patch.object(Chain, "review", lambda chain, fits, _: Reviews(fits.log_odds, fits.boxes, None, None)),
     ):
         yield
 
@@ -43,8 +43,8 @@ def scan_alone():
 LEFT_OUT = {
     "Nothing": nullcontext(),
     "Limbs in the scan": patch.object(limbs, "SHORTEST_LIMB", np.inf),
-    "The figure network": patch.multiple(review, FIGURE_WEIGHT=0, GROWTH=0),
-    "Agreement between fits": patch.object(review, "AGREEMENT_WEIGHT", 0),
+    "The figure network": patch.object(chains, "REVIEW", REVIEW._replace(figure_weight=0, close_fit=-99)),
+    "Agreement between fits": patch.object(chains, "REVIEW", REVIEW._replace(agreement_weight=0)),
     "The paper's matcher": patch.object(Chain, "match_parts", lambda chain, starts: starts.bends),
     "All but the scan": scan_alone(),
 }

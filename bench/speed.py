@@ -234,11 +234,13 @@ def later_networks() -> tuple[float, float]:
         per_crop = sum(side**2 * data[f"weights{k}"].size for k, side in enumerate(sides))
     with np.load(WEIGHTS / "verifier_flexible.npz") as data:
         per_point, per_fit = data["point_layer"].size, data["whole_layer"].size
-    one, photos = detectors(), frames()
-    with (
-        patch.object(_core, "fit", wraps=_core.fit) as fit,
-        patch.object(_core, "review", wraps=_core.review) as review,
-    ):
+    one, photos, review, reviews = detectors(), frames(), _core.review, []
+
+    def recorded(*arguments):
+        reviews.append(review(*arguments))
+        return reviews[-1]
+
+    with patch.object(_core, "fit", wraps=_core.fit) as fit, patch.object(_core, "review", recorded):
         verified = 0
         for label, image in photos:
             fit.reset_mock()
@@ -247,7 +249,7 @@ def later_networks() -> tuple[float, float]:
             verified += sum(len(call.args[2].poses) for call in fit.mock_calls) * (
                 points * per_point + per_fit
             )
-    reviewed = sum(len(call.args[2].poses) for call in review.mock_calls) * per_crop
+    reviewed = sum(np.isfinite(own.log_odds).sum() for own in reviews) * per_crop
     return verified / len(photos), reviewed / len(photos)
 
 

@@ -9,13 +9,14 @@
 namespace sketchdet {
 namespace {
 
-// Blocks are kept in sizes that are powers of two, from 16 KB to 8 MB.
-constexpr int least_bits = 14, most_bits = 23;
-constexpr std::size_t most_slots = 32;
+// Blocks are kept in sizes that are powers of two, from 16 KB to 32 MB. Of each size, 8 MB or one block is
+// kept.
+constexpr int least_bits = 14, most_bits = 25;
+constexpr std::size_t bytes_kept_per_size = std::size_t{8} << 20;
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t bytes_kept_per_size = 0; // A recycled block would hide an overflow.
+constexpr std::size_t most_slots = 0; // A recycled block would hide an overflow.
 #else
-constexpr std::size_t bytes_kept_per_size = std::size_t{1} << most_bits;
+constexpr std::size_t most_slots = 32;
 #endif
 
 using Slot = std::atomic<void*>;
@@ -25,7 +26,8 @@ std::array<std::array<Slot, most_slots>, most_bits - least_bits + 1> shelves{};
 std::span<Slot> shelf_for(std::size_t bytes) {
     const auto bits = static_cast<int>(std::bit_width(bytes - 1));
     if (bits < least_bits || bits > most_bits) return {};
-    return std::span(shelves[bits - least_bits]).first(std::min(bytes_kept_per_size >> bits, most_slots));
+    const std::size_t slots = std::max<std::size_t>(bytes_kept_per_size >> bits, 1);
+    return std::span(shelves[bits - least_bits]).first(std::min(slots, most_slots));
 }
 
 } // namespace

@@ -7,7 +7,7 @@
 
 namespace sketchdet {
 
-// Safe from any thread, and across a fork. What is kept is bounded, at a few megabytes for each size.
+// Safe from any thread, and across a fork. What is kept is bounded.
 [[nodiscard]] void* take_block(std::size_t bytes);
 void return_block(void* block, std::size_t bytes) noexcept;
 

@@ -24,10 +24,12 @@ Level find_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_
     const auto map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
     require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2,
             "coarse: must be half the size of fine");
-    check_level(map.size(), edge_px);
+    check_level(map.size() / 2, edge_px); // Crests are thin, so at most about every other pixel has one.
     const ContourOptions options = contour_options(Fields(tuning));
     const py::gil_scoped_release unlocked;
-    return {find_contours(map, half_map, options, threads), edge_px, map.height, map.width};
+    Contours contours = find_contours(map, half_map, options, threads);
+    check_level(std::ssize(contours.edgels), edge_px);
+    return {std::move(contours), edge_px, map.height, map.width};
 }
 
 Level level_from_lines(const Array<float>& array, int height, int width, float edge_px) {

@@ -6,9 +6,17 @@ namespace sketchdet::bindings {
 namespace {
 
 ReviewOptions review_options(const Fields& f) {
-    return {.crop = {.margin = f.real("margin", 0.01F, 1), .chroma = chroma_steps(f)},
+    return {.crop = {.margin = f.real("margin", 0.01F, 1),
+                     .wide_margin = f.real("wide_margin", 0.01F, 9),
+                     .chroma = chroma_steps(f)},
             .agreeing_overlap = f.real("agreeing_overlap", 0, 1),
-            .agreement_width = f.real("agreement_width", 0.01F)};
+            .agreement_width = f.real("agreement_width", 0.01F),
+            .verifier_weight = f.real("verifier_weight", 0.01F),
+            .agreement_weight = f.real("agreement_weight"),
+            .figure_weight = f.real("figure_weight"),
+            .bias = f.real("bias", -max_coordinate),
+            .most_figure_odds = f.real("most_figure_odds"),
+            .close_fit = f.real("close_fit", -max_coordinate)};
 }
 
 FigureNetwork make_figure_network(const std::vector<Array<float>>& weights,
@@ -38,7 +46,7 @@ std::vector<Witness> witnesses_of(const Fields& fields, py::ssize_t sketches) {
 
 py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::handle fits,
                       const Array<int>& layer_array, py::handle all_fits, const FigureNetwork& network,
-                      py::handle tuning, bool keep_crops, int threads) {
+                      py::handle term_table, py::handle tuning, bool keep_crops, int threads) {
     const auto sketches = pointers_to<Outline>(outlines);
     const auto sources = layers_of(layers);
     const Fields fields(fits);
@@ -50,6 +58,11 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
     const auto poses = fields.list<Affine, float>("poses", {count, 2, 3});
     const auto layer = items<int>(layer_array, {count}, "layer");
     const ReviewOptions options = review_options(Fields(tuning));
+    const Fields asked(term_table);
+    const auto loose = asked.array<bool>("loose");
+    const ReviewTerms terms{.least_log_odds = asked.list<float>("least_log_odds", {std::ssize(sketches)}),
+                            .loose = items<bool>(loose, {std::ssize(sketches)}, "loose"),
+                            .views = asked.real("views", 1)};
     std::vector<Reviewed> candidates(count);
     for (py::ssize_t k = 0; k < count; ++k) {
         const int needed = sketches[own[k].sketch]->size();
@@ -62,16 +75,18 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
                          own[k].log_odds,
                          {points.subspan(k * traced.shape(1), needed), poses[k], own[k].box}};
     }
-    py::array_t<float> agreement(count), outputs(Shape{count, FigureNetwork::output_step});
+    py::array_t<float> log_odds(count), boxes(Shape{count, 4}),
+        outputs(Shape{count, FigureNetwork::output_step});
     py::array_t<std::int8_t> crops(Shape{keep_crops ? count : 0, crop_side, crop_side, crop_channels});
-    const Reviews reviews{writable<float>(agreement), writable<FigureNetwork::Outputs>(outputs),
-                          writable<Crop>(crops)};
+    const Reviews reviews{writable<float>(log_odds), writable<Box>(boxes),
+                          writable<FigureNetwork::Outputs>(outputs), writable<Crop>(crops)};
     {
         const py::gil_scoped_release unlocked;
-        review(sketches, sources, candidates, witnesses, network, options, reviews, threads);
+        review(sketches, sources, candidates, witnesses, network, terms, options, reviews, threads);
     }
     using namespace py::literals;
-    return make_struct("Reviews", "agreement"_a = agreement, "outputs"_a = outputs, "crops"_a = crops);
+    return make_struct("Reviews", "log_odds"_a = log_odds, "boxes"_a = boxes, "outputs"_a = outputs,
+                       "crops"_a = crops);
 }
 
 } // namespace

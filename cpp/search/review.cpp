@@ -5,6 +5,9 @@
 namespace sketchdet {
 namespace {
 
+constexpr int right_output = 0, first_side_output = 2; // As in backends/structs.py.
+
+// The number of witnesses with much the same box. One that is worse than the candidate counts for less.
 float agreement(const Reviewed& candidate, std::span<const Witness> witnesses, const ReviewOptions& options) {
     const Box box = candidate.fit.box;
     float total = 0;
@@ -14,20 +17,43 @@ float agreement(const Reviewed& candidate, std::span<const Witness> witnesses, c
         if (common > options.agreeing_overlap * (box.area() + witness.box.area() - common))
             total += std::exp(std::min(witness.log_odds - candidate.log_odds, 0.F) / options.agreement_width);
     }
-    return total;
+    return std::max(total, 1.F);
+}
+
+// A loose fit often stops short of a limb, so its box grows by the share `doubt` of what the network says.
+Box grown(const Box& box, const FigureNetwork::Outputs& outputs, float doubt, const ReviewOptions& options) {
+    const Point extent{box.x1 - box.x0, box.y1 - box.y0};
+    const Point crop = extent + Point{2, 2} * (options.crop.margin * norm(extent));
+    const auto share = [&](int side) { return doubt * std::max(outputs[first_side_output + side], 0.F); };
+    return {box.x0 - share(0) * crop.x, box.y0 - share(1) * crop.y, box.x1 + share(2) * crop.x,
+            box.y1 + share(3) * crop.y};
 }
 
 } // namespace
 
 void review(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
             std::span<const Reviewed> candidates, std::span<const Witness> witnesses,
-            const FigureNetwork& network, const ReviewOptions& options, const Reviews& reviews, int threads) {
+            const FigureNetwork& network, const ReviewTerms& terms, const ReviewOptions& options,
+            const Reviews& reviews, int threads) {
     parallel_for(static_cast<int>(candidates.size()), threads, [&](int k) {
         const Reviewed& own = candidates[k];
+        const float known =
+            options.verifier_weight * own.log_odds + options.bias +
+            options.agreement_weight * std::log(agreement(own, witnesses, options) / terms.views);
+        reviews.log_odds[k] = -infinity;
+        reviews.boxes[k] = own.fit.box;
+        reviews.outputs[k] = {};
+        const float best_case = known + options.figure_weight * options.most_figure_odds;
+        if (reviews.crops.empty() && best_case < terms.least_log_odds[own.sketch]) return;
         const Layer& layer = *layers[own.layer];
         const Crop cut = crop(*sketches[own.sketch], own.fit, *layer.grid, layer.picture, options.crop);
-        reviews.agreement[k] = agreement(own, witnesses, options);
-        reviews.outputs[k] = network.run(cut);
+        const FigureNetwork::Outputs& outputs = reviews.outputs[k] = network.run(cut);
+        // A close fit shows that the sketch's own shape is there, whatever the network holds against it.
+        const float doubt = 0.5F - 0.5F * std::tanh((own.log_odds - options.close_fit) / 2),
+                    figure_odds = std::clamp(outputs[right_output], -options.most_figure_odds,
+                                             options.most_figure_odds);
+        reviews.log_odds[k] = known + options.figure_weight * std::max(figure_odds, doubt * figure_odds);
+        if (terms.loose[own.sketch]) reviews.boxes[k] = grown(own.fit.box, outputs, doubt, options);
         if (!reviews.crops.empty()) reviews.crops[k] = cut;
     });
 }

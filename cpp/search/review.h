@@ -1,5 +1,8 @@
-// A second look at the fits that stand: how many other fits agree with each, and what the figure network
-// makes of its crop.
+// A second look at the fits that stand, which gives their final scores and boxes.
+//
+// The verifier judged the boundary that a fit followed. The figure network sees the fit in its surroundings,
+// and so tells a whole object from a piece of one. And a real object draws several fits, where chance gives
+// one.
 #pragma once
 
 #include "search/layer.h"
@@ -10,6 +13,15 @@ namespace sketchdet {
 struct ReviewOptions {
     CropOptions crop;
     float agreeing_overlap, agreement_width;
+    float verifier_weight, agreement_weight, figure_weight, bias, most_figure_odds;
+    float close_fit;
+};
+
+// `ReviewTerms` in backends/structs.py describes the fields.
+struct ReviewTerms {
+    std::vector<float> least_log_odds;
+    std::span<const bool> loose;
+    float views;
 };
 
 // Any fit that the search made.
@@ -27,13 +39,15 @@ struct Reviewed {
 
 // A row for each candidate.
 struct Reviews {
-    std::span<float> agreement; // The number of witnesses with its box, of which a worse one counts for less.
+    std::span<float> log_odds;
+    std::span<Box> boxes;
     std::span<FigureNetwork::Outputs> outputs;
     std::span<Crop> crops; // For training, and otherwise empty.
 };
 
 void review(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,
             std::span<const Reviewed> candidates, std::span<const Witness> witnesses,
-            const FigureNetwork& network, const ReviewOptions& options, const Reviews& reviews, int threads);
+            const FigureNetwork& network, const ReviewTerms& terms, const ReviewOptions& options,
+            const Reviews& reviews, int threads);
 
 } // namespace sketchdet

@@ -1,8 +1,7 @@
 #include "verify/crop.h"
 
-#include <numeric>
-
 #include "base/simd.h"
+#include "base/sum.h"
 
 namespace sketchdet {
 namespace {
@@ -20,6 +19,12 @@ template <class T> using PerCell = std::array<T, cells>;
 using Histogram = std::array<float, std::size_t{brightnesses + 2} * chromas>; // With a spare row at each end.
 
 struct Window {
+    Window(const Box& box, float margin) {
+        const Point extent{box.x1 - box.x0, box.y1 - box.y0}, reach = Point{1, 1} * (margin * norm(extent));
+        corner = Point{box.x0, box.y0} - reach;
+        cell = (extent + reach * 2) * (1.F / crop_side);
+    }
+
     Point corner, cell;
 
     [[nodiscard]] Point sample(int x, int y) const {
@@ -65,17 +70,33 @@ Colours read_colours(const Window& window, const Picture& picture) {
     return colours;
 }
 
+struct Boundaries {
+    PerCell<float> strength{}, upright{}, slanted{};
+};
+
 // Strengths are squared, since a cell of a large object spans many faint boundaries.
-PerCell<float> read_boundaries(const Window& window, const EdgeGrid& grid) {
-    PerCell<float> mean{};
+Boundaries read_boundaries(const Window& window, const EdgeGrid& grid) {
+    Boundaries mean;
     for (int y = 0; y < samples; ++y) {
         std::array<int, samples> index{};
         std::array<EdgeGrid::Cell, samples> row{};
         for (int x = 0; x < samples; ++x) index[x] = grid.index(window.sample(x, y));
         for (int x = 0; x < samples; ++x) row[x] = grid[index[x]];
-        for (Index x = 0; x < crop_side; ++x)
-            mean[Index{y / 2} * crop_side + x] +=
-                (square(EdgeGrid::strength(row[2 * x])) + square(EdgeGrid::strength(row[2 * x + 1]))) / 4;
+        const auto add = [&](PerCell<float>& sums, const auto& factor) {
+            std::array<float, samples> terms{};
+            for (int x = 0; x < samples; ++x) terms[x] = square(EdgeGrid::strength(row[x])) * factor(row[x]);
+            for (Index x = 0; x < crop_side; ++x)
+                sums[Index{y / 2} * crop_side + x] += (terms[2 * x] + terms[2 * x + 1]) / 4;
+        };
+        // A triangle wave stands in for the cosine.
+        const auto along = [](int angle) {
+            return [=](EdgeGrid::Cell cell) {
+                return 1 - std::abs(EdgeGrid::misalignment(cell, angle)) * (4 / pi);
+            };
+        };
+        add(mean.strength, [](EdgeGrid::Cell) { return 1.F; });
+        add(mean.upright, along(0));
+        add(mean.slanted, along(EdgeGrid::angles / 4));
     }
     return mean;
 }
@@ -111,28 +132,19 @@ PerCell<float> enclosed(const Window& window, const Outline& outline, const Fitt
 }
 
 // Each point is shared among the four cells whose centres surround it.
-PerCell<float> inked(const Window& window, const Outline& outline, const FittedOutline& fit) {
+PerCell<float> inked(const Window& window, std::span<const Point> points) {
     PerCell<float> ink{};
-    for (const Point point : fit.traced) {
+    for (const Point point : points) {
         const auto between = [](float at) { return std::clamp(at - 0.5F, 0.F, crop_side - 1.001F); };
         const Point at = window.in_cells(point);
         const int x = static_cast<int>(between(at.x)), y = static_cast<int>(between(at.y));
         const float right = between(at.x) - static_cast<float>(x),
                     down = between(at.y) - static_cast<float>(y);
         for (int k = 0; k < 4; ++k)
-            ink[(y + k / 2) * crop_side + x + k % 2] += (k % 2 == 1 ? right : 1 - right) *
-                                                        (k / 2 == 1 ? down : 1 - down) *
-                                                        (outline.spacing * ink_per_length);
+            ink[(y + k / 2) * crop_side + x + k % 2] +=
+                (k % 2 == 1 ? right : 1 - right) * (k / 2 == 1 ? down : 1 - down);
     }
     return ink;
-}
-
-// The sum of term(0) to term(cells - 1), column by column, so that it vectorises.
-template <class Term> float sum_of(const Term& term) {
-    std::array<float, crop_side> columns{};
-    for (int first = 0; first < cells; first += crop_side)
-        for (int x = 0; x < crop_side; ++x) columns[x] += term(first + x);
-    return std::accumulate(columns.begin(), columns.end(), 0.F);
 }
 
 // Smoothed over brightness, and with a sum of 1.
@@ -142,7 +154,7 @@ Histogram shares_of(const PerCell<int>& bins, const PerCell<float>& weights) {
     // The darkest and brightest rows keep what would spill over.
     std::copy_n(counts.begin() + chromas, chromas, counts.begin());
     std::copy_n(counts.end() - Index{2} * chromas, chromas, counts.end() - chromas);
-    const float per_count = 1 / (4 * sum_of([&](int i) { return weights[i]; }) + 1e-3F);
+    const float per_count = 1 / (4 * sum_of(cells, [&](int i) { return weights[i]; }) + 1e-3F);
     for (int b = chromas; b < (brightnesses + 1) * chromas; ++b)
         shares[b] = (counts[b - chromas] + 2 * counts[b] + counts[b + chromas]) * per_count;
     return shares;
@@ -168,17 +180,18 @@ PerCell<float> likeness(const Colours& colours, const PerCell<float>& figure, co
     return result;
 }
 
-void store(const PerCell<float>& values, float gain, CropChannel channel, Crop& out) {
+void store(const PerCell<float>& values, float gain, int channel, Crop& out) {
     PerCell<int> bytes;
     for (int i = 0; i < cells; ++i)
         bytes[i] = static_cast<int>(std::min(std::max(-full, values[i] * gain), full) + (full + 0.5F)) - 127;
     for (int i = 0; i < cells; ++i) out[i][channel] = static_cast<std::int8_t>(bytes[i]);
 }
 
-void store_colours(const Colours& colours, const PerCell<float>& figure, Crop& out) {
-    const float area = sum_of([&](int i) { return figure[i]; }) + 1e-3F;
+void store_colours(const Colours& colours, const PerCell<float>& figure, int first, Crop& out) {
+    const float area = sum_of(cells, [&](int i) { return figure[i]; }) + 1e-3F;
     const auto centred = [&](const PerCell<int>& levels, float weight) {
-        const float mean = sum_of([&](int i) { return static_cast<float>(levels[i]) * figure[i]; }) / area;
+        const float mean =
+            sum_of(cells, [&](int i) { return static_cast<float>(levels[i]) * figure[i]; }) / area;
         PerCell<float> values;
         for (int i = 0; i < cells; ++i) values[i] = (static_cast<float>(levels[i]) - mean) * weight;
         return values;
@@ -188,11 +201,22 @@ void store_colours(const Colours& colours, const PerCell<float>& figure, Crop& o
                          red_blue = centred(colours.red_blue, chroma_weight),
                          green = centred(colours.green, chroma_weight);
     const float squares =
-        sum_of([&](int i) { return square(brightness[i]) + square(red_blue[i]) + square(green[i]); });
+        sum_of(cells, [&](int i) { return square(brightness[i]) + square(red_blue[i]) + square(green[i]); });
     const float gain = colour_gain / (std::sqrt(squares / cells) + least_contrast);
-    store(brightness, gain, crop_brightness, out);
-    store(red_blue, gain, crop_red_blue, out);
-    store(green, gain, crop_green, out);
+    store(brightness, gain, first + crop_brightness, out);
+    store(red_blue, gain, first + crop_red_blue, out);
+    store(green, gain, first + crop_green, out);
+}
+
+std::vector<Point> drawn_points(const Outline& outline, const FittedOutline& fit) {
+    std::vector<Point> points(outline.points.size());
+    std::ranges::transform(outline.points, points.begin(), fit.pose);
+    const Box own = bounds(points), box = fit.box;
+    const Point stretch{(box.x1 - box.x0) / (own.x1 - own.x0 + 1e-3F),
+                        (box.y1 - box.y0) / (own.y1 - own.y0 + 1e-3F)};
+    for (Point& point : points)
+        point = {box.x0 + (point.x - own.x0) * stretch.x, box.y0 + (point.y - own.y0) * stretch.y};
+    return points;
 }
 
 } // namespace
@@ -200,26 +224,29 @@ void store_colours(const Colours& colours, const PerCell<float>& figure, Crop& o
 Crop crop(const Outline& outline, const FittedOutline& fit, const EdgeGrid& grid, const Picture& picture,
           const CropOptions& options) {
     Crop out;
-    vectorised([&](auto) {
-        const Point extent{fit.box.x1 - fit.box.x0, fit.box.y1 - fit.box.y0};
-        const float reach = options.margin * norm(extent);
-        const Point margin{reach, reach};
-        const Window window{Point{fit.box.x0, fit.box.y0} - margin,
-                            (extent + margin * 2) * (1.F / crop_side)};
-        const Box frame = grid.level->frame();
-        PerCell<float> off_frame;
-        for (int y = 0; y < crop_side; ++y)
-            for (int x = 0; x < crop_side; ++x)
-                off_frame[y * crop_side + x] = frame.contains(window.sample(2 * x, 2 * y)) ? 0 : 1;
-        const Colours colours = read_colours(window, picture);
-        const PerCell<float> figure = enclosed(window, outline, fit);
-        store_colours(colours, figure, out);
-        store(read_boundaries(window, grid), full, crop_boundary, out);
-        store(figure, full, crop_figure, out);
-        store(inked(window, outline, fit), full, crop_outline, out);
-        store(off_frame, full, crop_off_frame, out);
-        store(likeness(colours, figure, off_frame, options), full, crop_likeness, out);
-    });
+    for (const int first : {0, int{crop_wide}})
+        vectorised([&](auto) {
+            const Window window(fit.box, first == 0 ? options.margin : options.wide_margin);
+            const Box frame = grid.level->frame();
+            PerCell<float> off_frame;
+            for (int y = 0; y < crop_side; ++y)
+                for (int x = 0; x < crop_side; ++x)
+                    off_frame[y * crop_side + x] = frame.contains(window.sample(2 * x, 2 * y)) ? 0 : 1;
+            const Colours colours = read_colours(window, picture);
+            const Boundaries boundaries = read_boundaries(window, grid);
+            const PerCell<float> figure = enclosed(window, outline, fit);
+            store_colours(colours, figure, first, out);
+            store(boundaries.strength, full, first + crop_boundary, out);
+            store(likeness(colours, figure, off_frame, options), full, first + crop_likeness, out);
+            if (first != 0) return;
+            store(boundaries.upright, full, crop_upright, out);
+            store(boundaries.slanted, full, crop_slanted, out);
+            store(figure, full, crop_figure, out);
+            store(inked(window, fit.traced), outline.spacing * ink_per_length * full, crop_outline, out);
+            store(inked(window, drawn_points(outline, fit)), outline.spacing * ink_per_length * full,
+                  crop_drawn, out);
+            store(off_frame, full, crop_off_frame, out);
+        });
     return out;
 }
 

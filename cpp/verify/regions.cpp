@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/simd.h"
+#include "base/sum.h"
 
 namespace sketchdet {
 namespace {
@@ -45,16 +46,6 @@ Colours colours_at(const Picture& picture, int count, const CueOptions& options,
         colours.bin[i] = ((brightness >> 5) + 1) * row_bins + chroma.bin(red_blue, green);
     }
     return colours;
-}
-
-// The sum of term(0) to term(count - 1), in eight running sums, so that it vectorises.
-template <class Term> float sum_of(int count, const Term& term) {
-    std::array<float, 8> sums{};
-    int i = 0;
-    for (; i + 8 <= count; i += 8)
-        for (int k = 0; k < 8; ++k) sums[k] += term(i + k);
-    for (; i < count; ++i) sums[0] += term(i);
-    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
 }
 
 // What one set of probes found. A probe outside the frame reads the nearest pixel but counts for little.

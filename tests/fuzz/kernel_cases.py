@@ -154,11 +154,12 @@ def trace(fuzz, core):
     layers, starts = _starts(fuzz, core, count)
     fits = fuzz.call("fit", core.fit, (outline,), layers, starts, *how)
 
-    shapes = fuzz.pick([[(32, 32, 8, 8)], [(3, 3, 8, 16), (1, 1, 16, 8), (8, 8, 8, 8)]])
+    shapes = fuzz.pick([[(32, 32, 16, 8)], [(3, 3, 16, 16), (1, 1, 16, 8), (8, 8, 8, 8)]])
     arrays = [fuzz.reals(*shape) for shape in shapes], [fuzz.reals(shape[3]) for shape in shapes]
     figure = fuzz.call("FigureNetwork", core.FigureNetwork, *arrays, [32] if len(shapes) == 1 else [2, 2, 8])
     fits = fits._replace(boxes=fuzz.pick([fits.boxes, fits.boxes * 0, fuzz.reals(count, 4, spread=99)]))
-    how = figure, tuning.REVIEW, fuzz.pick([False, True]), fuzz.threads()
+    terms = structs.ReviewTerms(fuzz.reals(1, spread=99), fuzz.reals(1) > 0, 1)
+    how = figure, terms, tuning.REVIEW, fuzz.pick([False, True]), fuzz.threads()
     fuzz.call("review", core.review, (outline,), layers, fits, starts.layer, fits, *how)
 
 

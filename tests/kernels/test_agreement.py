@@ -60,8 +60,9 @@ def stages(backend, sketch, photo, scale):
     ]
     search.keep_cues = True
     fits, outline = search.fit(starts), model.layout.outline
-    reviews = search.review(fits.take(fits.log_odds > -np.inf))
-    reviews = reviews._replace(crops=reviews.crops / 64)  # A byte may round the other way.
+    reviews = search.review(fits.take(fits.log_odds > -np.inf), [0])
+    # A byte of a crop may round the other way, which moves a grown box by a fraction of a pixel.
+    reviews = reviews._replace(crops=reviews.crops / 64, boxes=reviews.boxes / 16)
     # The map of a part with a point or two is ill-conditioned, but not where it puts them.
     fits = fits._replace(
         part_maps=np.einsum(

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 from sketchdet_native.backends import _core
 from sketchdet_native.backends.structs import CROP_CHANNELS, CROP_SIDE, POINT_CUES, WHOLE_CUES, Fits
+from sketchdet_native.backends.tuning import REVIEW
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.options import Poses
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import concatenate
 from sketchdet_native.detect.stages.own_edges import LOGIT_GAIN
-from sketchdet_native.detect.stages.review import crop_sides
 from sketchdet_native.detect.stages.tiles import size_range, whole_scale
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import Model
 from sketchdet_native.evaluation import box_iou
+from sketchdet_native.numpy_backend.crop import crop_sides
 
 from ..scenes.planted import Planted, Scene
 from ..scenes.textures import smooth_noise
@@ -71,7 +72,9 @@ def sampled_cues(fits: Fits, points: int, phase: float) -> NDArray[np.float16]:
 def _things(owners: NDArray[np.uint8], boxes: NDArray, crops: NDArray[np.int8]) -> NDArray[np.bool_]:
     """`boxes` are in the scene's pixels."""
     steps = (np.arange(CROP_SIDE) + 0.5) / CROP_SIDE - 0.5
-    places = (boxes[:, :2, None] + boxes[:, 2:, None]) / 2 + crop_sides(boxes)[:, 2:, None] * steps
+    places = (boxes[:, :2, None] + boxes[:, 2:, None]) / 2 + crop_sides(boxes, REVIEW.margin)[
+        :, 2:, None
+    ] * steps
     x, y = ((places[:, axis] + 1).astype(int).clip(0, owners.shape[1 - axis] + 1) for axis in (0, 1))
     cut = np.pad(owners, 1)[y[:, :, None], x[:, None]]
     most = [np.bincount(a.ravel(), b.ravel()).argmax() for a, b in zip(cut, crops[..., FIGURE], strict=True)]
@@ -93,13 +96,13 @@ def _labelled(
     hardness = np.clip(30 * np.exp((fits.log_odds + model.score_offset).clip(max=0)), EASY_SHARE, 1)
     chance = np.minimum(1.5 * weight, 1) * np.where(is_near, 1, hardness)
     rows = np.flatnonzero(rng.random(len(boxes)) < chance)
-    crops = search.review(fits.take(rows)).crops
+    crops = search.review(fits.take(rows), [0] * len(search.models)).crops
     return Examples(
         points[rows],
         fits.whole_cues[rows],
         crops,
         _things(scene.owners, boxes[rows], crops),
-        np.float32((true_box - boxes) / crop_sides(boxes))[rows],
+        np.float32((true_box - boxes) / crop_sides(boxes, REVIEW.margin))[rows],
         np.float32(overlap[rows]),
         np.float32(weight[rows] / chance[rows]),
         np.full(len(rows), style, np.int8),

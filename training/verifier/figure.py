@@ -10,17 +10,22 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sketchdet_native.backends.structs import CROP_CHANNELS
-from sketchdet_native.detect.stages.review import RIGHT, SIDES, WHOLE
+from sketchdet_native.backends.structs import CROP_CHANNELS, RIGHT, SIDES, WHOLE
 
 from .examples import FIGURE, NEAR_IOU, Examples
 
 # Outputs, side and stride. The painting reads the last layer of each size.
-LAYERS = ((16, 2, 2), (16, 3, 1), (24, 3, 2), (24, 3, 1), (32, 3, 2), (32, 3, 1), (48, 1, 1))
+LAYERS = ((32, 2, 2), (32, 1, 1), (48, 3, 2), (48, 3, 1), (64, 3, 2), (64, 3, 1), (96, 1, 1))
 PAINTED_FROM, LAST_SIDE, OUTPUTS = (5, 3, 1), 4, 8
 INPUT_GAIN, SIDE_GAIN = 1 / 48, 10
 BATCH = 128
 HEAVIEST, NEAR_WEIGHT = 3, 2.5  # Of an example: the network is for the fits that the verifier likes.
+
+
+COLOURS = [
+    CROP_CHANNELS.index(name) for name in ("brightness", "wide_brightness")
+]  # Two chromas follow each.
+UPRIGHT, SLANTED = map(CROP_CHANNELS.index, ("upright", "slanted"))
 
 
 class FigureNetwork(nn.Module):
@@ -44,19 +49,22 @@ class FigureNetwork(nn.Module):
         self.painter = nn.Conv2d(8, 1, 1)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """The outputs, and the painting at half the crop's size."""
-        maps = [crops.permute(0, 3, 1, 2) * INPUT_GAIN]
+        """From crops times `INPUT_GAIN`: the outputs, and the painting at half the crop's size."""
+        maps = [crops.permute(0, 3, 1, 2)]
         for layer in self.layers:
             maps.append(layer(maps[-1]))
         paint, *finer = (brush(maps[k + 1]) for brush, k in zip(self.brushes, PAINTED_FROM, strict=True))
         for own in finer:
-            paint = functional.interpolate(paint, scale_factor=2.0, mode="bilinear") + own
-        cells = self.head(maps[-1].permute(0, 2, 3, 1))
-        return torch.einsum("nyxo,oyx->no", cells, self.pooling), self.painter(paint.relu())
+            paint = functional.interpolate(paint, scale_factor=2.0) + own
+        cells = self.head(maps[-1].permute(0, 2, 3, 1)).float()
+        return (cells * self.pooling.permute(1, 2, 0)).sum(dim=(1, 2)), self.painter(paint.relu()).float()
 
     @torch.no_grad()
     def arrays(self) -> dict[str, NDArray]:
-        """With the normalising folded into the layers, and the pooling into the head."""
+        """With the normalising folded into the layers, and the pooling into the head.
+
+        A weight is stored as a byte, which counts its output's `steps`.
+        """
         fused = [nn.utils.fuse_conv_bn_eval(layer[0], layer[1]) for layer in self.eval().layers]
         weights = [layer.weight.permute(2, 3, 1, 0) for layer in fused]
         weights[0] = weights[0] * INPUT_GAIN
@@ -64,7 +72,9 @@ class FigureNetwork(nn.Module):
         biases = [*(layer.bias for layer in fused), self.head.bias * self.pooling.sum(dim=(1, 2))]
         arrays = {"strides": np.array([*(stride for _, _, stride in LAYERS), LAST_SIDE])}
         for k, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-            arrays[f"weights{k}"], arrays[f"biases{k}"] = weight.half().contiguous().numpy(), bias.numpy()
+            steps = weight.abs().amax(dim=(0, 1, 2)) / 127 + 1e-12
+            arrays[f"weights{k}"] = (weight / steps).round().char().contiguous().numpy()
+            arrays[f"steps{k}"], arrays[f"biases{k}"] = steps.numpy(), bias.numpy()
         return arrays
 
 
@@ -79,14 +89,22 @@ def _varied(crops: Tensor, things: Tensor, sides: Tensor) -> tuple[Tensor, Tenso
         crops, things, sides = crops.transpose(1, 2), things.transpose(1, 2), sides[:, [1, 0, 3, 2]]
     turn = torch.rand(len(crops)) * 2 * torch.pi
     mix = torch.eye(len(CROP_CHANNELS)).repeat(len(crops), 1, 1)
-    mix[:, 0, 0] = (torch.rand(len(crops)) - 0.2).sign()
-    mix[:, 1:3, 1:3] = torch.stack([turn.cos(), turn.sin(), -turn.sin(), turn.cos()], dim=1).view(-1, 2, 2)
-    return (crops.flatten(1, 2).float() @ mix).view(crops.shape), things.float(), sides
+    signs = (torch.rand(len(crops)) - 0.2).sign()
+    hues = torch.stack([turn.cos(), turn.sin(), -turn.sin(), turn.cos()], dim=1).view(-1, 2, 2)
+    for k in COLOURS:
+        mix[:, k, k], mix[:, k + 1 : k + 3, k + 1 : k + 3] = signs, hues
+    mix[:, UPRIGHT, UPRIGHT], mix[:, SLANTED, SLANTED] = (-1) ** transposed, (-1) ** (across + down)
+    mixed = crops.flatten(1, 2).bfloat16() @ (mix * INPUT_GAIN).bfloat16()
+    return mixed.view(crops.shape), things.float(), sides
 
 
 def _loss(network: FigureNetwork, crops: Tensor, things: Tensor, sides: Tensor, overlap: Tensor) -> Tensor:
-    outputs, painting = network(crops)
-    figure, entropy = crops[..., FIGURE] / 127, functional.binary_cross_entropy_with_logits
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs, painting = network(crops)
+    figure, entropy = (
+        crops[..., FIGURE].float() / (127 * INPUT_GAIN),
+        functional.binary_cross_entropy_with_logits,
+    )
     shared = (things * figure).sum(dim=(1, 2))
     wholeness = shared / ((things + figure).sum(dim=(1, 2)) - shared + 1)
     misplaced = functional.smooth_l1_loss(

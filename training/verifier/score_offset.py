@@ -10,13 +10,13 @@ import click
 import numpy as np
 
 import sketchdet_native as sd
-from sketchdet_native.detect.stages.review import VERIFIER_WEIGHT
+from sketchdet_native.backends.tuning import REVIEW
 from sketchdet_native.detect.template.score_offset import traits
 
 from ..scenes.kinds import Kind
 from .corpus import STYLES
 
-SKETCHES = 200
+SKETCHES = 160
 LEAST_SCORE = 0.003
 
 
@@ -36,7 +36,7 @@ def main(photos: tuple[Path, ...]) -> None:
     for label in detector.labels:
         scores = np.sort([score for own, score in found if own == label] + [LEAST_SCORE] * len(scenes))[::-1]
         around_tenth = scores[max(tenth - 2, 0) : tenth + 3]
-        reached.append(np.log(around_tenth / (1 - around_tenth)).mean() / VERIFIER_WEIGHT)
+        reached.append(np.log(around_tenth / (1 - around_tenth)).mean() / REVIEW.verifier_weight)
     weights = np.linalg.lstsq(rows, reached, rcond=None)[0]
     click.echo(
         f"CHANCE_BY_TRAIT = {weights.round(2).tolist()}; residual {np.std(reached - rows @ weights):.2f}"

@@ -199,12 +199,26 @@ class Fits(NamedTuple):
 
 
 # In the order of cpp/verify/crop.h, which explains them.
-CROP_CHANNELS = ("brightness", "red_blue", "green", "boundary", "figure", "outline", "off_frame", "likeness")
+_SURROUNDINGS = ("brightness", "red_blue", "green", "boundary", "likeness")
+CROP_CHANNELS = (
+    *_SURROUNDINGS, *(f"wide_{name}" for name in _SURROUNDINGS),
+    "upright", "slanted", "figure", "outline", "drawn", "off_frame",
+)  # fmt: skip
 CROP_SIDE = 32
+# The figure network's outputs: the log odds of a right fit, those of a whole thing of any class (which only
+# help it to learn), and how far the object's box reaches beyond each side of the fit's, in crops.
+RIGHT, WHOLE, SIDES = 0, 1, slice(2, 6)
+
+
+class ReviewTerms(NamedTuple):
+    least_log_odds: Sequence[float]  # For each sketch. A fit that cannot reach them is ruled out unseen.
+    loose: Sequence[bool]  # Only such a sketch's boxes grow.
+    views: int  # How many views' fits may agree.
 
 
 class Reviews(NamedTuple):
-    agreement: Floats  # The number of fits with much the same box, of which a worse one counts for less.
+    log_odds: Floats
+    boxes: Floats
     outputs: Floats  # Of the figure network.
     crops: NDArray[np.int8]  # (fit, y, x, channel); none unless training asks for them.
 
@@ -212,9 +226,7 @@ class Reviews(NamedTuple):
 class PatchFit(NamedTuple):
     """A fit in the cells of a small patch of the photo. All but `bodies` have a row for each point."""
 
-    bodies: (
-        Floats  # (object, point, 2): a closed path around it, and then around each of its neighbours.
-    )
+    bodies: Floats  # (object, point, 2): a closed path around it, and then around each of its neighbours.
     drawn: Floats  # In the unit frame.
     traced: Floats
     next: Ints

@@ -100,10 +100,20 @@ class CueOptions(NamedTuple):
 
 class ReviewOptions(NamedTuple):
     margin: float = 0.25  # Of a crop around its fit's box, as a share of that box's diagonal.
+    wide_margin: float = 0.8
     faint_chroma: int = FAINT_CHROMA
     strong_chroma: int = STRONG_CHROMA
     agreeing_overlap: float = 0.6  # Fits agree if their boxes have this IoU.
     agreement_width: float = 2  # A fit with this much less log odds counts for 1/e.
+    # The final log odds are a weighted sum. The networks learn apart, which carries over to photos better.
+    verifier_weight: float = 0.6
+    agreement_weight: float = 0.6  # Of the logarithm of the number of fits that agree.
+    figure_weight: float = 0.5
+    bias: float = -1.4
+    # The figure network's log odds count up to this, either way. That keeps it from ruling out a much hidden
+    # object, and spares it the fits that cannot reach `min_score`.
+    most_figure_odds: float = 2.5
+    close_fit: float = 1  # Above these log odds of the verifier, the network's objections and growth fade.
 
 
 class SuppressOptions(NamedTuple):
@@ -153,5 +163,6 @@ TRACE = TraceOptions()
 CUES = CueOptions()
 REVIEW = ReviewOptions()
 SUPPRESS = SuppressOptions()
-ALIKE = SuppressOptions(same_box=0.7, most_shared=2)  # Leaves one fit for each box, whatever they traced.
+# Leaves one fit for each box, whatever they traced, and none that is not worth a review.
+ALIKE = SuppressOptions(same_box=0.7, most_shared=2, least_log_odds=-8.5)
 SEGMENTATION = SegmentationOptions()

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..arrays import Bytes, Flags, Floats, Ints, product
 from ..backends import Kernels
+from ..backends.tuning import REVIEW
 from ..detect.batch.ordered import ordered_map
 from ..detect.detector import Detector
 from ..detect.effort import EFFORTS, Effort
 from ..detect.results import Detections
-from ..detect.stages.review import VERIFIER_WEIGHT
 from ..detect.template import Model
 from ..sketch import Sketch
 from . import ranking
@@ -206,7 +206,7 @@ class Retrieval:
         """What the matcher finds in a photo itself replaces what was traced in its stored lines."""
         for row, found in verified:
             scores = found.scores.clip(1e-6, 1 - 1e-6)
-            log_odds, boxes = np.log(scores / (1 - scores)) / VERIFIER_WEIGHT, found.boxes
+            log_odds, boxes = np.log(scores / (1 - scores)) / REVIEW.verifier_weight, found.boxes
             sizes = np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1) / max(math.hypot(*found.image_size), 1)
             self._fits[row] = ranking.fit_score(log_odds, sizes).max(initial=ranking.LEAST_LOG_ODDS)
             self._log_odds[row] = log_odds.max(initial=-np.inf)

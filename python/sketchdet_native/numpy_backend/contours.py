@@ -50,8 +50,9 @@ def find_level(fine: Bytes, coarse: Bytes, edge_px: float, options: ContourOptio
     require(
         coarse.shape[:2] == ((height + 1) // 2, (width + 1) // 2), "coarse: must be half the size of fine"
     )
-    _check_size(height * width, edge_px)
+    _check_size(height * width // 2, edge_px)  # Crests are thin.
     crests, lengths = group(*thin(fine, coarse, options), height, width, options)
+    _check_size(lengths.sum(), edge_px)
     ends, owner = lengths.cumsum(), np.arange(len(lengths)).repeat(lengths)
     corners = find_corners(crests.at, ends - lengths, ends - 1, options.line_tolerance_px)
     joined = owner[corners[:-1]] == owner[corners[1:]]

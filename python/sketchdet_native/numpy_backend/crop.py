@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..backends.structs import CROP_SIDE
+from ..backends.structs import CROP_CHANNELS, CROP_SIDE
 from ..backends.tuning import ReviewOptions
-from .edge_grid import Grids, strength_of
-from .geometry import Array, Points, linear, single, whole, within
+from .edge_grid import ANGLES, Grids, misalignment, strength_of
+from .geometry import Array, Points, apply, as_pairs, as_points, linear, single, whole, within
 from .layers import Layer
 from .outline import Outline
 from .regions import CHROMAS, chroma_bins
@@ -70,18 +70,29 @@ def _likeness(colours: Array, figure: Array, off_frame: Array, options: ReviewOp
     return np.asarray(((inside - outside) / (inside + outside + 2 * UNSEEN_SHARE))[bins])
 
 
-def crop(
-    outline: Outline, traced: Points, pose: Array, box: Array, layer: Layer, options: ReviewOptions
-) -> Array:
-    margin = np.float32(options.margin) * np.sqrt(((box[2:] - box[:2]) ** 2).sum())
-    corner, cell = box[:2] - margin, (box[2:] - box[:2] + margin * 2) / CROP_SIDE
+def crop_sides(boxes: Array, margin: float) -> Array:
+    """The width and height of each box's crop, twice, and with the sign that leads outwards."""
+    extents = boxes[..., 2:] - boxes[..., :2]
+    sides = extents + 2 * (np.float32(margin) * np.sqrt((extents**2).sum(axis=-1, keepdims=True)))
+    return np.concatenate([-sides, sides], axis=-1)
+
+
+def _planes(
+    outline: Outline,
+    traced: Points,
+    pose: Array,
+    box: Array,
+    layer: Layer,
+    margin: float,
+    options: ReviewOptions,
+) -> dict[str, Array]:
+    """Every channel with one margin, in the units of the crop's bytes."""
+    sides = crop_sides(box, margin)[2:]
+    corner, cell = (box[:2] + box[2:] - sides) / 2, sides / CROP_SIDE
 
     def in_cells(points: Points) -> Points:
         with np.errstate(invalid="ignore"):
-            across, down = (
-                np.nan_to_num((np.c_[points.real, points.imag] - corner) / cell).clip(0, CROP_SIDE).T
-            )
-        return np.asarray(across + 1j * down)
+            return as_points(np.nan_to_num((as_pairs(points) - corner) / cell).clip(0, CROP_SIDE))
 
     x, y = corner[:, None] + cell[:, None] * SAMPLES
     places, colours = np.asarray(x + 1j * y[:, None], np.complex64), _colours(layer, x, y)
@@ -89,13 +100,34 @@ def crop(
     off_frame = ~within(places[::2, ::2], 0, 0, *layer.grid.level.frame)
     centred = colours - (colours * figure).sum(axis=(1, 2), keepdims=True) / (figure.sum() + 1e-3)
     centred[1:] *= CHROMA_WEIGHT
-    shares = [
-        _summed(strength_of(Grids([layer.grid]).at(places[None])[0]) ** 2) / 4,
-        figure,
-        _inked(in_cells(traced)) * outline.spacing * INK_PER_LENGTH,
-        off_frame,
-        _likeness(colours, figure, off_frame, options),
-    ]
-    contrast = np.sqrt((centred**2).sum(axis=0).mean()) + LEAST_CONTRAST
-    channels = np.dstack([*(centred * COLOUR_GAIN / contrast), *(own * FULL for own in shares)])
+    centred *= COLOUR_GAIN / (np.sqrt((centred**2).sum(axis=0).mean()) + LEAST_CONTRAST)
+    cells = Grids([layer.grid]).at(places[None])[0]
+    strength = strength_of(cells) ** 2 / 4
+    upright, slanted = (1 - np.abs(misalignment(cells, angle)) * (4 / np.pi) for angle in (0, ANGLES // 4))
+    drawn = as_pairs(apply(pose, outline.points))
+    drawn = box[:2] + (drawn - drawn.min(axis=0)) * (box[2:] - box[:2]) / (np.ptp(drawn, axis=0) + 1e-3)
+    shares = {
+        "boundary": _summed(strength),
+        "likeness": _likeness(colours, figure, off_frame, options),
+        "upright": _summed(strength * upright),
+        "slanted": _summed(strength * slanted),
+        "figure": figure,
+        "outline": _inked(in_cells(traced)) * outline.spacing * INK_PER_LENGTH,
+        "drawn": _inked(in_cells(as_points(drawn))) * outline.spacing * INK_PER_LENGTH,
+        "off_frame": off_frame,
+    }
+    return dict(zip(CROP_CHANNELS, centred, strict=False)) | {
+        name: own * FULL for name, own in shares.items()
+    }
+
+
+def crop(
+    outline: Outline, traced: Points, pose: Array, box: Array, layer: Layer, options: ReviewOptions
+) -> Array:
+    planes = {
+        prefix + name: plane
+        for prefix, margin in (("", options.margin), ("wide_", options.wide_margin))
+        for name, plane in _planes(outline, traced, pose, box, layer, margin, options).items()
+    }
+    channels = np.dstack([planes[name] for name in CROP_CHANNELS])
     return np.asarray(np.floor(channels.clip(-FULL, FULL) + 0.5), np.int8)

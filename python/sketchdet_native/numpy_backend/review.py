@@ -6,11 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Ints
-from ..backends.structs import CROP_CHANNELS, CROP_SIDE, Fits, Reviews
+from ..backends.structs import CROP_CHANNELS, CROP_SIDE, RIGHT, SIDES, Fits, Reviews, ReviewTerms
 from ..backends.tuning import ReviewOptions
 from ..boxes import box_overlap
 from .checks import ANY, checked, checked_indices, require
-from .crop import crop
+from .crop import crop, crop_sides
 from .deadline import checkpoint
 from .geometry import Array, as_points, single
 from .layers import Layer
@@ -50,10 +50,9 @@ class FigureNetwork:
 
 def _agreement(fits: Fits, k: int, witnesses: Fits, options: ReviewOptions) -> float:
     overlaps = box_overlap(witnesses.boxes.astype(float), fits.boxes[k])
-    agreeing = witnesses.log_odds[
-        (witnesses.sketch == fits.sketch[k]) & (overlaps > options.agreeing_overlap)
-    ]
-    return float(np.exp(np.minimum(agreeing - fits.log_odds[k], 0) / options.agreement_width).sum())
+    agreeing = (witnesses.sketch == fits.sketch[k]) & (overlaps > options.agreeing_overlap)
+    shortfalls = np.minimum(witnesses.log_odds[agreeing] - fits.log_odds[k], 0)
+    return max(float(np.exp(shortfalls / options.agreement_width).sum()), 1)
 
 
 def _checked(fits: Fits, sketches: int) -> Fits:
@@ -69,6 +68,7 @@ def review(
     layer: Ints,
     all_fits: Fits,
     network: FigureNetwork,
+    terms: ReviewTerms,
     options: ReviewOptions,
     keep_crops: bool,
     threads: int,
@@ -80,8 +80,11 @@ def review(
         as_points(checked(fits.traced, (count, ANY, 2), "traced")),
         checked(fits.poses, (count, 2, 3), "poses"),
     )
+    least = checked(terms.least_log_odds, (len(sketches),), "least_log_odds")[fits.sketch]
+    loose = checked(terms.loose, (len(sketches),), "loose", bool)[fits.sketch]
     reviews = Reviews(
-        np.zeros(count, np.float32),
+        np.full(count, -np.inf, np.float32),
+        fits.boxes.copy(),
         np.zeros((count, OUTPUTS), np.float32),
         np.zeros((count * keep_crops, CROP_SIDE, CROP_SIDE, len(CROP_CHANNELS)), np.int8),
     )
@@ -90,8 +93,16 @@ def review(
         outline = sketches[fits.sketch[k]]
         require(outline.count <= traced.shape[1], "traced: has too few points")
         require(layers[number].picture.pixels.size, "layer: out of range, or without a picture")
+        known = options.verifier_weight * fits.log_odds[k] + options.bias
+        known += options.agreement_weight * np.log(_agreement(fits, k, all_fits, options) / terms.views)
+        if not keep_crops and known + options.figure_weight * options.most_figure_odds < least[k]:
+            continue
         cut = crop(outline, traced[k, : outline.count], poses[k], fits.boxes[k], layers[number], options)
-        reviews.agreement[k] = _agreement(fits, k, all_fits, options)
-        reviews.outputs[k] = network.run(cut)
+        outputs = reviews.outputs[k] = network.run(cut)
+        figure_odds = outputs[RIGHT].clip(-options.most_figure_odds, options.most_figure_odds)
+        doubt = 0.5 - 0.5 * np.tanh((fits.log_odds[k] - options.close_fit) / 2)
+        reviews.log_odds[k] = known + options.figure_weight * max(figure_odds, doubt * figure_odds)
+        if loose[k]:
+            reviews.boxes[k] += doubt * outputs[SIDES].clip(0) * crop_sides(fits.boxes[k], options.margin)
         reviews.crops[k : k + 1] = cut
     return reviews

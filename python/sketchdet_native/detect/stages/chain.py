@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, Scoring, Starts
+from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, ReviewTerms, Scoring, Starts
 from ...backends.tuning import (
     ALIKE,
     CUES,
@@ -136,7 +136,8 @@ class Chain:
         """The best fit for each box. Some may claim one boundary, as a piece and its whole do."""
         return fits.take(self.kernels.suppress(fits, fits.sketch, ALIKE))
 
-    def review(self, fits: Fits) -> Reviews:
+    def review(self, fits: Fits, least_log_odds: Sequence[float]) -> Reviews:
+        """The final scores and boxes of those flexible fits that can reach their model's least log odds."""
         checkpoint()
         reviews: Reviews = self.kernels.review(
             tuple(model.flexible for model in self.models),
@@ -145,11 +146,12 @@ class Chain:
             self.ladder.layer_for(sizes_of(fits.poses)),
             self._all_made(),
             figure_network(self.kernels),
+            ReviewTerms(least_log_odds, [model.loose for model in self.models], self.views_searched),
             REVIEW,
             self.keep_cues,
             self.threads,
         )
-        return reviews._replace(agreement=np.maximum(reviews.agreement, 1) / self.views_searched)
+        return reviews
 
     def match_parts(self, starts: Starts) -> Floats:
         checkpoint()

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ...arrays import Flags
 from ...backends import Kernels
 from ...backends.structs import ANYWHERE, Fits, Region
 from ..cancellation import checkpoint
@@ -19,7 +19,6 @@ from ..template import Model
 from .chain import Chain
 from .fits import concatenate, in_photo, scores_of, standing
 from .mask import centre_bounds, on_mask, region_in
-from .review import least_reviewed, reviewed
 from .scales import search_together
 from .screening import LEAST_SCREENED_SCORE, MOST_UNSCREENED, screen
 from .segmentation import MARGIN, SegmentedFit, bodies_of, patch_around
@@ -31,6 +30,7 @@ BATCH_SECTORS = 128  # Labels are searched together until they have this many, w
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
 NEAR_PROPOSALS = 4
 LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as traced.
+ROUNDING = 1e-4  # Of log odds. Only the score itself decides whether a detection reaches `min_score`.
 
 Size = tuple[float, float] | None
 
@@ -46,8 +46,9 @@ class _Batch:
     sectors: int = 0
 
     @cached_property
-    def least_reviewed(self) -> Floats:
-        return least_reviewed(np.minimum(self.min_scores, 0.5))
+    def least_log_odds(self) -> list[float]:
+        """Sure fits are kept at any `min_score`, since their neighbours' outlines depend on them."""
+        return [min(math.log(max(score, 1e-9) / max(1 - score, 1e-9)), 0) for score in self.min_scores]
 
     def add(self, label: str, models: Sequence[Model], min_score: float) -> Self:
         self.min_scores += [min_score] * len(models)
@@ -138,7 +139,7 @@ class _Search:
         views = self.views
         sizes = size_range(views.height, views.width, batch.models[0].poses.size)
         for detection in earlier:
-            pose = detection.pose.matrix @ np.linalg.inv(batch.models[0].layout.from_sketch)
+            pose = detection.pose.matrix @ batch.models[0].to_sketch
             if tile := tile_near(views.height, views.width, detection.box, pose, sizes, self.effort):
                 chain = Chain(
                     batch.models,
@@ -152,8 +153,6 @@ class _Search:
     def detections(self, batch: _Batch) -> Iterator[Detection]:
         checkpoint()
         fits = concatenate(self.found[batch])
-        least = np.array(batch.min_scores)
-        fits = fits.take(scores_of(fits) >= np.minimum(least, 0.5)[fits.sketch])  # Sure ones are neighbours.
         if len(self.found[batch]) > 1 or len(set(batch.labels)) < len(batch.labels):
             groups = np.array([batch.labels.index(label) for label in batch.labels])
             fits = fits.take(standing(fits, self.kernels, groups[fits.sketch]))
@@ -162,7 +161,7 @@ class _Search:
             fits = fits.take(on_mask(self.mask, np.einsum("nij,nj->ni", fits.poses, origins)))
         boxes = fits.boxes.clip(0, (self.views.width, self.views.height) * 2).tolist()
         for k, (sketch, score) in enumerate(zip(fits.sketch.tolist(), scores_of(fits).tolist(), strict=True)):
-            if score >= least[sketch]:
+            if score >= batch.min_scores[sketch]:
                 checkpoint()
                 geometry = self._geometry(batch.models[sketch], fits, k, score >= LEAST_SEGMENTED)
                 yield Detection(batch.labels[sketch], score, tuple(boxes[k]), geometry)
@@ -191,13 +190,13 @@ class _Search:
 
     def _keep(self, batch: _Batch, chain: Chain, fits: Fits, tile: Tile) -> None:
         if not chain.rigid:
-            fits = fits.take(fits.log_odds >= batch.least_reviewed[fits.sketch])
-            if len(fits.sketch):
-                loose = np.array([model.loose for model in batch.models])[fits.sketch]
-                fits = reviewed(fits, chain.review(fits), loose)
-        if len(fits.sketch) > 1:
-            fits = fits.take(standing(fits, self.kernels))
-        fits = in_photo(fits, tile.scale, tile.window[:2])
+            reviews = chain.review(fits, batch.least_log_odds)
+            fits = fits._replace(log_odds=reviews.log_odds, boxes=reviews.boxes)
+        kept = standing(fits, self.kernels)
+        kept = kept[fits.log_odds[kept] >= np.array(batch.least_log_odds)[fits.sketch[kept]] - ROUNDING]
+        if not len(kept):
+            return
+        fits = in_photo(fits.take(kept), tile.scale, tile.window[:2])
         if tile.core is not None:
             centre = fits.poses[:, :, 2]
             fits = fits.take(

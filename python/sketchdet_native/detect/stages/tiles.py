@@ -21,7 +21,7 @@ LONGEST_ASPECT = 2.0  # ...where a panorama counts only as this much longer than
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
 MOST_ENLARGEMENT = 3.0
 # These are in working pixels. Large tiles waste less on their overlap, and small ones take less memory.
-LEAST_CORE_PX, LONGEST_TILE_PX, MOST_TILE_PIXELS = 700, 8000, 3_000_000
+LEAST_CORE_PX, LONGEST_TILE_PX, MOST_TILE_PIXELS = 700, 8000, 5_000_000
 PIXELS_PER_BUDGET = 750_000  # A tile gets an effort's number of fits for each so many.
 UNSCALED = 0.05  # A scale this near to 1 is taken as 1, which spares the resampling.
 BAND_RATIO = 4.0

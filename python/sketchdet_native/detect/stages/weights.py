@@ -12,8 +12,8 @@ from ...backends.structs import VerifierTable
 DATA = Path(__file__).parents[2] / "data"
 
 
-def _layers(file: str, own: tuple[str, str], table: str) -> tuple[Any, ...]:
-    """A list of each layer's array for both names in `own`, and the table that has a row for each layer."""
+def _layers(file: str, own: tuple[str, ...], table: str) -> tuple[Any, ...]:
+    """A list of each layer's array for each name in `own`, and the table that has a row for each layer."""
     with np.load(DATA / file) as data:
         rows = data[table]
         return *([data[f"{name}{k}"] for k in range(len(rows))] for name in own), rows
@@ -26,7 +26,8 @@ def boundary_network(kernels: Kernels) -> Any:
 
 @cache
 def figure_network(kernels: Kernels) -> Any:
-    return kernels.FigureNetwork(*_layers("figure.npz", ("weights", "biases"), "strides"))
+    levels, steps, biases, strides = _layers("figure.npz", ("weights", "steps", "biases"), "strides")
+    return kernels.FigureNetwork(list(map(np.multiply, levels, steps)), biases, strides)
 
 
 @cache

@@ -12,14 +12,14 @@ from ...arrays import Floats
 from .outline import Outline
 
 # From `python -m training.verifier.score_offset`: the log odds that chance reaches in one photo of ten.
-CHANCE_BY_TRAIT = np.array([1.93, 0.33, 0.6, -3.49])
-# Above that fit, whose standard deviation is 0.5. With it, a silhouette's score is about the chance of
+CHANCE_BY_TRAIT = np.array([2.48, 1.01, 0.61, -7.94])
+# Above that fit, whose standard deviation is 0.8. With it, a silhouette's score is about the chance of
 # being right, where one photo in twelve shows its class.
-MARGIN = 2.8
-LEAST_OFFSET = 0.4  # For a shape that chance seldom makes.
+MARGIN = 4.7
+LEAST_OFFSET = 0.6  # For a shape that chance seldom makes.
 # Inner and stray strokes mark a quick doodle, whose good fits are right less often than a silhouette's.
 DOODLE_OFFSET, DOODLE_SHARE = 0.9, 0.35  # In full from this share of such strokes on.
-TRUE_OFFSET = -1.0  # A sketch that is not loose may bend less, and so fits clutter less well.
+TRUE_OFFSET = -1.8  # A sketch that is not loose may bend less, and so fits clutter less well.
 LEAST_DEPTH = 0.01  # Added to an outline's mean depth within its convex hull.
 
 
