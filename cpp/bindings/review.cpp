@@ -62,7 +62,7 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
     const auto loose = asked.array<bool>("loose");
     const ReviewTerms terms{.least_log_odds = asked.list<float>("least_log_odds", {std::ssize(sketches)}),
                             .loose = items<bool>(loose, {std::ssize(sketches)}, "loose"),
-                            .views = asked.real("views", 1)};
+                            .prior = asked.real("prior", -max_coordinate)};
     std::vector<Reviewed> candidates(count);
     for (py::ssize_t k = 0; k < count; ++k) {
         const int needed = sketches[own[k].sketch]->size();

@@ -21,7 +21,7 @@ struct ReviewOptions {
 struct ReviewTerms {
     std::vector<float> least_log_odds;
     std::span<const bool> loose;
-    float views;
+    float prior;
 };
 
 // Any fit that the search made.

@@ -158,7 +158,7 @@ def trace(fuzz, core):
     arrays = [fuzz.reals(*shape) for shape in shapes], [fuzz.reals(shape[3]) for shape in shapes]
     figure = fuzz.call("FigureNetwork", core.FigureNetwork, *arrays, [32] if len(shapes) == 1 else [2, 2, 8])
     fits = fits._replace(boxes=fuzz.pick([fits.boxes, fits.boxes * 0, fuzz.reals(count, 4, spread=99)]))
-    terms = structs.ReviewTerms(fuzz.reals(1, spread=99), fuzz.reals(1) > 0, 1)
+    terms = structs.ReviewTerms(fuzz.reals(1, spread=99), fuzz.reals(1) > 0, 0)
     how = figure, terms, tuning.REVIEW, fuzz.pick([False, True]), fuzz.threads()
     fuzz.call("review", core.review, (outline,), layers, fits, starts.layer, fits, *how)
 

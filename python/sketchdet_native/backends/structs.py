@@ -213,7 +213,7 @@ RIGHT, WHOLE, SIDES = 0, 1, slice(2, 6)
 class ReviewTerms(NamedTuple):
     least_log_odds: Sequence[float]  # For each sketch. A fit that cannot reach them is ruled out unseen.
     loose: Sequence[bool]  # Only such a sketch's boxes grow.
-    views: int  # How many views' fits may agree.
+    prior: float  # Added to the log odds, for a search that chance has fewer or more ways to satisfy.
 
 
 class Reviews(NamedTuple):

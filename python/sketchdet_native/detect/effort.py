@@ -34,7 +34,7 @@ EFFORTS = {
         reaches=(0.08, 0.035),
         matched=1,
         least_matched=-3.5,
-        score_shift=1.9,
+        score_shift=2.3,
         screening_margins=(0.085, 0.195),
     ),
     "balanced": Effort(

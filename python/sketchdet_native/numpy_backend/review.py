@@ -93,8 +93,8 @@ def review(
         outline = sketches[fits.sketch[k]]
         require(outline.count <= traced.shape[1], "traced: has too few points")
         require(layers[number].picture.pixels.size, "layer: out of range, or without a picture")
-        known = options.verifier_weight * fits.log_odds[k] + options.bias
-        known += options.agreement_weight * np.log(_agreement(fits, k, all_fits, options) / terms.views)
+        known = options.verifier_weight * fits.log_odds[k] + options.bias + terms.prior
+        known += options.agreement_weight * np.log(_agreement(fits, k, all_fits, options))
         if not keep_crops and known + options.figure_weight * options.most_figure_odds < least[k]:
             continue
         cut = crop(outline, traced[k, : outline.count], poses[k], fits.boxes[k], layers[number], options)

@@ -37,6 +37,7 @@ CROWD = 2
 MOST_TRACED = 5000
 HOPELESS, CERTAIN = -2.9, 3.5  # Only a fit whose log odds lie between these is restarted.
 CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit that has these needs no matching of its parts.
+NEAR_PRIOR = 2.2  # There a fit is seldom chance, though it is traced coarsely and has few others to agree.
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
@@ -59,8 +60,8 @@ class Chain:
         self.ladder = Ladder(self.sizes, effort)
         self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
-        self.made: list[Fits] = []  # All that `fit` has given...
-        self.views_searched = 1  # ...here, and in other views of the same tile.
+        self.made: list[Fits] = []  # All that `fit` has given, here and in other views of the same tile.
+        self.prior = 0.0  # As in `ReviewTerms`.
         weight = 0 if self.rigid else PROPOSAL_WEIGHT
         self._scoring = Scoring(
             self.sizes[0] / SIZE_SLACK,
@@ -86,7 +87,7 @@ class Chain:
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
         """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
-        angle, mirrored = turn_of(pose)
+        (angle, mirrored), self.prior = turn_of(pose), NEAR_PRIOR
         sectors = (
             self.models[sketch].sectors[sector]
             for sketch, sector in zip(self.scans.sketch.tolist(), self.scans.sector.tolist(), strict=True)
@@ -146,7 +147,7 @@ class Chain:
             self.ladder.layer_for(sizes_of(fits.poses)),
             self._all_made(),
             figure_network(self.kernels),
-            ReviewTerms(least_log_odds, [model.loose for model in self.models], self.views_searched),
+            ReviewTerms(least_log_odds, [model.loose for model in self.models], self.prior),
             REVIEW,
             self.keep_cues,
             self.threads,

@@ -28,7 +28,7 @@ from .views import Views
 
 BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
-NEAR_PROPOSALS = 4
+NEAR_PROPOSALS = 3
 LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as traced.
 ROUNDING = 1e-4  # Of log odds. Only the score itself decides whether a detection reaches `min_score`.
 

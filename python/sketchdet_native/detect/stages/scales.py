@@ -1,10 +1,12 @@
 """Searches a tile at several working sizes. Chance fits come and go with the size, and an object's stay."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...backends.structs import Fits, Region
+from ...backends.tuning import REVIEW
 from .chain import Chain
 from .fits import concatenate, in_photo
 
@@ -17,7 +19,7 @@ def search_together(chain: Chain, others: Sequence[Chain], region: Region) -> Fi
     for other, scale in zip(others, scales, strict=True):
         found.append(in_photo(other.run(region._replace(cell_px=region.cell_px * scale)), scale, (0, 0)))
         chain.made.append(in_photo(concatenate(other.made), scale, (0, 0)))
-        chain.views_searched += 1
+    chain.prior = -REVIEW.agreement_weight * math.log(len(found))  # So many times more fits can agree.
     fits = chain.rivals(concatenate(found))
     opinions = (other.second_opinion(fits, scale) for other, scale in zip(others, scales, strict=True))
     log_odds = np.stack([fits.log_odds, *opinions])

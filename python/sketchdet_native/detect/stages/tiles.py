@@ -30,7 +30,7 @@ SEAM = 0.1  # Of the largest size: an object this near a seam is found from both
 # An object that is searched for near an earlier pose may have moved by this share of its size...
 NEAR_SHIFT = 0.2
 NEAR_GROWTH = 1.15  # ...and grown or shrunk by this ratio.
-NEAR_SIZE = 1.7  # It is brought to this multiple of the smallest template's size.
+NEAR_SIZE = 1.45  # It is brought to this multiple of the smallest template's size.
 
 Box = tuple[float, float, float, float]
 
