@@ -1,5 +1,7 @@
 #include "cut/segmentation.h"
 
+#include <tuple>
+
 #include "base/affine_fit.h"
 #include "base/simd.h"
 #include "base/workspace.h"
@@ -90,7 +92,8 @@ std::vector<Border> segment_object(Colours colours, const PatchFit& fit, const S
     const Buffer<Byte> figure = figure_of(colours, fit.bodies, options.cut);
     auto paths = borders_of({figure.data(), colours.height, colours.width});
     std::erase_if(paths, [&](const auto& path) { return area_of(path) < options.least_area; });
-    std::ranges::stable_sort(paths, std::greater{}, [](const auto& path) { return path.size(); });
+    std::ranges::sort(paths, {},
+                      [](const auto& path) { return std::tuple(-std::ssize(path), path[0].y, path[0].x); });
     std::vector<Border> borders;
     for (const std::vector<Point>& path : paths) {
         Border& border = borders.emplace_back();
