@@ -229,16 +229,17 @@ def test_a_search_near_an_earlier_pose_follows_that_object_alone(rigid):
 
 def test_a_search_near_real_objects_keeps_them_and_finds_nothing_once_they_are_gone(shared_data):
     folder, followed, left = shared_data / "photos/ethz", [], 0
+    elsewhere = cv2.imread(str(min((shared_data / "photos/kitchen/images").iterdir())))
     for sketch in sorted(folder.glob("sketches/*/*")):
         detector = sd.Detector(sketch)
         for path in sorted(folder.glob(f"images/{sketch.parent.name}_*"))[:10]:
             photo = cv2.imread(str(path))
             if earlier := detector.detect(photo, max_detections=1):
                 followed.append(len(detector.detect(np.roll(photo, (3, 5), (0, 1)), near=earlier)) > 0)
-                left += len(detector.detect(photo[::-1], near=earlier))
+                left += len(detector.detect(cv2.resize(elsewhere, photo.shape[1::-1]), near=earlier))
     assert len(followed) >= 25
     assert np.mean(followed) >= 0.85
-    assert left <= 0.1 * len(followed)
+    assert left == 0
 
 
 def test_each_working_size_of_a_thorough_search_keeps_to_the_mask_and_adds_its_fits():

@@ -109,7 +109,7 @@ class ReviewOptions(NamedTuple):
     verifier_weight: float = 0.6
     agreement_weight: float = 0.6  # Of the logarithm of the number of fits that agree.
     figure_weight: float = 0.5
-    bias: float = -1.4
+    bias: float = -1.2
     # The figure network's log odds count up to this, either way. That keeps it from ruling out a much hidden
     # object, and spares it the fits that cannot reach `min_score`.
     most_figure_odds: float = 2.5

@@ -11,7 +11,6 @@ class Effort:
     reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
     matched: int  # The best of those, whose parts are matched and traced again...
     least_matched: float = -4.9  # ...if they have these log odds.
-    restarted: int = 0  # The best fits, which are matched and traced again from other sizes.
     scan_coarseness: float = 1  # The dense scan's cells are this much wider than the layer's.
     score_shift: float = 0  # Added to the log odds, where the verifier sees coarser boundaries than it knows.
     other_scales: tuple[float, ...] = ()  # The search is repeated at these multiples of the working size.
@@ -22,8 +21,7 @@ class Effort:
         """With so many times the fits, for a larger area."""
         if factor == 1:
             return self
-        traced, matched, restarted = (round(n * factor) for n in (self.traced, self.matched, self.restarted))
-        return replace(self, traced=traced, matched=matched, restarted=restarted)
+        return replace(self, traced=round(self.traced * factor), matched=round(self.matched * factor))
 
 
 EFFORTS = {
@@ -34,7 +32,7 @@ EFFORTS = {
         reaches=(0.08, 0.035),
         matched=1,
         least_matched=-3.5,
-        score_shift=2.3,
+        score_shift=2.0,
         screening_margins=(0.085, 0.195),
     ),
     "balanced": Effort(
@@ -43,7 +41,6 @@ EFFORTS = {
         traced=15,
         reaches=(0.1, 0.06, 0.03),
         matched=2,
-        restarted=1,
         scan_coarseness=1.2,
         screening_margins=(0.08, 0.178),
     ),

@@ -25,7 +25,7 @@ from ..template.model import Model, turn_of
 from ..template.templates import SECTOR_DEGREES
 from .fits import concatenate, ranks, sizes_of, standing
 from .ladder import Ladder
-from .perturbations import MOVES, RESIZINGS, perturbed
+from .perturbations import perturbed
 from .view import View, smallest_size_px
 from .weights import figure_network, verifier
 
@@ -35,9 +35,8 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
-HOPELESS, CERTAIN = -2.9, 3.5  # Only a fit whose log odds lie between these is restarted.
 CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit that has these needs no matching of its parts.
-NEAR_PRIOR = 2.2  # There a fit is seldom chance, though it is traced coarsely and has few others to agree.
+NEAR_PRIOR = 2.0  # There a fit is seldom chance, though it is traced coarsely and has few others to agree.
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
@@ -75,14 +74,9 @@ class Chain:
         """The fits that are worth a review, in working pixels; or if they are rigid, those that stand."""
         starts, fits, promising = self._first_fits(region)
         if self.rigid:
-            self.fit(perturbed(starts._replace(poses=fits.poses).take(promising), MOVES))
+            self.fit(perturbed(starts._replace(poses=fits.poses).take(promising)))
             return self._inspected(self._all_made())
         self.articulated(starts.take(promising))
-        if self.effort.restarted:
-            fits = self._all_made()
-            best = self._best(fits, self.effort.restarted, HOPELESS, math.inf)
-            if len(doubtful := best[fits.log_odds[best] < CERTAIN]):
-                self.articulated(perturbed(self._restart(fits, doubtful), RESIZINGS))
         return self.rivals(self._all_made())
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
