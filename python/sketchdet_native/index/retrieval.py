@@ -33,6 +33,7 @@ from .tracing import MOSAIC_WINDOWS, Window, trace_windows
 SCRIBBLE_SHARE = 0.7  # Of the scribbles' mean descriptor, which is taken off a sketch's.
 SMALL_OBJECT_CHANCE = 0.3  # The share of a photo's chance score that counts against a window of any size.
 WINDOWS_PER_PHOTO = 3
+MOST_SHORTFALL = 4.0  # In log odds. A trace in the stored lines that is worse than this missed the object.
 SIZE_SLACK = 1.3  # A window may be this far outside the sizes asked for.
 
 
@@ -203,13 +204,17 @@ class Retrieval:
             np.maximum.at(self._log_odds, rows[some], log_odds)
 
     def add_detections(self, verified: Iterable[tuple[int, Detections]]) -> None:
-        """What the matcher finds in a photo itself replaces what was traced in its stored lines."""
+        """What the matcher finds in a photo itself replaces what was traced in its stored lines.
+
+        Only its sureness is the mean of both, since each is a noisy measure of the same fit.
+        """
         for row, found in verified:
             scores = found.scores.clip(1e-6, 1 - 1e-6)
             log_odds, boxes = np.log(scores / (1 - scores)) / REVIEW.verifier_weight, found.boxes
             sizes = np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1) / max(math.hypot(*found.image_size), 1)
             self._fits[row] = ranking.fit_score(log_odds, sizes).max(initial=ranking.LEAST_LOG_ODDS)
-            self._log_odds[row] = log_odds.max(initial=-np.inf)
+            best = log_odds.max(initial=-np.inf)
+            self._log_odds[row] = (best + max(self._log_odds[row], best - MOST_SHORTFALL)) / 2
 
 
 def _models(detector: Detector) -> list[Model]:

@@ -103,7 +103,9 @@ def _planes(
     centred *= COLOUR_GAIN / (np.sqrt((centred**2).sum(axis=0).mean()) + LEAST_CONTRAST)
     cells = Grids([layer.grid]).at(places[None])[0]
     strength = strength_of(cells) ** 2 / 4
-    upright, slanted = (1 - np.abs(misalignment(cells, angle)) * (4 / np.pi) for angle in (0, ANGLES // 4))
+    upright, slanted = (
+        1 - np.abs(misalignment(cells, angle)) * (4 / np.pi) for angle in whole([0, ANGLES // 4])
+    )
     drawn = as_pairs(apply(pose, outline.points))
     drawn = box[:2] + (drawn - drawn.min(axis=0)) * (box[2:] - box[:2]) / (np.ptp(drawn, axis=0) + 1e-3)
     shares = {

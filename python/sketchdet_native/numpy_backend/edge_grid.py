@@ -19,7 +19,7 @@ def strength_of(cells: Array) -> Array:
     return single(cells >> 26) * (1 / 63)
 
 
-def misalignment(cells: Array, angle: Array | int) -> Array:
+def misalignment(cells: Array, angle: Array) -> Array:
     """How far each cell's orientation is from `angle`, in radians of either sign."""
     return single(((whole(cells >> 20) - angle + ANGLES // 2) & (ANGLES - 1)) - ANGLES // 2) * (PI / ANGLES)
 
