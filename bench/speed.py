@@ -118,8 +118,9 @@ def draw(points: dict[str, tuple[float, float]], path: Path) -> None:
     axes.plot(*zip(*(points[effort] for effort in EFFORTS), strict=True), color="C0")
     for method, point in points.items():
         axes.scatter(*point, color="C0" if method in EFFORTS else "C1", zorder=2)
-        axes.annotate(method, point, (0, 7), textcoords="offset points", ha="center")
-    axes.margins(x=0.12)
+        above = -14 if method == "fast" else 7
+        axes.annotate(method, point, (0, above), textcoords="offset points", ha="center")
+    axes.margins(x=0.16)
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=110)
 

@@ -35,8 +35,9 @@ ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
-CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit that has these needs no matching of its parts.
-NEAR_PRIOR = 2.0  # There a fit is seldom chance, though it is traced coarsely and has few others to agree.
+CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit with these log odds needs no matching of its parts.
+# Added to the log odds there, where chance has few places and a coarser fit has few others to agree with it.
+NEAR_PRIOR = 2.0
 # The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
 PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))

@@ -11,7 +11,8 @@ import numpy as np
 from ...arrays import Floats
 from .outline import Outline
 
-# From `python -m training.verifier.score_offset`: the log odds that chance reaches in one photo of ten.
+# The log odds that chance reaches in one photo of ten. `python -m training.verifier.score_offset` fits such
+# numbers; its constant follows the review's bias, which `MARGIN` makes up for.
 CHANCE_BY_TRAIT = np.array([2.48, 1.01, 0.61, -7.94])
 # Above that fit, whose standard deviation is 0.8. With it, a silhouette's score is about the chance of
 # being right, where one photo in twelve shows its class.
