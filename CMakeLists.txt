@@ -38,9 +38,10 @@ endif()
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE sketchdet)
-# The bindings only check and convert. One translation unit at -O2 reads pybind11 once and builds quickly.
+# The bindings only check and convert. One translation unit, optimised for size, reads pybind11 once, builds
+# quickly and keeps the wheel small.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
-target_compile_options(_core PRIVATE -O2)
+target_compile_options(_core PRIVATE -Os)
 install(TARGETS _core DESTINATION sketchdet_native/backends)
 
 include(cmake/ink.cmake)
