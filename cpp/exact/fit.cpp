@@ -25,8 +25,8 @@ using Step = std::array<float, parameters>;
 
 // Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
 constexpr double damping = 0.0005;
-constexpr double last_tilt_damping =
-    0.00002;                            // A homography has weak moves, which the last rounds must finish.
+// A homography has weak moves, which the last rounds must finish.
+constexpr double last_tilt_damping = 0.00002;
 constexpr double first_stiffness = 0.3; // More of that, for all but the shift and the turn.
 // A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
 constexpr double spread_prior = 0.02;

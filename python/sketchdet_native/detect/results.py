@@ -145,7 +145,7 @@ class Fit:
 
     @property
     def origin(self) -> Floats:
-        return through(np.linalg.inv(self.layout.from_sketch), self.layout.origin[None]).ravel()
+        return through(self.layout.to_sketch, self.layout.origin[None]).ravel()
 
     @property
     def coverage(self) -> float:

@@ -104,11 +104,11 @@ class ExactFit:
     def _bent(self) -> Fit | None:
         model, (x, y) = self.taught.learned("balanced"), self.cut_out.corner
         shift = np.array([[0, 0, x], [0, 0, y]])
-        pose = replace(self, zoom=1).matrix @ np.linalg.inv(model.layout.from_sketch)
+        pose = replace(self, zoom=1).matrix @ model.layout.to_sketch
         points = through(np.r_[pose - shift, [[0, 0, 1]]], model.layout.outline.points)
         part_maps = np.repeat(pose[None], len(model.layout.parents), axis=0)
         # As the pose puts them, in case the learned boundaries do not show the object.
-        in_sketch = through(np.linalg.inv(model.layout.from_sketch), model.layout.outline.points)
+        in_sketch = through(model.layout.to_sketch, model.layout.outline.points)
         seen = self.seen[np.linalg.norm(in_sketch[:, None] - self.points, axis=2).argmin(axis=1)]
         rigid = Fit(model.layout, pose, part_maps, points + shift[:, 2], seen)
         start = Detection(

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Flags, Floats
+from ..stages.chain import ANGLE_SLACK
 from .fitter import Fitter
 from .model import ExactModel
 from .poses import angles_of
 from .settings import FIT
 
-ANGLE_SLACK = 8.0  # A fit may end this many degrees outside the angles asked for.
 KEY_PX = 1.8  # A key point is seen this near its place.
 KEY_GRADES = 10  # Twins whose key points show alike, to one part in this many, are equivalent.
 

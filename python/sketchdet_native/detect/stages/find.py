@@ -139,7 +139,7 @@ class _Search:
         views = self.views
         sizes = size_range(views.height, views.width, batch.models[0].poses.size)
         for detection in earlier:
-            pose = detection.pose.matrix @ batch.models[0].to_sketch
+            pose = detection.pose.matrix @ batch.models[0].layout.to_sketch
             if tile := tile_near(views.height, views.width, detection.box, pose, sizes, self.effort):
                 chain = Chain(
                     batch.models,

@@ -63,7 +63,6 @@ class Model:
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
         self.layout = Layout(outline, parents, self.origin, from_sketch)
-        self.to_sketch = np.linalg.inv(from_sketch)
         root = Limb(list(range(len(parts))), joints[0]) if rigid else limb_tree(outline, parents, joints)
         variants = RIGID_ROOT if rigid else FLEXIBLE_ROOT
         templates = make_templates(

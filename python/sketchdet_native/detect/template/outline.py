@@ -1,6 +1,7 @@
 """Evenly spaced points along a sketch, with what the tracer needs to know of each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import cv2
@@ -65,6 +66,10 @@ class Layout:
     parents: Ints
     origin: Floats  # In the unit frame.
     from_sketch: Floats  # To the unit frame, 3x3.
+
+    @cached_property
+    def to_sketch(self) -> Floats:
+        return np.linalg.inv(self.from_sketch)
 
 
 def outline_table(outline: Outline, body: list[Floats], basis: Floats) -> OutlineTable:
