@@ -102,6 +102,7 @@ void help(const std::shared_ptr<Crew>& crew, std::size_t seat, unsigned seen) {
         const std::shared_ptr<Job> job = crew->job;
         lock.unlock();
         if (seat >= job->runs.size()) continue;
+        Deadline::of_this_thread() = {job->deadline.when};
         job->work(seat);
         deadline = Clock::now() + linger;
     }

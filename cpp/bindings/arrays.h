@@ -116,6 +116,7 @@ void bind_trace(py::module_& module);
 void bind_review(py::module_& module);
 void bind_kernels(py::module_& module);
 void bind_exact(py::module_& module);
+void bind_exact_search(py::module_& module);
 void bind_cut(py::module_& module);
 
 } // namespace sketchdet::bindings

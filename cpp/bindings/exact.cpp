@@ -1,10 +1,8 @@
+// The stages of the exact matcher one by one, for teaching and for tests. A search does not pass through here.
 #include "base/parallel.h"
-#include "bindings/structs.h"
+#include "bindings/exact_tables.h"
 #include "exact/clutter.h"
-#include "exact/compete.h"
-#include "exact/fit.h"
 #include "exact/profile.h"
-#include "exact/scan.h"
 
 namespace sketchdet::bindings {
 namespace {
@@ -32,15 +30,6 @@ struct EdgeModels {
     }
 };
 
-std::span<const exact::Pose> exact_poses(const Array<float>& array) {
-    const auto poses = items<exact::Pose>(array, {any, 3, 3}, "poses");
-    for (const exact::Pose& pose : poses)
-        require(pose.affine.scale() > 1e-4F &&
-                    pose.affine.scale() > 0.01F * (norm(pose.affine.rotor()) + norm(pose.affine.skew())),
-                "poses: one is singular");
-    return poses;
-}
-
 // Runs task(0) ... task(count - 1) without the GIL, in batches that are worth a thread's while.
 template <class Task> void for_each_pose(int count, int threads, const Task& task) {
     const py::gil_scoped_release unlocked;
@@ -51,11 +40,7 @@ template <class Task> void for_each_pose(int count, int threads, const Task& tas
 }
 
 Levels make_levels(const py::array_t<Byte>& photo, bool colour, int threads) {
-    const PhotoView view = photo_view(photo);
-    // Profiles hold a pixel's row and column in a float, and its index in an int.
-    require(std::max(view.height, view.width) <= 1 << 24 &&
-                Index{view.height + 1} * (view.width + 2) < 1 << 30,
-            "photo: is too large");
+    const PhotoView view = exact_view(photo);
     const py::gil_scoped_release unlocked;
     return Levels(exact::make_pyramid(view, colour, threads));
 }
@@ -63,15 +48,11 @@ Levels make_levels(const py::array_t<Byte>& photo, bool colour, int threads) {
 exact::Responses make_responses(const Levels& levels, int level, int cell_px, bool polar, int margin,
                                 const py::handle& given, int threads) {
     const exact::Planes& planes = levels.at(level);
-    require((cell_px == 2 || cell_px == 3) && margin >= 2 && margin <= 1024,
+    require(cell_px >= 1 && cell_px <= 3 && margin >= 2 && margin <= most_margin && Index{margin} * planes.width < 1 << 26,
             "cell_px or margin: is out of range");
-    const exact::ResponseOptions options{
-        Fields(given).real("noise_slope", 0, 50.F), Fields(given).real("clear_slope", 1, 100.F),
-        Fields(given).real("neighbour_share", 0, 1), Fields(given).real("texture_discount", 0, 1)};
-    require(options.clear_slope >= options.noise_slope + 1 && Index{margin} * planes.width < 1 << 26,
-            "clear_slope or margin: is out of range");
+    const exact::ResponseOptions options = response_options(given);
     const py::gil_scoped_release unlocked;
-    return {planes, cell_px, polar, margin, options, threads};
+    return {planes, cell_px, polar, margin, 0, (planes.height + cell_px - 1) / cell_px, options, threads};
 }
 
 py::object scan_responses(const exact::Responses& responses, const Array<float>& features,
@@ -81,16 +62,9 @@ py::object scan_responses(const exact::Responses& responses, const Array<float>&
         items<exact::Feature>(features, {exact::feature_group * exact::feature_groups, 4}, "features");
     const auto maps = items<Affine>(variants, {any, 2, 3}, "variants");
     const auto ends = items<int>(family_ends, {any}, "family_ends");
-    int start = 0;
-    for (const int end : ends) {
-        require(end > start && end - start <= exact::most_variants && end <= std::ssize(maps),
-                "family_ends: must divide the variants into families of at most 256");
-        start = end;
-    }
+    check_families(ends, std::ssize(maps));
     require(least_score >= 0 && least_score <= 1 && most >= 0, "least_score or most: is out of range");
-    const exact::ScanOptions options{Fields(given).real("early_slack", 0, 1),
-                                     Fields(given).real("rival_share", 0, 1),
-                                     Fields(given).real("same_pose_cells", 0, 100.F)};
+    const exact::ScanOptions options = scan_options(given);
     std::vector<exact::Peak> peaks;
     {
         const py::gil_scoped_release unlocked;
@@ -107,34 +81,6 @@ py::object scan_responses(const exact::Responses& responses, const Array<float>&
     return make_struct("Peaks", "cells"_a = places, "variants"_a = variant, "scores"_a = scores);
 }
 
-exact::EdgeModel edge_model(const py::handle& given) {
-    exact::EdgeModel model{Fields(given).real("pixel", 1e-3F), {}, {}};
-    const auto column = [&](const char* name, Index count) {
-        return copied<float>(Fields(given).array<float>(name), {count}, name);
-    };
-    exact::EdgePoints& points = model.points;
-    points.x = column("x", any);
-    const int count = points.size();
-    require(count > 0 && count % exact::point_block == 0, "x: must hold a multiple of 8 points");
-    points = {points.x,
-              column("y", count),
-              column("normal_x", count),
-              column("normal_y", count),
-              column("step", count),
-              column("polar", count)};
-    require(std::ranges::min(points.step) >= 1, "step: must be at least 1");
-    const auto expected = Fields(given).array<std::uint16_t>("expected");
-    model.map.expected = copied<std::uint16_t>(expected, {any, any}, "expected");
-    require(expected.size() > 0 && std::max(expected.shape(0), expected.shape(1)) <= max_side_px,
-            "expected: is empty or too large");
-    model.map.height = static_cast<int>(expected.shape(0));
-    model.map.width = static_cast<int>(expected.shape(1));
-    model.map.zones =
-        copied<exact::Zone>(Fields(given).array<Byte>("zones"), {model.map.height, model.map.width}, "zones");
-    model.map.corner = items<Point>(Fields(given).array<float>("corner"), {2}, "corner")[0];
-    return model;
-}
-
 EdgeModels make_edge_models(const py::sequence& sequence, float diagonal) {
     const py::tuple resolutions(sequence); // Keeps the items alive, which a sequence need not do.
     require(!resolutions.empty() && diagonal >= 1 && diagonal <= max_coordinate,
@@ -147,21 +93,8 @@ EdgeModels make_edge_models(const py::sequence& sequence, float diagonal) {
 py::object fit_edges(const EdgeModels& models, const Levels& levels, const Array<float>& poses,
                      const py::handle& free, const py::handle& given, int threads) {
     const auto starts = exact_poses(poses);
-    const float least_scale = Fields(free).real("least_scale", 1e-4F);
-    const exact::Freedom freedom{least_scale, Fields(free).real("greatest_scale", least_scale),
-                                 Fields(free).real("stretch", 1, 20.F), Fields(free).get<bool>("tilt")};
-    const auto points = [&](const char* name) {
-        return Fields(given).whole(name, exact::point_block, 1 << 20) / exact::point_block *
-               exact::point_block;
-    };
-    const auto rounds = [&](const char* name) { return Fields(given).whole(name, 1, 100); };
-    const auto number = [&](const char* name) { return Fields(given).real(name, 1e-4F); };
-    const exact::FitOptions options{
-        number("first_diagonal_px"), points("first_points"),   points("middle_points"),
-        points("last_points"),       rounds("first_rounds"),   rounds("middle_rounds"),
-        rounds("last_rounds"),       number("faintest_slope"), number("most_skew"),
-        number("least_support"),     number("most_softness"),  number("most_spread_px"),
-        number("sharp_diagonal_px"), number("spread_share")};
+    const exact::Freedom freedom = freedom_of(free);
+    const exact::FitOptions options = fit_options(given);
     const auto count = static_cast<int>(starts.size());
     py::array_t<float> fitted(Shape{count, 3, 3}), support(count);
     py::array_t<int> level(count);
@@ -202,18 +135,6 @@ py::object measure_edges(const EdgeModels& models, int resolution, const Levels&
                        "softness"_a = table(3), "behind"_a = table(4), "ahead"_a = table(5));
 }
 
-py::array_t<float> read_tones(const EdgeModels& models, int resolution, const Levels& levels, int level,
-                              const Array<float>& poses, int threads) {
-    const auto given = exact_poses(poses);
-    const exact::EdgePoints& points = models.at(resolution).points;
-    const exact::Planes& planes = levels.at(level);
-    py::array_t<float> tones(Shape{std::ssize(given), points.size()});
-    for_each_pose(static_cast<int>(given.size()), threads, [&, out = tones.mutable_data()](int k) {
-        exact::read_tones(planes, points, given[k].at_level(level), out + Index{k} * points.size());
-    });
-    return tones;
-}
-
 py::object find_clutter(const EdgeModels& models, int resolution, const Levels& levels, int level,
                         const Array<float>& poses, const Array<float>& faintest, int threads) {
     const auto given = exact_poses(poses);
@@ -236,28 +157,6 @@ py::object find_clutter(const EdgeModels& models, int resolution, const Levels& 
                        "surrounding"_a = surrounding);
 }
 
-py::array_t<int> compete(const py::tuple& owners, const Array<int>& resolutions, const Array<float>& poses,
-                         const Array<bool>& seen, const Array<float>& scores, const py::handle& given) {
-    const auto models = pointers_to<EdgeModels>(owners);
-    const Index count = std::ssize(models);
-    const auto where = exact_poses(poses);
-    const auto indices = items<int>(resolutions, {count}, "resolutions");
-    const auto flags =
-        items<std::array<Byte, exact::claimed_points>>(seen, {count, exact::claimed_points}, "seen");
-    const auto own_scores = items<float>(scores, {count}, "scores");
-    require(std::ssize(where) == count, "poses: must be as many as the models");
-    std::vector<exact::Claim> claims;
-    for (Index k = 0; k < count; ++k) {
-        std::uint64_t bits = 0;
-        for (int i = 0; i < exact::claimed_points; ++i) bits |= std::uint64_t{flags[k][i] != 0} << i;
-        claims.push_back({&models[k]->at(indices[k]), where[k], bits, own_scores[k]});
-    }
-    const exact::CompeteOptions options{
-        Fields(given).real("most_shared", 0, 1), Fields(given).real("clear_margin", 0, 1),
-        Fields(given).real("inner_ratio", 0, 1), Fields(given).real("least_seen", 0, 1)};
-    return to_array<int>(exact::compete(claims, options));
-}
-
 } // namespace
 
 void bind_exact(py::module_& module) {
@@ -269,9 +168,7 @@ void bind_exact(py::module_& module) {
     module.def("scan_responses", &scan_responses);
     module.def("fit_edges", &fit_edges);
     module.def("measure_edges", &measure_edges);
-    module.def("read_tones", &read_tones);
     module.def("find_clutter", &find_clutter);
-    module.def("compete", &compete);
 }
 
 } // namespace sketchdet::bindings

@@ -30,5 +30,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_review(module);
     bindings::bind_kernels(module);
     bindings::bind_exact(module);
+    bindings::bind_exact_search(module);
     bindings::bind_cut(module);
 }

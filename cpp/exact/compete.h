@@ -1,33 +1,20 @@
-// Gives each edge of a photo to one object. A fit loses if better ones explain the edges that it rests on.
+// Gives each edge of a photo to one object. A match loses if better ones explain the edges that it rests on.
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "exact/edge_model.h"
+#include "exact/match.h"
 
 namespace sketchdet::exact {
 
-inline constexpr int claimed_points = 64; // The first of a model's points stand for it.
-
-struct Claim {
-    const EdgeModel* model;
-    Pose pose;
-    std::uint64_t seen; // A bit for each of the claimed points.
-    float score;
-};
-
 struct CompeteOptions {
-    float most_shared;  // The share of its seen points that a fit may have in common with one winner...
-    float clear_margin; // ...or with all the winners together whose score is this much higher.
-    // A crop of touching parts holds edges of its neighbours. So the winners together do not get an edge
-    // whose distance from the fit's middle is under this share of that from theirs, each in its model's size.
-    // One winner of the same model gets half of such edges.
-    float inner_ratio;
-    float least_seen; // That holds only for a fit which has seen this share of its points.
+    float most_shared;      // Times its coverage: the share of its seen edges that a match may have in common with better ones.
+    float same_box;         // Matches whose boxes overlap by this much (IoU) may be of one object.
+    float close_merit; // A loser with this share of the merit of its winner gets a duel.
+    float duel_margin;      // By which a loser must win a duel, to take the winner's place.
+    float duel_diagonal_px; // The greatest size at which a duel compares objects.
 };
 
-// The indices of the winners. Claims come in order of merit.
-[[nodiscard]] std::vector<int> compete(std::span<const Claim> claims, const CompeteOptions& options);
+// The indices of the winners. Sure matches go first, so that doubtful ones never displace them.
+[[nodiscard]] std::vector<int> compete(const Photo& photo, std::span<const Match> matches,
+                                       const CompeteOptions& options, int threads);
 
 } // namespace sketchdet::exact

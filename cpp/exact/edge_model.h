@@ -13,13 +13,19 @@ namespace sketchdet::exact {
 
 inline constexpr int point_block = 8; // Points come in multiples of this.
 
-// Points of equal weight along the edges. Every prefix is spread over the whole model.
-struct EdgePoints {
-    std::vector<float> x, y, normal_x, normal_y;
-    std::vector<float> step;  // Pixels between the samples of a profile: 1, or more for a soft edge.
-    std::vector<float> polar; // 1 if the normal must point to the lighter side, and 0 if to either.
+inline constexpr int beside_count = 32;
+
+struct Places {
+    std::vector<float> x, y;
 
     [[nodiscard]] int size() const { return static_cast<int>(x.size()); }
+};
+
+// Points of equal weight along the edges. Every prefix is spread over the whole model.
+struct EdgePoints : Places {
+    std::vector<float> normal_x, normal_y;
+    std::vector<float> step;  // Pixels between the samples of a profile: 1, or more for a soft edge.
+    std::vector<float> polar; // 1 if the normal must point to the lighter side, and 0 if to either.
 };
 
 enum class Zone : Byte { unknown, object, surroundings };
@@ -44,6 +50,11 @@ struct EdgeModel {
     float pixel = 1; // Model units per pixel.
     EdgePoints points;
     EdgeMap map;
+    std::vector<float> contrast;    // Each point's slope in the model's own picture.
+    std::vector<float> ground_side; // 1 if its normal points out of the object, -1 if into it, and else 0.
+    float length = 0;               // Of the edges, in model units.
+    float softness = 0;             // The mean over the points, as in `Profiles`.
+    EdgePoints beside;              // Some of the points, moved off their edges.
 };
 
 // A homography from model coordinates to the photo, in a form that keeps its precision far from the photo's
@@ -60,6 +71,15 @@ struct Pose {
     }
     Point operator()(Point p) const { return affine(p * (1 / std::max(1 + dot(slant, p), 0.1F))); }
 };
+
+// Writes 1 for each of the first `count` places that a pose takes into the box, and 0 for the others.
+inline void mark_inside(const Places& places, int count, const Pose pose, const Box box, float* __restrict out) {
+    const float *x = places.x.data(), *y = places.y.data();
+    for (int i = 0; i < count; ++i) {
+        const Point p = pose({x[i], y[i]});
+        out[i] = std::min(std::min(p.x - box.x0, box.x1 - p.x), std::min(p.y - box.y0, box.y1 - p.y)) >= 0 ? 1 : 0;
+    }
+}
 
 // From the photo back to the model.
 struct InversePose {

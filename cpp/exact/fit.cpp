@@ -1,8 +1,7 @@
 #include "exact/fit.h"
 
-#include <cstring>
-
 #include "base/simd.h"
+#include "base/sum.h"
 #include "exact/profile.h"
 
 namespace sketchdet::exact {
@@ -37,17 +36,6 @@ constexpr float on_edge = 1;           // Steps within which a point supports th
 constexpr float settled_share = 0.15F; // Of the mean residual: a smaller step than this ends the rounds.
 constexpr float loose_residual = 0.35F;
 constexpr float settled_px = 0.12F, finally_settled_px = 0.003F;
-
-// The same order of additions whatever the width of the CPU's vectors.
-float inner_product(const float* a, const float* b, int count) {
-    Vector<float, point_block> sums{}, x, y;
-    for (int k = 0; k < count; k += point_block) {
-        std::memcpy(&x, a + k, sizeof x);
-        std::memcpy(&y, b + k, sizeof y);
-        sums += x * y;
-    }
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-}
 
 struct Agreement {
     float support = 0, softness = 0, residual = 0, slope = 0;

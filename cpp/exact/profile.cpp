@@ -18,6 +18,7 @@ template <int Lanes, int Count> struct Profiler {
     using Tones = std::array<Floats, Count>;
 
     const Planes& level;
+    int first_plane;
 
     static void load(Floats& out, const std::vector<float>& from, int first) {
         std::memcpy(&out, &from[first], sizeof out);
@@ -44,7 +45,7 @@ template <int Lanes, int Count> struct Profiler {
         const Index stride = level.stride();
         const Ints index = row * static_cast<int>(stride) + column;
         for (int plane = 0; plane < Count; ++plane) {
-            const Byte* bytes = level.row(plane, 0);
+            const Byte* bytes = level.row(first_plane + plane, 0);
             Ints corners; // A byte for each of the four pixels.
 #pragma GCC unroll 8
             for (int i = 0; i < Lanes; ++i) {
@@ -80,7 +81,7 @@ template <int Lanes, int Count> struct Profiler {
     }
 
     // The points after the pose's slant, and before its affine map.
-    static void load_flat(Floats& u, Floats& v, const EdgePoints& points, int first, const Pose& pose) {
+    static void load_flat(Floats& u, Floats& v, const Places& points, int first, const Pose& pose) {
         load(u, points.x, first);
         load(v, points.y, first);
         Floats depth = 1 + pose.slant.x * u + pose.slant.y * v;
@@ -89,7 +90,7 @@ template <int Lanes, int Count> struct Profiler {
         v /= depth;
     }
 
-    void read(const EdgePoints& points, int first, const Pose& pose, float* out) const {
+    void read(const Places& points, int first, const Pose& pose, float* out) const {
         Floats u, v;
         load_flat(u, v, points, first, pose);
         const Affine& a = pose.affine;
@@ -176,14 +177,14 @@ template <int Lanes, int Count> struct Profiler {
 };
 
 // Calls visit(profiler, first) for each vector of the first `count` points.
-template <class Visit> void for_each_vector(const Planes& level, int count, const Visit& visit) {
+template <class Visit> void for_each_vector(const Planes& level, int plane, int count, const Visit& visit) {
     vectorised([&]<class Target>(Target) {
         constexpr int lanes = std::min(Target::lanes, point_block);
         for (int first = 0; first < count; first += lanes) {
-            if (level.count == 1)
-                visit(Profiler<lanes, 1>{level}, first);
+            if (level.count == 1 || plane != all_planes)
+                visit(Profiler<lanes, 1>{level, std::clamp(plane, 0, level.count - 1)}, first);
             else
-                visit(Profiler<lanes, 3>{level}, first);
+                visit(Profiler<lanes, 3>{level, 0}, first);
         }
     });
 }
@@ -193,14 +194,14 @@ template <class Visit> void for_each_vector(const Planes& level, int count, cons
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out) {
     out.resize(count);
-    for_each_vector(level, count, [&](const auto& profiler, int first) {
+    for_each_vector(level, all_planes, count, [&](const auto& profiler, int first) {
         profiler.run(points, first, pose, nearness, out);
     });
 }
 
-void read_tones(const Planes& level, const EdgePoints& points, const Pose& pose, float* out) {
-    for_each_vector(level, points.size(),
-                    [&](const auto& profiler, int first) { profiler.read(points, first, pose, out); });
+void read_tones(const Planes& level, int plane, const Places& places, const Pose& pose, float* out) {
+    for_each_vector(level, plane, places.size(),
+                    [&](const auto& profiler, int first) { profiler.read(places, first, pose, out); });
 }
 
 } // namespace sketchdet::exact

@@ -28,7 +28,9 @@ struct Profiles {
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out);
 
-// Writes the mean of the planes at each point, or at the nearest place in the photo. Normals are not read.
-void read_tones(const Planes& level, const EdgePoints& points, const Pose& pose, float* out);
+inline constexpr int all_planes = -1;
+
+// Writes one plane's tone, or the mean of all, at each place or at the nearest one in the picture.
+void read_tones(const Planes& level, int plane, const Places& places, const Pose& pose, float* out);
 
 } // namespace sketchdet::exact

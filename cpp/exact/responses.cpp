@@ -25,9 +25,11 @@ class Pooling {
 
     void fill_row(int y) {
         std::ranges::fill(columns, 0);
-        for (int k = 0; k < cell_px; ++k) add_pixels(y * cell_px + k);
+        for (int k = 0; k < cell_px; ++k) add_pixels((out.top + y) * cell_px + k);
         for (int plane = 0; plane < out.planes; ++plane) {
-            if (cell_px == 2)
+            if (cell_px == 1)
+                pool<1>(plane);
+            else if (cell_px == 2)
                 pool<2>(plane);
             else
                 pool<3>(plane);
@@ -61,7 +63,7 @@ class Pooling {
         const Byte* __restrict in = &columns[plane * padded];
         Byte* __restrict cell = &cells[Index{plane} * out.width];
         for (int x = 0, width = out.width; x < width; ++x)
-            cell[x] = std::max(std::max(in[CellPx * x], in[CellPx * x + 1]), in[CellPx * x + CellPx - 1]);
+            cell[x] = std::max(std::max(in[CellPx * x], in[CellPx * x + CellPx / 2]), in[CellPx * x + CellPx - 1]);
     }
 
     void grade(int y) {
@@ -102,6 +104,7 @@ class Pooling {
                                        Sum{Responses::full});
             }
         }
+        if (y < 0 || y >= out.height) return;
         for (int b = 0; b < out.blocks(); ++b) {
             Byte peak = 0;
             for (int x = b * Responses::block; x < std::min((b + 1) * Responses::block, width); ++x)
@@ -123,15 +126,16 @@ class Pooling {
 
 } // namespace
 
-Responses::Responses(const Planes& level, int cell_px, bool polar, int margin, const ResponseOptions& options,
+Responses::Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height, const ResponseOptions& options,
                      int threads)
-    : height((level.height + cell_px - 1) / cell_px), width((level.width + cell_px - 1) / cell_px),
+    : top(top), height(height), width((level.width + cell_px - 1) / cell_px),
       planes(polar ? directions : directions / 2), margin(margin), stride(blocks() * block + 2 * margin),
       bytes((height + 2 * Index{margin}) * planes * stride), occupied(Index{height} * blocks()) {
-    parallel_for((height + band_rows - 1) / band_rows, threads, [&](int band) {
+    const int first = -std::min(margin, top), end = std::min(height + margin, (level.height + cell_px - 1) / cell_px - top);
+    parallel_for((end - first + band_rows - 1) / band_rows, threads, [&](int band) {
         Pooling pooling(level, cell_px, *this, options);
         vectorised([&](auto) {
-            for (int y = band * band_rows; y < std::min((band + 1) * band_rows, height); ++y)
+            for (int y = first + band * band_rows; y < std::min(first + (band + 1) * band_rows, end); ++y)
                 pooling.fill_row(y);
         });
     });

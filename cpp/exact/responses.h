@@ -22,11 +22,12 @@ struct Responses {
     static constexpr int block = 64; // The widest vector, in cells.
 
     // A cell is `cell_px` pixels of the level across. Unless `polar`, opposite directions are one.
-    // `margin` empty cells lie around the picture.
-    Responses(const Planes& level, int cell_px, bool polar, int margin, const ResponseOptions& options,
+    // They are made for `height` rows of cells from `top` on, and for `margin` more cells all round, which are
+    // empty outside the picture.
+    Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height, const ResponseOptions& options,
               int threads);
 
-    int height, width, planes, margin;
+    int top, height, width, planes, margin;
     Index stride;
     Buffer<Byte> bytes;         // By row, then direction, then column.
     std::vector<Byte> occupied; // By row and block: whether it holds a clear edge.

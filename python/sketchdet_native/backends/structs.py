@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Bytes, Flags, Floats, Ints
 
@@ -282,3 +282,27 @@ class Clutter(NamedTuple):
     unexplained: Floats  # (pose, cell)
     explained: Floats
     surrounding: Floats
+
+
+class ScoreWeights(NamedTuple):
+    """Of `cpp/exact/score.h`."""
+
+    hidden: Floats  # (unit, cue)
+    hidden_biases: Floats
+    output: Floats
+    bias: float
+
+
+SAME_ORDER, SWAPPED_ORDER, UNKNOWN_ORDER = range(3)  # Of red and blue, between an example and a photo.
+
+
+class ExactRequest(NamedTuple):
+    """What one exact search is asked for, as in `cpp/exact/request.h`."""
+
+    orders: ArrayLike  # For each plan.
+    min_visible: float = 0
+    effort: float = 1
+    mask: Bytes = np.zeros((0, 0), np.uint8)  # Empty for anywhere.
+    near_plans: ArrayLike = np.zeros(0, np.int32)
+    near_poses: Floats = np.zeros((0, 3, 3), np.float32)
+    keep_losers: bool = False

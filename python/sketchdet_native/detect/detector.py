@@ -15,15 +15,18 @@ from .cancellation import time_limit
 from .effort import EFFORTS
 from .options import (
     DEFAULT_MIN_SCORE,
+    DEFAULT_MIN_VISIBLE,
     DEFAULT_ROTATION,
     POSE_DEFAULTS,
     ByLabel,
     Poses,
     Range,
     by_label,
+    check_channels,
     check_flag,
     check_max_detections,
     check_min_score,
+    check_min_visible,
     check_timeout,
     checked_poses,
 )
@@ -91,12 +94,15 @@ class Detector:
     stretch: how much wider or taller than its sketch a rigid object may be: 1.3 is 1/1.3 to 1.3.
     tilt: the degrees by which a flat, rigid object may lean from the camera.
     polarity: whether light and dark must be as in the example. By default, what suits it.
+    min_visible: the least share of a rigid object that is neither hidden nor outside the frame.
+    channels: "rgb" or "bgr", the order of colours in arrays. It matters only between a file and an array,
+        where without it red and blue may swap.
     plane: a `Plane`, or its file. Each detection then has its `world`, and a DXF needs no size.
     effort: "fast", "balanced" or "thorough".
     threads: per call; by default the available cores, up to 8. Results do not depend on it.
     backend: "native", or "python" for the NumPy kernels.
 
-    All but `rigid`, `plane`, `effort`, `threads` and `backend` also take a dict by label.
+    The options from `size` to `polarity`, except `rigid`, also take a dict by label.
     """
 
     def __init__(
@@ -111,6 +117,8 @@ class Detector:
         stretch: ByLabel[float] = 1,
         tilt: ByLabel[float] = 0,
         polarity: ByLabel[bool | None] = None,
+        min_visible: float = DEFAULT_MIN_VISIBLE,
+        channels: str | None = None,
         plane: "Plane | FilePath | None" = None,
         effort: str = "balanced",
         threads: int | None = None,
@@ -124,6 +132,7 @@ class Detector:
             thread_count(threads),
             threads,
         )
+        self.min_visible, self.channels = check_min_visible(min_visible, self.rigid), check_channels(channels)
         self.sketches = _labelled(sketches, as_example if self.rigid else as_sketch)
         given = {
             "size": size,
@@ -174,27 +183,24 @@ class Detector:
                 for label, own in self.sketches.items()
             }
             return
+        from .exact.find import Finder
         from .exact.teach import Taught
 
-        self._taught = {
-            label: [
-                Taught(
-                    sketch, self._poses_of(label, sketch), self.backend, own[:k] + own[k + 1 :], self.kernels
-                )
-                for k, sketch in enumerate(own)
-            ]
+        taught = [
+            Taught(label, sketch, self._poses_of(label, sketch), self.backend, own[:k] + own[k + 1 :], self.kernels)
             for label, own in self.sketches.items()
-        }
-        for label, taught in self._taught.items():
-            for each in taught:
-                each.check(label)
+            for k, sketch in enumerate(own)
+        ]
+        for sketch in taught:
+            sketch.check()
+        self._finder = Finder(taught, self.effort, self.min_visible, self.channels, self.kernels)
 
     @property
     def models(self) -> dict[str, list[Model]]:
         """By label, for the search on learned boundaries."""
         if not self.rigid:
             return self._models
-        return {label: [each.learned(self.effort) for each in own] for label, own in self._taught.items()}
+        return {label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches}
 
     def _changed(self, **fields: object) -> Self:
         twin = object.__new__(type(self))
@@ -229,8 +235,10 @@ class Detector:
         for name in SELDOM_GIVEN:
             if all(value == POSE_DEFAULTS[name] for value in poses[name].values()):
                 del poses[name]
-        plane = {"plane": self.plane} if self.plane else {}
-        return {**poses, "rigid": self.rigid, "effort": self.effort, **plane}
+        given: dict[str, Any] = {"plane": self.plane} if self.plane else {}
+        given |= {"min_visible": self.min_visible} if self.min_visible != DEFAULT_MIN_VISIBLE else {}
+        given |= {"channels": self.channels} if self.channels else {}
+        return {**poses, "rigid": self.rigid, "effort": self.effort, **given}
 
     def detect(
         self,
@@ -264,7 +272,9 @@ class Detector:
                 from .on_plane import find_on_plane
 
                 found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
-        return Detections(found[:most], (views.width, views.height), self.labels, Preview(views.pixels))
+        wanted = [detection for detection in found if detection.score >= scores[detection.label]]
+        nearest = next((d for d in found[len(wanted) :] if not wanted), None)
+        return Detections(wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest)
 
     def _find(
         self, views: Views, scores: Mapping[str, float], mask: Flags | None, near: Sequence[Detection] | None
@@ -273,9 +283,7 @@ class Detector:
             return find(
                 views, self._models, scores, mask, EFFORTS[self.effort], self.kernels, self.threads, near
             )
-        from .exact.find import find_exact
-
-        return find_exact(views, self._taught, scores, mask, self.effort, self.kernels, self.threads, near)
+        return self._finder.find(views, scores, mask, near, self.threads)
 
     def detect_many(
         self,

@@ -1,11 +1,12 @@
 """A detector's file. It holds what the user gave, so it outlives changes to the matcher.
 
-An option that is left out has its default. Format 1 is format 2 without examples.
+An option that is left out has its default. Format 2 does not say in which order an example's colours are,
+and format 1 has no examples.
 """
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,12 +14,12 @@ from ..errors import InputError
 from ..io import storage
 from ..io.files import FilePath
 from ..sketch import Contour, Sketch
-from ..sketch.example.example import KINDS, Example
+from ..sketch.example.example import KINDS, Channels, Example
 from ..world import Plane
 from .effort import EFFORTS
-from .options import POSE_DEFAULTS, check_flag, checked_poses
+from .options import DEFAULT_MIN_VISIBLE, POSE_DEFAULTS, check_channels, check_flag, check_min_visible, checked_poses
 
-KIND, VERSION = "detector", 2
+KIND, VERSION = "detector", 3
 SUFFIX = ".sketchdet"
 
 
@@ -43,6 +44,7 @@ def save_detector(
                 "corner": example.corner,
                 "unit": example.unit,
                 "kind": example.kind,
+                "channels": example.channels,
                 "others": len(example.others),
             }
             pictures = {"pixels": example.pixels, "mask": example.mask, "ignore": example.ignore}
@@ -60,6 +62,7 @@ def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -
         arrays.get(f"ignore_{number}"),
     )
     others = tuple(arrays[f"other{k}_{number}"] for k in range(entry["others"]))
+    channels = entry.get("channels", "unknown")
     x, y, unit = map(float, (*entry["corner"], entry["unit"]))
     if (
         any(
@@ -68,9 +71,10 @@ def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -
         )
         or any(a is not None and (a.dtype != bool or a.shape != pixels.shape[:2]) for a in (mask, ignore))
         or not (math.isfinite(x + y) and 1e-18 < unit < 1e18 and entry["kind"] in KINDS)
+        or channels not in get_args(Channels)
     ):
         raise ValueError("an example is malformed")
-    return Example(pixels, (x, y), unit, mask, ignore, entry["kind"], others)
+    return Example(pixels, (x, y), unit, mask, ignore, entry["kind"], others, channels)
 
 
 def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, Any]]:
@@ -101,6 +105,12 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
             name: {label: getattr(own, name) for label, own in poses.items()} for name in POSE_DEFAULTS
         }
         plane = Plane.from_dict(stored["plane"]) if "plane" in stored else None
-        return sketches, {**by_label, "rigid": rigid, "effort": stored["effort"], "plane": plane}
+        return sketches, by_label | {
+            "rigid": rigid,
+            "min_visible": check_min_visible(stored.get("min_visible", DEFAULT_MIN_VISIBLE), rigid),
+            "channels": check_channels(stored.get("channels")),
+            "effort": stored["effort"],
+            "plane": plane,
+        }
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: is a damaged detector file ({error!s:.80})") from error

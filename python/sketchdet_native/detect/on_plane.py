@@ -39,7 +39,7 @@ def find_on_plane(
     near: Sequence[Detection] | None,
 ) -> list[Detection]:
     """What `find` finds in the top view of the photo, in the photo's pixels and each with its `world`."""
-    views = Views(view.of(photo.pixels), None if photo.edges is None else view.of(photo.edges))
+    views = Views(view.of(photo.pixels), None if photo.edges is None else view.of(photo.edges), photo.channels)
     earlier = None if near is None else list(_in_top_view(near))
     return list(
         _in_photo(find(views, min_scores, None if mask is None else view.of_mask(mask), earlier), view)
@@ -112,6 +112,10 @@ class _Mapped:
     @property
     def residual(self) -> float:
         return self.source.residual * self._magnification
+
+    @property
+    def contrast(self) -> float:
+        return self.source.contrast
 
     def contours(self, whole: bool) -> list[Floats]:
         return list(map(self._points, self.source.outline if whole else self.source.contours))

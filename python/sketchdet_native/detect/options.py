@@ -16,7 +16,10 @@ Range: TypeAlias = float | Sequence[float]
 
 DEFAULT_ROTATION = 15.0
 DEFAULT_MIN_SCORE = 0.5
+DEFAULT_MIN_VISIBLE = 0.6
 SMALLEST_SIZE_PX = 20.0
+SIZE_SLACK = 1.15  # A fit may end this far outside the sizes or stretches asked for.
+ANGLE_SLACK = 8.0  # It may end this many degrees outside the angles.
 MOST_STRETCH, MOST_TILT = 4.0, 60.0
 POSE_DEFAULTS: dict[str, Any] = {
     "size": None,
@@ -139,6 +142,18 @@ def check_flag(name: str, flag: object) -> bool:
 
 def check_min_score(score: float) -> float:
     return _check_within("min_score", score, 0, 1)
+
+
+def check_min_visible(share: float, rigid: bool) -> float:
+    if not rigid and share != DEFAULT_MIN_VISIBLE:
+        raise OptionError("min_visible: needs rigid=True (--rigid)")
+    return _check_within("min_visible", share, 0, 1)
+
+
+def check_channels(order: object) -> str | None:
+    if order is not None and (not isinstance(order, str) or order.lower() not in ("rgb", "bgr")):
+        raise OptionError(f"channels: expected 'rgb', 'bgr' or None, got {order!r}")
+    return order and order.lower()
 
 
 def check_max_detections(count: int | None) -> int | None:

@@ -118,6 +118,8 @@ class Geometry(Protocol):
     def clutter(self) -> float: ...
     @property
     def residual(self) -> float: ...
+    @property
+    def contrast(self) -> float: ...
     def contours(self, whole: bool) -> list[Floats]: ...
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]: ...
     def differences(self) -> list[Difference]: ...
@@ -153,6 +155,10 @@ class Fit:
 
     @property
     def clutter(self) -> float:
+        return math.nan
+
+    @property
+    def contrast(self) -> float:
         return math.nan
 
     @property
@@ -242,6 +248,11 @@ class Detection:
         return self._fit.clutter
 
     @property
+    def contrast(self) -> float:
+        """That of its edges over the example's, so a dimmed control has less than 1. NaN with no example."""
+        return self._fit.contrast
+
+    @property
     def is_exact(self) -> bool:
         """Whether the exact matcher found it, so that it has `differences`."""
         return not math.isnan(self.clutter)
@@ -283,6 +294,8 @@ class Detection:
                 name: round(getattr(self, name), PLACE_DECIMALS)
                 for name in ("coverage", "clutter", "residual")
             }
+        if not math.isnan(self.contrast):
+            record["contrast"] = round(self.contrast, PLACE_DECIMALS)
         if parts:
             record["parts"] = [part.to_dict() for part in self.parts]
         if differences:
@@ -298,7 +311,8 @@ class Detection:
 class Detections(Sequence[Detection]):
     """Best first. Index it with a number, a slice, an array of indices or a boolean mask.
 
-    `preview` makes the PNG that a notebook shows of them.
+    `preview` makes the PNG that a notebook shows of them. When a rigid detector finds nothing, `nearest` is
+    the candidate that came nearest to `min_score`, if there was any.
     """
 
     def __init__(
@@ -307,8 +321,10 @@ class Detections(Sequence[Detection]):
         image_size: tuple[int, int],
         known_labels: Sequence[str] = (),
         preview: Callable[["Detections"], bytes] | None = None,
+        nearest: Detection | None = None,
     ) -> None:
         self._detections, self._preview = tuple(detections), preview
+        self.nearest = nearest
         self.image_size = image_size  # (width, height)
         # All of the detector's labels, found or not, in the order that numbers them as classes.
         self.known_labels = tuple(known_labels or dict.fromkeys(d.label for d in self._detections))

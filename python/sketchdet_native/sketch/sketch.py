@@ -17,7 +17,7 @@ from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
 from .contour import Contour
-from .example.example import Example
+from .example.example import Example, channels_of
 from .polyline import bounds
 from .reading.picture import picture_contours
 from .reading.strokes import stroke_contours
@@ -137,9 +137,10 @@ class Sketch:
         if plane is not None:
             from .example.from_above import from_above
 
-            photos, places, millimetres = from_above(plane, photos, mask=mask, box=box, ignore=ignore)
-            flat = cls.from_example(photos, **places)
-            return cls(flat.contours, flat.origin, flat.example, millimetres)
+            top_views, places, millimetres = from_above(plane, photos, mask=mask, box=box, ignore=ignore)
+            flat = cls.from_example(top_views, **places)
+            seen = flat.example and replace(flat.example, channels=channels_of(photos[0]))
+            return cls(flat.contours, flat.origin, seen, millimetres)
         first, *others = photos
         name = source_name(first, "photo")
         pixels, ignored = taught.without_transparent(read_pixels(first, name="photo"), name)
@@ -153,7 +154,8 @@ class Sketch:
             )
         else:
             contours, example = taught.from_crop(pixels, ignored, name)
-        example = replace(example, others=tuple(read_photo(each, name="photo") for each in others))
+        further = tuple(read_photo(other, name="photo") for other in others)
+        example = replace(example, others=further, channels=channels_of(first))
         return cls(contours, taught.origin_of(example), example)
 
     @staticmethod
@@ -222,4 +224,4 @@ def as_example(source: SketchSource) -> Sketch:
         )
     name = source_name(source, "sketch")
     contours, example = taught.from_any_picture(read_pixels(source, name=name), name)
-    return Sketch(contours, taught.origin_of(example), example)
+    return Sketch(contours, taught.origin_of(example), replace(example, channels=channels_of(source)))

@@ -1,242 +1,170 @@
-"""Finds the rigid objects of all labels in a photo."""
+"""Finds the rigid objects of all labels in a photo, and makes detections of them."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels
+from ...backends.structs import SAME_ORDER, SWAPPED_ORDER, UNKNOWN_ORDER
 from ...errors import OptionError
+from ...sketch.example.example import Channels
+from ..options import DEFAULT_MIN_SCORE
 from ..results import Detection
-from ..stages.mask import on_mask
 from ..stages.views import Views
-from .follow import SURE, Matches
-from .learned import LEAST_SHARE, MOST_SCORE, find_learned
-from .line_art import ink_of
-from .match import ExactFit
-from .model import ExactModel
-from .poses import mapped, pose_of, scales_of
-from .pyramids import Pyramids
-from .search import WHOLE, Search
-from .teach import MOST_READINGS, Reading, Taught
-from .winners import Found, detections_of
-
-PATTERN_CLUTTER = 0.55
-PEAK_ERROR = 0.1  # Of the size: how far a peak may lie from its fit.
-NEAR_MARGIN = 0.25  # Of the size: how far an object may have moved.
+from .match import ExactFit, Found, cut_outs
+from .pose_grid import Plan
+from .poses import pose_of
+from .search import search
+from .settings import EFFORT_FACTORS, SETTINGS
+from .teach import Taught
 
 Window = tuple[int, int, int, int]
+VISIBLE_SLACK = 0.03  # The visible share is only estimated, to about this much.
 
 
-def find_exact(
-    views: Views,
-    taught: Mapping[str, Sequence[Taught]],
-    min_scores: Mapping[str, float],
-    mask: Flags | None,
-    effort: str,
-    kernels: Kernels,
-    threads: int,
-    near: Sequence[Detection] | None = None,
-) -> list[Detection]:
-    """Best first. With `near`, each label is searched for only around its own earlier detections."""
-    if views.edges is not None and not all(each.has_outline for own in taught.values() for each in own):
-        raise OptionError(
-            "edges: a crop is matched on the photo's own gradients; give an outline to use an edge map"
-        )
-    known_ink = next((d._fit.ink for d in near or () if isinstance(d._fit, ExactFit)), None)
-    call = _Call(
-        views, min_scores, mask, ink_of(views.pixels) if known_ink is None else known_ink, kernels, threads
-    )
-    learned: list[Detection] = []
-    if near is None and views.edges is None:
-        call.everywhere(taught, effort)
-    else:
-        for earlier in near or ():
-            for each in taught.get(earlier.label, ()):
-                call.around(earlier, each)
-    if near is None and (views.edges is not None or not (call.ink or call.sure_labels())):
-        learned = call.on_learned_boundaries(taught, effort)
-    return sorted(
-        [*detections_of(call.found, min_scores, call.ink, views), *learned],
-        key=lambda detection: -detection.score,
-    )
+@dataclass(frozen=True)
+class Finder:
+    """What a detector's exact searches have in common. `channels` is the order of colours in arrays."""
 
+    taught: Sequence[Taught]
+    effort: str
+    min_visible: float
+    channels: str | None
+    kernels: Kernels
 
-def _origin_of(taught: Taught, model: ExactModel) -> Floats:
-    """The sketch's origin in the model's frame, as a list of one point."""
-    origin: Floats = (np.array([taught.sketch.origin]) - model.centre) / model.unit
-    return origin
-
-
-class _Call:
-    """One call's work. `found` collects the matches, in the photo's pixels."""
-
-    def __init__(
+    def find(
         self,
         views: Views,
         min_scores: Mapping[str, float],
         mask: Flags | None,
-        ink: int,
-        kernels: Kernels,
+        near: Sequence[Detection] | None,
         threads: int,
-    ) -> None:
-        self.views, self.min_scores, self.mask, self.ink = views, min_scores, mask, ink
-        self.kernels, self.threads = kernels, threads
-        self.diagonal = math.hypot(views.height, views.width)
-        self.found: list[Found] = []
-        self._pyramids: dict[Window, Pyramids] = {}
+    ) -> list[Detection]:
+        """Best first. After those that reach their label's least score comes the best that does not.
 
-    def sure_labels(self) -> set[str]:
-        return {each.label for each in self.found if each.matches.verdicts.scores.max() >= SURE}
-
-    def everywhere(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> None:
-        """A sketch's next reading is tried if its label is not found; in line art, if none is."""
-        if self.mask is not None and not self.mask.any():
-            return
-        for choice in range(MOST_READINGS):
-            sure = self.sure_labels()
-            for label, own in taught.items():
-                if label in sure or (sure and self.ink):
-                    continue
-                for each in own:
-                    for reading in each.readings(self.ink)[choice : choice + 1]:
-                        self._search(label, each, reading, effort)
-
-    def around(self, earlier: Detection, taught: Taught, weak: bool = False) -> list[Matches]:
-        """Keeps what it finds there, and gives that too.
-
-        `weak` asks for the doubtful whatever the `min_score`.
+        With `near`, each label is searched for only around its own earlier detections.
         """
-        label, kind = earlier.label, earlier._fit.kind if isinstance(earlier._fit, ExactFit) else None
-        readings = taught.readings(self.ink)
-        model, share = next((each for each in readings if each[0].kind == kind), readings[0])
-        pose = pose_of(earlier.pose.homography, model)
-        if not model.poses.tilt:
-            pose[2] = 0
-        corners = mapped(pose[None], model.hull)[0]
-        margin = NEAR_MARGIN * model.diagonal * float(scales_of(pose[None])[0])
-        window = self._window(corners.min(axis=0) - margin, corners.max(axis=0) + margin)
-        if not window:
+        if views.edges is None:
+            return self._search(views, views.pixels, min_scores, mask, near, threads)
+        if not all(taught.has_outline for taught in self.taught):
+            raise OptionError("edges: a crop is matched on the photo's own gradients; give an outline to use an edge map")
+        drawn = cv2.convertScaleAbs(views.edges, alpha=-255, beta=255)
+        any_score = dict.fromkeys(min_scores, 0)
+        outlines = self._search(views, drawn, any_score, mask, near, threads, as_lines=True)
+        return self._refined(views, outlines, mask, threads)
+
+    def _refined(self, views: Views, outlines: list[Detection], mask: Flags | None, threads: int) -> list[Detection]:
+        """Each fit of an edge map takes its pose from the photo, if the photo's gradients show it too."""
+        found = []
+        for outline in outlines:
+            is_sure, least = outline.score >= DEFAULT_MIN_SCORE, {outline.label: DEFAULT_MIN_SCORE}
+            exact = self._search(views, views.pixels, least, mask, [outline], threads) if is_sure else []
+            assert isinstance(outline._fit, ExactFit)
+            inexact = replace(outline, _fit=outline._fit._replace(clutter=math.nan))
+            found.append(exact[0] if exact and exact[0].score >= DEFAULT_MIN_SCORE else inexact)
+        return sorted(found, key=lambda detection: -detection.score)
+
+    def _order(self, example: Channels, photo: Channels) -> int:
+        first, second = ((self.channels or kind) if kind == "array" else kind for kind in (example, photo))
+        if first == second != "unknown":
+            return SAME_ORDER
+        return SWAPPED_ORDER if {first, second} == {"rgb", "bgr"} else UNKNOWN_ORDER
+
+    def _search(
+        self,
+        views: Views,
+        pixels: Bytes,
+        min_scores: Mapping[str, float],
+        mask: Flags | None,
+        near: Sequence[Detection] | None,
+        threads: int,
+        as_lines: bool = False,
+    ) -> list[Detection]:
+        diagonal = math.hypot(views.height, views.width)
+        labels = min_scores if near is None else {detection.label for detection in near}
+        owners = [
+            (taught, taught.plan(model, diagonal))
+            for taught in self.taught
+            if taught.label in labels
+            for model in (taught.lines[:1] if as_lines else taught.models)
+        ]
+        plans, asked = [plan for _, plan in owners], {}
+        x0, y0, x1, y1 = 0, 0, views.width, views.height
+        if near is not None:
+            numbers, poses = _earlier_poses(owners, near)
+            x0, y0, x1, y1 = _clipped(_around_poses([plans[k] for k in numbers], poses), views)
+            poses[:, :2, 2] -= (x0, y0)
+            asked = {"near_plans": numbers, "near_poses": poses}
+        elif mask is not None:
+            x0, y0, x1, y1 = _clipped(_around_mask(plans, mask), views)
+        if x0 >= x1 or y0 >= y1:
             return []
-        pose[:2, 2] -= window[:2]
-        search = self._run(label, taught, model, window)
-        search.weak |= weak
-        self._keep(label, taught, (model, share), found := search.near(pose, earlier.score), window)
-        return found
-
-    def on_learned_boundaries(self, taught: Mapping[str, Sequence[Taught]], effort: str) -> list[Detection]:
-        """Offers their fits to the exact matcher, and gives those that it does not take up."""
-        outlines = {
-            label: [each for each in own if self._suits_learned(each)] for label, own in taught.items()
-        }
-        outlines = {label: own for label, own in outlines.items() if own}
-        fits = (
-            find_learned(self.views, outlines, self.mask, effort, self.kernels, self.threads)
-            if outlines
-            else []
+        if mask is not None:
+            asked["mask"] = mask[y0:y1, x0:x1].view(np.uint8)
+        examples = (taught.sketch.example for taught, _ in owners)
+        matches = search(
+            pixels[y0:y1, x0:x1],
+            plans,
+            self.kernels,
+            threads,
+            orders=[self._order(example.channels, views.channels) if example else SAME_ORDER for example in examples],
+            min_visible=max(self.min_visible - VISIBLE_SLACK, 0),
+            effort=EFFORT_FACTORS[self.effort],
+            **asked,
         )
-        left = []
-        for fit in fits:
-            tried = [
-                matches.verdicts
-                for each in outlines[fit.label]
-                if fit.score >= SURE
-                for matches in self.around(fit, each, weak=True)
-            ]
-            taken = any(each.scores.max() >= SURE for each in tried)
-            # A drawn outline that runs along a pattern is in place exactly, and full of other edges.
-            is_pattern = any(
-                ((each.clutter > PATTERN_CLUTTER) & (each.coverage > SURE)).any() for each in tried
-            )
-            is_pattern &= all(
-                each.sketch.example is None or each.sketch.example.kind != "object"
-                for each in outlines[fit.label]
-            )
-            # It is all in place, and its example has shown what it should look like.
-            is_look_alike = any((each.coverage > WHOLE).any() for each in tried) and all(
-                each.sketch.example is not None and each.sketch.example.is_photo
-                for each in outlines[fit.label]
-            )
-            if (
-                not (taken or is_pattern or is_look_alike)
-                and fit.score * MOST_SCORE >= self.min_scores[fit.label]
-            ):
-                left.append(replace(fit, score=fit.score * MOST_SCORE))
-        if left:
-            self.found = [
-                each._replace(matches=each.matches.take(each.matches.verdicts.scores >= SURE))
-                for each in self.found
-            ]
-        return left
+        if x0 or y0:
+            matches.poses[:, :2, 2] += (x0, y0)
+            matches.figures[:, :4] += (x0, y0, x0, y0)
+        least = np.array([min_scores[taught.label] for taught, _ in owners])
+        is_wanted = matches.scores >= least[matches.owners[:, 0]]
+        rows = [*is_wanted.nonzero()[0].tolist(), *(~is_wanted).nonzero()[0][:1].tolist()]
+        boxes = np.minimum(np.maximum(matches.figures[rows, :4], 0), (views.width, views.height) * 2)
+        found, detections = Found(owners, matches), []
+        for row, box, cut_out, number, (score, coverage, clutter, residual, contrast) in zip(
+            rows,
+            boxes.tolist(),
+            cut_outs(views.pixels, boxes),
+            matches.owners[rows, 0].tolist(),
+            matches.figures[rows, 4:].tolist(),
+            strict=True,
+        ):
+            fit = ExactFit(found, row, coverage, clutter, residual, contrast, cut_out)
+            detections.append(Detection(owners[number][0].label, score, tuple(box), fit))
+        return detections
 
-    def _suits_learned(self, taught: Taught) -> bool:
-        reach = taught.reach(taught.readings(0)[0][0], self.diagonal, bool(self.ink))
-        return taught.has_outline and (
-            self.views.edges is not None or reach.least_px >= LEAST_SHARE * self.diagonal
-        )
 
-    def _window(self, low: Floats, high: Floats) -> Window | None:
-        x0, y0 = (max(math.floor(side), 0) for side in low.tolist())
-        x1, y1 = min(math.ceil(high[0]), self.views.width), min(math.ceil(high[1]), self.views.height)
-        return (x0, y0, x1, y1) if x0 < x1 and y0 < y1 else None
+def _earlier_poses(owners: list[tuple[Taught, Plan]], near: Sequence[Detection]) -> tuple[list[int], Floats]:
+    """For each earlier detection and each model of its label, the model's index and its pose."""
+    numbers, poses = [], []
+    for detection in near:
+        for number, (taught, plan) in enumerate(owners):
+            if taught.label == detection.label:
+                numbers.append(number)
+                poses.append(pose_of(detection.pose.homography, plan.model))
+                poses[-1][2] *= plan.freedom.tilt
+    return numbers, np.reshape(poses, (-1, 3, 3))
 
-    def _run(self, label: str, taught: Taught, model: ExactModel, window: Window) -> Search:
-        if window not in self._pyramids:
-            x0, y0, x1, y1 = window
-            self._pyramids = {window: Pyramids(self.views.pixels[y0:y1, x0:x1], self.kernels, self.threads)}
-        return Search(
-            model,
-            taught.reach(model, self.diagonal, bool(self.ink)),
-            self._pyramids[window],
-            self.ink,
-            self.min_scores[label] < SURE,
-        )
 
-    def _search(self, label: str, taught: Taught, reading: Reading, effort: str) -> None:
-        model, window = reading[0], (0, 0, self.views.width, self.views.height)
-        if self.mask is None:
-            self._keep(
-                label, taught, reading, self._run(label, taught, model, window).everywhere(effort), window
-            )
-            return
-        origin = _origin_of(taught, model)
-        freedom = taught.reach(model, self.diagonal, bool(self.ink)).freedom
-        margin = (1.2 * model.radius + math.hypot(*origin[0])) * freedom.greatest_scale * freedom.stretch
-        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(self.mask).view(np.uint8))
-        window = self._window(np.array([x, y]) - margin, np.array([x + width, y + height]) + margin) or window
-        sums = cv2.integral(np.ascontiguousarray(self.mask[y : y + height, x : x + width]).view(np.uint8))
+def _around_poses(plans: list[Plan], poses: Floats) -> Floats:
+    bounds = np.array([np.inf, np.inf, -np.inf, -np.inf])
+    for plan, pose in zip(plans, poses, strict=True):
+        corners = plan.model.hull @ pose[:2, :2].T + pose[:2, 2]
+        margin = SETTINGS.queue.reach * plan.model.diagonal * math.hypot(*pose[:2, 0])
+        bounds[:2] = np.minimum(bounds[:2], corners.min(axis=0) - margin)
+        bounds[2:] = np.maximum(bounds[2:], corners.max(axis=0) + margin)
+    return bounds
 
-        def allowed(poses: Floats) -> Flags:
-            places = mapped(poses, origin)[:, 0] + window[:2] - (x, y)
-            error = PEAK_ERROR * (model.diagonal + 2 * math.hypot(*origin[0])) * scales_of(poses)[:, None]
-            (x0, y0), (x1, y1) = (
-                (places + side * error).astype(int).clip(0, (width, height)).T for side in (-1, 1)
-            )
-            on_edge: Flags = sums[y1, x1] - sums[y0, x1] - sums[y1, x0] + sums[y0, x0] > 0
-            return on_edge
 
-        self._keep(
-            label,
-            taught,
-            reading,
-            self._run(label, taught, model, window).everywhere(effort, allowed),
-            window,
-        )
+def _around_mask(plans: list[Plan], mask: Flags) -> Floats:
+    x, y, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    margin = max(plan.reach_px for plan in plans) if width else 0
+    return np.array([x - margin, y - margin, x + width + margin, y + height + margin])
 
-    def _keep(
-        self, label: str, taught: Taught, reading: Reading, found: list[Matches], window: Window
-    ) -> None:
-        model, share = reading
-        for matches in found:
-            matches.poses[:, :2, 2] += window[:2]
-            matches.verdicts.scores[:] *= share
-            wanted = matches.verdicts.scores >= min(self.min_scores[label], SURE)
-            if self.mask is not None:
-                wanted &= on_mask(self.mask, mapped(matches.poses, _origin_of(taught, model))[:, 0])
-            if wanted.any():
-                self.found.append(
-                    Found(label, taught, model, matches if wanted.all() else matches.take(wanted))
-                )
+
+def _clipped(bounds: Floats, views: Views) -> Window:
+    x0, y0, x1, y1 = np.rint(bounds.clip(0, (views.width, views.height) * 2)).astype(int).tolist()
+    return x0, y0, x1, y1

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -15,6 +14,11 @@ from ..effort import EFFORTS
 from ..results import DetectedPart, Detection, Difference, Fit, stretches, through
 from ..stages.find import find
 from ..stages.views import Views
+from .model import ExactModel
+from .pose_grid import Plan
+from .poses import homography_of
+from .search import Matches
+from .tables import Resolution
 from .teach import Taught
 
 CUT_OUT_MARGIN, CUT_OUT_MARGIN_PX = 0.15, 6  # Around a box, as a share of its diagonal: room for a bent part.
@@ -44,21 +48,72 @@ def cut_outs(pixels: Bytes, boxes: Floats) -> Iterator[CutOut]:
     return (CutOut(_copied(pixels[y0:y1, x0:x1]), (x0, y0)) for x0, y0, x1, y1 in windows.tolist())
 
 
-@dataclass(frozen=True, eq=False)
-class ExactFit:
-    taught: Taught
-    kind: str  # Of the model that found it.
-    ink: int
-    fitted: Floats  # The homography from the sketch to the photo that was searched.
-    pixel_px: float  # The pixels of that photo per pixel of the resolution that judged it.
-    spread: float
+class Found:
+    """The matches of one search, and the sketch and the plan of each index in their `owners`."""
+
+    def __init__(self, owners: list[tuple[Taught, Plan]], matches: Matches) -> None:
+        self.matches = matches
+        self.owners = [(taught, taught.number_of(plan.model)) for taught, plan in owners]
+
+
+class ExactFit(NamedTuple):
+    """One row of a search's matches."""
+
+    found: Found
+    row: int
     coverage: float
     clutter: float
     residual: float
-    points: Floats  # At which it was judged, in the sketch's coordinates...
-    seen: Flags  # ...and whether each was seen.
+    gain: float  # The slope of its edges, over the model's.
     cut_out: CutOut
-    zoom: float = 1  # From that photo to the one in which it is reported.
+    zoom: float = 1  # From the photo that was searched to the one in which it is reported.
+
+    @property
+    def taught(self) -> Taught:
+        taught: Taught = self.found.owners[self.found.matches.owners[self.row, 0]][0]
+        return taught
+
+    @property
+    def model(self) -> ExactModel:
+        taught, number = self.found.owners[self.found.matches.owners[self.row, 0]]
+        model: ExactModel = taught.models[number] if number >= 0 else taught.lines[0]
+        return model
+
+    @property
+    def contrast(self) -> float:
+        example = self.taught.sketch.example
+        return self.gain if example and self.model.kind == "shown" else math.nan
+
+    @property
+    def fitted(self) -> Floats:
+        """The homography from the sketch to the photo that was searched."""
+        return homography_of(self.found.matches.poses[self.row], self.model)
+
+    @property
+    def _resolution(self) -> Resolution:
+        resolution: Resolution = self.model.resolutions[self.found.matches.owners[self.row, 1]]
+        return resolution
+
+    @property
+    def pixel_px(self) -> float:
+        """The pixels of the searched photo per pixel of the resolution that judged it."""
+        return self._resolution.pixel * math.sqrt(abs(np.linalg.det(self.found.matches.poses[self.row, :2, :2])))
+
+    @property
+    def spread(self) -> float:
+        return float(self.found.matches.poses[self.row, 2, 2])
+
+    @property
+    def points(self) -> Floats:
+        """At which it was judged, in the sketch's coordinates."""
+        points: Floats = self._resolution.places * self.model.unit + self.model.centre
+        return points
+
+    @property
+    def seen(self) -> Flags:
+        """For each of those points."""
+        seen: Flags = self.found.matches.seen[self.row, : len(self._resolution.x)]
+        return seen
 
     @property
     def homography(self) -> Floats:
@@ -77,9 +132,10 @@ class ExactFit:
 
     @property
     def matrix(self) -> Floats:
-        homography, points = self.homography, self.points
+        homography = self.homography
         matrix: Floats = homography[:2] / homography[2, 2]
         if homography[2, :2].any():
+            points = self.points
             middle = points.mean(axis=0)
             centred = np.c_[points - middle, np.ones(len(points))]
             matrix = np.linalg.lstsq(centred, through(homography, points), rcond=None)[0].T
@@ -96,15 +152,14 @@ class ExactFit:
 
         An outline's parts are each fitted on the learned boundaries, from this pose.
         """
-        if self.taught.has_outline and (bent := self._bent):
-            return bent.scaled(self.zoom).parts(angle, mirrored)
+        if self.taught.has_outline:
+            return self._bent().scaled(self.zoom).parts(angle, mirrored)
         return [DetectedPart(-1, self.matrix, self.contours(False), self.coverage, 0.0, self.residual)]
 
-    @cached_property
-    def _bent(self) -> Fit | None:
-        model, (x, y) = self.taught.learned("balanced"), self.cut_out.corner
+    def _bent(self) -> Fit:
+        model, (x, y) = self.taught.flexible, self.cut_out.corner
         shift = np.array([[0, 0, x], [0, 0, y]])
-        pose = replace(self, zoom=1).matrix @ model.layout.to_sketch
+        pose = self._replace(zoom=1).matrix @ model.layout.to_sketch
         points = through(np.r_[pose - shift, [[0, 0, 1]]], model.layout.outline.points)
         part_maps = np.repeat(pose[None], len(model.layout.parents), axis=0)
         # As the pose puts them, in case the learned boundaries do not show the object.
@@ -141,4 +196,4 @@ class ExactFit:
         return [Difference(tuple(((box + shift) * self.zoom).tolist()), kind) for box, kind in found]
 
     def scaled(self, factor: float) -> "ExactFit":
-        return replace(self, zoom=self.zoom * factor, residual=self.residual * factor)
+        return self._replace(zoom=self.zoom * factor, residual=self.residual * factor)

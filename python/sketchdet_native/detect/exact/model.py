@@ -1,60 +1,34 @@
-"""One appearance of a sketch, ready for the exact matcher's kernels.
+"""One appearance of a sketch, as the tables of `cpp/exact/model.h`.
 
 Model coordinates are the pixels of its finest picture, counted from the middle of its edges.
 """
 
 import math
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import cv2
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ...arrays import Floats
 from ...backends import Kernels
-from ...backends.structs import Profiles
-from ...sketch.example.edges import Edges
-from ...sketch.raster import square
 from ..options import Poses
-from .appearance import Appearance, Look
-from .covers import make_covers, may_touch
-from .restarts import long_axis, loose_moves, slides
-from .settings import FIT, RESPONSES, SCAN
+from .looks import Appearance, Look
+from .patch import make_patch, probe_places, swatches
+from .settings import SETTINGS
 from .symmetry import find_symmetry, key_points
-from .tables import (
-    GOLDEN,
-    OBJECT,
-    UNKNOWN,
-    Resolution,
-    bare_points,
-    even_sample,
-    hull_of,
-    point_count,
-    with_map,
-)
-from .tones import Tones
+from .tables import Resolution, bare_points, even_sample, ground_sides, hull_of, point_count, with_map
 
-LARGEST_JUDGED_PX = 1100  # The diagonal beyond which a verdict is made at a coarser level.
 WIDE_MAP_PX = 200  # From this diagonal on, an edge is expected within two pixels of its place, not one.
 SYMMETRY_PX = 400  # The diagonal at which symmetry is sought.
-CELLS_ACROSS = (
-    16,
-    23,
-    32,
-    45,
-    64,
-    90,
-)  # The least that the scan may have along the diagonal, in order of cost.
-CELLS_ACROSS_WIDTH, MOST_FOR_WIDTH = 4.5, 32  # A slender model needs more, to keep some across its width.
+DRAWN_PICTURE_PX = 300  # The diagonal at which a drawing's appearance is taken.
+CELLS_ACROSS = (16, 23, 32, 45, 64, 90)  # That the scan may have along the diagonal, in order of cost.
+CELLS_ACROSS_WIDTH = 4.5  # A slender model needs more along it, to keep so many across its width.
+MOST_CELLS_FOR_WIDTH = 32
 CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
 FEATURES = 64
-SIDES, COVERED_SHARE = 4, 0.45
-TELLING_GROWTH = 0.04  # A disc has 1.
+LEAST_GROWTH = 0.04  # Of a disc's: how much growing must move the edges, to be told from a shift.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
-TONE_DIAGONAL_PX, TONE_POINTS = 45, 320
-AMPLE_TONES = 200  # Pixels of a region.
-OUTER_TONES_PX = 7  # How far the ground is taken in, at that diagonal.
 
 
 class NoEdgesError(Exception):
@@ -67,62 +41,42 @@ def upright_at(centre: Floats) -> Floats:
 
 
 class ExactModel:
-    def __init__(self, appearance: Appearance, poses: Poses, kernels: Kernels) -> None:
-        self.kernels, self.poses, self.colour, self.kind = kernels, poses, appearance.colour, appearance.kind
+    """`origin` is the sketch's. `core` is the model as the kernels hold it."""
+
+    def __init__(self, appearance: Appearance, origin: tuple[float, float], poses: Poses, kernels: Kernels) -> None:
         if not appearance.looks:
             raise NoEdgesError
-        finest, self.own_scale = appearance.looks[0], appearance.own_scale
+        self.kernels, self.kind, self.own_scale = kernels, appearance.kind, appearance.own_scale
+        self.colour_gradients, self.has_tones = appearance.colour_gradients, appearance.has_tones
+        self.has_colours, self.has_ground = appearance.has_colours, appearance.has_ground
+        finest = appearance.looks[0]
         middle = np.average(finest.edges.places, axis=0, weights=finest.edges.weights).round(3)
-        # A model unit in the sketch's units, and the model's origin in its coordinates.
+        # A model unit in the sketch's units, and the model's origin in the sketch's coordinates.
         self.unit, self.centre = finest.unit, finest.corner + middle * finest.unit
-        self.hues, self.middle = appearance.hues, middle  # That origin in the finest picture.
+        self.origin = (origin - self.centre) / self.unit
         self.hull = hull_of((finest.expected if self.kind == "solid" else finest.edges).places - middle)
         self.diagonal = max(float(np.hypot(*np.ptp(self.hull, axis=0))), 4)
         self.radius = max(float(np.hypot(*self.hull.T).max()), 2)
 
-        shown = kernels.make_pyramid(finest.picture, self.colour, 1)
-        pyramids = [
-            shown if look.picture is finest.picture else kernels.make_pyramid(look.picture, self.colour, 1)
-            for look in appearance.looks
-        ]
+        pyramids = {id(look.picture): look.picture for look in appearance.looks}
+        pyramids = {key: kernels.make_pyramid(pixels, self.colour_gradients, 1) for key, pixels in pyramids.items()}
         taught = [
-            (look, pyramid, own)
-            for look, pyramid in zip(appearance.looks, pyramids, strict=True)
-            if (own := self._resolution(look, pyramid))
+            (look, pyramids[id(look.picture)], resolution)
+            for look in appearance.looks
+            if (resolution := self._resolution(look, pyramids[id(look.picture)]))
         ]
         if not taught:
             raise NoEdgesError
-        self.resolutions = [own for _, _, own in taught]
-        self.pixels = np.array([own.pixel for own in self.resolutions])
-        # Of the edges, in model units.
-        self.lengths = [float(look.edges.weights.sum()) * own.pixel for look, _, own in taught]
-        self.edges = kernels.EdgeModel(self.resolutions, self.diagonal)
+        self.resolutions = [resolution for _, _, resolution in taught]
+        self.pixels = np.array([resolution.pixel for resolution in self.resolutions])
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
-        self.features = cache(self._features)
         self.cell, self.own_response = self._cell(taught)
-        look, pyramid, _ = taught[self.resolution_for(TONE_DIAGONAL_PX / self.diagonal)]
-        inside, known = look.zone == OBJECT, look.zone != UNKNOWN
-        self.tones = self.outer_tones = None
-        if appearance.toned or self.kind == "solid":
-            # Where the edges enclose little, as along one strip, the plain area around them has tones too.
-            self.tones = self._tones(look, pyramid, inside, known)
-        if appearance.toned and (known & ~inside).any():
-            # What tells a mottled part may be only its contrast with the ground.
-            around = known & (cv2.dilate(inside.view(np.uint8), square(2 * OUTER_TONES_PX + 1)) > 0)
-            around[:, [0, -1]] = False
-            self.outer_tones = self._tones(look, pyramid, around)
-
-        self.symmetry_index = self.resolution_for(SYMMETRY_PX / self.diagonal)
-        self.symmetry = find_symmetry(self.resolutions[self.symmetry_index], poses.mirror, poses.stretch > 1)
-        # Tables that only some resolutions need, made on first use.
-        self.axis = long_axis(self.resolutions[0])
-        self.slides = slides(self.axis, self.radius)
-        self.loose_moves = (
-            loose_moves(self.resolutions[0], self.radius) if poses.tilt else np.zeros((0, 3, 3))
-        )
-        self.keys = cache(self._keys)
-        self.covers = cache(lambda index: make_covers(self.resolutions[index]))
-        self.may_touch = cache(lambda index, ink: may_touch(self.resolutions[index], ink))
+        self._teach_appearance(taught[0 if self.kind == "shown" else self.resolution_for(DRAWN_PICTURE_PX / self.diagonal)][0])
+        symmetric = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
+        self.symmetry = find_symmetry(symmetric, poses.mirror, poses.stretch > 1)
+        keys = key_points(symmetric, self.symmetry)
+        self.twins, self.keys = self.symmetry.affine_maps(), [symmetric.take(keys)] if len(keys) else []
+        self.core = kernels.ExactModel(self)
 
     def resolution_for(self, scale: float) -> int:
         """The one whose pixels are nearest to those of a level in which a model unit spans `scale`."""
@@ -131,102 +85,66 @@ class ExactModel:
     @property
     def tells_scale(self) -> bool:
         """Whether growing moves the edges in a way that no shift does. It hardly moves a needle's."""
-        own = self.resolutions[0]
-        growth = (own.places * own.normals).sum(axis=1) / self.radius
-        left = growth - own.normals @ np.linalg.lstsq(own.normals, growth, rcond=None)[0]
-        return bool(np.mean(left**2) > TELLING_GROWTH)
+        points = self.resolutions[0]
+        growth = (points.places * points.normals).sum(axis=1) / self.radius
+        left = growth - points.normals @ np.linalg.lstsq(points.normals, growth, rcond=None)[0]
+        return bool(np.mean(left**2) > LEAST_GROWTH)
 
-    def _features(self, index: int, covered: int | None = None) -> Floats:
-        """What the scan looks for: of the whole model, or with one of its `SIDES` left out."""
-        own = self.resolutions[index]
-        rows = np.c_[own.places, own.normals]
-        if covered is not None:
-            axes = np.linalg.eigh(np.cov(own.places.T))[1]
-            along = own.places @ axes[:, covered // 2] * (-1) ** covered
-            rows = rows[along <= np.quantile(along, 1 - COVERED_SHARE)]
-        return np.resize(rows, (FEATURES, 4))
+    def features(self, index: int) -> Floats:
+        """What the scan looks for, at one resolution."""
+        points = self.resolutions[index]
+        return np.resize(np.c_[points.places, points.normals], (FEATURES, 4))
 
-    def _keys(self, index: int) -> Any:
-        """The points that tell symmetric poses apart, or None if they are equivalent."""
-        own = self.resolutions[index]
-        keys = key_points(own, self.symmetry)
-        return self.kernels.EdgeModel([own.take(keys)], self.diagonal) if len(keys) else None
-
-    def _measured(self, edges: Edges, look: Look, pyramid: Any) -> tuple[Resolution, Profiles]:
-        centre = (self.centre - look.corner) / look.unit
-        points = bare_points(edges, look.level, centre)
-        model = self.kernels.EdgeModel([points], 1)
-        return points, self.kernels.measure_edges(model, 0, pyramid, look.level, upright_at(centre), 1.0, 1)
+    def _teach_appearance(self, look: Look) -> None:
+        zoom, centre = self.unit / look.unit, (self.centre - look.corner) / look.unit
+        self.picture, self.to_picture = look.picture, np.c_[zoom * np.eye(2), centre]
+        self.patch = make_patch(look, self.hull, self.to_picture, self.has_ground, self.kind == "solid")
+        self.probe_places, self.probe_pixel = probe_places(self.patch), self.diagonal / CELLS_ACROSS[1]
+        places, self.swatch_colours = swatches(look)
+        self.swatch_places = (places - centre) / zoom
 
     def _resolution(self, look: Look, pyramid: Any) -> Resolution | None:
         """Each point is put where the kernels find it in its own picture, so that their bias cancels."""
-        centre, edges = (self.centre - look.corner) / look.unit, look.edges
-        _, found = self._measured(edges, look, pyramid)
-        offset, slope, skew = (
-            each[0, : len(edges.places)] for each in (found.offset, found.slope, found.skew)
-        )
-        clear = (slope > FIT.faintest_slope) & (skew < 0.75 * FIT.most_skew)
+        centre, edges, fit = (self.centre - look.corner) / look.unit, look.edges, SETTINGS.fit
+        bare = self.kernels.EdgeModel([bare_points(edges, look.level, centre)], 1)
+        found = self.kernels.measure_edges(bare, 0, pyramid, look.level, upright_at(centre), 1.0, 1)
+        offset, slope, skew, softness = (table[0, : len(edges.places)] for table in found[:4])
+        clear = (slope > fit.faintest_slope) & (skew < 0.75 * fit.most_skew)
         if self.kind == "solid":
-            offset = np.where(
-                clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0
-            )
-            clear, slope = clear | (slope == 0), 0 * slope  # An open stroke is not in the picture.
+            offset = np.where(clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0)
+            clear, slope = clear | (slope == 0), np.ones_like(slope)  # An open stroke is not in the picture.
         else:
             clear &= np.abs(offset) < 1
         if not clear.any():
             return None
-        edges = edges._replace(
-            places=edges.places + edges.normals * (offset * 2.0**edges.levels)[:, None]
-        ).take(clear)
-        chosen = even_sample(edges, look.level, point_count(edges))
-        points = replace(bare_points(edges.take(chosen), look.level, centre), contrast=slope[clear][chosen])
-        ratio = look.unit / self.unit
+        edges = edges._replace(places=edges.places + edges.normals * (offset * 2.0**edges.levels)[:, None]).take(clear)
+        chosen, ratio = even_sample(edges, look.level, point_count(edges)), look.unit / self.unit
+        points = replace(
+            bare_points(edges.take(chosen), look.level, centre),
+            contrast=slope[clear][chosen],
+            ground_side=ground_sides(edges.take(chosen), look.ground, look.level),
+            length=look.length_px * 2**look.level,
+            softness=float(softness[clear][chosen].mean()),
+        )
         diagonal_px = self.diagonal / ratio / 2**look.level
-        if diagonal_px <= LARGEST_JUDGED_PX * 1.5:
-            points = with_map(
-                points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX)
-            )
+        if diagonal_px <= 1.5 * SETTINGS.cues.fine_diagonal_px:
+            points = with_map(points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX))
         return points.scaled(ratio)
 
-    def _tones(self, look: Look, pyramid: Any, *regions: Flags) -> Tones | None:
-        """Over the first of the regions that is large enough."""
-        for region in regions:
-            rows, columns = np.nonzero(region)
-            if len(rows) >= AMPLE_TONES:
-                break
-        if len(rows) < FEATURES:
-            return None
-        chosen = (np.arange(TONE_POINTS) * GOLDEN % 1 * len(rows)).astype(int)
-        places, ones = (np.c_[columns, rows][chosen] + 0.5) * 2**look.level, np.ones(TONE_POINTS)
-        grid = Edges(
-            places, np.c_[ones, 0 * ones], ones, np.full(TONE_POINTS, look.level), ones < 0, ones < 0
-        )
-        centre = (self.centre - look.corner) / look.unit
-        points, pose = bare_points(grid, look.level, centre), upright_at(centre)
-        ratio = look.unit / self.unit
-        pose[:, :2, :2] /= ratio
-        return Tones(points.scaled(ratio), self.radius, pyramid, look.level, pose, self.kernels)
-
     def _cell(self, taught: list[tuple[Look, Any, Resolution]]) -> tuple[float, float]:
-        """The largest cell, in model units, in which the scan sees the model in its own picture; and its
-        score.
-        """
+        """The largest cell, in model units, in which the scan sees the model; and its score there."""
         width = max(min(cv2.minAreaRect(self.hull)[1]), 1e-3)
-        least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_FOR_WIDTH)
+        least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_CELLS_FOR_WIDTH)
         tried = []
         for cells in (count for count in CELLS_ACROSS if count >= least):
             index = self.resolution_for(cells * 2.5 / self.diagonal)
-            look, pyramid, own = taught[index]
-            cell_px = 3 if self.diagonal / own.pixel >= 3 * cells else 2
-            margin = math.ceil(self.radius / own.pixel / cell_px) + 2
-            responses = self.kernels.make_responses(
-                pyramid, look.level, cell_px, self.polar, margin, RESPONSES, 1
-            )
-            to_cells = np.eye(2, 3)[None] / (own.pixel * cell_px)
-            peaks = self.kernels.scan_responses(
-                responses, self.features(index), to_cells, [1], 0.1, 1, SCAN, 1
-            )
-            tried.append((self.diagonal / cells, float(peaks.scores.max(initial=0))))
+            look, pyramid, points = taught[index]
+            cell_px = 3 if self.diagonal / points.pixel >= 3 * cells else 2
+            margin = math.ceil(self.radius / points.pixel / cell_px) + 2
+            responses = self.kernels.make_responses(pyramid, look.level, cell_px, self.polar, margin, SETTINGS.responses, 1)
+            to_cells = np.eye(2, 3)[None] / (points.pixel * cell_px)
+            peaks = self.kernels.scan_responses(responses, self.features(index), to_cells, [1], 0.1, 1, SETTINGS.scan, 1)
+            tried.append((self.diagonal / cells, float(peaks.scores.max(initial=0.1))))
             if tried[-1][1] >= CLEAR_RESPONSE or index == 0:
                 break
-        return max(tried, key=lambda each: each[1] * each[0] ** 0.1)  # Finer cells must earn their cost.
+        return max(tried, key=lambda trial: trial[1] * trial[0] ** 0.1)  # Finer cells must earn their cost.

@@ -19,6 +19,18 @@ def _grey(pixels: Bytes) -> Bytes:
     return np.asarray(cv2.addWeighted(cv2.addWeighted(first, 0.5, third, 0.5, 0), 2 / 3, second, 1 / 3, 0))
 
 
+def is_grey(pixels: Bytes) -> bool:
+    sample = pixels[:: len(pixels) // 32 + 1, :: pixels.shape[1] // 128 + 1]
+    return sample.ndim == 2 or bool((sample[..., :2] == sample[..., 1:]).all())
+
+
+def like(pixels: Bytes, other: Bytes) -> Bytes:
+    """With as many channels as another picture."""
+    if other.ndim == 2:
+        return _grey(pixels)
+    return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
+
+
 def smoothed(pixels: Bytes) -> Bytes:
     return np.asarray(cv2.GaussianBlur(pixels, (3, 3), SMOOTHING_PX))
 

@@ -14,10 +14,9 @@ from ...sketch.example.edges import finest_edges
 from ...sketch.polyline import arc_lengths, points_at
 from ...sketch.raster import SUBCELL_BITS, fixed_point, shrunk, square
 from ..results import Span, through
-from .appearance import LENS_PX, PEN_PX, filled
 from .compare import Change, changes, changes_inside
-from .hues import is_grey
-from .overlay import mixed_like, tones_of, warped
+from .looks import LENS_PX, PEN_PX, filled
+from .overlay import is_grey, mixed_like, tones_of, warped
 from .tables import hull_of
 from .variation import varying
 
@@ -88,12 +87,12 @@ class Reference:
     @cached_property
     def _shown(self) -> tuple[Bytes, Bytes, Flags, Flags, Floats]:
         """The example; its tones; where they count; where a change must reach; and the map to the sketch."""
-        example, model = self.taught.example, self.taught.shown
-        others = [
-            each.example.pixels for each in self.taught.companions if each.example and each.example.is_photo
-        ]
-        if others:
-            example = replace(example, ignore=varying(example, model, others, strict=False))
+        example, model = self.sketch.example, self.taught.shown
+        assert example is not None
+        companions = (sketch.example for sketch in self.taught.companions)
+        if others := [*example.others, *(other.pixels for other in companions if other and other.is_photo)]:
+            laid = filter(None, self.taught.aligned(model, example, others))
+            example = replace(example, ignore=varying(example, model.diagonal * model.own_scale, laid))
         shrink = math.ceil(math.sqrt(example.pixels.shape[0] * example.pixels.shape[1] / FULL_SIZE_PIXELS))
         tones = tones_of(small := shrunk(example.pixels, shrink))
         counts = np.zeros(tones.shape, bool)
@@ -114,7 +113,7 @@ class Reference:
 
     def differences(self, fit: "ExactFit") -> list[Change]:
         """With boxes in the pixels of the fit's cut-out."""
-        if fit.kind != "shown":
+        if fit.model.kind != "shown":
             return self._from_drawing(fit)
         small, tones, counts, reach, to_sketch = self._shown
         to_photo = fit.in_cut_out @ to_sketch
@@ -145,7 +144,7 @@ class Reference:
         fine_shape = (photo.shape[0] * fineness, photo.shape[1] * fineness)
         paths = [(path - (x0, y0)) * fineness for path in paths]
         closed = [path for path, contour in zip(paths, self.sketch.contours, strict=True) if contour.closed]
-        if fit.kind == "solid":
+        if fit.model.kind == "solid":
             fine = filled(fine_shape, closed)
         else:
             fine, pen = np.zeros(fine_shape, np.uint8), max(PEN_PX * fit.pixel_px + 2 * fit.spread, 1)
@@ -161,7 +160,7 @@ class Reference:
         reach = cv2.dilate(filled(drawn.shape, [hull_of(corners - (x0, y0))]), square(2 * OUTSIDE_PX + 1)) > 0
         # An open stroke of a solid is an edge between tones that the drawing does not give.
         counts = np.ones(drawn.shape, np.uint8)
-        if fit.kind == "solid":
+        if fit.model.kind == "solid":
             strokes = [
                 path / fineness
                 for path, contour in zip(paths, self.sketch.contours, strict=True)

@@ -28,6 +28,10 @@ class Symmetry:
     maps: Floats  # (n, 2, 2), about the pivot. The first is the identity.
     pivot: Floats
 
+    def affine_maps(self) -> Floats:
+        """As (n, 2, 3)."""
+        return np.dstack([self.maps, self.pivot - self.maps @ self.pivot])
+
 
 def turns(degrees: Floats) -> Floats:
     """Counter-clockwise on screen, as (n, 2, 2)."""

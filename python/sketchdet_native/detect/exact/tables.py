@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,8 +17,7 @@ FEWEST_POINTS, MOST_POINTS = 64, 1024
 MOST_EMPHASIS = 3.0
 MAP_MARGIN = 4  # Pixels around the edges.
 UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
-# A crop holds pieces of its neighbours if this share of its points run into its border, within these pixels.
-CUT_SHARE, CUT_PX = 0.015, 3
+GROUND_PX = 2  # How far beside an edge the ground is looked for.
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -33,9 +31,12 @@ class Resolution:
     step: Floats
     contrast: Floats
     polar: Floats
+    ground_side: Floats
     expected: Ints
     zones: Bytes
     corner: Floats
+    length: float = 0
+    softness: float = 0
 
     @property
     def places(self) -> Floats:
@@ -45,26 +46,13 @@ class Resolution:
     def normals(self) -> Floats:
         return np.stack([self.normal_x, self.normal_y], axis=1)
 
-    @property
-    def extent(self) -> Floats:
-        """The map's width and height."""
-        return np.asarray(np.multiply(self.expected.shape[::-1], self.pixel))
-
-    @cached_property
-    def is_cut(self) -> bool:
-        """Whether edges run into the border of its picture."""
-        half = self.extent / 2
-        to_border = (half - np.abs(self.places - self.corner - half)) / self.pixel - MAP_MARGIN
-        crosses = np.abs(self.normals) < math.sqrt(0.5)
-        return bool(((to_border < CUT_PX) & crosses).any(axis=1).mean() > CUT_SHARE)
-
     def take(self, which: Ints) -> "Resolution":
-        names = ("x", "y", "normal_x", "normal_y", "step", "contrast", "polar")
+        names = ("x", "y", "normal_x", "normal_y", "step", "contrast", "polar", "ground_side")
         return replace(self, **{name: getattr(self, name)[which] for name in names})
 
     def scaled(self, ratio: float) -> "Resolution":
         return replace(
-            self, pixel=self.pixel * ratio, x=self.x * ratio, y=self.y * ratio, corner=self.corner * ratio
+            self, pixel=self.pixel * ratio, x=self.x * ratio, y=self.y * ratio, corner=self.corner * ratio, length=self.length * ratio
         )
 
     def explains(self, places: Floats, normals: Floats) -> Flags:
@@ -99,8 +87,24 @@ def bare_points(edges: Edges, level: int, centre: Floats) -> Resolution:
     x, y, normal_x, normal_y, step, contrast, polar = (np.array(column, np.float32) for column in columns)
     nothing = np.zeros((1, 1), np.uint8)
     return Resolution(
-        2.0**level, x, y, normal_x, normal_y, step, contrast, polar, nothing, nothing, np.zeros(2)
+        2.0**level, x, y, normal_x, normal_y, step, contrast, polar, 0 * polar, nothing, nothing, np.zeros(2)
     )
+
+
+def spread_order(count: int) -> Ints:
+    """The numbers below `count`, in an order of which every prefix is spread over that range."""
+    return (np.arange(count) * GOLDEN % 1).argsort().argsort()
+
+
+def ground_sides(edges: Edges, ground: Flags, level: int) -> Floats:
+    """1 where an edge's normal points out of the object, -1 where into it, and else 0."""
+
+    def is_ground(side: float) -> Floats:
+        places = (edges.places + side * edges.normals * 2.0 ** edges.levels[:, None]) / 2**level
+        x, y = places.astype(int).clip(0, np.subtract(ground.shape[::-1], 1)).T
+        return np.asarray(ground[y, x], np.float32)
+
+    return is_ground(GROUND_PX) - is_ground(-GROUND_PX)
 
 
 def even_sample(edges: Edges, level: int, count: int) -> Ints:
@@ -114,8 +118,7 @@ def even_sample(edges: Edges, level: int, count: int) -> Ints:
     curve = np.sum([(x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1 for bit in range(16)], axis=0)
     order = np.lexsort((curve, axes // 2))
     cumulative = np.cumsum(weights[order])
-    ranks = (np.arange(count) * GOLDEN % 1).argsort().argsort()
-    chosen: Ints = order[cumulative.searchsorted((ranks + 0.5) * (cumulative[-1] / count))]
+    chosen: Ints = order[cumulative.searchsorted((spread_order(count) + 0.5) * (cumulative[-1] / count))]
     return chosen
 
 

@@ -1,37 +1,38 @@
-"""Makes the models of a sketch: one for each way in which it may look."""
+"""Makes the models of a sketch: one for each way in which it may look. A search tries them all."""
 
-from collections.abc import Callable
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ...arrays import Bytes, Flags
 from ...backends import Kernels, load_backend
 from ...errors import InputError
 from ...sketch import Sketch
 from ...sketch.example.example import Example
 from ..effort import EFFORTS
-from ..options import Poses
+from ..options import DEFAULT_MIN_SCORE, Poses
 from ..template import Model
-from .appearance import as_lines, as_shown, as_solid
-from .follow import SURE
-from .model import LARGEST_JUDGED_PX, ExactModel, NoEdgesError, upright_at
-from .pose_grid import Reach
-from .pyramids import Pyramids
-from .verdict import judge
+from .looks import Appearance, as_lines, as_shown, as_solid
+from .model import ExactModel, NoEdgesError
+from .overlay import like, warped
+from .pose_grid import Plan
+from .poses import homography_of
+from .repeatability import averaged
+from .search import search
 
 if TYPE_CHECKING:
     from .reference import Reference
 
-OUTLINE_SHARE = (
-    0.88  # Of the score, when a picture of lines, or a coloured one, is taken for the outline of a solid.
-)
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
-SHORTEST_PX, SMALLEST_PX = 12, 14
-MOST_READINGS = 3
-
-Reading: TypeAlias = tuple[ExactModel, float]  # With the share of its scores that count.
+SHORTEST_PX = 8  # Of an example's edges together.
+SMALLEST_OUTLINE_PX = 100  # A smaller picture of lines is a symbol or an icon, and outlines no solid.
+FURTHER_SCALES = (0.8, 1.25)  # At which further examples are sought, against the first.
+LEAST_ALIGNED_SCORE = 0.1  # Of a further example, before it has been learned from.
 
 
 class Taught:
@@ -42,49 +43,91 @@ class Taught:
 
     def __init__(
         self,
+        label: str,
         sketch: Sketch,
         poses: Poses,
         backend: str,
         companions: tuple[Sketch, ...] = (),
         kernels: Kernels = None,
     ) -> None:
-        self.sketch, self.poses, self.backend, self.companions = sketch, poses, backend, companions
-        self.kernels = kernels or load_backend(backend)
-        self.reach: Callable[[ExactModel, float, bool], Reach] = lru_cache(maxsize=16)(Reach)
-        self.learned = cache(self._learned)
+        self.label, self.sketch, self.poses = label, sketch, poses
+        self.backend, self.companions, self.kernels = backend, companions, kernels or load_backend(backend)
+        # For a model, and the diagonal of a photo.
+        self.plan: Callable[[ExactModel, float], Plan] = lru_cache(maxsize=16)(
+            lambda model, diagonal: Plan(model, poses, diagonal)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Taught, (self.sketch, self.poses, self.backend, self.companions)
+        return Taught, (self.label, self.sketch, self.poses, self.backend, self.companions)
+
+    @cached_property
+    def models(self) -> list[ExactModel]:
+        """A photo stands for what it shows. A drawing may stand for a solid part, or for itself in ink."""
+        example = self.sketch.example
+        if example is None:
+            return [self._solid(), *self.lines]
+        if example.kind == "rendered":
+            return [self.shown, self._solid(), *self.lines]
+        is_symbol = example.kind == "lines" and self.sketch.diagonal < SMALLEST_OUTLINE_PX
+        if example.is_photo or is_symbol or self.shown.has_colours or self.poses.polarity is not None:
+            return [self.shown]
+        return [self.shown, self._solid()]
 
     @cached_property
     def shown(self) -> ExactModel:
-        return self._model_of(self.example)
-
-    @cached_property
-    def example(self) -> Example:
-        """The sketch's, with what varies among its further examples ignored."""
+        """The example as it looks or, with further examples, as they look on average."""
         example = self.sketch.example
         assert example is not None
-        if not example.others:
-            return example
-        from .variation import varying
-
-        return replace(example, ignore=varying(example, self._model_of(example), example.others, strict=True))
-
-    def _model_of(self, example: Example) -> ExactModel:
-        return ExactModel(as_shown(example, self.poses.polarity), self.poses, self.kernels)
+        full_unit, example = example.unit, example.manageable()
+        first = self._model(as_shown(example, full_unit, self.poses.polarity))
+        if not self.sketch.example or not self.sketch.example.others:
+            return first
+        laid = [(example.pixels, np.ones(example.pixels.shape[:2], bool))]
+        for number, found in enumerate(self.aligned(first, example, self.sketch.example.others), 2):
+            if found is None:
+                raise InputError(f"{self.label}: the object of the first example is not found in example {number}")
+            laid.append(found)
+        mean, repeatability = averaged(laid)
+        return self._model(as_shown(replace(example, pixels=mean), full_unit, self.poses.polarity, repeatability))
 
     @cached_property
-    def solid(self) -> ExactModel:
-        return ExactModel(as_solid(self.sketch), self.poses, self.kernels)
+    def lines(self) -> list[ExactModel]:
+        """In dark ink, and in light."""
+        dark = as_lines(self.sketch)
+        return [self._model(dark), self._model(dark.inverted())]
+
+    def number_of(self, model: ExactModel) -> int:
+        """Its index in `models`, or -1 for the dark lines that serve an edge map."""
+        return self.models.index(model) if model in self.models else -1
 
     @cached_property
-    def lines(self) -> ExactModel:
-        return ExactModel(as_lines(self.sketch), self.poses, self.kernels)
+    def flexible(self) -> Model:
+        """The sketch with its joints, which shows how the parts of a found object are bent."""
+        return Model(self.sketch, self.poses.sized(self.sketch.diagonal), False, EFFORTS["balanced"], self.kernels)
 
-    def _learned(self, effort: str) -> Model:
-        """For the search on learned boundaries, which also moves the sketch's parts."""
-        return Model(self.sketch, self.poses.sized(self.sketch.diagonal), True, EFFORTS[effort], self.kernels)
+    def _solid(self) -> ExactModel:
+        return self._model(as_solid(self.sketch))
+
+    def _model(self, appearance: Appearance) -> ExactModel:
+        return ExactModel(appearance, self.sketch.origin, self.poses, self.kernels)
+
+    def _best_matches(self, model: ExactModel, photos: Sequence[Bytes]) -> Iterator[tuple[float, Any]]:
+        """The score and the homography of the best match in each photo, at any angle."""
+        anyhow = replace(self.poses, size=None, scale=FURTHER_SCALES, rotation=(-180, 180))
+        plan = lru_cache(lambda diagonal: Plan(model, anyhow, diagonal))
+        for pixels in photos:
+            found = search(pixels, [plan(math.hypot(*pixels.shape[:2]))], self.kernels)
+            yield (found.scores[0], homography_of(found.poses[0], model)) if len(found.poses) else (0, None)
+
+    def aligned(self, model: ExactModel, example: Example, photos: Sequence[Bytes]) -> Iterator[tuple[Bytes, Flags] | None]:
+        """Each photo's object laid over the example, with the pixels that it shows; or None if it has none."""
+        to_sketch = np.array([[example.unit, 0, example.corner[0]], [0, example.unit, example.corner[1]], [0, 0, 1]])
+        for pixels, (score, homography) in zip(photos, self._best_matches(model, photos), strict=True):
+            if score < LEAST_ALIGNED_SCORE:
+                yield None
+            else:
+                laid, shown = warped(pixels, homography @ to_sketch, example.pixels.shape, colour=True)
+                yield like(laid, example.pixels), shown
 
     @cached_property
     def reference(self) -> "Reference":
@@ -98,51 +141,32 @@ class Taught:
         example = self.sketch.example
         return example is None or example.kind != "crop"
 
-    def readings(self, ink: int) -> list[Reading]:
-        """The models to try in a photo, the likeliest first. `ink` says whether that is line art."""
-        example = self.sketch.example
-        if example is None or example.kind == "rendered":
-            marks = [self.shown, self.lines] if example and ink >= 0 else [self.lines]
-            return [(model, 1) for model in ([*marks, self.solid] if ink else [self.solid, marks[0]])]
-        if example.is_photo or ink or self.poses.polarity is not None:
-            return [(self.shown, 1)]
-        is_loose = example.kind == "lines" or self.shown.hues is not None
-        return [(self.shown, 1), (self.solid, OUTLINE_SHARE if is_loose else 1)]
-
-    def check(self, name: str) -> None:
-        """Makes the models, and refuses an example that its own model cannot find."""
+    def check(self) -> None:
+        """Makes the models, and checks them against every example."""
         try:
-            self.readings(0)
+            model = self.models[0]
         except NoEdgesError:
-            raise InputError(
-                f"{name}: has no edges to match; it is blank, blurred or ignored all over"
-            ) from None
+            raise InputError(f"{self.label}: has no edges to match; it is blank, blurred or ignored all over") from None
         example = self.sketch.example
         if example is None or not example.is_photo:
             return
-        model = self.shown
-        normals = model.resolutions[0].normals
-        if model.lengths[0] < SHORTEST_PX:
+        points = model.resolutions[0]
+        if points.length < SHORTEST_PX:
+            raise InputError(f"{self.label}: has only {points.length:.0f} pixels of edge; teach a larger or sharper region")
+        if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < ONE_WAY:
             raise InputError(
-                f"{name}: has only {model.lengths[0]:.0f} pixels of edge; teach a larger or sharper region"
+                f"{self.label}: all its edges run one way, so it fits anywhere along them; include a corner or an end"
             )
-        if model.diagonal < SMALLEST_PX:
+        scores = [score for score, _ in self._best_matches(model, [example.pixels, *example.others])]
+        if max(scores) < DEFAULT_MIN_SCORE:
             raise InputError(
-                f"{name}: its edges span only {model.diagonal:.0f} pixels; teach at least {SMALLEST_PX}"
-            )
-        if np.linalg.eigvalsh(normals.T @ normals / len(normals))[0] < ONE_WAY:
-            raise InputError(
-                f"{name}: all its edges run one way, so it fits anywhere along them; include a corner or "
-                f"an end"
-            )
-        index = model.resolution_for(min(LARGEST_JUDGED_PX / model.diagonal, 1) * 0.75)
-        level = round(np.log2(model.pixels[index]))
-        example = example.manageable()
-        pyramid = Pyramids(example.pixels, self.kernels, 1).pyramid(model.colour)
-        pose = upright_at((model.centre - example.corner) / example.unit)
-        score = judge(model, index, pyramid, level, pose, np.zeros(1), 0, True, 1).scores[0]
-        if score < SURE or model.own_response < 0.3:
-            raise InputError(
-                f"{name}: its model cannot find the example itself, whose edges are noise or fine "
+                f"{self.label}: its model cannot find the example itself, whose edges are noise or fine "
                 f"texture; teach a region with clear edges, or mark the texture with ignore="
             )
+        for number, score in enumerate(scores, 1):
+            if score < DEFAULT_MIN_SCORE:
+                warnings.warn(
+                    f"{self.label}: example {number} scores only {score:.2f}, so parts like it will be missed; "
+                    f"if it is another variant, give it as a sketch of its own",
+                    stacklevel=4,
+                )

@@ -21,6 +21,7 @@ from ...backends.tuning import (
 )
 from ..cancellation import checkpoint
 from ..effort import Effort
+from ..options import ANGLE_SLACK, SIZE_SLACK
 from ..template.model import Model, turn_of
 from ..template.templates import SECTOR_DEGREES
 from .fits import concatenate, ranks, sizes_of, standing
@@ -30,8 +31,6 @@ from .view import View, smallest_size_px
 from .weights import figure_network, verifier
 
 RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
-SIZE_SLACK = 1.15  # A fit may end this far outside the sizes asked for...
-ANGLE_SLACK = 8.0  # ...and this many degrees outside the angles.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000

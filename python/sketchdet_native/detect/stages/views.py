@@ -5,6 +5,7 @@ from collections import OrderedDict
 
 from ...arrays import Bytes, Floats
 from ...backends import Kernels
+from ...sketch.example.example import Channels
 from ..cancellation import checkpoint
 from .tiles import Tile
 from .view import View
@@ -18,8 +19,8 @@ class Views:
     `edges` is a user's own edge map, in place of the boundary network. It may serve several threads.
     """
 
-    def __init__(self, pixels: Bytes, edges: Floats | None = None) -> None:
-        self.pixels, self.edges = pixels, edges
+    def __init__(self, pixels: Bytes, edges: Floats | None = None, channels: Channels = "array") -> None:
+        self.pixels, self.edges, self.channels = pixels, edges, channels
         self.height, self.width = int(pixels.shape[0]), int(pixels.shape[1])
         self._kept: OrderedDict[tuple[Kernels, float], View] = OrderedDict()
         self._lock = threading.Lock()

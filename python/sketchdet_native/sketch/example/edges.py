@@ -35,6 +35,7 @@ LONG_CHAIN = 0.3  # Of the diagonal. A shorter chain may be a speck, and weighs 
 SOFT = 0.45  # An edge is soft if it has this share of its slope two pixels away.
 MOST_COARSER_LEVELS = 3  # For a soft edge.
 LASTING = 0.45  # A step keeps all of its slope per pixel at the next level, and a thin line about this share.
+SMALLEST_TEXTURED_PX = 64  # In a picture of a smaller diagonal, what fades is detail and not texture.
 RIM_PX, RIM_WEIGHT = 2.5, 0.35  # A short chain that the border cuts is often a neighbour's.
 SILHOUETTE_BAND = 0.05  # Of the diagonal: how far inside its mask an object's outline may lie.
 # Where grey keeps less than this share of an edge's slope, its light side depends on the lamp's colour.
@@ -114,7 +115,7 @@ def _own_edges(
         return (behind + ahead) / 2
 
     weights = np.minimum(slopes / (FULL_SHARE * typical), 1) / np.sqrt(np.abs(normals).max(axis=1))
-    if number + 1 < len(gradients):
+    if number + 1 < len(gradients) and math.hypot(*strong.shape) > SMALLEST_TEXTURED_PX:
         # A thin line's two edges move apart at the next level.
         lasting = np.max(
             [share_of_slope(number + 1, places / 2 + side * normals) for side in (-0.6, 0, 0.6)], axis=0
@@ -197,10 +198,10 @@ def _needs_colour(example: Example) -> bool:
 
 
 def stable_edges(
-    example: Example, *, most_levels: int = 30, any_background: bool = True
+    example: Example, *, most_levels: int = 30, any_background: bool = True, in_colour: bool = False
 ) -> tuple[list[Level], bool]:
     """The levels, finest first, and whether their edges are those of colour rather than of grey."""
-    colour, pixels = _needs_colour(example), example.pixels.astype(np.float32)
+    colour, pixels = in_colour or _needs_colour(example), example.pixels.astype(np.float32)
     picture = (
         pixels if colour or pixels.ndim == 2 else np.asarray(cv2.transform(pixels, np.full((1, 3), 1 / 3)))
     )

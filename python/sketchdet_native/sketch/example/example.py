@@ -1,7 +1,7 @@
 """The pixels that a sketch was taught from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -14,7 +14,15 @@ from ..raster import Raster, shrunk
 # as a symbol does, or only the outline of a solid one. "rendered" is a vector file with fills.
 Kind: TypeAlias = Literal["crop", "object", "silhouette", "lines", "rendered"]
 KINDS = get_args(Kind)
+# The order of a picture's colours. A file's is known, and an array's is whatever its user's arrays have. It is
+# unknown for an example that a detector file of format 2 holds.
+Channels: TypeAlias = Literal["rgb", "array", "unknown"]
 MOST_TAUGHT_PIXELS = 2_500_000
+
+
+def channels_of(source: object) -> Channels:
+    """Files and PIL images are read as RGB."""
+    return "array" if hasattr(source, "__array__") else "rgb"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,7 @@ class Example:
     ignore: Flags | None = None
     kind: Kind = "crop"
     others: tuple[Raster, ...] = ()
+    channels: Channels = "array"
 
     def __post_init__(self) -> None:
         for name in ("pixels", "mask", "ignore"):
@@ -51,9 +60,8 @@ class Example:
             None if each is None else shrunk(each * np.uint8(255), 2**halvings) > least
             for each, least in ((self.mask, 127), (self.ignore, 0))
         )
-        return Example(
-            shrunk(self.pixels, 2**halvings), self.corner, self.unit * 2**halvings, mask, ignore, self.kind
-        )
+        pixels = shrunk(self.pixels, 2**halvings)
+        return replace(self, pixels=pixels, unit=self.unit * 2**halvings, mask=mask, ignore=ignore, others=())
 
     @property
     def is_photo(self) -> bool:
@@ -61,7 +69,7 @@ class Example:
 
     def _identity(self) -> tuple[object, ...]:
         arrays = (self.pixels, self.mask, self.ignore, *self.others)
-        return self.corner, self.unit, self.kind, *(a is None or (a.shape, a.tobytes()) for a in arrays)
+        return self.corner, self.unit, self.kind, self.channels, *(a is None or (a.shape, a.tobytes()) for a in arrays)
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Example) else NotImplemented

@@ -1,0 +1,96 @@
+// Reads and checks the tables and options of detect/exact.
+#pragma once
+
+#include "appearance/appearance.h"
+#include "bindings/structs.h"
+#include "exact/search.h"
+
+namespace sketchdet::bindings {
+
+inline constexpr int most_margin = 1024; // Cells around a response map.
+
+inline PhotoView exact_view(const py::array_t<Byte>& photo) {
+    const PhotoView view = photo_view(photo);
+    // Profiles hold a pixel's row and column in a float, and its index in an int.
+    require(std::max(view.height, view.width) <= 1 << 24 && Index{view.height + 1} * (view.width + 2) < 1 << 30,
+            "photo: is too large");
+    return view;
+}
+
+inline void check_not_singular(const Affine& map) {
+    require(map.scale() > 1e-4F && map.scale() > 0.01F * (norm(map.rotor()) + norm(map.skew())), "poses: one is singular");
+}
+
+inline std::span<const exact::Pose> exact_poses(const Array<float>& array) {
+    const auto poses = items<exact::Pose>(array, {any, 3, 3}, "poses");
+    for (const exact::Pose& pose : poses) check_not_singular(pose.affine);
+    return poses;
+}
+
+inline void check_families(std::span<const int> ends, Index variants) {
+    int start = 0;
+    for (const int end : ends) {
+        require(end > start && end - start <= exact::most_variants && end <= variants,
+                "family_ends: must divide the variants into families of at most 256");
+        start = end;
+    }
+}
+
+inline exact::ResponseOptions response_options(py::handle given) {
+    const Fields fields(given);
+    const float noise_slope = fields.real("noise_slope", 0, 50.F);
+    return {noise_slope, fields.real("clear_slope", noise_slope + 1, 100.F), fields.real("neighbour_share", 0, 1),
+            fields.real("texture_discount", 0, 1)};
+}
+
+inline exact::ScanOptions scan_options(py::handle given) {
+    const Fields fields(given);
+    return {fields.real("early_slack", 0, 1), fields.real("rival_share", 0, 1), fields.real("same_pose_cells", 0, 100.F)};
+}
+
+inline exact::FitOptions fit_options(py::handle given) {
+    const Fields fields(given);
+    const auto points = [&](const char* name) {
+        return fields.whole(name, exact::point_block, 1 << 20) / exact::point_block * exact::point_block;
+    };
+    const auto rounds = [&](const char* name) { return fields.whole(name, 1, 100); };
+    const auto number = [&](const char* name) { return fields.real(name, 1e-4F); };
+    return {number("first_diagonal_px"), points("first_points"), points("middle_points"), points("last_points"),
+            rounds("first_rounds"), rounds("middle_rounds"), rounds("last_rounds"), number("faintest_slope"),
+            number("most_skew"), number("least_support"), number("most_softness"), number("most_spread_px"),
+            number("sharp_diagonal_px"), number("spread_share")};
+}
+
+inline exact::Freedom freedom_of(py::handle given) {
+    const Fields fields(given);
+    const float least_scale = fields.real("least_scale", 1e-4F);
+    return {least_scale, fields.real("greatest_scale", least_scale), fields.real("stretch", 1, 20.F), fields.get<bool>("tilt")};
+}
+
+inline exact::EdgeModel edge_model(py::handle given) {
+    const Fields fields(given);
+    exact::EdgeModel model;
+    model.pixel = fields.real("pixel", 1e-3F);
+    exact::EdgePoints& points = model.points;
+    points.x = fields.list<float>("x", {any});
+    const int count = points.size();
+    require(count > 0 && count % exact::point_block == 0, "x: must hold a multiple of 8 points");
+    const auto column = [&](const char* name) { return fields.list<float>(name, {count}); };
+    points = {{points.x, column("y")}, column("normal_x"), column("normal_y"), column("step"), column("polar")};
+    require(std::ranges::min(points.step) >= 1, "step: must be at least 1");
+    model.contrast = column("contrast");
+    model.ground_side = column("ground_side");
+    model.length = fields.real("length");
+    model.softness = fields.real("softness", -max_coordinate);
+    const auto expected = fields.array<std::uint16_t>("expected");
+    model.map.expected = copied<std::uint16_t>(expected, {any, any}, "expected");
+    require(expected.size() > 0 && std::max(expected.shape(0), expected.shape(1)) <= max_side_px,
+            "expected: is empty or too large");
+    model.map.height = static_cast<int>(expected.shape(0));
+    model.map.width = static_cast<int>(expected.shape(1));
+    model.map.zones = fields.list<exact::Zone, Byte>("zones", {model.map.height, model.map.width});
+    model.map.corner = fields.list<Point, float>("corner", {2})[0];
+    return model;
+}
+
+} // namespace sketchdet::bindings

@@ -1,0 +1,55 @@
+#include "exact/cover.h"
+
+#include <tuple>
+
+#include "base/simd.h"
+
+namespace sketchdet::exact {
+namespace {
+
+constexpr int band_directions = 8, slices = 16, most_bands = 2;
+
+// The best run of slices across one direction, by Kadane's algorithm. Gives its sum.
+float best_band(const Places& places, std::span<const float> gains, std::vector<float>& along, Band& band) {
+    const Index count = std::ssize(gains);
+    for (Index i = 0; i < count; ++i) along[i] = dot(band.direction, {places.x[i], places.y[i]});
+    const auto [low, high] = std::ranges::minmax(along);
+    const float thickness = (high - low) / slices + 1e-3F;
+    std::array<float, slices> sums{};
+    for (Index i = 0; i < count; ++i)
+        sums[std::min(static_cast<int>((along[i] - low) / thickness), slices - 1)] += gains[i];
+    float best = 0, run = 0;
+    for (int start = 0, k = 0; k < slices; ++k) {
+        if (run < 0) start = k;
+        run = std::max(run, 0.F) + sums[k];
+        if (run <= best) continue;
+        best = run;
+        band.from = start == 0 ? -infinity : low + static_cast<float>(start) * thickness;
+        band.to = k + 1 == slices ? infinity : low + static_cast<float>(k + 1) * thickness;
+    }
+    return best;
+}
+
+} // namespace
+
+Cover find_cover(const Places& places, std::span<const float> gains, float least_gain) {
+    std::vector<float> left(gains.begin(), gains.end()), along(gains.size());
+    Cover cover;
+    while (std::ssize(cover.bands) < most_bands) {
+        float attainable = 0, best = least_gain;
+        for (const float gain : left) attainable += std::max(gain, 0.F);
+        Band chosen{};
+        for (int k = 0; k < band_directions && attainable > least_gain; ++k) {
+            const float angle = pi * static_cast<float>(k) / band_directions;
+            Band band{{std::cos(angle), std::sin(angle)}, 0, 0};
+            const float gain = vectorised([&](auto) { return best_band(places, left, along, band); });
+            if (gain > best) std::tie(best, chosen) = std::pair(gain, band);
+        }
+        if (best == least_gain) break;
+        cover.bands.push_back(chosen);
+        cover.hide(places, static_cast<int>(left.size()), left.data());
+    }
+    return cover;
+}
+
+} // namespace sketchdet::exact

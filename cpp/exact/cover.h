@@ -1,0 +1,41 @@
+// Infers which part of an object is hidden. Hidden edges lie together, and what hides them comes in from
+// outside. So a cover is a straight band across the whole model, in which few of its edges are seen.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "exact/edge_model.h"
+
+namespace sketchdet::exact {
+
+struct Band {
+    Point direction;
+    float from, to; // Along the direction, in model units.
+};
+
+struct Cover {
+    std::vector<Band> bands;
+
+    [[nodiscard]] bool hides(Point p) const {
+        return std::ranges::any_of(bands, [&](const Band& band) {
+            const float along = dot(band.direction, p);
+            return along >= band.from && along < band.to;
+        });
+    }
+    // Sets the weight of each hidden place to 0.
+    void hide(const Places& places, int count, float* __restrict weights) const {
+        const float *x = places.x.data(), *y = places.y.data();
+        for (const auto [direction, from, to] : bands)
+            for (int i = 0; i < count; ++i) {
+                const float along = direction.x * x[i] + direction.y * y[i];
+                weights[i] = (along >= from) & (along < to) ? 0 : weights[i];
+            }
+    }
+};
+
+// `gains` says for each place how much likelier it is hidden than in view, and is negative for a seen edge.
+// Takes the band with the greatest sum, and then the next, while that sum exceeds `least_gain`.
+[[nodiscard]] Cover find_cover(const Places& places, std::span<const float> gains, float least_gain);
+
+} // namespace sketchdet::exact
