@@ -76,3 +76,12 @@ def board_photos(camera, sheet, reach=(75, 55), seed=0):
         for side in ((1, 1), (1, -1), (-1, 1), (-1, -1))
     ]
     return [each.photo(*sheet, seed=seed + k) for k, each in enumerate([camera, *others])]
+
+
+def bought_board(squares, marker, dictionary, legacy=False, first_id=0):
+    """As OpenCV draws it, in the form that `printed_board` gives."""
+    ids = first_id + np.arange(squares[0] * squares[1] // 2)
+    layout = cv2.aruco.CharucoBoard(squares, 1, marker, cv2.aruco.getPredefinedDictionary(dictionary), ids)
+    layout.setLegacyPattern(legacy)
+    picture = layout.generateImage((squares[0] * 120, squares[1] * 120))
+    return np.pad(picture, 120, constant_values=255), 120 / SQUARE_MM, -2 * SQUARE_MM

@@ -1,12 +1,15 @@
 import csv
 import pickle
+import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
 import sketchdet_native as sd
+from sketchdet_native.detect import cancellation
 from tests.pipeline.planted import is_refusal, records, save, sketchdet
 from tests.world.simulated import Camera
 
@@ -146,3 +149,34 @@ def test_the_command_gives_millimetres_and_refuses_another_cameras_photo(plane, 
     assert sorted(float(row["x_mm"]) for row in rows) == pytest.approx(sorted(PLACES[:, 0]), abs=0.05)
     assert float(rows[0]["y_mm"]) == line["detections"][0]["world"]["pose"]["y"]
     assert is_refusal(sketchdet(*call, "small.png"), 1, "small.png", "800x500", "800x600")
+
+
+@pytest.mark.parametrize(
+    ("units", "millimetres", "size"), [(13, 1, "0.03 x 0.02"), (4, 1e-3, "3e+04 x 2e+04")]
+)
+def test_a_dxf_that_is_too_small_or_large_to_be_seen_is_refused(plane, tmp_path, units, millimetres, size):
+    with pytest.raises(sd.InputError, match=re.escape(f"is {size} mm by its file's unit")):
+        sd.Detector(write_dxf(tmp_path / "a.dxf", units, millimetres), rigid=True, plane=plane)
+
+
+def test_a_run_that_finds_nothing_states_the_size_that_it_sought(plane, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plane.save("table.plane")
+    save(Path("table.png"), table)
+    call = ["detect", write_dxf("part.dxf", units=5), "table.png", "--rigid", "--plane", "table.plane"]
+    result = sketchdet(*call, "--min-score", 0.9)
+    assert is_refusal(result, 0, "300 x 200 mm", "$INSUNITS")
+    advised = re.search(r"scale of (\S+)", result.stderr)[1]
+    assert "9 objects" in sketchdet(*call, "--rotation", 180, "--scale", advised, "--csv", "a.csv").stdout
+
+
+def test_a_deadline_stops_the_making_of_the_top_view(detector, table, monkeypatch):
+    """The clock stands still until the first piece of the view has been made."""
+    made, remap = [], cv2.remap
+    monkeypatch.setattr(
+        cv2, "remap", lambda *given, **more: made.append(given[1].size // 2) or remap(*given, **more)
+    )
+    monkeypatch.setattr(cancellation, "time", SimpleNamespace(monotonic=lambda: 1e6 * len(made)))
+    with pytest.raises(TimeoutError):
+        detector.detect(table, timeout=1000)
+    assert 0 < sum(made) < 0.5 * np.prod(detector.plane.top_view.size)

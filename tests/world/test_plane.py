@@ -11,7 +11,7 @@ import sketchdet_native as sd
 from sketchdet_native.io import pdf, storage
 from sketchdet_native.io.photo import read_photo
 from tests.pipeline.planted import is_refusal, save, sketchdet
-from tests.world.simulated import SQUARE_MM, Camera, board_photos, chessboard, printed_board
+from tests.world.simulated import SQUARE_MM, Camera, board_photos, bought_board, chessboard, printed_board
 
 FRAME = np.stack(np.meshgrid(np.linspace(0, 800, 17), np.linspace(0, 600, 13)), -1)
 MIDDLE = FRAME[3:-3, 4:-4]
@@ -53,6 +53,62 @@ def test_height_moves_the_plane_towards_the_camera(photos):
     assert error_px(sd.Plane.from_board(photos, square=SQUARE_MM, height=height), nearer, MIDDLE) < 0.2
 
 
+@pytest.mark.parametrize(
+    ("focal", "tilts", "height"),
+    [
+        (2400, [(0, 0)] * 4, 20),
+        (2400, [(0, 0)] * 3, 5),
+        (900, [(0, 0)] * 2, 5),
+        (900, [(20, 10)], 20),
+        (900, [(20, 10)] * 3, 20),
+        (900, [(0, 0), (20, 0)], 20),
+    ],
+    ids=["slid", "slid, low", "slid, wide lens", "one", "slid under a tilted camera", "one tilt"],
+)
+def test_a_height_is_refused_unless_the_photos_fix_the_cameras_place(focal, tilts, height):
+    first = Camera(tilt=tilts[0], focal=focal, distance=focal * 0.37, barrel=0)
+    targets, sheet = [(112, 75), (60, 40), (170, 110), (60, 110)], printed_board()
+    photos = [
+        replace(first, tilt=tilt, target=targets[k]).photo(*sheet, seed=k) for k, tilt in enumerate(tilts)
+    ]
+    with pytest.raises(sd.InputError, match="tilted"):
+        sd.Plane.from_board(photos, square=SQUARE_MM, height=height)
+    assert error_px(sd.Plane.from_board(photos, square=SQUARE_MM), first, MIDDLE) < 0.1
+
+
+def test_a_small_board_in_the_middle_does_not_stand_for_the_whole_frame():
+    """The fit is 3 px off in the corners, and misses the board's own by 0.04."""
+    with pytest.raises(sd.InputError, match="in the frame's corners"):
+        sd.Plane.from_board(Camera(distance=560).photo(*printed_board()), square=SQUARE_MM)
+
+
+@pytest.mark.parametrize(
+    ("squares", "marker", "dictionary", "legacy"),
+    [
+        ((14, 10), 0.75, cv2.aruco.DICT_4X4_250, True),
+        ((17, 12), 0.6, cv2.aruco.DICT_4X4_250, True),
+        ((13, 10), 0.73, cv2.aruco.DICT_5X5_100, False),
+        ((12, 9), 0.7, cv2.aruco.DICT_6X6_250, False),
+        ((13, 11), 0.7, cv2.aruco.DICT_APRILTAG_36h11, False),
+    ],
+)
+def test_a_bought_board_measures_from_its_top_left_inner_corner(squares, marker, dictionary, legacy):
+    camera = Camera(target=(np.array(squares) - 2) * SQUARE_MM / 2, distance=290)
+    photos = board_photos(camera, bought_board(squares, marker, dictionary, legacy), (45, 35))
+    assert error_px(sd.Plane.from_board(photos, square=SQUARE_MM), camera, MIDDLE) < 0.1
+
+
+def test_a_board_that_cannot_serve_gets_its_real_cause(photos):
+    renumbered = Camera().photo(*bought_board((14, 10), 0.7, cv2.aruco.DICT_5X5_250, first_id=31))
+    for photo, cause in (
+        (photos[0][:, ::-1], "mirrored"),
+        (photos[0][::-1], "mirrored"),
+        (renumbered, "from 0"),
+    ):
+        with pytest.raises(sd.InputError, match=f"photo 0: .*{cause}"):
+            sd.Plane.from_board(photo, square=SQUARE_MM)
+
+
 def test_glare_on_the_board_does_no_harm(photos):
     first = cv2.circle(photos[0].copy(), (350, 260), 70, 255, cv2.FILLED)
     assert error_px(sd.Plane.from_board([first, *photos[1:]], square=SQUARE_MM), Camera(), FRAME) < 0.1
@@ -80,6 +136,12 @@ def test_it_is_saved_pickled_and_opens_from_the_first_format(plane, tmp_path):
         {"plane_to_camera": [0] * 9},
         {"image_size": [0, 9]},
         {"camera_matrix": [np.nan] * 9},
+        {"camera_matrix": [[900, None, 400], [0, 900, 300], [0, 0, 1]]},
+        {"camera_matrix": [[900, 0, 400], [0, 900, 300], [0, 0, None]]},
+        {"camera_matrix": [[1e300, 0, 400], [0, 1e300, 300], [0, 0, 1]]},
+        {"distortion": [0, None, 0, 0, 0]},
+        {"plane_to_camera": [[1, 0, None], [0, 1, 0], [0, 0, 300]]},
+        {"error": np.nan},
     ],
 )
 def test_a_damaged_calibration_is_named(plane, tmp_path, damage):
@@ -100,11 +162,13 @@ def test_photos_that_cannot_calibrate_are_named(photos):
         sd.Plane.from_board(photos, square=0)
 
 
-def test_the_command_reads_folders_and_names_a_photo_that_it_leaves_out(photos, tmp_path):
+def test_the_command_reads_folders_and_names_the_table_and_what_it_leaves_out(photos, tmp_path):
     for number, photo in enumerate([*photos, photos[0] * 0]):
         save(tmp_path / "board" / f"{number}.png", photo)
     result = sketchdet("calibrate", tmp_path / "board", "--square", 15, "--out", tmp_path / "a.plane")
-    assert is_refusal(result, 0, "9.png: shows no ChArUco board")
+    table, left_out = result.stderr.splitlines()
+    assert (result.exit_code, "9.png: shows no ChArUco board" in left_out) == (0, True)
+    assert "0.png: is taken to show the board lying on the plane" in table
     assert error_px(sd.Plane.load(tmp_path / "a.plane"), Camera(), FRAME) < 0.1
     assert is_refusal(
         sketchdet("calibrate", tmp_path / "board", "--out", tmp_path / "a.plane"), 2, "--square"

@@ -16,6 +16,7 @@ from .detector_options import detector_options
 from .sketch_arguments import also_option, build_detector
 
 if TYPE_CHECKING:
+    from ..detect.detector import Detector
     from ..io.video import Camera
 
 STANDARD_INPUT = "-"
@@ -95,7 +96,23 @@ def command(
             **search,
         )
     report.summarise(tally)
+    if tally.images > tally.failed and not tally.objects:
+        _state_sizes(detector)
     sys.exit(1 if tally.failed else BAD_PART_STATUS if check and tally.bad else 0)
+
+
+def _state_sizes(detector: "Detector") -> None:
+    """A DXF with a wrong unit is sought at a wrong size, which nothing else would show."""
+    if detector.plane is None:
+        return
+    from ..detect.on_plane import stated_size
+
+    for label, sketches in detector.sketches.items():
+        for sketch in () if detector.poses[label].size or detector.poses[label].scale else sketches:
+            if sketch.millimetres and not sketch.example:
+                click.echo(
+                    f"{label!r} was not found. It {stated_size(sketch, detector.plane.top_view)}.", err=True
+                )
 
 
 def _camera_or_path(image: str) -> "Camera | str":

@@ -9,14 +9,30 @@ import cv2
 import numpy as np
 
 from ..arrays import Flags, Floats
-from ..errors import OptionError
+from ..errors import InputError, OptionError
 from ..sketch import Sketch
 from ..world.top_view import TopView
+from .cancellation import checkpoint
 from .options import Poses
 from .results import DetectedPart, Detection, Difference, Geometry, through
 from .stages.views import Views
 
 Box = tuple[float, float, float, float]
+
+# Of a sketch's diagonal in the top view.
+SMALLEST_PX = 8
+LARGEST_OVER_VIEW = 2
+
+
+def stated_size(sketch: Sketch, view: TopView) -> str:
+    """For a message about a sketch that knows its millimetres, and is not found."""
+    width, height = np.ptp(np.reshape(sketch.box, (2, 2)), axis=0) * (sketch.millimetres or 1)
+    view_width, view_height = np.divide(view.size, view.scale)
+    return (
+        f"is {width:.4g} x {height:.4g} mm by its file's unit, and the camera sees {view_width:.4g} x "
+        f"{view_height:.4g} mm at {1 / view.scale:.3g} mm to a pixel; if that unit is wrong, correct the "
+        f"DXF's $INSUNITS, or give a scale of {view.scale:.6g} times the millimetres in a unit"
+    )
 
 
 def true_to_size(poses: Poses, sketch: Sketch, view: TopView) -> Poses:
@@ -24,9 +40,12 @@ def true_to_size(poses: Poses, sketch: Sketch, view: TopView) -> Poses:
     if poses.size or poses.scale or sketch.millimetres is None:
         return poses
     scale = sketch.millimetres * view.scale
+    largest_px = LARGEST_OVER_VIEW * math.hypot(*view.size)
     # DXF files often state metres for a drawing in millimetres, which then could not be in view.
-    if scale * sketch.diagonal > 2 * math.hypot(*view.size):
+    if scale * sketch.diagonal > largest_px:
         scale = view.scale
+    if not SMALLEST_PX <= scale * sketch.diagonal <= largest_px:
+        raise InputError(f"sketch: could not be found, as it {stated_size(sketch, view)}")
     return replace(poses, scale=(scale, scale))
 
 
@@ -39,11 +58,11 @@ def find_on_plane(
     near: Sequence[Detection] | None,
 ) -> list[Detection]:
     """What `find` finds in the top view of the photo, in the photo's pixels and each with its `world`."""
-    views = Views(view.of(photo.pixels), None if photo.edges is None else view.of(photo.edges))
+    edges = None if photo.edges is None else view.of(photo.edges, checkpoint)
+    views = Views(view.of(photo.pixels, checkpoint), edges)
+    allowed = None if mask is None else view.of_mask(mask, checkpoint)
     earlier = None if near is None else list(_in_top_view(near))
-    return list(
-        _in_photo(find(views, min_scores, None if mask is None else view.of_mask(mask), earlier), view)
-    )
+    return list(_in_photo(find(views, min_scores, allowed, earlier), view))
 
 
 def _bounds(points: Floats) -> Box:
@@ -140,6 +159,7 @@ def _in_photo(found: Iterable[Detection], view: TopView) -> Iterator[Detection]:
     """The view reaches past the photo's frame, and what lies wholly out there is dropped."""
     frame = view.camera.image_size
     for each in found:
+        checkpoint()
         outline = np.concatenate(each.outline).astype(float)
         pixels = view.to_photo(outline)
         if ((pixels >= 0) & (pixels <= frame)).all(axis=1).any():

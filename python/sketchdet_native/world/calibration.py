@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from ..arrays import Floats
-from .board import Corners
 from .camera import CameraModel
+from .corners import Corners
+from .uncertainty import Uncertainty, uncertainty
 
 _NO_TANGENTIAL, _NO_K3 = cv2.CALIB_ZERO_TANGENT_DIST, cv2.CALIB_FIX_K3
 _SQUARE_PIXELS = cv2.CALIB_FIX_ASPECT_RATIO
@@ -26,6 +27,7 @@ LENS_MODELS = (
 )
 UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-12)
 STRAY_OVER_MEDIAN, LEAST_STRAY_PX = 6, 0.3  # A corner so far from the fit is under glare or dirt.
+RIVAL_ERROR = 1.1  # A fit with less than this multiple of the best one's error is as believable.
 
 
 class Calibration(NamedTuple):
@@ -33,6 +35,7 @@ class Calibration(NamedTuple):
 
     camera: CameraModel
     misses: list[Floats]
+    poses: list[tuple[Floats, Floats]]  # Each board's rotation vector, and its translation in squares.
 
     @property
     def error(self) -> float:
@@ -41,7 +44,7 @@ class Calibration(NamedTuple):
 
 def calibrate(
     views: Sequence[Corners], image_size: tuple[int, int], square: float, height: float
-) -> Calibration:
+) -> tuple[Calibration, Uncertainty]:
     """The plane lies `height` above the board of the first view."""
     rough = _fit(views, image_size, square, height, LENS_MODELS[3][0])
     most = max(STRAY_OVER_MEDIAN * float(np.median(np.concatenate(rough.misses))), LEAST_STRAY_PX)
@@ -49,14 +52,20 @@ def calibrate(
     views = [Corners(view.pixels[keep], view.squares[keep]) for view, keep in zip(views, kept, strict=True)]
     count = 2 * sum(len(view.pixels) for view in views)
     cost_per_term = math.log(count) / (2 * count)  # The Bayesian information criterion.
-    fits = [(_fit(views, image_size, square, height, flags), terms) for flags, terms in LENS_MODELS]
-    return min(
+    fits = [(_fit(views, image_size, square, height, flags), terms, flags) for flags, terms in LENS_MODELS]
+    best, _, flags = min(
         fits,
         key=lambda fit: (
             not fit[0].camera.is_invertible(),
             math.log(fit[0].error + 1e-9) + cost_per_term * fit[1],
         ),
-    )[0]
+    )
+    # A fit that wanders to a very long lens seems sure that height changes nothing. So it is also judged
+    # with an ordinary lens, unless the photos rule that out.
+    ordinary = _fit(views, image_size, square, height, flags | cv2.CALIB_FIX_FOCAL_LENGTH)
+    rivals = [best, ordinary] if ordinary.error < RIVAL_ERROR * best.error else [best]
+    judged = [uncertainty(fit.camera, views, fit.poses, fit.error, square, height) for fit in rivals]
+    return best, Uncertainty(judged[0].on_board, max(rival.of_height for rival in judged))
 
 
 def _fit(
@@ -64,18 +73,20 @@ def _fit(
 ) -> Calibration:
     on_board = [np.pad(view.squares, ((0, 0), (0, 1))).astype(np.float32, order="C") for view in views]
     in_photo = [(view.pixels - 0.5).astype(np.float32, order="C") for view in views]
-    # OpenCV's own first guess fails on boards that face the camera squarely. Any focal length fits those.
-    focal, (centre_x, centre_y) = math.hypot(*image_size), np.subtract(image_size, 1) / 2
-    guess = np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1]])
-    _, matrix, distortion, turns, shifts = cv2.calibrateCamera(
-        on_board,
-        in_photo,
-        image_size,
-        guess,
-        np.zeros(8),
-        flags=flags | cv2.CALIB_USE_INTRINSIC_GUESS,
-        criteria=UNTIL,
-    )
+    centre_x, centre_y = np.subtract(image_size, 1) / 2
+
+    def solve(focal: float, more_flags: int) -> tuple[Any, ...]:
+        guess = np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1]])
+        all_flags = flags | more_flags | cv2.CALIB_USE_INTRINSIC_GUESS
+        return cv2.calibrateCamera(
+            on_board, in_photo, image_size, guess, np.zeros(8), flags=all_flags, criteria=UNTIL
+        )[1:]
+
+    # OpenCV's own first guess fails on boards that face the camera squarely. Any focal length fits those,
+    # so the fit may also wander to a negative one, with the board behind the camera.
+    matrix, distortion, turns, shifts = solve(math.hypot(*image_size), 0)
+    if matrix[0, 0] <= 0:
+        matrix, distortion, turns, shifts = solve(-matrix[0, 0], cv2.CALIB_FIX_FOCAL_LENGTH)
     misses = [
         np.linalg.norm(
             cv2.projectPoints(points, turn, shift, matrix, distortion)[0].reshape(-1, 2) - pixels, axis=1
@@ -90,4 +101,8 @@ def _fit(
     return Calibration(
         CameraModel(np.asarray(matrix, float), np.asarray(distortion, float).ravel(), rays, image_size),
         misses,
+        [
+            (np.asarray(turn, float), np.asarray(shift, float))
+            for turn, shift in zip(turns, shifts, strict=True)
+        ],
     )

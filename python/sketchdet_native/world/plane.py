@@ -17,13 +17,23 @@ from ..io import limits, storage
 from ..io.files import FilePath, blame
 from ..io.folders import walk
 from ..io.photo import PhotoSource, is_encoded, read_photo, source_name
-from .board import PRINTED_SQUARE_MM, Corners, check_chessboard, check_square, find_corners, save_board
+from .board import PRINTED_SQUARE_MM, check_chessboard, check_square, save_board
 from .calibration import calibrate
 from .camera import CameraModel
+from .corners import Board, Corners, find_corners, recognise_board
 from .top_view import TopView
+from .uncertainty import Uncertainty
 
 KIND, VERSION = "calibration", 1
+DISTORTION_SHAPES = ((4,), (5,), (8,), (12,), (14,))  # Those of OpenCV's lens models.
 WORST_FIT = 1e-3  # Of the photo's diagonal, and at least a pixel. No flat, sharp board fits worse.
+# A calibration is refused if a place in the frame is uncertain by more than both of its limits. One is a
+# share of the photo's diagonal. The other is a multiple of the corners' error, for noisy cameras.
+MOST_LENS_UNCERTAINTY = 1e-3
+MOST_LENS_UNCERTAINTY_OVER_ERROR = 5
+MOST_HEIGHT_UNCERTAINTY = 2e-4  # Lengths then have a standard deviation of 0.04%.
+MOST_HEIGHT_UNCERTAINTY_OVER_ERROR = 2
+ADD_TILTS = "add photos of the board tilted by about 20 degrees, to several sides"
 
 
 class Plane:
@@ -51,7 +61,7 @@ class Plane:
         height: float = 0,
         chessboard: Sequence[int] | None = None,
     ) -> Self:
-        """From photos, or folders of them, of the board that `save_board` writes.
+        """From photos, or folders of them, of the board that `save_board` writes or of another ChArUco board.
 
         In the first, the board lies on the plane. The others show it tilted, and in the frame's corners.
         square: the side of a square in millimetres, as measured on the print.
@@ -64,7 +74,7 @@ class Plane:
         views, size = _find_boards(photos, check_chessboard(chessboard))
         names, corners = zip(*views, strict=True)
         with blame(names[0], "the board's corners fit no camera"):
-            fit = calibrate(corners, size, square, height)
+            fit, uncertainty = calibrate(corners, size, square, height)
         errors = [math.sqrt(np.mean(misses**2)) for misses in fit.misses]
         if not max(errors) < max(WORST_FIT * math.hypot(*size), 1):
             raise InputError(
@@ -72,8 +82,9 @@ class Plane:
                 "it may be bent or blurred, or the camera's zoom may have changed"
             )
         if np.isnan(fit.camera.to_world(corners[0].pixels)).any():
-            raise OptionError(f"height: {height:g} mm lies above the camera")
-        hull = cv2.convexHull(np.concatenate([each.pixels for each in corners]).astype(np.float32))
+            raise OptionError(f"height: {height:g} mm lies above the camera; if it does not, {ADD_TILTS}")
+        _check_fixed(uncertainty, fit.error, math.hypot(*size), height)
+        hull = cv2.convexHull(np.concatenate([view.pixels for view in corners]).astype(np.float32))
         return cls(fit.camera, fit.error, cv2.contourArea(hull) / math.prod(size))
 
     @property
@@ -122,10 +133,20 @@ class Plane:
         )
         width, height = map(int, stored["image_size"])
         limits.PIXELS.check(width * height, "image_size")
-        camera = CameraModel(matrix, np.array(stored["distortion"], float), rays, (width, height))
+        distortion = np.array(stored["distortion"], float)
+        error, coverage = float(stored["error"]), float(stored["coverage"])
+        if not all(np.isfinite(numbers).all() for numbers in (matrix, rays, distortion, error, coverage)):
+            raise ValueError("a number is missing")
+        if distortion.shape not in DISTORTION_SHAPES:
+            raise ValueError("the lens has a wrong number of terms")
+        camera = CameraModel(matrix, distortion, rays, (width, height))
         if min(width, height) < 1 or not np.isfinite(camera.to_world(camera.frame_grid(9))).any():
             raise ValueError("the camera does not see the plane")
-        return cls(camera, float(stored["error"]), float(stored["coverage"]))
+        plane = cls(camera, error, coverage)
+        with np.errstate(all="ignore"):
+            if not min(plane.top_view.size) > 0:
+                raise ValueError("the camera sees no area of the plane")
+        return plane
 
     def __eq__(self, other: object) -> bool:
         return self.to_dict() == other.to_dict() if isinstance(other, Plane) else NotImplemented
@@ -138,6 +159,23 @@ class Plane:
 
     def __repr__(self) -> str:
         return f"Plane({self.image_size[0]}x{self.image_size[1]}, error={self.error:.3f} px)"
+
+
+def _check_fixed(uncertainty: Uncertainty, error_px: float, diagonal_px: float, height: float) -> None:
+    if not uncertainty.of_height <= max(
+        MOST_HEIGHT_UNCERTAINTY * diagonal_px, MOST_HEIGHT_UNCERTAINTY_OVER_ERROR * error_px
+    ):
+        raise InputError(
+            f"photos: do not fix where the camera is, which a height of {height:g} mm needs; {ADD_TILTS}, "
+            "or raise the first board to that height"
+        )
+    if not uncertainty.on_board <= max(
+        MOST_LENS_UNCERTAINTY * diagonal_px, MOST_LENS_UNCERTAINTY_OVER_ERROR * error_px
+    ):
+        raise InputError(
+            f"photos: leave the frame's edge uncertain by {uncertainty.on_board:.1f} px; add photos with the "
+            "board tilted and in the frame's corners, and let it fill more of the first"
+        )
 
 
 def as_plane(source: Plane | FilePath) -> Plane:
@@ -160,11 +198,18 @@ def _each_photo(photos: Any) -> Iterator[PhotoSource]:
         photos.ndim == 2 or (photos.ndim == 3 and photos.shape[2] <= 4)
     )
     is_one = is_one_array or is_encoded(photos) or isinstance(photos, str) or not isinstance(photos, Iterable)
+    is_first = True
     for photo in [photos] if is_one else photos:
-        if isinstance(photo, str | os.PathLike) and os.path.isdir(photo):  # noqa: PTH112
-            yield from (entry.path for entry in walk(photo))
-        else:
-            yield photo
+        is_folder = isinstance(photo, str | os.PathLike) and os.path.isdir(photo)  # noqa: PTH112
+        for source in (entry.path for entry in walk(photo)) if is_folder else [photo]:
+            if is_first and is_folder:
+                warnings.warn(
+                    f"{source}: is taken to show the board lying on the plane, as it is first by name; "
+                    "if another photo does, give that before the folder",
+                    stacklevel=4,
+                )
+            is_first = False
+            yield source
 
 
 def _find_boards(
@@ -172,23 +217,25 @@ def _find_boards(
 ) -> tuple[list[tuple[str, Corners]], tuple[int, int]]:
     kind = "whole chessboard of {}x{} inner corners".format(*chessboard) if chessboard else "ChArUco board"
     views: list[tuple[str, Corners]] = []
+    board: Board | None = chessboard
     size = (0, 0)
     for number, photo in enumerate(_each_photo(photos)):
         name = source_name(photo, f"photo {number}")
         pixels = read_photo(photo, name=name)
-        own = pixels.shape[1], pixels.shape[0]
-        if views and own != size:
+        height, width = pixels.shape[:2]
+        if views and (width, height) != size:
             raise InputError(
-                f"{name}: is {own[0]}x{own[1]} pixels, but the first photo is {size[0]}x{size[1]}"
+                f"{name}: is {width}x{height} pixels, but the first photo is {size[0]}x{size[1]}"
             )
-        size = own
-        if corners := find_corners(pixels, chessboard):
+        size, board = (width, height), board or recognise_board(pixels, name)
+        if corners := find_corners(pixels, board):
             views.append((name, corners))
         elif views:
-            warnings.warn(f"{name}: shows no {kind}, and is left out", stacklevel=3)
+            warnings.warn(f"{name}: shows no {kind} like the first photo's, and is left out", stacklevel=3)
+        elif chessboard:
+            raise InputError(f"{name}: shows no {kind}, as the first photo must")
         else:
-            hint = "" if chessboard else "; for a plain chessboard, give its inner corners as `chessboard`"
-            raise InputError(f"{name}: shows no {kind}, as the first photo must{hint}")
+            raise InputError(f"{name}: shows too few sharp corners of the board, which the first photo must")
     if not views:
         raise InputError("photos: there is none")
     return views, size

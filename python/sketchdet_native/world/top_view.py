@@ -1,6 +1,6 @@
 """A camera's pictures as seen from straight above the plane, where a millimetre is the same everywhere."""
 
-from functools import cached_property
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ GRID = 33
 MOST_COARSENING = 4
 MOST_GROWTH = 4  # Of the number of pixels.
 LONGEST_SIDE_PX = 32_000  # OpenCV's remap takes no more.
+STRIP_PIXELS = 1 << 18
 
 
 class TopView:
@@ -36,17 +37,28 @@ class TopView:
         width, height = np.ceil(extent * self.scale).astype(int).tolist()
         self.size = width, height
         self._to_world: Floats = np.column_stack([turn / self.scale, turn @ corner])
+        self._maps: dict[int, Floats] = {}  # By the first row of their strip.
 
-    def of(self, photo: Bytes) -> Bytes:
-        """Past the photo's frame its last pixels go on, so that the frame is no edge."""
+    def of(self, photo: Bytes, checkpoint: Callable[[], None] = lambda: None) -> Bytes:
+        """Past the photo's frame its last pixels go on, so that the frame is no edge.
+
+        `checkpoint` is called before each strip of the work, and may raise to end it.
+        """
         if photo.shape[1::-1] != self.camera.image_size:
             sizes = (*photo.shape[1::-1], *self.camera.image_size)
             raise InputError("plane: the image is {}x{} pixels, but was calibrated at {}x{}".format(*sizes))
-        view = cv2.remap(photo, self._map, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(view, np.uint8)
+        (width, height), photo = self.size, np.ascontiguousarray(photo)
+        view, step = np.empty((height, width, *photo.shape[2:]), np.uint8), max(STRIP_PIXELS // width, 1)
+        for top in range(0, height, step):
+            checkpoint()
+            strip = view[top : top + step]
+            if top not in self._maps:
+                self._maps[top] = self._map(top, len(strip))
+            cv2.remap(photo, self._maps[top], None, cv2.INTER_LINEAR, strip, cv2.BORDER_REPLICATE)
+        return view
 
-    def of_mask(self, mask: Flags) -> Flags:
-        return self.of(mask * np.uint8(255)) > 127
+    def of_mask(self, mask: Flags, checkpoint: Callable[[], None] = lambda: None) -> Flags:
+        return self.of(mask * np.uint8(255), checkpoint) > 127
 
     def to_world(self, points: Floats) -> Floats:
         return np.asarray(points @ self._to_world[:, :2].T + self._to_world[:, 2])
@@ -59,14 +71,14 @@ class TopView:
             (self.camera.to_world(pixels) - self._to_world[:, 2]) @ self._to_world[:, :2] * self.scale**2
         )
 
-    @cached_property
-    def _map(self) -> Floats:
+    def _map(self, top: int, rows: int) -> Floats:
+        """Where in the photo each pixel of a strip lies."""
         # OpenCV counts pixels from their centres, and wants the map from rays to the view.
         camera = self.camera
-        centred = np.vstack([self._to_world, (0, 0, 1)]) @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
+        centred = np.vstack([self._to_world, (0, 0, 1)]) @ [[1, 0, 0.5], [0, 1, top + 0.5], [0, 0, 1]]
         from_rays = np.linalg.inv(camera.rays @ centred)
         return cv2.initUndistortRectifyMap(
-            camera.matrix, camera.distortion, from_rays, np.eye(3), self.size, cv2.CV_32FC2
+            camera.matrix, camera.distortion, from_rays, np.eye(3), (self.size[0], rows), cv2.CV_32FC2
         )[0]
 
     def __reduce__(self) -> tuple[object, ...]:
