@@ -52,10 +52,12 @@ def command(
 
     is_typed = click.get_current_context().get_parameter_source("backend") is not ParameterSource.DEFAULT
     threads = options["threads"] or 1
-    timers = {
-        name: StageTimer(build_detector([sketch, *also], {**options, "backend": name, "threads": threads})[0])
+    detectors = {
+        name: build_detector([sketch, *also], {**options, "backend": name, "threads": threads})[0]
         for name in ([options["backend"]] if is_typed else MODULES)
     }
+    timers = {name: StageTimer(detector) for name, detector in detectors.items()}
+    plane = next(iter(detectors.values())).plane
     seconds: dict[str, list[dict[str, float]]] = {name: [] for name in timers}
     found: dict[str, list[Detections]] = {name: [] for name in timers}
     failed = 0
@@ -63,7 +65,7 @@ def command(
     with click.progressbar(chosen, file=sys.stderr, hidden=not sys.stderr.isatty(), show_pos=True) as bar:
         for item in bar:
             try:
-                pixels = item.read()
+                pixels = item.read().under(plane.orientation if plane else None)
             except InputError as error:
                 click.echo(f"Error: {printable(str(error))}", err=True)
                 failed += 1

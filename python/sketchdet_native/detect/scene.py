@@ -1,8 +1,14 @@
 """A photo that is prepared once, for many detectors."""
 
+from typing import TYPE_CHECKING
+
 from ..arrays import Bytes
-from ..io.photo import PhotoSource, read_photo
+from ..io.orientation import Oriented
+from ..io.photo import PhotoSource, read_oriented
 from .stages.views import Views
+
+if TYPE_CHECKING:
+    from ..world import Plane
 
 
 class Scene:
@@ -12,8 +18,13 @@ class Scene:
     in place of the boundary network. One scene may serve several threads at once.
     """
 
-    def __init__(self, image: PhotoSource, *, edges: PhotoSource | None = None) -> None:
-        self.views = _views(read_photo(image).copy(), edges)
+    def __init__(self, image: PhotoSource | Oriented, *, edges: PhotoSource | None = None) -> None:
+        pixels, self._orientation = read_oriented(image)
+        self.views = _views(pixels.copy(), edges)
+
+    @property
+    def oriented(self) -> Oriented:
+        return Oriented(self.pixels, self._orientation)
 
     @property
     def pixels(self) -> Bytes:
@@ -28,17 +39,26 @@ class Scene:
         return self.views.width
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _rebuilt, (self.pixels, self.views.edges)
+        return _rebuilt, (self.oriented, self.views.edges)
 
     def __repr__(self) -> str:
         return f"Scene({self.width}x{self.height})"
 
 
-def views_of(image: PhotoSource | Scene, edges: PhotoSource | None = None) -> Views:
+def views_of(
+    image: PhotoSource | Scene, edges: PhotoSource | None = None, plane: "Plane | None" = None
+) -> Views:
     """For the length of one call: a scene's own views, or new ones that borrow the caller's pixels."""
-    if isinstance(image, Scene):
-        return image.views if edges is None else _views(image.pixels, edges)
-    return _views(read_photo(image), edges)
+    photo = image.oriented if isinstance(image, Scene) else read_oriented(image)
+    orientation = plane.orientation if plane else None
+    pixels = photo.under(orientation)
+    if not isinstance(image, Scene) or edges is not None:
+        return _views(pixels, edges)
+    if pixels is image.pixels:
+        return image.views
+    if image.views.edges is None:
+        return Views(pixels)
+    return Views(pixels, photo._replace(pixels=image.views.edges).under(orientation).copy())
 
 
 def _views(pixels: Bytes, edges: PhotoSource | None) -> Views:
@@ -49,5 +69,5 @@ def _views(pixels: Bytes, edges: PhotoSource | None) -> Views:
     return Views(pixels, read_edges(edges, pixels.shape))
 
 
-def _rebuilt(pixels: Bytes, edges: PhotoSource | None) -> Scene:
-    return Scene(pixels, edges=edges)
+def _rebuilt(photo: Oriented, edges: PhotoSource | None) -> Scene:
+    return Scene(photo, edges=edges)

@@ -193,7 +193,7 @@ def _verified(
             item = Item(path, path, read(path) if read else path)
             if query:
                 return query.search(item)[0]
-            height, width = item.read().shape[:2]
+            height, width = item.read().pixels.shape[:2]
         except InputError as error:
             return Result(path, Detections([], (0, 0)), InputError(*error.args))
         return Result(path, Detections([], (width, height)))

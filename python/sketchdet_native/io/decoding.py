@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from ..errors import InputError
 from . import limits, pdf
 from .files import blame, open_input
+from .orientation import AS_STORED, STEPS, Oriented, shown
 from .palette import has_labels
 from .value_range import strips
 
@@ -41,6 +42,8 @@ class Pages(Protocol):
     def count(self) -> int: ...
 
     def read(self, number: int) -> NDArray[Any]: ...
+
+    def read_oriented(self, number: int) -> Oriented: ...
 
 
 class _PicturePages:
@@ -74,9 +77,14 @@ class _PicturePages:
         return frames
 
     def read(self, number: int) -> NDArray[Any]:
+        return self.read_oriented(number).pixels
+
+    def read_oriented(self, number: int) -> Oriented:
+        if number and number >= self.count:
+            raise InputError(f"{self._name}: has no page {number + 1}")
         return self.read_frame(self._frames[number] if number else 0)
 
-    def read_frame(self, frame: int) -> NDArray[Any]:
+    def read_frame(self, frame: int) -> Oriented:
         image, name = self._image, self._name
         with blame(name, DAMAGED):
             if frame != image.tell():
@@ -85,9 +93,12 @@ class _PicturePages:
             is_deep = _is_deep_colour(image)
             if is_deep or image.format in ("WEBP", "AVIF"):
                 limits.COSTLY_PIXELS.check(image.width * image.height, name)
+            of_tiff = _orientation(image) if image.format == "TIFF" else None
             if is_deep:
-                return _decode_deep_colour(self._bytes, image, name)
-            return _decode_shallow(image, name, self._labels)
+                pixels = _decode_deep_colour(self._bytes, image, name)
+            else:
+                pixels = _decode_shallow(image, name, self._labels)
+            return Oriented(pixels, of_tiff or _orientation(image) or AS_STORED)
 
     @cached_property
     def _bytes(self) -> bytes:
@@ -104,18 +115,12 @@ def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[P
         yield pages
 
 
-def decode_stream(file: BinaryIO, name: str, *, labels: bool = False) -> NDArray[Any]:
-    """The first page."""
-    with open_pages(file, name, labels=labels) as pages:
-        return pages.read(0)
-
-
-def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDArray[Any]:
+def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> Oriented:
     """A PIL image. One that was opened reads as its file does, at the page that it is on."""
     if isinstance(image, ImageFile.ImageFile):
         if not image.tile:
-            if (pixels := _from_unchanged_file(image, name, labels)) is not None:
-                return pixels
+            if (again := _from_unchanged_file(image, name, labels)) is not None:
+                return again
         elif image.fp and (image.format == "TIFF" or _loads_badly(image)):
             return _PicturePages(cast(BinaryIO, image.fp), name, labels).read_frame(image.tell())
     pixels = _decode_shallow(image, name, labels)
@@ -126,8 +131,9 @@ def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDAr
         and 0 < pixels.max() <= HIGH_BYTE_LEVELS
     ):
         # A copy of deep colour has lost its file, and Pillow has kept only the high bytes.
-        return pixels.astype(np.uint16)  # Any type but bytes is stretched.
-    return pixels
+        pixels = pixels.astype(np.uint16)  # Any type but bytes is stretched.
+    # One that was not opened from a file is like an array, unless it has a tag.
+    return Oriented(pixels, _orientation(image) or (AS_STORED if image.format else None))
 
 
 def _loads_badly(image: ImageFile.ImageFile) -> bool:
@@ -136,7 +142,7 @@ def _loads_badly(image: ImageFile.ImageFile) -> bool:
     return is_turned or _is_deep_colour(image)
 
 
-def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> NDArray[Any] | None:
+def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> Oriented | None:
     """A loaded image from its file again, if Pillow loads that badly and the user has not edited it."""
     if image.format not in ("PNG", "PPM", "TIFF") or not image.filename:
         return None
@@ -227,16 +233,14 @@ def _decode_deep_colour(data: bytes, image: Image.Image, name: str) -> NDArray[A
     return pixels if image.format == "TIFF" else _upright(pixels, image)  # OpenCV turns TIFFs itself.
 
 
-def _upright(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
-    """Apply the EXIF orientation as a view. Like a viewer, ignore EXIF data that is damaged."""
+def _orientation(image: Image.Image) -> int | None:
+    """Like a viewer, ignore EXIF data that is damaged. Pillow drops a TIFF's tag once it has applied it."""
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
+        return int(orientation) if orientation in STEPS else None
     except Exception:
-        return pixels
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return pixels
+        return None
+
+
+def _upright(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
+    return shown(pixels, _orientation(image) or AS_STORED)

@@ -13,6 +13,7 @@ from ..arrays import Bytes
 from ..errors import InputError, install_advice
 from . import limits
 from .files import blame
+from .orientation import Oriented
 
 SIGNATURE = b"%PDF-"
 DOTS_PER_INCH = 200  # A drawing's finest pen, 0.13 mm, is then a pixel wide.
@@ -30,6 +31,9 @@ class PdfPages:
     def __init__(self, document: Any, name: str) -> None:
         self._document, self._name = document, name
         self.count = len(document)
+
+    def read_oriented(self, number: int) -> Oriented:
+        return Oriented(self.read(number), None)
 
     def read(self, number: int) -> Bytes:
         """As RGB on white, as a viewer shows it. A scan keeps its own resolution."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from . import limits
 from .files import blame, open_input
+from .orientation import Oriented
 from .value_range import finite_range, flatten_alpha, picture_range, to_bytes
 
 if TYPE_CHECKING:
@@ -72,14 +73,24 @@ def read_photo(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]
     A grey or three-channel uint8 array comes back as a view, unread. Other types are stretched over
     0..255. Transparent areas become white or black, whichever keeps the content visible.
     """
-    pixels = read_pixels(source, name=name)
-    return flatten_alpha(pixels) if pixels.shape[2:] == (4,) else pixels
+    return read_oriented(source, name=name).pixels
+
+
+def read_oriented(source: PhotoSource | Oriented, *, name: str = "image", page: int = 0) -> Oriented:
+    """Like `read_photo`, with the file's orientation. `page` counts from 0."""
+    name = source_name(source, name)
+    values, orientation = source if isinstance(source, Oriented) else _read_values(source, name, page=page)
+    pixels = _as_bytes(values, name)
+    return Oriented(flatten_alpha(pixels) if pixels.shape[2:] == (4,) else pixels, orientation)
 
 
 def read_pixels(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]:
     """Like `read_photo`, but a picture whose alpha varies keeps it, and has the shape (h, w, 4)."""
     name = source_name(source, name)
-    values = _read_values(source, name)
+    return _as_bytes(_read_values(source, name).pixels, name)
+
+
+def _as_bytes(values: NDArray[Any], name: str) -> NDArray[np.uint8]:
     colour, alpha = _split_alpha(values, name)
     if values.dtype == np.uint8 and (alpha is None or values.shape[2] == 4):
         return colour if alpha is None else values
@@ -103,7 +114,7 @@ def read_mask(
     of a palette, all but 0 is.
     """
     name = source_name(source, name)
-    colour, alpha = _split_alpha(_read_values(source, name, labels=True), name)
+    colour, alpha = _split_alpha(_read_values(source, name, labels=True).pixels, name)
     if shape is not None and colour.shape[:2] != tuple(shape[:2]):
         height, width = colour.shape[:2]
         raise InputError(f"{name}: is {width}x{height} pixels, but its image is {shape[1]}x{shape[0]}")
@@ -117,14 +128,14 @@ def read_mask(
     return np.asarray(values > (max(peak, 0) / 2 if is_soft else 0))
 
 
-def _read_values(source: object, name: str, *, labels: bool = False) -> NDArray[Any]:
+def _read_values(source: object, name: str, *, labels: bool = False, page: int = 0) -> Oriented:
     """The source's own values, with a shape of (h, w) or (h, w, 1 to 4)."""
     pil = sys.modules.get("PIL.Image")  # Callers who pass arrays never pay for importing Pillow.
     if isinstance(source, str | os.PathLike) or is_encoded(source):
-        from .decoding import decode_stream
+        from .decoding import open_pages
 
-        with open_file(source, name) as file:
-            return decode_stream(file, name, labels=labels)
+        with open_file(source, name) as file, open_pages(file, name, labels=labels) as pages:
+            return pages.read_oriented(page)
     if pil and isinstance(source, pil.Image):
         from .decoding import decode_image
 
@@ -135,7 +146,7 @@ def _read_values(source: object, name: str, *, labels: bool = False) -> NDArray[
         raise InputError(f"{name}: must be {kinds}, not {type(source).__name__}{hint}")
     values = np.asarray(source)
     _check_layout(values, name)
-    return values
+    return Oriented(values, None)
 
 
 def _check_layout(values: NDArray[Any], name: str) -> None:

@@ -13,6 +13,7 @@ from ..arrays import Bytes
 from ..errors import InputError
 from . import limits
 from .files import blame, open_input
+from .orientation import AS_STORED, STEPS, shown
 from .video_framing import stops_inside_a_record
 
 if TYPE_CHECKING:
@@ -30,11 +31,12 @@ REORDERED_FRAMES = 4  # The last frame in the file may be shown this many before
 
 
 class Frame(NamedTuple):
-    """Its number from 0, its time in seconds since the first frame, and its RGB pixels."""
+    """Its number from 0, its time in seconds since the first frame, and its RGB pixels as they are shown."""
 
     number: int
     time: float
     pixels: Bytes
+    orientation: int = AS_STORED
 
 
 @dataclass(frozen=True)
@@ -82,14 +84,19 @@ def frames(path: str, every: int = 1) -> Iterator[Frame]:
             raise InputError(f"{path}: holds no video track")
         limits.PIXELS.check(stream.codec_context.width * stream.codec_context.height, path)
         stream.codec_context.thread_type = "AUTO"
-        converter, first_time, axes = VideoReformatter(), 0.0, np.eye(2)
+        converter, first_time, orientation = VideoReformatter(), 0.0, AS_STORED
         for number, (frame, seconds) in enumerate(_decoded(file, container, stream, path)):
             if number == 0:
-                first_time, axes = seconds, _display_axes(frame)
+                first_time, orientation = seconds, _orientation(frame)
             if number % every == 0:
                 limits.PIXELS.check(frame.width * frame.height, path)
                 pixels = converter.reformat(frame, format="rgb24").to_ndarray()
-                yield Frame(number, seconds - first_time, _as_shown(np.asarray(pixels, np.uint8), axes))
+                yield Frame(
+                    number,
+                    seconds - first_time,
+                    np.ascontiguousarray(shown(pixels, orientation)),
+                    orientation,
+                )
 
 
 def _decoded(
@@ -156,13 +163,12 @@ def _lacks_its_end(container: "InputContainer", video: "VideoStream", reached_s:
     return is_stated and (container.duration or 0) / time_base > reached_s
 
 
-def _display_axes(frame: "VideoFrame") -> np.ndarray:
-    """Row 0 is where the stored x axis points on the screen, and row 1 where the y axis does."""
+def _orientation(frame: "VideoFrame") -> int:
     matrix = frame.side_data.get("DISPLAYMATRIX")
-    return np.eye(2) if matrix is None else np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
-
-
-def _as_shown(pixels: Bytes, axes: np.ndarray) -> Bytes:
-    if abs(axes[0, 1]) > abs(axes[0, 0]):
-        pixels, axes = pixels.swapaxes(0, 1), axes[::-1]
-    return np.ascontiguousarray(pixels[:: -1 if axes[1, 1] < 0 else 1, :: -1 if axes[0, 0] < 0 else 1])
+    if matrix is None:
+        return AS_STORED
+    # Row 0 is where the stored x axis points on the screen, and row 1 where the y axis does.
+    axes = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
+    swaps = abs(axes[0, 1]) > abs(axes[0, 0])
+    flips = np.diag(axes[::-1] if swaps else axes) < 0
+    return next(orientation for orientation, steps in STEPS.items() if steps == (swaps, *flips))

@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Bytes, Floats
 from ..errors import InputError, OptionError
 from ..io import limits, storage
 from ..io.files import FilePath, blame
 from ..io.folders import walk
-from ..io.photo import PhotoSource, is_encoded, read_photo, source_name
+from ..io.orientation import AS_STORED, STEPS
+from ..io.photo import PhotoSource, is_encoded, read_oriented, source_name
 from .board import PRINTED_SQUARE_MM, check_chessboard, check_square, save_board
 from .calibration import calibrate
 from .camera import CameraModel
@@ -24,7 +25,7 @@ from .corners import Board, Corners, find_corners, recognise_board
 from .top_view import TopView
 from .uncertainty import Uncertainty
 
-KIND, VERSION = "calibration", 1
+KIND, VERSION = "calibration", 2
 DISTORTION_SHAPES = ((4,), (5,), (8,), (12,), (14,))  # Those of OpenCV's lens models.
 WORST_FIT = 1e-3  # Of the photo's diagonal, and at least a pixel. No flat, sharp board fits worse.
 # A calibration is refused if a place in the frame is uncertain by more than both of its limits. One is a
@@ -42,10 +43,14 @@ class Plane:
     Millimetres count from the board's top left inner corner, with x to the right and y down as on the print.
     `error` is the root mean square of the pixels by which the board's corners miss the fit, and `coverage`
     the share of the frame that lies among them.
+
+    A camera that looks down sets its files' EXIF orientation at will. So every file is turned by the plane's
+    `orientation`, which is that of its first photo, and not by its own. Format 1 did not keep that, so there
+    it is None, and each file is turned by its own.
     """
 
-    def __init__(self, camera: CameraModel, error: float, coverage: float) -> None:
-        self._camera, self.error, self.coverage = camera, error, coverage
+    def __init__(self, camera: CameraModel, error: float, coverage: float, orientation: int | None) -> None:
+        self._camera, self.error, self.coverage, self.orientation = camera, error, coverage, orientation
 
     @staticmethod
     def save_board(path: FilePath, *, square: float = PRINTED_SQUARE_MM) -> None:
@@ -71,7 +76,7 @@ class Plane:
         square = check_square(square)
         if not math.isfinite(height):
             raise OptionError(f"height: expected millimetres, got {height!r}")
-        views, size = _find_boards(photos, check_chessboard(chessboard))
+        views, size, orientation = _find_boards(photos, check_chessboard(chessboard))
         names, corners = zip(*views, strict=True)
         with blame(names[0], "the board's corners fit no camera"):
             fit, uncertainty = calibrate(corners, size, square, height)
@@ -85,7 +90,7 @@ class Plane:
             raise OptionError(f"height: {height:g} mm lies above the camera; if it does not, {ADD_TILTS}")
         _check_fixed(uncertainty, fit.error, math.hypot(*size), height)
         hull = cv2.convexHull(np.concatenate([view.pixels for view in corners]).astype(np.float32))
-        return cls(fit.camera, fit.error, cv2.contourArea(hull) / math.prod(size))
+        return cls(fit.camera, fit.error, cv2.contourArea(hull) / math.prod(size), orientation)
 
     @property
     def image_size(self) -> tuple[int, int]:
@@ -95,6 +100,10 @@ class Plane:
     @cached_property
     def top_view(self) -> TopView:
         return TopView(self._camera)
+
+    def read(self, photo: PhotoSource) -> Bytes:
+        """A photo as this plane sees it. Its detections, `to_world` and `to_image` are in these pixels."""
+        return read_oriented(photo).under(self.orientation)
 
     def to_world(self, points: ArrayLike) -> Floats:
         """Pixels as millimetres, for one (x, y) or any array of them. NaN above the plane's horizon."""
@@ -124,6 +133,7 @@ class Plane:
             "plane_to_camera": camera.rays.tolist(),
             "error": self.error,
             "coverage": self.coverage,
+            **({"orientation": self.orientation} if self.orientation else {}),
         }
 
     @classmethod
@@ -142,7 +152,9 @@ class Plane:
         camera = CameraModel(matrix, distortion, rays, (width, height))
         if min(width, height) < 1 or not np.isfinite(camera.to_world(camera.frame_grid(9))).any():
             raise ValueError("the camera does not see the plane")
-        plane = cls(camera, error, coverage)
+        if "orientation" in stored and stored["orientation"] not in list(STEPS):
+            raise ValueError("the orientation is not one of EXIF's")
+        plane = cls(camera, error, coverage, stored.get("orientation"))
         with np.errstate(all="ignore"):
             if not min(plane.top_view.size) > 0:
                 raise ValueError("the camera sees no area of the plane")
@@ -155,7 +167,7 @@ class Plane:
         return hash(self._camera.rays.tobytes())
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self._camera, self.error, self.coverage)
+        return type(self), (self._camera, self.error, self.coverage, self.orientation)
 
     def __repr__(self) -> str:
         return f"Plane({self.image_size[0]}x{self.image_size[1]}, error={self.error:.3f} px)"
@@ -214,14 +226,18 @@ def _each_photo(photos: Any) -> Iterator[PhotoSource]:
 
 def _find_boards(
     photos: PhotoSource | Iterable[PhotoSource], chessboard: tuple[int, int] | None
-) -> tuple[list[tuple[str, Corners]], tuple[int, int]]:
+) -> tuple[list[tuple[str, Corners]], tuple[int, int], int]:
+    """Each photo's name and corners, and the size and orientation of them all."""
     kind = "whole chessboard of {}x{} inner corners".format(*chessboard) if chessboard else "ChArUco board"
     views: list[tuple[str, Corners]] = []
     board: Board | None = chessboard
-    size = (0, 0)
+    size, orientation = (0, 0), AS_STORED
     for number, photo in enumerate(_each_photo(photos)):
         name = source_name(photo, f"photo {number}")
-        pixels = read_photo(photo, name=name)
+        oriented = read_oriented(photo, name=name)
+        if not views:
+            orientation = oriented.orientation or AS_STORED
+        pixels = oriented.under(orientation)
         height, width = pixels.shape[:2]
         if views and (width, height) != size:
             raise InputError(
@@ -238,4 +254,4 @@ def _find_boards(
             raise InputError(f"{name}: shows too few sharp corners of the board, which the first photo must")
     if not views:
         raise InputError("photos: there is none")
-    return views, size
+    return views, size, orientation

@@ -9,13 +9,13 @@ from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...arrays import Bytes
 from ...errors import InputError, OptionError
 from ...io.files import FilePath
 from ...io.folders import Entry, walk
+from ...io.orientation import Oriented
 from ...io.output import is_own_picture
 from ...io.pdf import can_read_pdf
-from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_photo
+from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_oriented
 from ...io.video import VIDEO_SUFFIXES, Camera, Frame, frames
 from ..scene import Scene
 
@@ -36,17 +36,17 @@ class Item(NamedTuple):
 
     name: str
     short_name: str
-    source: PhotoSource | Scene | InputError
+    source: PhotoSource | Oriented | Scene | InputError
     frame: int | None = None
     time: float | None = None
 
-    def read(self) -> Bytes:
+    def read(self) -> Oriented:
         """Its pixels, or else its error."""
         if isinstance(self.source, InputError):
             raise self.source
-        return (
-            self.source.pixels if isinstance(self.source, Scene) else read_photo(self.source, name=self.name)
-        )
+        if isinstance(self.source, Scene):
+            return self.source.oriented
+        return read_oriented(self.source, name=self.name)
 
 
 def as_iterable(images: Images) -> Iterable[Any]:
@@ -81,8 +81,11 @@ def _in_memory(name: str, image: Any, every: int) -> Iterator[Item]:
             with open_file(image, name) as file:
                 content = file.read()
             yield from _pages(io.BytesIO(content), name, name, every, content)
+        elif isinstance(image, Scene):
+            yield Item(name, name, image)
         else:
-            yield Item(name, name, image if isinstance(image, Scene) else read_photo(image, name=name).copy())
+            pixels, orientation = read_oriented(image, name=name)
+            yield Item(name, name, Oriented(pixels.copy(), orientation))
     except InputError as error:
         yield Item(name, name, error)
 
@@ -121,8 +124,8 @@ def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
 
 def _in_video(name: str, short_name: str, video: Iterator[Frame]) -> Iterator[Item]:
     try:
-        for number, time, pixels in video:
-            yield Item(name, _numbered(short_name, number), pixels, number, time)
+        for number, time, pixels, orientation in video:
+            yield Item(name, numbered(short_name, number), Oriented(pixels, orientation), number, time)
     except InputError as error:
         yield Item(name, short_name, error)
 
@@ -136,15 +139,16 @@ def _pages(file: BinaryIO, name: str, short_name: str, every: int, lone: PhotoSo
             yield Item(name, short_name, lone)
             return
         for number in range(0, pages.count, every):
-            source: Bytes | InputError
+            source: Oriented | InputError
             try:
-                source = read_photo(pages.read(number), name=name)
+                source = read_oriented(pages.read_oriented(number), name=name)
             except InputError as error:
                 source = type(error)(f"{error}, on page {number + 1}")
-            yield Item(name, _numbered(short_name, number), source, number)
+            yield Item(name, numbered(short_name, number), source, number)
 
 
-def _numbered(short_name: str, number: int) -> str:
+def numbered(short_name: str, number: int) -> str:
+    """What the files of a frame or page are named after."""
     return f"{Path(short_name).with_suffix('')}_{number:06}.jpg"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, Self, TypeVar
 
 from ...arrays import Bytes
 from ...errors import InputError
@@ -16,11 +16,15 @@ from ..scene import Scene
 from .inputs import Item
 from .tracking import Tracker
 
+if TYPE_CHECKING:
+    from ...world import Plane
+
 
 class Searcher(Protocol):
     """What a batch needs of a `Detector`."""
 
     threads: int
+    plane: "Plane | None"
 
     @property
     def labels(self) -> list[str]: ...
@@ -111,8 +115,9 @@ class Query(Generic[AnySearcher]):
             )
 
         try:
-            pixels = item.read()
-            image = item.source if isinstance(item.source, Scene) else pixels
+            photo, plane = item.read(), self.detector.plane
+            pixels = photo.under(plane.orientation if plane else None)
+            image = item.source if isinstance(item.source, Scene) and pixels is photo.pixels else pixels
             # Photos of one size are one sequence, and each video is its own.
             scene = pixels.shape[:2], None if item.frame is None else item.name
             with locate(item.name):

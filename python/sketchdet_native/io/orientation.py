@@ -1,0 +1,57 @@
+"""The eight ways to turn and mirror a file's stored pixels for display, by EXIF's numbers."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+
+AS_STORED = 1
+# Whether x and y swap, and whether the picture is then flipped left to right, and top to bottom.
+STEPS = {
+    1: (False, False, False),
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
+INVERSE = {6: 8, 8: 6}  # Each of the others undoes itself.
+
+
+def shown(stored: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """As a view."""
+    swaps, flips_x, flips_y = STEPS[orientation]
+    pixels = stored.swapaxes(0, 1) if swaps else stored
+    return pixels[:: -1 if flips_y else 1, :: -1 if flips_x else 1]
+
+
+class Oriented(NamedTuple):
+    """Pixels as a viewer shows them, and the orientation that made them so. An array has none."""
+
+    pixels: NDArray[Any]
+    orientation: int | None
+
+    def under(self, orientation: int | None) -> NDArray[Any]:
+        """The pixels as they would be shown with this orientation. None leaves them as they are."""
+        pixels = self.pixels
+        for turn in self._turns(orientation):
+            pixels = shown(pixels, turn)
+        return pixels
+
+    def points_under(self, orientation: int | None, points: Floats) -> Floats:
+        """Where (n, 2) places in `pixels` lie in `under(orientation)`."""
+        size = np.array(self.pixels.shape[1::-1])
+        for turn in self._turns(orientation):
+            swaps, *flips = STEPS[turn]
+            points, size = (points[:, ::-1], size[::-1]) if swaps else (points, size)
+            points = np.where(flips, size - points, points)
+        return points
+
+    def _turns(self, wanted: int | None) -> tuple[int, ...]:
+        if wanted is None or self.orientation is None or wanted == self.orientation:
+            return ()
+        return INVERSE.get(self.orientation, self.orientation), wanted
