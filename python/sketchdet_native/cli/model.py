@@ -44,6 +44,7 @@ def command(
     import numpy as np
 
     from .. import Detector, Plane
+    from ..io.photo import read_oriented
     from ..sketch import Sketch, as_example, as_sketch
 
     if bool(sketches) == bool(example):
@@ -62,7 +63,8 @@ def command(
         plane = None if options["plane"] is None or (mask or box) is None else Plane.load(options["plane"])
         chosen = [Sketch.from_example(example, mask=mask, box=box, ignore=ignore, plane=plane)]
         if plane and origin:  # It was read off the photo, but the sketch is of the top view.
-            origin = tuple(plane.top_view.from_photo(np.array([origin]))[0])
+            pixels = read_oriented(example[0]).points_under(plane.orientation, np.array([origin]))
+            origin = tuple(plane.top_view.from_photo(pixels)[0])
     else:
         sources = [path if filled is None else Sketch.from_picture(path, filled=filled) for path in sketches]
         chosen = (

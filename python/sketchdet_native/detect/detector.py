@@ -256,7 +256,7 @@ class Detector:
         most = check_max_detections(max_detections)
         earlier = _earlier(near, self.sketches)
         with time_limit(check_timeout(timeout), self.kernels):
-            views = views_of(image, edges)
+            views = views_of(image, edges, self.plane)
             allowed = None if mask is None else read_mask(mask, views.pixels.shape)
             if self.plane is None:
                 found = self._find(views, scores, allowed, earlier)
