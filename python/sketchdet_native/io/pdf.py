@@ -1,8 +1,10 @@
 """PDF pages as pictures, drawn by PDFium. Needs the `pdf` extra."""
 
+import io
 import math
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, BinaryIO
@@ -14,8 +16,10 @@ from ..errors import InputError, install_advice
 from . import limits
 from .files import blame
 from .orientation import Oriented
+from .pdf_scan import align, find_scan
 
 SIGNATURE = b"%PDF-"
+SIGNATURE_WITHIN_BYTES = 1024  # Viewers allow so many bytes before it, such as a mail header.
 DOTS_PER_INCH = 200  # A drawing's finest pen, 0.13 mm, is then a pixel wide.
 POINTS_PER_INCH = 72
 DAMAGED = "the PDF file is cut off, damaged or locked"
@@ -40,40 +44,73 @@ class PdfPages:
         with _pdfium, blame(self._name, DAMAGED):
             page = self._document[number]
             try:
-                width, height = page.get_size()
-                # The side that is rounded up must not take a very large sheet past the limit.
-                largest = math.sqrt(limits.COSTLY_PIXELS.most / ((width + 1) * (height + 1)))
-                scale = _scan_scale(page) or min(DOTS_PER_INCH / POINTS_PER_INCH, largest)
-                limits.PIXELS.check(width * height * scale**2, self._name)
-                # PDFium's sizes are single floats, and one that comes out a hair too large gains a pixel.
-                bitmap = page.render(scale=scale * (1 - 1e-6), rev_byteorder=True)
-                pixels = np.array(bitmap.to_numpy()[..., :3], np.uint8)
-                bitmap.close()
-                return pixels
+                return self._drawn(page, number)
             finally:
                 page.close()
 
+    def _drawn(self, page: Any, number: int) -> Bytes:
+        width, height = page.get_size()
+        scan = find_scan(page)
+        if scan and width * height * scan.scale**2 > limits.PIXELS.most:
+            scan = None
+        if scan is None or scan.is_background:
+            # The side that is rounded up must not take a very large sheet past the limit.
+            largest = math.sqrt(limits.COSTLY_PIXELS.most / ((width + 1) * (height + 1)))
+            scale = min(_user_unit(self._document, number) * DOTS_PER_INCH / POINTS_PER_INCH, largest)
+            if scan is None or scan.scale < scale:
+                # PDFium's sizes are single floats, and one that comes out a hair too large gains a pixel.
+                return _render(page, [math.ceil(side * scale * (1 - 1e-6)) for side in (width, height)])
+        size = max(round(width * scan.scale), 1), max(round(height * scan.scale), 1)
+        for picture in scan.pictures:
+            align(picture, page, size)
+        return _render(page, size)
 
-def _scan_scale(page: Any) -> float | None:
-    """Pixels per point of a page that is one picture and nothing else."""
-    from pypdfium2 import PdfImage, raw
 
-    if raw.FPDFPage_CountObjects(page) != 1 or not isinstance(scan := next(page.get_objects()), PdfImage):
-        return None
-    left, bottom, right, top = scan.get_bounds()
-    area = (right - left) * (top - bottom)
-    fills_page = area > math.prod(page.get_size()) / 2
-    return math.sqrt(math.prod(scan.get_px_size()) / area) if fills_page else None
+def _render(page: Any, size: Sequence[int]) -> Bytes:
+    from pypdfium2 import PdfBitmap, raw
+
+    bitmap = PdfBitmap.new_native(*size, raw.FPDFBitmap_BGRx)
+    try:
+        bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
+        arguments = bitmap, page, 0, 0, *size, 0, raw.FPDF_ANNOT
+        raw.FPDF_RenderPageBitmap(*arguments)
+        if page.formenv:
+            raw.FPDF_FFLDraw(page.formenv, *arguments)
+        return np.array(bitmap.to_numpy()[..., 2::-1], np.uint8, order="C")
+    finally:
+        bitmap.close()
+
+
+def _user_unit(document: Any, number: int) -> float:
+    """The points in a unit of the page, by which a drawing is larger than PDF's 200 inches.
+
+    PDFium has no call for it. But it writes a copy of the page with plain, uncompressed dictionaries.
+    """
+    from pypdfium2 import PdfDocument
+
+    copy, written = PdfDocument.new(), io.BytesIO()
+    try:
+        copy.import_pages(document, [number])
+        copy.save(written)
+    finally:
+        copy.close()
+    found = re.search(rb"/UserUnit ([\d.]+)( 0 R)?", written.getvalue())
+    if found and found[2]:
+        found = re.search(rb"\s%b 0 obj\s+([\d.]+)" % found[1], written.getvalue())
+    return (float(found[1]) or 1) if found else 1
 
 
 @contextmanager
 def open_pdf(file: BinaryIO, name: str) -> Iterator[PdfPages]:
     if not can_read_pdf():
         raise InputError(f"{name}: reading PDF needs an extra: {install_advice('pdf')}")
-    from pypdfium2 import PdfDocument
+    from pypdfium2 import PdfDocument, raw
 
     with _pdfium, blame(name, DAMAGED):
         document = PdfDocument(file)
+        document.init_forms()
+        if document.formenv:  # Fields are drawn as they are printed, without the tint that invites typing.
+            raw.FPDF_SetFormFieldHighlightAlpha(document.formenv, 0)
         pages = PdfPages(document, name)
     try:
         yield pages
