@@ -25,7 +25,7 @@ def boxes_by_frame(result):
 
 
 @pytest.mark.parametrize(
-    "name", ["a.tif", "a.gif", "a.webp", "deep.tif", pytest.param("a.pdf", marks=needs_pdf)]
+    "name", ["a.tif", "a.gif", "a.webp", "a.png", "deep.tif", pytest.param("a.pdf", marks=needs_pdf)]
 )
 def test_every_page_is_searched_and_drawn(name):
     Path("pages").mkdir()
@@ -37,6 +37,30 @@ def test_every_page_is_searched_and_drawn(name):
     assert [is_at(found[number], number) for number in found] == [True] * 3
     assert Image.open(f"out/{Path(name).stem}_000002.jpg").size == (WIDTH, HEIGHT)
     assert list(boxes_by_frame(detect("animal.png", "pages", "--json", "--every", 2))) == [0, 2]
+
+
+def test_pages_are_told_by_content_and_not_by_name():
+    save_pages("a.tif")
+    assert list(boxes_by_frame(detect("animal.png", Path("a.tif").rename("a.jpg"), "--json"))) == [0, 1, 2]
+
+
+def test_a_folders_rarer_formats_are_searched_and_its_other_files_are_counted():
+    Path("mixed").mkdir()
+    for number, suffix in enumerate(("dib", "jp2", "tga")):
+        Image.fromarray(photo(number)).save(f"mixed/a.{suffix}")
+    for name in ("a.CR2", "b.cr2", "c.exr", "a.txt"):
+        Path("mixed", name).write_text("x")
+    result = detect("animal.png", "mixed", "--json")
+    assert [is_at(line["detections"][0]["box"], k) for k, line in enumerate(records(result.stdout))] == [
+        True
+    ] * 3
+    assert is_refusal(result, 0, "left out: 2 .cr2, 1 .exr\n")
+
+
+def test_deep_colour_in_jpeg_2000_keeps_its_low_bits():
+    deep = photo(1).astype(np.uint16) * 4
+    cv2.imwrite("a.jp2", deep[..., ::-1], [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])
+    assert np.abs(read_photo("a.jp2").astype(int) - read_photo(deep)).max() <= 1
 
 
 def test_a_tiff_with_a_preview_is_one_plain_image():

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = "-"
 BAD_PART_STATUS = 3
+OFTEN_PAGED = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif", ".apng"})
 OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts", "differences")
 SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume")
 
@@ -66,6 +67,7 @@ def command(
     """
     from ..pipeline import Outputs, run
     from .detect_report import Report
+    from .left_out import report_left_out
 
     search = {name: options.pop(name) for name in SEARCH}
     options["differences"] |= check
@@ -96,6 +98,7 @@ def command(
             **search,
         )
     report.summarise(tally)
+    report_left_out(tally.left_out)
     if tally.images > tally.failed and not tally.objects:
         _state_sizes(detector)
     sys.exit(1 if tally.failed else BAD_PART_STATUS if check and tally.bad else 0)
@@ -148,13 +151,13 @@ def _is_photo(image: "Camera | str") -> bool:
 
 def _count(images: Sequence["Camera | str"], outputs: Collection[Path]) -> int | None:
     """How many images there are, if that can be told without reading a list, a video or a document."""
-    from ..detect.batch.inputs import PAGED_SUFFIXES, files_below
+    from ..detect.batch.inputs import files_below
 
     count = 0
     for image in images:
         is_folder = isinstance(image, str) and os.path.isdir(image)  # noqa: PTH112
         for path in (entry.path for entry in files_below(str(image), outputs)) if is_folder else [image]:
-            if not _is_photo(path) or Path(str(path)).suffix.lower() in PAGED_SUFFIXES:
+            if not _is_photo(path) or Path(str(path)).suffix.lower() in OFTEN_PAGED:
                 return None
             count += 1
     return count

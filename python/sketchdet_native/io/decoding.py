@@ -21,10 +21,13 @@ from .palette import has_labels
 from .value_range import strips
 
 # Pillow knows more, but some of those start outside programs, as EPS does.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "DIB", "TGA")
 DAMAGED = "the picture is cut off or damaged"
 TIFF_PREVIEW_OR_MASK = 0b101  # Bits of the tag NewSubfileType.
 HIGH_BYTE_LEVELS = 16  # Of 12-bit values that are stored in 16.
+JPEG2000_CODESTREAM = b"\xff\x4f\xff\x51"  # The markers SOC and SIZ.
+JPEG2000_DEPTH_AT = 38  # After those, the byte that holds the first channel's bits, less one.
+JPEG2000_HEADER_BYTES = 1 << 20
 
 _warning_filters = threading.Lock()
 if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
@@ -91,7 +94,7 @@ class _PicturePages:
                 with _without_warnings():
                     image.seek(frame)
             is_deep = _is_deep_colour(image)
-            if is_deep or image.format in ("WEBP", "AVIF"):
+            if is_deep or image.format in ("WEBP", "AVIF", "JPEG2000"):
                 limits.COSTLY_PIXELS.check(image.width * image.height, name)
             of_tiff = _orientation(image) if image.format == "TIFF" else None
             if is_deep:
@@ -109,9 +112,16 @@ class _PicturePages:
 @contextmanager
 def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[Pages]:
     """Whatever the file's extension says. With `labels`, a palette of labels gives `index != 0`."""
-    is_pdf = file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE
+    start = file.read(pdf.SIGNATURE_WITHIN_BYTES + len(pdf.SIGNATURE))
     file.seek(0)
-    with pdf.open_pdf(file, name) if is_pdf else nullcontext(_PicturePages(file, name, labels)) as pages:
+    try:
+        pictures = None if start.startswith(pdf.SIGNATURE) else _PicturePages(file, name, labels)
+    except InputError:
+        # A picture's comment may hold the signature too, so a later one counts only in what is no picture.
+        if pdf.SIGNATURE not in start:
+            raise
+        pictures = None
+    with pdf.open_pdf(file, name) if pictures is None else nullcontext(pictures) as pages:
         yield pages
 
 
@@ -144,7 +154,7 @@ def _loads_badly(image: ImageFile.ImageFile) -> bool:
 
 def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> Oriented | None:
     """A loaded image from its file again, if Pillow loads that badly and the user has not edited it."""
-    if image.format not in ("PNG", "PPM", "TIFF") or not image.filename:
+    if image.format not in ("PNG", "PPM", "TIFF", "JPEG2000") or not image.filename:
         return None
     with suppress(OSError, EOFError, InputError), open_input(os.fsdecode(image.filename)) as file:
         with _without_warnings(), Image.open(image.filename, formats=FORMATS) as again:
@@ -193,7 +203,7 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
         limits.PIXELS.check(2 * (Image.MAX_IMAGE_PIXELS or 0), name)
         raise InputError(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
-        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF, PGM/PPM or PDF"
+        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF, PGM/PPM, JPEG 2000, TGA or PDF"
         problem = f"not an image in a known format ({known}), of an unusual pixel type, or cut off"
         raise InputError(f"{name}: {problem}") from error
 
@@ -211,6 +221,10 @@ def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
         return False
     if image.format == "TIFF":
         return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
+    if image.format == "JPEG2000" and image.fp:
+        image.fp.seek(0)
+        _, _, header = image.fp.read(JPEG2000_HEADER_BYTES).partition(JPEG2000_CODESTREAM)
+        return len(header) > JPEG2000_DEPTH_AT and header[JPEG2000_DEPTH_AT] & 0x7F >= 8
     layout = image.tile[0].args
     if image.format == "PPM":
         return isinstance(layout, tuple) and layout[-1] > 255

@@ -1,6 +1,7 @@
 """Finds the files below a folder, in an order that does not depend on the file system."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from typing import NamedTuple
 from ..errors import InputError
 from .files import FilePath
 from .photo import PHOTO_SUFFIXES
+
+TEXT_SUFFIXES = frozenset({".txt", ".md", ".csv", ".json", ".jsonl", ".xml", ".xmp", ".yaml", ".yml"})
 
 
 class Entry(NamedTuple):
@@ -17,10 +20,13 @@ class Entry(NamedTuple):
     error: InputError | None = None
 
 
-def walk(folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES) -> Iterator[Entry]:
+def walk(
+    folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES, left_out: Counter[str] | None = None
+) -> Iterator[Entry]:
     """The files with these suffixes, in any case, depth first and sorted by name.
 
     Hidden names are left out. Links are followed, but no folder is entered twice.
+    `left_out` counts the other files by suffix, except for labels and notes.
     """
     entered = set()
     pending = [(os.fspath(folder), True)]
@@ -31,12 +37,14 @@ def walk(folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES) -> Iterat
         elif (real := Path(path).resolve()) not in entered:
             entered.add(real)
             try:
-                pending += sorted(_listing(path, suffixes), reverse=True)
+                pending += sorted(_listing(path, suffixes, left_out), reverse=True)
             except OSError as error:
                 yield Entry(path, InputError(f"{path}: {error.strerror}"))
 
 
-def _listing(folder: str, suffixes: Collection[str]) -> Iterator[tuple[str, bool]]:
+def _listing(
+    folder: str, suffixes: Collection[str], left_out: Counter[str] | None
+) -> Iterator[tuple[str, bool]]:
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.startswith("."):
@@ -45,5 +53,8 @@ def _listing(folder: str, suffixes: Collection[str]) -> Iterator[tuple[str, bool
                 is_folder = entry.is_dir()
             except OSError:  # A link that leads nowhere is reported by whoever opens it.
                 is_folder = False
-            if is_folder or Path(entry.name).suffix.lower() in suffixes:
+            suffix = Path(entry.name).suffix.lower()
+            if is_folder or suffix in suffixes:
                 yield entry.path, is_folder
+            elif left_out is not None and suffix not in TEXT_SUFFIXES:
+                left_out[suffix] += 1

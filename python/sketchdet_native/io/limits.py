@@ -16,7 +16,7 @@ class Limit(NamedTuple):
 
 
 PIXELS = Limit(128_000_000, "pixels in a picture")
-COSTLY_PIXELS = Limit(64_000_000, "pixels in a WebP, AVIF or 16-bit colour file")
+COSTLY_PIXELS = Limit(64_000_000, "pixels in a WebP, AVIF, JPEG 2000 or 16-bit colour file")
 PHOTO_BYTES = Limit(512_000_000, "bytes in a picture file")
 
 STROKES = Limit(100_000, "strokes in a drawing")

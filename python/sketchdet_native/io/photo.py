@@ -22,7 +22,7 @@ PhotoSource: TypeAlias = Union[str, os.PathLike[str], NDArray[Any], "Image", byt
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".gif"}
-    | {".pbm", ".pgm", ".ppm", ".pnm"}
+    | {".pbm", ".pgm", ".ppm", ".pnm", ".apng", ".dib", ".tga", ".jp2", ".j2k", ".jpf", ".jpx", ".mpo"}
 )
 CHUNK_BYTES = 1 << 20
 

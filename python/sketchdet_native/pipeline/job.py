@@ -1,9 +1,10 @@
 """A whole run: images in, files out, and on from where a kill left it."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from threading import Event
@@ -39,6 +40,7 @@ class Tally:
     """Counts over the whole job. `resumed` of its `images` were done by an earlier run.
 
     With differences, `bad` images have no object, or one that differs or could not be compared.
+    `left_out` counts the files of other kinds in the folders, by suffix.
     """
 
     images: int = 0
@@ -47,6 +49,7 @@ class Tally:
     objects: int = 0
     resumed: int = 0
     bad: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
 
     def add(self, record: Record) -> None:
         count = len(record.get("detections", ()))
@@ -92,7 +95,8 @@ def run(
         raise OptionError("resume: tracking cannot be continued, as the ids would start again")
     if resume and outputs.video:
         raise OptionError("resume: a drawn video cannot be continued; draw into a folder")
-    stream = items(images, every=every, outputs=outputs.pictures)
+    left_out = Counter[str]()
+    stream = items(images, every=every, outputs=outputs.pictures, left_out=left_out)
     if stop:
         stream = takewhile(lambda _: not stop.is_set(), stream)
     named = _real_paths(images if isinstance(images, Collection) else ())
@@ -112,6 +116,7 @@ def run(
         raise
     except OSError as error:
         raise InputError(f"{error.filename or 'output'}: cannot be written ({error.strerror})") from error
+    job.tally.left_out = left_out
     return job.tally
 
 

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
@@ -23,7 +24,6 @@ Images: TypeAlias = PhotoSource | Scene | Camera | Iterable[PhotoSource | Scene 
 
 # A phone's HEIC photos cannot be decoded, but should be reported and not passed over.
 INPUT_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".heic", ".heif"}
-PAGED_SUFFIXES = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif"})
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_LINE = 32_767  # The longest path on any system.
 
@@ -57,8 +57,17 @@ def as_iterable(images: Images) -> Iterable[Any]:
     return images if isinstance(images, Iterable) and not is_file else [images]
 
 
-def items(images: Images, *, every: int = 1, outputs: Collection[FilePath] = ()) -> Iterator[Item]:
-    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws."""
+def items(
+    images: Images,
+    *,
+    every: int = 1,
+    outputs: Collection[FilePath] = (),
+    left_out: Counter[str] | None = None,
+) -> Iterator[Item]:
+    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws.
+
+    `left_out` counts the files of other kinds in the folders, by suffix.
+    """
     if isinstance(every, bool) or not isinstance(every, int | np.integer) or every < 1:
         raise OptionError(f"every: expected a whole number of at least 1, got {every!r}")
 
@@ -68,8 +77,9 @@ def items(images: Images, *, every: int = 1, outputs: Collection[FilePath] = ())
         if not isinstance(image, str | os.PathLike):
             return _in_memory(f"image {index}", image, every)
         path = os.fsdecode(image)
-        is_folder = os.path.isdir(path)  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
-        return _in_folder(path, every, outputs) if is_folder else _in_file(path, Path(path).name, every)
+        if os.path.isdir(path):  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
+            return _in_folder(path, files_below(path, outputs, left_out), every)
+        return _in_file(path, Path(path).name, every)
 
     return (item for index, image in enumerate(as_iterable(images)) for item in expand(index, image))
 
@@ -90,19 +100,21 @@ def _in_memory(name: str, image: Any, every: int) -> Iterator[Item]:
         yield Item(name, name, error)
 
 
-def files_below(folder: str, outputs: Collection[FilePath]) -> Iterator[Entry]:
+def files_below(
+    folder: str, outputs: Collection[FilePath], left_out: Counter[str] | None = None
+) -> Iterator[Entry]:
     """What is searched in a folder. Of the `outputs` in it, only the pictures made here are left out."""
     home = Path(os.path.realpath(folder))
     inside = [real for path in outputs if not home.is_relative_to(real := os.path.realpath(path))]
-    for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES):
+    for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES, left_out):
         real = os.path.realpath(entry.path) + os.sep if inside else ""
         if not (any(real.startswith(path + os.sep) for path in inside) and is_own_picture(entry.path)):
             yield entry
 
 
-def _in_folder(folder: str, every: int, outputs: Collection[FilePath]) -> Iterator[Item]:
+def _in_folder(folder: str, files: Iterable[Entry], every: int) -> Iterator[Item]:
     is_empty = True
-    for path, error in files_below(folder, outputs):
+    for path, error in files:
         is_empty = False
         yield from [Item(path, "", error)] if error else _in_file(path, os.path.relpath(path, folder), every)
     if is_empty:
@@ -110,16 +122,14 @@ def _in_folder(folder: str, every: int, outputs: Collection[FilePath]) -> Iterat
 
 
 def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
-    suffix = Path(path).suffix.lower()
-    if suffix in VIDEO_SUFFIXES:
+    """A picture's content says whether it has pages, whatever its name."""
+    if Path(path).suffix.lower() in VIDEO_SUFFIXES:
         yield from _in_video(path, short_name, frames(path, every))
-    elif suffix in PAGED_SUFFIXES:
-        try:
-            yield from _pages(open_file(path, path), path, short_name, every, path)
-        except InputError as error:
-            yield Item(path, short_name, error)
-    else:
-        yield Item(path, short_name, path)
+        return
+    try:
+        yield from _pages(open_file(path, path), path, short_name, every, path)
+    except InputError as error:
+        yield Item(path, short_name, error)
 
 
 def _in_video(name: str, short_name: str, video: Iterator[Frame]) -> Iterator[Item]:
