@@ -3,10 +3,12 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from sketchdet_native.io.output import OWN_PICTURE, write_atomically
 from sketchdet_native.pipeline import Outputs, run
 from tests.pipeline.planted import BEST, COMMAND, detect, is_at, is_refusal, photo, records, save, write_video
 
@@ -126,6 +128,45 @@ def test_a_file_system_without_locks_still_gets_its_results(monkeypatch):
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", unsupported)
     assert detect("animal.png", "photos", "-o", "r.jsonl").exit_code == 0
     assert len(images_in("r.jsonl")) == 6
+
+
+def test_a_share_that_denies_the_lock_has_another_run_on_it(monkeypatch):
+    def denied(*arguments):
+        raise OSError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", denied)
+    assert is_refusal(detect("animal.png", "photos", "--csv", "r.csv"), 1, "r.csv: another run")
+
+
+def test_another_users_lock_counts_for_as_long_as_it_is_held(detector, monkeypatch):
+    second, real = [], os.open
+
+    def read_only(path, flags, *more, **options):
+        if str(path).endswith(".lock") and os.path.lexists(path) and flags & os.O_RDWR:
+            raise OSError(errno.EACCES, "Permission denied")
+        return real(path, flags, *more, **options)
+
+    monkeypatch.setattr(os, "open", read_only)
+    call = ["animal.png", "blank.png", "--csv", "r.csv"]
+    run(detector, "blank.png", Outputs(csv="r.csv"), on_record=lambda *_: second.append(detect(*call)))
+    assert is_refusal(second[0], 1, "r.csv: another run")
+    Path(".r.csv.lock").touch()
+    assert detect(*call).exit_code == 0
+
+
+def test_the_drafts_of_a_killed_run_are_removed_and_those_of_a_live_one_are_not():
+    save(Path("tree/sub/a.jpg"), photo(1))
+    call = ["animal.png", "tree", "-o", "r.jsonl", "--draw", "out", "--resume"]
+    for dying in ("os.fsync", "PIL.Image.Image.save"):  # In the note on the settings, and in a picture.
+        program = (
+            f"import os, PIL.Image; {dying} = lambda *a, **k: os._exit(9); import sketchdet_native.__main__"
+        )
+        assert subprocess.run([sys.executable, "-c", program, "detect", *call]).returncode == 9
+        assert len(list(Path().rglob("*.tmp"))) == 1
+    with write_atomically("out/sub/live.png", OWN_PICTURE) as file:
+        assert detect(*call).exit_code == 0
+        file.write(b"whole")
+    assert (list(Path().rglob("*.tmp")), Path("out/sub/live.png").read_bytes()) == ([], b"whole")
 
 
 def test_a_photo_that_was_replaced_or_has_appeared_is_searched_again():

@@ -3,11 +3,12 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from ..errors import InputError, OptionError
+from .drafts import new_draft
 from .files import FilePath
 
 if TYPE_CHECKING:
@@ -95,21 +96,17 @@ def write_atomically(path: FilePath, kind: FileKind) -> Iterator[BinaryIO]:
     """Give a binary file that takes the place of `path` only if the block ends without an error."""
     check_replaceable(path, kind)
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".sketchdet-{os.urandom(8).hex()}.tmp"
-    try:
-        with writing(path):
-            if target.exists() and not target.is_file():
-                raise InputError(f"{path}: cannot be written (it is a folder, pipe or device)")
-            with draft.open("x+b") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
+    with writing(path):
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: cannot be written (it is a folder, pipe or device)")
+        with new_draft(target.parent) as (draft, file):
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            file.close()
             draft.replace(target)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def save_picture(picture: "Image", path: FilePath, *, dots_per_inch: float | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Keeps a second run away from an output. The system drops a lock when its process ends, even by a kill."""
+"""Keeps a second run away from an output, and clears away what a killed run left there."""
 
 import os
 import sys
@@ -7,18 +7,24 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
+from ..io.drafts import remove_abandoned
+from ..io.locks import is_at, lock
 
 
 @contextmanager
 def locked(output: Path) -> Iterator[None]:
     """By a hidden file in a folder, or beside a file. Where there are no locks, the run goes on without."""
     real = Path(os.path.realpath(output))
+    if real.exists() and not (real.is_dir() or real.is_file()):
+        yield
+        return
     path = real / ".sketchdet.lock" if real.is_dir() else real.with_name(f".{real.name}.lock")
     try:
-        descriptor = None if real.exists() and not (real.is_dir() or real.is_file()) else _acquire(path)
+        descriptor = _acquire(path)
     except BlockingIOError:
         raise InputError(f"{output}: another run is writing it") from None
     try:
+        remove_abandoned(path.parent, below=real.is_dir())
         yield
     finally:
         if descriptor is not None:
@@ -26,47 +32,27 @@ def locked(output: Path) -> Iterator[None]:
 
 
 def _acquire(path: Path) -> int | None:
+    """None if the folder can take no lock file."""
     while True:
         try:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
         except OSError:
-            return None
+            if not os.path.lexists(path):
+                return None
+            descriptor = os.open(path, os.O_RDONLY)  # It is another user's, whose run may be alive.
         try:
-            _lock(descriptor)
-            # The last holder may have deleted the file in between, and then the lock is on nothing.
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
+            if not lock(descriptor) or is_at(descriptor, path):
                 return descriptor
-        except BlockingIOError:
+        except OSError:
             os.close(descriptor)
             raise
-        except FileNotFoundError:
-            pass
-        except OSError:  # Some network file systems have no locks.
-            return descriptor
         os.close(descriptor)
 
 
-if sys.platform == "win32":
-    import msvcrt
-
-    def _lock(descriptor: int) -> None:
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError as error:
-            raise BlockingIOError from error
-
-    def _release(descriptor: int, path: Path) -> None:
+def _release(descriptor: int, path: Path) -> None:
+    if sys.platform == "win32":  # It deletes no open file, not even if the next run has just opened it.
         os.close(descriptor)
-        with suppress(OSError):  # It fails if the next run has the file open already.
-            path.unlink()
-
-else:
-    import fcntl
-
-    def _lock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-    def _release(descriptor: int, path: Path) -> None:
-        with suppress(OSError):
-            path.unlink()
+    with suppress(OSError):
+        path.unlink()
+    if sys.platform != "win32":
         os.close(descriptor)
