@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sketchdet_native.detect.export.masks import object_masks
 from sketchdet_native.detect.export.polygons import covered_area, joined, object_polygons
 from sketchdet_native.pipeline.coco_file import segmentation
 from tests.pipeline.planted import HEIGHT, WIDTH, coverage, detect
@@ -67,6 +68,18 @@ def test_holes_pieces_and_the_frame_are_kept():
     assert covered_area(polygons) == pytest.approx(true.sum(), rel=0.03)
     assert overlap(decoded(segmentation(outline, (WIDTH, HEIGHT))), true) > 0.96
     assert overlap(decoded([joined(polygons).ravel().tolist()]), true) > 0.96
+
+
+@pytest.mark.parametrize("radius", [6, 12, 25, 60])
+@pytest.mark.parametrize("x", [100.3, 3.6], ids=["inside", "cut by the frame"])
+def test_a_mask_has_the_pixels_of_its_object_and_of_its_polygon(radius, x):
+    outline = [circle(x, 90.4, radius), circle(x + 1, 90.2, radius / 3)]
+    true = disc(x, 90.4, radius) & ~disc(x + 1, 90.2, radius / 3)
+    (mask,) = object_masks([outline], (WIDTH, HEIGHT))
+    polygons = segmentation(outline, (WIDTH, HEIGHT))
+    assert mask.sum() == pytest.approx(true.sum(), rel=0.02, abs=2)
+    assert mask.sum() == pytest.approx(decoded(polygons).sum(), rel=0.02, abs=3)
+    assert min(overlap(mask, true), overlap(mask, decoded(polygons))) > 0.93
 
 
 def test_an_object_that_encloses_nothing_is_a_line():

@@ -39,13 +39,34 @@ def body_polygons(outline: Outline) -> list[Floats]:
 
 
 def _paint(canvas: Bytes | NDArray[np.uint16], outline: Outline, value: int) -> None:
-    def fixed(lines: Outline) -> list[NDArray[np.int32]]:
-        return [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in lines]
+    polygons = body_polygons(outline)
+    if not (polygons and _fill(canvas, polygons, value)):
+        lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in outline]
+        cv2.polylines(canvas, lines, False, (value,), shift=FRACTION_BITS)
 
-    if polygons := body_polygons(outline):
-        cv2.fillPoly(canvas, fixed(polygons), (value,), shift=FRACTION_BITS)
-    else:
-        cv2.polylines(canvas, fixed(outline), False, (value,), shift=FRACTION_BITS)
+
+def _fill(canvas: Bytes | NDArray[np.uint16], polygons: Sequence[Floats], value: int) -> bool:
+    """Paints the pixels whose centres are inside, and says whether there is one.
+
+    OpenCV's filling also takes every pixel that an edge touches, which adds half a pixel all round.
+    """
+    starts = np.concatenate(polygons) - 0.5  # Pixel centres then lie at whole numbers.
+    ends = np.concatenate([np.roll(polygon, -1, axis=0) for polygon in polygons]) - 0.5
+    (left, top), (right, bottom) = (
+        np.ceil([starts.min(0), starts.max(0)]).clip(0, canvas.shape[::-1]).astype(int)
+    )
+    first, last = np.sort(np.ceil([starts[:, 1], ends[:, 1]]), axis=0).clip(top, bottom).astype(int)
+    # Where each edge crosses each row. A pixel is inside if an odd number of crossings lie to its left.
+    counts = last - first
+    edges = np.repeat(np.arange(len(starts)), counts)
+    rows = first[edges] + np.arange(len(edges)) - (np.cumsum(counts) - counts)[edges]
+    (x, y), (dx, dy) = starts[edges].T, (ends - starts)[edges].T
+    columns = np.ceil(x + (rows - y) * dx / dy).clip(left, right).astype(int)
+    crossings = np.zeros((bottom - top, right - left + 1), np.uint8)
+    np.bitwise_xor.at(crossings, (rows - top, columns - left), 1)
+    inside = np.bitwise_xor.accumulate(crossings, axis=1)[:, :-1].view(np.bool_)
+    canvas[top:bottom, left:right][inside] = value
+    return bool(inside.any())
 
 
 def object_masks(outlines: Sequence[Outline], image_size: tuple[int, int]) -> NDArray[np.bool_]:
