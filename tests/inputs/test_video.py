@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from sketchdet_native import InputError
+from sketchdet_native.io.photo import read_photo
 from sketchdet_native.io.video import frames
 
 COUNT, RATE = 50, 25
@@ -130,3 +131,32 @@ def test_a_playlist_under_a_videos_name_opens_no_other_file(tmp_path, monkeypatc
     Path("a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(InputError, match=r"a\.mp4: not a video"):
         times("a.mp4")
+
+
+def write_frame(path, codec, layout, frame, aspect=None, **tags):
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream(codec, RATE, width=frame.width, height=frame.height, pix_fmt=layout, **tags)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        file.mux(stream.encode(frame) + stream.encode())
+    return str(path)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "mts"])
+@pytest.mark.parametrize(("aspect", "width", "corner"), [(Fraction(3, 2), 96, 24), (Fraction(3, 4), 48, 12)])
+def test_pixels_that_are_not_square_are_made_so(tmp_path, suffix, aspect, width, corner):
+    frame = av.VideoFrame.from_ndarray(picture(0), "rgb24")
+    (read,) = frames(write_frame(tmp_path / f"a.{suffix}", "h264", "yuv420p", frame, aspect))
+    assert read.pixels.shape == (48, width, 3)
+    assert (read.pixels[:14].mean(axis=(0, 2)) > 160).sum() == corner
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+@pytest.mark.parametrize("layout", ["gray16le", "gbrp16le", "yuv444p16le"])
+def test_deep_values_read_as_they_do_in_a_picture(tmp_path, bits, layout):
+    values = picture(0)[..., 0].astype(np.uint16) << (bits - 8)
+    chroma = np.full_like(values, 2**15)
+    planes = {"gray16le": values, "gbrp16le": [values] * 3, "yuv444p16le": [values, chroma, chroma]}[layout]
+    frame = av.VideoFrame.from_ndarray(planes if layout == "gray16le" else np.dstack(planes), layout)
+    (read,) = frames(write_frame(tmp_path / "a.mkv", "ffv1", layout, frame))
+    assert np.abs(read.pixels - read_photo(values)[..., None].astype(int)).max() <= 2

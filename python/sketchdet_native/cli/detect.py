@@ -17,7 +17,7 @@ from .sketch_arguments import also_option, build_detector
 
 if TYPE_CHECKING:
     from ..detect.detector import Detector
-    from ..io.video import Camera
+    from ..io.camera import Camera
 
 STANDARD_INPUT = "-"
 BAD_PART_STATUS = 3
@@ -35,6 +35,13 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 @click.option("--mask", metavar="PICTURE", help="White where the sketch's origin may lie, in every image.")
 @click.option("--edges", metavar="PICTURE", help="Your own edge map, for a single image.")
 @click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth frame or page.")
+@click.option(
+    "--camera-size",
+    type=int,
+    nargs=2,
+    metavar="W H",
+    help="The pixels to ask of a camera.  [default: --plane's]",
+)
 @click.option("--track", is_flag=True, help="Follow objects from frame to frame, and give each an id.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
@@ -72,10 +79,13 @@ def command(
     search = {name: options.pop(name) for name in SEARCH}
     options["differences"] |= check
     outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
-    sources = list(map(_camera_or_path, images))
+    camera_size = options.pop("camera_size")
+    sources = [_camera_or_path(image, camera_size) for image in images]
     has_camera, has_list = sources != list(images), STANDARD_INPUT in images
     if search["edges"] and (len(images) > 1 or not _is_photo(sources[0])):
         raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+    if camera_size and not has_camera:
+        raise click.UsageError("--camera-size: no IMAGE is a camera's number")
     if search["resume"] and has_camera:
         raise click.UsageError("--resume: a camera's frames do not come again")
     detector, keep = build_detector([sketch, *also], options)
@@ -118,11 +128,12 @@ def _state_sizes(detector: "Detector") -> None:
                 )
 
 
-def _camera_or_path(image: str) -> "Camera | str":
+def _camera_or_path(image: str, size: tuple[int, int] | None) -> "Camera | str":
     """A file or folder whose name is a number comes first."""
-    from ..io.video import Camera
+    from ..io.camera import Camera
 
-    return Camera(int(image)) if re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image) else image
+    is_camera = re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image)
+    return Camera(int(image), size) if is_camera else image
 
 
 @contextmanager

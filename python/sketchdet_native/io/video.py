@@ -1,24 +1,24 @@
-"""The frames of a video file or a camera."""
+"""The frames of a video file. Needs the `video` extra."""
 
-import time
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from ..arrays import Bytes
-from ..errors import InputError
+from ..errors import InputError, install_advice
 from . import limits
 from .files import blame, open_input
 from .orientation import AS_STORED, STEPS, shown
+from .photo import read_photo
 from .video_framing import stops_inside_a_record
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
     from av.container import InputContainer
+    from av.video.reformatter import VideoReformatter
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".flv"}
@@ -26,6 +26,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 # FFmpeg knows more, but some of those, such as playlists, open other files and addresses.
 DEMUXERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,gif"
+DEEPEST_DISPLAY_BITS = 10  # Video of up to so many bits is made for a screen, and uses all its range.
 UNKNOWN_AVI_LENGTH = 2**30  # What FFmpeg writes as the count of frames when it cannot go back to the header.
 REORDERED_FRAMES = 4  # The last frame in the file may be shown this many before the end.
 
@@ -39,37 +40,14 @@ class Frame(NamedTuple):
     orientation: int = AS_STORED
 
 
-@dataclass(frozen=True)
-class Camera:
-    """A camera by the number that OpenCV gives it, from 0. It gives frames until the run is stopped."""
-
-    number: int
-
-    def __str__(self) -> str:
-        return f"camera {self.number}"
-
-    def frames(self, every: int = 1) -> Iterator[Frame]:
-        import cv2
-
-        capture = cv2.VideoCapture(self.number)
-        try:
-            if not capture.isOpened():
-                raise InputError(f"{self}: cannot be opened; it may be absent, in use or not permitted")
-            start = None
-            for number in count():
-                is_read, pixels = capture.read()
-                now = time.monotonic()
-                if not is_read:
-                    raise InputError(f"{self}: gives no picture after {number} frames")
-                start = now if start is None else start
-                if number % every == 0:
-                    yield Frame(number, now - start, np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)))
-        finally:
-            capture.release()
+def check_video_extra(name: object) -> None:
+    if find_spec("av") is None:
+        raise InputError(f"{name}: video needs an extra: {install_advice('video')}")
 
 
 def frames(path: str, every: int = 1) -> Iterator[Frame]:
-    """Every `every`th frame, turned and mirrored as a player shows it. Raises at the end if any is lost."""
+    """Every `every`th frame, as a player shows it. Raises at the end if any is lost."""
+    check_video_extra(path)
     import av
     from av.video.reformatter import VideoReformatter
 
@@ -89,14 +67,26 @@ def frames(path: str, every: int = 1) -> Iterator[Frame]:
             if number == 0:
                 first_time, orientation = seconds, _orientation(frame)
             if number % every == 0:
-                limits.PIXELS.check(frame.width * frame.height, path)
-                pixels = converter.reformat(frame, format="rgb24").to_ndarray()
+                # Pixels that are not square are made so, by changing the width.
+                width = max(round(frame.width * (stream.sample_aspect_ratio or 1)), 1)
+                limits.PIXELS.check(max(width, frame.width) * frame.height, path)
+                pixels = _rgb(frame, width, converter, path)
                 yield Frame(
                     number,
                     seconds - first_time,
                     np.ascontiguousarray(shown(pixels, orientation)),
                     orientation,
                 )
+
+
+def _rgb(frame: "VideoFrame", width: int, converter: "VideoReformatter", path: str) -> Bytes:
+    """Deep values are stretched as a picture's are, since a 10-bit sensor fills little of 16 bits."""
+    resizing: dict[str, Any] = {} if width == frame.width else {"width": width, "interpolation": "BICUBIC"}
+    if frame.format.components[0].bits <= DEEPEST_DISPLAY_BITS:
+        return np.asarray(converter.reformat(frame, format="rgb24", **resizing).to_ndarray(), np.uint8)
+    # All such values may lie below the black of the television range, which would clip them.
+    deep = converter.reformat(frame, format="rgb48le", src_color_range="JPEG", **resizing)
+    return read_photo(deep.to_ndarray(), name=path)
 
 
 def _decoded(

@@ -19,6 +19,7 @@ from ..errors import InputError, OptionError
 from ..io.files import FilePath, blame
 from ..io.output import OWN_PICTURE, check_replaceable
 from ..io.photo import PhotoSource
+from ..io.video import check_video_extra
 from .locks import locked
 from .outputs import Outputs, real_path
 
@@ -96,7 +97,7 @@ def run(
     if resume and outputs.video:
         raise OptionError("resume: a drawn video cannot be continued; draw into a folder")
     left_out = Counter[str]()
-    stream = items(images, every=every, outputs=outputs.pictures, left_out=left_out)
+    stream = items(images, every=every, outputs=outputs.pictures, left_out=left_out, plane=detector.plane)
     if stop:
         stream = takewhile(lambda _: not stop.is_set(), stream)
     named = _real_paths(images if isinstance(images, Collection) else ())
@@ -170,6 +171,7 @@ class _Job:
             if "yolo" in folders:
                 image_files.check_yolo_folder(folders["yolo"])
         if outputs.video:
+            check_video_extra(outputs.video)
             from . import video_file
 
             check_replaceable(outputs.video, OWN_PICTURE)

@@ -1,4 +1,4 @@
-"""The drawn images of a run as one H.264 video."""
+"""The drawn images of a run as one H.264 video, in sRGB. Needs the `video` extra."""
 
 from contextlib import ExitStack, suppress
 from fractions import Fraction
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 from PIL import Image, ImageOps
 
 from ..arrays import Bytes
@@ -15,6 +16,7 @@ from .outputs import VIDEO_FORMATS
 STILL_S = 1 / 25  # How long an image is shown if it has no time of its own.
 TICK_S = Fraction(1, 90_000)
 ENCODER_OPTIONS = {"crf": "20", "preset": "veryfast", "bf": "0"}
+BT601_MATRIX = 6  # Its number in ITU-T H.273. Readers that ignore the tags mostly assume this one.
 
 
 class VideoFile:
@@ -59,6 +61,9 @@ class VideoFile:
         codec = stream.codec_context
         codec.height, codec.width = (side + side % 2 for side in first.shape[:2])
         codec.pix_fmt = "yuv420p"
+        # Without these tags, a player guesses the colours from the size.
+        codec.colorspace, codec.color_range = BT601_MATRIX, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.IEC61966_2_1
         self._tick = 1 / rate if file_format == "avi" else TICK_S  # AVI has a slot for every tick.
         codec.time_base = self._tick
         self._encode(stream, first)
@@ -76,7 +81,9 @@ class VideoFile:
                 picture = np.pad(picture, ((0, spare[0]), (0, spare[1]), (0, 0)), "edge")
             else:
                 picture = np.asarray(ImageOps.pad(Image.fromarray(picture), (width, height)))
-        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(
+            format="yuv420p", dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+        )
         self._last_tick = max(round(self._clock / self._tick), self._last_tick + 1)
         frame.pts, frame.time_base = self._last_tick, self._tick
         with writing(self._path):

@@ -97,6 +97,13 @@ class Plane:
         """The (width, height) of the camera's photos."""
         return self._camera.image_size
 
+    @property
+    def sensor_size(self) -> tuple[int, int]:
+        """The same before the photos are turned, as a live camera gives them."""
+        width, height = self.image_size
+        swaps, _, _ = STEPS[self.orientation or AS_STORED]
+        return (height, width) if swaps else (width, height)
+
     @cached_property
     def top_view(self) -> TopView:
         return TopView(self._camera)

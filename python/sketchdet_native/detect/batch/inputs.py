@@ -6,19 +6,23 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...errors import InputError, OptionError
+from ...io.camera import Camera
 from ...io.files import FilePath
 from ...io.folders import Entry, walk
 from ...io.orientation import Oriented
 from ...io.output import is_own_picture
 from ...io.pdf import can_read_pdf
 from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_oriented
-from ...io.video import VIDEO_SUFFIXES, Camera, Frame, frames
+from ...io.video import VIDEO_SUFFIXES, Frame, frames
 from ..scene import Scene
+
+if TYPE_CHECKING:
+    from ...world import Plane
 
 Images: TypeAlias = PhotoSource | Scene | Camera | Iterable[PhotoSource | Scene | Camera]
 
@@ -63,16 +67,19 @@ def items(
     every: int = 1,
     outputs: Collection[FilePath] = (),
     left_out: Counter[str] | None = None,
+    plane: "Plane | None" = None,
 ) -> Iterator[Item]:
     """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws.
 
-    `left_out` counts the files of other kinds in the folders, by suffix.
+    `left_out` counts the files of other kinds in the folders, by suffix. A camera gets the size of `plane`.
     """
     if isinstance(every, bool) or not isinstance(every, int | np.integer) or every < 1:
         raise OptionError(f"every: expected a whole number of at least 1, got {every!r}")
 
     def expand(index: int, image: Any) -> Iterable[Item]:
         if isinstance(image, Camera):
+            if plane and image.size is None:
+                image = Camera(image.number, plane.sensor_size)
             return _in_video(str(image), f"camera{image.number}", image.frames(every))
         if not isinstance(image, str | os.PathLike):
             return _in_memory(f"image {index}", image, every)
