@@ -296,7 +296,8 @@ class Detector:
         from .batch.inputs import items
         from .batch.query import Query
 
-        return Query(self, min_score, max_detections, mask, track=track).results(items(images, every=every))
+        query = Query(self, min_score, max_detections, mask, track=track)
+        return query.results(items(images, every=every, plane=self.plane))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sketches and options as one file, which every later release opens."""
