@@ -48,8 +48,8 @@ def test_most_frames_are_searched_only_near_the_objects_and_a_newcomer_is_still_
     monkeypatch.setattr(sd.Detector, "detect", counting)
     frames = (frame((20 + 3 * k, 30), *[(300, 125)] * (k >= 4)) for k in range(15))
     lanes = [ids_by_row(result) for result in follower.detect_many(frames, track=True)]
-    assert np.flatnonzero(is_whole).tolist() == [0, 10]
-    assert lanes == [{0: 1}] * 10 + [{0: 1, 1: 2}] * 5
+    assert np.flatnonzero(is_whole).tolist() == [0, 1, 11, 12]
+    assert lanes == [{0: 1}] * 11 + [{0: 1, 1: 2}] * 4
 
 
 def test_a_fast_object_is_not_lost_and_the_next_one_gets_a_new_id(follower):
@@ -68,3 +68,9 @@ def test_the_command_puts_the_ids_in_every_output():
     assert [row["id"] for row in csv.DictReader(Path("a.csv").read_text().splitlines())] == ["1"] * 3
     assert Path("a.json").read_text().count('"track_id": 1') == 3
     assert is_refusal(sketchdet(*call, "-o", "a.jsonl", "--resume"), 2, "tracking")
+
+
+def test_parts_that_move_more_than_their_length_in_a_frame_are_counted_once(follower):
+    frames = (frame(*[(x, 30) for x in (10 + 95 * k, -250 + 95 * k) if 0 < x < 400]) for k in range(7))
+    ids = [sorted(result.ids) for result in follower.detect_many(frames, track=True)]
+    assert ids == [[1], [1], [1], [1, 2], [1, 2], [2], [2]]

@@ -8,15 +8,14 @@ import numpy as np
 
 from ...arrays import Floats
 from ..results import Detection, Detections
+from .association import Association, Boxes
 
 # In frames that are searched.
 WHOLE_FRAME_EVERY = 10
 LONGEST_ABSENCE = 30
 ESTABLISHED = 3  # An object that was seen so often is looked for everywhere while it is missing.
-# In diagonals of an object's box.
-REACH = 0.75  # How far it may lie from where it is expected.
-REACH_PER_ABSENT_FRAME = 0.03
-MOST_GROWTH = 1.6  # Of that diagonal, either way, between two sightings.
+# Once an object has moved by so many of its diagonals, the whole frame is searched for others that came in.
+WHOLE_FRAME_TRAVEL = 0.5
 VELOCITY_GAIN = 0.3  # The weight of the newest step.
 
 
@@ -24,6 +23,7 @@ VELOCITY_GAIN = 0.3  # The weight of the newest step.
 class _Track:
     number: int
     detection: Detection
+    centre: Floats  # In the last frame: as it was seen, or else as it is thought to have moved.
     velocity: Floats  # Pixels a frame.
     sightings: int = 1
     absent: int = 0
@@ -31,22 +31,29 @@ class _Track:
     @property
     def expected(self) -> Floats:
         """Its centre in the coming frame."""
-        return np.asarray(_centre(self.detection) + (self.absent + 1) * self.velocity)
+        return self.centre + self.velocity
 
-    def see(self, detection: Detection) -> None:
-        step = (_centre(detection) - _centre(self.detection)) / (self.absent + 1)
-        self.velocity = self.velocity + max(VELOCITY_GAIN, 1 / self.sightings) * (step - self.velocity)
-        self.detection, self.sightings, self.absent = detection, self.sightings + 1, 0
+    def see(self, detection: Detection, centre: Floats, shift: Floats, lasting: Floats) -> None:
+        """`shift` is the unexpected motion of most objects, and `lasting` what of it is a change of speed."""
+        surprise = centre - self.expected
+        if self.sightings > 1 and np.hypot(*(surprise - shift)) < np.hypot(*surprise):
+            surprise, self.velocity = surprise - shift, self.velocity + lasting
+        self.velocity = self.velocity + max(VELOCITY_GAIN, 1 / self.sightings) * surprise / (self.absent + 1)
+        self.detection, self.centre, self.sightings, self.absent = detection, centre, self.sightings + 1, 0
+
+    def miss(self, shift: Floats, lasting: Floats) -> None:
+        """It goes along with the others."""
+        self.centre, self.velocity, self.absent = (
+            self.expected + shift,
+            self.velocity + lasting,
+            self.absent + 1,
+        )
 
 
-def _centre(detection: Detection) -> Floats:
-    x0, y0, x1, y1 = detection.box
-    return np.array([(x0 + x1) / 2, (y0 + y1) / 2])
-
-
-def _diagonals(detections: Sequence[Detection]) -> Floats:
-    boxes = np.array([each.box for each in detections])
-    return np.asarray(np.maximum(np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T), 1))
+def _boxes(detections: Sequence[Detection]) -> Boxes:
+    corners = np.reshape([detection.box for detection in detections], (-1, 2, 2))
+    labels = np.array([detection.label for detection in detections], str)
+    return Boxes(corners.mean(axis=1), corners[:, 1] - corners[:, 0], labels)
 
 
 class Tracker:
@@ -56,6 +63,8 @@ class Tracker:
         self._numbers = count(1)
         self._tracks: list[_Track] = []
         self._scene: object = None
+        self._flow = np.zeros(2)  # The velocity that most objects have, and that a new one starts with.
+        self._last_shift = np.zeros(2)
         self._since_whole_frame = 0
 
     def follow(
@@ -67,52 +76,61 @@ class Tracker:
         """
         if scene != self._scene:
             self._tracks, self._scene = [], scene
+            self._flow = self._last_shift = np.zeros(2)
         self._since_whole_frame += 1
         present = [track for track in self._tracks if not track.absent]
-        is_missing = any(track.absent and track.sightings >= ESTABLISHED for track in self._tracks)
-        if present and not is_missing and self._since_whole_frame < WHOLE_FRAME_EVERY:
+        if self._is_calm(present):
             found = search([track.detection for track in present])
-            owners = self._owners(found)
-            if {track.number for track in present} <= {track.number for track in owners.values()}:
-                return found, self._update(found, owners)
+            owners, shift = self._owners(found)
+            followed = {track.number for track in owners.values()}
+            if not shift.any() and all(track.number in followed for track in present):
+                return found, self._update(found, owners, shift)
         found, self._since_whole_frame = search(None), 0
-        return found, self._update(found, self._owners(found))
+        return found, self._update(found, *self._owners(found))
 
-    def _owners(self, found: Detections) -> dict[int, _Track]:
-        """The track of each detection that has one, the nearest pairs first."""
+    def _is_calm(self, present: list[_Track]) -> bool:
+        """Whether a search near these objects would miss little."""
+        if not present or self._since_whole_frame >= WHOLE_FRAME_EVERY:
+            return False
+        if any(track.sightings == 1 for track in present):  # Its speed is unknown, and another may be there.
+            return False
+        if any(track.absent and track.sightings >= ESTABLISHED for track in self._tracks):
+            return False
+        speeds = np.linalg.norm([track.velocity for track in present], axis=1)
+        travel = self._since_whole_frame * speeds / _boxes([track.detection for track in present]).diagonals
+        return bool(travel.max() < WHOLE_FRAME_TRAVEL)
+
+    def _owners(self, found: Detections) -> tuple[dict[int, _Track], Floats]:
+        """The track of each detection that has one, and the unexpected shift that they share."""
         tracks = self._tracks
         if not tracks or not found:
-            return {}
-        earlier, absent = (
-            [track.detection for track in tracks],
-            np.array([[track.absent] for track in tracks]),
-        )
-        sizes = _diagonals(earlier)[:, None]
-        offsets = np.array([track.expected for track in tracks])[:, None] - [_centre(each) for each in found]
-        gaps = np.linalg.norm(offsets, axis=2) / sizes
-        rows, columns = np.nonzero(
-            (gaps < REACH + REACH_PER_ABSENT_FRAME * absent)
-            & (np.abs(np.log(_diagonals(found) / sizes)) < np.log(MOST_GROWTH))
-            & (np.array([[each.label] for each in earlier]) == found.labels)
-        )
-        owners: dict[int, _Track] = {}
-        taken = set()
-        for pair in np.argsort((gaps + REACH_PER_ABSENT_FRAME * absent)[rows, columns], kind="stable"):
-            row, column = int(rows[pair]), int(columns[pair])
-            if row not in taken and column not in owners:
-                owners[column] = tracks[row]
-                taken.add(row)
-        return owners
+            return {}, np.zeros(2)
+        earlier = _boxes([track.detection for track in tracks])
+        rows, shift = Association(
+            earlier._replace(centres=np.array([track.expected for track in tracks])),
+            np.array([track.absent for track in tracks]),
+            np.array([track.sightings == 1 for track in tracks]),
+            _boxes(found),
+            self._flow,
+            found.image_size,
+        ).solve()
+        return {column: tracks[row] for column, row in rows.items()}, shift
 
-    def _update(self, found: Detections, owners: dict[int, _Track]) -> tuple[int, ...]:
-        seen = {track.number for track in owners.values()}
+    def _update(self, found: Detections, owners: dict[int, _Track], shift: Floats) -> tuple[int, ...]:
+        seen, centres = {track.number for track in owners.values()}, _boxes(found).centres
+        # One shift is a jolt. A second one the same way shows that the speed has changed.
+        lasting = shift * (shift @ self._last_shift > 0)
+        self._last_shift = shift - lasting
         for track in self._tracks:
-            track.absent += track.number not in seen
+            if track.number not in seen:
+                track.miss(shift, lasting)
+        for index, track in owners.items():
+            track.see(found[index], centres[index], shift, lasting)
+        if owners:
+            self._flow = np.median([track.velocity for track in owners.values()], axis=0)
         for index, detection in enumerate(found):
-            if index in owners:
-                owners[index].see(detection)
-            else:
-                owners[index] = _Track(next(self._numbers), detection, np.zeros(2))
+            if index not in owners:
+                owners[index] = _Track(next(self._numbers), detection, centres[index], self._flow)
                 self._tracks.append(owners[index])
         self._tracks = [
             track
