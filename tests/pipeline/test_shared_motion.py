@@ -99,7 +99,10 @@ def test_a_part_that_is_taken_away_does_not_pass_its_id_to_one_that_is_put_elsew
         )
 
 
-def test_objects_that_wander_each_on_its_own_keep_their_ids():
-    starts = np.array([(x, y) for x in (110, 320, 530) for y in (70, 230)])
-    phases = np.random.default_rng(0).uniform(0, 7, (6, 2))
-    assert_one_id_each(*follow(lambda frame: starts + 40 * np.sin(0.45 * frame + phases), 60))
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_objects_that_swerve_each_on_its_own_keep_their_ids(count):
+    starts = np.array([(x, y) for x in (110, 320, 530) for y in (70, 230)])[:count]
+    for phases in np.random.default_rng(0).uniform(0, 7, (4, count, 2)):
+        assert_one_id_each(
+            *follow(lambda frame, phases=phases: starts + 40 * np.sin(0.55 * frame + phases), 40)
+        )

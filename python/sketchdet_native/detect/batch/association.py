@@ -119,7 +119,10 @@ class Association:
             shifts.extend(offsets[np.argsort(np.hypot(*offsets.T))[:SHIFTS_PER_PROBE]])
         cost_per_diagonal = FIRST_SHIFT_COST if self._is_new[rows].all() else SHIFT_COST
         cost_per_px = cost_per_diagonal / float(np.median(self._expected.diagonals[rows]))
-        return min(shifts, key=lambda shift: costs(shift) @ stakes + cost_per_px * np.hypot(*shift))
+        best = min(shifts, key=lambda shift: costs(shift) @ stakes + cost_per_px * np.hypot(*shift))
+        # One object that swerves within its reach is no shared motion.
+        followers = np.count_nonzero(self._gaps(best)[rows].min(axis=1) < SHARED_REACH)
+        return none if followers < 2 and costs(none).max() < 1 else best
 
     def _in_view(self, centres: Floats, sizes: Floats) -> Floats:
         """From 1 for a box that is wholly in the frame, to 0 for one whose centre is not."""
