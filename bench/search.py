@@ -33,7 +33,11 @@ def doodles(work, threads, semantic):
     """The ranking was chosen on every other class, from the first. The rest are reported apart."""
     path = work / ("semantic.index" if semantic else "collection.index")
     index = sd.Index.build(COLLECTION / "photos", path, semantic=semantic, threads=threads)
-    classes, shares, read = sorted({doodle.parent.name for doodle in DOODLES}), ([], []), cache(sd.Scene)
+    classes, shares, read = (
+        sorted({doodle.parent.name for doodle in DOODLES}),
+        ([], []),
+        cache(lambda path, _: sd.Scene(path)),
+    )
     for doodle in DOODLES:
         detector = sd.Detector(doodle, mirror=True, threads=threads)
 

@@ -4,12 +4,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sketchdet_native as sd
-from sketchdet_native.index import Changes, Index, embedding
+from sketchdet_native.index import Changes, Index
 from tests.index.collection import ANIMALS, fill
+from tests.index.stand_in_hub import StandInHub
+from tests.index.test_store import execute
 from tests.pipeline.planted import is_refusal, sketchdet
+from tests.sketch.figures import ANIMAL
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -56,9 +60,54 @@ def test_a_missing_model_or_extra_is_named_and_loses_nothing(photos, monkeypatch
     with pytest.raises(sd.InputError, match="nowhere: there is no such folder"):
         Index.build(photos, "index", semantic=Path("nowhere"))
     assert Index.build(photos, "index", semantic=True).changes == Changes(unchanged=8)
-    monkeypatch.setattr(embedding, "_loaded", {})
     monkeypatch.setitem(sys.modules, "transformers", None)
     assert is_refusal(sketchdet("search", EXAMPLES / "swan.svg", "index"), 1, 'pip install ".[semantic]"')
+
+
+@pytest.mark.parametrize("kept_revision", [True, False])
+def test_new_weights_in_a_folder_never_meet_the_old_embeddings(photos, animal, kept_revision):
+    index = Index.build(photos, "index", semantic=tiny_model("model"))
+    if not kept_revision:
+        execute("index", "DROP TABLE embedding_revision")
+    assert index.search(animal, quick=True)
+    tiny_model("model", seed=1)
+    shutil.copy(photos / "00.jpg", photos / "new.jpg")
+    for use in (lambda: index.search(animal), lambda: Index.build(photos, "index")):
+        with pytest.raises(sd.InputError, match="other weights"):
+            use()
+    assert Index.build(photos, "index", semantic=True).changes.embedded == 9
+
+
+def test_an_index_that_kept_no_revision_keeps_its_embeddings_when_it_gets_one(photos):
+    Index.build(photos, "index", semantic=tiny_model("model"))
+    execute("index", "DROP TABLE embedding_revision")
+    assert Index.build(photos, "index", semantic=True).changes.embedded == 0
+    assert len(execute("index", "SELECT revision FROM embedding_revision")[0][0]) == 64
+
+
+def test_only_a_download_that_is_asked_for_reaches_the_hub_and_an_index_keeps_its_revision(photos):
+    with StandInHub(Path("cache").absolute()) as hub:
+        first = hub.publish(tiny_model("first"))
+        hub.run(f"sd.Index.build('photos', 'index', semantic={hub.NAME!r})")
+        second = hub.publish(tiny_model("second", seed=1))
+        hub.run(f"sd.Index.build('photos', 'other', semantic={hub.NAME!r})")
+        query = "SELECT revision FROM embedding_revision"
+        assert execute("index", query) + execute("other", query) == [(first,), (second,)]
+
+        hub.forget_requests()
+        shutil.copy(photos / "00.jpg", photos / "new.jpg")
+        hub.run(
+            "index = sd.Index.build('photos', 'index')",
+            f"index.search({str(EXAMPLES / 'swan.svg')!r}, quick=True)",
+            "sd.Index.build('photos', 'index', semantic=True)",
+        )
+        assert hub.requests == []
+    query = "SELECT vector FROM embeddings JOIN photos USING (id) WHERE name IN (x'{}', x'{}')"
+    old, new = (
+        np.frombuffer(vector, "<f2")
+        for (vector,) in execute("index", query.format(b"00.jpg".hex(), b"new.jpg".hex()))
+    )
+    assert new == pytest.approx(old, abs=2e-3)
 
 
 def test_the_real_model_is_fetched_by_name_and_searches(tmp_path):
@@ -69,6 +118,9 @@ def test_the_real_model_is_fetched_by_name_and_searches(tmp_path):
     assert Path(index.search(EXAMPLES / "swan.svg", top=1, quick=True)[0].image).name == "lake.jpg"
     alike = index.search(like=folder / "animal-large.jpg", top=2)
     assert Path(alike[1].image).name in ("mirrored.jpg", "animal-portrait.png", "turned.jpg")
+    # The stored sample has this model's embeddings, and no revision.
+    sample = Index(shutil.copy(Path(__file__).with_name("format_1_embeddings.index"), tmp_path))
+    assert "animal" in sample.search(sd.Sketch.from_strokes([ANIMAL]), top=1)[0].image
 
 
 def test_the_real_model_finds_real_photos_from_a_doodle(shared_data, tmp_path):

@@ -44,8 +44,8 @@ def test_a_rerun_reads_only_new_and_changed_files(photos, animal, monkeypatch):
     assert Index.build(photos, "index").changes == Changes(to_do=8, added=8)
     (photos / "animal-large.jpg").replace(photos / "00.jpg")
     (photos / "animal-small.jpg").rename(photos / "new.jpg")
-    read, real = [], update.read_photo
-    monkeypatch.setattr(update, "read_photo", lambda path: read.append(path.name) or real(path))
+    read, real = [], update.items
+    monkeypatch.setattr(update, "items", lambda path: read.append(path.name) or real(path))
     index = Index.build(photos, "index")
     assert index.changes == Changes(to_do=2, added=1, changed=1, removed=2, unchanged=5)
     assert sorted(read) == ["00.jpg", "new.jpg"]

@@ -49,6 +49,7 @@ def build_aloud(
     from ..index import Index
     from ..pipeline import Tally
     from .detect_report import Report, printable
+    from .left_out import report_left_out
 
     if options.get("threads"):
         os.environ["OMP_NUM_THREADS"] = str(options["threads"])  # PyTorch reads it when it is imported.
@@ -65,6 +66,7 @@ def build_aloud(
     assert changes
     for error in changes.errors:
         click.echo(f"Error: {printable(str(error))}", err=True)
+    report_left_out(changes.left_out)
     counts = {
         name: getattr(changes, name)
         for name in ("added", "changed", "removed", "unchanged", "kept", "embedded")

@@ -14,6 +14,7 @@ from .sketch_arguments import also_option, build_detector
 if TYPE_CHECKING:
     from ..index import Matches
     from ..pipeline import Outputs
+    from ..world import Plane
 
 
 @click.command("search")
@@ -78,17 +79,20 @@ def command(
             report.add(result.to_dict(), Tally())
     if not matches and not as_json:
         click.echo("no photo matches")
-    _write(matches, index.folder, labels, outputs)
+    _write(matches, index.folder, labels, outputs, detector.plane if detector else None)
     if sheet:
         save_picture(matches.contact_sheet(), sheet)
     sys.exit(1 if matches.errors else 0)
 
 
-def _write(matches: "Matches", folder: Path, labels: list[str], outputs: "Outputs") -> None:
+def _write(
+    matches: "Matches", folder: Path, labels: list[str], outputs: "Outputs", plane: "Plane | None"
+) -> None:
     """In the forms, and under the names, that `sketchdet detect` gives the same outputs."""
-    from ..detect.batch.inputs import Item
+    from ..detect.batch.inputs import Item, numbered
     from ..detect.draw import draw
     from ..io.output import check_replaceable, writing
+    from ..io.photo import read_oriented
     from ..pipeline.csv_file import RESULT_TABLE, CsvFile
     from ..pipeline.image_files import ImageFiles
     from ..pipeline.locks import locked
@@ -106,8 +110,15 @@ def _write(matches: "Matches", folder: Path, labels: list[str], outputs: "Output
         if outputs.draw:
             pictures = ImageFiles(outputs, labels, {folder}, cleanup)
             for result in matches:
-                item = Item(result.image, os.path.relpath(result.image, folder), result.image)
+                short_name, page = os.path.relpath(result.image, folder), result.frame
+                item = Item(
+                    result.image,
+                    short_name if page is None else numbered(short_name, page),
+                    result.image,
+                    page,
+                )
+                photo = read_oriented(result.image, page=page or 0).under(
+                    plane.orientation if plane else None
+                )
                 with writing(outputs.draw):
-                    pictures.write(
-                        pictures.claim(item), draw(result.image, result.detections), result.detections
-                    )
+                    pictures.write(pictures.claim(item), draw(photo, result.detections), result.detections)

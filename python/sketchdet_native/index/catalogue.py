@@ -7,8 +7,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..backends import Kernels
+from .embedding_model import EmbeddingModel
 from .regions import Regions
-from .store import EmbeddingModel, Store
+from .store import Store
 from .summary import summarise_all
 
 

@@ -3,6 +3,9 @@
 import os
 import threading
 from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -13,6 +16,8 @@ from ..arrays import Bytes, Floats
 from ..errors import InputError, install_advice
 from ..io.files import blame
 from ..sketch import Sketch
+from .embedding_model import EmbeddingModel, Weights, check_type, download, on_disk
+from .scribbles import scribbles
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 SIDE_PX = 168  # Twelve of the model's patches. It was trained on 224, which takes nearly twice the time.
@@ -21,6 +26,10 @@ CHANNEL_MEANS, CHANNEL_DEVIATIONS = (
     (0.229, 0.224, 0.225),
 )  # ImageNet's, as in training.
 
+# Distances between two mean embeddings of the scribbles, which have a length of nearly 1.
+SAME_WEIGHTS = 0.01  # So near, embeddings are kept under a new revision. Otherwise they are made again.
+OTHER_WEIGHTS = 0.15  # Releases draw the scribbles a little differently, which moves them by about 0.06.
+
 SKETCH_SHARE = 0.8  # Of the picture's side.
 PEN_PX, CLOSED_GAP_PX = 2, 5
 FILL_GREY = 80
@@ -28,8 +37,20 @@ FRACTION_BITS = 4
 
 
 class Embedder:
-    def __init__(self, network: Any) -> None:
-        self._network = network
+    def __init__(self, network: Any, revision: str) -> None:
+        self._network, self.revision = network, revision
+
+    @cached_property
+    def scribble(self) -> Floats:
+        """The mean embedding of random doodles."""
+        return np.asarray(self.embed([sketch_picture(sketch) for sketch in scribbles()]).mean(axis=0))
+
+    def made(self, model: EmbeddingModel, tolerance: float = SAME_WEIGHTS) -> bool:
+        """Whether these are its weights. Where no revision was kept, the scribbles tell."""
+        if model.revision is not None:
+            return model.revision == self.revision
+        is_comparable = model.scribble.shape == self.scribble.shape
+        return is_comparable and bool(np.linalg.norm(model.scribble - self.scribble) < tolerance)
 
     def embed(self, pictures: Sequence[Bytes]) -> Floats:
         """A row for each picture from `photo_picture` or `sketch_picture`."""
@@ -42,44 +63,60 @@ class Embedder:
         return vectors
 
 
-_loaded: dict[str, Embedder] = {}
+_loaded: dict[Weights, Embedder] = {}
 _loading = threading.Lock()
 
 
-def load_embedder(model: str, *, download: bool = False) -> Embedder:
-    """`model` is a name on Hugging Face, or a folder. Without `download`, nothing is asked of the network."""
-    with _loading:
-        if model not in _loaded:
-            _loaded[model] = _load(model, download)
-        return _loaded[model]
-
-
-def _load(model: str, download: bool) -> Embedder:
-    try:
-        import torch
-        import transformers
-    except ModuleNotFoundError as error:
-        raise InputError(f"semantic search needs {error.name}: {install_advice('semantic')}") from error
-
-    if os.path.isabs(model) and not os.path.isdir(model):  # noqa: PTH112, PTH117
-        raise InputError(f"{model}: there is no such folder; name the model's place with index --model")
-    problem = "the model cannot be loaded" if download else "the model is not here; index --semantic gets it"
-    showed_progress = transformers.logging.is_progress_bar_enabled()
-    with blame(model, problem):
-        config = transformers.AutoConfig.from_pretrained(
-            model, local_files_only=not download, trust_remote_code=False
+def load_embedder(model: EmbeddingModel) -> Embedder:
+    """With the weights that made an index's embeddings. Nothing is asked of the network."""
+    _check_extra()
+    with blame(model.name, "the model cannot be loaded"):
+        weights = on_disk(model.name, model.revision)
+        if weights is None:
+            raise InputError(f"{model.name}: the index's model is not here; index --semantic gets it")
+        embedder = _embedder(weights)
+    if not embedder.made(model, OTHER_WEIGHTS):
+        raise InputError(
+            f"{model.name}: has other weights than those that made the index; index --semantic renews that"
         )
-        if config.model_type != "dinov2":
-            raise InputError(f"{model}: is a model of the type {config.model_type!r}, not DINOv2")
-        transformers.logging.disable_progress_bar()
-        try:
-            network = transformers.Dinov2Model.from_pretrained(
-                model, local_files_only=not download, use_safetensors=True, dtype=torch.float32
-            )
-        finally:
-            if showed_progress:
-                transformers.logging.enable_progress_bar()
-    return Embedder(network)
+    return embedder
+
+
+def fetch_embedder(name: str, revision: str | None) -> Embedder:
+    """`name` is an absolute path, or a model on Hugging Face, where no `revision` means the newest."""
+    _check_extra()
+    with blame(name, "the model cannot be loaded"):
+        weights = on_disk(name, revision) if revision or os.path.isabs(name) else None  # noqa: PTH117
+        return _embedder(weights or download(name, revision))
+
+
+def _check_extra() -> None:
+    for package in ("torch", "transformers"):
+        if find_spec(package) is None:
+            raise InputError(f"semantic search needs {package}: {install_advice('semantic')}")
+
+
+def _embedder(weights: Weights) -> Embedder:
+    with _loading:
+        if weights not in _loaded:
+            _loaded[weights] = Embedder(_network(weights.folder), weights.revision)
+        return _loaded[weights]
+
+
+def _network(folder: Path) -> Any:
+    import torch
+    import transformers
+
+    check_type(folder)
+    showed_progress = transformers.logging.is_progress_bar_enabled()
+    transformers.logging.disable_progress_bar()
+    try:
+        return transformers.Dinov2Model.from_pretrained(
+            folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
+        )
+    finally:
+        if showed_progress:
+            transformers.logging.enable_progress_bar()
 
 
 def photo_picture(pixels: Bytes) -> Bytes:

@@ -1,8 +1,9 @@
 """`Index`: a folder of photos, prepared once and searched by sketch."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -20,15 +21,17 @@ from ..detect.results import Detections
 from ..detect.scene import Scene
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
-from ..io.photo import PhotoSource, read_photo
+from ..io.photo import PhotoSource, read_oriented
 from .embedding import load_embedder
 from .matches import Matches
+from .pages import Place
 from .ranking import best_first
 from .retrieval import Retrieval
 from .store import open_store
 from .update import Changes, update
 
 Examples: TypeAlias = PhotoSource | Result | Iterable[PhotoSource | Result]
+Reader: TypeAlias = Callable[[str, int | None], Scene]
 
 WINDOWS_PER_PLACE = 8  # Traced for each place on the shortlist.
 DEFAULT_TOP = 10
@@ -87,9 +90,11 @@ class Index:
         min_score: float | None = None,
         shortlist: int | None = None,
         quick: bool = False,
-        read: Callable[[str], Scene] | None = None,
+        read: Reader | None = None,
     ) -> Matches:
         """The `top` most relevant photos, with the detections that `detect` gives in them.
+
+        Each page of a TIFF is a photo, and so is an animation's best frame. A result's `frame` says which.
 
         sketch: a `Detector`, or anything that makes one. Without it the results have no detections.
         like, unlike: photos or earlier results, of which more or fewer are wanted.
@@ -97,7 +102,7 @@ class Index:
             detection however weak, and the others from 0.5 up.
         shortlist: how many photos are opened and verified. More take longer and miss less.
         quick: a first guess from each photo's main objects, with a shortlist of only `top`.
-        read: gives the `Scene` for a photo's path, for callers who keep some in memory.
+        read: gives the `Scene` for a photo's path and page, for callers who keep some in memory.
         """
         _check_count("top", top)
         if shortlist is None:
@@ -129,11 +134,11 @@ class Index:
             verdicts = np.zeros(len(names))
             for examples, verdict in ((liked, np.inf), (unliked, -np.inf)):
                 verdicts[[each for each in examples if isinstance(each, int)]] = verdict
-            best_rows = best_first(retrieval.relevance() + verdicts, shortlist)
-            rows = [row for row in best_rows if verdicts[row] >= 0]
+            best_rows = _one_frame_each(best_first(retrieval.relevance() + verdicts, len(names)), names)
+            rows = [row for row in islice(best_rows, shortlist) if verdicts[row] >= 0]
 
-        paths = [os.fspath(self.folder / names[row]) for row in rows]
-        results = list(_verified(paths, detector, read, workers))
+        places = [self._located(names[row]) for row in rows]
+        results = list(_verified(places, detector, read, workers))
         if detector:
             retrieval.add_detections(zip(rows, (result.detections for result in results), strict=True))
         relevance = retrieval.relevance()[rows]
@@ -143,16 +148,21 @@ class Index:
         best = [_trimmed(result, min_score) for result in ranked if not result.error]
         if detector and (min_score is not None or not liked):
             best = [result for result in best if result.detections]
-        return Matches(best[:top], paths, [result for result in results if result.error])
+        return Matches(
+            best[:top], [place.file for place in places], [result for result in results if result.error]
+        )
 
     def _examples(self, examples: Examples, names: list[str], option: str) -> list[int | Bytes]:
         """Each photo as its place in `names`, or as its pixels if it is not in the index."""
         found: list[int | Bytes] = []
-        for each in [examples] if isinstance(examples, Result) else as_iterable(examples):  # type: ignore[arg-type]
-            source = each.image if isinstance(each, Result) else each
-            own = self._names_for(source) if isinstance(source, str | os.PathLike) else []
-            row = next((names.index(name) for name in own if name in names), None)
-            found.append(read_photo(source, name=option) if row is None else row)
+        for example in [examples] if isinstance(examples, Result) else as_iterable(examples):  # type: ignore[arg-type]
+            source, page = (
+                (example.image, example.frame or 0) if isinstance(example, Result) else (example, 0)
+            )
+            files = self._names_for(source) if isinstance(source, str | os.PathLike) else []
+            spellings = [Place(file, number).name for file in files for number in (page, None)]
+            row = next((names.index(name) for name in spellings if name in names), None)
+            found.append(read_oriented(source, name=option, page=page).pixels if row is None else row)
         return found
 
     def _names_for(self, path: FilePath) -> list[str]:
@@ -168,12 +178,21 @@ class Index:
             model = store.embedding_model()
         if model:
             with suppress(InputError):  # A search reports it.
-                load_embedder(model.name)
+                load_embedder(model)
 
     def paths(self) -> list[str]:
         """Of all indexed photos, sorted."""
         with open_store(self.path) as store:
             return [os.fspath(self.folder / name) for name in sorted(store.stamps())]
+
+    def places(self) -> list[Place]:
+        """The same, with the number of each page in a file that has several."""
+        with open_store(self.path) as store:
+            return sorted(map(self._located, store.names()), key=lambda place: (place.file, place.page or 0))
+
+    def _located(self, name: str) -> Place:
+        file, page = Place.of(name)
+        return Place(os.fspath(self.folder / file), page)
 
     def __len__(self) -> int:
         with open_store(self.path) as store:
@@ -183,22 +202,34 @@ class Index:
         return f"Index({os.fspath(self.path)!r})"
 
 
+def _one_frame_each(rows: Iterable[int], names: list[str]) -> Iterator[int]:
+    """An animation's frames are much alike, and would fill the results."""
+    animations = set()
+    for row in rows:
+        place = Place.of(names[row])
+        if place.file not in animations:
+            yield row
+        if place.is_animation_frame:
+            animations.add(place.file)
+
+
 def _verified(
-    paths: list[str], detector: Detector | None, read: Callable[[str], Scene] | None, workers: int
+    places: list[Place], detector: Detector | None, read: Reader | None, workers: int
 ) -> Iterable[Result]:
     query = Query(detector, 0) if detector else None
 
-    def verify(path: str) -> Result:
+    def verify(place: Place) -> Result:
+        path, page = place
         try:
-            item = Item(path, path, read(path) if read else path)
-            if query:
-                return query.search(item)[0]
-            height, width = item.read().pixels.shape[:2]
+            photo = read(path, page) if read else read_oriented(path, page=page or 0)
         except InputError as error:
-            return Result(path, Detections([], (0, 0)), InputError(*error.args))
-        return Result(path, Detections([], (width, height)))
+            return Result(path, Detections([], (0, 0)), InputError(*error.args), page)
+        if query:
+            return query.search(Item(path, path, photo, page))[0]
+        height, width = photo.pixels.shape[:2]
+        return Result(path, Detections([], (width, height)), frame=page)
 
-    return ordered_map(verify, paths, workers)
+    return ordered_map(verify, places, workers)
 
 
 def _trimmed(result: Result, min_score: float | None) -> Result:
@@ -208,7 +239,7 @@ def _trimmed(result: Result, min_score: float | None) -> Result:
         if min_score is None
         else int((scores >= min_score).sum())
     )
-    return Result(result.image, result.detections[:count])
+    return Result(result.image, result.detections[:count], frame=result.frame)
 
 
 def _check_count(name: str, count: int) -> int:

@@ -8,9 +8,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from ..detect.batch.query import Result
-from ..detect.results import Detections
 from ..errors import InputError
-from ..io.photo import read_photo
+from ..io.photo import read_oriented
 
 CELL_PX = 256, 192
 CAPTION_PX, GAP_PX, FONT_PX = 24, 8, 13
@@ -50,19 +49,21 @@ def _contact_sheet(results: list[Result]) -> Image.Image:
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(FONT_PX)
     for place, result in enumerate(results):
         x, y = GAP_PX + place % columns * width, GAP_PX + place // columns * height
-        sheet.paste(_thumbnail(result.image, result.detections), (x, y))
+        sheet.paste(_thumbnail(result), (x, y))
         name = "".join(c if c.isprintable() else "?" for c in "/".join(Path(result.image).parts[-2:]))
+        name += "" if result.frame is None else f", frame {result.frame}"
         while font.getlength(caption := f"{place + 1}  {name}") > CELL_PX[0]:
             name = "..." + name.removeprefix("...")[1:]
         pen.text((x, y + CELL_PX[1] + 4), caption, TEXT, font)
     return sheet
 
 
-def _thumbnail(path: str, found: Detections) -> Image.Image:
+def _thumbnail(result: Result) -> Image.Image:
     """A photo that has gone since the search leaves an empty cell."""
     cell = Image.new("RGB", (CELL_PX[0] * SUPERSAMPLING, CELL_PX[1] * SUPERSAMPLING), BACKDROP)
+    found = result.detections
     try:
-        photo = Image.fromarray(read_photo(path))
+        photo = Image.fromarray(read_oriented(result.image, page=result.frame or 0).pixels)
     except InputError:
         return cell.reduce(SUPERSAMPLING)
     scale = min(cell.width / photo.width, cell.height / photo.height)

@@ -116,7 +116,7 @@ class Retrieval:
 
     def _embed(self, pictures: list[Bytes]) -> Floats:
         assert self._embeddings
-        return load_embedder(self._embeddings.model.name).embed(pictures)
+        return load_embedder(self._embeddings.model).embed(pictures)
 
     def add_likeness(self, detector: Detector) -> None:
         """How much each photo looks like the sketch as a whole. This reads no edge table."""

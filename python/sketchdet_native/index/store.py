@@ -1,8 +1,10 @@
 """The index file: one SQLite database, which every later release opens.
 
-Format 1 has the photos' folder, and for each photo its name, the stamp of its file, and its lines. It may
+It has the photos' folder, and for each photo its name, the stamp of its file, and its lines. It may
 also have embeddings. Edge tables and summaries are only a cache: missing ones, and those of another recipe,
 are made again from the lines. So are appearances, which an update makes from the photos themselves.
+
+Format 2 has a row for each page of a file. Format 1 had only the first, and becomes 2 in its next update.
 """
 
 import math
@@ -20,11 +22,13 @@ from ..errors import InputError
 from ..io.files import FilePath, open_input, sqlite_address
 from . import appearance
 from .edge_table import BLANK_TABLE, TABLE_BYTES
+from .embedding_model import EmbeddingModel
+from .pages import Place
 from .regions import REGION, REGIONS, Regions
 from .summary import RECIPE, Photo, Summary
 
 APPLICATION_ID = int.from_bytes(b"SkIx")
-VERSION = 1
+VERSION = 2
 SMALLEST_BYTES = 512  # SQLite takes a file of one byte for an empty database, and would write over it.
 WAIT_S = 60  # For another process to finish a write.
 MAPPED_BYTES = 2**31
@@ -50,6 +54,7 @@ _OPTIONAL_TABLES = {
     "appearances": f"{_OWNER}, recipe INTEGER NOT NULL, vector BLOB NOT NULL",
     "embeddings": f"{_OWNER}, vector BLOB NOT NULL",
     "embedding_model": "name BLOB NOT NULL, scribble BLOB NOT NULL",
+    "embedding_revision": "revision TEXT",
 }
 _HAS_TABLE = f"edge_tables.recipe = {RECIPE} AND length(grades) = {TABLE_BYTES}"
 _HAS_SUMMARY = f"summaries.recipe = {RECIPE} AND length(regions) = {REGIONS * REGION.itemsize}"
@@ -64,6 +69,9 @@ class Stamp(NamedTuple):
     modified_ns: int
 
 
+UNREAD = Stamp(-1, 0)  # It matches no file, so the next update reads that again.
+
+
 class Entry(NamedTuple):
     """What is stored of a newly read photo."""
 
@@ -71,11 +79,6 @@ class Entry(NamedTuple):
     stamp: Stamp
     summary: Summary
     appearance: Ints
-
-
-class EmbeddingModel(NamedTuple):
-    name: str  # On Hugging Face, or an absolute path.
-    scribble: Floats  # The mean embedding of random doodles.
 
 
 @contextmanager
@@ -115,12 +118,22 @@ class Store:
     def check(self) -> None:
         if self._database.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise InputError(f"{self._path}: is a database, but not an index")
-        (version,) = self._database.execute("PRAGMA user_version").fetchone()
-        if version > VERSION:
+        if (version := self._version()) > VERSION:
             raise InputError(
                 f"{self._path}: was made by a newer release in format {version}, "
                 f"and this one reads up to format {VERSION}; upgrade sketchdet-native"
             )
+
+    def _version(self) -> int:
+        return int(self._database.execute("PRAGMA user_version").fetchone()[0])
+
+    def upgrade(self, may_have_pages: Callable[[str], bool]) -> None:
+        """From format 1, by marking the files whose later pages it lacks as unread."""
+        if self._version() < VERSION:
+            rows = [(UNREAD.file_bytes, os.fsencode(file)) for file in self.stamps() if may_have_pages(file)]
+            with self._database as database:
+                database.executemany("UPDATE photos SET file_bytes = ? WHERE name = ?", rows)
+                database.execute(f"PRAGMA user_version = {VERSION}")
 
     def add_optional_tables(self) -> None:
         """In a file that cannot be written, they last as long as this connection."""
@@ -157,9 +170,13 @@ class Store:
     def count(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM photos").fetchone()[0])
 
+    def names(self) -> list[str]:
+        return [os.fsdecode(name) for (name,) in self._database.execute("SELECT name FROM photos")]
+
     def stamps(self) -> dict[str, Stamp]:
+        """By file."""
         rows = self._database.execute("SELECT name, file_bytes, modified_ns FROM photos")
-        return {os.fsdecode(name): Stamp(size, int(modified)) for name, size, modified in rows}
+        return {Place.of(os.fsdecode(name)).file: Stamp(size, int(modified)) for name, size, modified in rows}
 
     def photo(self, number: int) -> Photo | None:
         """None if an update has removed it."""
@@ -206,7 +223,7 @@ class Store:
         if self._database.execute(query).fetchall():
             try:
                 with self._database as database:
-                    database.execute(f"PRAGMA user_version = {VERSION}")
+                    database.execute(f"PRAGMA user_version = {self._version()}")
             except sqlite3.OperationalError:  # That write, which changes nothing, was refused.
                 self._use_temporary(["edge_tables", "summaries"])
         stale = [number for (number,) in self._database.execute(query)]
@@ -218,9 +235,11 @@ class Store:
                     self._put_summary(number, summary)
 
     def change(self, removed: Iterable[str], added: Iterable[Entry] = ()) -> None:
-        """All of it is stored, or none."""
+        """All of it is stored, or none. A file is `removed` with all its pages."""
         with self._database as database:
-            database.executemany("DELETE FROM photos WHERE name = ?", ((os.fsencode(n),) for n in removed))
+            # The names of a file's pages sort between its own and that with the byte 1 added.
+            ranges = ((name, name + b"\1") for name in map(os.fsencode, removed))
+            database.executemany("DELETE FROM photos WHERE name >= ? AND name < ?", ranges)
             for (name, *content), stamp, summary, vector in added:
                 row = (os.fsencode(str(name)), stamp.file_bytes, str(stamp.modified_ns), *content)
                 cursor = database.execute("INSERT INTO photos VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
@@ -237,10 +256,11 @@ class Store:
         self._database.execute(query, (*values, number))
 
     def embedding_model(self) -> EmbeddingModel | None:
-        row = self._database.execute("SELECT name, scribble FROM embedding_model").fetchone()
-        return (
-            EmbeddingModel(os.fsdecode(row[0]), np.frombuffer(row[1], _VECTOR).astype(float)) if row else None
-        )
+        query = "SELECT name, scribble, (SELECT revision FROM embedding_revision) FROM embedding_model"
+        row = self._database.execute(query).fetchone()
+        if row is None:
+            return None
+        return EmbeddingModel(os.fsdecode(row[0]), row[2], np.frombuffer(row[1], _VECTOR).astype(float))
 
     def set_embedding_model(self, model: EmbeddingModel, *, keep_embeddings: bool) -> None:
         row = os.fsencode(model.name), model.scribble.astype(_VECTOR).tobytes()
@@ -248,6 +268,9 @@ class Store:
             if not keep_embeddings:
                 database.execute("DELETE FROM embeddings")
             database.execute("REPLACE INTO embedding_model (rowid, name, scribble) VALUES (1, ?, ?)", row)
+            database.execute(
+                "REPLACE INTO embedding_revision (rowid, revision) VALUES (1, ?)", [model.revision]
+            )
 
     def without_embedding(self) -> list[tuple[int, str]]:
         return self._photos_not_in("embeddings")

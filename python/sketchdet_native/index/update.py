@@ -5,33 +5,33 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bytes
 from ..backends import Kernels
-from ..detect.batch.inputs import INPUT_SUFFIXES
+from ..detect.batch.inputs import INPUT_SUFFIXES, items
 from ..detect.batch.ordered import ordered_map
 from ..errors import InputError, OptionError
+from ..io.decoding import open_pages
 from ..io.files import FilePath
 from ..io.folders import walk
-from ..io.photo import read_photo
+from ..io.photo import open_file, read_oriented
 from ..io.video import VIDEO_SUFFIXES
 from .appearance import describe_appearance
-from .embedding import DEFAULT_MODEL, Embedder, load_embedder, photo_picture, sketch_picture
+from .embedding import DEFAULT_MODEL, Embedder, fetch_embedder, load_embedder, photo_picture
+from .embedding_model import EmbeddingModel
 from .lines import find_lines
-from .scribbles import scribbles
-from .store import EmbeddingModel, Entry, Stamp, Store, open_store
+from .pages import Place
+from .store import UNREAD, Entry, Stamp, Store, open_store
 from .summary import Photo, summarise, summarise_all
 
 COMMIT_EVERY_S = 0.5  # The most work that a kill loses.
 DESCRIBED_TOGETHER, EMBEDDED_TOGETHER = 64, 8
-SAME_MODEL = 1e-3  # Two models whose embeddings of the scribbles differ by less are one, under two names.
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Changes:
     `to_do` counts the new and changed files, done or not; `to_describe` the photos of an older index that
     lacked an appearance; and `to_embed` those that lacked an embedding.
     `kept` counts photos that are out of reach but stay in the index; `errors` says why.
+    `left_out` counts the folder's files of other kinds, by suffix.
     """
 
     to_do: int = 0
@@ -54,6 +55,7 @@ class Changes:
     to_embed: int = 0
     embedded: int = 0
     errors: list[InputError] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 def update(
@@ -73,8 +75,9 @@ def update(
             raise OptionError(f"{path}: is the index of {earlier}; choose another file for {folder}")
         embedder = _choose_embedder(store, semantic) if semantic else None
         store.set_folder(real)
+        store.upgrade(lambda name: _may_have_pages(Path(folder, name)))
         known = store.stamps()
-        present, unread = _survey(Path(folder), changes.errors)
+        present, unread = _survey(Path(folder), changes.errors, changes.left_out)
         absent = [name for name in known if name not in present]
         gone = absent if prune else _surely_gone(absent, present, unread, Path(folder), changes.errors)
         changes.kept = len(absent) - len(gone)
@@ -104,7 +107,7 @@ def _complete(
     progress: Callable[[Changes], None],
 ) -> None:
     """Adds the appearances that an older index lacks, and the missing embeddings of a semantic one."""
-    lacking = [photo for photo in store.without_appearance() if photo[1] in present]
+    lacking = [photo for photo in store.without_appearance() if Place.of(photo[1]).file in present]
     changes.to_describe = len(lacking)
     for batch in _read_again(
         folder, lacking, describe_appearance, DESCRIBED_TOGETHER, workers, changes.errors
@@ -114,8 +117,11 @@ def _complete(
             changes.described += 1
             progress(changes)
     model = store.embedding_model()
-    if model and (lacking := [photo for photo in store.without_embedding() if photo[1] in present]):
-        changes.to_embed, embedder = len(lacking), embedder or load_embedder(model.name)
+    lacking = (
+        [photo for photo in store.without_embedding() if Place.of(photo[1]).file in present] if model else []
+    )
+    if model and lacking:
+        changes.to_embed, embedder = len(lacking), embedder or load_embedder(model)
         for batch in _read_again(folder, lacking, photo_picture, EMBEDDED_TOGETHER, workers, changes.errors):
             store.put_embeddings(batch, embedder.embed(list(batch.values())))
             for _ in batch:
@@ -124,19 +130,19 @@ def _complete(
 
 
 def _choose_embedder(store: Store, semantic: bool | FilePath) -> Embedder:
-    """True keeps the index's own model. The embeddings of another one are dropped, since they cannot mix."""
+    """True keeps the index's model and revision. The embeddings of other weights go, as they cannot mix."""
     earlier = store.embedding_model()
     if isinstance(semantic, bool):
         name = earlier.name if earlier else DEFAULT_MODEL
     else:
         is_folder = isinstance(semantic, os.PathLike) or Path(semantic).is_dir()
         name = os.path.realpath(semantic) if is_folder else os.fspath(semantic)
-    embedder = load_embedder(name, download=True)
-    if not earlier or earlier.name != name:
-        scribble = embedder.embed([sketch_picture(each) for each in scribbles()]).mean(axis=0)
-        known = earlier.scribble if earlier else np.zeros(0)
-        is_same = known.shape == scribble.shape and np.allclose(known, scribble, atol=SAME_MODEL)
-        store.set_embedding_model(EmbeddingModel(name, scribble), keep_embeddings=is_same)
+    embedder = fetch_embedder(name, earlier.revision if earlier and semantic is True else None)
+    if not earlier or (earlier.name, earlier.revision) != (name, embedder.revision):
+        if earlier and os.path.isabs(earlier.name) != os.path.isabs(name):  # noqa: PTH117
+            earlier = earlier._replace(revision=None)  # A commit cannot be compared with a folder's hash.
+        model = EmbeddingModel(name, embedder.revision, embedder.scribble)
+        store.set_embedding_model(model, keep_embeddings=earlier is not None and embedder.made(earlier))
     return embedder
 
 
@@ -151,8 +157,9 @@ def _read_again(
     """The description of each (number, name) by its number, `count` at a time."""
 
     def read(photo: tuple[int, str]) -> tuple[int, NDArray[Any]] | None:
+        file, page = Place.of(photo[1])
         try:
-            return photo[0], describe(read_photo(folder / photo[1]))
+            return photo[0], describe(read_oriented(folder / file, page=page or 0).pixels)
         except InputError as error:
             errors.append(InputError(*error.args))
             return None
@@ -162,10 +169,12 @@ def _read_again(
             yield batch
 
 
-def _survey(folder: Path, errors: list[InputError]) -> tuple[dict[str, Stamp], set[Path]]:
+def _survey(
+    folder: Path, errors: list[InputError], left_out: Counter[str]
+) -> tuple[dict[str, Stamp], set[Path]]:
     """The stamp of each photo by name, and the folders and files that cannot be looked at."""
     present, unread = {}, set()
-    for file, error in walk(folder, INPUT_SUFFIXES - VIDEO_SUFFIXES):
+    for file, error in walk(folder, INPUT_SUFFIXES - VIDEO_SUFFIXES, left_out):
         name = Path(file).relative_to(folder)
         if error:
             errors.append(error)
@@ -211,23 +220,37 @@ def _surely_gone(
 def _prepare_all(
     store: Store, folder: Path, stamps: dict[str, Stamp], kernels: Kernels, workers: int
 ) -> Iterator[tuple[str, InputError | None]]:
-    """A file that fails leaves the index, and the next update tries it again."""
+    """What fails of a file is left out of the index, and the next update tries the file again."""
 
-    def prepare(name: str) -> Entry | InputError:
-        try:
-            pixels = read_photo(folder / name)
-        except InputError as error:
-            return InputError(*error.args)  # Without the traceback, which keeps the pixels alive.
-        photo = Photo(name, pixels.shape[1], pixels.shape[0], find_lines(pixels, kernels))
-        return Entry(photo, stamps[name], summarise(photo, kernels), describe_appearance(pixels))
+    def prepare(name: str) -> tuple[list[Entry], InputError | None]:
+        entries, failure = [], None
+        for item in items(folder / name):
+            try:
+                pixels = item.read().pixels
+            except InputError as error:
+                failure = failure or InputError(*error.args)  # Without the traceback, which holds the pixels.
+                continue
+            photo = Photo(
+                Place(name, item.frame).name, pixels.shape[1], pixels.shape[0], find_lines(pixels, kernels)
+            )
+            entries.append(Entry(photo, stamps[name], summarise(photo, kernels), describe_appearance(pixels)))
+        return [entry._replace(stamp=UNREAD) if failure else entry for entry in entries], failure
 
-    batch: dict[str, Entry | None] = {}
+    batch: dict[str, list[Entry]] = {}
     committed = monotonic()
     with closing(ordered_map(prepare, stamps, workers)) as results:
-        for name, result in zip(stamps, results, strict=True):
-            batch[name], error = (None, result) if isinstance(result, InputError) else (result, None)
+        for name, (entries, error) in zip(stamps, results, strict=True):
+            batch[name] = entries
             if monotonic() - committed > COMMIT_EVERY_S:
-                store.change(batch, filter(None, batch.values()))
+                store.change(batch, chain(*batch.values()))
                 batch, committed = {}, monotonic()
             yield name, error
-    store.change(batch, filter(None, batch.values()))
+    store.change(batch, chain(*batch.values()))
+
+
+def _may_have_pages(path: Path) -> bool:
+    try:
+        with open_file(path, str(path)) as file, open_pages(file, str(path)) as pages:
+            return pages.count > 1
+    except InputError:  # It is out of reach for now. Only the names of JPEG and BMP files rule pages out.
+        return path.suffix.lower() not in (".jpg", ".jpeg", ".bmp")

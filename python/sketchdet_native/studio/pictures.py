@@ -21,7 +21,7 @@ from ..io.files import open_input
 from ..io.folders import walk
 from ..io.limits import Limit
 from ..io.pdf import can_read_pdf
-from ..io.photo import open_file, read_photo
+from ..io.photo import open_file, read_oriented, read_photo
 
 KEPT_SMALL, KEPT_FULL = 64, 3
 SMALL_SIDE_PX = 1280  # Above the size at which the matcher looks at a whole photo.
@@ -34,6 +34,10 @@ class Picture(NamedTuple):
     name: str  # As the page shows it.
     path: str
     page: int | None = None  # Of a file that has several.
+
+
+def _page(name: str, path: str, page: int) -> Picture:
+    return Picture(f"{name}, page {page + 1}", path, page)
 
 
 def key_of(*parts: str | bytes) -> str:
@@ -49,13 +53,14 @@ class Pictures:
         self._folder = Path(os.path.realpath(index.folder)) if index is not None else self._copies
         self._index = index
         self._known: dict[str, Picture] = {}
-        self._indexed = [self.key(path) for path in (index.paths() if index is not None else ())]
+        self._indexed = [self.key(*place) for place in (index.places() if index is not None else ())]
         self._small, self._full = lru_cache(KEPT_SMALL)(_small), lru_cache(KEPT_FULL)(_full)
 
-    def key(self, path: str) -> str:
+    def key(self, path: str, page: int | None = None) -> str:
         """Of a photo of the index."""
         assert self._index is not None
-        return self._add(Picture(Path(path).relative_to(self._index.folder).as_posix(), path))
+        name = Path(path).relative_to(self._index.folder).as_posix()
+        return self._add(Picture(name, path) if page is None else _page(name, path, page))
 
     def _add(self, picture: Picture) -> str:
         self._known[key := key_of(picture.path, str(picture.page))] = picture
@@ -66,7 +71,7 @@ class Pictures:
             PAGES.check(count := pages.count, name)
         if count == 1:
             return [self._add(Picture(name, path))]
-        return [self._add(Picture(f"{name}, page {page + 1}", path, page)) for page in range(count)]
+        return [self._add(_page(name, path, page)) for page in range(count)]
 
     @cached_property
     def in_folder(self) -> list[str]:
@@ -94,13 +99,13 @@ class Pictures:
             raise InputError("That picture is no longer open. Open it again.")
         return self._known[key]
 
-    def small_scene(self, path: str) -> Scene:
+    def small_scene(self, path: str, page: int | None) -> Scene:
         """Each stroke brings up mostly the same photos, so their boundaries are kept."""
-        return self._small(path, None, self._version(path))[0]
+        return self._small(path, page, self._version(path))[0]
 
-    def size(self, path: str) -> tuple[int, int]:
+    def size(self, path: str, page: int | None) -> tuple[int, int]:
         """Of the file, which may be larger than its small scene."""
-        return self._small(path, None, self._version(path))[1]
+        return self._small(path, page, self._version(path))[1]
 
     def scene(self, key: object) -> Scene:
         _, path, page = self[key]
@@ -130,19 +135,12 @@ def jpeg(pixels: Bytes, side_px: int = LONGEST_JPEG_PX) -> bytes:
     return coded.getvalue()
 
 
-def _read(path: str, page: int | None) -> Bytes:
-    if page is None:
-        return read_photo(path)
-    with open_file(path, path) as file, open_pages(file, path) as pages:
-        return read_photo(pages.read(page))
-
-
 def _full(path: str, page: int | None, _version: tuple[int, int]) -> Scene:
-    return Scene(_read(path, page))
+    return Scene(read_oriented(path, page=page or 0))
 
 
 def _small(path: str, page: int | None, _version: tuple[int, int]) -> tuple[Scene, tuple[int, int]]:
-    picture = Image.fromarray(_read(path, page))
+    picture = Image.fromarray(read_oriented(path, page=page or 0).pixels)
     size = picture.size
     picture.thumbnail((SMALL_SIDE_PX,) * 2)
     return Scene(picture), size

@@ -10,6 +10,7 @@ from ..detect.batch.query import Result
 from ..detect.detector import Detector
 from ..detect.detector_file import SUFFIX
 from ..detect.export.records import Record, rounded_contours
+from ..detect.results import Detections
 from ..errors import InputError
 from ..index import Index
 from ..io.limits import Limit
@@ -43,9 +44,10 @@ def search_routes(index: Index | None, pictures: Pictures, threads: int | None) 
             {LABEL: _sketch()}, rotation=field("rotation"), mirror=field("mirror"), threads=threads
         )
 
-    def marked(name: str) -> list[str]:
+    def marked(name: str) -> list[Result]:
         MARKED.check(len(field(name, list)), "The search")
-        return [pictures[key].path for key in field(name)]
+        places = (pictures[key] for key in field(name))
+        return [Result(path, Detections([], (0, 0)), frame=page) for _, path, page in places]
 
     @routes.post("/api/search")
     def search() -> Record:
@@ -62,16 +64,16 @@ def search_routes(index: Index | None, pictures: Pictures, threads: int | None) 
             top=top,
             shortlist=top + SPARE_PHOTOS if has_shape and not quick else top,
             quick=quick,
-            read=lambda path: (
-                pictures.scene(pictures.key(path)) if keeps_size else pictures.small_scene(path)
+            read=lambda path, page: (
+                pictures.scene(pictures.key(path, page)) if keeps_size else pictures.small_scene(path, page)
             ),
         )
         shown = []
         for match in matches:
-            key, found = pictures.key(match.image), match.detections.resized(pictures.size(match.image))
-            shown.append(
-                {"key": key, "name": pictures[key].name, "record": Result(match.image, found).to_dict()}
-            )
+            key = pictures.key(match.image, match.frame)
+            found = match.detections.resized(pictures.size(match.image, match.frame))
+            record = Result(match.image, found, frame=match.frame).to_dict()
+            shown.append({"key": key, "name": pictures[key].name, "record": record})
         return {"matches": shown, "errors": [str(each.error) for each in matches.errors]}
 
     @routes.post("/api/parts")
