@@ -1,13 +1,16 @@
+import http.client
 import io
 import json
 import re
 import socket
 import stat
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
+from flask import Response
 from PIL import Image
 
 import sketchdet_native as sd
@@ -138,6 +141,46 @@ def test_a_bad_request_gets_its_cause(client, path, message, words):
     response = client.post(f"/api/{path}", json=message)
     assert response.status_code == 422
     assert words in response.json["error"]
+
+
+def with_each_number_as(value, message):
+    if isinstance(message, dict | list):
+        for key in list(message) if isinstance(message, dict) else range(min(len(message), 2)):
+            for changed in with_each_number_as(value, message[key]):
+                twin = message.copy()
+                twin[key] = changed
+                yield twin
+    elif isinstance(message, int | float) and not isinstance(message, bool):
+        yield value
+
+
+@pytest.mark.parametrize(
+    "value", [1e300, -1e300, 10**400, float("nan"), 1e14, 1e-300], ids=lambda v: f"{v!s:.6}"
+)
+def test_no_number_crashes_a_request(client, answer, value):
+    key = answer["matches"][0]["key"]
+    brush = {"points": [[9, 9], [20, 9]], "width": 5}
+    example = {"label": "a", "picture": key, "box": [30, 10, 300, 230], "ignore": [brush]}
+    lesson = {**LESSON, "examples": [example], "rotation": 0, "picture": key, "differences": False}
+    for route, message in (("teach/find", lesson), ("search", {**QUERY, "top": 1, "quick": True})):
+        assert client.post(f"/api/{route}", json=message).status_code == 200
+        for changed in with_each_number_as(value, message):
+            assert client.post(f"/api/{route}", json=changed).status_code in (200, 422), changed
+
+
+def test_the_server_refuses_a_body_that_the_app_would_before_it_stores_it():
+    app = create_app()
+    app.config["MAX_CONTENT_LENGTH"] = 1000
+    app.wsgi_app = lambda *call: Response("the body reached the app")(*call)
+    server = listen(app, 0)
+    threading.Thread(target=server.run, daemon=True).start()
+    connection = http.client.HTTPConnection(*server.getsockname(), timeout=60)
+    try:
+        connection.request("POST", "/api/pictures", bytes(1001))
+        assert connection.getresponse().status == 413
+    finally:
+        connection.close()
+        server.close()
 
 
 def drop(client, content, name, route="open"):

@@ -12,7 +12,7 @@ from ..index import Index
 from ..io import limits
 from ..io.files import FilePath
 from .ink_view import ink_routes
-from .messages import for_the_page
+from .messages import BoundedJson, for_the_page
 from .picture_view import picture_routes
 from .pictures import Pictures, key_of
 from .search_view import search_routes
@@ -32,6 +32,7 @@ def create_app(
 ) -> Flask:
     """`ink_models` are files to offer before the built-in ones."""
     app = Flask(__name__)
+    app.json = BoundedJson(app)
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=limits.PHOTO_BYTES.most)
     pictures = Pictures(index)
     app.register_blueprint(picture_routes(pictures))

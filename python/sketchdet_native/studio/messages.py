@@ -1,5 +1,6 @@
 """Reads what the page sends, and words errors for the page."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,9 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from flask import Response, request
+from flask import Response, abort, request
+from flask.json.provider import DefaultJSONProvider
 
 from ..errors import InputError
+from ..io import limits
 
 # The library's messages start with the argument at fault. The page has other names for those.
 SUBJECTS = {
@@ -34,6 +37,26 @@ def for_the_page(error: InputError) -> str:
     if subject in SUBJECTS and cause.startswith(("is ", "has ", "holds ", "shows ", "lies ", "covers ")):
         colon = " "
     return SUBJECTS.get(subject, subject) + colon + cause
+
+
+class BoundedJson(DefaultJSONProvider):
+    """Refuses the numbers that no page sends, and that would overflow in the first sum."""
+
+    def loads(self, s: str | bytes, **kwargs: Any) -> Any:
+        def checked(text: str) -> str:
+            if not abs(float(text)) <= limits.COORDINATE.most:
+                abort(422, f"The request holds the number {text:.30}, which is out of range.")
+            return text
+
+        try:
+            return json.loads(
+                s,
+                parse_int=lambda text: int(checked(text)),
+                parse_float=lambda text: float(checked(text)),
+                parse_constant=checked,
+            )
+        except RecursionError as error:
+            raise ValueError("it is nested too deeply") from error
 
 
 def field(name: str, kind: Any = object, within: object = None) -> Any:

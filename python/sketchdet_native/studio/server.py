@@ -25,7 +25,9 @@ def listen(app: Flask, port: int | None = None) -> TcpWSGIServer:
             return listen(app, 0)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A page of thumbnails always queues.
     try:
-        server = create_server(app, host=LOOPBACK, port=port)
+        server = create_server(
+            app, host=LOOPBACK, port=port, max_request_body_size=app.config["MAX_CONTENT_LENGTH"]
+        )
     except OSError as error:
         raise InputError(f"port {port}: {error.strerror}") from error
     assert isinstance(server, TcpWSGIServer)

@@ -29,6 +29,7 @@ from .pictures import Pictures
 EXAMPLES = Limit(200, "examples")
 LEAST_SCORE = 0.2  # The page's threshold goes no lower.
 LONGEST_S = 120
+MOST_SCALE = 100  # How many times larger or smaller than its example an object may be.
 THICKEST_BRUSH_PX = 10_000
 AS_IT_IS = Poses(None, (0, 0), False, scale=(1, 1))
 OPTIONS = ("rigid", "rotation", "scale", "mirror")
@@ -73,8 +74,8 @@ def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
     @lru_cache(2)
     def taught(lesson: str) -> Detector:
         examples, (rigid, rotation, scale, mirror) = json.loads(lesson)
-        if not isinstance(scale, int | float) or not scale >= 1:
-            raise InputError("scale: must be a number from 1 up")
+        if not isinstance(scale, int | float) or not 1 <= scale <= MOST_SCALE:
+            raise InputError(f"scale: must be a number from 1 to {MOST_SCALE}")
         sketches: dict[str, list[Sketch]] = {}
         for label, example in examples:
             sketches.setdefault(label, []).append(sketch(example))
