@@ -25,7 +25,7 @@ def pen(body):
 
 def assert_same_lines(drawing, svg, share=1):
     """The strokes lie on the lines and edges that an independent renderer paints, and cover them."""
-    png = resvg_py.svg_to_bytes(svg_string=svg, zoom=4, dpi=96, background="white")
+    png = resvg_py.svg_to_bytes(svg_string=svg, zoom=4, dpi=96, background="white", skip_system_fonts=True)
     grey = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("L"))
     painted = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 30
     read = np.zeros_like(grey)
@@ -437,10 +437,22 @@ def test_real_files_are_what_a_viewer_shows(shared_data, name):
     assert_same_lines(read_drawings(path)[0], path.read_text())
 
 
+def test_neither_the_reader_nor_its_reference_depends_on_the_installed_fonts(read_text, monkeypatch):
+    calls, draw = [], resvg_py.svg_to_bytes
+    monkeypatch.setattr(resvg_py, "svg_to_bytes", lambda *svg, **o: calls.append(o) or draw(*svg, **o))
+    svg = pen(
+        '<circle cx="99" cy="99" r="60"/><text y="30" font-family="DejaVu Sans" font-size="30">Hi</text>'
+    )
+    assert_same_lines(read_text(svg, ".svg"), svg)
+    assert {options.get("skip_system_fonts") for options in calls} == {True}
+
+
 def test_real_whiteboard_strokes_are_single_lines_on_the_ink(shared_data):
     path = shared_data / "formats" / "svg" / "excalidraw_small.svg"
     *lines, dot = read_drawings(path)[0].strokes
-    png = resvg_py.svg_to_bytes(svg_string=path.read_text(), zoom=4, background="white")
+    png = resvg_py.svg_to_bytes(
+        svg_string=path.read_text(), zoom=4, background="white", skip_system_fonts=True
+    )
     ink = np.asarray(Image.open(io.BytesIO(bytes(png))).convert("L")) < 128
     depth = cv2.distanceTransform(np.uint8(ink), cv2.DIST_L2, 3)
     assert len(lines) == 4
