@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the package as users do, each time into a clean environment, and runs the main job outside the checkout.
-# Usage: tests/installs.sh [wheel] [pure] [git] [old-cpu]; PYTHON picks the interpreter.
+# Usage: tests/installs.sh [wheel] [pure] [git] [old-cpu] [wheel-tests] [floors]; PYTHON picks the interpreter.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -17,8 +17,12 @@ finds_three_swans() {
     "$@" --json | tee found.json | "${PYTHON:-python3}" -c 'import json, sys; sys.exit(len(json.load(sys.stdin)["detections"]) != 3)'
 }
 
+setting() {
+    "${PYTHON:-python3}" "$checkout/tests/requirements.py" "$1"
+}
+
 ways=("$@")
-((${#ways[@]})) || ways=(wheel pure old-cpu)
+((${#ways[@]})) || ways=(wheel pure old-cpu wheel-tests floors)
 for way in "${ways[@]}"; do
     case $way in
     wheel) # Built from the sdist, so this checks both.
@@ -28,6 +32,17 @@ for way in "${ways[@]}"; do
         du -k repaired/*.whl | awk '{ print; exit $1 > 5000 }'
         install wheel repaired/*.whl
         finds_three_swans wheel/bin/sketchdet detect swan.svg lake.jpg
+        (wheel/bin/sketchdet detect swan.svg lake.jpg --draw out.mp4 2>&1 || true) | grep -F '".[video]"'
+        ;;
+    wheel-tests) # After `wheel`: what the wheel workflow runs, with only what it installs.
+        wheel/bin/python -m pip install --quiet --requirement <(setting test-requires)
+        command=$(setting test-command)
+        PATH=$work/wheel/bin:$PATH bash -c "${command//\{project\}/\"$checkout\"} --quiet"
+        ;;
+    floors) # After `wheel`: the tests that lean most on the libraries, with the oldest that are allowed.
+        install floors repaired/*.whl --requirement <(setting floors) --requirement <(setting test-requires)
+        floors/bin/python -m pytest --quiet "$checkout"/tests/detection/test_exact*.py \
+            "$checkout"/tests/{inputs/test_{pdf,photo,video},pipeline/test_video_runs,world/test_plane}.py
         ;;
     old-cpu) # After `wheel`: the same detections on a CPU without AVX.
         [[ $(uname -m) == x86_64 ]] || continue

@@ -35,8 +35,7 @@ command -v micromamba >/dev/null || { echo "windows: not run, for lack of microm
 install wine wine64
 micromamba create --quiet --yes --prefix "$work/python" --platform win-64 --channel conda-forge python=3.11
 site=python/Lib/site-packages
-"$python" -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
-    <"$checkout/pyproject.toml" >requirements.txt
+"$python" "$checkout/tests/requirements.py" with-video >requirements.txt
 "$python" -m pip install --quiet --target $site --upgrade --only-binary :all: --python-version 3.11 --platform win_amd64 \
     --requirement requirements.txt colorama
 cp -r "$checkout/python/sketchdet_native" $site
