@@ -4,6 +4,13 @@ import sys
 import tomllib
 from pathlib import Path
 
+
+def floor(requirement):
+    """The oldest minor version that it allows, at its last patch."""
+    name, version = requirement.split(">=")
+    return f"{name}=={version}{'' if '.' in version else '.0'}.*"
+
+
 settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))
 wheels, extras = settings["tool"]["cibuildwheel"], settings["project"]["optional-dependencies"]
 with_video = settings["project"]["dependencies"] + extras["video"]
@@ -11,7 +18,6 @@ answers = {
     "with-video": with_video,
     "test-requires": wheels["test-requires"],
     "test-command": [wheels["test-command"]],
-    # The oldest series that each requirement allows, at its last patch.
-    "floors": [needed.replace(">=", "==") + ".*" for needed in with_video + extras["dxf"] + extras["pdf"]],
+    "floors": list(map(floor, with_video + extras["dxf"] + extras["pdf"])),
 }
 print(*answers[sys.argv[1]], sep="\n")
