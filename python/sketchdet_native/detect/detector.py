@@ -9,6 +9,7 @@ from ..arrays import Flags
 from ..backends import Kernels, available_cores, load_backend, thread_count
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
+from ..io.orientation import Oriented
 from ..io.photo import PhotoSource, read_mask
 from ..sketch import Sketch, SketchSource, as_example, as_sketch
 from .cancellation import time_limit
@@ -242,7 +243,7 @@ class Detector:
 
     def detect(
         self,
-        image: PhotoSource | Scene,
+        image: PhotoSource | Oriented | Scene,
         *,
         min_score: ByLabel[float] = DEFAULT_MIN_SCORE,
         max_detections: int | None = None,
@@ -264,7 +265,7 @@ class Detector:
         most = check_max_detections(max_detections)
         earlier = _earlier(near, self.sketches)
         with time_limit(check_timeout(timeout), self.kernels):
-            views = views_of(image, edges)
+            views = views_of(image, edges, self.plane)
             allowed = None if mask is None else read_mask(mask, views.pixels.shape)
             if self.plane is None:
                 found = self._find(views, scores, allowed, earlier)
@@ -273,7 +274,7 @@ class Detector:
 
                 found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
         wanted = [detection for detection in found if detection.score >= scores[detection.label]]
-        nearest = next((d for d in found[len(wanted) :] if not wanted), None)
+        nearest = found[0] if found and not wanted else None
         return Detections(wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest)
 
     def _find(
@@ -304,7 +305,8 @@ class Detector:
         from .batch.inputs import items
         from .batch.query import Query
 
-        return Query(self, min_score, max_detections, mask, track=track).results(items(images, every=every))
+        query = Query(self, min_score, max_detections, mask, track=track)
+        return query.results(items(images, every=every, plane=self.plane))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the sketches and options as one file, which every later release opens."""

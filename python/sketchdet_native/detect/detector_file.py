@@ -13,8 +13,9 @@ import numpy as np
 from ..errors import InputError
 from ..io import storage
 from ..io.files import FilePath
+from ..io.orientation import Channels
 from ..sketch import Contour, Sketch
-from ..sketch.example.example import KINDS, Channels, Example
+from ..sketch.example.example import KINDS, Example
 from ..world import Plane
 from .effort import EFFORTS
 from .options import DEFAULT_MIN_VISIBLE, POSE_DEFAULTS, check_channels, check_flag, check_min_visible, checked_poses

@@ -16,14 +16,18 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from ..errors import InputError
 from . import limits, pdf
 from .files import blame, open_input
+from .orientation import AS_STORED, STEPS, Oriented, shown
 from .palette import has_labels
 from .value_range import strips
 
 # Pillow knows more, but some of those start outside programs, as EPS does.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "DIB", "TGA")
 DAMAGED = "the picture is cut off or damaged"
 TIFF_PREVIEW_OR_MASK = 0b101  # Bits of the tag NewSubfileType.
 HIGH_BYTE_LEVELS = 16  # Of 12-bit values that are stored in 16.
+JPEG2000_CODESTREAM = b"\xff\x4f\xff\x51"  # The markers SOC and SIZ.
+JPEG2000_DEPTH_AT = 38  # After those, the byte that holds the first channel's bits, less one.
+JPEG2000_HEADER_BYTES = 1 << 20
 
 _warning_filters = threading.Lock()
 if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
@@ -41,6 +45,8 @@ class Pages(Protocol):
     def count(self) -> int: ...
 
     def read(self, number: int) -> NDArray[Any]: ...
+
+    def read_oriented(self, number: int) -> Oriented: ...
 
 
 class _PicturePages:
@@ -74,20 +80,28 @@ class _PicturePages:
         return frames
 
     def read(self, number: int) -> NDArray[Any]:
+        return self.read_oriented(number).pixels
+
+    def read_oriented(self, number: int) -> Oriented:
+        if number and number >= self.count:
+            raise InputError(f"{self._name}: has no page {number + 1}")
         return self.read_frame(self._frames[number] if number else 0)
 
-    def read_frame(self, frame: int) -> NDArray[Any]:
+    def read_frame(self, frame: int) -> Oriented:
         image, name = self._image, self._name
         with blame(name, DAMAGED):
             if frame != image.tell():
                 with _without_warnings():
                     image.seek(frame)
             is_deep = _is_deep_colour(image)
-            if is_deep or image.format in ("WEBP", "AVIF"):
+            if is_deep or image.format in ("WEBP", "AVIF", "JPEG2000"):
                 limits.COSTLY_PIXELS.check(image.width * image.height, name)
+            of_tiff = _orientation(image) if image.format == "TIFF" else None
             if is_deep:
-                return _decode_deep_colour(self._bytes, image, name)
-            return _decode_shallow(image, name, self._labels)
+                pixels = _decode_deep_colour(self._bytes, image, name)
+            else:
+                pixels = _decode_shallow(image, name, self._labels)
+            return Oriented(pixels, of_tiff or _orientation(image) or AS_STORED)
 
     @cached_property
     def _bytes(self) -> bytes:
@@ -98,24 +112,25 @@ class _PicturePages:
 @contextmanager
 def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[Pages]:
     """Whatever the file's extension says. With `labels`, a palette of labels gives `index != 0`."""
-    is_pdf = file.read(len(pdf.SIGNATURE)) == pdf.SIGNATURE
+    start = file.read(pdf.SIGNATURE_WITHIN_BYTES + len(pdf.SIGNATURE))
     file.seek(0)
-    with pdf.open_pdf(file, name) if is_pdf else nullcontext(_PicturePages(file, name, labels)) as pages:
+    try:
+        pictures = None if start.startswith(pdf.SIGNATURE) else _PicturePages(file, name, labels)
+    except InputError:
+        # A picture's comment may hold the signature too, so a later one counts only in what is no picture.
+        if pdf.SIGNATURE not in start:
+            raise
+        pictures = None
+    with pdf.open_pdf(file, name) if pictures is None else nullcontext(pictures) as pages:
         yield pages
 
 
-def decode_stream(file: BinaryIO, name: str, *, labels: bool = False) -> NDArray[Any]:
-    """The first page."""
-    with open_pages(file, name, labels=labels) as pages:
-        return pages.read(0)
-
-
-def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDArray[Any]:
+def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> Oriented:
     """A PIL image. One that was opened reads as its file does, at the page that it is on."""
     if isinstance(image, ImageFile.ImageFile):
         if not image.tile:
-            if (pixels := _from_unchanged_file(image, name, labels)) is not None:
-                return pixels
+            if (again := _from_unchanged_file(image, name, labels)) is not None:
+                return again
         elif image.fp and (image.format == "TIFF" or _loads_badly(image)):
             return _PicturePages(cast(BinaryIO, image.fp), name, labels).read_frame(image.tell())
     pixels = _decode_shallow(image, name, labels)
@@ -126,8 +141,9 @@ def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> NDAr
         and 0 < pixels.max() <= HIGH_BYTE_LEVELS
     ):
         # A copy of deep colour has lost its file, and Pillow has kept only the high bytes.
-        return pixels.astype(np.uint16)  # Any type but bytes is stretched.
-    return pixels
+        pixels = pixels.astype(np.uint16)  # Any type but bytes is stretched.
+    # One that was not opened from a file is like an array, unless it has a tag.
+    return Oriented(pixels, _orientation(image) or (AS_STORED if image.format else None))
 
 
 def _loads_badly(image: ImageFile.ImageFile) -> bool:
@@ -136,9 +152,9 @@ def _loads_badly(image: ImageFile.ImageFile) -> bool:
     return is_turned or _is_deep_colour(image)
 
 
-def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> NDArray[Any] | None:
+def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> Oriented | None:
     """A loaded image from its file again, if Pillow loads that badly and the user has not edited it."""
-    if image.format not in ("PNG", "PPM", "TIFF") or not image.filename:
+    if image.format not in ("PNG", "PPM", "TIFF", "JPEG2000") or not image.filename:
         return None
     with suppress(OSError, EOFError, InputError), open_input(os.fsdecode(image.filename)) as file:
         with _without_warnings(), Image.open(image.filename, formats=FORMATS) as again:
@@ -187,7 +203,7 @@ def _open(file: BinaryIO, name: str) -> ImageFile.ImageFile:
         limits.PIXELS.check(2 * (Image.MAX_IMAGE_PIXELS or 0), name)
         raise InputError(f"{name}: {error}") from error
     except UnidentifiedImageError as error:
-        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF, PGM/PPM or PDF"
+        known = "JPEG, PNG, WebP, AVIF, TIFF, BMP, GIF, PGM/PPM, JPEG 2000, TGA or PDF"
         problem = f"not an image in a known format ({known}), of an unusual pixel type, or cut off"
         raise InputError(f"{name}: {problem}") from error
 
@@ -205,6 +221,10 @@ def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
         return False
     if image.format == "TIFF":
         return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
+    if image.format == "JPEG2000" and image.fp:
+        image.fp.seek(0)
+        _, _, header = image.fp.read(JPEG2000_HEADER_BYTES).partition(JPEG2000_CODESTREAM)
+        return len(header) > JPEG2000_DEPTH_AT and header[JPEG2000_DEPTH_AT] & 0x7F >= 8
     layout = image.tile[0].args
     if image.format == "PPM":
         return isinstance(layout, tuple) and layout[-1] > 255
@@ -227,16 +247,14 @@ def _decode_deep_colour(data: bytes, image: Image.Image, name: str) -> NDArray[A
     return pixels if image.format == "TIFF" else _upright(pixels, image)  # OpenCV turns TIFFs itself.
 
 
-def _upright(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
-    """Apply the EXIF orientation as a view. Like a viewer, ignore EXIF data that is damaged."""
+def _orientation(image: Image.Image) -> int | None:
+    """Like a viewer, ignore EXIF data that is damaged. Pillow drops a TIFF's tag once it has applied it."""
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
+        return int(orientation) if orientation in STEPS else None
     except Exception:
-        return pixels
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return pixels
+        return None
+
+
+def _upright(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
+    return shown(pixels, _orientation(image) or AS_STORED)

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
-from ..io.photo import PhotoSource, read_mask, read_photo, read_pixels, source_name
+from ..io.photo import PhotoSource, channels_of, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
 from .contour import Contour
-from .example.example import Example, channels_of
+from .example.example import Example
 from .polyline import bounds
 from .reading.picture import picture_contours
 from .reading.strokes import stroke_contours

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, Self, TypeVar
 
 from ...arrays import Bytes
 from ...errors import InputError
 from ...io.files import locate
+from ...io.orientation import Oriented
 from ...io.photo import PhotoSource, read_mask
 from ..export.records import PLACE_DECIMALS, Record
 from ..options import DEFAULT_MIN_SCORE, ByLabel, by_label, check_flag, check_max_detections, check_min_score
@@ -16,11 +17,15 @@ from ..scene import Scene
 from .inputs import Item
 from .tracking import Tracker
 
+if TYPE_CHECKING:
+    from ...world import Plane
+
 
 class Searcher(Protocol):
     """What a batch needs of a `Detector`."""
 
     threads: int
+    plane: "Plane | None"
 
     @property
     def labels(self) -> list[str]: ...
@@ -29,7 +34,7 @@ class Searcher(Protocol):
     def with_threads(self, threads: int) -> Self: ...
     def detect(
         self,
-        image: PhotoSource | Scene,
+        image: PhotoSource | Oriented | Scene,
         *,
         min_score: ByLabel[float],
         max_detections: int | None,
@@ -39,6 +44,7 @@ class Searcher(Protocol):
     ) -> Detections: ...
 
 
+NEAREST_KEYS = ("label", "score", "box")
 AnySearcher = TypeVar("AnySearcher", bound=Searcher)
 Task = TypeVar("Task")
 Value = TypeVar("Value")
@@ -75,7 +81,10 @@ class Result:
         ]
         if self.ids is not None:
             found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
-        return place | {"width": width, "height": height, "detections": found}
+        record = place | {"width": width, "height": height, "detections": found}
+        if nearest := self.detections.nearest:
+            record["nearest"] = {key: value for key, value in nearest.to_dict(contours=False).items() if key in NEAREST_KEYS}
+        return record
 
 
 class Query(Generic[AnySearcher]):
@@ -102,7 +111,7 @@ class Query(Generic[AnySearcher]):
 
         def detect(near: Sequence[Detection] | None = None) -> Detections:
             return self.detector.with_threads(threads).detect(
-                image,
+                image if isinstance(image, Scene) else Oriented(image, None, photo.channels),
                 min_score=self.min_score,
                 max_detections=self.max_detections,
                 mask=self.mask,
@@ -111,8 +120,9 @@ class Query(Generic[AnySearcher]):
             )
 
         try:
-            pixels = item.read()
-            image = item.source if isinstance(item.source, Scene) else pixels
+            photo, plane = item.read(), self.detector.plane
+            pixels = photo.under(plane.orientation if plane else None)
+            image = item.source if isinstance(item.source, Scene) and pixels is photo.pixels else pixels
             # Photos of one size are one sequence, and each video is its own.
             scene = pixels.shape[:2], None if item.frame is None else item.name
             with locate(item.name):

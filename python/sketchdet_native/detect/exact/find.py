@@ -11,7 +11,7 @@ from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels
 from ...backends.structs import SAME_ORDER, SWAPPED_ORDER, UNKNOWN_ORDER
 from ...errors import OptionError
-from ...sketch.example.example import Channels
+from ...io.orientation import Channels
 from ..options import DEFAULT_MIN_SCORE
 from ..results import Detection
 from ..stages.views import Views

@@ -5,7 +5,7 @@ from collections import OrderedDict
 
 from ...arrays import Bytes, Floats
 from ...backends import Kernels
-from ...sketch.example.example import Channels
+from ...io.orientation import Channels
 from ..cancellation import checkpoint
 from .tiles import Tile
 from .view import View

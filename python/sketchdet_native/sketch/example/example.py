@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from ...io.orientation import Channels
 from ..polyline import Flags
 from ..raster import Raster, shrunk
 
@@ -14,15 +15,7 @@ from ..raster import Raster, shrunk
 # as a symbol does, or only the outline of a solid one. "rendered" is a vector file with fills.
 Kind: TypeAlias = Literal["crop", "object", "silhouette", "lines", "rendered"]
 KINDS = get_args(Kind)
-# The order of a picture's colours. A file's is known, and an array's is whatever its user's arrays have. It is
-# unknown for an example that a detector file of format 2 holds.
-Channels: TypeAlias = Literal["rgb", "array", "unknown"]
 MOST_TAUGHT_PIXELS = 2_500_000
-
-
-def channels_of(source: object) -> Channels:
-    """Files and PIL images are read as RGB."""
-    return "array" if hasattr(source, "__array__") else "rgb"
 
 
 @dataclass(frozen=True, eq=False)
