@@ -5,7 +5,7 @@ BIN := .venv/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
 
-.PHONY: demo test lint sanitize bench clean boundaries verifier figure
+.PHONY: demo test lint sanitize bench clean boundaries verifier figure exact-score
 
 demo: .venv/demo.installed
 	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
@@ -32,7 +32,7 @@ bench: .venv/test.installed .peers/installed
 	$(BIN)/python -m bench.speed --peers .peers/bin/python
 
 # Each retrains one kind of weights, and records them in python/sketchdet_native/data/manifest.json.
-# The verifiers and the figure network read the boundary network's output, so they follow it.
+# The verifier and the figure network read the boundary network's output, so they follow it.
 DATA := python/sketchdet_native/data
 boundaries: .venv/train.installed
 	$(BIN)/python -m training.boundaries.train --out $(DATA)/boundaries.npz
@@ -40,11 +40,13 @@ boundaries: .venv/train.installed
 
 verifier: .venv/train.installed
 	$(BIN)/python -m training.verifier.train verifier_flexible --out $(DATA)
-	$(BIN)/python -m training.verifier.train verifier_rigid --out $(DATA)
 	$(MAKE) figure
 
 figure: .venv/train.installed
 	$(BIN)/python -m training.verifier.train figure --shards 30 --out $(DATA)
+
+exact-score: .venv/test.installed
+	$(BIN)/python -m training.exact.train --out $(DATA)
 
 clean:
 	rm -rf .venv .peers build out

@@ -72,6 +72,7 @@ exact::PoseGrid pose_grid(const Fields& fields) {
     exact::PoseGrid grid{fields.whole("level", 0, 24),
                          fields.whole("cell_px", 1, 3),
                          fields.list<exact::Feature, float>("features", {exact::feature_group * exact::feature_groups, 4}),
+                         {fields.list<exact::Band, float>("left_out", {any, 4})},
                          fields.list<Affine, float>("variants", {any, 2, 3}),
                          fields.list<int>("family_ends", {any}),
                          fields.whole("margin", 2, most_margin),
@@ -88,7 +89,7 @@ exact::Plan make_plan(const std::shared_ptr<exact::Model>& model, const py::hand
     require(model != nullptr, "model: is missing");
     const Fields fields(given);
     exact::Plan plan{model, freedom_of(fields.get<py::object>("freedom")), fields.real("middle_angle", -100, 100),
-                     fields.real("most_turn", 0, 100), {}};
+                     fields.real("most_turn", 0, 100), {}, fields.list<exact::Homography, float>("restarts", {any, 3, 3})};
     for (const py::handle grid : py::tuple(fields.get<py::sequence>("grids"))) plan.grids.push_back(pose_grid(Fields(grid)));
     return plan;
 }
@@ -104,12 +105,12 @@ exact::Method make_method(const py::handle& settings, const py::handle& weights)
             scan_options(part("scan")),
             {share(queue, "least_response"), number(queue, "reach"), number(queue, "tries"), number(queue, "tries_per_room"),
              number(queue, "tries_per_find"), number(queue, "outline_factor"), number(queue, "screened_per_try"),
-             share(queue, "appearance_weight"), share(queue, "least_priority"), share(queue, "wave_step"), number(queue, "flawless_score")},
+             share(queue, "appearance_weight"), share(queue, "least_priority"), share(queue, "wave_step"), number(queue, "flawless_score"), number(queue, "restart_coverage")},
             fit_options(part("fit")),
             {number(cues, "coarse_diagonal_px"), number(cues, "fine_diagonal_px"), number(cues, "in_place_px"),
              share(cues, "faded_share"), share(cues, "clutter_slope"), number(cues, "seen_cost"), share(cues, "cover_cost"), number(cues, "cover_error")},
-            {number(colours, "dark_level"), number(colours, "grey_chroma"), number(colours, "alike_mismatch")},
-            {share(score, "varied_share")},
+            {number(colours, "dark_level"), number(colours, "grey_chroma"), number(colours, "hue_weight"), number(colours, "alike_mismatch")},
+            {share(score, "varied_share"), share(score, "other_colour")},
             {share(compete, "most_shared"), share(compete, "same_box"),
              share(compete, "close_merit"), share(compete, "duel_margin"), number(compete, "duel_diagonal_px")},
             {hidden, fitted.list<float>("hidden_biases", {std::ssize(hidden)}),

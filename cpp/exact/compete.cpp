@@ -18,9 +18,7 @@ constexpr int claimed_points = 64; // The first of a model's points stand for it
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    static const auto E=[](const char* n,float d){const char* s=getenv(n);return s?float(atof(s)):d;};
-    static const float A=E("MA",.5),B=E("MB",2),C=E("MC",2);
-    return std::pow(match.chance,A) * verdict.length_px * std::pow(found,B) * std::pow(1 - verdict.clutter,C) * (1 + verdict.cues.polar / 20);
+    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * (1 + verdict.cues.polar / 20);
 }
 
 float overlap(const Box& a, const Box& b) {

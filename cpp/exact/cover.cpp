@@ -1,5 +1,6 @@
 #include "exact/cover.h"
 
+#include <cstring>
 #include <tuple>
 
 #include "base/simd.h"
@@ -10,14 +11,23 @@ namespace {
 constexpr int band_directions = 8, slices = 16, most_bands = 2;
 
 // The best run of slices across one direction, by Kadane's algorithm. Gives its sum.
-float best_band(const Places& places, std::span<const float> gains, std::vector<float>& along, Band& band) {
-    const Index count = std::ssize(gains);
-    for (Index i = 0; i < count; ++i) along[i] = dot(band.direction, {places.x[i], places.y[i]});
-    const auto [low, high] = std::ranges::minmax(along);
+float best_band(const Places& places, std::span<const float> gains, Band& band) {
+    const int count = static_cast<int>(gains.size());
+    std::array<float, most_cover_places> along;
+    std::array<int, most_cover_places> slice;
+    for (int i = 0; i < count; ++i) along[i] = dot(band.direction, {places.x[i], places.y[i]});
+    Vector<float, point_block> lows{}, highs{}, next;
+    for (int i = 0; i < count; i += point_block) {
+        std::memcpy(&next, &along[i], sizeof next);
+        lows = next < lows ? next : lows;
+        highs = next > highs ? next : highs;
+    }
+    float low = 0, high = 0; // The model's middle lies between them.
+    for (int k = 0; k < point_block; ++k) std::tie(low, high) = std::pair(std::min(low, lows[k]), std::max(high, highs[k]));
     const float thickness = (high - low) / slices + 1e-3F;
+    for (int i = 0; i < count; ++i) slice[i] = std::min(static_cast<int>((along[i] - low) / thickness), slices - 1);
     std::array<float, slices> sums{};
-    for (Index i = 0; i < count; ++i)
-        sums[std::min(static_cast<int>((along[i] - low) / thickness), slices - 1)] += gains[i];
+    for (int i = 0; i < count; ++i) sums[slice[i]] += gains[i];
     float best = 0, run = 0;
     for (int start = 0, k = 0; k < slices; ++k) {
         if (run < 0) start = k;
@@ -33,7 +43,7 @@ float best_band(const Places& places, std::span<const float> gains, std::vector<
 } // namespace
 
 Cover find_cover(const Places& places, std::span<const float> gains, float least_gain) {
-    std::vector<float> left(gains.begin(), gains.end()), along(gains.size());
+    std::vector<float> left(gains.begin(), gains.end());
     Cover cover;
     while (std::ssize(cover.bands) < most_bands) {
         float attainable = 0, best = least_gain;
@@ -42,7 +52,7 @@ Cover find_cover(const Places& places, std::span<const float> gains, float least
         for (int k = 0; k < band_directions && attainable > least_gain; ++k) {
             const float angle = pi * static_cast<float>(k) / band_directions;
             Band band{{std::cos(angle), std::sin(angle)}, 0, 0};
-            const float gain = vectorised([&](auto) { return best_band(places, left, along, band); });
+            const float gain = vectorised([&](auto) { return best_band(places, left, band); });
             if (gain > best) std::tie(best, chosen) = std::pair(gain, band);
         }
         if (best == least_gain) break;

@@ -9,6 +9,8 @@
 
 namespace sketchdet::exact {
 
+inline constexpr int most_cover_places = 192;
+
 struct Band {
     Point direction;
     float from, to; // Along the direction, in model units.

@@ -8,7 +8,7 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int coarse_points = 192, cover_points = 96;
+constexpr int coarse_points = 192, cover_points = most_cover_places / 2;
 constexpr float tiny = 1e-6F;
 
 float ramp(float value, float none, float whole) {
@@ -100,7 +100,7 @@ Cover infer_cover(const EdgeEvidence& fine, const EdgeEvidence& coarse, const Cu
         places.x.insert(places.x.end(), points.x.begin(), points.x.begin() + count);
         places.y.insert(places.y.end(), points.y.begin(), points.y.begin() + count);
         for (int i = 0; i < count; ++i)
-            gains.push_back(edges->in_frame[i] * (1 - edges->merged[i] - (1 + options.seen_cost) * edges->seen[i]));
+            gains.push_back(edges->in_frame[i] * (1 - (1 + options.seen_cost) * edges->seen[i]));
         if (&fine == &coarse) break;
     }
     return find_cover(places, gains, options.cover_cost * static_cast<float>(gains.size()));
@@ -257,8 +257,8 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     verdict.visible = patch.covered_error > options.cover_error * patch.error ? cues.visible : fine.total(fine.in_frame) / static_cast<float>(fine.count);
     cues.similarity = patch.similarity;
     cues.tone_error = patch.error / (patch.error + step);
-    cues.unchanged = patch.unchanged;
     const ColourMatch colour = compare_colours(photo, model, fit.pose, order, cover, colours);
+    cues.unchanged = model.has_ground ? patch.unchanged : colour.unchanged;
     cues.colour_mismatch = colour.mismatch;
     cues.hue_mismatch = colour.mismatch * colour.colourfulness;
     cues.colours_alike = colour.alike;

@@ -42,6 +42,16 @@ struct Agreement {
     float moved = 0; // The root mean square of how far the last step took the points along their normals.
 };
 
+// Memory that a thread's fits hand on to each other.
+struct Scratch {
+    Profiles profiles;
+    std::vector<float> columns;
+};
+Scratch& scratch() {
+    thread_local Scratch memory;
+    return memory;
+}
+
 class Fitter {
   public:
     Fitter(const Freedom& freedom, const FitOptions& options, float diagonal)
@@ -203,8 +213,8 @@ class Fitter {
     const FitOptions& options;
     float radius;
     std::vector<Parameter> free;
-    Profiles profiles;
-    std::vector<float> columns;
+    Profiles& profiles = scratch().profiles;
+    std::vector<float>& columns = scratch().columns;
 };
 
 } // namespace
@@ -246,15 +256,11 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
         const bool complete = level == last || pose.spread > options.most_spread_px ||
                               (pixels(diagonal, level) >= options.sharp_diagonal_px &&
                                agreement.softness > options.most_softness);
-        if (complete) {
+        // More points add nothing to the pose of an object that differs from its model.
+        if (complete && (agreement.residual < loose_residual || freedom.tilt)) {
             if (freedom.tilt) fitter.least_stiffness = last_tilt_damping;
             const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
-            // More points add nothing to the pose of an object that differs from its model.
-            const int count =
-                agreement.residual > loose_residual ? 2 * options.middle_points : options.last_points;
-            agreement.support =
-                std::max(settle(count, options.last_rounds, cutoff, finally_settled_px).support,
-                         options.least_support);
+            agreement.support = std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support, options.least_support);
         }
         result = {pose.at_level(-level), agreement.support, level, complete};
         if (complete) break;

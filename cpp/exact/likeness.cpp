@@ -37,14 +37,15 @@ struct Colours {
     [[nodiscard]] Point chroma(int i) const { return {red_green[i], yellow_blue[i]}; }
 };
 
-ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& weights, bool with_chroma,
+ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& weights, const Samples& in_frame, bool with_chroma,
                     const ColourOptions& options) {
     Samples mismatch, alike, colourful;
-    const float counted = with_chroma ? 1 : 0, grey = options.grey_chroma, per_mismatch = 1 / options.alike_mismatch;
+    const float hue_weight = square(options.hue_weight), counted = with_chroma ? 1 : 0, grey = options.grey_chroma, per_mismatch = 1 / options.alike_mismatch;
     for (int i = 0; i < sample_count; ++i) {
         const float strength = norm(taught.chroma(i));
-        mismatch[i] =
-            counted * norm(taught.chroma(i) - seen.chroma(i)) / (strength + norm(seen.chroma(i)) + grey);
+        const float other = norm(seen.chroma(i)), paler = square(strength - other);
+        const float turned = std::max(norm2(taught.chroma(i) - seen.chroma(i)) - paler, 0.F);
+        mismatch[i] = counted * std::min(std::sqrt(paler + hue_weight * turned) / (strength + other + grey), 1.F);
         const float relit =
             std::abs(taught.brightness[i] - seen.brightness[i]) / (taught.brightness[i] + seen.brightness[i]);
         alike[i] = std::max(1 - std::sqrt(square(mismatch[i]) + square(relit)) * per_mismatch, 0.F);
@@ -54,7 +55,8 @@ ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& w
     const auto mean = [&](const Samples& values) {
         return inner_product(values.data(), weights.data(), sample_count) / total;
     };
-    return {mean(mismatch), mean(alike), mean(colourful)};
+    const float unchanged = sum_of(sample_count, [&](int i) { return (in_frame[i] - weights[i]) * square(alike[i]); });
+    return {mean(mismatch), mean(alike), mean(colourful), unchanged / sample_count};
 }
 
 } // namespace
@@ -76,6 +78,7 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
             for (int c = 0; c < 3; ++c) read[c][i] = pixel[c * photo.pixels.channel_stride];
         }
         mark_inside(places, sample_count, pose, frame_of(photo), weights.data());
+        const Samples in_frame = weights;
         cover.hide(places, sample_count, weights.data());
         const auto colours = [&](const auto& channels, int first) {
             return Colours(channels[first].data(), channels[1].data(), channels[2 - first].data(),
@@ -86,11 +89,12 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
             const float total = total_of(weights.data(), sample_count) + 1e-6F;
             for (Samples& channel : read)
                 channel.fill(inner_product(channel.data(), weights.data(), sample_count) / total);
-            return {0, compare(colours(read, 0), seen, weights, true, options).alike, 0};
+            const ColourMatch with_mean = compare(colours(read, 0), seen, weights, in_frame, true, options);
+            return {0, with_mean.alike, 0, with_mean.unchanged};
         }
         const bool with_chroma = model.has_colours && photo.has_colour();
         const auto in_order = [&](int first) {
-            return compare(colours(model.swatches.channels, first), seen, weights, with_chroma, options);
+            return compare(colours(model.swatches.channels, first), seen, weights, in_frame, with_chroma, options);
         };
         const ColourMatch likelier = in_order(order == ChannelOrder::swapped ? 2 : 0);
         if (order != ChannelOrder::unknown || !with_chroma) return likelier;
@@ -99,11 +103,12 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
     });
 }
 
-float correlate_probes(const Photo& photo, const Model& model, const Pose& pose) {
+float correlate_probes(const Photo& photo, const Model& model, const Pose& pose, const Cover& cover) {
     Samples tones, weights;
     weights.fill(1);
     read_tones_like(photo.pyramid(model), model.probes.places, model.probes.pixel, pose, model.polar, model.probes.tones.data(), tones.data());
     const float correlation = vectorised([&](auto) {
+        cover.hide(model.probes.places, sample_count, weights.data());
         return regress(model.probes.tones.data(), tones.data(), weights.data(), sample_count).correlation;
     });
     return model.polar ? std::max(correlation, 0.F) : std::abs(correlation);

@@ -9,6 +9,7 @@ namespace sketchdet::exact {
 struct ColourOptions {
     float dark_level;    // Grey levels that are added to a colour, so that noise in the dark makes no hue.
     float grey_chroma;   // A chroma, as a share of the brightness, that is hardly more than grey.
+    float hue_weight; // Of a change of hue against one of saturation, which lamps and glints make too.
     float alike_mismatch; // Swatches stop being alike at this mismatch of chroma or of brightness.
 };
 
@@ -16,6 +17,7 @@ struct ColourMatch {
     float mismatch = 0;      // Of the chromas: 0 for the same, and near 1 for opposite hues.
     float alike = 0;         // The share of swatches that agree in chroma and in brightness.
     float colourfulness = 0; // Of the model's swatches, from 0 to 1.
+    float unchanged = 0;     // The share of all swatches that are under the cover and yet alike.
 };
 
 // Over the swatches that the cover leaves. A solid has no colours, so it is compared with its own mean.
@@ -24,7 +26,7 @@ struct ColourMatch {
                                           const ColourOptions& options);
 
 // The correlation of the model's probes with the photo, from 0 to 1.
-[[nodiscard]] float correlate_probes(const Photo& photo, const Model& model, const Pose& pose);
+[[nodiscard]] float correlate_probes(const Photo& photo, const Model& model, const Pose& pose, const Cover& cover);
 
 struct PatchMatch {
     float correlation; // Of the tones.

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "exact/edge_model.h"
+#include "exact/cover.h"
 #include "exact/fit.h"
 #include "exact/pyramid.h"
 #include "exact/scan.h"
@@ -88,6 +88,7 @@ void complete(Model& model);
 struct PoseGrid {
     int level, cell_px;
     std::vector<Feature> features;
+    Cover left_out; // The side of the model that has no features here, so that it may be hidden.
     std::vector<Affine> variants; // From the model to cells.
     std::vector<int> family_ends;
     int margin;              // The farthest that a feature lies from the centre, in cells.
@@ -96,11 +97,14 @@ struct PoseGrid {
     float first_diagonal_px; // As in `FitOptions`.
 };
 
+using Homography = std::array<std::array<float, 3>, 3>;
+
 struct Plan {
     std::shared_ptr<const Model> model;
     Freedom freedom;
     float middle_angle, most_turn; // Radians, counter-clockwise on screen.
     std::vector<PoseGrid> grids;
+    std::vector<Homography> restarts; // Moves of the model that its edges hardly resist.
 };
 
 // Whether red and blue have changed places between an example and a photo.

@@ -11,6 +11,16 @@ constexpr int reach = 3;              // Steps on either side in which an edge m
 constexpr int slopes = 2 * reach + 5; // Two more on either side tell its shape.
 constexpr int centre = slopes / 2;
 
+// It must stay a loop of plain loads and stores, which the compiler would otherwise turn into shuffles.
+[[gnu::noinline]] void copy_squares(const Byte* upper, const Byte* lower, const int* index, std::size_t count, Byte* out) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+        const int at = index[i];
+        std::memcpy(out + 4 * i, upper + at, 2);
+        std::memcpy(out + 4 * i + 2, lower + at, 2);
+    }
+}
+
 // Measures `Lanes` points at once, in a photo of `Count` planes.
 template <int Lanes, int Count> struct Profiler {
     using Floats = Vector<float, Lanes>;
@@ -34,32 +44,37 @@ template <int Lanes, int Count> struct Profiler {
         values = values < most ? values : most;
     }
 
-    // Bilinear, with pixel centres at whole numbers.
-    void sample(const Floats& at_x, const Floats& at_y, Tones& out) const {
-        Floats x = at_x, y = at_y;
-        clamp(x, 0, static_cast<float>(level.width - 1));
-        clamp(y, 0, static_cast<float>(level.height - 1));
-        const Ints column = __builtin_convertvector(x, Ints), row = __builtin_convertvector(y, Ints);
-        const Floats right = x - __builtin_convertvector(column, Floats);
-        const Floats down = y - __builtin_convertvector(row, Floats);
+    // Bilinear, with pixel centres at whole numbers. All addresses are worked out first, then all pixels are
+    // copied, and then all are blended. Moving single values in and out of vectors would take twice as long.
+    template <std::size_t Samples, class Place> void sample(const Place& place, std::array<Tones, Samples>& out) const {
+        std::array<Floats, Samples> right, down;
+        std::array<int, Samples * Lanes> index;
         const Index stride = level.stride();
-        const Ints index = row * static_cast<int>(stride) + column;
+        for (std::size_t k = 0; k < Samples; ++k) {
+            Floats x, y;
+            place(static_cast<int>(k), x, y);
+            clamp(x, 0, static_cast<float>(level.width - 1));
+            clamp(y, 0, static_cast<float>(level.height - 1));
+            const Ints column = __builtin_convertvector(x, Ints), row = __builtin_convertvector(y, Ints);
+            right[k] = x - __builtin_convertvector(column, Floats);
+            down[k] = y - __builtin_convertvector(row, Floats);
+            const Ints at = row * static_cast<int>(stride) + column;
+            std::memcpy(&index[k * Lanes], &at, sizeof at);
+        }
         for (int plane = 0; plane < Count; ++plane) {
-            const Byte* bytes = level.row(first_plane + plane, 0);
-            Ints corners; // A byte for each of the four pixels.
-#pragma GCC unroll 8
-            for (int i = 0; i < Lanes; ++i) {
-                std::uint16_t upper = 0, lower = 0;
-                std::memcpy(&upper, bytes + index[i], 2);
-                std::memcpy(&lower, bytes + index[i] + stride, 2);
-                corners[i] = static_cast<int>(upper | std::uint32_t{lower} << 16);
+            const Byte *upper = level.row(first_plane + plane, 0), *lower = upper + stride;
+            std::array<Byte, 4 * Samples * Lanes> pixels; // Four around each sample.
+            copy_squares(upper, lower, index.data(), index.size(), pixels.data());
+            for (std::size_t k = 0; k < Samples; ++k) {
+                Ints corners;
+                std::memcpy(&corners, &pixels[k * sizeof corners], sizeof corners);
+                const Floats a = __builtin_convertvector(corners & 255, Floats);
+                const Floats b = __builtin_convertvector(corners >> 8 & 255, Floats);
+                const Floats c = __builtin_convertvector(corners >> 16 & 255, Floats);
+                const Floats d = __builtin_convertvector(corners >> 24 & 255, Floats);
+                const Floats top = a + (b - a) * right[k], bottom = c + (d - c) * right[k];
+                out[k][plane] = top + (bottom - top) * down[k];
             }
-            const Floats a = __builtin_convertvector(corners & 255, Floats);
-            const Floats b = __builtin_convertvector(corners >> 8 & 255, Floats);
-            const Floats c = __builtin_convertvector(corners >> 16 & 255, Floats);
-            const Floats d = __builtin_convertvector(corners >> 24 & 255, Floats);
-            const Floats top = a + (b - a) * right, bottom = c + (d - c) * right;
-            out[plane] = top + (bottom - top) * down;
         }
     }
 
@@ -84,19 +99,34 @@ template <int Lanes, int Count> struct Profiler {
     static void load_flat(Floats& u, Floats& v, const Places& points, int first, const Pose& pose) {
         load(u, points.x, first);
         load(v, points.y, first);
+        if (pose.slant.x == 0 && pose.slant.y == 0) return;
         Floats depth = 1 + pose.slant.x * u + pose.slant.y * v;
         clamp(depth, 0.1F, 10);
         u /= depth;
         v /= depth;
     }
 
-    void read(const Places& points, int first, const Pose& pose, float* out) const {
-        Floats u, v;
-        load_flat(u, v, points, first, pose);
-        const Affine& a = pose.affine;
-        Tones tones;
-        sample(a.xx * u + a.xy * v + (a.x - 0.5F), a.yx * u + a.yy * v + (a.y - 0.5F), tones);
-        store_mean(out + first, tones);
+    // Reads `Vectors` vectors of places.
+    template <std::size_t Vectors> void read(const Places& points, int first, const Pose& pose, float* out) const {
+        std::array<Tones, Vectors> tones;
+        sample([&, a = pose.affine](int k, Floats& x, Floats& y) {
+            Floats u, v;
+            load_flat(u, v, points, first + k * Lanes, pose);
+            x = a.xx * u + a.xy * v + (a.x - 0.5F);
+            y = a.yx * u + a.yy * v + (a.y - 0.5F);
+        }, tones);
+        for (std::size_t k = 0; k < Vectors; ++k) store_mean(out + first + k * Lanes, tones[k]);
+    }
+
+    void read_all(const Places& points, const Pose& pose, float* out) const {
+        constexpr int batch = 8;
+        int first = 0;
+        for (; first + batch * Lanes <= points.size(); first += batch * Lanes) read<batch>(points, first, pose, out);
+        for (; first < points.size(); first += Lanes) read<1>(points, first, pose, out);
+    }
+
+    void measure_all(const EdgePoints& points, int count, const Pose& pose, float nearness, Profiles& out) const {
+        for (int first = 0; first < count; first += Lanes) run(points, first, pose, nearness, out);
     }
 
     void run(const EdgePoints& points, int first, const Pose& pose, float nearness, Profiles& out) const {
@@ -120,10 +150,11 @@ template <int Lanes, int Count> struct Profiler {
         const Floats dx = nx * step, dy = ny * step;
 
         std::array<Tones, slopes + 1> tones;
-        for (int k = 0; k <= slopes; ++k) {
+        sample([&](int k, Floats& at_x, Floats& at_y) {
             const float along = static_cast<float>(k - centre) - 0.5F;
-            sample(x + dx * along, y + dy * along, tones[k]);
-        }
+            at_x = x + dx * along;
+            at_y = y + dy * along;
+        }, tones);
         std::array<Floats, slopes> slope;
         for (int k = 0; k < slopes; ++k) change(tones[k], tones[k + 1], slope[k]);
         // Between colours of equal brightness, the mean's sign is noise. Where the sign is free, a slope
@@ -157,11 +188,14 @@ template <int Lanes, int Count> struct Profiler {
             flanks = wins ? (slope[k - 2] + slope[k + 2]) * sign : flanks;
         }
         const Floats offset = place + (after - before) / (4 * peak - 2 * (before + after) + 1e-6F);
-        Tones one_side, other_side;
-        sample(x + dx * offset + dy, y + dy * offset - dx, one_side);
-        sample(x + dx * offset - dy, y + dy * offset + dx, other_side);
+        std::array<Tones, 2> sides;
+        sample([&](int k, Floats& at_x, Floats& at_y) {
+            const float side = k == 0 ? 1 : -1;
+            at_x = x + dx * offset + dy * side;
+            at_y = y + dy * offset - dx * side;
+        }, sides);
         Floats sideways;
-        change(one_side, other_side, sideways);
+        change(sides[0], sides[1], sideways);
         const auto inside = (x >= -0.5F) & (y >= -0.5F) & (x <= static_cast<float>(level.width) - 0.5F) &
                             (y <= static_cast<float>(level.height) - 0.5F);
         const Floats per_slope = 0.5F / (peak + 1e-6F);
@@ -176,16 +210,13 @@ template <int Lanes, int Count> struct Profiler {
     }
 };
 
-// Calls visit(profiler, first) for each vector of the first `count` points.
-template <class Visit> void for_each_vector(const Planes& level, int plane, int count, const Visit& visit) {
+template <class Visit> void with_profiler(const Planes& level, int plane, const Visit& visit) {
     vectorised([&]<class Target>(Target) {
         constexpr int lanes = std::min(Target::lanes, point_block);
-        for (int first = 0; first < count; first += lanes) {
-            if (level.count == 1 || plane != all_planes)
-                visit(Profiler<lanes, 1>{level, std::clamp(plane, 0, level.count - 1)}, first);
-            else
-                visit(Profiler<lanes, 3>{level, 0}, first);
-        }
+        if (level.count == 1 || plane != all_planes)
+            visit(Profiler<lanes, 1>{level, std::clamp(plane, 0, level.count - 1)});
+        else
+            visit(Profiler<lanes, 3>{level, 0});
     });
 }
 
@@ -194,14 +225,11 @@ template <class Visit> void for_each_vector(const Planes& level, int plane, int 
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out) {
     out.resize(count);
-    for_each_vector(level, all_planes, count, [&](const auto& profiler, int first) {
-        profiler.run(points, first, pose, nearness, out);
-    });
+    with_profiler(level, all_planes, [&](const auto& profiler) { profiler.measure_all(points, count, pose, nearness, out); });
 }
 
 void read_tones(const Planes& level, int plane, const Places& places, const Pose& pose, float* out) {
-    for_each_vector(level, plane, places.size(),
-                    [&](const auto& profiler, int first) { profiler.read(places, first, pose, out); });
+    with_profiler(level, plane, [&](const auto& profiler) { profiler.read_all(places, pose, out); });
 }
 
 } // namespace sketchdet::exact

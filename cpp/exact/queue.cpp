@@ -6,6 +6,22 @@
 #include "base/parallel.h"
 
 namespace sketchdet::exact {
+namespace {
+
+constexpr int restarted_at_once = 3;   // Of a plan's matches.
+constexpr float coverage_step = 0.01F; // Less is no gain.
+
+Pose moved(const Pose& pose, const Homography& move) {
+    // A pose is its affine map after the homography whose last row is its slant.
+    const auto depth = [&](int column) { return pose.slant.x * move[0][column] + pose.slant.y * move[1][column] + move[2][column]; };
+    const Point slant = Point{depth(0), depth(1)} * (1 / depth(2)), shift = Point{move[0][2], move[1][2]} * (1 / depth(2));
+    const auto entry = [&](int row, int column) { return move[row][column] / depth(2); };
+    const Affine flat{entry(0, 0) - shift.x * slant.x, entry(0, 1) - shift.x * slant.y, shift.x,
+                      entry(1, 0) - shift.y * slant.x, entry(1, 1) - shift.y * slant.y, shift.y};
+    return {pose.affine * flat, slant, 0};
+}
+
+} // namespace
 
 Queue::Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> found, const QueueOptions& options,
              const ColourOptions& colours, int threads)
@@ -29,11 +45,12 @@ void Queue::screen(int number) {
     for (; line.screened < wanted; ++line.screened) {
         const Peak& peak = peaks[line.screened];
         const Pose pose = line.found.pose(peak);
-        const auto alike = [&] { return compare_colours(photo, model, pose, request.orders[plan], {}, colours).alike; };
-        const float appearance = model.has_ground            ? correlate_probes(photo, model, pose)
-                                 : model.kind == Kind::solid ? std::sqrt(alike() * correlate_probes(photo, model, pose))
+        const auto alike = [&] { return compare_colours(photo, model, pose, request.orders[plan], grid->left_out, colours).alike; };
+        const float appearance = model.has_ground            ? correlate_probes(photo, model, pose, grid->left_out)
+                                 : model.kind == Kind::solid ? std::sqrt(alike() * correlate_probes(photo, model, pose, grid->left_out))
                                                              : alike();
-        const float priority = std::lerp(std::min(peak.score / grid->own_response, 1.F), appearance, options.appearance_weight);
+        const float priority = std::lerp(std::min(peak.score / grid->own_response, 1.F), appearance, options.appearance_weight) -
+                               (grid->left_out.bands.empty() ? 0 : options.wave_step);
         if (priority >= options.least_priority || line.screened == 0)
             line.waiting.push_back({plan, number, pose, priority, grid->first_diagonal_px});
     }
@@ -54,12 +71,16 @@ bool Queue::is_explained(const Candidate& candidate, const PoseGrid& grid, std::
         const bool is_worse = match.priority > candidate.priority + (match.plan == candidate.plan ? 0 : options.wave_step);
         if (!is_worse || match.unexplained_px > diagonal_px / 2 || intersection(box, match.box).area() <= 0) continue;
         const EdgeMap& map = match.edges->map;
+        unsigned on_match = 0;
         for (int k = 0; k < feature_group; ++k) {
             const int index = map.index(match.back(places[k]), match.edges->pixel);
-            if (index >= 0 && (map.expected[index] != 0 || map.zones[index] == Zone::object)) covered |= 1U << k;
+            if (index >= 0 && (map.expected[index] != 0 || map.zones[index] == Zone::object)) on_match |= 1U << k;
         }
+        // A crop of touching parts holds pieces of its neighbours, so its matches together cover the next part.
+        if (match.plan != candidate.plan) on_match = covered |= on_match;
+        if (4 * std::popcount(on_match) >= 3 * feature_group) return true;
     }
-    return 4 * std::popcount(covered) >= 3 * feature_group;
+    return false;
 }
 
 void Queue::take(int number, std::vector<Candidate>& wave) {
@@ -70,6 +91,20 @@ void Queue::take(int number, std::vector<Candidate>& wave) {
         const bool is_skipped = is_explained(line.waiting.back(), *line.found.grid, near);
         line.tried += is_skipped ? 1 / options.screened_per_try : 1;
         if (!is_skipped) wave.push_back(line.waiting.back());
+    }
+}
+
+// A slender part with one end hidden, or a tilted region of long lines, fits almost as well when it has slid
+// along them, and the edges that would pull it back are then out of reach.
+void Queue::restart(std::vector<Candidate>& wave) {
+    std::ranges::stable_sort(imperfect, std::greater(), &Imperfect::chance);
+    std::vector<int> restarted(request.plans.size());
+    for (const auto& [candidate, chance] : std::exchange(imperfect, {})) {
+        if (restarted[candidate.plan]++ >= restarted_at_once) continue;
+        for (const Homography& move : request.plans[candidate.plan]->restarts) {
+            wave.push_back(candidate);
+            wave.back().pose = moved(candidate.pose, move);
+        }
     }
 }
 
@@ -85,12 +120,16 @@ std::vector<Candidate> Queue::next() {
         for (const auto& candidates : taken) wave.insert(wave.end(), candidates.begin(), candidates.end());
         if (wave.empty()) floor = floor > options.least_priority || floor <= 0 ? floor - options.wave_step : 0;
     }
+    if (wave.empty()) restart(wave);
     std::ranges::stable_sort(wave, std::greater(), &Candidate::priority);
     return wave;
 }
 
 void Queue::report(const Candidate& candidate, const Match& match) {
     if (match.score >= sure && candidate.line >= 0) lines[candidate.line].allowance += options.tries_per_find;
+    const float coverage = match.verdict.coverage;
+    if (coverage > std::max(options.restart_coverage, candidate.to_beat + coverage_step) && coverage < 1 - 2 * coverage_step)
+        imperfect.push_back({{match.plan, -1, match.pose, candidate.priority, candidate.first_diagonal_px, coverage}, match.chance});
     if (match.score < options.flawless_score) return;
     // A peak is placed only to a cell, so a coarse map says whether it lies on the match.
     const auto& resolutions = match.model->resolutions;

@@ -21,14 +21,16 @@ struct QueueOptions {
     float least_priority;    // Of a peak that is tried, except for the best of each grid.
     float wave_step;         // The range of priorities in one wave.
     float flawless_score;    // No peak is tried that lies on a match of this score and is clearly worse.
+    float restart_coverage;  // From this on, the best imperfect matches of a plan start again.
 };
 
 struct Candidate {
     int plan;
-    int line; // The grid that gave it, or -1 for an earlier pose.
+    int line; // The grid that gave it, or -1 for an earlier pose or a restart.
     Pose pose;
     float priority; // From 0 to 1.
     float first_diagonal_px;
+    float to_beat = 0; // The coverage of the match that it restarts.
 };
 
 class Queue {
@@ -56,6 +58,12 @@ class Queue {
         float priority, unexplained_px;
     };
 
+    struct Imperfect {
+        Candidate candidate; // With the pose and the coverage that it came to.
+        float chance;
+    };
+
+    void restart(std::vector<Candidate>& wave);
     void screen(int number);
     void take(int number, std::vector<Candidate>& wave);
     [[nodiscard]] bool is_explained(const Candidate& candidate, const PoseGrid& grid, std::vector<int>& near) const;
@@ -68,6 +76,7 @@ class Queue {
     std::vector<Line> lines;
     std::vector<Flawless> flawless;
     PlaceIndex flawless_places;
+    std::vector<Imperfect> imperfect;
     float floor = 1; // Of the priorities in the current wave.
     bool has_started = false;
 };

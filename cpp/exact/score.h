@@ -16,9 +16,10 @@ struct ScoreWeights {
 
 struct ScoreOptions {
     float varied_share; // Of the scores above 0.5, the share that a part gets however much its edges vary.
+    float other_colour; // From this `hue_mismatch` on, a fit is no match however well the rest agrees.
 };
 
-[[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights) {
+[[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights, const ScoreOptions& options) {
     const auto values = std::bit_cast<std::array<float, cue_count>>(cues);
     float log_odds = weights.bias;
     for (std::size_t unit = 0; unit < weights.hidden.size(); ++unit) {
@@ -26,7 +27,8 @@ struct ScoreOptions {
         for (int k = 0; k < cue_count; ++k) sum += weights.hidden[unit][k] * values[k];
         log_odds += weights.output[unit] * sum / (1 + std::abs(sum));
     }
-    return 1 / (1 + std::exp(-log_odds));
+    const float colour_allows = std::clamp(2.5F - 2 * cues.hue_mismatch / options.other_colour, 0.05F, 1.F);
+    return colour_allows / (1 + std::exp(-log_odds));
 }
 
 // Up to 0.5 it is the chance itself. Above that it also falls with the edges that are missing or extra, so a

@@ -49,7 +49,7 @@ std::optional<Match> judged(const Photo& photo, const Request& request, const Me
     if (!twin || !is_on_mask(request.mask, twin->pose(model.origin))) return std::nullopt;
     const ChannelOrder order = request.orders[candidate.plan];
     Verdict verdict = judge(photo, plan, *twin, order, method.fit, method.cues, method.colours);
-    const float chance = chance_of_object(verdict.cues, method.weights);
+    const float chance = chance_of_object(verdict.cues, method.weights, method.score);
     const float score = score_of(chance, verdict, request.min_visible, method.score);
     return Match{candidate.plan, &model, order, twin->pose, model.box(twin->pose), candidate.priority, chance, score, std::move(verdict)};
 }

@@ -215,9 +215,8 @@ def test_a_search_past_its_time_limit_raises_and_the_next_one_works(backend):
     assert len(detector.detect(photo, timeout=600)) == 1
 
 
-@pytest.mark.parametrize("rigid", [False, True])
-def test_a_search_near_an_earlier_pose_follows_that_object_alone(rigid):
-    detector = sd.Detector(polygon_sketch(BRACKET), rotation=180, mirror=True, rigid=rigid)
+def test_a_search_near_an_earlier_pose_follows_that_object_alone():
+    detector = sd.Detector(polygon_sketch(BRACKET), rotation=180, mirror=True)
     earlier = detector.detect(photo_of(placed(BRACKET, 200, 200, 100, mirrored=True)))
     views = Views(photo_of(placed(BRACKET, 222, 185, 108, 1.06, mirrored=True), placed(BRACKET, 500, 350)))
     how = detector.models, {"object": 0.5}, None, EFFORTS["balanced"], detector.kernels, 1

@@ -41,7 +41,7 @@ def stages(backend, sketch, photo, scale):
     core, effort = load_backend(backend), EFFORTS["balanced"]
     view, model = (
         View(photo, None, (0, 0), scale, core, 1),
-        Model(sketch, Poses(None, (-30, 30), True), False, effort, core),
+        Model(sketch, Poses(None, (-30, 30), True), effort, core),
     )
     search, level = Chain([model], view, (60, 500), effort, 1), view.level(0, 1)
     starts = search.propose(np.array([70]))

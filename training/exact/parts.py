@@ -16,7 +16,7 @@ from .jobs import Job, Pixels, Shot, Thing, photographed
 
 Image = NDArray[np.float32]
 BODIES = [shapes.machine] * 3 + [shapes.polygon, shapes.box] * 2
-BODIES += [shapes.compound, shapes.disc, shapes.vessel, shapes.symmetric, shapes.bar, shapes.blob, shapes.crowned]
+BODIES += [shapes.compound, shapes.disc, shapes.vessel, shapes.symmetric, shapes.blob, shapes.creature, shapes.swimmer, shapes.crowned]
 FRAME = (420, 540)
 SUPERSAMPLING = 2
 
@@ -41,6 +41,8 @@ def _colour(rng: Generator, colourful: bool) -> NDArray[np.float64]:
 def _body(rng: Generator) -> list[shapes.Points]:
     pieces = BODIES[rng.integers(len(BODIES))](rng)
     low, high = np.concatenate(pieces).min(axis=0), np.concatenate(pieces).max(axis=0)
+    if min(high - low) < 0.2 * max(high - low):  # Any two thin bars are alike.
+        return _body(rng)
     return [(piece - (low + high) / 2) / np.hypot(*(high - low)) for piece in pieces]
 
 
@@ -79,7 +81,7 @@ def _design(rng: Generator, colourful: bool, is_drawn: bool) -> Design:
         body + pins,
         _details(rng, body, colourful, is_drawn) + [(pin, metal) for pin in pins if not is_drawn],
         _colour(rng, colourful),
-        log_uniform(rng, 0.01, 0.25 if is_real else 0.06),
+        log_uniform(rng, 0.03, 0.35) if is_real else log_uniform(rng, 0.01, 0.08),
         rng.uniform(40, 220) * (is_real and rng.random() < 0.6),
         log_uniform(rng, 0.003, 0.022) if is_real else log_uniform(rng, 0.0002, 0.003),
         _fixture(rng) if is_real and rng.random() < 0.45 else [],
@@ -110,10 +112,19 @@ def _other_part(rng: Generator, design: Design, colourful: bool, is_drawn: bool)
     body = _body(rng)
     # Plain bodies of one family are much the same, so the other part has other proportions too.
     wider = np.exp(rng.choice([-1, 1]) * rng.uniform(0.18, 0.4) * np.array([1, -1]))
-    if choice < 0.45:
+    if choice < 0.42:
         return replace(design, body=[p * wider for p in design.body], details=[(p * wider, c) for p, c in design.details])
     body = [piece * wider for piece in body]
     return replace(design, body=body, details=_details(rng, body, colourful, is_drawn))
+
+
+def _card(rng: Generator, design: Design) -> Design:
+    """Something with a straight edge that hides one side of a part."""
+    points, turn = np.concatenate(design.body), shapes.rotation(rng.uniform(0, 7))
+    along = (points @ turn)[:, 0]
+    edge = along.max() - np.ptp(along) * rng.uniform(0.1, 0.4)
+    card = np.array([(edge, -0.6), (0.7, -0.6), (0.7, 0.6), (edge, 0.6)]) @ turn.T
+    return Design([card], [], _colour(rng, True), log_uniform(rng, 0.005, 0.1), 0, 0, [])
 
 
 def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.float64]) -> Image:
@@ -139,7 +150,7 @@ def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.floa
             alpha *= 1 - share([polygon])
         else:
             paint += (np.float32(colour * np.exp(rng.normal(0, 15 * design.variety))) - paint) * share([polygon])
-    texture = smooth_noise(rng, shape, max(size / 50, 1.5)) * design.grain
+    texture = smooth_noise(rng, shape, max(size / 40, 2.5)) * design.grain
     paint *= np.exp(texture + smooth_noise(rng, shape, size / 2) * 12 * design.variety)[..., None]
     glints = (smooth_noise(rng, shape, max(size / 9, 2), log_uniform(rng, 0.5, 2)) - 1.1).clip(0, 1)
     paint += design.shine * glints[..., None]
@@ -202,7 +213,9 @@ def _shot(rng: Generator, job: Job, design: Design, others: list[Design], size: 
         whole = _paint(rng, np.zeros((round(2 * scale),) * 2 + (3,), np.float32), part, _pose(0, scale, np.full(2, scale))).sum()
         _paint_fixture(rng, image, part, matrix)
         covers = [_paint(rng, image, painted, matrix)]
-        if rng.random() < 0.25:
+        if (chance := rng.random()) < 0.2:
+            covers.append(_paint(rng, image, _card(rng, part), matrix))
+        elif chance < 0.35:
             thing = replace(_design(rng, True, False), shine=0)
             covers.append(_paint(rng, image, thing, _pose(rng.uniform(0, 360), scale * rng.uniform(0.6, 1.4), place + rng.normal(0, 0.35 * scale, 2))))
         placed.append((part is design, place, scale, covers[0] / max(whole, 1)))
@@ -222,7 +235,7 @@ def part_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
         ground = _colour(rng, False)
     sketch = _outline(design, size) if how == "drawing" else _example(rng, design, size, ground, how == "mask")
     scale = [(1, 1), (0.8, 1.25), None][rng.integers(3)]
-    stretch = 1.25 if design.variety > 0.012 and rng.random() < 0.4 else 1
+    stretch = 1.15 if design.variety > 0.012 and rng.random() < 0.4 else 1
     job = Job(f"generated {how}s", {"part": sketch}, {"rotation": rng.choice([15, 180]).item(), "scale": scale, "stretch": stretch})
     for _ in range(3):
         is_busy = rng.random() < (0.15 if how == "crop" else 0.7)

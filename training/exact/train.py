@@ -27,6 +27,7 @@ from .network import fit_score, log_odds, starting_weights
 WEIGHTS = settings.DATA / "exact_score.npz"
 ROUNDS = 2
 LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
+GENERATED_WRONG_IMPORTANCE = 0.5  # Generated scenes hold far more look-alikes than real ones do.
 REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
 MOST_BOOST = 3  # On the objects of a small group.
 EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
@@ -71,10 +72,12 @@ def collect(jobs: Iterable[Job]) -> dict[str, Examples]:
 def fitted_to(groups: dict[str, Examples], earlier: ScoreWeights, seed: int) -> ScoreWeights:
     rows = []
     for name, (cues, is_right, has_won, objects, _) in groups.items():
-        weight = 1 if name.startswith("generated") else min(REAL_IMPORTANCE / objects, MOST_BOOST)
+        weight = np.full(len(cues), min(REAL_IMPORTANCE / objects, MOST_BOOST))
+        if name.startswith("generated"):
+            weight = np.where(is_right, 1, GENERATED_WRONG_IMPORTANCE)
         is_easy = ~is_right & (log_odds(earlier, cues) < EASY_LOG_ODDS)
         kept = ~is_easy | (np.arange(len(cues)) % EASY_STEP == 0)
-        rows.append((cues[kept], is_right[kept], weight * (np.where(is_easy, EASY_STEP, 1) * np.where(is_right | has_won, 1, LOSER_IMPORTANCE))[kept]))
+        rows.append((cues[kept], is_right[kept], (weight * np.where(is_easy, EASY_STEP, 1) * np.where(is_right | has_won, 1, LOSER_IMPORTANCE))[kept]))
     return fit_score(*map(np.concatenate, zip(*rows, strict=True)), seed)
 
 

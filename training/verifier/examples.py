@@ -60,7 +60,7 @@ class Recorder(Chain):
 
     def record(self) -> Fits:
         self.run()
-        fits = concatenate(self.made[:-1] if self.rigid else self.made)  # The last only inspect parts.
+        fits = concatenate(self.made)
         return fits.take(fits.log_odds > -np.inf)
 
 
@@ -124,10 +124,10 @@ def _roughened(rng: Generator, pixels: NDArray[np.uint8], other: NDArray[np.uint
     return view
 
 
-def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
-    poses, styles = Poses(None, (-15, 15), False), list(STYLES)[: 1 if rigid else None]
+def collect(rng: Generator, corpus: Corpus) -> Examples:
+    poses, styles = Poses(None, (-15, 15), False), list(STYLES)
     models = {
-        kind: [Model(own[style], poses, rigid, EFFORT, _core) for style in styles]
+        kind: [Model(own[style], poses, EFFORT, _core) for style in styles]
         for kind, own in corpus.sketches.items()
     }
     kinds, examples = list(models), []
@@ -137,13 +137,12 @@ def collect(rng: Generator, corpus: Corpus, rigid: bool) -> Examples:
             (p.kind, style, p)
             for p in objects
             for style in range(len(styles))
-            if not rigid or p.variety < 0.45
         ]
         if not jobs:
             continue
         absent = [kind for kind in kinds if all(p.kind != kind for p in objects)]
         jobs += [
-            (absent[rng.integers(len(absent))], k % len(styles), None) for k in range(1 if rigid else ABSENT)
+            (absent[rng.integers(len(absent))], k % len(styles), None) for k in range(ABSENT)
         ]
         view = _roughened(rng, pixels, corpus.scenes[rng.integers(len(corpus.scenes))][0])
         searched = [models[kind][style] for kind, style, _ in jobs]

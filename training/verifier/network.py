@@ -19,7 +19,7 @@ from .examples import Examples
 
 WIDTH = 32
 STEPS, BATCH = 8000, 128
-RIGHT_IOU, RIGID_RIGHT_IOU, WRONG_IOU = 0.6, 0.8, 0.45
+RIGHT_IOU, WRONG_IOU = 0.6, 0.45
 RIGHT_WEIGHTS = (5, 2.5, 1.75)  # Of a right fit, for each of the STYLES of sketch.
 LUCK = -3.0  # The log odds that a poor fit has the right box all the same. Such fits teach nothing.
 EARLIER_WEIGHT = 0.08
@@ -79,11 +79,11 @@ class Verifier(nn.Module):
         return VerifierTable(*(values.numpy() for values in (ranges, point, whole, output[:, 0])))
 
 
-def fit_verifier(examples: Examples, rigid: bool) -> VerifierTable:
+def fit_verifier(examples: Examples) -> VerifierTable:
     """It also stays near the installed verifier, and so gathers what several sets of scenes taught."""
     points, whole, overlap = map(torch.from_numpy, (examples.points, examples.whole, examples.overlap))
-    network, installed = Verifier(points, whole), verifier(numpy_backend, rigid)
-    is_right = examples.overlap > (RIGID_RIGHT_IOU if rigid else RIGHT_IOU)
+    network, installed = Verifier(points, whole), verifier(numpy_backend)
+    is_right = examples.overlap > RIGHT_IOU
     right_weights = np.take(RIGHT_WEIGHTS, examples.style)
     chances = examples.weight * np.where(is_right, right_weights, examples.overlap < WRONG_IOU)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)

@@ -1,6 +1,6 @@
-"""Trains a verifier or the figure network on generated scenes: `python -m training.verifier.train NAME`.
+"""Trains the verifier or the figure network on generated scenes: `python -m training.verifier.train NAME`.
 
-The examples are the fits that the search makes with the installed verifiers, so install the package first.
+The examples are the fits that the search makes with the installed verifier, so install the package first.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -25,15 +25,11 @@ KINDS_PER_SHARD, SCENES_PER_SHARD, DRAWINGS_PER_SHARD = 70, 200, 12
 DRAWN_WEIGHT = 2  # Of the right fits in line drawings, which are few.
 
 
-def flexible_shard(seed: int, number: int) -> Examples:
+def shard(seed: int, number: int) -> Examples:
     photos, rng = _photos(seed, number), np.random.default_rng([seed, number, 1])
-    drawn = collect(rng, make_drawings(rng, photos, DRAWINGS_PER_SHARD), rigid=False)
+    drawn = collect(rng, make_drawings(rng, photos, DRAWINGS_PER_SHARD))
     drawn.weight[drawn.overlap > NEAR_IOU] *= DRAWN_WEIGHT
-    return joined([collect(rng, photos, rigid=False), drawn])
-
-
-def rigid_shard(seed: int, number: int) -> Examples:
-    return collect(np.random.default_rng([seed, number, 1]), _photos(seed, number), rigid=True)
+    return joined([collect(rng, photos), drawn])
 
 
 def _photos(seed: int, number: int) -> Corpus:
@@ -42,23 +38,23 @@ def _photos(seed: int, number: int) -> Corpus:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(["verifier_flexible", "verifier_rigid", "figure"]))
+@click.argument("name", type=click.Choice(["verifier_flexible", "figure"]))
 @click.option("--seed", default=7, show_default=True)
 @click.option("--shards", default=21, show_default=True, help="Each takes 25 s on one core, and 0.4 GB.")
 @click.option("--figure-steps", default=30000, show_default=True, help="A thousand take 30 s with bfloat16.")
 @click.option("--out", type=Path, default=DATA)
 def main(name: str, seed: int, shards: int, figure_steps: int, out: Path) -> None:
-    rigid, command = name == "verifier_rigid", f"python -m training.verifier.train {name} --shards {shards}"
+    command = f"python -m training.verifier.train {name} --shards {shards}"
     with ProcessPoolExecutor(available_cores()) as pool:
         examples = joined(
-            list(pool.map(partial(rigid_shard if rigid else flexible_shard, seed), range(shards)))
+            list(pool.map(partial(shard, seed), range(shards)))
         )
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     if name == "figure":
         arrays, command = fit_figure(examples, figure_steps), f"{command} --figure-steps {figure_steps}"
     else:
-        arrays = fit_verifier(examples, rigid)._asdict()
+        arrays = fit_verifier(examples)._asdict()
     np.savez(out / f"{name}.npz", **arrays)
     record(out / f"{name}.npz", command, seed, reads=[DATA / "boundaries.npz"])
 

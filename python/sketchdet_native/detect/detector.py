@@ -175,7 +175,6 @@ class Detector:
                     Model(
                         sketch,
                         self._poses_of(label, sketch).sized(max(each.diagonal for each in own)),
-                        False,
                         effort,
                         self.kernels,
                     )
@@ -198,7 +197,7 @@ class Detector:
 
     @property
     def models(self) -> dict[str, list[Model]]:
-        """By label, for the search on learned boundaries."""
+        """By label, for the search on learned boundaries. An index ranks by those even for a rigid detector."""
         if not self.rigid:
             return self._models
         return {label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches}

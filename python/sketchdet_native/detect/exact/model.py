@@ -26,6 +26,7 @@ CELLS_ACROSS = (16, 23, 32, 45, 64, 90)  # That the scan may have along the diag
 CELLS_ACROSS_WIDTH = 4.5  # A slender model needs more along it, to keep so many across its width.
 MOST_CELLS_FOR_WIDTH = 32
 CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
+SOLID_RESPONSE = 0.85  # What a drawn solid usually scores there.
 FEATURES = 64
 LEAST_GROWTH = 0.04  # Of a disc's: how much growing must move the edges, to be told from a shift.
 MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
@@ -90,10 +91,13 @@ class ExactModel:
         left = growth - points.normals @ np.linalg.lstsq(points.normals, growth, rcond=None)[0]
         return bool(np.mean(left**2) > LEAST_GROWTH)
 
-    def features(self, index: int) -> Floats:
-        """What the scan looks for, at one resolution."""
+    def features(self, index: int, left_out: Floats | None = None) -> Floats:
+        """What the scan looks for at one resolution, perhaps without those beyond the start of a band."""
         points = self.resolutions[index]
-        return np.resize(np.c_[points.places, points.normals], (FEATURES, 4))
+        rows = np.c_[points.places, points.normals]
+        if left_out is not None and (is_kept := points.places @ left_out[:2] < left_out[2]).any():
+            rows = rows[is_kept]
+        return np.resize(rows, (FEATURES, 4))
 
     def _teach_appearance(self, look: Look) -> None:
         zoom, centre = self.unit / look.unit, (self.centre - look.corner) / look.unit
@@ -135,6 +139,8 @@ class ExactModel:
         """The largest cell, in model units, in which the scan sees the model; and its score there."""
         width = max(min(cv2.minAreaRect(self.hull)[1]), 1e-3)
         least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_CELLS_FOR_WIDTH)
+        if self.kind == "solid":  # Its picture lacks its open strokes, so there is nothing to try it on.
+            return self.diagonal / next(count for count in CELLS_ACROSS if count >= least), SOLID_RESPONSE
         tried = []
         for cells in (count for count in CELLS_ACROSS if count >= least):
             index = self.resolution_for(cells * 2.5 / self.diagonal)

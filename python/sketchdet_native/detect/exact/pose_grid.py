@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ..options import ANGLE_SLACK, SIZE_SLACK, SMALLEST_SIZE_PX, Poses
 from .model import CELLS_ACROSS, ExactModel
+from .restarts import loose_moves, slides
 from .settings import SETTINGS
 from .symmetry import turns
 
@@ -17,8 +18,9 @@ FAMILY_DEGREES = 45.0  # Angles this near compete for a place.
 FAMILY_SIZE = 256  # As in `scan.h`.
 MOST_MARGIN = 1000  # Cells.
 TINY_CELL_PX = 0.9  # A model that would have finer cells than this gets cells of one pixel, and not of two.
-# Finer cells tell an object from clutter better, and start its fit nearer. They are used while they are cheap.
-FINENESSES = (2.0, 1.45)
+FINENESSES = (2.0, 1.45)  # Times as many cells across as a model needs.
+SIDE_SHARE = 0.4  # Of the edges, in a side that is left out.
+SIDE_COST = 20  # Sides are left out if the plain scan is so many times cheaper than it may be.
 CHEAP_PLACINGS = 1.0  # Of a template, for each pixel of the photo.
 CHEAP_OUTLINE_PLACINGS = 20.0  # The same for an outline against an unknown ground, which needs them more.
 MOST_PLACINGS = 1e8  # In a whole photo, as the square of its diagonal counts them.
@@ -36,6 +38,7 @@ class PoseGrid:
     level: int
     cell_px: int
     features: Floats
+    left_out: Floats  # Rows of a direction, and where a band starts and ends along it.
     variants: Floats
     family_ends: Ints
     margin: int
@@ -117,7 +120,7 @@ def _scales(model: ExactModel, cell: float, least: float, greatest: float) -> li
     return [(scale, sizes(scale)) for scale in scales]
 
 
-def _grids(model: ExactModel, poses: Poses, cell: float, least: float, greatest: float) -> list[PoseGrid]:
+def _grids(model: ExactModel, poses: Poses, cell: float, least: float, greatest: float, left_out: Floats | None = None) -> list[PoseGrid]:
     """With cells of up to `cell` model units."""
     grids = []
     first_diagonal_px = SETTINGS.fit.first_diagonal_px * model.diagonal / cell / CELLS_ACROSS[0]
@@ -135,7 +138,8 @@ def _grids(model: ExactModel, poses: Poses, cell: float, least: float, greatest:
             PoseGrid(
                 level,
                 cell_px,
-                model.features(model.resolution_for(float(np.median(scales)) * cell_px)),
+                model.features(model.resolution_for(float(np.median(scales)) * cell_px), left_out),
+                np.reshape([] if left_out is None else left_out, (-1, 4)),
                 np.pad(linear, ((0, 0), (0, 0), (0, 1))),
                 np.cumsum([len(family) for family in families]),
                 min(math.ceil(model.radius * np.linalg.norm(linear, axis=2).max()) + 3, MOST_MARGIN),
@@ -163,6 +167,31 @@ def _asked_scales(model: ExactModel, poses: Poses, photo_diagonal: float) -> tup
     return least, greatest, SIZE_SLACK
 
 
+def _sides(model: ExactModel) -> list[Floats]:
+    """Bands that each hold one end of the model, along and across its length."""
+    places = model.resolutions[0].places
+    axes = np.linalg.eigh(np.cov(places.T))[1].T
+    return [np.r_[axis, np.quantile(places @ axis, 1 - SIDE_SHARE), 2 * model.radius] for axis in (*axes, *-axes)]
+
+
+def _affordable_grids(model: ExactModel, poses: Poses, least: float, greatest: float, photo_diagonal: float) -> list[PoseGrid]:
+    """Finer cells tell an object from clutter better, and start its fit nearer. They are used while cheap.
+
+    A partly hidden outline scores no more than clutter does, so it is also scanned with each side left out.
+    """
+    cell, grids = model.cell, _grids(model, poses, model.cell, least, greatest)
+    placings = sum(len(grid.variants) / (grid.cell_px << grid.level) ** 2 for grid in grids)
+    cheap = min(CHEAP_PLACINGS if model.has_ground else CHEAP_OUTLINE_PLACINGS, MOST_PLACINGS / photo_diagonal**2)
+    sides = [] if model.has_ground or placings * SIDE_COST > cheap else _sides(model)
+    for fineness in FINENESSES:
+        # The places, the angles and any scales each grow in number.
+        if placings * fineness ** (3 + (least < greatest)) <= cheap:
+            cell /= fineness
+            grids = _grids(model, poses, cell, least, greatest)
+            break
+    return grids + [grid for side in sides for grid in _grids(model, poses, cell, least, greatest, side)]
+
+
 class Plan:
     """How a model is searched for in photos of one diagonal. `core` is that as the kernels hold it."""
 
@@ -182,12 +211,6 @@ class Plan:
         self.middle_angle = math.radians((start + end) / 2)
         self.most_turn = math.radians((end - start) / 2 + ANGLE_SLACK)
 
-        self.grids = _grids(model, poses, model.cell, least, greatest)
-        placings = sum(len(grid.variants) / (grid.cell_px << grid.level) ** 2 for grid in self.grids)
-        cheap = min(CHEAP_PLACINGS if model.has_ground else CHEAP_OUTLINE_PLACINGS, MOST_PLACINGS / photo_diagonal**2)
-        for fineness in FINENESSES:
-            # The places, the angles and any scales each grow in number.
-            if placings * fineness ** (3 + (least < greatest)) <= cheap:
-                self.grids = _grids(model, poses, model.cell / fineness, least, greatest)
-                break
+        self.grids = _affordable_grids(model, poses, least, greatest, photo_diagonal)
+        self.restarts = (loose_moves if poses.tilt else slides)(model.resolutions[0], model.radius)
         self.core = model.kernels.ExactPlan(model.core, self)

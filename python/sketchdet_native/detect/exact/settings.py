@@ -36,12 +36,13 @@ class QueueOptions:
     tries: float = 12  # Peaks that are fitted for each size of cell.
     tries_per_room: float = 0.05  # More of them, for each object that the photo has room for.
     tries_per_find: float = 2  # More of them, for each object that is found.
-    outline_factor: float = 5  # On the tries of a drawn solid or a masked example.
+    outline_factor: float = 2  # On the tries of a drawn solid or a masked example.
     screened_per_try: float = 6  # Peaks whose appearance is looked at, to choose one to fit.
-    appearance_weight: float = 0.4  # In a peak's priority. The rest is its scan score.
+    appearance_weight: float = 0.25  # In a peak's priority. The rest is its scan score.
     least_priority: float = 0.45  # From 0 to 1, of a peak that is fitted.
     wave_step: float = 0.1  # The range of priorities that are fitted together.
     flawless_score: float = 0.85  # Worse peaks that lie on a match of this score are not fitted.
+    restart_coverage: float = 0.55  # From this on, an imperfect fit that can slide starts again.
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,14 @@ class CueOptions:
 class ColourOptions:
     dark_level: float = 16  # Grey levels added to a colour, so that noise in the dark makes no hue.
     grey_chroma: float = 0.3  # A chroma, over the brightness, that is hardly more than grey.
-    alike_mismatch: float = 0.5  # Of chroma and brightness together, at which colours are no longer alike.
+    hue_weight: float = 1.5  # Of a change of hue, against one of saturation.
+    alike_mismatch: float = 0.55  # Of chroma and brightness together, at which colours are no longer alike.
 
 
 @dataclass(frozen=True)
 class ScoreOptions:
     varied_share: float = 0.3  # Of the scores above 0.5, that a sure part gets however its edges vary.
+    other_colour: float = 0.38  # The mismatch of hues, from 0 to 1, at which a perfect fit scores 0.5.
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class Taught:
     @cached_property
     def flexible(self) -> Model:
         """The sketch with its joints, which shows how the parts of a found object are bent."""
-        return Model(self.sketch, self.poses.sized(self.sketch.diagonal), False, EFFORTS["balanced"], self.kernels)
+        return Model(self.sketch, self.poses.sized(self.sketch.diagonal), EFFORTS["balanced"], self.kernels)
 
     def _solid(self) -> ExactModel:
         return self._model(as_solid(self.sketch))

@@ -24,13 +24,11 @@ from ..effort import Effort
 from ..options import ANGLE_SLACK, SIZE_SLACK
 from ..template.model import Model, turn_of
 from ..template.templates import SECTOR_DEGREES
-from .fits import concatenate, ranks, sizes_of, standing
+from .fits import concatenate, ranks, sizes_of
 from .ladder import Ladder
-from .perturbations import perturbed
 from .view import View, smallest_size_px
 from .weights import figure_network, verifier
 
-RIGID_REACH = 0.5  # A rigid part lies nearer to its proposal, and narrow boxes keep out an occluder's edges.
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
@@ -45,7 +43,7 @@ UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
 class Chain:
     """`sizes` is the least and greatest diagonal, in the photo's pixels.
 
-    Each stage is one call for all the models, which are all rigid or all flexible.
+    Each stage is one call for all the models.
     """
 
     keep_cues = False
@@ -54,28 +52,24 @@ class Chain:
         self, models: Sequence[Model], view: View, sizes: tuple[float, float], effort: Effort, threads: int
     ) -> None:
         self.models, self.view, self.effort, self.threads = models, view, effort, threads
-        self.kernels, self.rigid = view.kernels, models[0].rigid
+        self.kernels = view.kernels
         self.sizes = (sizes[0] * view.scale, sizes[1] * view.scale)
         self.ladder = Ladder(self.sizes, effort)
         self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
         self.made: list[Fits] = []  # All that `fit` has given, here and in other views of the same tile.
         self.prior = 0.0  # As in `ReviewTerms`.
-        weight = 0 if self.rigid else PROPOSAL_WEIGHT
         self._scoring = Scoring(
             self.sizes[0] / SIZE_SLACK,
             self.sizes[1] * SIZE_SLACK,
             [_angles(*model.poses.rotation) for model in models],
-            [model.score_offset + weight * USUAL_PROPOSAL for model in models],
-            weight,
+            [model.score_offset + PROPOSAL_WEIGHT * USUAL_PROPOSAL for model in models],
+            PROPOSAL_WEIGHT,
         )
 
     def run(self, region: Region = ANYWHERE) -> Fits:
-        """The fits that are worth a review, in working pixels; or if they are rigid, those that stand."""
-        starts, fits, promising = self._first_fits(region)
-        if self.rigid:
-            self.fit(perturbed(starts._replace(poses=fits.poses).take(promising)))
-            return self._inspected(self._all_made())
+        """The fits that are worth a review, in working pixels."""
+        starts, promising = self._first_fits(region)
         self.articulated(starts.take(promising))
         return self.rivals(self._all_made())
 
@@ -95,8 +89,6 @@ class Chain:
             self.scans = self.scans.take(np.array(alike))
         starts = self.propose(np.full(len(self.models), count))
         fits = self.fit(starts)
-        if self.rigid:
-            return self._inspected(fits)
         best = self._best(fits, 1, -math.inf, math.inf)
         if len(doubtful := best[fits.log_odds[best] < CERTAIN_NEAR]):
             self.articulated(starts.take(doubtful))
@@ -115,12 +107,11 @@ class Chain:
         )
         return starts
 
-    def fit(self, starts: Starts, flexible: bool = False) -> Fits:
+    def fit(self, starts: Starts) -> Fits:
         """Traces and verifies each start. A fit outside the sizes or angles asked for is ruled out."""
         checkpoint()
-        stiff = self.rigid and not flexible
-        outlines = tuple(model.tracer if stiff else model.flexible for model in self.models)
-        tracing, weights = _tracing(self.effort.reaches, stiff), verifier(self.kernels, self.rigid)
+        outlines = tuple(model.tracer for model in self.models)
+        tracing, weights = _tracing(self.effort.reaches), verifier(self.kernels)
         fits: Fits = self.kernels.fit(
             outlines, self.layers, starts, weights, tracing, CUES, self._scoring, self.keep_cues, self.threads
         )
@@ -132,10 +123,10 @@ class Chain:
         return fits.take(self.kernels.suppress(fits, fits.sketch, ALIKE))
 
     def review(self, fits: Fits, least_log_odds: Sequence[float]) -> Reviews:
-        """The final scores and boxes of those flexible fits that can reach their model's least log odds."""
+        """The final scores and boxes of those fits that can reach their model's least log odds."""
         checkpoint()
         reviews: Reviews = self.kernels.review(
-            tuple(model.flexible for model in self.models),
+            tuple(model.tracer for model in self.models),
             self.layers,
             fits,
             self.ladder.layer_for(sizes_of(fits.poses)),
@@ -156,7 +147,7 @@ class Chain:
 
     def articulated(self, starts: Starts) -> Fits:
         """Fits from where the coarse matcher puts each part."""
-        return self.fit(starts._replace(bends=self.match_parts(starts)), flexible=True)
+        return self.fit(starts._replace(bends=self.match_parts(starts)))
 
     def second_opinion(self, fits: Fits, scale: float) -> Floats:
         """The log odds in this view of fits from another, whose working pixels span `scale` of these.
@@ -164,26 +155,25 @@ class Chain:
         A fit that is too small to be judged here gets minus infinity.
         """
         starts = self._restart(fits._replace(poses=fits.poses * scale), np.arange(len(fits.poses)))
-        if not self.rigid:
-            from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
-            starts.bends[:, : from_pose.shape[1]] = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
+        from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
+        starts.bends[:, : from_pose.shape[1]] = np.linalg.inv(fits.poses[:, None, :, :2]) @ from_pose
         too_small = sizes_of(starts.poses) < smallest_size_px(self.effort)
         return np.where(too_small, -np.inf, self.fit(starts).log_odds)
 
-    def _first_fits(self, region: Region) -> tuple[Starts, Fits, Ints]:
-        """The proposals, their fits, and which of those are promising."""
+    def _first_fits(self, region: Region) -> tuple[Starts, Ints]:
+        """The proposals, and which of them have promising fits."""
         counts = self.first_counts()
         starts = self.propose(counts, region)
         fits, known = self.fit(starts), np.full(len(counts), CROWD - 1)
         while True:
             promising = self._best(fits, self.effort.matched, self.effort.least_matched, 0)
             if len(sure := promising[fits.log_odds[promising] >= 0]) < CROWD:
-                return starts, fits, promising
+                return starts, promising
             found = np.bincount(fits.sketch[sure], minlength=len(counts))
             has_more = np.bincount(starts.sketch, minlength=len(counts)) >= counts
             growing = (found > known) & has_more & (counts < MOST_TRACED)
             if not growing.any():
-                return starts, fits, promising
+                return starts, promising
             known, done = np.maximum(found, known), counts
             counts = np.where(growing, np.minimum(2 * counts, MOST_TRACED), counts)
             more = self.propose(counts * growing, region)
@@ -200,14 +190,6 @@ class Chain:
         self.made = [concatenate(self.made)]
         return self.made[0]
 
-    def _inspected(self, fits: Fits) -> Fits:
-        """The rigid fits that stand. The parts of sure ones may move, which shows a bent one."""
-        fits = fits.take(standing(fits, self.kernels))
-        sure = np.flatnonzero(fits.log_odds >= 0)
-        bent = self.articulated(self._restart(fits, sure))
-        fits.part_maps[sure], fits.traced[sure], fits.seen[sure] = bent.part_maps, bent.traced, bent.seen
-        return fits
-
     def _restart(self, fits: Fits, rows: Ints) -> Starts:
         poses = fits.poses.take(rows, 0)
         layers, bends = self.ladder.layer_for(sizes_of(poses)), UNBENT.repeat(len(rows), 0)
@@ -221,8 +203,8 @@ def _angles(start: float, end: float) -> tuple[float, float, float]:
 
 
 @lru_cache
-def _tracing(reaches: tuple[float, ...], stiff: bool) -> TraceOptions:
-    return TRACE._replace(reaches=tuple(reach * (RIGID_REACH if stiff else 1) for reach in reaches))
+def _tracing(reaches: tuple[float, ...]) -> TraceOptions:
+    return TRACE._replace(reaches=reaches)
 
 
 @lru_cache

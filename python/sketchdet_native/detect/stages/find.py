@@ -88,7 +88,7 @@ def _batches(
     by_size: dict[Size, list[_Batch]] = defaultdict(list)
     filling: dict[tuple[Size, bool], _Batch] = {}
     for label, own in models.items():
-        screened = many and min_scores[label] >= LEAST_SCREENED_SCORE and not own[0].rigid
+        screened = many and min_scores[label] >= LEAST_SCREENED_SCORE
         size = own[0].poses.size
         batch = filling.get((size, screened))
         if batch is None or batch.sectors >= BATCH_SECTORS:
@@ -175,7 +175,7 @@ class _Search:
             fits.traced[k, :points],
             fits.seen[k, :points],
         )
-        if model.rigid or not segmented or not model.border:
+        if not segmented or not model.border:
             return Fit(*fields)
         size = math.hypot(*fits.poses[k, :, 1].tolist())
         if not (patch := patch_around(self.views.pixels, box.tolist(), size)):
@@ -189,9 +189,8 @@ class _Search:
         return SegmentedFit(*fields, patch, bodies, self.kernels.__name__)
 
     def _keep(self, batch: _Batch, chain: Chain, fits: Fits, tile: Tile) -> None:
-        if not chain.rigid:
-            reviews = chain.review(fits, batch.least_log_odds)
-            fits = fits._replace(log_odds=reviews.log_odds, boxes=reviews.boxes)
+        reviews = chain.review(fits, batch.least_log_odds)
+        fits = fits._replace(log_odds=reviews.log_odds, boxes=reviews.boxes)
         kept = standing(fits, self.kernels)
         kept = kept[fits.log_odds[kept] >= np.array(batch.least_log_odds)[fits.sketch[kept]] - ROUNDING]
         if not len(kept):

@@ -31,6 +31,6 @@ def figure_network(kernels: Kernels) -> Any:
 
 
 @cache
-def verifier(kernels: Kernels, rigid: bool) -> Any:
-    with np.load(DATA / f"verifier_{'rigid' if rigid else 'flexible'}.npz") as data:
+def verifier(kernels: Kernels) -> Any:
+    with np.load(DATA / "verifier_flexible.npz") as data:
         return kernels.Verifier(VerifierTable(**data))

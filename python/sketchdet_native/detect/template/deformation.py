@@ -38,11 +38,6 @@ def _principal_axes(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr((vectors.real + vectors.imag)[:, np.argsort(-values.real)])[0])
 
 
-def rigid_basis(outline: Outline) -> Floats:
-    """Of shape (point, x or y, mode)."""
-    return _padded(np.stack(_similarity(outline.points), axis=2))
-
-
 def flexible_basis(outline: Outline, parents: Ints, joints: Floats, freedom: float) -> Floats:
     """An affine map, then the strongest mixtures of turning parts, stretching parts and bulges.
 

@@ -12,11 +12,11 @@ from ...sketch import Sketch, decompose
 from ...sketch.polyline import norms
 from ..effort import Effort
 from ..options import Poses
-from .deformation import flexible_basis, rigid_basis
-from .limbs import Limb, limb_tree
+from .deformation import flexible_basis
+from .limbs import limb_tree
 from .outline import Layout, contour_paths, outline_table, sample_outline, to_unit
 from .score_offset import score_offset
-from .templates import FLEXIBLE_ROOT, RIGID_ROOT, make_templates
+from .templates import make_templates
 
 TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, against one that is.
 SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
@@ -34,7 +34,7 @@ def turn_of(pose: Floats) -> Turn:
 
 
 class Model:
-    def __init__(self, sketch: Sketch, poses: Poses, rigid: bool, effort: Effort, kernels: Kernels) -> None:
+    def __init__(self, sketch: Sketch, poses: Poses, effort: Effort, kernels: Kernels) -> None:
         tree = decompose(sketch)
         paths = contour_paths(sketch, tree)
         body = [to_unit(sketch, polygon) for polygon in tree.body]
@@ -52,28 +52,19 @@ class Model:
         renumbered = {old: new for new, old in enumerate(kept)}
         knots = [tree.segments[k].knots for k in kept]
 
-        self.poses, self.rigid = poses, rigid
+        self.poses = poses
         # A drawn body stands for a class. A photo, or a symbol of open lines, has its object's proportions.
         has_body = outline.inward.any() and (len(parts) > 1 or any(path.closed for path in paths))
-        self.loose = bool(has_body) and not (rigid or (sketch.example and sketch.example.is_photo))
+        self.loose = bool(has_body) and not (sketch.example and sketch.example.is_photo)
         self.score_offset = (
-            0.0 if rigid else score_offset(outline, poses.rotation, self.loose) - effort.score_shift
+            score_offset(outline, poses.rotation, self.loose) - effort.score_shift
         )
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
         self.layout = Layout(outline, parents, self.origin, from_sketch)
-        root = Limb(list(range(len(parts))), joints[0]) if rigid else limb_tree(outline, parents, joints)
-        variants = RIGID_ROOT if rigid else FLEXIBLE_ROOT
-        templates = make_templates(
-            outline,
-            root,
-            variants,
-            poses,
-            effort.cells / effort.scan_coarseness,
-            self.origin,
-            quick=not rigid,
-        )
+        root = limb_tree(outline, parents, joints)
+        templates = make_templates(outline, root, poses, effort.cells / effort.scan_coarseness, self.origin)
         self.sectors = [turn_of(middle) for middle in templates.to_cells[0, :, 0]]
         self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
@@ -94,6 +85,4 @@ class Model:
         freedom = 1 if self.loose else TRUE_FREEDOM
         table = outline_table(outline, body, flexible_basis(outline, parents, joints, freedom))
         self.border = table.border if outline.inward.any() else None  # Around the body, if there is one.
-        self.flexible = self.tracer = kernels.Outline(table)
-        if rigid:
-            self.tracer = kernels.Outline(table._replace(basis=rigid_basis(outline)))
+        self.tracer = kernels.Outline(table)

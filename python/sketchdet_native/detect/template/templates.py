@@ -35,19 +35,14 @@ class LimbVariant(NamedTuple):
 
 
 # The first of each is the sketch as drawn. Each other one has an opposite, which turns and stretches the
-# other way. A quick scan gives the two to alternate sizes, since a size also fits its neighbours.
-FLEXIBLE_ROOT = (
+# other way. The scan gives the two to alternate sizes, since a size also fits its neighbours.
+ROOT = (
     RootVariant(0),
     RootVariant(1 / 3),
     RootVariant(-1 / 5, 0.78),
     RootVariant(-1 / 5, 1.28),
     RootVariant(0, 1.64),
 )
-RIGID_ROOT = (
-    RootVariant(0),
-    RootVariant(0.2),
-    RootVariant(0.4),
-)  # It cannot bend to make up for a coarse step.
 LIMB = (
     LimbVariant(0),
     LimbVariant(18),
@@ -98,13 +93,12 @@ def _about(joint: Floats, linear: Floats) -> Floats:
     return np.concatenate([linear, (joint - linear @ joint)[..., None]], axis=-1)
 
 
-def _by_size(variants: Sequence[RootVariant] | Sequence[LimbVariant], quick: bool) -> Floats:
+def _by_size(variants: Sequence[RootVariant] | Sequence[LimbVariant]) -> Floats:
     """The variants and their opposites, as (field, size, 1, variant)."""
     own = np.array(variants, float)
     opposite = np.c_[-own[:, :1], 1 / own[:, 1:]]
-    both = np.r_[own, opposite[1:]]
     sizes = [
-        (opposite if size % 2 else own) if quick else both for size in range(SMALLER_SIZES + SIZES_PER_LAYER)
+        opposite if size % 2 else own for size in range(SMALLER_SIZES + SIZES_PER_LAYER)
     ]
     return np.moveaxis(np.array(sizes)[:, None], -1, 0)
 
@@ -120,8 +114,8 @@ def _root_variants(outline: Outline, variants: Floats, sector_degrees: float) ->
     return maps, ASPECT_COST * np.log(aspects[0, 0]) ** 2
 
 
-def _limb_variants(limb: Limb, centres: Floats, quick: bool) -> tuple[Floats, Floats]:
-    degrees, lengths, widths = _by_size(LIMB, quick)
+def _limb_variants(limb: Limb, centres: Floats) -> tuple[Floats, Floats]:
+    degrees, lengths, widths = _by_size(LIMB)
     axis = unit(centres.mean(axis=0) - limb.joint)
     along = np.outer(axis, axis)
     stretches = np.multiply.outer(lengths, along) + np.multiply.outer(widths, np.eye(2) - along)
@@ -132,8 +126,8 @@ def _limb_variants(limb: Limb, centres: Floats, quick: bool) -> tuple[Floats, Fl
 class _Builder:
     """`frames` are the linear maps of the sketch as drawn to cells, as (size, sector, 1, 2, 2)."""
 
-    def __init__(self, outline: Outline, frames: Floats, origin: Floats, quick: bool) -> None:
-        self.outline, self.frames, self.origin, self.quick = outline, frames, origin, quick
+    def __init__(self, outline: Outline, frames: Floats, origin: Floats) -> None:
+        self.outline, self.frames, self.origin = outline, frames, origin
         self._weight_given = 0.0
 
     def table(self, limb: Limb, edgelets: _Edgelets, maps: Floats, costs: Floats) -> TemplateTable:
@@ -156,7 +150,7 @@ class _Builder:
         edgelets = _edgelets(self.outline, limb.parts)
         moves = parent_to_cells @ np.append(limb.joint, 1) - self.frames @ limb.joint
         shifts: Ints = np.round(moves / 2).clip(-MAX_LIMB_SHIFT, MAX_LIMB_SHIFT).astype(np.int8)
-        table = self.table(limb, edgelets, *_limb_variants(limb, edgelets.centres, self.quick))
+        table = self.table(limb, edgelets, *_limb_variants(limb, edgelets.centres))
         return table._replace(shifts=shifts, parts=np.array(limb.parts))
 
     def _in_bytes(self, weights: Floats) -> Floats:
@@ -170,11 +164,9 @@ class _Builder:
 def make_templates(
     outline: Outline,
     root: Limb,
-    variants: Sequence[RootVariant],
     poses: Poses,
     cells: float,
     origin: Floats,
-    quick: bool,
 ) -> TemplateTable:
     """`cells` is the diagonal of a layer's first size."""
     start, end = poses.rotation
@@ -184,7 +176,7 @@ def make_templates(
     if poses.mirror:
         sectors = np.concatenate([sectors, sectors * (-1, 1)])
     sizes = cells * SIZE_STEP ** np.arange(-SMALLER_SIZES, SIZES_PER_LAYER)
-    builder = _Builder(outline, np.multiply.outer(sizes, sectors)[:, :, None], origin, quick)
+    builder = _Builder(outline, np.multiply.outer(sizes, sectors)[:, :, None], origin)
     return builder.table(
-        root, _edgelets(outline, root.parts), *_root_variants(outline, _by_size(variants, quick), width)
+        root, _edgelets(outline, root.parts), *_root_variants(outline, _by_size(ROOT), width)
     )

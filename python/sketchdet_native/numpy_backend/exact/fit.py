@@ -46,7 +46,6 @@ class Options:
         self.first = Stage(points[0], rounds[0], SETTLED_PX, FIRST_STIFFNESS)
         self.middle = Stage(points[1], rounds[1], SETTLED_PX)
         self.last = Stage(points[2], rounds[2], FINALLY_SETTLED_PX, 0, LAST_TILT_DAMPING)
-        self.loose_last = self.last._replace(points=2 * self.middle.points)
         self.faintest_slope, self.most_skew = number("faintest_slope"), number("most_skew")
         self.least_support, self.most_softness = number("least_support"), number("most_softness")
         self.most_spread_px, self.sharp_diagonal_px = number("most_spread_px"), number("sharp_diagonal_px")
@@ -120,11 +119,11 @@ class Fitter:
         holds = ~(support < options.least_support)
         too_soft = is_large & (softness > options.most_softness)
         complete = holds & (is_last | (poses.spread[:, 0] > options.most_spread_px) | too_soft)
-        cutoffs, loose = (6 * residual).clip(1, LATER_CUTOFF), residual > LOOSE_RESIDUAL
-        for last, due in ((options.last, complete & ~loose), (options.loose_last, complete & loose)):
-            polished, agreement = self._settle(poses.take(due), level, points, last, cutoffs[due])
-            poses.matrices[due] = polished.matrices
-            support[due] = np.maximum(agreement.support, options.least_support)
+        due = complete & ((residual < LOOSE_RESIDUAL) | self.freedom.tilt)
+        cutoffs = (6 * residual[due]).clip(1, LATER_CUTOFF)
+        polished, agreement = self._settle(poses.take(due), level, points, options.last, cutoffs)
+        poses.matrices[due] = polished.matrices
+        support[due] = np.maximum(agreement.support, options.least_support)
 
         kept = holds | is_first
         fits.poses[own[kept]] = poses.take(kept).at_level(-level).matrices
