@@ -21,14 +21,12 @@ STAGE_OF_KERNEL = {
     "fit": "trace",
     "review": "review",
     "suppress": "suppress",
-    "make_pyramid": "resize",
-    "make_responses": "evidence",
-    "scan_responses": "propose",
-    "fit_edges": "refine",
-    "measure_edges": "refine",
-    "read_tones": "refine",
-    "find_clutter": "refine",
-    "compete": "suppress",
+    "search_exact": "exact",
+    # A rigid detector makes some of its models only when a call first needs them.
+    "make_pyramid": "teach",
+    "make_responses": "teach",
+    "scan_responses": "teach",
+    "measure_edges": "teach",
 }
 STAGES = (*dict.fromkeys(STAGE_OF_KERNEL.values()), "python")
 # The classes whose methods are stages. Their constructors build the detector, and are not part of a call.

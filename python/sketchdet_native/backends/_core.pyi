@@ -3,7 +3,7 @@
 Pictures are (h, w, 4) bytes. Poses and maps are 2x3 matrices. Arrays are converted to the type needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from .structs import (
     Border,
     Clutter,
     EdgeFits,
+    ExactRequest,
     Fits,
     LayerRecipe,
     OutlineTable,
@@ -25,6 +26,7 @@ from .structs import (
     Reviews,
     ReviewTerms,
     Scans,
+    ScoreWeights,
     Scoring,
     Starts,
     TemplateTable,
@@ -228,9 +230,6 @@ def measure_edges(
     threads: int,
     /,
 ) -> Profiles: ...
-def read_tones(
-    model: EdgeModel, resolution: int, pyramid: Pyramid, level: int, poses: Floats, threads: int, /
-) -> Floats: ...
 def find_clutter(
     model: EdgeModel,
     resolution: int,
@@ -241,12 +240,25 @@ def find_clutter(
     threads: int,
     /,
 ) -> Clutter: ...
-def compete(
-    models: tuple[EdgeModel, ...],
-    resolutions: Ints,
-    poses: Floats,
-    seen: Flags,
-    scores: Floats,
-    options: Any,
+
+class ExactModel:
+    def __init__(self, model: Any, /) -> None:
+        """From the tables of `ExactModel` in detect/exact/model.py."""
+
+class ExactPlan:
+    def __init__(self, model: ExactModel, plan: Any, /) -> None:
+        """From those of `Plan` in detect/exact/pose_grid.py."""
+
+class ExactMethod:
+    def __init__(self, settings: Any, weights: ScoreWeights, /) -> None: ...
+
+def search_exact(
+    photo: Bytes,
+    plans: tuple[ExactPlan, ...],
+    request: ExactRequest,
+    method: ExactMethod,
+    checkpoint: Callable[[], None],
+    threads: int,
     /,
-) -> Ints: ...
+) -> tuple[Ints, Floats, Floats, Flags, Floats]:
+    """The fields of `Matches` in detect/exact/search.py. `checkpoint` may end it by raising."""

@@ -8,13 +8,14 @@ from .best_path import best_path
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
 from .exact.clutter import find_clutter
-from .exact.compete import compete
 from .exact.edge_model import EdgeModel
 from .exact.fit import fit_edges
-from .exact.profile import measure_edges, read_tones
+from .exact.model import ExactModel, ExactPlan
+from .exact.profile import measure_edges
 from .exact.pyramid import Pyramid, make_pyramid
 from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
+from .exact.search import ExactMethod, search_exact
 from .fit import fit
 from .joint import vote
 from .layers import Layer, make_layers
@@ -38,6 +39,9 @@ from .verifier import Verifier
 __all__ = [
     "DistanceTensor",
     "EdgeModel",
+    "ExactMethod",
+    "ExactModel",
+    "ExactPlan",
     "FigureNetwork",
     "Layer",
     "Level",
@@ -50,7 +54,6 @@ __all__ = [
     "Templates",
     "Verifier",
     "best_path",
-    "compete",
     "edgelet_evidence",
     "find_clutter",
     "find_level",
@@ -70,11 +73,11 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
-    "read_tones",
     "review",
     "scan_responses",
     "scan_stored",
     "scores_as_drawn",
+    "search_exact",
     "segment_object",
     "set_time_limit",
     "stitch_segment",

@@ -38,21 +38,22 @@ def _cell_of(pixels: Array, side: int) -> Array:
     return whole((single(pixels) + 0.5) * (CELLS / single(side)))
 
 
-def _sums(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> Array:
-    """For one pose, the length of edge in each cell, and what is explained and surrounding."""
+def clutter_of(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> Clutter:
+    """For one pose, which is in the level's pixels."""
     height, width = model.zones.shape
     outline = model.corner + point([0, width, 0, width], [0, 0, height, height]) * model.pixel
-    least = np.maximum(faintest * SOBEL_GAIN, 1)
-    places, gradient, strength = _crests(level, pose.to_photo(outline)[0], int(least))
-    inside, rows, columns = model.pixels_at(pose.to_model(places - gradient * (pose.spread / strength))[0])
+    least = np.maximum(single(faintest * SOBEL_GAIN), 1)
+    places, gradient, strength = _crests(level, pose.to_photo(outline), int(least))
+    inside, rows, columns = model.pixels_at(pose.to_model(places - gradient * (pose.spread / strength)))
     gradient, strength, zones = gradient[inside], strength[inside], model.zones[rows, columns]
     length = strength / np.maximum(np.abs(gradient.real), np.abs(gradient.imag))
     amount = length * np.minimum(strength / least - 1, 1) * (zones != UNKNOWN)
-    normals = pose.normals_to_model(gradient)[0]
+    normals = pose.normals_to_model(gradient)
     explained = model.expected[rows, columns] >> direction_of(normals.real, normals.imag) & 1
     cells = _cell_of(rows, height) * CELLS + _cell_of(columns, width)
     bins = np.select([explained == 1, zones != OBJECT], [EXPLAINED, SURROUNDING], cells)
-    return np.bincount(bins, amount, SURROUNDING + 1)
+    sums = single(np.bincount(bins, amount, SURROUNDING + 1))
+    return Clutter(sums[:EXPLAINED], sums[EXPLAINED], sums[SURROUNDING])
 
 
 def find_clutter(
@@ -66,7 +67,7 @@ def find_clutter(
     /,
 ) -> Clutter:
     given = checked_poses(poses)
-    slopes, own, planes = (
+    slopes, edges, planes = (
         checked(faintest, (len(given),), "faintest"),
         model.at(resolution),
         pyramid.at(level),
@@ -74,5 +75,5 @@ def find_clutter(
     sums = np.zeros((len(given), SURROUNDING + 1), np.float32)
     for k, slope in enumerate(slopes):
         checkpoint()
-        sums[k] = _sums(planes, own, given.take([k]).at_level(level), slope)
+        sums[k] = np.hstack(clutter_of(planes, edges, given.take(k).at_level(level), slope))
     return Clutter(sums[:, :EXPLAINED], sums[:, EXPLAINED], sums[:, SURROUNDING])

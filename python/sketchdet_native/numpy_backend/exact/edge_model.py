@@ -40,7 +40,7 @@ class EdgePoints(NamedTuple):
     step: Array
     polar: Array
 
-    def first(self, count: int) -> "EdgePoints":
+    def first(self, count: int | None) -> "EdgePoints":
         return EdgePoints(*(values[:count] for values in self))
 
 
@@ -56,6 +56,10 @@ class Resolution:
         )
         require(step.min() >= 1, "step: must be at least 1")
         self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, polar)
+        self.contrast = array_field(given, "contrast", x.shape)
+        self.ground_side = array_field(given, "ground_side", x.shape)
+        self.length = real_field(given, "length")
+        self.softness = real_field(given, "softness", -MAX_COORDINATE)
         self.expected = array_field(given, "expected", (ANY, ANY), np.uint16)
         fits = self.expected.size and max(self.expected.shape) <= MAX_SIDE_PX
         require(fits, "expected: is empty or too large")
@@ -68,9 +72,16 @@ class Resolution:
         inside = (at.real >= 0) & (at.imag >= 0) & (at.real < width) & (at.imag < height)
         return inside, whole(at.imag[inside]), whole(at.real[inside])
 
+    def look_up(self, places: Points) -> tuple[Array, Array]:
+        """For each place, the expected directions of edge and the zone. Both are 0 off the map."""
+        inside, rows, columns = self.pixels_at(places)
+        expected, zones = np.zeros((2, *places.shape), np.int32)
+        expected[inside], zones[inside] = self.expected[rows, columns], self.zones[rows, columns]
+        return expected, zones
+
 
 class EdgeModel:
-    def __init__(self, resolutions: Sequence[Any], diagonal: float, /) -> None:
+    def __init__(self, resolutions: Sequence[Any], diagonal: Any, /) -> None:
         self.diagonal = np.float32(diagonal)
         require(len(resolutions) and 1 <= self.diagonal <= MAX_COORDINATE, "a model needs points and a size")
         self.resolutions = [Resolution(given) for given in resolutions]
@@ -79,12 +90,28 @@ class EdgeModel:
         require(0 <= resolution < len(self.resolutions), "resolution: is not one of the model's")
         return self.resolutions[resolution]
 
+    def resolution_for(self, scales: Any) -> Array:
+        """Those whose pixels are nearest to the pixels of a level, in which a model unit spans `scales`."""
+        pixels = single([resolution.pixel for resolution in self.resolutions[:-1]])
+        too_fine = pixels * single(scales)[..., None] < np.sqrt(single(0.5))
+        return np.asarray(too_fine.cumprod(axis=-1).sum(axis=-1))
+
 
 @dataclass(frozen=True, eq=False)
 class Poses:
-    """Homographies that take p to affine(p / (1 + slant . p)). They broadcast against (pose, point)."""
+    """Homographies that take p to affine(p / (1 + slant . p)). They broadcast against (pose, point).
 
-    matrices: Array  # (n, 3, 3)
+    One pose alone has no axis of poses.
+    """
+
+    matrices: Array  # (n, 3, 3) or (3, 3)
+
+    @staticmethod
+    def of(maps: Maps, slant: Any = 0, spread: Any = 0) -> "Poses":
+        matrices = np.empty((*maps.shape[:-2], 3, 3), np.float32)
+        matrices[..., :2, :], matrices[..., 2, 2] = maps, spread
+        matrices[..., 2, 0], matrices[..., 2, 1] = np.real(slant), np.imag(slant)
+        return Poses(matrices)
 
     def __len__(self) -> int:
         return len(self.matrices)
@@ -94,15 +121,24 @@ class Poses:
 
     @property
     def affine(self) -> Maps:
-        return self.matrices[:, None, :2]
+        return self.matrices[..., None, :2, :]
 
     @property
     def slant(self) -> Points:
-        return as_points(self.matrices[:, None, 2])
+        return as_points(self.matrices[..., None, 2, :])
 
     @property
     def spread(self) -> Array:
-        return self.matrices[:, None, 2, 2]
+        return self.matrices[..., None, 2, 2]
+
+    @property
+    def scale(self) -> Array:
+        """One for each pose, as is `middle`."""
+        return scale_of(self.matrices)
+
+    @property
+    def middle(self) -> Points:
+        return column(self.matrices, 2)
 
     def at_level(self, level: int) -> "Poses":
         """The same poses in the pixels of a pyramid level."""
@@ -121,11 +157,19 @@ class Poses:
         return point(dot(column(self.affine, 0), normals), dot(column(self.affine, 1), normals))
 
 
+def check_not_singular(maps: Maps) -> Maps:
+    least = np.maximum(0.01 * (norm(rotor(maps)) + norm(skew(maps))), 1e-4)
+    require((scale_of(maps) > least).all(), "poses: one is singular")
+    return maps
+
+
 def checked_poses(values: ArrayLike) -> Poses:
-    poses = Poses(checked(values, (ANY, 3, 3), "poses"))
-    least = np.maximum(0.01 * (norm(rotor(poses.affine)) + norm(skew(poses.affine))), 1e-4)
-    require((scale_of(poses.affine) > least).all(), "poses: one is singular")
-    return poses
+    return Poses(check_not_singular(checked(values, (ANY, 3, 3), "poses")))
+
+
+def shapes_apart(a: Maps, b: Maps) -> Array:
+    """The farthest that the linear parts of two maps take a point of the unit circle from each other."""
+    return np.asarray(norm(rotor(a) - rotor(b)) + norm(skew(a) - skew(b)))
 
 
 def perpendicular(vectors: Points) -> Points:

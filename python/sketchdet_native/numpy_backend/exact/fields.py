@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..checks import MAX_COORDINATE, checked, require
-from ..geometry import Array
+from ..checks import ANY, MAX_COORDINATE, checked, require
+from ..geometry import Array, Points, as_points
 
 
 def field(owner: Any, name: str) -> Any:
@@ -19,7 +19,7 @@ def field(owner: Any, name: str) -> Any:
 
 def real_field(owner: Any, name: str, least: Any = 0, most: float = MAX_COORDINATE) -> np.float32:
     value = np.float32(field(owner, name))
-    require(least <= value <= most, f"{name}: out of range")
+    require(np.float32(least) <= value <= most, f"{name}: out of range")
     return value
 
 
@@ -31,3 +31,7 @@ def whole_field(owner: Any, name: str, least: int, most: int) -> int:
 
 def array_field(owner: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
     return checked(field(owner, name), shape, name, dtype)
+
+
+def points_field(owner: Any, name: str, count: int = ANY) -> Points:
+    return as_points(array_field(owner, name, (count, 2)))

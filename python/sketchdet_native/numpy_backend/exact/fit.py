@@ -1,15 +1,14 @@
 """Follows candidates down the pyramid, by least squares at every level."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats
 from ...backends.structs import EdgeFits, Profiles
-from ..geometry import Array, scale_of, single
+from ..geometry import Array, single, whole
 from .edge_model import POINT_BLOCK, EdgeModel, EdgePoints, Poses, checked_poses
-from .fields import field, real_field, whole_field
+from .fields import real_field, whole_field
 from .least_squares import Freedom, Parameter, derivatives, inner_product, solve, stepped, weights
 from .profile import measure
 from .pyramid import Pyramid
@@ -22,7 +21,6 @@ SETTLED_SHARE = 0.15  # Of the mean residual: a smaller step than this ends the 
 LOOSE_RESIDUAL = 0.35  # Steps. Beyond this, an object differs from its model, and more points add nothing.
 # While many points are still paired with wrong edges, a free shape would collapse onto them.
 DAMPING, LAST_TILT_DAMPING, FIRST_STIFFNESS = 0.0005, 0.00002, 0.3
-BATCH_POSES = 256  # Fitted at once. It bounds the memory used.
 
 
 class Stage(NamedTuple):
@@ -62,57 +60,62 @@ class Agreement(NamedTuple):
     moved: Array  # The root mean square of how far the last step took the points along their normals.
 
 
-@dataclass(frozen=True)
-class Fitter:
-    model: EdgeModel
-    pyramid: Pyramid
-    freedom: Freedom
-    options: Options
+class Fit(NamedTuple):
+    pose: Poses
+    support: float
+    level: int
+    complete: bool
 
-    def fit(self, fits: EdgeFits) -> None:
-        """Fills in `fits`, whose poses are the starts."""
-        first, last = self._levels(scale_of(fits.poses[:, :2]))
-        sizes = self.model.diagonal * scale_of(fits.poses[:, :2])
-        fits.levels[:] = first
-        going = np.ones(len(first), bool)
-        for level in range(first.max(), last.min() - 1, -1):
-            resolutions = self._resolutions(Poses(fits.poses).at_level(level))
+
+class Fitter:
+    def __init__(self, model: EdgeModel, pyramid: Pyramid, freedom: Freedom, options: Any) -> None:
+        self.model, self.pyramid, self.freedom, self.options = model, pyramid, freedom, Options(options)
+
+    def fit(self, starts: Poses, first_diagonal_px: Array) -> list[Fit]:
+        """Each starts in the coarsest level where its object has its `first_diagonal_px`."""
+        fits = self.fit_table(starts, first_diagonal_px)
+        return list(map(Fit, map(Poses, fits.poses), *(values.tolist() for values in fits[1:])))
+
+    def fit_table(self, starts: Poses, first_diagonal_px: Any) -> EdgeFits:
+        count, sizes = len(starts), self.model.diagonal * starts.scale
+        first, last = self._levels(starts.scale, single(first_diagonal_px))
+        fits = EdgeFits(
+            starts.matrices.copy(), np.zeros(count, np.float32), whole(first), np.zeros(count, bool)
+        )
+        going = np.ones(count, bool)
+        for level in range(first.max(initial=-1), -1, -1):
+            resolutions = self.model.resolution_for(Poses(fits.poses).at_level(level).scale)
             is_large = sizes / 2**level >= self.options.sharp_diagonal_px
             for is_first, due in ((True, first == level), (False, going & (first > level))):
                 for resolution in np.unique(resolutions[due]).tolist():
-                    own = np.flatnonzero(due & (resolutions == resolution))
+                    rows = np.flatnonzero(due & (resolutions == resolution))
                     points = self.model.at(resolution).points
-                    going[own] = self._descend(
-                        fits, own, level, points, is_first, last[own] == level, is_large[own]
+                    going[rows] = self._descend(
+                        fits, rows, level, points, is_first, last[rows] == level, is_large[rows]
                     )
+        return fits
 
-    def _levels(self, scales: Array) -> tuple[Array, Array]:
+    def _levels(self, scales: Array, first_diagonal_px: Array) -> tuple[Array, Array]:
         """The first and last level of each fit. A photo finer than what was taught shows nothing more."""
         shrunk = scales[:, None] / single(2.0 ** np.arange(len(self.pyramid.levels)))
         last = (self.model.resolutions[0].pixel * shrunk[:, :-1] > 2).sum(axis=1)
-        large_enough = self.model.diagonal * shrunk[:, 1:] >= self.options.first_diagonal_px
+        large_enough = self.model.diagonal * shrunk[:, 1:] >= first_diagonal_px[..., None]
         return np.maximum(large_enough.sum(axis=1), last), last
-
-    def _resolutions(self, poses: Poses) -> Array:
-        """For each pose, the resolution whose pixels are nearest to the level's."""
-        pixels = single([resolution.pixel for resolution in self.model.resolutions[:-1]])
-        too_fine = pixels * scale_of(poses.affine) < np.sqrt(single(2)) / 2
-        return np.asarray(too_fine.cumprod(axis=1).sum(axis=1))
 
     def _descend(
         self,
         fits: EdgeFits,
-        own: Array,
+        rows: Array,
         level: int,
         points: EdgePoints,
         is_first: bool,
         is_last: Array,
         is_large: Array,
     ) -> Array:
-        """Fits the poses `own` in one level, and says which of them go on to the next."""
+        """Fits the poses `rows` in one level, and says which of them go on to the next."""
         options = self.options
         stage, cutoff = (options.first, FIRST_CUTOFF) if is_first else (options.middle, LATER_CUTOFF)
-        starts = Poses(fits.poses[own]).at_level(level)
+        starts = Poses(fits.poses[rows]).at_level(level)
         poses, (support, softness, residual, _, _) = self._settle(
             starts, level, points, stage, single(cutoff)
         )
@@ -126,31 +129,35 @@ class Fitter:
         support[due] = np.maximum(agreement.support, options.least_support)
 
         kept = holds | is_first
-        fits.poses[own[kept]] = poses.take(kept).at_level(-level).matrices
-        fits.support[own[kept]], fits.levels[own[kept]], fits.complete[own] = support[kept], level, complete
+        fits.poses[rows[kept]] = poses.take(kept).at_level(-level).matrices
+        fits.support[rows[kept]], fits.levels[rows[kept]], fits.complete[rows] = (
+            support[kept],
+            level,
+            complete,
+        )
         return np.asarray(holds & ~complete)
 
     def _settle(
         self, starts: Poses, level: int, points: EdgePoints, stage: Stage, first_cutoffs: Array
     ) -> tuple[Poses, Agreement]:
         """Improves poses that are in the level's pixels, until each is still or hopeless."""
-        poses, own = Poses(starts.matrices.copy()), np.arange(len(starts))
-        points, cutoffs = points.first(stage.points), np.broadcast_to(first_cutoffs, len(own))
-        table = np.zeros((len(Agreement._fields), len(own)), np.float32)
+        poses, rows = Poses(starts.matrices.copy()), np.arange(len(starts))
+        points, cutoffs = points.first(stage.points), np.broadcast_to(first_cutoffs, len(rows))
+        table = np.zeros((len(Agreement._fields), len(rows)), np.float32)
         damping = stage.tilt_damping if self.freedom.tilt else DAMPING
         for number in range(stage.rounds):
-            if not len(own):
+            if not len(rows):
                 break
-            stiffness, slopes = 0 if number else stage.stiffness, Agreement(*table).slope[own]
+            stiffness, slopes = 0 if number else stage.stiffness, Agreement(*table).slope[rows]
             better, agreement = self._round(
-                poses.take(own), level, points, cutoffs, slopes, damping, stiffness
+                poses.take(rows), level, points, cutoffs, slopes, damping, stiffness
             )
-            poses.matrices[own], table[:, own] = better.matrices, agreement
+            poses.matrices[rows], table[:, rows] = better.matrices, agreement
             hopeless = agreement.support < self.options.least_support * (0.8 if number else 0.6)
             still = agreement.moved < np.maximum(stage.settled_px, SETTLED_SHARE * agreement.residual)
             going = ~(hopeless | (still & (stiffness == 0)))
             wanted = 5 * agreement.residual + 1.5 * agreement.moved
-            own, cutoffs = own[going], wanted.clip(np.maximum(LEAST_CUTOFF, 0.4 * cutoffs), cutoffs)[going]
+            rows, cutoffs = rows[going], wanted.clip(np.maximum(LEAST_CUTOFF, 0.4 * cutoffs), cutoffs)[going]
         return poses, Agreement(*table)
 
     def _round(
@@ -192,16 +199,5 @@ class Fitter:
 def fit_edges(
     model: EdgeModel, pyramid: Pyramid, poses: Floats, freedom: Any, options: Any, threads: int, /
 ) -> EdgeFits:
-    starts = checked_poses(poses).matrices
-    least_scale = real_field(freedom, "least_scale", 1e-4)
-    limits = (
-        least_scale,
-        real_field(freedom, "greatest_scale", least_scale),
-        real_field(freedom, "stretch", 1, 20),
-    )
-    fitter = Fitter(model, pyramid, Freedom(*limits, bool(field(freedom, "tilt"))), Options(options))
-    count = len(starts)
-    fits = EdgeFits(starts, np.zeros(count, np.float32), np.zeros(count, np.int32), np.zeros(count, bool))
-    for first in range(0, count, BATCH_POSES):
-        fitter.fit(EdgeFits._make(values[first : first + BATCH_POSES] for values in fits))
-    return fits
+    starts, fitter = checked_poses(poses), Fitter(model, pyramid, Freedom.of(freedom), options)
+    return fitter.fit_table(starts, fitter.options.first_diagonal_px)

@@ -8,8 +8,9 @@ import numpy as np
 from ...backends.structs import Profiles
 from ..geometry import Array, Points, affine, column, compose, dot, linear, norm, point, scale_of, single
 from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicular
+from .fields import field, real_field
 
-# Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
+# A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
 SPREAD_PRIOR = 0.02
 NOISY_SHARE = 0.5  # An edge with this share of the mean slope has half the weight.
 MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
@@ -34,6 +35,14 @@ class Freedom(NamedTuple):
     greatest_scale: np.float32
     stretch: np.float32
     tilt: bool
+
+    @staticmethod
+    def of(given: Any) -> "Freedom":
+        least_scale = real_field(given, "least_scale", 1e-4)
+        greatest_scale = real_field(given, "greatest_scale", least_scale)
+        return Freedom(
+            least_scale, greatest_scale, real_field(given, "stretch", 1, 20), bool(field(given, "tilt"))
+        )
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -126,4 +135,4 @@ def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom
     slant = slant * np.minimum(1, 0.5 / (norm(slant) * radius + 1e-9))
     widest = np.minimum(0.5 + spread_share * 2 * radius * scale, 3)
     spread = (poses.spread[:, 0] + step[Parameter.SPREAD]).clip(-widest, widest)
-    return Poses(np.concatenate([maps, np.c_[slant.real, slant.imag, spread][:, None]], axis=1))
+    return Poses.of(maps, slant, spread)

@@ -102,23 +102,45 @@ def _measure_batch(level: Planes, points: EdgePoints, poses: Poses, nearness: An
     return normals, np.stack(profiles)
 
 
-def measure(level: Planes, points: EdgePoints, poses: Poses, nearness: Array) -> tuple[Points, Profiles]:
-    """The normals in the photo and the profiles, by pose and point. Each pose has its own `nearness`."""
-    shape = len(poses), len(points.places)
-    normals, tables = np.empty(shape, np.complex64), np.empty((len(Profiles._fields), *shape), np.float32)
-    batch = max(BATCH_POINTS // shape[1], 1)
-    for own in (slice(first, first + batch) for first in range(0, len(poses), batch)):
-        normals[own], tables[:, own] = _measure_batch(level, points, poses.take(own), nearness[own, None])
-    return normals, Profiles(*tables)
+def measure(level: Planes, points: EdgePoints, poses: Poses, nearness: Any) -> tuple[Points, Profiles]:
+    """The normals in the photo and the profiles, by pose and point. Each pose may have its own `nearness`."""
+    shape = *poses.matrices.shape[:-2], len(points.places)
+    poses = Poses(poses.matrices.reshape(-1, 3, 3))
+    nearness = np.broadcast_to(single(nearness), len(poses))[:, None]
+    normals = np.empty((len(poses), shape[-1]), np.complex64)
+    tables = np.empty((len(Profiles._fields), *normals.shape), np.float32)
+    batch = max(BATCH_POINTS // shape[-1], 1)
+    for rows in (slice(first, first + batch) for first in range(0, len(poses), batch)):
+        normals[rows], tables[:, rows] = _measure_batch(level, points, poses.take(rows), nearness[rows])
+    return normals.reshape(shape), Profiles._make(table.reshape(shape) for table in tables)
 
 
-def read_tones(
-    model: EdgeModel, resolution: int, pyramid: Pyramid, level: int, poses: Floats, threads: int, /
-) -> Floats:
-    given, points, planes = checked_poses(poses), model.at(resolution).points, pyramid.at(level)
-    given = given.at_level(level)
-    at = linear(given.affine, _flat(points.places, given.slant)) + (column(given.affine, 2) - (0.5 + 0.5j))
-    return _mean(_sample(planes, at))
+def read_tones(pyramid: Pyramid, level: int, places: Points, poses: Poses) -> Array:
+    """By plane, pose and place."""
+    poses = poses.at_level(level)
+    at = linear(poses.affine, _flat(places, poses.slant)) + (column(poses.affine, 2) - (0.5 + 0.5j))
+    return _sample(pyramid.at(level), at)
+
+
+def read_tones_like(
+    pyramid: Pyramid, places: Points, pixel: Any, poses: Poses, polar: bool, taught: Array | None = None
+) -> Array:
+    """By pose and place, in the level whose pixels span about `pixel` model units.
+
+    It is the mean of the planes if `polar`. Otherwise the object may be as bright as its ground, so the
+    planes are mixed as they vary with `taught` or, without that, with the one that varies most.
+    """
+    levels = pyramid.level_for(pixel * poses.scale)
+    planes = np.empty((len(pyramid.at(0).padded), *levels.shape, len(places)), np.float32)
+    for level in np.unique(levels).tolist():
+        planes[:, levels == level] = read_tones(pyramid, level, places, poses.take(levels == level))
+    if polar or len(planes) == 1:
+        return _mean(planes)
+    guide = planes[planes.var(axis=-1).argmax()] if taught is None else taught
+    mix = ((guide - guide.mean()) * (planes - planes.mean(axis=-1, keepdims=True))).sum(
+        axis=-1, keepdims=True
+    )
+    return np.asarray((mix * planes).sum(axis=0) / (np.sqrt(3 * np.square(mix).sum(axis=0)) + 1e-6))
 
 
 def measure_edges(
@@ -133,4 +155,4 @@ def measure_edges(
 ) -> Profiles:
     given, points, planes = checked_poses(poses), model.at(resolution).points, pyramid.at(level)
     require(single(nearness) >= 0.01, "nearness: is out of range")
-    return measure(planes, points, given.at_level(level), np.full(len(given), nearness, np.float32))[1]
+    return measure(planes, points, given.at_level(level), nearness)[1]

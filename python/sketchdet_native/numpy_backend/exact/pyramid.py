@@ -1,13 +1,14 @@
 """A photo at full size and at each half of that, lightly smoothed, with a plane per channel."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Bytes
 from ..checks import checked_photo, require
 from ..deadline import checkpoint
-from ..geometry import Array
+from ..geometry import Array, single
 
 MAX_SIDE_PX = 1 << 24  # Single precision holds every whole number up to this.
 MAX_PIXELS = 1 << 30
@@ -28,6 +29,14 @@ class Pyramid:
         require(0 <= level < len(self.levels), "level: is not in the pyramid")
         return self.levels[level]
 
+    def level_within(self, pixel_px: Any) -> Array:
+        """The last level whose pixels span at most `pixel_px` of the finest level's."""
+        return np.asarray(np.clip(np.frexp(pixel_px)[1] - 1, 0, len(self.levels) - 1))
+
+    def level_for(self, pixel_px: Any) -> Array:
+        """The level whose pixels are nearest to that."""
+        return self.level_within(pixel_px * np.sqrt(single(2)))
+
 
 def _smoothed(level: Planes) -> Planes:
     """Filters with [1 2 1] / 4 both ways."""
@@ -45,11 +54,17 @@ def _halved(level: Planes) -> Planes:
     return Planes((sums + 32) >> 6)
 
 
-def make_pyramid(photo: Bytes, colour: bool, threads: int, /) -> Pyramid:
-    channels = checked_photo(photo).transpose(2, 0, 1)
-    _, height, width = channels.shape
+def checked_pixels(photo: Bytes) -> Bytes:
+    """A view with three channels."""
+    pixels = checked_photo(photo)
+    height, width, _ = pixels.shape
     fits = max(height, width) <= MAX_SIDE_PX and (height + 1) * (width + 2) < MAX_PIXELS
     require(fits, "photo: is too large")
+    return pixels
+
+
+def make_pyramid(photo: Bytes, colour: bool, threads: int, /) -> Pyramid:
+    channels = checked_pixels(photo).transpose(2, 0, 1)
     checkpoint()
     if channels.strides[0] == 0:
         channels = channels[:1]

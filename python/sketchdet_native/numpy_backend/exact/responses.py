@@ -61,12 +61,11 @@ def make_responses(
     pyramid: Pyramid, level: int, cell_px: int, polar: bool, margin: int, options: Any, threads: int, /
 ) -> Responses:
     planes = pyramid.at(level)
-    require(cell_px in (2, 3) and 2 <= margin <= MAX_MARGIN, "cell_px or margin: is out of range")
+    fits = 1 <= cell_px <= 3 and 2 <= margin <= MAX_MARGIN and margin * planes.width < 1 << 26
+    require(fits, "cell_px or margin: is out of range")
     noise_slope = real_field(options, "noise_slope", 0, 50)
-    clear_slope = real_field(options, "clear_slope", 1, 100)
+    clear_slope = real_field(options, "clear_slope", noise_slope + 1, 100)
     shares = [real_field(options, name, 0, 1) for name in ("neighbour_share", "texture_discount")]
-    fits = clear_slope >= noise_slope + 1 and margin * planes.width < 1 << 26
-    require(fits, "clear_slope or margin: is out of range")
 
     cells = _pooled(planes, cell_px, DIRECTIONS if polar else DIRECTIONS // 2, int(noise_slope * SOBEL_GAIN))
     _, height, width = cells.shape

@@ -10,14 +10,15 @@ from ...arrays import Floats
 from ...backends.structs import Peaks
 from ..checks import ANY, checked, require
 from ..deadline import checkpoint
-from ..geometry import Array, Maps, Points, as_points, linear, norm, rotor, scale_of, single, skew, whole
+from ..geometry import Array, Maps, Points, as_points, linear, norm, scale_of, single, whole
 from ..ragged import ranges
-from .edge_model import normal_of, perpendicular
+from .edge_model import normal_of, perpendicular, shapes_apart
 from .fields import real_field
 from .gradient import direction_of
 from .responses import BLOCK, FULL, Responses
 
 FEATURE_GROUP, FEATURE_GROUPS, MOST_VARIANTS = 16, 4, 256
+FEATURES = FEATURE_GROUP * FEATURE_GROUPS
 FULL_SCORE = FEATURE_GROUP * FULL
 PEAK_TOP = FULL_SCORE // 8  # Scores this near a peak's own are its top.
 
@@ -98,10 +99,21 @@ def _neighbours(cells: Array) -> tuple[Array, Array]:
 def _beaten(peaks: Peaks, variants: Maps, radius: Any, rival_share: Any, same_pose_cells: Any) -> Array:
     """Which peaks a better one next to them outdoes or repeats."""
     own, other = _neighbours(peaks.cells)
-    a, b = variants[peaks.variants[own]], variants[peaks.variants[other]]
-    apart = (norm(rotor(a) - rotor(b)) + norm(skew(a) - skew(b))) * radius
+    apart = shapes_apart(variants[peaks.variants[own]], variants[peaks.variants[other]]) * radius
     outdone = peaks.scores[own] < rival_share * peaks.scores[other]
     return np.asarray(own[(other < own) & (outdone | (apart < same_pose_cells))])
+
+
+def checked_families(family_ends: ArrayLike, variants: int) -> Array:
+    ends = checked(family_ends, (ANY,), "family_ends", np.int32)
+    require(
+        all(
+            start < end <= min(start + MOST_VARIANTS, variants)
+            for start, end in pairwise([0, *ends.tolist()])
+        ),
+        "family_ends: must divide the variants into families of at most 256",
+    )
+    return ends
 
 
 def scan_responses(
@@ -109,19 +121,15 @@ def scan_responses(
     features: Floats,
     variants: Floats,
     family_ends: ArrayLike,
-    least_score: float,
+    least_score: Any,
     most: int,
     options: Any,
     threads: int,
     /,
 ) -> Peaks:
-    features = checked(features, (FEATURE_GROUP * FEATURE_GROUPS, 4), "features")
+    features = checked(features, (FEATURES, 4), "features")
     variants = checked(variants, (ANY, 2, 3), "variants")
-    families = list(pairwise([0, *checked(family_ends, (ANY,), "family_ends", np.int32).tolist()]))
-    require(
-        all(start < end <= min(start + MOST_VARIANTS, len(variants)) for start, end in families),
-        "family_ends: must divide the variants into families of at most 256",
-    )
+    families = pairwise([0, *checked_families(family_ends, len(variants)).tolist()])
     require(0 <= single(least_score) <= 1 and most >= 0, "least_score or most: is out of range")
     early_slack = real_field(options, "early_slack", 0, 1)
     rivalry = real_field(options, "rival_share", 0, 1), real_field(options, "same_pose_cells", 0, 100)

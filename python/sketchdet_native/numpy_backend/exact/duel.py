@@ -1,0 +1,50 @@
+"""Decides between two matches of one object, by reading the photo where their pictures differ."""
+
+import numpy as np
+
+from ...backends.structs import SWAPPED_ORDER
+from ..geometry import Array, Points, point, single
+from .edge_model import UNKNOWN
+from .match import Match
+from .photo import Photo, nearest_pixels
+from .profile import read_tones
+from .regression import regress
+
+
+def _pixel_centres(photo: Photo, first: Array, second: Array, most_diagonal_px: float) -> Points:
+    """Around two boxes, thinned to about that diagonal."""
+    start = np.maximum(np.minimum(first[:2], second[:2]) - 1, 0)
+    end = np.minimum(np.maximum(first[2:], second[2:]) + 1, (photo.width, photo.height))
+    stride = 1 + int(np.hypot(*(end - start)) / most_diagonal_px)
+    x, y = (np.arange(np.floor(start[k]), end[k], stride) + 0.5 for k in (0, 1))
+    return point(x, y[:, None]).ravel()
+
+
+def _expected(match: Match, places: Points, in_colour: bool) -> tuple[Array, Array]:
+    """The tones that a match expects, by plane and place, and where it expects any."""
+    model, in_model = match.model, match.pose.to_model(places)
+    edges = model.at(match.verdict.resolution)
+    is_known = (
+        edges.pixels_at(in_model)[0] if model.kind == "solid" else edges.look_up(in_model)[1] != UNKNOWN
+    )
+    level = int(model.picture.level_for(model.in_picture.scale / match.pose.scale))
+    tones = read_tones(model.picture, level, in_model, model.in_picture)
+    if not in_colour:
+        return tones.mean(axis=0), is_known
+    return np.broadcast_to(tones[:: -1 if match.order == SWAPPED_ORDER else 1], (3, len(places))), is_known
+
+
+def duel(photo: Photo, first: Match, second: Match, most_diagonal_px: float) -> float:
+    """1 if the photo shows the first there, -1 if the second, and near 0 if neither or both."""
+    places = _pixel_centres(photo, first.box, second.box, most_diagonal_px)
+    in_colour = photo.has_colour and first.model.has_colours and second.model.has_colours
+    (a, knows_a), (b, knows_b) = (_expected(match, places, in_colour) for match in (first, second))
+    colours = single(nearest_pixels(photo.pixels, places)).T
+    seen = (colours if in_colour else colours.mean(axis=0)).ravel()
+    known = np.resize(single(knows_a & knows_b), len(seen))
+    a, b = (regress(tones.ravel(), seen, known).tones for tones in (a, b))
+    # Each pixel votes by which tone it is nearer to. The weights are the fourth powers of the differences, so
+    # one real difference outweighs slight ones all along the edges.
+    half, weights = (a - b) / 2, known * (a - b) ** 4
+    votes = np.clip((seen - b - half) * half / (half * half + 1e-6), -1, 1)
+    return float((weights * votes).sum() / (weights.sum() + 1))

@@ -1,0 +1,49 @@
+"""Picks among the poses that a model's symmetry makes alike. The scan covers only one of each such set."""
+
+import numpy as np
+
+from ..geometry import Array, Maps, compose, determinant, rotor, single, skew
+from .edge_model import Poses
+from .fit import Fit, Fitter
+from .model import ExactPlan
+from .profile import measure
+
+KEY_REACH_PX = 1.8  # A key edge is seen this near its place.
+KEY_GRADES = 10  # Twins whose keys show alike, to one part in this many, are equal.
+
+
+def _turns_from_middle(plan: ExactPlan, maps: Maps) -> Array:
+    """Radians from the middle of the allowed angles."""
+    angles = -np.angle(np.where(determinant(maps) < 0, -skew(maps), rotor(maps)))
+    return np.abs((angles.astype(float) - plan.middle_angle + np.pi) % (2 * np.pi) - np.pi)
+
+
+def _key_grades(fitter: Fitter, plan: ExactPlan, fit: Fit, twins: Poses) -> Array:
+    """For each twin, how steep the key edges that are in their places are, against the best twin's."""
+    if not plan.model.keys:
+        return np.zeros(len(twins))
+    keys, options = plan.model.keys[0], fitter.options
+    level = max(int(fitter.pyramid.level_for(keys.pixel * fit.pose.scale)), fit.level)
+    _, found = measure(fitter.pyramid.at(level), keys.points, twins.at_level(level), KEY_REACH_PX)
+    slopes = (found.slope * (np.abs(found.offset) < KEY_REACH_PX) * (found.skew < options.most_skew)).mean(
+        axis=1
+    )
+    return np.asarray(np.floor(KEY_GRADES * slopes / (slopes.max() + options.faintest_slope) + 0.5))
+
+
+def best_twin(fitter: Fitter, plan: ExactPlan, fit: Fit) -> Fit | None:
+    """Of those allowed, the one whose keys show best and then the one nearest to the middle angle."""
+    model, pose = plan.model, fit.pose
+    maps = compose(pose.affine, model.twins)
+    twins = Poses.of(maps, Poses.of(model.twins).normals_to_model(pose.slant)[:, 0], pose.spread)
+    turns = _turns_from_middle(plan, maps)
+    allowed = np.flatnonzero(turns <= plan.most_turn)
+    if not len(allowed):
+        return None
+    turns += 2 * np.pi * (determinant(maps) < 0)  # A mirror image comes last.
+    best = allowed[np.lexsort((turns[allowed], -_key_grades(fitter, plan, fit, twins.take(allowed))))[0]]
+    if best == 0:
+        return fit
+    # The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
+    [settled] = fitter.fit(twins.take([best]), single([0.99 * model.diagonal * pose.scale / 2**fit.level]))
+    return settled if _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn else None
