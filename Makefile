@@ -46,7 +46,7 @@ figure: .venv/train.installed
 	$(BIN)/python -m training.verifier.train figure --shards 30 --out $(DATA)
 
 exact-score: .venv/test.installed
-	$(BIN)/python -m training.exact.train --out $(DATA)
+	$(BIN)/python -m training.exact.train
 
 clean:
 	rm -rf .venv .peers build out

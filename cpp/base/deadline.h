@@ -33,7 +33,9 @@ struct Deadline {
     }
     void check() const {
         if (when != Clock::time_point::max() && Clock::now() > when) throw TimedOut();
-        if (interruption == nullptr || interruption->caller != std::this_thread::get_id() || Clock::now() < interruption->due) return;
+        if (interruption == nullptr || interruption->caller != std::this_thread::get_id() ||
+            Clock::now() < interruption->due)
+            return;
         interruption->poll();
         interruption->due = Clock::now() + Interruption::interval;
     }

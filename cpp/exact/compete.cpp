@@ -18,7 +18,8 @@ constexpr int claimed_points = 64; // The first of a model's points stand for it
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * (1 + verdict.cues.polar / 20);
+    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) *
+           (1 + verdict.cues.polar / 20);
 }
 
 float overlap(const Box& a, const Box& b) {
@@ -53,8 +54,10 @@ struct Claim {
 // claim's middle than to the winner's.
 std::pair<std::uint64_t, std::uint64_t> shared_edges(const Claim& claim, const Match& winner) {
     const auto& resolutions = winner.model->resolutions;
-    const Pose in_claims_pixels{Affine{1 / claim.pixel_px, 0, 0, 0, 1 / claim.pixel_px, 0} * winner.pose.affine, {}, 0};
-    const EdgeModel& edges = resolutions[std::max(model_for(resolutions, in_claims_pixels), winner.verdict.resolution)];
+    const Pose in_claims_pixels{
+        Affine{1 / claim.pixel_px, 0, 0, 0, 1 / claim.pixel_px, 0} * winner.pose.affine, {}, 0};
+    const EdgeModel& edges =
+        resolutions[std::max(model_for(resolutions, in_claims_pixels), winner.verdict.resolution)];
     const InversePose back(winner.pose);
     std::uint64_t shared = 0, inner = 0;
     for (int k = 0; k < claim.count; ++k) {
@@ -98,25 +101,34 @@ int beaten_by(const Match& match, std::span<const Match> matches, std::span<cons
         if (overlap(match.box, winner.box) > options.same_box && lies_within(claim, winner)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
         // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if (winner.model == match.model && match.score >= sure && overlap(match.box, winner.box) < options.same_box / 2) shared &= ~inner;
+        if (winner.model == match.model && match.score >= sure &&
+            overlap(match.box, winner.box) < options.same_box / 2)
+            shared &= ~inner;
         taken |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));
     }
-    return static_cast<float>(std::popcount(taken)) >= options.most_shared * match.verdict.coverage * static_cast<float>(claim.count) ? strongest : -1;
+    return static_cast<float>(std::popcount(taken)) >=
+                   options.most_shared * match.verdict.coverage * static_cast<float>(claim.count)
+               ? strongest
+               : -1;
 }
 
 // Whether two matches are different accounts of one object, whose pictures can be compared.
 bool are_rivals(const Match& a, const Match& b, const CompeteOptions& options) {
     const Affine &p = a.pose.affine, &q = b.pose.affine;
     const bool is_turned = norm(p.rotor() - q.rotor()) + norm(p.skew() - q.skew()) > p.scale() / 2;
-    return (a.model != b.model || is_turned) && a.model->kind == b.model->kind && overlap(a.box, b.box) > options.same_box;
+    return (a.model != b.model || is_turned) && a.model->kind == b.model->kind &&
+           overlap(a.box, b.box) > options.same_box;
 }
 
 } // namespace
 
-std::vector<int> compete(const Photo& photo, std::span<const Match> matches, const CompeteOptions& options, int threads) {
+std::vector<int> compete(const Photo& photo, std::span<const Match> matches, const CompeteOptions& options,
+                         int threads) {
     std::vector<float> ranks(matches.size());
-    std::ranges::transform(matches, ranks.begin(), [](const Match& match) { return match.score >= sure ? 1 + merit(match) : match.score; });
+    std::ranges::transform(matches, ranks.begin(), [](const Match& match) {
+        return match.score >= sure ? 1 + merit(match) : match.score;
+    });
     std::vector<int> order(matches.size()), winners, near;
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](int k) { return ranks[k]; });
@@ -139,7 +151,8 @@ std::vector<int> compete(const Photo& photo, std::span<const Match> matches, con
         int& holder = winners[k];
         for (const int challenger : losers[holder])
             if (are_rivals(matches[challenger], matches[holder], options) &&
-                duel(photo, matches[challenger], matches[holder], options.duel_diagonal_px) > options.duel_margin)
+                duel(photo, matches[challenger], matches[holder], options.duel_diagonal_px) >
+                    options.duel_margin)
                 holder = challenger;
     });
     return winners;

@@ -6,10 +6,11 @@
 namespace sketchdet::exact {
 
 struct CompeteOptions {
-    float most_shared;      // Times its coverage: the share of its seen edges that a match may have in common with better ones.
-    float same_box;         // Matches whose boxes overlap by this much (IoU) may be of one object.
+    float most_shared; // Times its coverage: the share of its seen edges that a match may have in common with
+                       // better ones.
+    float same_box;    // Matches whose boxes overlap by this much (IoU) may be of one object.
     float close_merit; // A loser with this share of the merit of its winner gets a duel.
-    float duel_margin;      // By which a loser must win a duel, to take the winner's place.
+    float duel_margin; // By which a loser must win a duel, to take the winner's place.
     float duel_diagonal_px; // The greatest size at which a duel compares objects.
 };
 

@@ -23,9 +23,11 @@ float best_band(const Places& places, std::span<const float> gains, Band& band) 
         highs = next > highs ? next : highs;
     }
     float low = 0, high = 0; // The model's middle lies between them.
-    for (int k = 0; k < point_block; ++k) std::tie(low, high) = std::pair(std::min(low, lows[k]), std::max(high, highs[k]));
+    for (int k = 0; k < point_block; ++k)
+        std::tie(low, high) = std::pair(std::min(low, lows[k]), std::max(high, highs[k]));
     const float thickness = (high - low) / slices + 1e-3F;
-    for (int i = 0; i < count; ++i) slice[i] = std::min(static_cast<int>((along[i] - low) / thickness), slices - 1);
+    for (int i = 0; i < count; ++i)
+        slice[i] = std::min(static_cast<int>((along[i] - low) / thickness), slices - 1);
     std::array<float, slices> sums{};
     for (int i = 0; i < count; ++i) sums[slice[i]] += gains[i];
     float best = 0, run = 0;

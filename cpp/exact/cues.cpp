@@ -72,15 +72,19 @@ struct EdgeEvidence {
         const float middle =
             sum_of(count, [&](int i) { return credit[i] * side[i] * side[i] * (ahead[i] + behind[i]); }) /
             (2 * weight);
-        const float outwards = sum_of(count, [&](int i) { return credit[i] * side[i] * (ahead[i] - behind[i]); });
+        const float outwards =
+            sum_of(count, [&](int i) { return credit[i] * side[i] * (ahead[i] - behind[i]); });
         float* __restrict out = merged.data();
         for (int i = 0; i < count; ++i) {
-            const float most_outside = std::max((ahead[i] - middle) * outwards, (behind[i] - middle) * outwards);
+            const float most_outside =
+                std::max((ahead[i] - middle) * outwards, (behind[i] - middle) * outwards);
             out[i] = most_outside < 0 ? (1 - credit[i]) * side[i] * side[i] * framed[i] : 0;
         }
     }
 
-    [[nodiscard]] float total(const std::vector<float>& values) const { return total_of(values.data(), count); }
+    [[nodiscard]] float total(const std::vector<float>& values) const {
+        return total_of(values.data(), count);
+    }
     [[nodiscard]] float among_visible(const std::vector<float>& values) const {
         return inner_product(values.data(), visible.data(), count) / (total(visible) + tiny);
     }
@@ -121,12 +125,15 @@ ClutterShares clutter_shares(const EdgeEvidence& edges, const Cover& cover, cons
     for (int row = 0, k = 0; row < clutter_cells; ++row)
         for (int column = 0; column < clutter_cells; ++column, ++k) {
             all += found.unexplained[k];
-            const Point middle{(static_cast<float>(column) + 0.5F) * cell.x, (static_cast<float>(row) + 0.5F) * cell.y};
+            const Point middle{(static_cast<float>(column) + 0.5F) * cell.x,
+                               (static_cast<float>(row) + 0.5F) * cell.y};
             if (cover.hides(model.map.corner + middle)) found.unexplained[k] = 0;
             visible += found.unexplained[k];
         }
     const float length = edges.length_px(), per_point = length / static_cast<float>(edges.count);
-    const auto index = [](float at, float side) { return std::clamp(static_cast<int>(at / side), 0, clutter_cells - 1); };
+    const auto index = [](float at, float side) {
+        return std::clamp(static_cast<int>(at / side), 0, clutter_cells - 1);
+    };
     for (int i = 0; i < edges.count; ++i)
         if (const float missing = edges.visible[i] * (1 - edges.seen[i] - edges.merged[i]); missing > 0)
             found.unexplained[index(model.points.y[i] - model.map.corner.y, cell.y) * clutter_cells +
@@ -135,10 +142,11 @@ ClutterShares clutter_shares(const EdgeEvidence& edges, const Cover& cover, cons
     for (int k = 0; k + clutter_cells + 1 < std::ssize(found.unexplained); ++k)
         if ((k + 1) % clutter_cells != 0)
             worst = std::max(worst, found.unexplained[k] + found.unexplained[k + 1] +
-                                        found.unexplained[k + clutter_cells] + found.unexplained[k + clutter_cells + 1]);
+                                        found.unexplained[k + clutter_cells] +
+                                        found.unexplained[k + clutter_cells + 1]);
     const float shown = edges.total(edges.visible) * per_point + tiny;
-    return {all / (all + length), visible / (visible + shown), found.surrounding / (found.surrounding + length),
-            worst / (worst + shown)};
+    return {all / (all + length), visible / (visible + shown),
+            found.surrounding / (found.surrounding + length), worst / (worst + shown)};
 }
 
 // The least share of the edges that is seen, over all directions that they may face. It is the smaller
@@ -154,7 +162,8 @@ float weakest_direction(const EdgeEvidence& edges) {
     const float *seen = edges.seen.data(), *merged = edges.merged.data();
     const auto [a, b, c] = moments([&](int i) { return seen[i] + merged[i] / 2; });
     const auto [p, q, r] = moments([](int) { return 1.F; });
-    const float determinant = p * r - q * q + 1e-3F, half_trace = (a * r + c * p - 2 * b * q) / (2 * determinant);
+    const float determinant = p * r - q * q + 1e-3F,
+                half_trace = (a * r + c * p - 2 * b * q) / (2 * determinant);
     return half_trace - std::sqrt(std::max(square(half_trace) - (a * c - b * b) / determinant, 0.F));
 }
 
@@ -178,13 +187,15 @@ std::pair<int, int> judged_levels(const Pyramid& pyramid, const Model& model, co
     const auto level = [&](float pixel_px) {
         return std::min(std::ilogb(std::max(pixel_px, 1.F)), static_cast<int>(pyramid.size()) - 1);
     };
-    const int finest = level(std::max(2 * diagonal_px / options.fine_diagonal_px, std::numbers::sqrt2_v<float> * scale * model.resolutions[0].pixel));
+    const int finest = level(std::max(2 * diagonal_px / options.fine_diagonal_px,
+                                      std::numbers::sqrt2_v<float> * scale * model.resolutions[0].pixel));
     const int coarse = level(diagonal_px / options.coarse_diagonal_px);
     const int fine = std::max(fit.complete ? fit.level : std::min(fit.level - 1, coarse), finest);
     return {fine, std::max(coarse, fine)};
 }
 
-void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const FitOptions& fitting, Verdict& verdict) {
+void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const FitOptions& fitting,
+                   Verdict& verdict) {
     Cues& cues = verdict.cues;
     const auto count = static_cast<float>(fine.count);
     const float hidden = fine.total(fine.in_frame) - fine.total(fine.visible);
@@ -199,19 +210,23 @@ void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const F
         (hidden + 0.05F * count);
     cues.weakest_direction = weakest_direction(coarse);
     const float *skews = coarse.profiles.skew.data(), *coarse_slopes = coarse.profiles.slope.data();
-    const float *shown = coarse.visible.data(), most_skew = fitting.most_skew, faintest = fitting.faintest_slope;
-    cues.nearby = sum_of(coarse.count, [&](int i) {
-                      const float weight = shown[i];
-                      return (skews[i] < most_skew) & (coarse_slopes[i] > faintest) ? weight : 0;
-                  }) / (coarse.total(coarse.visible) + tiny);
+    const float *shown = coarse.visible.data(), most_skew = fitting.most_skew,
+                faintest = fitting.faintest_slope;
+    cues.nearby = sum_of(coarse.count,
+                         [&](int i) {
+                             const float weight = shown[i];
+                             return (skews[i] < most_skew) & (coarse_slopes[i] > faintest) ? weight : 0;
+                         }) /
+                  (coarse.total(coarse.visible) + tiny);
 
     const float *offsets = fine.profiles.offset.data(), *steps = fine.model->points.step.data();
     const float *slopes = fine.profiles.slope.data(), *contrast = fine.model->contrast.data();
     const float *softness = fine.profiles.softness.data(), gain = fine.gain;
     cues.residual = fine.among_seen([&](int i) { return std::abs(offsets[i]); });
     verdict.residual_px = std::sqrt(fine.among_seen([&](int i) { return square(offsets[i] * steps[i]); }));
-    cues.uneven_contrast = fine.among_seen(
-        [&](int i) { return std::abs(slopes[i] - gain * contrast[i]) / (slopes[i] + gain * contrast[i] + tiny); });
+    cues.uneven_contrast = fine.among_seen([&](int i) {
+        return std::abs(slopes[i] - gain * contrast[i]) / (slopes[i] + gain * contrast[i] + tiny);
+    });
     cues.thinness = ramp(fine.model->softness - fine.among_seen([&](int i) { return softness[i]; }), 0, 1);
     cues.faintness = 1 / (1 + coarse.slope / 8);
     cues.polar = total_of(fine.model->points.polar.data(), fine.count) / count;
@@ -227,13 +242,15 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     thread_local std::array<EdgeEvidence, 2> evidence;
     EdgeEvidence &fine = evidence[0], &coarse = evidence[coarse_level > fine_level ? 1 : 0];
     fine.read(pyramid, model, fit.pose, fine_level, std::numeric_limits<int>::max(), fitting, options);
-    if (&coarse != &fine) coarse.read(pyramid, model, fit.pose, coarse_level, coarse_points, fitting, options);
+    if (&coarse != &fine)
+        coarse.read(pyramid, model, fit.pose, coarse_level, coarse_points, fitting, options);
     const Cover cover = infer_cover(fine, coarse, options);
 
     Verdict verdict{};
     Cues& cues = verdict.cues;
     vectorised([&](auto) {
-        for (EdgeEvidence* edges : {&fine, &coarse}) cover.hide(edges->model->points, edges->count, edges->visible.data());
+        for (EdgeEvidence* edges : {&fine, &coarse})
+            cover.hide(edges->model->points, edges->count, edges->visible.data());
         add_edge_cues(fine, coarse, fitting, verdict);
     });
     cues.chance = chance_of_edge(fine, fitting, options);
@@ -254,7 +271,9 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     cues.whole_similarity = whole.similarity;
     cues.worst_tones = patch.worst_error / (patch.worst_error + step);
     // Edges are also missed where a part merely varies. What hides it changes its tones as well.
-    verdict.visible = patch.covered_error > options.cover_error * patch.error ? cues.visible : fine.total(fine.in_frame) / static_cast<float>(fine.count);
+    verdict.visible = patch.covered_error > options.cover_error * patch.error
+                          ? cues.visible
+                          : fine.total(fine.in_frame) / static_cast<float>(fine.count);
     cues.similarity = patch.similarity;
     cues.tone_error = patch.error / (patch.error + step);
     const ColourMatch colour = compare_colours(photo, model, fit.pose, order, cover, colours);

@@ -12,10 +12,12 @@ namespace sketchdet::exact {
 // that the fit came near. Unless a cue says otherwise, it leaves out what is hidden or outside the frame.
 // The order is that of `CUES` in detect/exact/settings.py, which says what each one is.
 struct Cues {
-    float visible, seen_fine, seen_coarse, whole_seen, nearby, merged, weakest_direction, seen_under_cover, chance;
+    float visible, seen_fine, seen_coarse, whole_seen, nearby, merged, weakest_direction, seen_under_cover,
+        chance;
     float clutter_fine, clutter_coarse, surrounding, worst_spot;
     float residual, uneven_contrast, faintness, thinness;
-    float correlation, similarity, whole_correlation, whole_similarity, tone_error, worst_tones, unchanged, colour_mismatch, hue_mismatch, colours_alike, hues_alike;
+    float correlation, similarity, whole_correlation, whole_similarity, tone_error, worst_tones, unchanged,
+        colour_mismatch, hue_mismatch, colours_alike, hues_alike;
     float edge_length, winding, polar, has_ground, solid, stretchy;
 };
 inline constexpr int cue_count = sizeof(Cues) / sizeof(float);
@@ -28,18 +30,18 @@ struct CueOptions {
     float clutter_slope;      // Fainter edges than this share of the object's mean slope are no clutter.
     float seen_cost;          // How many missing points a cover must hide for each seen one.
     float cover_cost;         // The share of the points that it must hide besides.
-    float cover_error;        // It plainly hides if the tones under it differ so many times as much as the rest.
+    float cover_error; // It plainly hides if the tones under it differ so many times as much as the rest.
 };
 
 struct Verdict {
     Cues cues;
-    int resolution;     // Of the model, at the fine level.
-    float visible;      // The share of the object that is neither outside the frame nor plainly hidden.
-    float coverage;     // The share of all the model's edges that was seen.
-    float clutter;      // The share of the edges on the object that the model lacks.
-    float residual_px;  // The root mean square distance of the seen edges from their places.
-    float contrast;     // Over the model's own.
-    float length_px;    // Of the model's edges.
+    int resolution;         // Of the model, at the fine level.
+    float visible;          // The share of the object that is neither outside the frame nor plainly hidden.
+    float coverage;         // The share of all the model's edges that was seen.
+    float clutter;          // The share of the edges on the object that the model lacks.
+    float residual_px;      // The root mean square distance of the seen edges from their places.
+    float contrast;         // Over the model's own.
+    float length_px;        // Of the model's edges.
     std::vector<Byte> seen; // For each point of that resolution.
 };
 

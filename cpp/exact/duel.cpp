@@ -24,12 +24,13 @@ Places pixel_centres(const Box& box, int stride) {
 
 // The tones that a match expects at the photo's places, plane after plane. Where it expects nothing, the
 // weight becomes 0.
-std::vector<float> expected_tones(const Match& match, const Places& places, int planes, std::vector<float>& weights) {
+std::vector<float> expected_tones(const Match& match, const Places& places, int planes,
+                                  std::vector<float>& weights) {
     const Model& model = *match.model;
     const int count = places.size();
     Places in_model = places;
     vectorised([&, back = InversePose(match.pose)](auto) {
-        float *__restrict xs = in_model.x.data(), *__restrict ys = in_model.y.data();
+        float* __restrict xs = in_model.x.data(), * __restrict ys = in_model.y.data();
         for (int i = 0; i < count; ++i) {
             const Point p = back({xs[i], ys[i]});
             xs[i] = p.x;
@@ -39,14 +40,16 @@ std::vector<float> expected_tones(const Match& match, const Places& places, int 
     const EdgeModel& edges = model.resolutions[match.verdict.resolution];
     for (int i = 0; i < count; ++i) {
         const int index = edges.map.index({in_model.x[i], in_model.y[i]}, edges.pixel);
-        if (index < 0 || (model.kind != Kind::solid && edges.map.zones[index] == Zone::unknown)) weights[i] = 0;
+        if (index < 0 || (model.kind != Kind::solid && edges.map.zones[index] == Zone::unknown))
+            weights[i] = 0;
     }
     const int level = level_for(model.picture, model.to_picture.scale() / match.pose.affine.scale());
     const Pose to_level = Pose{model.to_picture, {}, 0}.at_level(level);
     std::vector<float> tones(Index{count} * planes);
     for (int k = 0; k < planes; ++k) {
         const int plane = match.order == ChannelOrder::swapped ? 2 - k : k;
-        read_tones(model.picture[level], planes == 1 ? all_planes : plane, in_model, to_level, &tones[Index{k} * count]);
+        read_tones(model.picture[level], planes == 1 ? all_planes : plane, in_model, to_level,
+                   &tones[Index{k} * count]);
     }
     return tones;
 }
@@ -56,18 +59,22 @@ std::vector<float> expected_tones(const Match& match, const Places& places, int 
 float duel(const Photo& photo, const Match& first, const Match& second, float most_diagonal_px) {
     const Box both{std::min(first.box.x0, second.box.x0) - 1, std::min(first.box.y0, second.box.y0) - 1,
                    std::max(first.box.x1, second.box.x1) + 1, std::max(first.box.y1, second.box.y1) + 1};
-    const Box box = intersection(both, {0, 0, static_cast<float>(photo.pixels.width), static_cast<float>(photo.pixels.height)});
-    const Places places = pixel_centres(box, 1 + static_cast<int>(norm({box.x1 - box.x0, box.y1 - box.y0}) / most_diagonal_px));
+    const Box box = intersection(
+        both, {0, 0, static_cast<float>(photo.pixels.width), static_cast<float>(photo.pixels.height)});
+    const Places places =
+        pixel_centres(box, 1 + static_cast<int>(norm({box.x1 - box.x0, box.y1 - box.y0}) / most_diagonal_px));
     const int planes = photo.has_colour() && first.model->has_colours && second.model->has_colours ? 3 : 1;
     const int count = places.size(), size = count * planes;
     std::vector<float> weights(count, 1), seen(size);
-    const std::vector<float> a = expected_tones(first, places, planes, weights), b = expected_tones(second, places, planes, weights);
+    const std::vector<float> a = expected_tones(first, places, planes, weights),
+                             b = expected_tones(second, places, planes, weights);
     weights.resize(size);
     for (int i = count; i < size; ++i) weights[i] = weights[i - count];
     for (int i = 0; i < count; ++i) {
         const Byte* pixel = photo.at({places.x[i], places.y[i]});
         for (int c = 0; c < 3; ++c)
-            seen[c % planes * count + i] += static_cast<float>(pixel[c * photo.pixels.channel_stride] * planes) / 3;
+            seen[c % planes * count + i] +=
+                static_cast<float>(pixel[c * photo.pixels.channel_stride] * planes) / 3;
     }
     return vectorised([&](auto) {
         const Regression to_a = regress(a.data(), seen.data(), weights.data(), size);
@@ -79,7 +86,8 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
         const auto weight = [&](int i) { return weights[i] * square(square(tone_a(i) - tone_b(i))); };
         const float votes = sum_of(size, [&](int i) {
             const float half = (tone_a(i) - tone_b(i)) / 2;
-            return weight(i) * std::clamp((seen[i] - tone_b(i) - half) * half / (half * half + 1e-6F), -1.F, 1.F);
+            return weight(i) *
+                   std::clamp((seen[i] - tone_b(i) - half) * half / (half * half + 1e-6F), -1.F, 1.F);
         });
         return votes / (sum_of(size, weight) + 1);
     });

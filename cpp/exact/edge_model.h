@@ -73,11 +73,13 @@ struct Pose {
 };
 
 // Writes 1 for each of the first `count` places that a pose takes into the box, and 0 for the others.
-inline void mark_inside(const Places& places, int count, const Pose pose, const Box box, float* __restrict out) {
+inline void mark_inside(const Places& places, int count, const Pose pose, const Box box,
+                        float* __restrict out) {
     const float *x = places.x.data(), *y = places.y.data();
     for (int i = 0; i < count; ++i) {
         const Point p = pose({x[i], y[i]});
-        out[i] = std::min(std::min(p.x - box.x0, box.x1 - p.x), std::min(p.y - box.y0, box.y1 - p.y)) >= 0 ? 1 : 0;
+        out[i] =
+            std::min(std::min(p.x - box.x0, box.x1 - p.x), std::min(p.y - box.y0, box.y1 - p.y)) >= 0 ? 1 : 0;
     }
 }
 

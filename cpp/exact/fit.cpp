@@ -260,7 +260,9 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
         if (complete && (agreement.residual < loose_residual || freedom.tilt)) {
             if (freedom.tilt) fitter.least_stiffness = last_tilt_damping;
             const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
-            agreement.support = std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support, options.least_support);
+            agreement.support =
+                std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support,
+                         options.least_support);
         }
         result = {pose.at_level(-level), agreement.support, level, complete};
         if (complete) break;

@@ -20,7 +20,8 @@ float worst_square(const float* values, int count, int width, float* __restrict 
     for (int i = 0; i < rows_end; ++i) scratch[i] = values[i] + values[i + width] + values[i + 2 * width];
     std::array<float, point_block> worst{};
     for (int i = 0; i < end; i += point_block)
-        for (int k = i; k < i + point_block; ++k) worst[k - i] = std::max(worst[k - i], scratch[k] + scratch[k + 1] + scratch[k + 2]);
+        for (int k = i; k < i + point_block; ++k)
+            worst[k - i] = std::max(worst[k - i], scratch[k] + scratch[k + 1] + scratch[k + 2]);
     return std::ranges::max(worst) / 9;
 }
 
@@ -37,15 +38,17 @@ struct Colours {
     [[nodiscard]] Point chroma(int i) const { return {red_green[i], yellow_blue[i]}; }
 };
 
-ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& weights, const Samples& in_frame, bool with_chroma,
-                    const ColourOptions& options) {
+ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& weights,
+                    const Samples& in_frame, bool with_chroma, const ColourOptions& options) {
     Samples mismatch, alike, colourful;
-    const float hue_weight = square(options.hue_weight), counted = with_chroma ? 1 : 0, grey = options.grey_chroma, per_mismatch = 1 / options.alike_mismatch;
+    const float hue_weight = square(options.hue_weight), counted = with_chroma ? 1 : 0,
+                grey = options.grey_chroma, per_mismatch = 1 / options.alike_mismatch;
     for (int i = 0; i < sample_count; ++i) {
         const float strength = norm(taught.chroma(i));
         const float other = norm(seen.chroma(i)), paler = square(strength - other);
         const float turned = std::max(norm2(taught.chroma(i) - seen.chroma(i)) - paler, 0.F);
-        mismatch[i] = counted * std::min(std::sqrt(paler + hue_weight * turned) / (strength + other + grey), 1.F);
+        mismatch[i] =
+            counted * std::min(std::sqrt(paler + hue_weight * turned) / (strength + other + grey), 1.F);
         const float relit =
             std::abs(taught.brightness[i] - seen.brightness[i]) / (taught.brightness[i] + seen.brightness[i]);
         alike[i] = std::max(1 - std::sqrt(square(mismatch[i]) + square(relit)) * per_mismatch, 0.F);
@@ -55,7 +58,8 @@ ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& w
     const auto mean = [&](const Samples& values) {
         return inner_product(values.data(), weights.data(), sample_count) / total;
     };
-    const float unchanged = sum_of(sample_count, [&](int i) { return (in_frame[i] - weights[i]) * square(alike[i]); });
+    const float unchanged =
+        sum_of(sample_count, [&](int i) { return (in_frame[i] - weights[i]) * square(alike[i]); });
     return {mean(mismatch), mean(alike), mean(colourful), unchanged / sample_count};
 }
 
@@ -94,7 +98,8 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
         }
         const bool with_chroma = model.has_colours && photo.has_colour();
         const auto in_order = [&](int first) {
-            return compare(colours(model.swatches.channels, first), seen, weights, in_frame, with_chroma, options);
+            return compare(colours(model.swatches.channels, first), seen, weights, in_frame, with_chroma,
+                           options);
         };
         const ColourMatch likelier = in_order(order == ChannelOrder::swapped ? 2 : 0);
         if (order != ChannelOrder::unknown || !with_chroma) return likelier;
@@ -106,7 +111,8 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
 float correlate_probes(const Photo& photo, const Model& model, const Pose& pose, const Cover& cover) {
     Samples tones, weights;
     weights.fill(1);
-    read_tones_like(photo.pyramid(model), model.probes.places, model.probes.pixel, pose, model.polar, model.probes.tones.data(), tones.data());
+    read_tones_like(photo.pyramid(model), model.probes.places, model.probes.pixel, pose, model.polar,
+                    model.probes.tones.data(), tones.data());
     const float correlation = vectorised([&](auto) {
         cover.hide(model.probes.places, sample_count, weights.data());
         return regress(model.probes.tones.data(), tones.data(), weights.data(), sample_count).correlation;
@@ -118,11 +124,13 @@ void SeenPatch::read(const Photo& photo, const Model& model, const Pose& pose) {
     const Patch& patch = model.patch;
     for (auto* values : {&tones, &in_frame, &shown, &weights}) values->resize(patch.places.size());
     cells_in_frame.resize(patch.cell_places.size());
-    read_tones_like(photo.pyramid(model), patch.places, patch.pixel, pose, model.polar, patch.tones.data(), tones.data());
+    read_tones_like(photo.pyramid(model), patch.places, patch.pixel, pose, model.polar, patch.tones.data(),
+                    tones.data());
     appearance::describe({tones.data(), patch.height, patch.width}, cells);
     vectorised([&](auto) {
         mark_inside(patch.places, patch.places.size(), pose, frame_of(photo), in_frame.data());
-        mark_inside(patch.cell_places, patch.cell_places.size(), pose, frame_of(photo), cells_in_frame.data());
+        mark_inside(patch.cell_places, patch.cell_places.size(), pose, frame_of(photo),
+                    cells_in_frame.data());
     });
 }
 
@@ -142,15 +150,21 @@ PatchMatch SeenPatch::compare(const Model& model, const Cover& cover, float tole
         for (int i = 0; i < count; ++i) weight[i] = (framed[i] - visible[i]) * body[i];
         const auto error = [&](int i) { return square(line.gain * taught[i] + line.offset - seen[i]); };
         const float covered = sum_of(count, [&](int i) { return weight[i] * error(i); });
-        const float unchanged = sum_of(count, [&](int i) { return weight[i] * std::max(1 - error(i) / square(tolerance), 0.F); });
+        const float unchanged =
+            sum_of(count, [&](int i) { return weight[i] * std::max(1 - error(i) / square(tolerance), 0.F); });
         const float covered_error = std::sqrt(covered / (total_of(weight, count) + 1e-6F));
         for (int i = 0; i < count; ++i) weight[i] = visible[i] * body[i] * error(i);
-        return {model.polar ? correlation : std::abs(correlation), 0, line.error,
-                covered_error, std::sqrt(worst_square(weight, count, patch.width, visible)), unchanged / (inner_product(framed, body, count) + 1e-6F)};
+        return {model.polar ? correlation : std::abs(correlation),
+                0,
+                line.error,
+                covered_error,
+                std::sqrt(worst_square(weight, count, patch.width, visible)),
+                unchanged / (inner_product(framed, body, count) + 1e-6F)};
     });
     std::ranges::transform(cells_in_frame, patch.cell_weights, weights.begin(), std::multiplies());
     cover.hide(patch.cell_places, cell_count, weights.data());
-    match.similarity = appearance::similarity(patch.cells, cells, std::span(weights).first(cell_count), model.polar);
+    match.similarity =
+        appearance::similarity(patch.cells, cells, std::span(weights).first(cell_count), model.polar);
     return match;
 }
 

@@ -7,9 +7,9 @@
 namespace sketchdet::exact {
 
 struct ColourOptions {
-    float dark_level;    // Grey levels that are added to a colour, so that noise in the dark makes no hue.
-    float grey_chroma;   // A chroma, as a share of the brightness, that is hardly more than grey.
-    float hue_weight; // Of a change of hue against one of saturation, which lamps and glints make too.
+    float dark_level;     // Grey levels that are added to a colour, so that noise in the dark makes no hue.
+    float grey_chroma;    // A chroma, as a share of the brightness, that is hardly more than grey.
+    float hue_weight;     // Of a change of hue against one of saturation, which lamps and glints make too.
     float alike_mismatch; // Swatches stop being alike at this mismatch of chroma or of brightness.
 };
 
@@ -26,7 +26,8 @@ struct ColourMatch {
                                           const ColourOptions& options);
 
 // The correlation of the model's probes with the photo, from 0 to 1.
-[[nodiscard]] float correlate_probes(const Photo& photo, const Model& model, const Pose& pose, const Cover& cover);
+[[nodiscard]] float correlate_probes(const Photo& photo, const Model& model, const Pose& pose,
+                                     const Cover& cover);
 
 struct PatchMatch {
     float correlation; // Of the tones.
@@ -34,7 +35,7 @@ struct PatchMatch {
     // The root mean square of what gain and offset leave of the difference in grey levels, on the object.
     float error, covered_error;
     float worst_error; // The same in the worst square of three by three pixels.
-    float unchanged; // The share of the object that is under the cover and yet looks as taught.
+    float unchanged;   // The share of the object that is under the cover and yet looks as taught.
 };
 
 // A model's patch, as a photo shows it at one pose.

@@ -32,7 +32,9 @@ class PlaceIndex {
     // Those whose boxes may touch this one, in rising order.
     void find(const Box& box, std::vector<int>& numbers) const {
         numbers.clear();
-        visit(box, [&](int square) { numbers.insert(numbers.end(), squares[square].begin(), squares[square].end()); });
+        visit(box, [&](int square) {
+            numbers.insert(numbers.end(), squares[square].begin(), squares[square].end());
+        });
         std::ranges::sort(numbers);
         numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
     }
@@ -42,7 +44,8 @@ class PlaceIndex {
 
     template <class Visit> void visit(const Box& box, const Visit& call) const {
         const auto index = [&](float at, int count) {
-            return static_cast<int>(std::clamp(at / static_cast<float>(side), 0.F, static_cast<float>(count - 1)));
+            return static_cast<int>(
+                std::clamp(at / static_cast<float>(side), 0.F, static_cast<float>(count - 1)));
         };
         for (int row = index(box.y0, rows); row <= index(box.y1, rows); ++row)
             for (int column = index(box.x0, columns); column <= index(box.x1, columns); ++column)

@@ -16,7 +16,8 @@ EdgePoints moved_off_edges(const EdgeModel& edges) {
         beside.x.push_back(points.x[i] + aside * points.normal_x[i]);
         beside.y.push_back(points.y[i] + aside * points.normal_y[i]);
     }
-    for (const auto member : {&EdgePoints::normal_x, &EdgePoints::normal_y, &EdgePoints::step, &EdgePoints::polar})
+    for (const auto member :
+         {&EdgePoints::normal_x, &EdgePoints::normal_y, &EdgePoints::step, &EdgePoints::polar})
         (beside.*member).assign((points.*member).begin(), (points.*member).begin() + beside.size());
     return beside;
 }
@@ -31,7 +32,8 @@ void complete(Model& model) {
     read_tones_like(model.picture, patch.places, patch.pixel, pose, model.polar, nullptr, patch.tones.data());
     appearance::describe({patch.tones.data(), patch.height, patch.width}, patch.cells);
     model.probes.tones.resize(sample_count);
-    read_tones_like(model.picture, model.probes.places, model.probes.pixel, pose, model.polar, nullptr, model.probes.tones.data());
+    read_tones_like(model.picture, model.probes.places, model.probes.pixel, pose, model.polar, nullptr,
+                    model.probes.tones.data());
 }
 
 } // namespace sketchdet::exact

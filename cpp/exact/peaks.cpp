@@ -14,7 +14,8 @@ constexpr int mask_block_px = 8;
 bool has_earlier(const Request& request, int plan, const PoseGrid& grid, float reach) {
     return std::ranges::any_of(request.near, [&](const Earlier& earlier) {
         const float diagonal_px = earlier.pose.affine.scale() * request.plans[plan]->model->diagonal;
-        return earlier.plan == plan && diagonal_px * (1 + reach) >= grid.least_px && diagonal_px <= grid.most_px * (1 + reach);
+        return earlier.plan == plan && diagonal_px * (1 + reach) >= grid.least_px &&
+               diagonal_px <= grid.most_px * (1 + reach);
     });
 }
 
@@ -25,19 +26,21 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
     const int rows = (level.height + cell_px - 1) / cell_px, columns = (level.width + cell_px - 1) / cell_px;
     int margin = 0;
     for (const GridPeaks* member : members) margin = std::max(margin, member->grid->margin);
-    const auto strip = static_cast<int>(std::max<Index>(strip_bytes / (Index{16} * (columns + 2 * margin)) - 2 * Index{margin}, 4 * Index{margin}));
+    const auto strip = static_cast<int>(std::max<Index>(
+        strip_bytes / (Index{16} * (columns + 2 * margin)) - 2 * Index{margin}, 4 * Index{margin}));
     // Whichever has more pieces is shared among the threads: the grids, or the rows of each.
     const bool by_grid = std::ssize(members) >= 2 * Index{threads};
     for (int top = 0; top < rows; top += strip) {
-        const Responses responses(level, cell_px, polar, margin, top, std::min(strip, rows - top), given, threads);
+        const Responses responses(level, cell_px, polar, margin, top, std::min(strip, rows - top), given,
+                                  threads);
         parallel_for(static_cast<int>(members.size()), by_grid ? threads : 1, [&](int k) {
             const PoseGrid& grid = *members[k]->grid;
             // No crowd is denser than this, and it bounds the memory that a fine pattern takes.
             const float rooms = static_cast<float>(responses.height) * static_cast<float>(columns) *
                                 square(static_cast<float>(cell_px << grid.level) / grid.least_px);
-            const std::vector<Peak> found =
-                scan(responses, grid.features, grid.variants, grid.family_ends, least_response * grid.own_response,
-                     4096 + static_cast<int>(32 * rooms), options, by_grid ? 1 : threads);
+            const std::vector<Peak> found = scan(
+                responses, grid.features, grid.variants, grid.family_ends, least_response * grid.own_response,
+                4096 + static_cast<int>(32 * rooms), options, by_grid ? 1 : threads);
             std::vector<Peak>& peaks = members[k]->peaks;
             const Index before = std::ssize(peaks);
             peaks.insert(peaks.end(), found.begin(), found.end());
@@ -50,15 +53,18 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
 class MaskSums {
   public:
     explicit MaskSums(Grid<const Byte> mask)
-        : rows((mask.height + mask_block_px - 1) / mask_block_px), columns((mask.width + mask_block_px - 1) / mask_block_px),
-          sums(Index{rows + 1} * (columns + 1)) {
+        : rows((mask.height + mask_block_px - 1) / mask_block_px),
+          columns((mask.width + mask_block_px - 1) / mask_block_px), sums(Index{rows + 1} * (columns + 1)) {
         std::vector<Byte> any(Index{columns} * mask_block_px);
         for (int row = 0; row < rows; ++row) {
             std::ranges::fill(any, 0);
             for (int y = row * mask_block_px; y < std::min((row + 1) * mask_block_px, mask.height); ++y)
                 std::transform(mask[y], mask[y] + mask.width, any.begin(), any.begin(), std::bit_or());
             for (int column = 0, run = 0; column < columns; ++column) {
-                run += std::ranges::max(std::span(any).subspan(Index{column} * mask_block_px, mask_block_px)) != 0 ? 1 : 0;
+                run += std::ranges::max(
+                           std::span(any).subspan(Index{column} * mask_block_px, mask_block_px)) != 0
+                           ? 1
+                           : 0;
                 sums[at(row + 1, column + 1)] = sums[at(row, column + 1)] + run;
             }
         }
@@ -92,7 +98,8 @@ void drop_disallowed(GridPeaks& found, const Request& request, const MaskSums& m
         if (!request.near.empty() && std::ranges::none_of(request.near, is_near)) return true;
         // The scan tries only one of a symmetric model's twins, and the origin may be that of another.
         const auto is_on_mask = [&](const Affine& twin) {
-            return mask.touches(around(pose(twin(model.origin)), reach_px * (0.4F + norm(model.origin) / model.diagonal)));
+            return mask.touches(
+                around(pose(twin(model.origin)), reach_px * (0.4F + norm(model.origin) / model.diagonal)));
         };
         return request.mask.data != nullptr && std::ranges::none_of(model.symmetry.maps, is_on_mask);
     });
@@ -100,8 +107,9 @@ void drop_disallowed(GridPeaks& found, const Request& request, const MaskSums& m
 
 } // namespace
 
-std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request, float least_response, float reach,
-                                  const ResponseOptions& responses, const ScanOptions& options, int threads) {
+std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request, float least_response,
+                                  float reach, const ResponseOptions& responses, const ScanOptions& options,
+                                  int threads) {
     std::vector<GridPeaks> found;
     for (int plan = 0; plan < std::ssize(request.plans); ++plan)
         for (const PoseGrid& grid : request.plans[plan]->grids)
@@ -111,13 +119,16 @@ std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request, fl
     std::map<std::tuple<const Planes*, int, bool>, std::vector<GridPeaks*>> groups;
     for (GridPeaks& member : found) {
         const Model& model = *request.plans[member.plan]->model;
-        groups[{&photo.pyramid(model)[member.grid->level], member.grid->cell_px, model.polar}].push_back(&member);
+        groups[{&photo.pyramid(model)[member.grid->level], member.grid->cell_px, model.polar}].push_back(
+            &member);
     }
     for (const auto& [key, members] : groups)
-        scan_together(*std::get<0>(key), std::get<2>(key), members, least_response, responses, options, threads);
+        scan_together(*std::get<0>(key), std::get<2>(key), members, least_response, responses, options,
+                      threads);
     if (request.mask.data != nullptr || !request.near.empty()) {
         const MaskSums mask(request.mask);
-        parallel_for(static_cast<int>(found.size()), threads, [&](int k) { drop_disallowed(found[k], request, mask, reach); });
+        parallel_for(static_cast<int>(found.size()), threads,
+                     [&](int k) { drop_disallowed(found[k], request, mask, reach); });
     }
     return found;
 }

@@ -13,15 +13,17 @@ struct GridPeaks {
 
     [[nodiscard]] Pose pose(const Peak& peak) const {
         const auto cell = static_cast<float>(grid->cell_px << grid->level);
-        const Point at = Point{static_cast<float>(peak.x) + 0.5F, static_cast<float>(peak.y) + 0.5F} + peak.shift;
+        const Point at =
+            Point{static_cast<float>(peak.x) + 0.5F, static_cast<float>(peak.y) + 0.5F} + peak.shift;
         return {Affine{cell, 0, at.x * cell, 0, cell, at.y * cell} * grid->variants[peak.variant], {}, 0};
     }
 };
 
 // Gives the peaks that reach `least_response` of their model's score on its own picture, and that the
 // request's mask and earlier poses allow. `reach` is how far a peak may lie from those, in diagonals.
-[[nodiscard]] std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request, float least_response,
-                                                float reach, const ResponseOptions& responses,
-                                                const ScanOptions& options, int threads);
+[[nodiscard]] std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request,
+                                                float least_response, float reach,
+                                                const ResponseOptions& responses, const ScanOptions& options,
+                                                int threads);
 
 } // namespace sketchdet::exact

@@ -53,14 +53,19 @@ void read_tones_like(const Pyramid& pyramid, const Places& places, float pixel, 
     for (int k = 0; k < 3; ++k) read_tones(pyramid[level], k, places, pose.at_level(level), planes[k]);
     vectorised([&](auto) {
         const auto covariance = [&](const float* a, const float* b) {
-            const float mean_a = total_of(a, count) / static_cast<float>(count), mean_b = total_of(b, count) / static_cast<float>(count);
+            const float mean_a = total_of(a, count) / static_cast<float>(count),
+                        mean_b = total_of(b, count) / static_cast<float>(count);
             return sum_of(count, [&](int i) { return (a[i] - mean_a) * (b[i] - mean_b); });
         };
-        const float* guide = taught != nullptr ? taught : std::ranges::max(planes, {}, [&](const float* plane) { return covariance(plane, plane); });
+        const float* guide =
+            taught != nullptr
+                ? taught
+                : std::ranges::max(planes, {}, [&](const float* plane) { return covariance(plane, plane); });
         std::array<float, 3> mix{};
         for (int k = 0; k < 3; ++k) mix[k] = covariance(guide, planes[k]);
         const float length = std::sqrt(3 * (square(mix[0]) + square(mix[1]) + square(mix[2]))) + 1e-6F;
-        for (int i = 0; i < count; ++i) out[i] = (mix[0] * planes[0][i] + mix[1] * planes[1][i] + mix[2] * planes[2][i]) / length;
+        for (int i = 0; i < count; ++i)
+            out[i] = (mix[0] * planes[0][i] + mix[1] * planes[1][i] + mix[2] * planes[2][i]) / length;
     });
 }
 

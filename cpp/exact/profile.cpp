@@ -12,7 +12,8 @@ constexpr int slopes = 2 * reach + 5; // Two more on either side tell its shape.
 constexpr int centre = slopes / 2;
 
 // It must stay a loop of plain loads and stores, which the compiler would otherwise turn into shuffles.
-[[gnu::noinline]] void copy_squares(const Byte* upper, const Byte* lower, const int* index, std::size_t count, Byte* out) {
+[[gnu::noinline]] void copy_squares(const Byte* upper, const Byte* lower, const int* index, std::size_t count,
+                                    Byte* out) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < count; ++i) {
         const int at = index[i];
@@ -46,7 +47,8 @@ template <int Lanes, int Count> struct Profiler {
 
     // Bilinear, with pixel centres at whole numbers. All addresses are worked out first, then all pixels are
     // copied, and then all are blended. Moving single values in and out of vectors would take twice as long.
-    template <std::size_t Samples, class Place> void sample(const Place& place, std::array<Tones, Samples>& out) const {
+    template <std::size_t Samples, class Place>
+    void sample(const Place& place, std::array<Tones, Samples>& out) const {
         std::array<Floats, Samples> right, down;
         std::array<int, Samples * Lanes> index;
         const Index stride = level.stride();
@@ -107,25 +109,30 @@ template <int Lanes, int Count> struct Profiler {
     }
 
     // Reads `Vectors` vectors of places.
-    template <std::size_t Vectors> void read(const Places& points, int first, const Pose& pose, float* out) const {
+    template <std::size_t Vectors>
+    void read(const Places& points, int first, const Pose& pose, float* out) const {
         std::array<Tones, Vectors> tones;
-        sample([&, a = pose.affine](int k, Floats& x, Floats& y) {
-            Floats u, v;
-            load_flat(u, v, points, first + k * Lanes, pose);
-            x = a.xx * u + a.xy * v + (a.x - 0.5F);
-            y = a.yx * u + a.yy * v + (a.y - 0.5F);
-        }, tones);
+        sample(
+            [&, a = pose.affine](int k, Floats& x, Floats& y) {
+                Floats u, v;
+                load_flat(u, v, points, first + k * Lanes, pose);
+                x = a.xx * u + a.xy * v + (a.x - 0.5F);
+                y = a.yx * u + a.yy * v + (a.y - 0.5F);
+            },
+            tones);
         for (std::size_t k = 0; k < Vectors; ++k) store_mean(out + first + k * Lanes, tones[k]);
     }
 
     void read_all(const Places& points, const Pose& pose, float* out) const {
         constexpr int batch = 8;
         int first = 0;
-        for (; first + batch * Lanes <= points.size(); first += batch * Lanes) read<batch>(points, first, pose, out);
+        for (; first + batch * Lanes <= points.size(); first += batch * Lanes)
+            read<batch>(points, first, pose, out);
         for (; first < points.size(); first += Lanes) read<1>(points, first, pose, out);
     }
 
-    void measure_all(const EdgePoints& points, int count, const Pose& pose, float nearness, Profiles& out) const {
+    void measure_all(const EdgePoints& points, int count, const Pose& pose, float nearness,
+                     Profiles& out) const {
         for (int first = 0; first < count; first += Lanes) run(points, first, pose, nearness, out);
     }
 
@@ -150,11 +157,13 @@ template <int Lanes, int Count> struct Profiler {
         const Floats dx = nx * step, dy = ny * step;
 
         std::array<Tones, slopes + 1> tones;
-        sample([&](int k, Floats& at_x, Floats& at_y) {
-            const float along = static_cast<float>(k - centre) - 0.5F;
-            at_x = x + dx * along;
-            at_y = y + dy * along;
-        }, tones);
+        sample(
+            [&](int k, Floats& at_x, Floats& at_y) {
+                const float along = static_cast<float>(k - centre) - 0.5F;
+                at_x = x + dx * along;
+                at_y = y + dy * along;
+            },
+            tones);
         std::array<Floats, slopes> slope;
         for (int k = 0; k < slopes; ++k) change(tones[k], tones[k + 1], slope[k]);
         // Between colours of equal brightness, the mean's sign is noise. Where the sign is free, a slope
@@ -189,11 +198,13 @@ template <int Lanes, int Count> struct Profiler {
         }
         const Floats offset = place + (after - before) / (4 * peak - 2 * (before + after) + 1e-6F);
         std::array<Tones, 2> sides;
-        sample([&](int k, Floats& at_x, Floats& at_y) {
-            const float side = k == 0 ? 1 : -1;
-            at_x = x + dx * offset + dy * side;
-            at_y = y + dy * offset - dx * side;
-        }, sides);
+        sample(
+            [&](int k, Floats& at_x, Floats& at_y) {
+                const float side = k == 0 ? 1 : -1;
+                at_x = x + dx * offset + dy * side;
+                at_y = y + dy * offset - dx * side;
+            },
+            sides);
         Floats sideways;
         change(sides[0], sides[1], sideways);
         const auto inside = (x >= -0.5F) & (y >= -0.5F) & (x <= static_cast<float>(level.width) - 0.5F) &
@@ -225,7 +236,8 @@ template <class Visit> void with_profiler(const Planes& level, int plane, const 
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out) {
     out.resize(count);
-    with_profiler(level, all_planes, [&](const auto& profiler) { profiler.measure_all(points, count, pose, nearness, out); });
+    with_profiler(level, all_planes,
+                  [&](const auto& profiler) { profiler.measure_all(points, count, pose, nearness, out); });
 }
 
 void read_tones(const Planes& level, int plane, const Places& places, const Pose& pose, float* out) {

@@ -10,13 +10,13 @@
 namespace sketchdet::exact {
 
 struct QueueOptions {
-    float least_response;    // Of a model's scan score on its own picture, for a peak.
-    float reach;             // In diagonals: how far an object may have moved since an earlier detection.
-    float tries;             // Peaks that a grid may try...
-    float tries_per_room;    // ...and more for each object that the photo has room for...
-    float tries_per_find;    // ...and for each that it finds.
-    float outline_factor;    // On those, for an outline against an unknown ground, which peaks more by chance.
-    float screened_per_try;  // The peaks whose appearance is looked at, to choose each one that is tried.
+    float least_response;   // Of a model's scan score on its own picture, for a peak.
+    float reach;            // In diagonals: how far an object may have moved since an earlier detection.
+    float tries;            // Peaks that a grid may try...
+    float tries_per_room;   // ...and more for each object that the photo has room for...
+    float tries_per_find;   // ...and for each that it finds.
+    float outline_factor;   // On those, for an outline against an unknown ground, which peaks more by chance.
+    float screened_per_try; // The peaks whose appearance is looked at, to choose each one that is tried.
     float appearance_weight; // In a peak's priority. The rest is its scan score.
     float least_priority;    // Of a peak that is tried, except for the best of each grid.
     float wave_step;         // The range of priorities in one wave.
@@ -35,8 +35,8 @@ struct Candidate {
 
 class Queue {
   public:
-    Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> found, const QueueOptions& options,
-          const ColourOptions& colours, int threads);
+    Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> found,
+          const QueueOptions& options, const ColourOptions& colours, int threads);
 
     // The next wave. It is empty when the search is over.
     [[nodiscard]] std::vector<Candidate> next();
@@ -66,7 +66,8 @@ class Queue {
     void restart(std::vector<Candidate>& wave);
     void screen(int number);
     void take(int number, std::vector<Candidate>& wave);
-    [[nodiscard]] bool is_explained(const Candidate& candidate, const PoseGrid& grid, std::vector<int>& near) const;
+    [[nodiscard]] bool is_explained(const Candidate& candidate, const PoseGrid& grid,
+                                    std::vector<int>& near) const;
 
     const Photo& photo;
     const Request& request;

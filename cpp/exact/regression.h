@@ -15,14 +15,16 @@ struct Regression {
 
 inline Regression regress(const float* x, const float* y, const float* weights, int count) {
     const float total = total_of(weights, count) + 1e-6F;
-    const float mean_x = inner_product(x, weights, count) / total, mean_y = inner_product(y, weights, count) / total;
+    const float mean_x = inner_product(x, weights, count) / total,
+                mean_y = inner_product(y, weights, count) / total;
     const auto mean = [&](const auto& term) { return sum_of(count, term) / total; };
     // A flat picture has no correlation, so each variance is at least that of rounding to bytes.
     constexpr float rounding = 1.F / 12;
     const float xx = mean([&](int i) { return weights[i] * (x[i] - mean_x) * (x[i] - mean_x); }) + rounding;
     const float yy = mean([&](int i) { return weights[i] * (y[i] - mean_y) * (y[i] - mean_y); }) + rounding;
     const float xy = mean([&](int i) { return weights[i] * (x[i] - mean_x) * (y[i] - mean_y); });
-    return {xy / xx, mean_y - xy / xx * mean_x, xy / std::sqrt(xx * yy), std::sqrt(std::max(yy - xy * xy / xx, 0.F))};
+    return {xy / xx, mean_y - xy / xx * mean_x, xy / std::sqrt(xx * yy),
+            std::sqrt(std::max(yy - xy * xy / xx, 0.F))};
 }
 
 } // namespace sketchdet::exact

@@ -63,7 +63,8 @@ class Pooling {
         const Byte* __restrict in = &columns[plane * padded];
         Byte* __restrict cell = &cells[Index{plane} * out.width];
         for (int x = 0, width = out.width; x < width; ++x)
-            cell[x] = std::max(std::max(in[CellPx * x], in[CellPx * x + CellPx / 2]), in[CellPx * x + CellPx - 1]);
+            cell[x] =
+                std::max(std::max(in[CellPx * x], in[CellPx * x + CellPx / 2]), in[CellPx * x + CellPx - 1]);
     }
 
     void grade(int y) {
@@ -126,12 +127,13 @@ class Pooling {
 
 } // namespace
 
-Responses::Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height, const ResponseOptions& options,
-                     int threads)
+Responses::Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height,
+                     const ResponseOptions& options, int threads)
     : top(top), height(height), width((level.width + cell_px - 1) / cell_px),
       planes(polar ? directions : directions / 2), margin(margin), stride(blocks() * block + 2 * margin),
       bytes((height + 2 * Index{margin}) * planes * stride), occupied(Index{height} * blocks()) {
-    const int first = -std::min(margin, top), end = std::min(height + margin, (level.height + cell_px - 1) / cell_px - top);
+    const int first = -std::min(margin, top),
+              end = std::min(height + margin, (level.height + cell_px - 1) / cell_px - top);
     parallel_for((end - first + band_rows - 1) / band_rows, threads, [&](int band) {
         Pooling pooling(level, cell_px, *this, options);
         vectorised([&](auto) {

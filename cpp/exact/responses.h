@@ -22,10 +22,10 @@ struct Responses {
     static constexpr int block = 64; // The widest vector, in cells.
 
     // A cell is `cell_px` pixels of the level across. Unless `polar`, opposite directions are one.
-    // They are made for `height` rows of cells from `top` on, and for `margin` more cells all round, which are
-    // empty outside the picture.
-    Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height, const ResponseOptions& options,
-              int threads);
+    // They are made for `height` rows of cells from `top` on, and for `margin` more cells all round, which
+    // are empty outside the picture.
+    Responses(const Planes& level, int cell_px, bool polar, int margin, int top, int height,
+              const ResponseOptions& options, int threads);
 
     int top, height, width, planes, margin;
     Index stride;

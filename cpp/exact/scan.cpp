@@ -209,8 +209,8 @@ std::vector<Peak> scan(const Responses& responses, std::span<const Feature> feat
                 });
                 for (int y = 0; y < end - first; ++y) scores[y * stride + responses.width + 1] = 0;
                 each_vector(first + 1, end - 1, [&](int x, int y, Index at) {
-                    add_peaks<Bytes>(&scores[at], &winners[at], stride, least, {x, responses.top + y, start, 0, {}},
-                                     responses.width, found[band]);
+                    add_peaks<Bytes>(&scores[at], &winners[at], stride, least,
+                                     {x, responses.top + y, start, 0, {}}, responses.width, found[band]);
                 });
                 start = stop;
             }

@@ -19,7 +19,8 @@ struct ScoreOptions {
     float other_colour; // From this `hue_mismatch` on, a fit is no match however well the rest agrees.
 };
 
-[[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights, const ScoreOptions& options) {
+[[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights,
+                                            const ScoreOptions& options) {
     const auto values = std::bit_cast<std::array<float, cue_count>>(cues);
     float log_odds = weights.bias;
     for (std::size_t unit = 0; unit < weights.hidden.size(); ++unit) {
@@ -37,7 +38,8 @@ struct ScoreOptions {
                                     const ScoreOptions& options) {
     if (verdict.visible < min_visible) return chance * 0.499F;
     const float whole = square(square(verdict.coverage * (1 - verdict.clutter)));
-    return std::min(chance, 0.5F + (chance - 0.5F) * (options.varied_share + (1 - options.varied_share) * whole));
+    return std::min(chance,
+                    0.5F + (chance - 0.5F) * (options.varied_share + (1 - options.varied_share) * whole));
 }
 
 } // namespace sketchdet::exact

@@ -21,8 +21,10 @@ class SettledPoses {
         const auto repeats = [&](int k) {
             const auto& [other_plan, other] = fits[k];
             const Affine& b = other.pose.affine;
-            const float apart = norm({a.x - b.x, a.y - b.y}) + (norm(a.rotor() - b.rotor()) + norm(a.skew() - b.skew())) * radius;
-            return other_plan == plan && other.level <= fit.level && apart < reach && other.support > fit.support - 0.05F;
+            const float apart = norm({a.x - b.x, a.y - b.y}) +
+                                (norm(a.rotor() - b.rotor()) + norm(a.skew() - b.skew())) * radius;
+            return other_plan == plan && other.level <= fit.level && apart < reach &&
+                   other.support > fit.support - 0.05F;
         };
         if (std::ranges::any_of(near, repeats)) return false;
         places.add(around({a.x, a.y}, 0), static_cast<int>(fits.size()));
@@ -37,7 +39,9 @@ class SettledPoses {
 };
 
 bool is_on_mask(Grid<const Byte> mask, Point p) {
-    const auto index = [](float at, int count) { return static_cast<int>(std::clamp(at, 0.F, static_cast<float>(count - 1))); };
+    const auto index = [](float at, int count) {
+        return static_cast<int>(std::clamp(at, 0.F, static_cast<float>(count - 1)));
+    };
     return mask.data == nullptr || mask[index(p.y, mask.height)][index(p.x, mask.width)] != 0;
 }
 
@@ -51,15 +55,18 @@ std::optional<Match> judged(const Photo& photo, const Request& request, const Me
     Verdict verdict = judge(photo, plan, *twin, order, method.fit, method.cues, method.colours);
     const float chance = chance_of_object(verdict.cues, method.weights, method.score);
     const float score = score_of(chance, verdict, request.min_visible, method.score);
-    return Match{candidate.plan, &model, order, twin->pose, model.box(twin->pose), candidate.priority, chance, score, std::move(verdict)};
+    return Match{candidate.plan,     &model, order, twin->pose,        model.box(twin->pose),
+                 candidate.priority, chance, score, std::move(verdict)};
 }
 
 } // namespace
 
-std::vector<Match> search(const PhotoView& pixels, const Request& request, const Method& method, int threads) {
+std::vector<Match> search(const PhotoView& pixels, const Request& request, const Method& method,
+                          int threads) {
     const Photo photo(pixels, request.plans, threads);
     Queue queue(photo, request,
-                find_peaks(photo, request, method.queue.least_response, method.queue.reach, method.responses, method.scan, threads),
+                find_peaks(photo, request, method.queue.least_response, method.queue.reach, method.responses,
+                           method.scan, threads),
                 method.queue, method.colours, threads);
     SettledPoses settled(pixels);
     std::vector<Match> matches;
@@ -69,15 +76,18 @@ std::vector<Match> search(const PhotoView& pixels, const Request& request, const
             const Plan& plan = *request.plans[wave[k].plan];
             FitOptions options = method.fit;
             options.first_diagonal_px = wave[k].first_diagonal_px;
-            fits[k] = fit(photo.pyramid(*plan.model), plan.model->resolutions, plan.model->diagonal, wave[k].pose, plan.freedom, options);
+            fits[k] = fit(photo.pyramid(*plan.model), plan.model->resolutions, plan.model->diagonal,
+                          wave[k].pose, plan.freedom, options);
         });
         std::vector<int> distinct;
         for (int k = 0; k < std::ssize(wave); ++k)
-            if (fits[k].support >= method.fit.least_support && settled.add(wave[k].plan, request.plans[wave[k].plan]->model->radius, fits[k]))
+            if (fits[k].support >= method.fit.least_support &&
+                settled.add(wave[k].plan, request.plans[wave[k].plan]->model->radius, fits[k]))
                 distinct.push_back(k);
         std::vector<std::optional<Match>> found(distinct.size());
-        parallel_for(static_cast<int>(distinct.size()), threads,
-                     [&](int k) { found[k] = judged(photo, request, method, wave[distinct[k]], fits[distinct[k]]); });
+        parallel_for(static_cast<int>(distinct.size()), threads, [&](int k) {
+            found[k] = judged(photo, request, method, wave[distinct[k]], fits[distinct[k]]);
+        });
         for (std::size_t k = 0; k < distinct.size(); ++k)
             if (auto& match = found[k]) {
                 queue.report(wave[distinct[k]], *match);

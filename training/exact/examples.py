@@ -30,13 +30,22 @@ class Examples(NamedTuple):
     shots: int
 
 
-def _labelled(detector: sd.Detector, shot: Shot) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_]]:
+def _labelled(
+    detector: sd.Detector, shot: Shot
+) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.bool_]]:
     height, width = shot.pixels.shape[:2]
-    owners = [(t, t.plan(model, math.hypot(height, width))) for t in detector._finder.taught for model in t.models]
+    owners = [
+        (t, t.plan(model, math.hypot(height, width))) for t in detector._finder.taught for model in t.models
+    ]
     found = search(shot.pixels, [plan for _, plan in owners], detector.kernels, keep_losers=True)
-    labels, places = np.array([owners[k][0].label for k in found.owners[:, 0]], str), np.zeros((len(found.poses), 2))
+    labels, places = (
+        np.array([owners[k][0].label for k in found.owners[:, 0]], str),
+        np.zeros((len(found.poses), 2)),
+    )
     for row, (taught, plan) in enumerate(owners[k] for k in found.owners[:, 0]):
-        places[row] = through(homography_of(found.poses[row], plan.model), np.array([taught.sketch.origin]))[0]
+        places[row] = through(homography_of(found.poses[row], plan.model), np.array([taught.sketch.origin]))[
+            0
+        ]
     boxes = found.figures[:, :4]
     is_cut = (boxes[:, :2] < 0).any(axis=1) | (boxes[:, 2:] > (width, height)).any(axis=1)
     is_right, has_won = np.zeros(len(labels), bool), found.owners[:, 2] == 1

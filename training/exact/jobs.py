@@ -40,7 +40,9 @@ class Job:
 def photographed(rng: np.random.Generator, image: NDArray[np.float32], harshness: float) -> Pixels:
     """Through a camera whose exposure, lamp, focus and noise vary, the more the greater `harshness` is."""
     height, width = image.shape[:2]
-    ramp = np.linspace(-1, 1, width)[None] * rng.normal(0, 0.1) + np.linspace(-1, 1, height)[:, None] * rng.normal(0, 0.1)
+    ramp = np.linspace(-1, 1, width)[None] * rng.normal(0, 0.1) + np.linspace(-1, 1, height)[
+        :, None
+    ] * rng.normal(0, 0.1)
     lamp = rng.normal(0, 0.55) + rng.normal(0, 0.08, 3)
     lit = image.clip(0) * np.exp(harshness * (ramp[..., None] + lamp)).astype(np.float32)
     soft = cv2.GaussianBlur(lit, (0, 0), rng.uniform(0.5, 0.7 + 0.8 * harshness))

@@ -32,15 +32,22 @@ def _stroke(rng: Generator, radius: float, centre: shapes.Points) -> tuple[shape
     choice = rng.integers(5)
     if choice < 3:
         corners = [24, 4, rng.integers(3, 7)][choice]
-        turns = (np.arange(corners + 1) + 0.5 * (corners == 4)) * 2 * np.pi / corners + rng.integers(4) * np.pi / 2
-        points = np.c_[np.cos(turns), np.sin(turns)] * rng.choice([1, 1, 0.7], 2) * (1.3 if corners == 4 else 1)
+        turns = (np.arange(corners + 1) + 0.5 * (corners == 4)) * 2 * np.pi / corners + rng.integers(
+            4
+        ) * np.pi / 2
+        points = (
+            np.c_[np.cos(turns), np.sin(turns)] * rng.choice([1, 1, 0.7], 2) * (1.3 if corners == 4 else 1)
+        )
     else:
         points = rng.permutation(np.mgrid[-2:3, -2:3].reshape(2, -1).T)[: rng.integers(2, 6)] / 2
     return points * radius + centre, bool(choice < 3 and rng.random() < 0.2)
 
 
 def _emblem(rng: Generator) -> list[tuple[shapes.Points, bool]]:
-    return [_stroke(rng, rng.uniform(0.18, 0.35), rng.integers(-1, 2, 2) * 0.15) for _ in range(rng.integers(1, 4))]
+    return [
+        _stroke(rng, rng.uniform(0.18, 0.35), rng.integers(-1, 2, 2) * 0.15)
+        for _ in range(rng.integers(1, 4))
+    ]
 
 
 def _word(rng: Generator) -> str:
@@ -61,7 +68,10 @@ def _family(rng: Generator, has_words: bool) -> list[Mark]:
 
 def _redrawn(rng: Generator, mark: Mark) -> Mark:
     """With each stroke a little larger or smaller, and out of place."""
-    strokes = [(points * np.exp(rng.normal(0, 0.05, 2)) + rng.normal(0, 0.01, 2), is_filled) for points, is_filled in mark.strokes]
+    strokes = [
+        (points * np.exp(rng.normal(0, 0.05, 2)) + rng.normal(0, 0.01, 2), is_filled)
+        for points, is_filled in mark.strokes
+    ]
     return replace(mark, strokes=strokes)
 
 
@@ -108,9 +118,16 @@ def screen_job(rng: Generator) -> Job:
     polarity = [None, False][rng.integers(2)]
     if polarity is None and rng.random() < 0.4:
         ink = (210, *rng.integers(20, 90, 2).tolist())
-        mark, others = replace(mark, ink=ink), [*others, *(replace(mark, ink=tuple(np.roll(ink, k).tolist())) for k in (1, 2))]
+        mark, others = (
+            replace(mark, ink=ink),
+            [*others, *(replace(mark, ink=tuple(np.roll(ink, k).tolist())) for k in (1, 2))],
+        )
     light, dark = (int(rng.integers(225, 256)),) * 3, (int(rng.integers(0, 70)),) * 3
-    job = Job("generated screens", {"mark": _crop(rng, mark, size, pen_px, dark, light)}, {"rotation": 0, "polarity": polarity})
+    job = Job(
+        "generated screens",
+        {"mark": _crop(rng, mark, size, pen_px, dark, light)},
+        {"rotation": 0, "polarity": polarity},
+    )
     for _ in range(3):
         zoom = rng.choice([1, 1, 1.25, 1.5, 2, 0.5 if size > 28 else 1, 0.75 if size > 20 else 1])
         ink, paper = (light, dark) if polarity is False and rng.random() < 0.4 else (dark, light)
@@ -136,19 +153,27 @@ def sheet_job(rng: Generator) -> Job:
     else:
         sketch = _crop(rng, mark, size, pen_px, (0, 0, 0), (255, 255, 255))
     stretch = rng.choice([1, 1.3]).item()
-    job = Job("generated sheets", {"mark": sketch}, {"rotation": 180, "scale": (0.75, 1.35), "stretch": stretch})
+    job = Job(
+        "generated sheets", {"mark": sketch}, {"rotation": 180, "scale": (0.75, 1.35), "stretch": stretch}
+    )
     for _ in range(2):
         picture, things = Image.new("RGB", (640 * FINE, 480 * FINE), (int(rng.integers(190, 256)),) * 3), []
         _print(rng, picture, range(440, 470, 20), 17, (0, 0, 0))
         shown = [mark] * rng.integers(4) + others + [_family(rng, False)[0] for _ in range(6)]
         for drawn, place in zip(shown, _cells(rng, (640, 440), np.full(2, 1.65 * size)), strict=False):
             turn = shapes.rotation(rng.integers(4) * np.pi / 2 if rng.random() < 0.6 else rng.uniform(0, 7))
-            linear = turn * stretch ** (rng.uniform(-0.4, 0.4) * np.array([1, -1])) * size * rng.uniform(0.8, 1.25)
+            linear = (
+                turn * stretch ** (rng.uniform(-0.4, 0.4) * np.array([1, -1])) * size * rng.uniform(0.8, 1.25)
+            )
             matrix, pen = np.c_[linear, place], pen_px * log_uniform(rng, 0.75, 1.4)
             _draw(picture, _redrawn(rng, drawn) if stretch > 1 else drawn, matrix, pen, (0, 0, 0))
             end = drawn.strokes[0][0][rng.integers(len(drawn.strokes[0][0]))]
             wall = np.array([(-0.8, 0), (0.8, 0)]) + (0, drawn.strokes[0][0][:, 1].max() + 0.05)
-            for path, width in ((np.array([end, end * 1.8]), pen), (wall, 0.12 * size), (rng.uniform(-0.7, 0.7, (2, 2)), 1)):
+            for path, width in (
+                (np.array([end, end * 1.8]), pen),
+                (wall, 0.12 * size),
+                (rng.uniform(-0.7, 0.7, (2, 2)), 1),
+            ):
                 if rng.random() < 0.3:
                     _draw(picture, Mark([(path, False)]), matrix, width, (0, 0, 0))
             things += [Thing("mark", tuple(place), 0.1 * size)] * (drawn is mark)

@@ -32,7 +32,12 @@ def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, s
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-3
     inputs = (cues - mean) / spread
     hidden = rng.normal(0, 0.15, (UNITS, len(SIGNS)))
-    values = [np.where(SIGNS, np.abs(hidden) * SIGNS, hidden), rng.normal(-1, 1, UNITS), np.ones(UNITS), np.zeros(1)]
+    values = [
+        np.where(SIGNS, np.abs(hidden) * SIGNS, hidden),
+        rng.normal(-1, 1, UNITS),
+        np.ones(UNITS),
+        np.zeros(1),
+    ]
     values = [value.astype(np.float32) for value in values]
     momenta, energies = ([0 * value for value in values] for _ in range(2))
     for step in range(1, STEPS + 1):
@@ -41,11 +46,18 @@ def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, s
         damping = 1 / (1 + np.abs(sums))
         errors = importance * (1 / (1 + np.exp(-((sums * damping) @ output + bias))) - is_right)
         back = errors[:, None] * output * damping**2
-        gradients = [back.T @ inputs + 10 * DECAY * hidden, back.sum(axis=0), errors @ (sums * damping) + DECAY * output, errors.sum(keepdims=True)]
+        gradients = [
+            back.T @ inputs + 10 * DECAY * hidden,
+            back.sum(axis=0),
+            errors @ (sums * damping) + DECAY * output,
+            errors.sum(keepdims=True),
+        ]
         for value, gradient, momentum, energy in zip(values, gradients, momenta, energies, strict=True):
             momentum += 0.1 * (gradient - momentum)
             energy += 0.01 * (gradient**2 - energy)
-            value -= LEARNING_RATE * (1 - step / STEPS) * momentum / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
+            value -= (
+                LEARNING_RATE * (1 - step / STEPS) * momentum / (np.sqrt(energy / (1 - 0.99**step)) + 1e-8)
+            )
         hidden[hidden * SIGNS < 0], output[output < 0] = 0, 0
     hidden, biases, output, bias = values
     return ScoreWeights(hidden / spread, biases - hidden @ (mean / spread), output, float(bias[0]))

@@ -16,7 +16,16 @@ from .jobs import Job, Pixels, Shot, Thing, photographed
 
 Image = NDArray[np.float32]
 BODIES = [shapes.machine] * 3 + [shapes.polygon, shapes.box] * 2
-BODIES += [shapes.compound, shapes.disc, shapes.vessel, shapes.symmetric, shapes.blob, shapes.creature, shapes.swimmer, shapes.crowned]
+BODIES += [
+    shapes.compound,
+    shapes.disc,
+    shapes.vessel,
+    shapes.symmetric,
+    shapes.blob,
+    shapes.creature,
+    shapes.swimmer,
+    shapes.crowned,
+]
 FRAME = (420, 540)
 SUPERSAMPLING = 2
 
@@ -31,7 +40,9 @@ class Design:
     grain: float  # The depth of its surface's texture, as a share of its brightness.
     shine: float  # The brightness of its glints, in grey levels.
     variety: float  # How far one part's edges lie from another's, in diagonals.
-    fixture: list[tuple[shapes.Points, NDArray[np.float64]]]  # What it lies on, never quite in the same place.
+    fixture: list[
+        tuple[shapes.Points, NDArray[np.float64]]
+    ]  # What it lies on, never quite in the same place.
 
 
 def _colour(rng: Generator, colourful: bool) -> NDArray[np.float64]:
@@ -49,10 +60,19 @@ def _body(rng: Generator) -> list[shapes.Points]:
 def _details(rng: Generator, body: list[shapes.Points], colourful: bool, only_holes: bool) -> list:
     half = np.concatenate(body).max(axis=0)
     if only_holes:
-        return [(shapes.disc(rng)[0] * rng.uniform(0.1, 0.4) * half.min() + rng.uniform(-0.5, 0.5, 2) * half, None) for _ in range(rng.integers(3))]
+        return [
+            (
+                shapes.disc(rng)[0] * rng.uniform(0.1, 0.4) * half.min() + rng.uniform(-0.5, 0.5, 2) * half,
+                None,
+            )
+            for _ in range(rng.integers(3))
+        ]
     tones = [_colour(rng, colourful and rng.random() < 0.5), _colour(rng, False), None]
     polygons = [polygon for _ in range(rng.integers(3)) for polygon in shapes.fittings(rng)]
-    return [(polygon * half * 0.85, tones[k * 3 // len(polygons) % (2 + len(polygons) % 2)]) for k, polygon in enumerate(polygons)]
+    return [
+        (polygon * half * 0.85, tones[k * 3 // len(polygons) % (2 + len(polygons) % 2)])
+        for k, polygon in enumerate(polygons)
+    ]
 
 
 def _fixture(rng: Generator) -> list:
@@ -64,14 +84,19 @@ def _fixture(rng: Generator) -> list:
     pitch = rng.uniform(0.15, 0.3)
     steps = np.arange(-0.8, 0.8, pitch)
     tracks = [shapes.rounded_box(0.08 * pitch, 0.9, 0) + (x + pitch / 2, 0) for x in steps]
-    return [(polygon, tones[0]) for polygon in (*tracks, *(circle * 0.2 * pitch + (x, y) for x in steps for y in steps))]
+    return [
+        (polygon, tones[0])
+        for polygon in (*tracks, *(circle * 0.2 * pitch + (x, y) for x in steps for y in steps))
+    ]
 
 
 def _pins(rng: Generator, body: list[shapes.Points]) -> list[shapes.Points]:
     """A row of leads along two sides."""
     half, count = np.concatenate(body).max(axis=0), rng.integers(2, 9)
     pin = shapes.rounded_box(rng.uniform(0.25, 0.5) * half[0] / count, rng.uniform(0.04, 0.1), 0.2)
-    return [pin + (x * half[0], side * half[1]) for x in np.linspace(-0.8, 0.8, count) for side in (-0.9, 0.9)]
+    return [
+        pin + (x * half[0], side * half[1]) for x in np.linspace(-0.8, 0.8, count) for side in (-0.9, 0.9)
+    ]
 
 
 def _design(rng: Generator, colourful: bool, is_drawn: bool) -> Design:
@@ -95,7 +120,9 @@ def _flawed(rng: Generator, design: Design) -> Design:
         return replace(design, details=[d for k, d in enumerate(design.details) if k != np.argmin(areas)])
     piece = design.body[rng.integers(len(design.body))]
     place = piece[rng.integers(len(piece))] * rng.uniform(0.3, 1)
-    return replace(design, details=[*design.details, (shapes.blob(rng)[0] * rng.uniform(0.03, 0.1) + place, None)])
+    return replace(
+        design, details=[*design.details, (shapes.blob(rng)[0] * rng.uniform(0.03, 0.1) + place, None)]
+    )
 
 
 def _other_part(rng: Generator, design: Design, colourful: bool, is_drawn: bool) -> Design:
@@ -107,13 +134,17 @@ def _other_part(rng: Generator, design: Design, colourful: bool, is_drawn: bool)
         def recoloured(colour: NDArray[np.float64]) -> NDArray[np.float64]:
             return np.roll(colour, turn) if turn else np.full(3, colour.mean())
 
-        details = [(polygon, None if colour is None else recoloured(colour)) for polygon, colour in design.details]
+        details = [
+            (polygon, None if colour is None else recoloured(colour)) for polygon, colour in design.details
+        ]
         return replace(design, colour=recoloured(design.colour), details=details)
     body = _body(rng)
     # Plain bodies of one family are much the same, so the other part has other proportions too.
     wider = np.exp(rng.choice([-1, 1]) * rng.uniform(0.18, 0.4) * np.array([1, -1]))
     if choice < 0.42:
-        return replace(design, body=[p * wider for p in design.body], details=[(p * wider, c) for p, c in design.details])
+        return replace(
+            design, body=[p * wider for p in design.body], details=[(p * wider, c) for p, c in design.details]
+        )
     body = [piece * wider for piece in body]
     return replace(design, body=body, details=_details(rng, body, colourful, is_drawn))
 
@@ -131,7 +162,9 @@ def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.floa
     """Paints one part, whose coordinates the 2x3 `matrix` takes to the image's. Gives the share that it covers."""
     size = np.sqrt(abs(np.linalg.det(matrix[:, :2])))
     polygons = warped(rng, [*design.body, *(polygon for polygon, _ in design.details)], design.variety)
-    polygons[len(design.body) :] = [p + rng.normal(0, design.variety / 2, 2) for p in polygons[len(design.body) :]]
+    polygons[len(design.body) :] = [
+        p + rng.normal(0, design.variety / 2, 2) for p in polygons[len(design.body) :]
+    ]
     polygons = [polygon @ matrix[:, :2].T + matrix[:, 2] for polygon in polygons]
     cover = np.zeros(image.shape[:2], np.float32)
     x0, y0 = np.floor(np.concatenate(polygons).min(axis=0) - 2).clip(0).astype(int)
@@ -141,7 +174,9 @@ def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.floa
     shape = (y1 - y0, x1 - x0)
 
     def share(pieces: list[shapes.Points]) -> Image:
-        fine = shapes.fill([(p - (x0, y0)) * SUPERSAMPLING for p in pieces], tuple(SUPERSAMPLING * side for side in shape))
+        fine = shapes.fill(
+            [(p - (x0, y0)) * SUPERSAMPLING for p in pieces], tuple(SUPERSAMPLING * side for side in shape)
+        )
         return cv2.resize(fine, shape[::-1], interpolation=cv2.INTER_AREA)[..., None] / np.float32(255)
 
     alpha, paint = share(polygons[: len(design.body)]), np.full((*shape, 3), design.colour, np.float32)
@@ -149,7 +184,9 @@ def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.floa
         if colour is None:
             alpha *= 1 - share([polygon])
         else:
-            paint += (np.float32(colour * np.exp(rng.normal(0, 15 * design.variety))) - paint) * share([polygon])
+            paint += (np.float32(colour * np.exp(rng.normal(0, 15 * design.variety))) - paint) * share(
+                [polygon]
+            )
     texture = smooth_noise(rng, shape, max(size / 40, 2.5)) * design.grain
     paint *= np.exp(texture + smooth_noise(rng, shape, size / 2) * 12 * design.variety)[..., None]
     glints = (smooth_noise(rng, shape, max(size / 9, 2), log_uniform(rng, 0.5, 2)) - 1.1).clip(0, 1)
@@ -168,7 +205,9 @@ def _paint_fixture(rng: Generator, image: Image, design: Design, matrix: NDArray
         cv2.fillPoly(image, [np.int32(points * 16)], colour.tolist(), shift=4)
 
 
-def _ground(rng: Generator, shape: tuple[int, int], colour: NDArray[np.float64], busy: Pixels | None) -> Image:
+def _ground(
+    rng: Generator, shape: tuple[int, int], colour: NDArray[np.float64], busy: Pixels | None
+) -> Image:
     if busy is not None:
         return cv2.resize(busy, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
     grain = smooth_noise(rng, shape, log_uniform(rng, 2, 60)) * log_uniform(rng, 0.005, 0.08)
@@ -185,12 +224,20 @@ def _outline(design: Design, size: float) -> sd.Sketch:
     for polygon, _ in design.details:
         mask &= ~shapes.fill([polygon * 1000 + side / 2], (side, side))
     borders = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    paths = [cv2.approxPolyDP(border, 1, True)[:, 0] + 0.5 - side / 2 for border in borders if len(border) > 40]
+    paths = [
+        cv2.approxPolyDP(border, 1, True)[:, 0] + 0.5 - side / 2 for border in borders if len(border) > 40
+    ]
     return sd.Sketch([sd.Contour(path * size / 1000, True) for path in paths if len(path) > 2], (0, 0))
 
 
-def _example(rng: Generator, design: Design, size: float, ground: NDArray[np.float64], is_masked: bool) -> sd.Sketch:
-    half = np.concatenate(design.body).max(axis=0) * size + rng.uniform(2, 3 + 0.1 * size) + is_masked * 0.15 * size
+def _example(
+    rng: Generator, design: Design, size: float, ground: NDArray[np.float64], is_masked: bool
+) -> sd.Sketch:
+    half = (
+        np.concatenate(design.body).max(axis=0) * size
+        + rng.uniform(2, 3 + 0.1 * size)
+        + is_masked * 0.15 * size
+    )
     shape = tuple(np.ceil(2 * half[::-1]).astype(int).tolist())
     image = _ground(rng, shape, ground, None)
     _paint_fixture(rng, image, design, _pose(0, size, half))
@@ -210,33 +257,62 @@ def _shot(rng: Generator, job: Job, design: Design, others: list[Design], size: 
         place = max(places, key=lambda p: min((np.hypot(*(p - q)) for _, q, _, _ in placed), default=0))
         painted = _flawed(rng, part) if part is design and size > 70 and rng.random() < 0.25 else part
         matrix = _pose(rng.uniform(-1, 1) * job.options["rotation"], scale, place)
-        whole = _paint(rng, np.zeros((round(2 * scale),) * 2 + (3,), np.float32), part, _pose(0, scale, np.full(2, scale))).sum()
+        whole = _paint(
+            rng,
+            np.zeros((round(2 * scale),) * 2 + (3,), np.float32),
+            part,
+            _pose(0, scale, np.full(2, scale)),
+        ).sum()
         _paint_fixture(rng, image, part, matrix)
         covers = [_paint(rng, image, painted, matrix)]
         if (chance := rng.random()) < 0.2:
             covers.append(_paint(rng, image, _card(rng, part), matrix))
         elif chance < 0.35:
             thing = replace(_design(rng, True, False), shine=0)
-            covers.append(_paint(rng, image, thing, _pose(rng.uniform(0, 360), scale * rng.uniform(0.6, 1.4), place + rng.normal(0, 0.35 * scale, 2))))
+            covers.append(
+                _paint(
+                    rng,
+                    image,
+                    thing,
+                    _pose(
+                        rng.uniform(0, 360),
+                        scale * rng.uniform(0.6, 1.4),
+                        place + rng.normal(0, 0.35 * scale, 2),
+                    ),
+                )
+            )
         placed.append((part is design, place, scale, covers[0] / max(whole, 1)))
         for k, (_, _, _, shown) in enumerate(placed):
             for cover in covers[k + 1 == len(placed) :]:
                 shown *= 1 - cover
-    things = [Thing("part", tuple(place), max(0.08 * scale, 2), shown.sum() > 0.6) for is_it, place, scale, shown in placed if is_it]
+    things = [
+        Thing("part", tuple(place), max(0.08 * scale, 2), shown.sum() > 0.6)
+        for is_it, place, scale, shown in placed
+        if is_it
+    ]
     return Shot(photographed(rng, image, rng.choice([0.1, 0.5, 1])), things)
 
 
 def part_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
     """One part, taught from a crop, a masked photo or a drawing."""
     how = rng.choice(["crop", "mask", "drawing"], p=[0.6, 0.15, 0.25])
-    colourful, size = rng.random() < 0.6, log_uniform(rng, 28 if how == "crop" else 60, 400 if how == "crop" else 230)
+    colourful, size = (
+        rng.random() < 0.6,
+        log_uniform(rng, 28 if how == "crop" else 60, 400 if how == "crop" else 230),
+    )
     design, ground = _design(rng, colourful, how == "drawing"), _colour(rng, colourful and rng.random() < 0.3)
     while abs(np.log(ground.mean() / design.colour.mean())) < 0.35:
         ground = _colour(rng, False)
-    sketch = _outline(design, size) if how == "drawing" else _example(rng, design, size, ground, how == "mask")
+    sketch = (
+        _outline(design, size) if how == "drawing" else _example(rng, design, size, ground, how == "mask")
+    )
     scale = [(1, 1), (0.8, 1.25), None][rng.integers(3)]
     stretch = 1.15 if design.variety > 0.012 and rng.random() < 0.4 else 1
-    job = Job(f"generated {how}s", {"part": sketch}, {"rotation": rng.choice([15, 180]).item(), "scale": scale, "stretch": stretch})
+    job = Job(
+        f"generated {how}s",
+        {"part": sketch},
+        {"rotation": rng.choice([15, 180]).item(), "scale": scale, "stretch": stretch},
+    )
     for _ in range(3):
         is_busy = rng.random() < (0.15 if how == "crop" else 0.7)
         colour = _colour(rng, True) if colourful and rng.random() < 0.15 else ground
@@ -245,7 +321,9 @@ def part_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
         shot = _shot(rng, job, design, others, size, image)
         job.shots.append(shot if colourful else shot._replace(pixels=shot.pixels[..., 1].copy()))
     if design.fixture:  # With no part on it.
-        _paint_fixture(rng, image := _ground(rng, FRAME, ground, None), design, _pose(0, size, np.array(FRAME[::-1]) / 2))
+        _paint_fixture(
+            rng, image := _ground(rng, FRAME, ground, None), design, _pose(0, size, np.array(FRAME[::-1]) / 2)
+        )
         job.shots.append(Shot(photographed(rng, image, 0.3), []))
     job.shots.append(Shot(busy_photos[rng.integers(len(busy_photos))], []))
     return job
@@ -258,7 +336,11 @@ def region_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
     sides = np.minimum(log_uniform(rng, 14, 200) * rng.uniform(0.7, 1.4, 2), frame * 0.6).astype(int)
     x, y = corner = rng.integers(0, frame - sides)
     sketch = sd.Sketch.from_example(photo[y : y + sides[1], x : x + sides[0]]).with_origin(*sides / 2)
-    job = Job("generated regions", {"part": sketch}, {"rotation": rng.choice([15, 180]).item(), "scale": [1, None][rng.integers(2)]})
+    job = Job(
+        "generated regions",
+        {"part": sketch},
+        {"rotation": rng.choice([15, 180]).item(), "scale": [1, None][rng.integers(2)]},
+    )
     for _ in range(2):
         zoom = 1 if job.options["scale"] else rng.uniform(0.8, 1.5)
         matrix = _pose(rng.uniform(-1, 1) * job.options["rotation"], zoom, np.zeros(2))
@@ -266,7 +348,12 @@ def region_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
         image = cv2.warpAffine(photo, matrix, frame, borderValue=(128,) * 3).astype(np.float32)
         if rng.random() < 0.3:
             reach = np.hypot(*sides) * zoom
-            _paint(rng, image, _design(rng, True, False), _pose(0, 0.6 * reach, frame / 2 + rng.choice([-0.5, 0.5], 2) * sides * zoom))
+            _paint(
+                rng,
+                image,
+                _design(rng, True, False),
+                _pose(0, 0.6 * reach, frame / 2 + rng.choice([-0.5, 0.5], 2) * sides * zoom),
+            )
         things = [Thing("part", tuple(frame / 2), max(0.05 * np.hypot(*sides), 2))]
         job.shots.append(Shot(photographed(rng, image, rng.random()), things))
     job.shots += [Shot(other, []) for other in others]

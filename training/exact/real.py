@@ -20,17 +20,27 @@ def kitchen() -> Iterator[Job]:
     folder = PHOTOS / "kitchen"
     suite = read_suite(folder)
     for name in suite.categories:
-        sketch = sd.Sketch.from_example(folder / f"examples/{name}.jpg", mask=folder / f"sketches/{name}/{name}.png")
+        sketch = sd.Sketch.from_example(
+            folder / f"examples/{name}.jpg", mask=folder / f"sketches/{name}/{name}.png"
+        )
         photos = [photo for photo in suite.photos if photo.objects_of(name)]
-        shots = [Shot(read_photo(p.path), [Thing(name, tuple(o.box)) for o in p.objects_of(name)]) for p in photos]
+        shots = [
+            Shot(read_photo(p.path), [Thing(name, tuple(o.box)) for o in p.objects_of(name)]) for p in photos
+        ]
         yield Job(f"kitchen {name}", {name: sketch}, {}, shots)
 
 
 def sheets() -> Iterator[Job]:
     for name, options in SHEETS.items():
         suite = read_suite(PHOTOS / name)
-        crops = {label: sd.Sketch.from_example(PHOTOS / name / f"examples/{label}.png") for label in suite.categories}
-        shots = [Shot(read_photo(p.path), [Thing(o.category, tuple(o.box)) for o in p.objects]) for p in suite.photos]
+        crops = {
+            label: sd.Sketch.from_example(PHOTOS / name / f"examples/{label}.png")
+            for label in suite.categories
+        }
+        shots = [
+            Shot(read_photo(p.path), [Thing(o.category, tuple(o.box)) for o in p.objects])
+            for p in suite.photos
+        ]
         yield Job(name, crops, {"rotation": 180, **options}, shots)
         if (PHOTOS / name / "sketches").is_dir():
             drawings = {label: PHOTOS / name / f"sketches/{label}/{label}.svg" for label in suite.categories}
@@ -45,7 +55,12 @@ def factory() -> Iterator[Job]:
         things = [Thing(o["label"], (o["x"], o["y"]), reach[o["label"]]) for o in job["objects"]]
         sketches = {label: sd.Sketch.from_example(crop) for label, crop in crops.items()}
         for scale in (1, None):
-            yield Job(f"factory {job['name']}", sketches, {"rotation": job["rotation"], "scale": scale}, [Shot(image, things, lists_cut_things=False)])
+            yield Job(
+                f"factory {job['name']}",
+                sketches,
+                {"rotation": job["rotation"], "scale": scale},
+                [Shot(image, things, lists_cut_things=False)],
+            )
 
 
 def located(names: tuple[str, ...] = ("rods", "shiny_washers")) -> Iterator[Job]:
@@ -57,7 +72,10 @@ def located(names: tuple[str, ...] = ("rods", "shiny_washers")) -> Iterator[Job]
             origin = truth.get("origins", {}).get(label, np.divide(crop.shape[1::-1], 2))
             sketches[label] = sd.Sketch.from_example(crop).with_origin(*origin)
         shots = [
-            Shot(read_photo(folder / row["file"]), [Thing(label, (x, y), truth["tolerance"]) for label, x, y in row["objects"]])
+            Shot(
+                read_photo(folder / row["file"]),
+                [Thing(label, (x, y), truth["tolerance"]) for label, x, y in row["objects"]],
+            )
             for row in truth["images"]
         ]
         yield Job(name, sketches, truth["options"], shots)

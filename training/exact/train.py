@@ -7,7 +7,7 @@ last table is the check: each group of jobs is scored by weights that were fitte
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
-from multiprocessing import Pool
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
@@ -60,11 +60,13 @@ def _search(job: Job) -> tuple[str, Examples]:
 def collect(jobs: Iterable[Job]) -> dict[str, Examples]:
     """New processes load the weights as they are now."""
     groups = defaultdict(list)
-    with Pool() as pool:
+    with get_context("spawn").Pool() as pool:
         for group, examples in pool.imap(_search, jobs):
             groups[group].append(examples)
     return {
-        group: Examples(*map(np.concatenate, (columns := list(zip(*rows, strict=True)))[:3]), *map(sum, columns[3:]))
+        group: Examples(
+            *map(np.concatenate, (columns := list(zip(*rows, strict=True)))[:3]), *map(sum, columns[3:])
+        )
         for group, rows in groups.items()
     }
 
@@ -77,7 +79,17 @@ def fitted_to(groups: dict[str, Examples], earlier: ScoreWeights, seed: int) -> 
             weight = np.where(is_right, 1, GENERATED_WRONG_IMPORTANCE)
         is_easy = ~is_right & (log_odds(earlier, cues) < EASY_LOG_ODDS)
         kept = ~is_easy | (np.arange(len(cues)) % EASY_STEP == 0)
-        rows.append((cues[kept], is_right[kept], (weight * np.where(is_easy, EASY_STEP, 1) * np.where(is_right | has_won, 1, LOSER_IMPORTANCE))[kept]))
+        rows.append(
+            (
+                cues[kept],
+                is_right[kept],
+                (
+                    weight
+                    * np.where(is_easy, EASY_STEP, 1)
+                    * np.where(is_right | has_won, 1, LOSER_IMPORTANCE)
+                )[kept],
+            )
+        )
     return fit_score(*map(np.concatenate, zip(*rows, strict=True)), seed)
 
 
@@ -85,7 +97,9 @@ def summary(name: str, examples: Examples, weights: ScoreWeights) -> str:
     counts = examples.is_right | examples.has_won
     odds, is_right = log_odds(weights, examples.cues[counts]), examples.is_right[counts]
     hits, false = np.sum(odds[is_right] >= 0), np.sum(odds[~is_right] >= 0)
-    one_false_a_shot = np.r_[np.sort(odds[~is_right])[::-1], np.full(examples.shots + 1, -np.inf)][examples.shots]
+    one_false_a_shot = np.r_[np.sort(odds[~is_right])[::-1], np.full(examples.shots + 1, -np.inf)][
+        examples.shots
+    ]
     return (
         f"{name:22} {examples.objects:4} objects, {is_right.sum():4} fitted, {hits:4} found, {false:3} false: "
         f"F1 {200 * hits / (hits + false + examples.objects):5.1f}; "

@@ -133,17 +133,11 @@ def collect(rng: Generator, corpus: Corpus) -> Examples:
     kinds, examples = list(models), []
     for scene in corpus.scenes:
         pixels, objects, _ = scene
-        jobs = [
-            (p.kind, style, p)
-            for p in objects
-            for style in range(len(styles))
-        ]
+        jobs = [(p.kind, style, p) for p in objects for style in range(len(styles))]
         if not jobs:
             continue
         absent = [kind for kind in kinds if all(p.kind != kind for p in objects)]
-        jobs += [
-            (absent[rng.integers(len(absent))], k % len(styles), None) for k in range(ABSENT)
-        ]
+        jobs += [(absent[rng.integers(len(absent))], k % len(styles), None) for k in range(ABSENT)]
         view = _roughened(rng, pixels, corpus.scenes[rng.integers(len(corpus.scenes))][0])
         searched = [models[kind][style] for kind, style, _ in jobs]
         search = Recorder(searched, view, size_range(*pixels.shape[:2], None), EFFORT, 1)

@@ -46,9 +46,7 @@ def _photos(seed: int, number: int) -> Corpus:
 def main(name: str, seed: int, shards: int, figure_steps: int, out: Path) -> None:
     command = f"python -m training.verifier.train {name} --shards {shards}"
     with ProcessPoolExecutor(available_cores()) as pool:
-        examples = joined(
-            list(pool.map(partial(shard, seed), range(shards)))
-        )
+        examples = joined(list(pool.map(partial(shard, seed), range(shards))))
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     if name == "figure":

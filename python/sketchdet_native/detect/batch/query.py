@@ -83,7 +83,9 @@ class Result:
             found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
         record = place | {"width": width, "height": height, "detections": found}
         if nearest := self.detections.nearest:
-            record["nearest"] = {key: value for key, value in nearest.to_dict(contours=False).items() if key in NEAREST_KEYS}
+            record["nearest"] = {
+                key: value for key, value in nearest.to_dict(contours=False).items() if key in NEAREST_KEYS
+            }
         return record
 
 

@@ -51,13 +51,17 @@ class Finder:
         if views.edges is None:
             return self._search(views, views.pixels, min_scores, mask, near, threads)
         if not all(taught.has_outline for taught in self.taught):
-            raise OptionError("edges: a crop is matched on the photo's own gradients; give an outline to use an edge map")
+            raise OptionError(
+                "edges: a crop is matched on the photo's own gradients; give an outline to use an edge map"
+            )
         drawn = cv2.convertScaleAbs(views.edges, alpha=-255, beta=255)
         any_score = dict.fromkeys(min_scores, 0)
         outlines = self._search(views, drawn, any_score, mask, near, threads, as_lines=True)
         return self._refined(views, outlines, mask, threads)
 
-    def _refined(self, views: Views, outlines: list[Detection], mask: Flags | None, threads: int) -> list[Detection]:
+    def _refined(
+        self, views: Views, outlines: list[Detection], mask: Flags | None, threads: int
+    ) -> list[Detection]:
         """Each fit of an edge map takes its pose from the photo, if the photo's gradients show it too."""
         found = []
         for outline in outlines:
@@ -111,7 +115,10 @@ class Finder:
             plans,
             self.kernels,
             threads,
-            orders=[self._order(example.channels, views.channels) if example else SAME_ORDER for example in examples],
+            orders=[
+                self._order(example.channels, views.channels) if example else SAME_ORDER
+                for example in examples
+            ],
             min_visible=max(self.min_visible - VISIBLE_SLACK, 0),
             effort=EFFORT_FACTORS[self.effort],
             **asked,

@@ -118,7 +118,17 @@ def _look(example: Example, level: int, edges: Edges, expected: Edges, repeatabi
     repeats = np.asarray(cv2.resize(repeatability, zone.shape[::-1], interpolation=cv2.INTER_AREA))
     zone[repeats < LEAST_COMPARED] = UNKNOWN
     ground = _ground(example, edges, level, zone.shape)
-    return Look(example.pixels, level, example.unit, np.array(example.corner), weighed, expected, zone, ground, repeats)
+    return Look(
+        example.pixels,
+        level,
+        example.unit,
+        np.array(example.corner),
+        weighed,
+        expected,
+        zone,
+        ground,
+        repeats,
+    )
 
 
 def ground_colour(picture: Bytes) -> Floats | None:
@@ -143,7 +153,9 @@ def _is_faint(example: Example) -> bool:
     if ground is None:
         return False
     brightness = shrunk(example.pixels, math.ceil(min(example.pixels.shape[:2]) / 64)).mean(axis=2)
-    return bool(np.quantile(np.abs(np.log((brightness + 1) / (ground.mean() + 1))), 0.98) < math.log(FAINT_RATIO))
+    return bool(
+        np.quantile(np.abs(np.log((brightness + 1) / (ground.mean() + 1))), 0.98) < math.log(FAINT_RATIO)
+    )
 
 
 def _without_what_varies(example: Example, edges: Edges, repeatability: Floats) -> Example | None:
@@ -159,7 +171,9 @@ def _without_what_varies(example: Example, edges: Edges, repeatability: Floats) 
     return replace(example, ignore=varies if example.ignore is None else varies | example.ignore)
 
 
-def as_shown(example: Example, full_unit: float, polarity: bool | None, repeatability: Floats | None = None) -> Appearance:
+def as_shown(
+    example: Example, full_unit: float, polarity: bool | None, repeatability: Floats | None = None
+) -> Appearance:
     """`full_unit` is the example's before it was made manageable."""
     has_tones = polarity is not False
     has_colours = has_tones and _has_colours(example)
@@ -175,9 +189,19 @@ def as_shown(example: Example, full_unit: float, polarity: bool | None, repeatab
             example, (levels, colour) = steady, find_edges(steady)
         for number, level in enumerate(levels):
             if len(level.stable.places):
-                edges, expected = (group._replace(polar=group.polar & has_tones & (not is_faint)) for group in level)
+                edges, expected = (
+                    group._replace(polar=group.polar & has_tones & (not is_faint)) for group in level
+                )
                 looks.append(_look(example, number, edges, expected, repeatability))
-    return Appearance(looks, "shown", colour or not has_tones, example.mask is None, has_tones, has_colours, example.unit / full_unit)
+    return Appearance(
+        looks,
+        "shown",
+        colour or not has_tones,
+        example.mask is None,
+        has_tones,
+        has_colours,
+        example.unit / full_unit,
+    )
 
 
 def _frames(sketch: Sketch) -> list[tuple[float, Floats, tuple[int, int]]]:
@@ -231,7 +255,9 @@ def as_solid(sketch: Sketch) -> Appearance:
             body = np.asarray(cv2.GaussianBlur(shrunk(fine, SUPERSAMPLING), (0, 0), LENS_PX))
         inner = cv2.erode(body, square(3)) if closed else filled(shape, [hull_of(edges.places)])
         zone = np.where(inner > 127, OBJECT, UNKNOWN).astype(np.uint8)
-        looks.append(Look(body, 0, pixel, corner, edges, expected, zone, body < 128, np.ones(shape, np.float32)))
+        looks.append(
+            Look(body, 0, pixel, corner, edges, expected, zone, body < 128, np.ones(shape, np.float32))
+        )
     return Appearance(looks, "solid", colour_gradients=True, has_ground=False)
 
 

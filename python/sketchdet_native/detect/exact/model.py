@@ -44,7 +44,9 @@ def upright_at(centre: Floats) -> Floats:
 class ExactModel:
     """`origin` is the sketch's. `core` is the model as the kernels hold it."""
 
-    def __init__(self, appearance: Appearance, origin: tuple[float, float], poses: Poses, kernels: Kernels) -> None:
+    def __init__(
+        self, appearance: Appearance, origin: tuple[float, float], poses: Poses, kernels: Kernels
+    ) -> None:
         if not appearance.looks:
             raise NoEdgesError
         self.kernels, self.kind, self.own_scale = kernels, appearance.kind, appearance.own_scale
@@ -60,7 +62,9 @@ class ExactModel:
         self.radius = max(float(np.hypot(*self.hull.T).max()), 2)
 
         pyramids = {id(look.picture): look.picture for look in appearance.looks}
-        pyramids = {key: kernels.make_pyramid(pixels, self.colour_gradients, 1) for key, pixels in pyramids.items()}
+        pyramids = {
+            key: kernels.make_pyramid(pixels, self.colour_gradients, 1) for key, pixels in pyramids.items()
+        }
         taught = [
             (look, pyramids[id(look.picture)], resolution)
             for look in appearance.looks
@@ -72,7 +76,9 @@ class ExactModel:
         self.pixels = np.array([resolution.pixel for resolution in self.resolutions])
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
         self.cell, self.own_response = self._cell(taught)
-        self._teach_appearance(taught[0 if self.kind == "shown" else self.resolution_for(DRAWN_PICTURE_PX / self.diagonal)][0])
+        self._teach_appearance(
+            taught[0 if self.kind == "shown" else self.resolution_for(DRAWN_PICTURE_PX / self.diagonal)][0]
+        )
         symmetric = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
         self.symmetry = find_symmetry(symmetric, poses.mirror, poses.stretch > 1)
         keys = key_points(symmetric, self.symmetry)
@@ -115,13 +121,17 @@ class ExactModel:
         offset, slope, skew, softness = (table[0, : len(edges.places)] for table in found[:4])
         clear = (slope > fit.faintest_slope) & (skew < 0.75 * fit.most_skew)
         if self.kind == "solid":
-            offset = np.where(clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0)
+            offset = np.where(
+                clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0
+            )
             clear, slope = clear | (slope == 0), np.ones_like(slope)  # An open stroke is not in the picture.
         else:
             clear &= np.abs(offset) < 1
         if not clear.any():
             return None
-        edges = edges._replace(places=edges.places + edges.normals * (offset * 2.0**edges.levels)[:, None]).take(clear)
+        edges = edges._replace(
+            places=edges.places + edges.normals * (offset * 2.0**edges.levels)[:, None]
+        ).take(clear)
         chosen, ratio = even_sample(edges, look.level, point_count(edges)), look.unit / self.unit
         points = replace(
             bare_points(edges.take(chosen), look.level, centre),
@@ -132,7 +142,9 @@ class ExactModel:
         )
         diagonal_px = self.diagonal / ratio / 2**look.level
         if diagonal_px <= 1.5 * SETTINGS.cues.fine_diagonal_px:
-            points = with_map(points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX))
+            points = with_map(
+                points, look.expected, look.zone, look.level, centre, 1 + (diagonal_px > WIDE_MAP_PX)
+            )
         return points.scaled(ratio)
 
     def _cell(self, taught: list[tuple[Look, Any, Resolution]]) -> tuple[float, float]:
@@ -147,9 +159,13 @@ class ExactModel:
             look, pyramid, points = taught[index]
             cell_px = 3 if self.diagonal / points.pixel >= 3 * cells else 2
             margin = math.ceil(self.radius / points.pixel / cell_px) + 2
-            responses = self.kernels.make_responses(pyramid, look.level, cell_px, self.polar, margin, SETTINGS.responses, 1)
+            responses = self.kernels.make_responses(
+                pyramid, look.level, cell_px, self.polar, margin, SETTINGS.responses, 1
+            )
             to_cells = np.eye(2, 3)[None] / (points.pixel * cell_px)
-            peaks = self.kernels.scan_responses(responses, self.features(index), to_cells, [1], 0.1, 1, SETTINGS.scan, 1)
+            peaks = self.kernels.scan_responses(
+                responses, self.features(index), to_cells, [1], 0.1, 1, SETTINGS.scan, 1
+            )
             tried.append((self.diagonal / cells, float(peaks.scores.max(initial=0.1))))
             if tried[-1][1] >= CLEAR_RESPONSE or index == 0:
                 break

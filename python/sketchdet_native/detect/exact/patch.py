@@ -50,12 +50,18 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
     zoom, (low, high) = to_picture[0, 0], (hull.min(axis=0), hull.max(axis=0))
     extent = high - low + 2 * max(MARGIN * math.hypot(*(high - low)), 1.5 / zoom)
     cells = np.clip(extent.prod() * (zoom / CELL_PX) ** 2, FEWEST_CELLS, MOST_CELLS)
-    layouts = [(c, r) for c, r in product(range(2, 33), repeat=2) if c * r % CELL_BLOCK == 0 and c * r <= cells]
-    columns, rows = min(layouts, key=lambda layout: (max(extent[0] / layout[0], extent[1] / layout[1]), math.prod(layout)))
+    layouts = [
+        (c, r) for c, r in product(range(2, 33), repeat=2) if c * r % CELL_BLOCK == 0 and c * r <= cells
+    ]
+    columns, rows = min(
+        layouts, key=lambda layout: (max(extent[0] / layout[0], extent[1] / layout[1]), math.prod(layout))
+    )
     pixel = max(extent[0] / columns, extent[1] / rows) / CELL_PX
     width, height, middle = columns * CELL_PX, rows * CELL_PX, (low + high) / 2
     places = _centres(width, height, pixel, middle)
-    x, y = ((places @ to_picture[:, :2].T + to_picture[:, 2]) / 2**look.level - 0.5).T.reshape(2, height, width)
+    x, y = ((places @ to_picture[:, :2].T + to_picture[:, 2]) / 2**look.level - 0.5).T.reshape(
+        2, height, width
+    )
     side = max(round(pixel * zoom / 2**look.level), 1) | 1
 
     def sampled(values: Floats) -> Floats:
@@ -64,7 +70,9 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
 
     inside = sampled(look.zone == OBJECT)
     if has_ground:
-        body = wider = edges = cv2.dilate(inside, square(7)).clip(FAR_GROUND_WEIGHT) * sampled(look.zone != UNKNOWN)
+        body = wider = edges = cv2.dilate(inside, square(7)).clip(FAR_GROUND_WEIGHT) * sampled(
+            look.zone != UNKNOWN
+        )
     else:
         body, edges = (2 * inside - 1).clip(0), cv2.dilate(inside, square(3))
         # A solid stands out from any ground. The ground in a masked example's picture is not the next one's.
@@ -72,12 +80,23 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
     repeats = sampled(look.repeatability)
     cell_weights = cv2.resize(edges * repeats, (columns, rows), interpolation=cv2.INTER_AREA)
     cell_places = _centres(columns, rows, pixel * CELL_PX, middle)
-    return Patch(height, width, pixel, places, (wider * repeats).ravel(), (body * repeats).ravel(), cell_places, cell_weights.ravel())
+    return Patch(
+        height,
+        width,
+        pixel,
+        places,
+        (wider * repeats).ravel(),
+        (body * repeats).ravel(),
+        cell_places,
+        cell_weights.ravel(),
+    )
 
 
 def probe_places(patch: Patch) -> Floats:
     """Each lies somewhere in its own stretch of the patch's rows, so that they do not line up."""
-    columns_first = np.arange(len(patch.places)).reshape(patch.height // CELL_PX, CELL_PX, -1).swapaxes(1, 2).ravel()
+    columns_first = (
+        np.arange(len(patch.places)).reshape(patch.height // CELL_PX, CELL_PX, -1).swapaxes(1, 2).ravel()
+    )
     places: Floats = patch.places[columns_first[_drawn(patch.tone_weights[columns_first])]]
     return places
 

@@ -102,11 +102,15 @@ def _cell_sizes(most_px: float) -> tuple[int, int]:
     return level, 3 if most_px >= 3 * 2**level else 2
 
 
-def _scales(model: ExactModel, cell: float, least: float, greatest: float) -> list[tuple[float, tuple[int, int]]]:
+def _scales(
+    model: ExactModel, cell: float, least: float, greatest: float
+) -> list[tuple[float, tuple[int, int]]]:
     """Scales from `least` to `greatest` pixels per model unit, each with its level and its cell's side."""
 
     def sizes(scale: float) -> tuple[int, int]:
-        return (0, 1) if model.diagonal * scale < TINY_CELL_PX * CELLS_ACROSS[0] else _cell_sizes(cell * scale)
+        return (
+            (0, 1) if model.diagonal * scale < TINY_CELL_PX * CELLS_ACROSS[0] else _cell_sizes(cell * scale)
+        )
 
     scales, scale = [], least
     while scale <= greatest:
@@ -120,7 +124,14 @@ def _scales(model: ExactModel, cell: float, least: float, greatest: float) -> li
     return [(scale, sizes(scale)) for scale in scales]
 
 
-def _grids(model: ExactModel, poses: Poses, cell: float, least: float, greatest: float, left_out: Floats | None = None) -> list[PoseGrid]:
+def _grids(
+    model: ExactModel,
+    poses: Poses,
+    cell: float,
+    least: float,
+    greatest: float,
+    left_out: Floats | None = None,
+) -> list[PoseGrid]:
     """With cells of up to `cell` model units."""
     grids = []
     first_diagonal_px = SETTINGS.fit.first_diagonal_px * model.diagonal / cell / CELLS_ACROSS[0]
@@ -171,17 +182,23 @@ def _sides(model: ExactModel) -> list[Floats]:
     """Bands that each hold one end of the model, along and across its length."""
     places = model.resolutions[0].places
     axes = np.linalg.eigh(np.cov(places.T))[1].T
-    return [np.r_[axis, np.quantile(places @ axis, 1 - SIDE_SHARE), 2 * model.radius] for axis in (*axes, *-axes)]
+    return [
+        np.r_[axis, np.quantile(places @ axis, 1 - SIDE_SHARE), 2 * model.radius] for axis in (*axes, *-axes)
+    ]
 
 
-def _affordable_grids(model: ExactModel, poses: Poses, least: float, greatest: float, photo_diagonal: float) -> list[PoseGrid]:
+def _affordable_grids(
+    model: ExactModel, poses: Poses, least: float, greatest: float, photo_diagonal: float
+) -> list[PoseGrid]:
     """Finer cells tell an object from clutter better, and start its fit nearer. They are used while cheap.
 
     A partly hidden outline scores no more than clutter does, so it is also scanned with each side left out.
     """
     cell, grids = model.cell, _grids(model, poses, model.cell, least, greatest)
     placings = sum(len(grid.variants) / (grid.cell_px << grid.level) ** 2 for grid in grids)
-    cheap = min(CHEAP_PLACINGS if model.has_ground else CHEAP_OUTLINE_PLACINGS, MOST_PLACINGS / photo_diagonal**2)
+    cheap = min(
+        CHEAP_PLACINGS if model.has_ground else CHEAP_OUTLINE_PLACINGS, MOST_PLACINGS / photo_diagonal**2
+    )
     sides = [] if model.has_ground or placings * SIDE_COST > cheap else _sides(model)
     for fineness in FINENESSES:
         # The places, the angles and any scales each grow in number.
@@ -206,7 +223,9 @@ class Plan:
         self.model = model
         self.freedom = Freedom(least / slack, max(greatest, least) * slack, stretch, poses.tilt > 0)
         # The farthest that an edge may lie from the sketch's origin.
-        self.reach_px = (1.2 * model.radius + math.hypot(*model.origin)) * self.freedom.greatest_scale * stretch
+        self.reach_px = (
+            (1.2 * model.radius + math.hypot(*model.origin)) * self.freedom.greatest_scale * stretch
+        )
         start, end = poses.rotation
         self.middle_angle = math.radians((start + end) / 2)
         self.most_turn = math.radians((end - start) / 2 + ANGLE_SLACK)

@@ -52,7 +52,12 @@ class Resolution:
 
     def scaled(self, ratio: float) -> "Resolution":
         return replace(
-            self, pixel=self.pixel * ratio, x=self.x * ratio, y=self.y * ratio, corner=self.corner * ratio, length=self.length * ratio
+            self,
+            pixel=self.pixel * ratio,
+            x=self.x * ratio,
+            y=self.y * ratio,
+            corner=self.corner * ratio,
+            length=self.length * ratio,
         )
 
     def explains(self, places: Floats, normals: Floats) -> Flags:

@@ -85,10 +85,14 @@ class Taught:
         laid = [(example.pixels, np.ones(example.pixels.shape[:2], bool))]
         for number, found in enumerate(self.aligned(first, example, self.sketch.example.others), 2):
             if found is None:
-                raise InputError(f"{self.label}: the object of the first example is not found in example {number}")
+                raise InputError(
+                    f"{self.label}: the object of the first example is not found in example {number}"
+                )
             laid.append(found)
         mean, repeatability = averaged(laid)
-        return self._model(as_shown(replace(example, pixels=mean), full_unit, self.poses.polarity, repeatability))
+        return self._model(
+            as_shown(replace(example, pixels=mean), full_unit, self.poses.polarity, repeatability)
+        )
 
     @cached_property
     def lines(self) -> list[ExactModel]:
@@ -119,9 +123,13 @@ class Taught:
             found = search(pixels, [plan(math.hypot(*pixels.shape[:2]))], self.kernels)
             yield (found.scores[0], homography_of(found.poses[0], model)) if len(found.poses) else (0, None)
 
-    def aligned(self, model: ExactModel, example: Example, photos: Sequence[Bytes]) -> Iterator[tuple[Bytes, Flags] | None]:
+    def aligned(
+        self, model: ExactModel, example: Example, photos: Sequence[Bytes]
+    ) -> Iterator[tuple[Bytes, Flags] | None]:
         """Each photo's object laid over the example, with the pixels that it shows; or None if it has none."""
-        to_sketch = np.array([[example.unit, 0, example.corner[0]], [0, example.unit, example.corner[1]], [0, 0, 1]])
+        to_sketch = np.array(
+            [[example.unit, 0, example.corner[0]], [0, example.unit, example.corner[1]], [0, 0, 1]]
+        )
         for pixels, (score, homography) in zip(photos, self._best_matches(model, photos), strict=True):
             if score < LEAST_ALIGNED_SCORE:
                 yield None
@@ -146,13 +154,17 @@ class Taught:
         try:
             model = self.models[0]
         except NoEdgesError:
-            raise InputError(f"{self.label}: has no edges to match; it is blank, blurred or ignored all over") from None
+            raise InputError(
+                f"{self.label}: has no edges to match; it is blank, blurred or ignored all over"
+            ) from None
         example = self.sketch.example
         if example is None or not example.is_photo:
             return
         points = model.resolutions[0]
         if points.length < SHORTEST_PX:
-            raise InputError(f"{self.label}: has only {points.length:.0f} pixels of edge; teach a larger or sharper region")
+            raise InputError(
+                f"{self.label}: has only {points.length:.0f} pixels of edge; teach a larger or sharper region"
+            )
         if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < ONE_WAY:
             raise InputError(
                 f"{self.label}: all its edges run one way, so it fits anywhere along them; include a corner or an end"

@@ -56,9 +56,7 @@ class Model:
         # A drawn body stands for a class. A photo, or a symbol of open lines, has its object's proportions.
         has_body = outline.inward.any() and (len(parts) > 1 or any(path.closed for path in paths))
         self.loose = bool(has_body) and not (sketch.example and sketch.example.is_photo)
-        self.score_offset = (
-            score_offset(outline, poses.rotation, self.loose) - effort.score_shift
-        )
+        self.score_offset = score_offset(outline, poses.rotation, self.loose) - effort.score_shift
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])

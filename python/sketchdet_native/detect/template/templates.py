@@ -97,9 +97,7 @@ def _by_size(variants: Sequence[RootVariant] | Sequence[LimbVariant]) -> Floats:
     """The variants and their opposites, as (field, size, 1, variant)."""
     own = np.array(variants, float)
     opposite = np.c_[-own[:, :1], 1 / own[:, 1:]]
-    sizes = [
-        opposite if size % 2 else own for size in range(SMALLER_SIZES + SIZES_PER_LAYER)
-    ]
+    sizes = [opposite if size % 2 else own for size in range(SMALLER_SIZES + SIZES_PER_LAYER)]
     return np.moveaxis(np.array(sizes)[:, None], -1, 0)
 
 
