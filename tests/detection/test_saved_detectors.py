@@ -5,7 +5,8 @@ import pytest
 
 import sketchdet_native as sd
 from sketchdet_native.io import storage
-from tests.rendering import BRACKET, polygon_sketch
+from tests.detection.exact_scenes import dark_parts
+from tests.rendering import BRACKET, KEYED_BORE, placed, polygon_sketch
 
 
 def test_a_saved_detector_gives_the_same_results(examples, lake, tmp_path):
@@ -36,6 +37,22 @@ def test_format_version_1_opens_whole(examples):
         "effort": "balanced",
     }
     assert len(detector.detect(examples / "tray.jpg")) == 6
+
+
+def test_format_version_2_opens_whole():
+    detector = sd.Detector.load(Path(__file__).with_name("parts.v2.sketchdet"))
+    (crop,), (masked,), (drawn,) = (detector.sketches[label] for label in ("crop", "masked", "drawn"))
+    assert (len(crop.example.others), crop.origin) == (1, (10, 20))
+    assert crop.example.ignore[:8, :12].all()
+    assert crop.example.ignore.sum() == 8 * 12
+    assert masked.example.mask.any()
+    np.testing.assert_array_equal(drawn.contours[0].points, KEYED_BORE)
+    options = detector.options
+    assert (options["scale"]["crop"], options["stretch"]["crop"]) == ((0.8, 1.2), 1.1)
+    assert (options["size"]["drawn"], options["tilt"]["drawn"]) == ((40, 60), 10)
+    assert options["polarity"]["masked"] is True
+    found = detector.detect(dark_parts(placed(BRACKET, 300, 200, 50, 0.5)))
+    assert [(d.label, round(d.pose.angle)) for d in found] == [("crop", 50)]
 
 
 @pytest.mark.parametrize(
