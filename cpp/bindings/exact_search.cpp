@@ -108,10 +108,10 @@ exact::Method make_method(const py::handle& settings, const py::handle& weights)
              share(queue, "appearance_weight"), share(queue, "least_priority"), share(queue, "wave_step"), number(queue, "flawless_score"), number(queue, "restart_coverage")},
             fit_options(part("fit")),
             {number(cues, "coarse_diagonal_px"), number(cues, "fine_diagonal_px"), number(cues, "in_place_px"),
-             share(cues, "faded_share"), share(cues, "clutter_slope"), number(cues, "seen_cost"), share(cues, "cover_cost"), number(cues, "cover_error")},
+             share(cues, "faded_share"), share(cues, "clutter_slope"), number(cues, "seen_cost"), share(cues, "cover_cost")},
             {number(colours, "dark_level"), number(colours, "grey_chroma"), number(colours, "hue_weight"), number(colours, "alike_mismatch")},
             {share(score, "varied_share"), share(score, "other_colour")},
-            {share(compete, "most_shared"), share(compete, "same_box"),
+            {share(compete, "most_shared"), share(compete, "same_box"), share(compete, "echo_overlap"), share(compete, "echo_similarity"),
              share(compete, "close_merit"), share(compete, "duel_margin"), number(compete, "duel_diagonal_px")},
             {hidden, fitted.list<float>("hidden_biases", {std::ssize(hidden)}),
              fitted.list<float>("output", {std::ssize(hidden)}), fitted.real("bias", -max_coordinate)}};

@@ -12,14 +12,17 @@ namespace sketchdet::exact {
 namespace {
 
 constexpr int claimed_points = 64; // The first of a model's points stand for it.
+constexpr float least_similarity = 0.1F; // A match that looks no more like its model still has a merit.
+constexpr float outline_likeness = 0.7F; // Stands for that of a bare outline, which has no picture to be like.
+constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
 
 // The length of edge that a match accounts for, less what it gets wrong. So a symbol beats a simpler one
 // inside it, and the whole beats a look-alike that adds little to it.
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) *
-           (1 + verdict.cues.polar / 20);
+    const float likeness = match.model->has_ground ? std::sqrt(std::max(verdict.cues.whole_similarity, least_similarity)) * (1 - verdict.cues.surrounding) : outline_likeness;
+    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * likeness;
 }
 
 float overlap(const Box& a, const Box& b) {
@@ -88,6 +91,18 @@ bool lies_within(const Claim& claim, const Match& winner) {
     return 3 * inside >= 2 * claim.count;
 }
 
+bool are_neighbours(const Match& a, const Match& b) {
+    return norm(a.pose({}) - b.pose({})) > neighbour_distance * a.model->diagonal * a.pose.affine.scale();
+}
+
+// An example holds some of its ground. Where that repeats, as the holes of a board do, the edges also fit one
+// step to the side. Such an echo lies largely on the true match, and looks much less like the example.
+bool is_echo(const Match& match, const Match& winner, const CompeteOptions& options) {
+    return match.model == winner.model && intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
+           match.verdict.cues.whole_similarity < options.echo_similarity * winner.verdict.cues.whole_similarity &&
+           match.model->has_ground;
+}
+
 // The winner that takes most from a match, or -1 if the match stands.
 int beaten_by(const Match& match, std::span<const Match> matches, std::span<const int> winners,
               const CompeteOptions& options) {
@@ -99,10 +114,10 @@ int beaten_by(const Match& match, std::span<const Match> matches, std::span<cons
         const Match& winner = matches[k];
         if (intersection(match.box, winner.box).area() <= 0) continue;
         if (overlap(match.box, winner.box) > options.same_box && lies_within(claim, winner)) return k;
+        if (is_echo(match, winner, options)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
         // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if (winner.model == match.model && match.score >= sure &&
-            overlap(match.box, winner.box) < options.same_box / 2)
+        if (winner.model == match.model && match.score >= sure && are_neighbours(match, winner))
             shared &= ~inner;
         taken |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));

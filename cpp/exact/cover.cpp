@@ -9,6 +9,7 @@ namespace sketchdet::exact {
 namespace {
 
 constexpr int band_directions = 8, slices = 16, most_bands = 2;
+constexpr float rounding = 1e-3F; // Bands that hide the same points differ by less, and the first is kept.
 
 // The best run of slices across one direction, by Kadane's algorithm. Gives its sum.
 float best_band(const Places& places, std::span<const float> gains, Band& band) {
@@ -55,7 +56,7 @@ Cover find_cover(const Places& places, std::span<const float> gains, float least
             const float angle = pi * static_cast<float>(k) / band_directions;
             Band band{{std::cos(angle), std::sin(angle)}, 0, 0};
             const float gain = vectorised([&](auto) { return best_band(places, left, band); });
-            if (gain > best) std::tie(best, chosen) = std::pair(gain, band);
+            if (gain > best + rounding) std::tie(best, chosen) = std::pair(gain, band);
         }
         if (best == least_gain) break;
         cover.bands.push_back(chosen);

@@ -10,6 +10,7 @@
 namespace sketchdet::exact {
 
 inline constexpr int most_cover_places = 192;
+inline constexpr float rim_share = 0.05F; // Of the diagonal: how far outside its band a cover may end.
 
 struct Band {
     Point direction;
@@ -24,6 +25,14 @@ struct Cover {
             const float along = dot(band.direction, p);
             return along >= band.from && along < band.to;
         });
+    }
+    // What hides an object has an edge of its own, somewhere between the seen edges and the missing ones.
+    // So the rim is in doubt. This adds it or, given minus the model's diagonal, takes it off.
+    [[nodiscard]] Cover with_rim(float diagonal) const {
+        const float margin = rim_share * diagonal;
+        Cover wider = *this;
+        for (Band& band : wider.bands) band = {band.direction, band.from - margin, band.to + margin};
+        return wider;
     }
     // Sets the weight of each hidden place to 0.
     void hide(const Places& places, int count, float* __restrict weights) const {

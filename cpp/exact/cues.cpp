@@ -228,6 +228,8 @@ void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const F
         return std::abs(slopes[i] - gain * contrast[i]) / (slopes[i] + gain * contrast[i] + tiny);
     });
     cues.thinness = ramp(fine.model->softness - fine.among_seen([&](int i) { return softness[i]; }), 0, 1);
+    const float mean_contrast = total_of(contrast, fine.count) / count + tiny;
+    cues.texture = sum_of(fine.count, [&](int i) { return std::abs(contrast[i] - mean_contrast); }) / (count * mean_contrast);
     cues.faintness = 1 / (1 + coarse.slope / 8);
     cues.polar = total_of(fine.model->points.polar.data(), fine.count) / count;
 }
@@ -244,7 +246,12 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     fine.read(pyramid, model, fit.pose, fine_level, std::numeric_limits<int>::max(), fitting, options);
     if (&coarse != &fine)
         coarse.read(pyramid, model, fit.pose, coarse_level, coarse_points, fitting, options);
+    thread_local SeenPatch seen_patch;
+    seen_patch.read(photo, model, fit.pose);
+    const float step = 2 * coarse.slope + 1; // About the height of an edge, in grey levels.
     const Cover cover = infer_cover(fine, coarse, options);
+    const PatchMatch whole = seen_patch.compare(model, {}, step / 3);
+    const PatchMatch patch = cover.bands.empty() ? whole : seen_patch.compare(model, cover, step / 3);
 
     Verdict verdict{};
     Cues& cues = verdict.cues;
@@ -255,25 +262,19 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     });
     cues.chance = chance_of_edge(fine, fitting, options);
 
-    const ClutterShares clutter = clutter_shares(fine, cover, options);
+    const Cover with_rim = cover.with_rim(model.diagonal);
+    const ClutterShares clutter = clutter_shares(fine, with_rim, options);
     cues.clutter_fine = clutter.visible;
-    cues.clutter_coarse = &coarse == &fine ? clutter.visible : clutter_shares(coarse, cover, options).visible;
+    cues.clutter_coarse = &coarse == &fine ? clutter.visible : clutter_shares(coarse, with_rim, options).visible;
     cues.surrounding = clutter.surrounding;
     cues.worst_spot = clutter.worst_spot;
 
-    thread_local SeenPatch seen_patch;
-    seen_patch.read(photo, model, fit.pose);
-    const float step = 2 * coarse.slope + 1; // About the height of an edge, in grey levels.
-    const PatchMatch patch = seen_patch.compare(model, cover, step / 3);
-    const PatchMatch whole = cover.bands.empty() ? patch : seen_patch.compare(model, {}, step / 3);
     cues.correlation = patch.correlation;
     cues.whole_correlation = whole.correlation;
     cues.whole_similarity = whole.similarity;
     cues.worst_tones = patch.worst_error / (patch.worst_error + step);
     // Edges are also missed where a part merely varies. What hides it changes its tones as well.
-    verdict.visible = patch.covered_error > options.cover_error * patch.error
-                          ? cues.visible
-                          : fine.total(fine.in_frame) / static_cast<float>(fine.count);
+    verdict.visible = std::max(cues.visible, fine.total(fine.in_frame) / static_cast<float>(fine.count) * (1 - patch.changed));
     cues.similarity = patch.similarity;
     cues.tone_error = patch.error / (patch.error + step);
     const ColourMatch colour = compare_colours(photo, model, fit.pose, order, cover, colours);

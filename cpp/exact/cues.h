@@ -18,7 +18,7 @@ struct Cues {
     float residual, uneven_contrast, faintness, thinness;
     float correlation, similarity, whole_correlation, whole_similarity, tone_error, worst_tones, unchanged,
         colour_mismatch, hue_mismatch, colours_alike, hues_alike;
-    float edge_length, winding, polar, has_ground, solid, stretchy;
+    float edge_length, winding, texture, polar, has_ground, solid, stretchy;
 };
 inline constexpr int cue_count = sizeof(Cues) / sizeof(float);
 
@@ -30,7 +30,6 @@ struct CueOptions {
     float clutter_slope;      // Fainter edges than this share of the object's mean slope are no clutter.
     float seen_cost;          // How many missing points a cover must hide for each seen one.
     float cover_cost;         // The share of the points that it must hide besides.
-    float cover_error; // It plainly hides if the tones under it differ so many times as much as the rest.
 };
 
 struct Verdict {

@@ -63,6 +63,7 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
         both, {0, 0, static_cast<float>(photo.pixels.width), static_cast<float>(photo.pixels.height)});
     const Places places =
         pixel_centres(box, 1 + static_cast<int>(norm({box.x1 - box.x0, box.y1 - box.y0}) / most_diagonal_px));
+    if (places.size() == 0) return 0;
     const int planes = photo.has_colour() && first.model->has_colours && second.model->has_colours ? 3 : 1;
     const int count = places.size(), size = count * planes;
     std::vector<float> weights(count, 1), seen(size);
@@ -77,6 +78,15 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
                 static_cast<float>(pixel[c * photo.pixels.channel_stride] * planes) / 3;
     }
     return vectorised([&](auto) {
+        if (planes == 3 && (first.order == ChannelOrder::unknown || second.order == ChannelOrder::unknown)) {
+            // Red and blue are put in the order that lets either match fit best.
+            std::vector<float> swapped = seen;
+            std::swap_ranges(swapped.begin(), swapped.begin() + count, swapped.end() - count);
+            const auto least_error = [&](const std::vector<float>& tones) {
+                return std::min(regress(a.data(), tones.data(), weights.data(), size).error, regress(b.data(), tones.data(), weights.data(), size).error);
+            };
+            if (least_error(swapped) < least_error(seen)) seen = swapped;
+        }
         const Regression to_a = regress(a.data(), seen.data(), weights.data(), size);
         const Regression to_b = regress(b.data(), seen.data(), weights.data(), size);
         const auto tone_a = [&](int i) { return to_a.gain * a[i] + to_a.offset; };

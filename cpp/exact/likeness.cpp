@@ -39,7 +39,7 @@ struct Colours {
 };
 
 ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& weights,
-                    const Samples& in_frame, bool with_chroma, const ColourOptions& options) {
+                    const Samples& covered, bool with_chroma, const ColourOptions& options) {
     Samples mismatch, alike, colourful;
     const float hue_weight = square(options.hue_weight), counted = with_chroma ? 1 : 0,
                 grey = options.grey_chroma, per_mismatch = 1 / options.alike_mismatch;
@@ -59,7 +59,7 @@ ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& w
         return inner_product(values.data(), weights.data(), sample_count) / total;
     };
     const float unchanged =
-        sum_of(sample_count, [&](int i) { return (in_frame[i] - weights[i]) * square(alike[i]); });
+        sum_of(sample_count, [&](int i) { return covered[i] * square(alike[i]); });
     return {mean(mismatch), mean(alike), mean(colourful), unchanged / sample_count};
 }
 
@@ -82,7 +82,9 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
             for (int c = 0; c < 3; ++c) read[c][i] = pixel[c * photo.pixels.channel_stride];
         }
         mark_inside(places, sample_count, pose, frame_of(photo), weights.data());
-        const Samples in_frame = weights;
+        Samples covered = weights, uncovered = weights;
+        cover.with_rim(-model.diagonal).hide(places, sample_count, uncovered.data());
+        for (int i = 0; i < sample_count; ++i) covered[i] -= uncovered[i];
         cover.hide(places, sample_count, weights.data());
         const auto colours = [&](const auto& channels, int first) {
             return Colours(channels[first].data(), channels[1].data(), channels[2 - first].data(),
@@ -93,12 +95,12 @@ ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& 
             const float total = total_of(weights.data(), sample_count) + 1e-6F;
             for (Samples& channel : read)
                 channel.fill(inner_product(channel.data(), weights.data(), sample_count) / total);
-            const ColourMatch with_mean = compare(colours(read, 0), seen, weights, in_frame, true, options);
+            const ColourMatch with_mean = compare(colours(read, 0), seen, weights, covered, true, options);
             return {0, with_mean.alike, 0, with_mean.unchanged};
         }
         const bool with_chroma = model.has_colours && photo.has_colour();
         const auto in_order = [&](int first) {
-            return compare(colours(model.swatches.channels, first), seen, weights, in_frame, with_chroma,
+            return compare(colours(model.swatches.channels, first), seen, weights, covered, with_chroma,
                            options);
         };
         const ColourMatch likelier = in_order(order == ChannelOrder::swapped ? 2 : 0);
@@ -137,29 +139,31 @@ void SeenPatch::read(const Photo& photo, const Model& model, const Pose& pose) {
 PatchMatch SeenPatch::compare(const Model& model, const Cover& cover, float tolerance) {
     const Patch& patch = model.patch;
     const int count = patch.places.size(), cell_count = patch.cell_places.size();
+    const Cover with_rim = cover.with_rim(model.diagonal);
     PatchMatch match = vectorised([&](auto) -> PatchMatch {
         const float *taught = patch.tones.data(), *seen = tones.data(), *framed = in_frame.data();
         const float *body = patch.body_weights.data(), *wider = patch.tone_weights.data();
         float *visible = shown.data(), *weight = weights.data();
         std::copy_n(framed, count, visible);
-        cover.hide(patch.places, count, visible);
+        with_rim.hide(patch.places, count, visible);
         for (int i = 0; i < count; ++i) weight[i] = visible[i] * wider[i];
         const float correlation = regress(taught, seen, weight, count).correlation;
         for (int i = 0; i < count; ++i) weight[i] = visible[i] * body[i];
         const Regression line = regress(taught, seen, weight, count);
-        for (int i = 0; i < count; ++i) weight[i] = (framed[i] - visible[i]) * body[i];
+        std::copy_n(framed, count, weight);
+        cover.hide(patch.places, count, weight);
+        for (int i = 0; i < count; ++i) weight[i] = (framed[i] - weight[i]) * body[i];
         const auto error = [&](int i) { return square(line.gain * taught[i] + line.offset - seen[i]); };
-        const float covered = sum_of(count, [&](int i) { return weight[i] * error(i); });
         const float unchanged =
             sum_of(count, [&](int i) { return weight[i] * std::max(1 - error(i) / square(tolerance), 0.F); });
-        const float covered_error = std::sqrt(covered / (total_of(weight, count) + 1e-6F));
+        const float on_object = inner_product(framed, body, count) + 1e-6F;
+        const float changed = (total_of(weight, count) - unchanged) / on_object;
         for (int i = 0; i < count; ++i) weight[i] = visible[i] * body[i] * error(i);
         return {model.polar ? correlation : std::abs(correlation),
                 0,
                 line.error,
-                covered_error,
                 std::sqrt(worst_square(weight, count, patch.width, visible)),
-                unchanged / (inner_product(framed, body, count) + 1e-6F)};
+                unchanged / on_object, changed};
     });
     std::ranges::transform(cells_in_frame, patch.cell_weights, weights.begin(), std::multiplies());
     cover.hide(patch.cell_places, cell_count, weights.data());

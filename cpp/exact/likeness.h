@@ -33,9 +33,10 @@ struct PatchMatch {
     float correlation; // Of the tones.
     float similarity;  // Of the pooled gradient directions.
     // The root mean square of what gain and offset leave of the difference in grey levels, on the object.
-    float error, covered_error;
+    float error;
     float worst_error; // The same in the worst square of three by three pixels.
     float unchanged;   // The share of the object that is under the cover and yet looks as taught.
+    float changed; // The share that is under the cover and does not.
 };
 
 // A model's patch, as a photo shows it at one pose.

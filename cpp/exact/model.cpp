@@ -28,11 +28,12 @@ void complete(Model& model) {
     for (EdgeModel& edges : model.resolutions) edges.beside = moved_off_edges(edges);
     Patch& patch = model.patch;
     const Pose pose{model.to_picture, {}, 0};
+    const bool is_grey = model.polar || !model.colour_gradients; // As a photo will be read.
     patch.tones.resize(patch.places.size());
-    read_tones_like(model.picture, patch.places, patch.pixel, pose, model.polar, nullptr, patch.tones.data());
+    read_tones_like(model.picture, patch.places, patch.pixel, pose, is_grey, nullptr, patch.tones.data());
     appearance::describe({patch.tones.data(), patch.height, patch.width}, patch.cells);
     model.probes.tones.resize(sample_count);
-    read_tones_like(model.picture, model.probes.places, model.probes.pixel, pose, model.polar, nullptr,
+    read_tones_like(model.picture, model.probes.places, model.probes.pixel, pose, is_grey, nullptr,
                     model.probes.tones.data());
 }
 

@@ -7,7 +7,8 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr Index strip_bytes = 24 << 20; // Responses are made for a strip of rows at a time, to bound memory.
+// Responses are made for a strip of rows at a time, to bound memory. Its height must not depend on the labels.
+constexpr Index strip_cells = 1 << 20, least_strip_rows = 256;
 constexpr int mask_block_px = 8;
 
 // Whether an earlier pose of the plan is of about the size that a grid serves.
@@ -26,8 +27,7 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
     const int rows = (level.height + cell_px - 1) / cell_px, columns = (level.width + cell_px - 1) / cell_px;
     int margin = 0;
     for (const GridPeaks* member : members) margin = std::max(margin, member->grid->margin);
-    const auto strip = static_cast<int>(std::max<Index>(
-        strip_bytes / (Index{16} * (columns + 2 * margin)) - 2 * Index{margin}, 4 * Index{margin}));
+    const auto strip = static_cast<int>(std::max<Index>(strip_cells / columns, least_strip_rows));
     // Whichever has more pieces is shared among the threads: the grids, or the rows of each.
     const bool by_grid = std::ssize(members) >= 2 * Index{threads};
     for (int top = 0; top < rows; top += strip) {
@@ -40,7 +40,7 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
                                 square(static_cast<float>(cell_px << grid.level) / grid.least_px);
             const std::vector<Peak> found = scan(
                 responses, grid.features, grid.variants, grid.family_ends, least_response * grid.own_response,
-                4096 + static_cast<int>(32 * rooms), options, by_grid ? 1 : threads);
+                4096 + static_cast<int>(std::min(32 * rooms, 1e8F)), options, by_grid ? 1 : threads);
             std::vector<Peak>& peaks = members[k]->peaks;
             const Index before = std::ssize(peaks);
             peaks.insert(peaks.end(), found.begin(), found.end());

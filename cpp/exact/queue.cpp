@@ -59,7 +59,7 @@ void Queue::screen(int number) {
                 ? std::sqrt(alike() * correlate_probes(photo, model, pose, grid->left_out))
                 : alike();
         const float priority =
-            std::lerp(std::min(peak.score / grid->own_response, 1.F), appearance, options.appearance_weight) -
+            std::lerp(peak.score / grid->own_response, appearance, options.appearance_weight) -
             (grid->left_out.bands.empty() ? 0 : options.wave_step);
         if (priority >= options.least_priority || line.screened == 0)
             line.waiting.push_back({plan, number, pose, priority, grid->first_diagonal_px});

@@ -28,7 +28,7 @@ struct Candidate {
     int plan;
     int line; // The grid that gave it, or -1 for an earlier pose or a restart.
     Pose pose;
-    float priority; // From 0 to 1.
+    float priority; // From 0 to about 1.
     float first_diagonal_px;
     float to_beat = 0; // The coverage of the match that it restarts.
 };

@@ -64,10 +64,11 @@ std::optional<Fit> best_twin(const Pyramid& pyramid, const Plan& plan, const Fit
     // The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
     FitOptions again = options;
     again.first_diagonal_px = 0.99F * std::ldexp(model.diagonal * fitted.pose.affine.scale(), -fitted.level);
-    const Fit settled = fit(pyramid, model.resolutions, model.diagonal,
-                            twin_of(fitted.pose, maps[best.index]), plan.freedom, again);
-    return turn_from_middle(plan, settled.pose.affine) > plan.most_turn ? std::nullopt
-                                                                        : std::optional(settled);
+    Fit twin = fitted;
+    twin.pose = twin_of(fitted.pose, maps[best.index]);
+    const Fit settled = fit(pyramid, model.resolutions, model.diagonal, twin.pose, plan.freedom, again);
+    const bool holds = settled.support >= options.least_support && turn_from_middle(plan, settled.pose.affine) <= plan.most_turn;
+    return holds ? settled : twin;
 }
 
 } // namespace sketchdet::exact

@@ -109,3 +109,14 @@ def test_a_coloured_icon_does_not_stand_for_any_solid_of_its_shape():
     icon = np.full((160, 200, 3), 255, np.uint8)
     cv2.fillPoly(icon, [np.int32(placed(BRACKET, 100, 80))], RED, cv2.LINE_AA)
     assert len(exact(icon, scale=0.8).detect(coloured_parts(GREEN))) == 0
+
+
+def test_labels_that_differ_in_a_blue_dot_are_told_apart_in_either_channel_order(tmp_path):
+    def tile(x):
+        return cv2.circle(coloured_parts(RED), (x, 80), 3, BLUE, cv2.FILLED, cv2.LINE_AA)
+
+    for label, x in (("left", 60), ("right", 100)):
+        Image.fromarray(tile(x)).save(tmp_path / f"{label}.png")
+    detector, row = exact({path.stem: path for path in tmp_path.iterdir()}), np.hstack([tile(60), tile(100)])
+    for pixels in (row, row[..., ::-1]):
+        assert [d.label for d in sorted(detector.detect(pixels), key=lambda d: d.pose.x)] == ["left", "right"]

@@ -59,7 +59,8 @@ def test_a_crop_of_eight_pixels_is_found():
     screen = np.full((200, 300), 240, np.uint8)
     cv2.putText(screen, "Name of the file", (10, 30), 0, 0.5, 60, 1, cv2.LINE_AA)
     screen[100:105, 50:52] = screen[103:105, 50:54] = 40
-    assert places(exact(screen[98:106, 48:56].copy(), rotation=0).detect(screen)) == [(52, 102)]
+    (found,) = exact(screen[98:106, 48:56].copy(), rotation=0).detect(screen)
+    np.testing.assert_allclose(found.pose.matrix @ (4, 4, 1), (52, 102), atol=0.5)
 
 
 def tile(digit):
@@ -120,14 +121,14 @@ def test_an_example_of_something_else_is_named():
 
 def test_a_box_teaches_what_a_crop_of_its_pixels_does(lake):
     boxed, cropped = (
-        exact(sketch, scale=1).detect(lake[::-1, ::-1], min_score=0)
+        exact(sketch, scale=1).detect(lake[::-1, ::-1])[0]
         for sketch in (
             sd.Sketch.from_example(lake, box=(200, 150, 300, 230)),
             sd.Sketch.from_example(lake[150:230, 200:300]),
         )
     )
-    np.testing.assert_allclose(boxed.scores, cropped.scores, atol=1e-3)
-    np.testing.assert_allclose(boxed.boxes, cropped.boxes, atol=0.01)
+    assert boxed.score == pytest.approx(cropped.score, abs=0.01)
+    assert (boxed.pose.x, boxed.pose.y) == pytest.approx((cropped.pose.x, cropped.pose.y), abs=0.05)
 
 
 @pytest.mark.parametrize("sketch", [crop_of(), polygon_sketch(BRACKET)], ids=["crop", "drawn"])

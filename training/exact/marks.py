@@ -8,6 +8,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 
 import sketchdet_native as sd
+from sketchdet_native.sketch.sketch import as_example
 from training.scenes import shapes
 from training.scenes.textures import log_uniform
 
@@ -63,6 +64,8 @@ def _family(rng: Generator, has_words: bool) -> list[Mark]:
         return [Mark(strokes, _word(rng), aspect) for _ in range(4)]
     outer = _stroke(rng, 0.45, np.zeros(2))[0]
     family = [Mark([(outer, False), *_emblem(rng)]) for _ in range(3)]
+    if rng.random() < 0.15:
+        return [Mark([(outer, True)]), *family[:2], Mark([(outer, False)])]
     return [*family, Mark([(outer, rng.random() < 0.4)])]
 
 
@@ -95,13 +98,20 @@ def _crop(rng: Generator, mark: Mark, size: float, pen_px: float, ink: Colour, p
     sides = np.ceil(np.array([mark.aspect, 1]) * size * 1.2 + rng.uniform(2, 6)).astype(int)
     picture = Image.new("RGB", (sides * FINE).tolist(), paper)
     _draw(picture, mark, np.c_[np.eye(2) * size, sides / 2], pen_px, ink)
-    return sd.Sketch.from_example(_pixels(picture)).with_origin(*sides / 2)
+    teach = as_example if rng.random() < 0.5 else sd.Sketch.from_example  # A bare picture, or a stated crop.
+    return teach(_pixels(picture)).with_origin(*sides / 2)
 
 
 def _print(rng: Generator, picture: Image.Image, rows: range, height_px: float, ink: Colour) -> None:
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(height_px * FINE)
     for top in rows:
         pen.text((8, top * FINE), " ".join(_word(rng).lower() for _ in range(16)), ink, font)
+
+
+def printed_page(rng: Generator) -> Pixels:
+    picture, height_px = Image.new("RGB", (480 * FINE, 360 * FINE), (240,) * 3), rng.uniform(12, 30)
+    _print(rng, picture, range(0, 360, round(height_px)), height_px, (20,) * 3)
+    return _pixels(picture)
 
 
 def _cells(rng: Generator, frame: tuple[int, int], cell: shapes.Points) -> shapes.Points:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sketchdet_native.backends.structs import ScoreWeights
 from sketchdet_native.detect.exact.settings import CUES
 
-UNITS = 12
+UNITS = 24
 STEPS = 1500
 LEARNING_RATE = 0.03
 DECAY = 1e-5  # On the squared weights of the standardised cues.

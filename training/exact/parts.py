@@ -13,6 +13,7 @@ from training.scenes.kinds import warped
 from training.scenes.textures import log_uniform, smooth_noise
 
 from .jobs import Job, Pixels, Shot, Thing, photographed
+from .marks import printed_page
 
 Image = NDArray[np.float32]
 BODIES = [shapes.machine] * 3 + [shapes.polygon, shapes.box] * 2
@@ -238,12 +239,22 @@ def _example(
         + rng.uniform(2, 3 + 0.1 * size)
         + is_masked * 0.15 * size
     )
-    shape = tuple(np.ceil(2 * half[::-1]).astype(int).tolist())
-    image = _ground(rng, shape, ground, None)
+    count = 1 if is_masked or rng.random() < 0.7 else rng.integers(2, 9)
+    pictures, covers = zip(*(_picture(rng, design, size, ground, half, is_masked) for _ in range(count)), strict=True)
+    return sd.Sketch.from_example(list(pictures), mask=covers[0] > 0.5 if is_masked else None).with_origin(*half)
+
+
+def _picture(rng: Generator, design: Design, size: float, ground: NDArray[np.float64], half: shapes.Points, is_masked: bool) -> tuple[Pixels, Image]:
+    """An example's pixels, and the share of each that the part covers."""
+    image = _ground(rng, tuple(np.ceil(2 * half[::-1]).astype(int).tolist()), ground, None)
     _paint_fixture(rng, image, design, _pose(0, size, half))
+    if not design.fixture and not is_masked and rng.random() < 0.25:  # It was cropped out of a crowd.
+        for turn in rng.uniform(0, 7) + np.arange(rng.integers(2, 7)) * np.pi / 3:
+            aside = np.array([np.cos(turn), np.sin(turn)])
+            width = np.ptp(np.concatenate(design.body) @ aside) * size
+            _paint(rng, image, design, _pose(0, size, half + aside * width))
     cover = _paint(rng, image, design, _pose(0, size, half))
-    pixels = photographed(rng, image, 0.2)
-    return sd.Sketch.from_example(pixels, mask=cover > 0.5 if is_masked else None).with_origin(*half)
+    return photographed(rng, image, 0.2), cover
 
 
 def _shot(rng: Generator, job: Job, design: Design, others: list[Design], size: float, image: Image) -> Shot:
@@ -314,9 +325,10 @@ def part_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
         {"rotation": rng.choice([15, 180]).item(), "scale": scale, "stretch": stretch},
     )
     for _ in range(3):
+        busy = printed_page(rng) if rng.random() < 0.15 else busy_photos[rng.integers(len(busy_photos))]
         is_busy = rng.random() < (0.15 if how == "crop" else 0.7)
         colour = _colour(rng, True) if colourful and rng.random() < 0.15 else ground
-        image = _ground(rng, FRAME, colour, busy_photos[rng.integers(len(busy_photos))] if is_busy else None)
+        image = _ground(rng, FRAME, colour, busy if is_busy else None)
         others = [_other_part(rng, design, colourful, how == "drawing") for _ in range(rng.integers(1, 4))]
         shot = _shot(rng, job, design, others, size, image)
         job.shots.append(shot if colourful else shot._replace(pixels=shot.pixels[..., 1].copy()))

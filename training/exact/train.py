@@ -27,7 +27,9 @@ from .network import fit_score, log_odds, starting_weights
 WEIGHTS = settings.DATA / "exact_score.npz"
 ROUNDS = 2
 LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
-GENERATED_WRONG_IMPORTANCE = 0.5  # Generated scenes hold far more look-alikes than real ones do.
+# Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing is
+# hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
+WRONG_IMPORTANCE = {"screens": 1, "sheets": 0.7, "regions": 0.5, "crops": 0.5, "masks": 0.4, "drawings": 0.2}
 REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
 MOST_BOOST = 3  # On the objects of a small group.
 EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
@@ -38,7 +40,7 @@ def generated_jobs(seed: int) -> Iterable[Job]:
     photos = [fitted(colour_photo(path), 480, 360) for path in background_paths()[1::2]]
     busy = [photo for photo in photos if min(photo.shape[:2]) > 200]
     makers = [
-        (lambda rng: parts.part_job(rng, busy), 450),
+        (lambda rng: parts.part_job(rng, busy), 600),
         (lambda rng: parts.region_job(rng, busy), 90),
         (marks.screen_job, 160),
         (marks.sheet_job, 90),
@@ -76,7 +78,7 @@ def fitted_to(groups: dict[str, Examples], earlier: ScoreWeights, seed: int) -> 
     for name, (cues, is_right, has_won, objects, _) in groups.items():
         weight = np.full(len(cues), min(REAL_IMPORTANCE / objects, MOST_BOOST))
         if name.startswith("generated"):
-            weight = np.where(is_right, 1, GENERATED_WRONG_IMPORTANCE)
+            weight = np.where(is_right, 1, WRONG_IMPORTANCE[name.split()[1]])
         is_easy = ~is_right & (log_odds(earlier, cues) < EASY_LOG_ODDS)
         kept = ~is_easy | (np.arange(len(cues)) % EASY_STEP == 0)
         rows.append(

@@ -60,6 +60,7 @@ class Appearance:
     has_tones: bool = False
     has_colours: bool = False
     own_scale: float = 1  # The example's pixels per pixel of the finest look.
+    is_pictured: bool = True  # Whether its pictures show all its edges. A solid's lack its open strokes.
 
     def inverted(self) -> "Appearance":
         """With light and dark swapped."""
@@ -258,7 +259,8 @@ def as_solid(sketch: Sketch) -> Appearance:
         looks.append(
             Look(body, 0, pixel, corner, edges, expected, zone, body < 128, np.ones(shape, np.float32))
         )
-    return Appearance(looks, "solid", colour_gradients=True, has_ground=False)
+    is_pictured = all(contour.closed for contour in sketch.contours)
+    return Appearance(looks, "solid", colour_gradients=True, has_ground=False, is_pictured=is_pictured)
 
 
 def as_lines(sketch: Sketch) -> Appearance:

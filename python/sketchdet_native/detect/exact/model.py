@@ -15,6 +15,7 @@ from ...backends import Kernels
 from ..options import Poses
 from .looks import Appearance, Look
 from .patch import make_patch, probe_places, swatches
+from .restarts import periods
 from .settings import SETTINGS
 from .symmetry import find_symmetry, key_points
 from .tables import Resolution, bare_points, even_sample, ground_sides, hull_of, point_count, with_map
@@ -75,12 +76,13 @@ class ExactModel:
         self.resolutions = [resolution for _, _, resolution in taught]
         self.pixels = np.array([resolution.pixel for resolution in self.resolutions])
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
-        self.cell, self.own_response = self._cell(taught)
+        self.cell, self.own_response = self._cell(taught, appearance.is_pictured)
         self._teach_appearance(
             taught[0 if self.kind == "shown" else self.resolution_for(DRAWN_PICTURE_PX / self.diagonal)][0]
         )
         symmetric = self.resolutions[self.resolution_for(SYMMETRY_PX / self.diagonal)]
         self.symmetry = find_symmetry(symmetric, poses.mirror, poses.stretch > 1)
+        self.periods = periods(symmetric)
         keys = key_points(symmetric, self.symmetry)
         self.twins, self.keys = self.symmetry.affine_maps(), [symmetric.take(keys)] if len(keys) else []
         self.core = kernels.ExactModel(self)
@@ -147,11 +149,11 @@ class ExactModel:
             )
         return points.scaled(ratio)
 
-    def _cell(self, taught: list[tuple[Look, Any, Resolution]]) -> tuple[float, float]:
+    def _cell(self, taught: list[tuple[Look, Any, Resolution]], is_pictured: bool) -> tuple[float, float]:
         """The largest cell, in model units, in which the scan sees the model; and its score there."""
         width = max(min(cv2.minAreaRect(self.hull)[1]), 1e-3)
         least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_CELLS_FOR_WIDTH)
-        if self.kind == "solid":  # Its picture lacks its open strokes, so there is nothing to try it on.
+        if not is_pictured:
             return self.diagonal / next(count for count in CELLS_ACROSS if count >= least), SOLID_RESPONSE
         tried = []
         for cells in (count for count in CELLS_ACROSS if count >= least):

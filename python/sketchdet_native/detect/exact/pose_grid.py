@@ -27,6 +27,7 @@ MOST_PLACINGS = 1e8  # In a whole photo, as the square of its diagonal counts th
 OFF_CENTRE = 0.2  # The ends of a tilted plane differ in scale from its middle by up to this times the sine.
 SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default.
 LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
+MOST_SCALE = 1e5  # Pixels per model unit. No photo has room for more.
 OWN_SIZE_RANGE = 2.0  # By default, an example is also sought this much smaller and larger than itself...
 SMALLEST_SHRUNK_PX = 10  # ...but is not shrunk to a diagonal below this.
 
@@ -218,7 +219,7 @@ class Plan:
         squeeze = math.sqrt(math.cos(math.radians(poses.tilt)))
         stretch = poses.stretch * (SIZE_SLACK if poses.stretch > 1 or poses.tilt else 1) / squeeze**2
         off_centre = 1 + OFF_CENTRE * math.sin(math.radians(poses.tilt))
-        least = max(least * squeeze / off_centre, 2 / model.diagonal)
+        least = min(max(least * squeeze / off_centre, 2 / model.diagonal), MOST_SCALE)
         greatest = min(greatest * off_centre, LARGEST_SHARE * photo_diagonal / model.diagonal)
         self.model = model
         self.freedom = Freedom(least / slack, max(greatest, least) * slack, stretch, poses.tilt > 0)
@@ -231,5 +232,6 @@ class Plan:
         self.most_turn = math.radians((end - start) / 2 + ANGLE_SLACK)
 
         self.grids = _affordable_grids(model, poses, least, greatest, photo_diagonal)
-        self.restarts = (loose_moves if poses.tilt else slides)(model.resolutions[0], model.radius)
+        sliding = (loose_moves if poses.tilt else slides)(model.resolutions[0], model.radius)
+        self.restarts = np.r_[sliding, model.periods]
         self.core = model.kernels.ExactPlan(model.core, self)

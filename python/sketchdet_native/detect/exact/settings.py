@@ -72,7 +72,6 @@ class CueOptions:
     clutter_slope: float = 0.35  # Of the object's mean slope, below which an edge is no clutter.
     seen_cost: float = 1.5  # Missing points that a cover must hide for each seen one.
     cover_cost: float = 0.05  # The share of the points that it must hide besides.
-    cover_error: float = 2  # A cover plainly hides if its tones differ so many times as much as the rest.
 
 
 @dataclass(frozen=True)
@@ -93,6 +92,8 @@ class ScoreOptions:
 class CompeteOptions:
     most_shared: float = 0.55  # Of its seen edges, that a whole match may have in common with better ones.
     same_box: float = 0.6  # The IoU from which two matches may be of one object.
+    echo_overlap: float = 0.5  # The share of its box that an echo has in common with the true match.
+    echo_similarity: float = 0.75  # Of that match's similarity to the example, below which it is an echo.
     close_merit: float = 0.88  # Of the winner's merit, from which a loser gets a duel.
     duel_margin: float = 0.1  # From 0 to 1: how clearly a loser must win a duel.
     duel_diagonal_px: float = 400  # The greatest size at which a duel compares objects.
@@ -146,6 +147,7 @@ CUES = {
     "hues_alike": 1,  # The same, times how colourful they are.
     "edge_length": 0,  # In the fine level's pixels, brought to between 0 and 1.
     "winding": 0,  # The same in diagonals. A disc has little, and print much.
+    "texture": 0,  # How unequal the slopes of its edges are. Those of a drawing or an icon are all alike.
     "polar": 0,  # The share of the edges whose light side is known.
     "has_ground": 0,  # Whether the model shows what lies around the object.
     "solid": 0,  # Whether it is the bare outline of a solid.
