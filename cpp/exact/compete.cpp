@@ -15,6 +15,7 @@ constexpr int claimed_points = 64; // The first of a model's points stand for it
 constexpr float least_similarity = 0.1F; // A match that looks no more like its model still has a merit.
 constexpr float outline_likeness = 0.7F; // Stands for that of a bare outline, which has no picture to be like.
 constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
+constexpr float lent_weight = 0.75F; // Of an edge that a match has only because its crop held a neighbour.
 
 // The length of edge that a match accounts for, less what it gets wrong. So a symbol beats a simpler one
 // inside it, and the whole beats a look-alike that adds little to it.
@@ -108,7 +109,7 @@ int beaten_by(const Match& match, std::span<const Match> matches, std::span<cons
               const CompeteOptions& options) {
     if (winners.empty()) return -1;
     const Claim claim(match);
-    std::uint64_t taken = 0;
+    std::uint64_t taken = 0, lent = 0;
     int strongest = -1, most = 0;
     for (const int k : winners) {
         const Match& winner = matches[k];
@@ -117,12 +118,13 @@ int beaten_by(const Match& match, std::span<const Match> matches, std::span<cons
         if (is_echo(match, winner, options)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
         // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if (winner.model == match.model && match.score >= sure && are_neighbours(match, winner))
-            shared &= ~inner;
-        taken |= shared;
+        const bool is_neighbour = winner.model == match.model && match.score >= sure && are_neighbours(match, winner);
+        if (is_neighbour) shared &= ~inner;
+        (is_neighbour ? lent : taken) |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));
     }
-    return static_cast<float>(std::popcount(taken)) >=
+    const float lost = static_cast<float>(std::popcount(taken)) + lent_weight * static_cast<float>(std::popcount(lent & ~taken));
+    return lost >=
                    options.most_shared * match.verdict.coverage * static_cast<float>(claim.count)
                ? strongest
                : -1;

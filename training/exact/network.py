@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from sketchdet_native.backends.structs import ScoreWeights
 from sketchdet_native.detect.exact.settings import CUES
 
-UNITS = 24
+NETWORKS = 4  # Their log odds are averaged, since each depends on its random start.
+UNITS = 12  # Of each.
 STEPS = 1500
 LEARNING_RATE = 0.03
-DECAY = 1e-5  # On the squared weights of the standardised cues.
+DECAY = 5e-6  # On the squared weights of the standardised cues.
 SIGNS = np.array(list(CUES.values()), np.float32)
 Numbers = NDArray[np.float32]
 
@@ -27,6 +28,13 @@ def starting_weights() -> ScoreWeights:
 
 
 def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: int) -> ScoreWeights:
+    """The mean of several networks, as one wider network."""
+    networks = [_fit_network(cues, is_right, importance, [seed, number]) for number in range(NETWORKS)]
+    hidden, biases, output, bias = zip(*networks, strict=True)
+    return ScoreWeights(np.vstack(hidden), np.hstack(biases), np.hstack(output) / NETWORKS, float(np.mean(bias)))
+
+
+def _fit_network(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: list[int]) -> ScoreWeights:
     """Minimises the weighted cross-entropy by Adam, and projects the weights onto their signs at each step."""
     rng, importance = np.random.default_rng(seed), (importance / importance.sum()).astype(np.float32)
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-3

@@ -76,19 +76,17 @@ def _details(rng: Generator, body: list[shapes.Points], colourful: bool, only_ho
     ]
 
 
-def _fixture(rng: Generator) -> list:
-    """The rings of a nozzle, or the holes and tracks of a board."""
-    circle, tones = shapes.CIRCLE, [_colour(rng, False) for _ in range(2)]
-    if rng.random() < 0.5:
-        radii = np.sort(rng.uniform(0.2, 0.55, rng.integers(2, 6)))[::-1]
-        return [(circle * radius, tones[k % 2]) for k, radius in enumerate(radii)]
-    pitch = rng.uniform(0.15, 0.3)
-    steps = np.arange(-0.8, 0.8, pitch)
-    tracks = [shapes.rounded_box(0.08 * pitch, 0.9, 0) + (x + pitch / 2, 0) for x in steps]
-    return [
-        (polygon, tones[0])
-        for polygon in (*tracks, *(circle * 0.2 * pitch + (x, y) for x in steps for y in steps))
-    ]
+def _nozzle(rng: Generator) -> list:
+    radii, tones = np.sort(rng.uniform(0.2, 0.55, rng.integers(2, 6)))[::-1], [_colour(rng, False) for _ in range(2)]
+    return [(shapes.CIRCLE * radius, tones[k % 2]) for k, radius in enumerate(radii)]
+
+
+def _board(rng: Generator) -> list:
+    pitch, tone = rng.uniform(0.15, 0.3), _colour(rng, False)
+    steps = np.arange(-1.3, 1.3, pitch)
+    tracks = [shapes.rounded_box(0.08 * pitch, 1.4, 0) + np.array([x + pitch / 2, 0]) for x in steps]
+    holes = [shapes.CIRCLE * 0.2 * pitch + (x, y) for x in steps for y in steps]
+    return [(polygon, tone) for polygon in (*tracks, *holes)]
 
 
 def _pins(rng: Generator, body: list[shapes.Points]) -> list[shapes.Points]:
@@ -110,7 +108,7 @@ def _design(rng: Generator, colourful: bool, is_drawn: bool) -> Design:
         log_uniform(rng, 0.03, 0.35) if is_real else log_uniform(rng, 0.01, 0.08),
         rng.uniform(40, 220) * (is_real and rng.random() < 0.6),
         log_uniform(rng, 0.003, 0.022) if is_real else log_uniform(rng, 0.0002, 0.003),
-        _fixture(rng) if is_real and rng.random() < 0.45 else [],
+        _nozzle(rng) if is_real and rng.random() < 0.3 else [],
     )
 
 
@@ -338,6 +336,24 @@ def part_job(rng: Generator, busy_photos: list[Pixels]) -> Job:
         )
         job.shots.append(Shot(photographed(rng, image, 0.3), []))
     job.shots.append(Shot(busy_photos[rng.integers(len(busy_photos))], []))
+    return job
+
+
+def fixture_job(rng: Generator) -> Job:
+    """A large part on a board whose holes and tracks repeat, and so fit its example in many places."""
+    colourful, size = rng.random() < 0.7, rng.uniform(180, 330)
+    design = _design(rng, colourful, False)
+    design = replace(design, body=[0.75 * piece for piece in design.body], details=[(0.75 * polygon, colour) for polygon, colour in design.details], variety=log_uniform(rng, 0.005, 0.025), fixture=_board(rng))
+    ground, half = _colour(rng, colourful), np.concatenate(design.body).max(axis=0) * size + 0.12 * size
+    pictures = [_picture(rng, design, size, ground, half, False)[0] for _ in range(rng.choice([1, 1, 3, 6]))]
+    sketch = sd.Sketch.from_example(pictures).with_origin(*half)
+    job = Job("generated fixtures", {"part": sketch}, {"rotation": 15, "scale": 1})
+    for _ in range(3):
+        image, place = _ground(rng, FRAME, ground, None), np.array(FRAME[::-1]) / 2 + rng.uniform(-40, 40, 2)
+        matrix = _pose(rng.uniform(-8, 8), size, place)
+        _paint_fixture(rng, image, design, matrix)
+        _paint(rng, image, design, matrix)
+        job.shots.append(Shot(photographed(rng, image, 0.3), [Thing("part", tuple(place), 0.1 * size)]))
     return job
 
 

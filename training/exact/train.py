@@ -29,7 +29,7 @@ ROUNDS = 2
 LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
 # Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing is
 # hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
-WRONG_IMPORTANCE = {"screens": 1, "sheets": 0.7, "regions": 0.5, "crops": 0.5, "masks": 0.4, "drawings": 0.2}
+WRONG_IMPORTANCE = {"screens": 1, "fixtures": 1, "sheets": 0.7, "regions": 0.5, "crops": 0.5, "masks": 0.4, "drawings": 0.12}
 REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
 MOST_BOOST = 3  # On the objects of a small group.
 EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
@@ -44,6 +44,7 @@ def generated_jobs(seed: int) -> Iterable[Job]:
         (lambda rng: parts.region_job(rng, busy), 90),
         (marks.screen_job, 160),
         (marks.sheet_job, 90),
+        (parts.fixture_job, 130),
     ]
     for kind, (make, count) in enumerate(makers):
         for number in range(count):
