@@ -12,7 +12,8 @@ rm -rf "$target/site"
 
 if [[ $kinds == thread ]]; then
     # ThreadSanitizer's memory layout needs address randomisation off.
-    runtime=libtsan.so launch=(setarch -R) tests=(tests/detection/test_concurrency.py -k thread)
+    runtime=libtsan.so launch=(setarch -R) tests=(tests/detection/test_concurrency.py
+        tests/kernels/test_exact_agreement.py -k thread)
 else
     runtime=libasan.so launch=() tests=(tests/detection/test_awkward_input.py tests/detection/test_rigid.py
         tests/detection/test_detector.py tests/kernels tests/fuzz/test_kernels.py)

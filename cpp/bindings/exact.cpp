@@ -48,8 +48,7 @@ Levels make_levels(const py::array_t<Byte>& photo, bool colour, int threads) {
 exact::Responses make_responses(const Levels& levels, int level, int cell_px, bool polar, int margin,
                                 const py::handle& given, int threads) {
     const exact::Planes& planes = levels.at(level);
-    require(cell_px >= 1 && cell_px <= 3 && margin >= 2 && margin <= most_margin && Index{margin} * planes.width < 1 << 26,
-            "cell_px or margin: is out of range");
+    check_cells(cell_px, margin, planes.width);
     const exact::ResponseOptions options = response_options(given);
     const py::gil_scoped_release unlocked;
     return {planes, cell_px, polar, margin, 0, (planes.height + cell_px - 1) / cell_px, options, threads};

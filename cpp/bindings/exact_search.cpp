@@ -26,11 +26,10 @@ exact::Patch patch_of(const Fields& fields) {
             "patch: must hold a multiple of 8 whole cells");
     patch.pixel = fields.real("pixel", 1e-3F);
     patch.places = places_of(fields, "places", count);
-    patch.tone_weights = fields.list<float>("tone_weights", {count});
-    patch.body_weights = fields.list<float>("body_weights", {count});
+    patch.tone_weights = bounded_list(fields, "tone_weights", {count}, 0);
+    patch.body_weights = bounded_list(fields, "body_weights", {count}, 0);
     patch.cell_places = places_of(fields, "cell_places", cells);
-    patch.cell_weights = fields.list<float>("cell_weights", {cells});
-    require(std::ranges::min(patch.tone_weights) >= 0 && std::ranges::min(patch.body_weights) >= 0 && std::ranges::min(patch.cell_weights) >= 0, "patch: a weight is negative");
+    patch.cell_weights = bounded_list(fields, "cell_weights", {cells}, 0);
     return patch;
 }
 
@@ -38,6 +37,7 @@ std::shared_ptr<exact::Model> make_exact_model(const py::handle& given) {
     const Fields fields(given);
     auto model = std::make_shared<exact::Model>();
     const auto kind = fields.get<std::string>("kind");
+    require(kind == "shown" || kind == "solid" || kind == "lines", "kind: must be shown, solid or lines");
     model->kind = kind == "solid" ? exact::Kind::solid : kind == "lines" ? exact::Kind::lines : exact::Kind::shown;
     for (const py::handle resolution : py::tuple(fields.get<py::sequence>("resolutions")))
         model->resolutions.push_back(edge_model(resolution));
@@ -57,13 +57,14 @@ std::shared_ptr<exact::Model> make_exact_model(const py::handle& given) {
     model->patch = patch_of(Fields(fields.get<py::object>("patch")));
     model->probes = {fields.real("probe_pixel", 1e-3F), places_of(fields, "probe_places", exact::sample_count), {}};
     model->swatches.places = places_of(fields, "swatch_places", exact::sample_count);
-    for (const auto& colour : fields.list<std::array<float, 3>, float>("swatch_colours", {exact::sample_count, 3}))
-        for (int c = 0; c < 3; ++c) model->swatches.channels[c].push_back(colour[c]);
+    const auto colours = bounded_list(fields, "swatch_colours", {exact::sample_count, 3}, 0, 255);
+    for (std::size_t k = 0; k < colours.size(); ++k) model->swatches.channels[k % 3].push_back(colours[k]);
     model->symmetry.maps = fields.list<Affine, float>("twins", {any, 2, 3});
     std::ranges::for_each(model->symmetry.maps, check_not_singular);
     for (const py::handle keys : py::tuple(fields.get<py::sequence>("keys"))) model->symmetry.keys = edge_model(keys);
     require(!model->resolutions.empty() && !model->hull.empty() && !model->symmetry.maps.empty(),
             "a model needs edges, a hull and a pose");
+    for (const exact::EdgeModel& edges : model->resolutions) require(edges.length >= 1e-3F, "length: out of range");
     exact::complete(*model);
     return model;
 }
@@ -125,15 +126,17 @@ class Interruptible {
               const py::gil_scoped_acquire locked;
               if (PyErr_CheckSignals() != 0) throw py::error_already_set();
               checkpoint();
-          }} {
+          }},
+          outer(Deadline::of_this_thread().interruption) {
         Deadline::of_this_thread().interruption = &interruption;
     }
     Interruptible(const Interruptible&) = delete;
     Interruptible& operator=(const Interruptible&) = delete;
-    ~Interruptible() { Deadline::of_this_thread().interruption = nullptr; }
+    ~Interruptible() { Deadline::of_this_thread().interruption = outer; }
 
   private:
     Deadline::Interruption interruption;
+    Deadline::Interruption* outer; // A signal's handler may start a search within a search.
 };
 
 py::tuple as_arrays(const std::vector<exact::Match>& matches) {
@@ -173,6 +176,9 @@ py::tuple search_exact(const py::array_t<Byte>& photo, const py::tuple& plans, c
     const auto earlier = exact_poses(near_poses);
     for (const int plan : fields.indices("near_plans", std::ssize(earlier), std::ssize(plans)))
         request.near.push_back({plan, earlier[request.near.size()]});
+    for (const exact::Plan* plan : request.plans)
+        for (const exact::PoseGrid& grid : plan->grids)
+            check_cells(grid.cell_px, grid.margin, ((view.width - 1) >> grid.level) + 1);
     std::vector<exact::Match> matches;
     {
         const Interruptible interruptible(checkpoint);

@@ -27,6 +27,21 @@ inline std::span<const exact::Pose> exact_poses(const Array<float>& array) {
     return poses;
 }
 
+// The scan holds its offsets into a response map in ints.
+inline void check_cells(int cell_px, int margin, int level_width) {
+    require(cell_px >= 1 && cell_px <= 3 && margin >= 2 && margin <= most_margin &&
+                Index{margin} * level_width < 1 << 26,
+            "cell_px or margin: is out of range");
+}
+
+inline std::vector<float> bounded_list(const Fields& fields, const char* name, const Shape& shape, float least,
+                                       float most = max_coordinate) {
+    std::vector<float> values = fields.list<float>(name, shape);
+    if (std::ranges::any_of(values, [&](float value) { return value < least || value > most; }))
+        throw py::value_error(std::string(name) + ": out of range");
+    return values;
+}
+
 inline void check_families(std::span<const int> ends, Index variants) {
     int start = 0;
     for (const int end : ends) {
@@ -75,11 +90,17 @@ inline exact::EdgeModel edge_model(py::handle given) {
     points.x = fields.list<float>("x", {any});
     const int count = points.size();
     require(count > 0 && count % exact::point_block == 0, "x: must hold a multiple of 8 points");
-    const auto column = [&](const char* name) { return fields.list<float>(name, {count}); };
-    points = {{points.x, column("y")}, column("normal_x"), column("normal_y"), column("step"), column("polar")};
-    require(std::ranges::min(points.step) >= 1, "step: must be at least 1");
-    model.contrast = column("contrast");
-    model.ground_side = column("ground_side");
+    const auto column = [&](const char* name, float least, float most = max_coordinate) {
+        return bounded_list(fields, name, {count}, least, most);
+    };
+    constexpr float longest_normal = 1.01F;
+    points.y = column("y", -max_coordinate);
+    points.normal_x = column("normal_x", -longest_normal, longest_normal);
+    points.normal_y = column("normal_y", -longest_normal, longest_normal);
+    points.step = column("step", 1);
+    points.polar = column("polar", 0, 1);
+    model.contrast = column("contrast", 0);
+    model.ground_side = column("ground_side", -1, 1);
     model.length = fields.real("length");
     model.softness = fields.real("softness", -max_coordinate);
     const auto expected = fields.array<std::uint16_t>("expected");

@@ -1,13 +1,14 @@
 """For each group of kernels, one random use. `fuzz` is a `Spoiler` and `core` the module under test."""
 
-from collections import namedtuple
-
 import numpy as np
 
 import sketchdet_native as sd
 from sketchdet_native.backends import structs, tuning
-from sketchdet_native.detect.exact import pose_grid, settings
+from sketchdet_native.detect.exact import pose_grid
+from sketchdet_native.detect.exact.search import Matches
+from sketchdet_native.detect.exact.settings import CUES, SETTINGS, method
 from sketchdet_native.detect.stages.weights import DATA, boundary_network
+from tests.kernels.exact_jobs import JOBS, as_tuples, tables
 from tests.kernels.exact_shapes import PLATE, pose, taught
 from tests.rendering import BRACKET, polygon_sketch
 
@@ -213,11 +214,6 @@ def tensor(fuzz, core):
     assert (fuzz.call("DistanceTensor.line_costs", built.line_costs, lines[::-1]) >= 0).all()
 
 
-def _spoilable(options):
-    """A dataclass as a named tuple, whose fields a `Spoiler` can replace."""
-    return namedtuple("Options", vars(options))(**vars(options))
-
-
 def _pyramid(fuzz, core):
     """A pyramid, and the number of a level that most have."""
     pyramid = fuzz.call(
@@ -227,13 +223,13 @@ def _pyramid(fuzz, core):
 
 
 def exact_scan(fuzz, core):
-    cells = fuzz.pick([2, 3]), fuzz.pick([False, True]), fuzz.pick([2, 3, 20, 70])
-    how = _spoilable(settings.RESPONSES), fuzz.threads()
+    cells = fuzz.pick([1, 2, 3]), fuzz.pick([False, True]), fuzz.pick([2, 3, 20, 70])
+    how = as_tuples(SETTINGS.responses), fuzz.threads()
     responses = fuzz.call("make_responses", core.make_responses, *_pyramid(fuzz, core), *cells, *how)
     ends = np.cumsum([fuzz.pick([1, 2, 9, 256]) for _ in range(fuzz.pick([1, 3]))])
     features = fuzz.reals(64, 4, spread=fuzz.pick([1e-20, 1, 30, 1e6]))
     variants = fuzz.reals(ends[-1], 2, 3, spread=fuzz.pick([0.3, 2, 1e6]))
-    how = fuzz.pick([0.0, 0.3, 1.0]), fuzz.pick([0, 5, 9999]), _spoilable(settings.SCAN), fuzz.threads()
+    how = fuzz.pick([0.0, 0.3, 1.0]), fuzz.pick([0, 5, 9999]), as_tuples(SETTINGS.scan), fuzz.threads()
     peaks = fuzz.call("scan_responses", core.scan_responses, responses, features, variants, ends, *how)
     assert ((peaks.scores > 0) & (peaks.scores <= 1)).all()
 
@@ -258,23 +254,48 @@ def exact_fit(fuzz, core):
     where = model, fuzz.rng.integers(len(resolutions)), pyramid, level, poses
     scales = fuzz.pick([(1.0, 1.0), (0.5, 2.0), (1e-4, 1e6)])
     freedom = pose_grid.Freedom(*scales, fuzz.pick([1.0, 1.3, 20.0]), fuzz.pick([False, True]))
-    options = _spoilable(settings.FIT)._replace(least_support=fuzz.pick([0.45, 1e-4]))
-    fuzz.call(
-        "fit_edges", core.fit_edges, model, pyramid, poses, _spoilable(freedom), options, fuzz.threads()
-    )
+    options = as_tuples(SETTINGS.fit)._replace(least_support=fuzz.pick([0.45, 1e-4]))
+    fuzz.call("fit_edges", core.fit_edges, model, pyramid, poses, as_tuples(freedom), options, fuzz.threads())
     fuzz.call("measure_edges", core.measure_edges, *where, fuzz.pick([0.01, 2.0]), fuzz.threads())
-    fuzz.call("read_tones", core.read_tones, *where, fuzz.threads())
     clutter = fuzz.call(
         "find_clutter", core.find_clutter, *where, fuzz.reals(count, spread=9), fuzz.threads()
     )
     assert all((lengths >= 0).all() for lengths in clutter)
-    claims = (
-        fuzz.rng.integers(len(resolutions), size=count),
-        poses,
-        fuzz.reals(count, 64) > 0,
-        fuzz.reals(count),
+
+
+def _exact_method(fuzz, core):
+    units = fuzz.pick([0, 1, 16])
+    fitted = fuzz.reals(units, len(CUES), spread=9), *fuzz.reals(2, units, spread=fuzz.pick([1, 1e6]))
+    if fuzz.pick([False, True]):  # Random weights make any fit sure, so that false ones compete and duel.
+        return fuzz.call(
+            "ExactMethod", core.ExactMethod, as_tuples(SETTINGS), structs.ScoreWeights(*fitted, 3.0)
+        )
+    return method(core)
+
+
+def exact_search(fuzz, core):
+    """Taught tables, in pieces of a photo that shows their object, or in noise."""
+    job, plans = fuzz.pick(list(JOBS)), []
+    for model, plan in tables(job):
+        built = fuzz.call("ExactModel", core.ExactModel, model)
+        plans.append(fuzz.call("ExactPlan", core.ExactPlan, built, plan))
+    whole = JOBS[job].photo
+    piece = whole[fuzz.side() :, fuzz.side() :][: fuzz.side(), : fuzz.side()]
+    photo = fuzz.pick([whole, whole, whole[::2, ::2], piece, _photo(fuzz)])
+    near = fuzz.pick([0, 0, 1, 9])
+    request = structs.ExactRequest(
+        orders=fuzz.rng.integers(3, size=len(plans)),
+        min_visible=fuzz.pick([0.0, 0.5, 1.0]),
+        effort=fuzz.pick([0.01, 1.0, 1.0, 8.0]),
+        mask=fuzz.picture(*photo.shape[:2], 1)[: fuzz.pick([0, 0, None]), :, 0],
+        near_plans=fuzz.rng.integers(len(plans), size=near),
+        near_poses=_exact_poses(fuzz, near),
+        keep_losers=fuzz.pick([False, True]),
     )
-    fuzz.call("compete", core.compete, (model,) * count, *claims, _spoilable(settings.COMPETE))
+    how = request, _exact_method(fuzz, core), lambda: None, fuzz.threads()
+    found = Matches(*fuzz.call("search_exact", core.search_exact, photo, tuple(plans), *how))
+    assert all(np.isfinite(values).all() for values in found)
+    assert ((found.scores >= 0) & (found.scores <= 1)).all()
 
 
 def detection(fuzz, core):
@@ -290,4 +311,4 @@ def detection(fuzz, core):
 
 
 CASES = [pixels, network, propose, match, trace, suppress, cut, programmes, points, tensor] * 4
-CASES += [exact_scan, exact_fit] * 4 + [detection]
+CASES += [exact_scan, exact_fit, exact_search] * 4 + [detection]

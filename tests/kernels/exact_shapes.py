@@ -19,15 +19,19 @@ class Resolution(NamedTuple):
     normal_y: np.ndarray
     step: np.ndarray
     polar: np.ndarray
+    contrast: np.ndarray
+    ground_side: np.ndarray
     expected: np.ndarray
     zones: np.ndarray
     corner: np.ndarray
+    length: float = 0.0
+    softness: float = 0.0
 
 
 def bare_points(places, normals, step=1, polar=1, pixel=1.0):
     """A resolution with no map."""
     places = np.asarray(places, float)
-    columns = np.broadcast_arrays(*places.T, *np.transpose(normals), step, polar)
+    columns = np.broadcast_arrays(*places.T, *np.transpose(normals), step, polar, 1, 0)
     nothing = np.zeros((1, 1), np.uint8)
     return Resolution(pixel, *np.float32(columns), nothing.astype(np.uint16), nothing, np.zeros(2))
 

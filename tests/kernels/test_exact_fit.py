@@ -5,7 +5,7 @@ import pytest
 from scipy.special import ndtr
 
 from sketchdet_native.detect.exact.pose_grid import Freedom
-from sketchdet_native.detect.exact.settings import FIT
+from sketchdet_native.detect.exact.settings import SETTINGS
 from tests.kernels.exact_shapes import (
     PLATE,
     bare_points,
@@ -95,7 +95,7 @@ def test_a_point_outside_the_photo_finds_nothing(core):
 
 def fitted(core, photo, starts, freedom):
     model = core.EdgeModel([taught(PLATE, 256, pixel=pixel) for pixel in (1.0, 2.0, 4.0)], 100)
-    return core.fit_edges(model, core.make_pyramid(photo, False, 1), starts, freedom, FIT, 1)
+    return core.fit_edges(model, core.make_pyramid(photo, False, 1), starts, freedom, SETTINGS.fit, 1)
 
 
 def error_px(found, truth):
@@ -129,7 +129,7 @@ def test_a_fit_recovers_the_pose_to_a_twentieth_of_a_pixel(core, truth, start, f
 def test_a_fit_stays_within_its_freedom(core):
     photo, start = photo_of(PLATE, pose(100, 75, 0, (1.06, 1))), [pose(100, 75)]
     fixed, free = (
-        fitted(core, photo, start, each).poses[0] for each in (FIXED, Freedom(1, 1.01, 1.02, False))
+        fitted(core, photo, start, limits).poses[0] for limits in (FIXED, Freedom(1, 1.01, 1.02, False))
     )
     np.testing.assert_allclose(np.linalg.svd(fixed[:2, :2])[1], 1, atol=1e-5)
     np.testing.assert_allclose(

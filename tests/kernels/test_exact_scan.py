@@ -8,9 +8,10 @@ from scipy import ndimage
 from scipy.special import ndtr
 
 from sketchdet_native import numpy_backend
-from sketchdet_native.detect.exact.settings import RESPONSES, SCAN, ScanOptions
+from sketchdet_native.detect.exact.settings import SETTINGS, ScanOptions
 from tests.kernels.exact_shapes import PLATE, bare_points, edge_points, painted, photo_of, pixel_centres, pose
 
+RESPONSES, SCAN = SETTINGS.responses, SETTINGS.scan
 KEEP_ALL = ScanOptions(rival_share=0, same_pose_cells=0)
 
 
@@ -111,7 +112,7 @@ def brute_force_scores(maps, margin, features, variants):
     return (sums // 4).sum(axis=1)
 
 
-@pytest.mark.parametrize(("cell_px", "polar"), [(2, True), (3, False)])
+@pytest.mark.parametrize(("cell_px", "polar"), [(1, True), (2, True), (3, False)])
 def test_the_scan_finds_every_peak_that_brute_force_does(core, rngs, cell_px, polar):
     rng = rngs[cell_px]
     photo = ndimage.zoom(rng.integers(0, 256, (20, 40), np.uint8), 6, order=1)
@@ -121,10 +122,10 @@ def test_the_scan_finds_every_peak_that_brute_force_does(core, rngs, cell_px, po
     variants = plate_variants([0, 45, 90, 112.5, 180, 270], cell_px)
     variants[-2:, :, 0] *= -1
     responses, readable = (
-        each.make_responses(each.make_pyramid(photo, False, 1), 0, cell_px, polar, 14, RESPONSES, 1)
-        for each in (core, numpy_backend)
+        kernels.make_responses(kernels.make_pyramid(photo, False, 1), 0, cell_px, polar, 24, RESPONSES, 1)
+        for kernels in (core, numpy_backend)
     )
-    scores, expected = brute_force_scores(readable.maps, 14, features, variants), []
+    scores, expected = brute_force_scores(readable.maps, 24, features, variants), []
     for start, end in ((0, 1), (1, 4), (4, 6)):
         best = scores[start:end].max(axis=0)
         ranks = best * best.size - np.arange(best.size).reshape(best.shape)  # The first of equals wins.

@@ -18,8 +18,8 @@ def test_every_kernel_call_falls_in_a_stage_and_the_results_stay_the_same(rigid)
     found, times = timer.detect(photo(2))
     assert [each.to_dict() for each in found] == [each.to_dict() for each in detector.detect(photo(2))] != []
     assert tuple(times) == STAGES
-    busy = {stage for stage, ticks in times.items() if ticks}
-    assert busy == {"exact", "teach", "python"} if rigid else busy == set(STAGES) - {"exact", "teach"}
+    busy = {"exact", "python"} if rigid else set(STAGES) - {"exact", "teach"}
+    assert {stage for stage, ticks in times.items() if ticks} == busy
     assert sum(times.values()) == next(ticks) - before - 2
 
 

@@ -32,11 +32,11 @@ class Verdict(NamedTuple):
 def _levels(pyramid: Pyramid, model: ExactModel, fit: Fit, options: Any) -> tuple[int, int]:
     """The numbers of the fine and the coarse level."""
     diagonal_px = fit.pose.scale * model.diagonal
-    as_taught = pyramid.level_for(fit.pose.scale * model.resolutions[0].pixel)
-    finest = max(pyramid.level_within(2 * diagonal_px / options.fine_diagonal_px), as_taught)
-    coarse = pyramid.level_within(diagonal_px / options.coarse_diagonal_px)
+    as_taught = int(pyramid.level_for(fit.pose.scale * model.resolutions[0].pixel))
+    finest = max(int(pyramid.level_within(2 * diagonal_px / options.fine_diagonal_px)), as_taught)
+    coarse = int(pyramid.level_within(diagonal_px / options.coarse_diagonal_px))
     fine = max(fit.level if fit.complete else min(fit.level - 1, coarse), finest)
-    return int(fine), int(max(coarse, fine))
+    return fine, max(coarse, fine)
 
 
 def _infer_cover(evidence: list[EdgeEvidence], options: Any) -> Cover:

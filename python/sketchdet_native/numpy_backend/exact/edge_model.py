@@ -27,7 +27,7 @@ from ..geometry import (
     skew,
     whole,
 )
-from .fields import array_field, real_field
+from .fields import array_field, bounded_field, real_field
 
 POINT_BLOCK = 8  # Points come in multiples of this.
 UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
@@ -51,13 +51,14 @@ class Resolution:
         self.pixel = real_field(given, "pixel", 1e-3)
         x = array_field(given, "x", (ANY,))
         require(len(x) and len(x) % POINT_BLOCK == 0, "x: must hold a multiple of 8 points")
-        y, normal_x, normal_y, step, polar = (
-            array_field(given, name, x.shape) for name in ("y", "normal_x", "normal_y", "step", "polar")
+        self.points = EdgePoints(
+            point(x, array_field(given, "y", x.shape)),
+            point(*(bounded_field(given, name, x.shape, -1.01, 1.01) for name in ("normal_x", "normal_y"))),
+            bounded_field(given, "step", x.shape, 1),
+            bounded_field(given, "polar", x.shape, 0, 1),
         )
-        require(step.min() >= 1, "step: must be at least 1")
-        self.points = EdgePoints(point(x, y), point(normal_x, normal_y), step, polar)
-        self.contrast = array_field(given, "contrast", x.shape)
-        self.ground_side = array_field(given, "ground_side", x.shape)
+        self.contrast = bounded_field(given, "contrast", x.shape, 0)
+        self.ground_side = bounded_field(given, "ground_side", x.shape, -1, 1)
         self.length = real_field(given, "length")
         self.softness = real_field(given, "softness", -MAX_COORDINATE)
         self.expected = array_field(given, "expected", (ANY, ANY), np.uint16)

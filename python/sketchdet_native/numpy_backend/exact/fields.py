@@ -33,5 +33,13 @@ def array_field(owner: Any, name: str, shape: tuple[int, ...], dtype: DTypeLike 
     return checked(field(owner, name), shape, name, dtype)
 
 
+def bounded_field(
+    owner: Any, name: str, shape: tuple[int, ...], least: float, most: float = MAX_COORDINATE
+) -> Array:
+    values = array_field(owner, name, shape)
+    require(((values >= least) & (values <= most)).all(), f"{name}: out of range")
+    return values
+
+
 def points_field(owner: Any, name: str, count: int = ANY) -> Points:
     return as_points(array_field(owner, name, (count, 2)))

@@ -1,5 +1,6 @@
 """Compares a photo's tones and colours with a model's. This is the evidence beside the edges."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,8 +103,8 @@ def compare_patch(photo: Photo, model: ExactModel, pose: Poses, cover: Cover, to
         correlation=correlation if model.polar else abs(correlation),
         similarity=appearance.similarity(model.cells, cells, cells_visible * patch.cell_weights, model.polar),
         error=float(line.error),
-        covered_error=np.sqrt(weighted_mean(errors, (in_frame - visible) * body)),
-        worst_error=np.sqrt(_worst_square(visible * body * errors, patch.shape[1])),
+        covered_error=math.sqrt(weighted_mean(errors, (in_frame - visible) * body)),
+        worst_error=math.sqrt(_worst_square(visible * body * errors, patch.shape[1])),
         unchanged=float(
             weighted_mean((1 - visible) * np.maximum(1 - errors / tolerance**2, 0), in_frame * body)
         ),

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from .. import appearance
 from ..checks import ANY, require
 from ..geometry import Array, as_points, single
 from .cover import Cover
 from .edge_model import POINT_BLOCK, EdgeModel, Poses, Resolution, check_not_singular
-from .fields import array_field, field, points_field, real_field, whole_field
+from .fields import array_field, bounded_field, field, points_field, real_field, whole_field
 from .least_squares import Freedom
 from .profile import read_tones_like
 from .pyramid import make_pyramid
@@ -24,20 +22,16 @@ class Patch:
     """The object on a small grid of pixels, which is how its appearance is compared."""
 
     def __init__(self, given: Any) -> None:
-        self.shape = height, width = (
-            whole_field(given, "height", 8, 1024),
-            whole_field(given, "width", 8, 1024),
-        )
+        height, width = whole_field(given, "height", 8, 1024), whole_field(given, "width", 8, 1024)
+        self.shape = height, width
         count, cells = height * width, height * width // appearance.CELL_PX**2
         is_whole = height % appearance.CELL_PX == width % appearance.CELL_PX == cells % POINT_BLOCK == 0
         require(is_whole, "patch: must hold a multiple of 8 whole cells")
         self.pixel, self.places = real_field(given, "pixel", 1e-3), points_field(given, "places", count)
-        self.tone_weights = array_field(given, "tone_weights", (count,))
-        self.body_weights = array_field(given, "body_weights", (count,))
+        self.tone_weights = bounded_field(given, "tone_weights", (count,), 0)
+        self.body_weights = bounded_field(given, "body_weights", (count,), 0)
         self.cell_places = points_field(given, "cell_places", cells)
-        self.cell_weights = array_field(given, "cell_weights", (cells,))
-        least = min(self.tone_weights.min(), self.body_weights.min(), self.cell_weights.min())
-        require(least >= 0, "patch: a weight is negative")
+        self.cell_weights = bounded_field(given, "cell_weights", (cells,), 0)
 
 
 class ExactModel(EdgeModel):
@@ -58,10 +52,11 @@ class ExactModel(EdgeModel):
         self.probe_pixel = real_field(model, "probe_pixel", 1e-3)
         self.probe_places = points_field(model, "probe_places", SAMPLES)
         self.swatch_places = points_field(model, "swatch_places", SAMPLES)
-        self.swatch_colours = array_field(model, "swatch_colours", (SAMPLES, 3))
+        self.swatch_colours = bounded_field(model, "swatch_colours", (SAMPLES, 3), 0, 255)
         self.twins = check_not_singular(array_field(model, "twins", (ANY, 2, 3)))
         self.keys = [Resolution(keys) for keys in field(model, "keys")]
         require(len(self.hull) and len(self.twins), "a model needs edges, a hull and a pose")
+        require(min(edges.length for edges in self.resolutions) >= 1e-3, "length: out of range")
 
         self.tones = read_tones_like(self.picture, patch.places, patch.pixel, self.in_picture, self.polar)
         self.cells = appearance.describe(self.tones.reshape(patch.shape))
@@ -96,5 +91,5 @@ class ExactPlan:
         self.model, self.freedom = model, Freedom.of(field(plan, "freedom"))
         self.middle_angle = real_field(plan, "middle_angle", -100, 100)
         self.most_turn = real_field(plan, "most_turn", 0, 100)
-        self.restarts = array_field(plan, "restarts", (ANY, 3, 3), np.float32)
+        self.restarts = array_field(plan, "restarts", (ANY, 3, 3))
         self.grids = [PoseGrid(grid) for grid in field(plan, "grids")]

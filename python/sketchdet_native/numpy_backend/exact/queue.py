@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     line: Line | None  # None for an earlier pose or a restart.
     pose: Poses
     priority: float
-    first_diagonal_px: float
+    first_diagonal_px: np.float32
     to_beat: float = 0  # The coverage of the match that it restarts.
 
 

@@ -15,7 +15,7 @@ KEY_GRADES = 10  # Twins whose keys show alike, to one part in this many, are eq
 def _turns_from_middle(plan: ExactPlan, maps: Maps) -> Array:
     """Radians from the middle of the allowed angles."""
     angles = -np.angle(np.where(determinant(maps) < 0, -skew(maps), rotor(maps)))
-    return np.abs((angles.astype(float) - plan.middle_angle + np.pi) % (2 * np.pi) - np.pi)
+    return np.asarray(np.abs((angles.astype(float) - plan.middle_angle + np.pi) % (2 * np.pi) - np.pi))
 
 
 def _key_grades(fitter: Fitter, plan: ExactPlan, fit: Fit, twins: Poses) -> Array:

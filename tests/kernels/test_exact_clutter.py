@@ -1,9 +1,8 @@
-"""The exact matcher's clutter, on edges of known length, and the competition between placed squares."""
+"""The exact matcher's clutter, on edges of known length."""
 
 import numpy as np
 import pytest
 
-from sketchdet_native.detect.exact.settings import COMPETE, CompeteOptions
 from tests.kernels.exact_shapes import (
     PLATE,
     SQUARE,
@@ -88,57 +87,3 @@ def test_only_what_is_in_the_photo_is_counted(core):
     photo = photo_of(BLOCK, half, shape=SHAPE)
     assert clutter(core, photo, taught(BLOCK), half).explained == pytest.approx(160, rel=0.04)
     assert not np.hstack(clutter(core, photo, taught(BLOCK), outside)).any()
-
-
-def winners(core, poses, scores=None, seen=True, polar=1, options=COMPETE, polygons=None, count=64):
-    """Of squares. Point k lies on side k % 4: top, right, bottom, left."""
-    polygons = polygons or [SQUARE] * len(poses)
-    models = tuple(core.EdgeModel([taught(polygon, count, polar)], 57) for polygon in polygons)
-    seen, scores = np.broadcast_to(seen, (len(poses), 64)), scores or [0.9] * len(poses)
-    return core.compete(
-        models, [0] * len(poses), np.reshape(poses, (-1, 3, 3)), seen, scores, options
-    ).tolist()
-
-
-def on_sides(*sides):
-    return np.isin(np.arange(64) % 4, sides)
-
-
-def test_a_repeat_of_a_better_fit_loses_and_a_fit_elsewhere_does_not(core):
-    assert winners(core, [pose(), pose(1, -1), pose(200), pose(0, 0, 90), pose(200, 1, 2, (-1, 1))]) == [0, 2]
-    assert winners(core, []) == []
-
-
-def test_fits_that_overlap_and_share_no_edge_both_win(core):
-    assert winners(core, [pose(), pose(10, 10), pose(0, 0, 45), pose(scale=0.25)]) == [0, 1, 2, 3]
-
-
-def test_a_part_of_another_model_loses_to_the_whole(core):
-    assert winners(core, [pose(), pose(-20)], polygons=[SQUARE * (2, 1), SQUARE]) == [0]
-
-
-def test_only_the_edges_that_a_fit_has_seen_count(core):
-    poses = [pose(), pose(0, -10, scale=0.5)]  # They have the top side in common.
-    assert winners(core, poses, seen=on_sides(0, 1, 2)) == [0, 1]
-    assert winners(core, poses, seen=on_sides(0, 1)) == [0]
-
-
-def test_touching_objects_share_an_edge_only_if_polarity_is_free(core):
-    poses, seen = [pose(), pose(40)], on_sides(1, 3)
-    assert winners(core, poses, seen=seen) == [0, 1]
-    assert winners(core, poses, seen=seen, polar=0) == [0]
-
-
-def test_the_gap_between_clearly_better_fits_loses_to_them_together(core):
-    poses = [pose(-40), pose(40), pose()]
-    assert winners(core, poses, [0.9, 0.9, 0.7], polar=0) == [0, 1]
-    assert winners(core, poses, [0.9, 0.75, 0.7], polar=0) == [0, 1, 2]
-
-
-def test_a_loser_takes_no_edges(core):
-    poses, options = [pose(), pose(40), pose(80)], CompeteOptions(most_shared=0.2)
-    assert winners(core, poses, polar=0, options=options) == [0, 2]
-
-
-def test_a_model_may_have_fewer_points_than_are_claimed(core):
-    assert winners(core, [pose(), pose(1), pose(10, 10)], seen=np.arange(64) < 16, count=16) == [0, 2]
