@@ -89,19 +89,19 @@ def _jobs():
         "tilt",
         Job([example(red)], Poses(None, (-30, 30), False, (1, 1), tilt=30), picture((leant, RED)), {}),
     )
-    dots = [DOT + (x, 0) for x in (-2, 2)]
-    tiles = [example(crop(TILE, (dot + 30, BLUE))) for dot in dots]
-    marks = [
-        (placed(dot, *at, origin=np.zeros(2)), BLUE) for dot, at in zip(dots, (LEFT, RIGHT), strict=True)
-    ]
-    yield "two labels", Job(tiles, UPRIGHT, pair(TILE, *marks), {})
+    dots = [np.add(DOT, (x, 0)) for x in (-2, 2)]
+    tiles = [crop(TILE, (dot + 30, BLUE)) for dot in dots]
+    marks = [(placed(dots[k], *at, origin=np.zeros(2)), BLUE) for k, at in enumerate((LEFT, RIGHT))]
+    marked = pair(TILE, *marks)
+    yield "two labels", Job([example(tile) for tile in tiles], UPRIGHT, marked, {})
+    yield "two labels in grey", Job([example(tile[..., 0]) for tile in tiles], UPRIGHT, marked[..., 0], {})
     places = [(x, y) for x in range(20, 250, 22) for y in range(20, 160, 22)]
     crowd = picture(*((placed(PART / 6, *at), RED) for at in places), blobs=9)
     yield "tiny crowd", Job([example(crop(PART / 6))], UPRIGHT, crowd, {})
-    right_half = np.tile(np.uint8(np.arange(WIDTH) > WIDTH / 2), (HEIGHT, 1))
-    yield "mask", Job([example(red)], UPRIGHT, parts, {"mask": right_half})
+    just_past_left = np.tile(np.uint8(np.arange(WIDTH) > LEFT[0] + 3), (HEIGHT, 1))
+    yield "mask", Job([example(red)], UPRIGHT, parts, {"mask": just_past_left})
     earlier = {"near_plans": [0], "near_poses": [pose(LEFT[0] + 6, LEFT[1] - 9, -LEFT[2])]}
-    yield "near", Job([example(red)], UPRIGHT, parts, earlier)
+    yield "near", Job([example(red)], Poses(None, (-30, 30), False, (0.4, 2)), parts, earlier)
 
 
 JOBS = dict(_jobs())

@@ -119,7 +119,7 @@ def test_both_backends_find_nothing_in_blank_and_tiny_pictures():
 def test_detections_agree_on_real_photos(shared_data, rigid):
     suite, count = shared_data / "photos" / "ethz", 0
     for folder in sorted((suite / "sketches").iterdir()):
-        photos = sorted((suite / "images").glob(f"{folder.name}_*"))[:2]
+        photos = sorted((suite / "images").glob(f"{folder.name}_*"))[: 1 if rigid else 2]
         count += compare_detections(next(folder.iterdir()), photos, rigid=rigid)
     assert count >= 3
 

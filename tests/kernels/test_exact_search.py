@@ -57,8 +57,9 @@ def test_a_drawing_is_found_as_a_solid_in_a_photo_and_as_lines_in_ink(backend):
         assert {plans(job, backend)[k].model.kind for k in sure(job, backend).owners[:, 0]} == {kind}
 
 
-def test_labels_that_differ_in_one_dot_are_told_apart(backend):
-    assert sure("two labels", backend).owners[:, 0].tolist() == [0, 1]
+@pytest.mark.parametrize("job", ["two labels", "two labels in grey"])
+def test_labels_that_differ_in_one_dot_are_told_apart(backend, job):
+    assert sure(job, backend).owners[:, 0].tolist() == [0, 1]
 
 
 def test_a_keyway_gives_a_disc_its_angle(backend):
