@@ -79,7 +79,7 @@ def _jobs():
     cv2.polylines(inked, outlines, True, (20, 20, 20), 2, cv2.LINE_AA, 4)
     yield "line art", Job([polygon_sketch(PART)], UPRIGHT, inked, {})
     cover = np.array([(200, 20), (250, 20), (250, 160), (200, 160)], float), (20, 160, 20)
-    yield "hidden part", Job([masked], UPRIGHT, pair(PART, cover), {"min_visible": 0.9})
+    yield "hidden part", Job([masked], UPRIGHT, pair(PART, cover), {"min_visible": 0.95})
     yield "cut by the frame", Job([example(red)], UPRIGHT, parts[:, :200], {})
     yield "hidden rod", Job([example(crop(ROD))], UPRIGHT, pair(ROD, (cover[0] + (12, 0), GROUND)), {})
     keyed = picture((placed(KEYED, 70, 80, 130), RED), (placed(KEYED, 185, 90, -70), RED))
@@ -94,6 +94,11 @@ def _jobs():
     marks = [(placed(dots[k], *at, origin=np.zeros(2)), BLUE) for k, at in enumerate((LEFT, RIGHT))]
     marked = pair(TILE, *marks)
     yield "two labels", Job([example(tile) for tile in tiles], UPRIGHT, marked, {})
+    in_any_order = {"orders": [UNKNOWN_ORDER] * 2}
+    yield (
+        "two labels in BGR",
+        Job([example(tile) for tile in tiles], UPRIGHT, marked[..., ::-1], in_any_order),
+    )
     yield "two labels in grey", Job([example(tile[..., 0]) for tile in tiles], UPRIGHT, marked[..., 0], {})
     places = [(x, y) for x in range(20, 250, 22) for y in range(20, 160, 22)]
     crowd = picture(*((placed(PART / 6, *at), RED) for at in places), blobs=9)

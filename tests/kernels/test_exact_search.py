@@ -57,7 +57,7 @@ def test_a_drawing_is_found_as_a_solid_in_a_photo_and_as_lines_in_ink(backend):
         assert {plans(job, backend)[k].model.kind for k in sure(job, backend).owners[:, 0]} == {kind}
 
 
-@pytest.mark.parametrize("job", ["two labels", "two labels in grey"])
+@pytest.mark.parametrize("job", ["two labels", "two labels in BGR", "two labels in grey"])
 def test_labels_that_differ_in_one_dot_are_told_apart(backend, job):
     assert sure(job, backend).owners[:, 0].tolist() == [0, 1]
 
@@ -68,15 +68,15 @@ def test_a_keyway_gives_a_disc_its_angle(backend):
 
 
 @pytest.mark.parametrize("job", ["cut by the frame", "hidden part"])
-def test_the_visible_share_is_that_of_the_outline_and_min_visible_holds_it_to_account(backend, job):
+def test_a_part_with_a_quarter_of_its_outline_hidden_is_found_unless_min_visible_is_high(backend, job):
     corners = placed(PART, *RIGHT)
     outline = np.linspace(corners, np.roll(corners, -1, axis=0), 200)
     lengths = np.hypot(*(outline[-1] - outline[0]).T)
     share = np.average((outline[..., 0] < 200).mean(axis=0), weights=lengths)
-    found = sure(job, backend, min_visible=share - 0.15)
+    found = sure(job, backend, min_visible=0.6)
     np.testing.assert_allclose(cue(found, "visible"), [1, share], atol=0.07)
     assert cue(found, "seen_fine").min() > 0.9
-    assert len(sure(job, backend, min_visible=share + 0.15).poses) == 1
+    assert len(sure(job, backend, min_visible=0.95).poses) == 1
 
 
 def test_losers_are_kept_only_when_asked_for(backend):

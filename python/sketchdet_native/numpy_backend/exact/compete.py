@@ -10,10 +10,13 @@ from ..geometry import Array, cross, norm, unit
 from .duel import duel
 from .edge_model import normal_of, perpendicular, shapes_apart
 from .gradient import DIRECTIONS, direction_of
-from .match import SURE, Match, boxes_meet
+from .match import SURE, Match, common_area
 from .photo import Photo
 
 CLAIMED_POINTS = 64  # The first of a model's points stand for it.
+LEAST_SIMILARITY = 0.1  # A match that looks no more like its model still has a merit.
+OUTLINE_LIKENESS = 0.7  # Stands for that of a bare outline, which has no picture to be like.
+NEIGHBOUR_DISTANCE = 0.35  # Diagonals between the middles of two objects, at least.
 
 
 class Claim:
@@ -50,7 +53,25 @@ def _rank(match: Match) -> float:
         return match.score
     verdict, cues = match.verdict, match.verdict.cues
     right = (verdict.coverage + cues["merged"] * cues["visible"] / 2) * (1 - verdict.clutter)
-    return float(1 + np.sqrt(match.chance) * verdict.length_px * right**2 * (1 + cues["polar"] / 20))
+    likeness = np.sqrt(max(cues["whole_similarity"], LEAST_SIMILARITY)) * (1 - cues["surrounding"])
+    merit = np.sqrt(match.chance) * verdict.length_px * right**2
+    return float(1 + merit * (likeness if match.model.has_ground else OUTLINE_LIKENESS))
+
+
+def _are_neighbours(a: Match, b: Match) -> bool:
+    distance = norm(a.pose.middle - b.pose.middle)
+    return a.model is b.model and bool(distance > NEIGHBOUR_DISTANCE * a.model.diagonal * a.pose.scale)
+
+
+def _is_echo(match: Match, winner: Match, options: Any) -> bool:
+    """Where an example's ground repeats, as the holes of a board do, its edges also fit one step aside."""
+    if match.model is not winner.model or not match.model.has_ground:
+        return False
+    similarity, true_similarity = (one.verdict.cues["whole_similarity"] for one in (match, winner))
+    area, common = common_area(match.box, np.array([match.box, winner.box]))
+    return bool(
+        common > options.echo_overlap * area and similarity < options.echo_similarity * true_similarity
+    )
 
 
 def _beaten_by(match: Match, winners: list[Match], options: Any) -> Match | None:
@@ -58,12 +79,12 @@ def _beaten_by(match: Match, winners: list[Match], options: Any) -> Match | None
     claim, strongest, most = Claim(match), None, 0
     taken = np.zeros(len(claim.places), bool)
     for winner in winners:
-        overlap = box_overlap(match.box, winner.box)
-        if overlap > options.same_box and claim.lies_within(winner):
+        has_same_box = box_overlap(match.box, winner.box) > options.same_box
+        if (has_same_box and claim.lies_within(winner)) or _is_echo(match, winner, options):
             return winner
         shared, is_inner = claim.shared_with(winner)
         # A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if winner.model is match.model and match.score >= SURE and overlap < options.same_box / 2:
+        if match.score >= SURE and _are_neighbours(match, winner):
             shared &= ~is_inner
         taken |= shared
         if shared.sum() > most:
@@ -84,7 +105,7 @@ def compete(photo: Photo, matches: list[Match], options: Any) -> set[Match]:
     challengers: dict[Match, list[Match]] = {}  # Of each winner.
     for k, match in sorted(enumerate(matches), key=lambda entry: -_rank(entry[1])):
         checkpoint()
-        near = np.flatnonzero(stands & boxes_meet(match.box, boxes))
+        near = np.flatnonzero(stands & (common_area(match.box, boxes) > 0))
         winner = _beaten_by(match, [matches[other] for other in near], options)
         if winner is None:
             stands[k], challengers[match] = True, []

@@ -56,7 +56,7 @@ def judge(photo: Photo, plan: ExactPlan, fit: Fit, order: int, settings: Any) ->
     fine, coarse, cover = evidence[0], evidence[-1], _infer_cover(evidence, options)
     for edges in evidence:
         edges.hide(cover)
-    clutters = [edges.clutter_shares(cover) for edges in evidence]
+    clutters = [edges.clutter_shares(cover.with_rim(model.diagonal)) for edges in evidence]
     clutter, clutter_fine, surrounding, worst_spot = clutters[0]
     step = 2 * coarse.slope + 1  # About the height of an edge, in grey levels.
     patch = compare_patch(photo, model, fit.pose, cover, step / 3)
@@ -100,17 +100,18 @@ def judge(photo: Photo, plan: ExactPlan, fit: Fit, order: int, settings: Any) ->
         "hues_alike": colour.alike * colour.colourfulness,
         "edge_length": share(fine.length_px, 200),
         "winding": share(fine.edges.length, 4 * model.diagonal),
+        "texture": np.abs(fine.contrast - fine.contrast.mean()).mean() / (fine.contrast.mean() + TINY),
         "polar": fine.points.polar.mean(),
         "has_ground": model.has_ground,
         "solid": model.kind == "solid",
         "stretchy": plan.freedom.stretch > 1 and not plan.freedom.tilt,
     }
     # Edges are also missed where a part merely varies. What hides it changes its tones as well.
-    plainly_hides = patch.covered_error > options.cover_error * patch.error
+    visible = max(cues["visible"], fine.in_frame.mean() * (1 - patch.changed))
     return Verdict(
         cues={name: float(value) for name, value in cues.items()},
         resolution=fine.resolution,
-        visible=(fine.visible if plainly_hides else fine.in_frame).mean(),
+        visible=visible,
         coverage=fine.seen.mean(),
         clutter=clutter,
         residual_px=np.sqrt(weighted_mean(np.square(found.offset * fine.points.step), fine.seen))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...backends.structs import SWAPPED_ORDER
+from ...backends.structs import SWAPPED_ORDER, UNKNOWN_ORDER
 from ..geometry import Array, Points, point, single
 from .edge_model import UNKNOWN
 from .match import Match
@@ -40,9 +40,14 @@ def duel(photo: Photo, first: Match, second: Match, most_diagonal_px: float) -> 
     in_colour = photo.has_colour and first.model.has_colours and second.model.has_colours
     (a, knows_a), (b, knows_b) = (_expected(match, places, in_colour) for match in (first, second))
     colours = single(nearest_pixels(photo.pixels, places)).T
-    seen = (colours if in_colour else colours.mean(axis=0)).ravel()
-    known = np.resize(single(knows_a & knows_b), len(seen))
-    a, b = (regress(tones.ravel(), seen, known).tones for tones in (a, b))
+    readings = [colours if in_colour else colours.mean(axis=0)]
+    if in_colour and UNKNOWN_ORDER in (first.order, second.order):
+        readings.append(colours[::-1])  # Red and blue are put in the order that lets either match fit best.
+    a, b, known = a.ravel(), b.ravel(), np.resize(single(knows_a & knows_b), a.size)
+    seen = min(
+        map(np.ravel, readings), key=lambda tones: float(regress(np.array([a, b]), tones, known).error.min())
+    )
+    a, b = regress(np.array([a, b]), seen, known).tones
     # Each pixel votes by which tone it is nearer to. The weights are the fourth powers of the differences, so
     # one real difference outweighs slight ones all along the edges.
     half, weights = (a - b) / 2, known * (a - b) ** 4

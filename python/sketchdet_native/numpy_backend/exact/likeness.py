@@ -29,9 +29,9 @@ class PatchMatch(NamedTuple):
     correlation: float
     similarity: float
     error: float
-    covered_error: float
     worst_error: float
     unchanged: float
+    changed: float
 
 
 def _brightness_and_chroma(colours: Array, dark_level: float) -> tuple[Array, Points]:
@@ -50,6 +50,7 @@ def compare_colours(
     places = poses.to_photo(model.swatch_places)
     seen, in_frame = single(nearest_pixels(photo.pixels, places)), photo.in_frame(places)
     weights = in_frame * cover.shows(model.swatch_places)
+    covered = in_frame * (1 - cover.with_rim(-model.diagonal).shows(model.swatch_places))
     seen_brightness, seen_chroma = _brightness_and_chroma(seen, options.dark_level)
 
     def compare(taught: Array, with_chroma: bool) -> ColourMatch:
@@ -63,7 +64,7 @@ def compare_colours(
         alike = np.maximum(1 - np.hypot(mismatch, relit) / options.alike_mismatch, 0)
         colourful = with_chroma * strength / (strength + options.grey_chroma)
         means = [weighted_mean(values, weights) for values in (mismatch, alike, colourful)]
-        return ColourMatch._make([*means, ((in_frame - weights) * alike**2).mean(axis=-1)])
+        return ColourMatch._make([*means, (covered * alike**2).mean(axis=-1)])
 
     if model.kind == "solid":
         mean = weighted_mean(seen.swapaxes(-1, -2), weights[..., None, :])[..., None, :]
@@ -93,19 +94,18 @@ def compare_patch(photo: Photo, model: ExactModel, pose: Poses, cover: Cover, to
     patch, body = model.patch, model.patch.body_weights
     tones = read_tones_like(photo.pyramid(model), patch.places, patch.pixel, pose, model.polar, model.tones)
     in_frame = photo.in_frame(pose.to_photo(patch.places))
-    visible = in_frame * cover.shows(patch.places)
+    visible = in_frame * cover.with_rim(model.diagonal).shows(patch.places)
     correlation = float(regress(model.tones, tones, visible * patch.tone_weights).correlation)
     line = regress(model.tones, tones, visible * body)
     errors = np.square(line.tones - tones)
+    covered, alike = 1 - cover.shows(patch.places), np.maximum(1 - errors / tolerance**2, 0)
     cells = appearance.describe(tones.reshape(patch.shape))
     cells_visible = photo.in_frame(pose.to_photo(patch.cell_places)) * cover.shows(patch.cell_places)
     return PatchMatch(
         correlation=correlation if model.polar else abs(correlation),
         similarity=appearance.similarity(model.cells, cells, cells_visible * patch.cell_weights, model.polar),
         error=float(line.error),
-        covered_error=math.sqrt(weighted_mean(errors, (in_frame - visible) * body)),
         worst_error=math.sqrt(_worst_square(visible * body * errors, patch.shape[1])),
-        unchanged=float(
-            weighted_mean((1 - visible) * np.maximum(1 - errors / tolerance**2, 0), in_frame * body)
-        ),
+        unchanged=float(weighted_mean(covered * alike, in_frame * body)),
+        changed=float(weighted_mean(covered * (1 - alike), in_frame * body)),
     )

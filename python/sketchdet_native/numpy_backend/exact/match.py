@@ -34,5 +34,6 @@ def bounds(places: Points) -> Array:
     return np.concatenate([pairs.min(axis=0), pairs.max(axis=0)])
 
 
-def boxes_meet(box: Array, others: Array) -> Array:
-    return np.asarray((np.minimum(box[2:], others[:, 2:]) > np.maximum(box[:2], others[:, :2])).all(axis=1))
+def common_area(box: Array, others: Array) -> Array:
+    sides = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    return np.asarray(np.maximum(sides, 0).prod(axis=1))

@@ -58,11 +58,12 @@ class ExactModel(EdgeModel):
         require(len(self.hull) and len(self.twins), "a model needs edges, a hull and a pose")
         require(min(edges.length for edges in self.resolutions) >= 1e-3, "length: out of range")
 
-        self.tones = read_tones_like(self.picture, patch.places, patch.pixel, self.in_picture, self.polar)
-        self.cells = appearance.describe(self.tones.reshape(patch.shape))
-        self.probe_tones = read_tones_like(
-            self.picture, self.probe_places, self.probe_pixel, self.in_picture, self.polar
+        is_grey = self.polar or not self.colour_gradients  # As a photo will be read.
+        self.tones, self.probe_tones = (
+            read_tones_like(self.picture, places, pixel, self.in_picture, is_grey)
+            for places, pixel in ((patch.places, patch.pixel), (self.probe_places, self.probe_pixel))
         )
+        self.cells = appearance.describe(self.tones.reshape(patch.shape))
 
 
 class PoseGrid:

@@ -63,7 +63,10 @@ def find_peaks(photo: Photo, request: Request, settings: Any) -> Iterator[GridPe
                 pyramid, grid.level, grid.cell_px, model.polar, grid.margin, settings.responses, 1
             )
             rooms = responses.height * responses.width * ((grid.cell_px << grid.level) / grid.least_px) ** 2
-            limits = np.float32(settings.queue.least_response) * grid.own_response, 4096 + int(32 * rooms)
+            limits = (
+                np.float32(settings.queue.least_response) * grid.own_response,
+                4096 + int(min(32 * rooms, 1e8)),
+            )
             peaks = scan_responses(
                 responses, grid.features, grid.variants, grid.family_ends, *limits, settings.scan, 1
             )

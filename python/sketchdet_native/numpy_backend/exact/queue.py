@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry import Array, as_points, compose, single
 from .edge_model import OBJECT, Poses, Resolution
 from .likeness import compare_colours, correlate_probes
-from .match import SURE, Match, bounds, boxes_meet
+from .match import SURE, Match, bounds, common_area
 from .peaks import GridPeaks
 from .photo import Photo
 from .request import Request
@@ -118,7 +118,7 @@ class Queue:
             order = self.request.orders[plan]
             alike = compare_colours(self.photo, model, poses, order, grid.left_out, self.colours).alike
             looks = np.sqrt(alike * looks) if model.kind == "solid" else alike
-        responses = np.minimum(scores[first:end] / grid.own_response, 1)
+        responses = scores[first:end] / grid.own_response
         priorities = responses + options.appearance_weight * (looks - responses)
         priorities -= options.wave_step if len(grid.left_out.bands) else 0
         line.waiting += [
@@ -133,7 +133,7 @@ class Queue:
         places = candidate.pose.to_photo(as_points(features[:FEATURE_GROUP]))
         diagonal_px = self.request.plans[candidate.plan].model.diagonal * candidate.pose.scale
         on_other_plans = np.zeros(FEATURE_GROUP, bool)
-        for k in np.flatnonzero(boxes_meet(bounds(places), self.flawless_boxes)):
+        for k in np.flatnonzero(common_area(bounds(places), self.flawless_boxes)):
             match, priority, edges = self.flawless[k]
             is_other_plan = match.plan != candidate.plan
             is_worse = priority > candidate.priority + is_other_plan * self.options.wave_step

@@ -46,4 +46,6 @@ def best_twin(fitter: Fitter, plan: ExactPlan, fit: Fit) -> Fit | None:
         return fit
     # The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
     [settled] = fitter.fit(twins.take([best]), single([0.99 * model.diagonal * pose.scale / 2**fit.level]))
-    return settled if _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn else None
+    holds = settled.support >= fitter.options.least_support
+    is_allowed = _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn
+    return settled if holds and is_allowed else fit._replace(pose=twins.take(best))
