@@ -65,7 +65,7 @@ def find_peaks(photo: Photo, request: Request, settings: Any) -> Iterator[GridPe
             rooms = responses.height * responses.width * ((grid.cell_px << grid.level) / grid.least_px) ** 2
             limits = (
                 np.float32(settings.queue.least_response) * grid.own_response,
-                4096 + int(min(32 * rooms, 1e8)),
+                4096 + min(int(32 * rooms), 10**8),
             )
             peaks = scan_responses(
                 responses, grid.features, grid.variants, grid.family_ends, *limits, settings.scan, 1
