@@ -9,6 +9,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/deadline.h"
@@ -140,7 +141,8 @@ void parallel_for(int count, int threads, const std::function<void(int)>& task) 
     }
     job->work(0);
     while (job->left > 0) std::this_thread::yield();
-    if (job->error) std::rethrow_exception(job->error);
+    // The crew keeps the job until this thread ends, which a Python exception must not wait for.
+    if (job->error) std::rethrow_exception(std::exchange(job->error, nullptr));
 }
 
 } // namespace sketchdet

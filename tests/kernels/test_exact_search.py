@@ -1,10 +1,14 @@
 """Whole exact searches on either backend, in photos whose parts lie at known poses."""
 
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from sketchdet_native.backends import load_backend
 from sketchdet_native.backends.structs import ExactRequest
 from sketchdet_native.detect.exact.settings import CUES, method
 from tests.kernels.exact_jobs import JOBS, LEFT, PART, RIGHT, ROD, TILE, plans, searched
@@ -94,12 +98,22 @@ def test_no_plans_find_nothing(core):
     assert [values.shape for values in found] == [(0, 3), (0, 3, 3), (0, 9), (0, 0), (0, len(CUES))]
 
 
-def test_the_checkpoint_ends_a_long_search_from_the_calling_thread(backend, core):
+def stop_a_long_search(backend):
     def checkpoint():
         raise InterruptedError(threading.get_ident())
 
     # Native code asks only every 50 ms, and this would take it many times as long.
-    noise = np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8)
+    noise, core = np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8), load_backend(backend)
     many = (plans("colour crop", backend)[0].core,) * 2000
     with pytest.raises(InterruptedError, match=str(threading.get_ident())):
         core.search_exact(noise, many, ExactRequest(np.zeros(len(many))), method(core), checkpoint, 2)
+
+
+def test_the_checkpoint_ends_a_long_search_from_the_calling_thread(backend):
+    stop_a_long_search(backend)
+
+
+def test_a_process_exits_cleanly_after_a_search_was_stopped():
+    """Whatever holds the exception must let it go while Python still runs."""
+    program = f"import runpy; runpy.run_path({__file__!r})['stop_a_long_search']('native')"
+    subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)
