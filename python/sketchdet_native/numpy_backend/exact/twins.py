@@ -15,7 +15,7 @@ KEY_GRADES = 10  # Twins whose keys show alike, to one part in this many, are eq
 def _turns_from_middle(plan: ExactPlan, maps: Maps) -> Array:
     """Radians from the middle of the allowed angles."""
     angles = -np.angle(np.where(determinant(maps) < 0, -skew(maps), rotor(maps)))
-    return np.abs((angles.astype(float) - plan.middle_angle + np.pi) % (2 * np.pi) - np.pi)
+    return np.asarray(np.abs((angles.astype(float) - plan.middle_angle + np.pi) % (2 * np.pi) - np.pi))
 
 
 def _key_grades(fitter: Fitter, plan: ExactPlan, fit: Fit, twins: Poses) -> Array:
@@ -46,4 +46,6 @@ def best_twin(fitter: Fitter, plan: ExactPlan, fit: Fit) -> Fit | None:
         return fit
     # The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
     [settled] = fitter.fit(twins.take([best]), single([0.99 * model.diagonal * pose.scale / 2**fit.level]))
-    return settled if _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn else None
+    holds = settled.support >= fitter.options.least_support
+    is_allowed = _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn
+    return settled if holds and is_allowed else fit._replace(pose=twins.take(best))
