@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -41,6 +42,7 @@ PAGE = {
     # It runs into the first arrow, and so leads to the box.
     "parallelogram box": [[[235, 228], [235, 52]], [[235, 52], [3, 52]], [[15, 44], [3, 52], [15, 60]]],
 }
+RENAMED = {"box": "step", "parallelogram": "step", "circle": "end", "pill": "end", "diamond": "choice"}
 
 
 def draw_page(seed=0, names=None):
@@ -169,14 +171,13 @@ def test_a_screenshots_pale_fill_is_no_ink():
 
 def test_pages_teach_new_categories_and_the_result_is_saved_whole(tmp_path, monkeypatch):
     monkeypatch.setitem(EFFORTS, "fast", EFFORTS["fast"]._replace(page_steps=120))
-    names = {"box": "step", "parallelogram": "step", "circle": "end", "pill": "end", "diamond": "choice"}
     path = tmp_path / "pages.ndjson"
-    path.write_text("".join(json.dumps(to_record(draw_page(seed, names))) + "\n" for seed in range(3)))
+    path.write_text("".join(json.dumps(to_record(draw_page(seed, RENAMED))) + "\n" for seed in range(3)))
     assert "arrow; choice; end; step; text" in ink("train", path, "-o", tmp_path / "flow")
-    page, recognizer = draw_page(9, names), InkRecognizer.load(tmp_path / "flow")
+    page, recognizer = draw_page(9, RENAMED), InkRecognizer.load(tmp_path / "flow")
     found = recognizer.detect(page)
     assert sorted((each.category, each.strokes) for each in found) == sorted(page.objects)
-    assert graph(found) == sorted(" ".join(names.get(word, word) for word in name.split()) for name in PAGE)
+    assert graph(found) == sorted(" ".join(RENAMED.get(word, word) for word in name.split()) for name in PAGE)
     recognizer.save(tmp_path / "again")
     assert InkRecognizer.load(tmp_path / "again").detect(page) == found
     assert len(json.loads(ink("read", tmp_path / "flow", path).splitlines()[0])["objects"]) == len(PAGE)
@@ -252,3 +253,9 @@ def test_real_flowcharts_are_read(shared_data):
     assert figures["ends"] > 0.9
     pictures = score(InkRecognizer.builtin("diagram"), halves(shared_data / "ink")[1][::6], as_pictures=True)
     assert pictures["arrow"] > 0.88
+
+
+def test_a_recogniser_of_format_1_still_opens():
+    """The sample was written by version 0.2.0, and must never be written again."""
+    found = InkRecognizer.load(Path(__file__).with_name("flow.v1.inkrecognizer")).detect(draw_page(9))
+    assert graph(found) == sorted(" ".join(RENAMED.get(word, word) for word in name.split()) for name in PAGE)
