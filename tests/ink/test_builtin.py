@@ -8,9 +8,9 @@ import pytest
 
 from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkModel
-from sketchdet_native.ink.grouping import Reading
 from sketchdet_native.ink.model import BUILTIN
-from sketchdet_native.ink.page_network import pretrained
+from sketchdet_native.ink.page.network import pretrained
+from sketchdet_native.ink.page.reading import Reading
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
 

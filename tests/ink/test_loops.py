@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree as reference_tree
 
 import sketchdet_native
-from sketchdet_native.ink.corners import corners
 from sketchdet_native.ink.export import to_record
 from sketchdet_native.ink.groups import Groups, describe
-from sketchdet_native.ink.layout_learning import minimum_spanning_tree
 from sketchdet_native.ink.loops.min_sum import RELATIONS, MinSum, relate
 from sketchdet_native.ink.loops.nearby import Nearby
-from sketchdet_native.ink.network import VERDICT_WEIGHT, Network, Targets, layer_shapes
+from sketchdet_native.ink.pictorial.corners import corners
+from sketchdet_native.ink.pictorial.set_network import VERDICT_WEIGHT, Network, Targets, layer_shapes
 from sketchdet_native.ink.strokes import Strokes
+from sketchdet_native.ink.training.layout_learning import minimum_spanning_tree
 
 seeds = st.integers(0, 2**31)
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from sketchdet_native.ink.graph import NEIGHBOURS, link_strokes
-from sketchdet_native.ink.grouping import cluster
 from sketchdet_native.ink.loops.nearby import Nearby
-from sketchdet_native.ink.page_network import Logits, PageNetwork, layer_shapes
+from sketchdet_native.ink.page.features import NEIGHBOURS, link_strokes
+from sketchdet_native.ink.page.network import Logits, PageNetwork, layer_shapes
+from sketchdet_native.ink.page.reading import cluster
 from sketchdet_native.ink.strokes import Strokes
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from corpus import DATA, pretraining_categories
 from page_corpus import Corpus
 
-from sketchdet_native.ink.background import KIND, PAGES, VERSION
-from sketchdet_native.ink.pages import Page, fitted
+from sketchdet_native.ink.training.background import KIND, PAGES, VERSION
+from sketchdet_native.ink.training.pages import Page, fitted
 from sketchdet_native.io import storage
 from training.manifest import record
 

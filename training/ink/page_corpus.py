@@ -11,10 +11,10 @@ from pen import Pen, simplified
 from scenery import SCENERY
 from writing import Writer
 
-from sketchdet_native.ink.corners import corners
-from sketchdet_native.ink.page_network import OTHER, STRAY
-from sketchdet_native.ink.pages import CATEGORY, OBJECT, UNKNOWN, Page, fitted
+from sketchdet_native.ink.page.network import OTHER, STRAY
+from sketchdet_native.ink.pictorial.corners import corners
 from sketchdet_native.ink.strokes import Strokes
+from sketchdet_native.ink.training.pages import CATEGORY, OBJECT, UNKNOWN, Page, fitted
 
 NO_UPRIGHT = ("airplane", "ant", "butterfly", "crab")  # Still themselves when turned over.
 PAPER_SHARES = {"body": 0.38, "face": 0.08, "flower": 0.26, "house": 0.28}

@@ -14,9 +14,9 @@ from corpus import DATA
 from page_corpus import Corpus
 from torch.nn import functional
 
-from sketchdet_native.ink.graph import NEIGHBOURS, STROKE_FEATURES
 from sketchdet_native.ink.loops.graph import LINK_FEATURES
-from sketchdet_native.ink.page_network import (
+from sketchdet_native.ink.page.features import NEIGHBOURS, STROKE_FEATURES
+from sketchdet_native.ink.page.network import (
     ATTENTION_SCALE,
     HEADS,
     LINK_WEIGHTS,
@@ -28,7 +28,7 @@ from sketchdet_native.ink.page_network import (
     layer_shapes,
     pretrained,
 )
-from sketchdet_native.ink.pages import UNKNOWN, to_sample
+from sketchdet_native.ink.training.pages import UNKNOWN, to_sample
 from training.manifest import record
 
 WIDTH, BLOCKS = 96, 4

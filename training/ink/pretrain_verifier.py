@@ -11,11 +11,11 @@ import click
 import numpy as np
 from corpus import DATA, generated, pretraining_categories, spg
 
-from sketchdet_native.ink.detection import VERDICTS
-from sketchdet_native.ink.examples import check_training
-from sketchdet_native.ink.network import Network
+from sketchdet_native.ink.pictorial.detection import VERDICTS
+from sketchdet_native.ink.pictorial.set_network import Network
 from sketchdet_native.ink.settings import EFFORTS, InkSettings
-from sketchdet_native.ink.training import PRETRAINED, train
+from sketchdet_native.ink.training.examples import check_training
+from sketchdet_native.ink.training.model_training import PRETRAINED, train
 from training.manifest import record
 
 CATEGORY = "duck"

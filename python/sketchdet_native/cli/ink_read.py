@@ -85,22 +85,24 @@ def _is_saved(name: str, kind: str) -> bool:
 
 
 def _is_reader(name: str) -> bool:
-    from ..ink import InkModel, InkRecognizer, model, page_network
+    from ..ink import InkModel, InkRecognizer, model
+    from ..ink.page import network
 
     return (
         name in (*InkRecognizer.builtin_names(), *InkModel.builtin_names())
-        or Path(name).suffix in (model.SUFFIX, page_network.SUFFIX)
-        or any(_is_saved(name, kind) for kind in (model.KIND, page_network.KIND))
+        or Path(name).suffix in (model.SUFFIX, network.SUFFIX)
+        or any(_is_saved(name, kind) for kind in (model.KIND, network.KIND))
     )
 
 
 def _open_recognizer(names: tuple[str, ...]) -> "InkRecognizer":
-    from ..ink import InkRecognizer, page_network
+    from ..ink import InkRecognizer
+    from ..ink.page import network
 
     def open_one(name: str) -> "InkModel | InkRecognizer":
         if name in InkRecognizer.builtin_names():
             return InkRecognizer.builtin(name)
-        if Path(name).suffix == page_network.SUFFIX or _is_saved(name, page_network.KIND):
+        if Path(name).suffix == network.SUFFIX or _is_saved(name, network.KIND):
             return InkRecognizer.load(name)
         return open_model(name)
 

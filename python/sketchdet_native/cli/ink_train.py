@@ -39,8 +39,9 @@ def train(
     or stroke colours of SVG files. A page's labels are its "objects", or InkML's traceGroups. Such pages
     give a recogniser, unless --category picks one kind of object from them.
     """
-    from ..ink import InkModel, InkRecognizer, InkSettings, model, page_network
-    from ..ink.examples import check_labels
+    from ..ink import InkModel, InkRecognizer, InkSettings, model
+    from ..ink.page import network
+    from ..ink.training.examples import check_labels
     from ..io.files import locate
     from ..io.output import check_replaceable, is_replaceable
     from ..io.storage import saved_kind
@@ -48,7 +49,7 @@ def train(
     inputs, others = Inputs(files), Inputs(background)
     for each in (inputs, others):
         each.protect(out, "--out")
-    if not is_replaceable(out, saved_kind(page_network.KIND)):
+    if not is_replaceable(out, saved_kind(network.KIND)):
         check_replaceable(out, saved_kind(model.KIND))
     sources = list(inputs.strictly())
     drawings, clutter = (
@@ -59,7 +60,7 @@ def train(
     if pages or (has_objects and not category and not all(drawing.parts for drawing in drawings)):
         if category or paper:
             raise OptionError("--category and --paper are for one category's model, not for whole pages")
-        check_replaceable(out, saved_kind(page_network.KIND))
+        check_replaceable(out, saved_kind(network.KIND))
         unlabelled = [type(each)(each.strokes) for each in clutter]
         recognizer = InkRecognizer.train(drawings + unlabelled, progress=True, **options)
         recognizer.save(out)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..io.pen_drawing import Drawing
-from .grouping import Reading
-from .naming import Piece, whole_pieces
+from .page.reading import Reading
+from .pictorial.naming import Piece, whole_pieces
 from .results import InkObject, Span
 from .strokes import Flags, Indices
 

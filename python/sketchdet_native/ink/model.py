@@ -15,15 +15,15 @@ from ..io.files import FilePath, blame, locate
 from ..io.pen_drawing import Drawing
 from .checks import PageSource, check_effort, check_min_score, checked, checked_page, listed
 from .competition import Claim, compete
-from .detection import VERDICTS, search_layouts, verify
-from .evidence import Evidence
-from .grouping import Reading
 from .groups import Groups
-from .layouts import Layouts, Matcher
 from .loops.nearby import Nearby
-from .naming import Piece, name_pieces, part_shares
-from .network import Network
-from .page_network import pretrained
+from .page.network import pretrained
+from .page.reading import Reading
+from .pictorial.detection import VERDICTS, search_layouts, verify
+from .pictorial.evidence import Evidence
+from .pictorial.layouts import Layouts, Matcher
+from .pictorial.naming import Piece, name_pieces, part_shares
+from .pictorial.set_network import Network
 from .results import InkObject
 from .settings import EFFORTS, InkSettings
 from .strokes import Indices, Singles, canonical
@@ -82,9 +82,9 @@ class InkModel:
         labels and teach `detect` what to pass over. `effort` is "fast", "balanced" or "thorough".
         Progress shows in a terminal or notebook, unless `progress` says otherwise.
         """
-        from .background import lookalikes, resemblance
-        from .examples import check_training, single_objects
-        from .training import pretrained_verifier, train
+        from .training.background import lookalikes, resemblance
+        from .training.examples import check_training, single_objects
+        from .training.model_training import pretrained_verifier, train
 
         check_effort(effort, seed)
         settings = settings or InkSettings()

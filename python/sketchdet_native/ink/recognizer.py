@@ -7,12 +7,12 @@ from typing import Self
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
-from .arrows import join_arrows
 from .checks import PageSource, check_effort, check_min_score, checked_page, listed
 from .competition import Claim, claim_groups, compete
-from .grouping import Reading
 from .model import InkModel
-from .page_network import PageNetwork, pretrained
+from .page.arrows import join_arrows
+from .page.network import PageNetwork, pretrained
+from .page.reading import Reading
 from .results import ARROW, SHAPES, TEXT, InkObject
 from .settings import EFFORTS
 
@@ -76,7 +76,7 @@ class InkRecognizer:
         Strokes in no object are background. `effort` is "fast", "balanced" or "thorough". Progress shows in a
         terminal or notebook, unless `progress` says otherwise.
         """
-        from .page_training import fine_tune
+        from .training.page_training import fine_tune
 
         check_effort(effort, seed)
         return cls._of(*fine_tune(listed(pages, "pages"), EFFORTS[effort].page_steps, seed, progress))

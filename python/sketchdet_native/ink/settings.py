@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from ..errors import OptionError
-from .network import Schedule
+from .pictorial.set_network import Schedule
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..io import storage
+from ...io import storage
+from ..groups import Groups
+from ..page.network import OTHER, pretrained
+from ..page.reading import Reading
+from ..strokes import Floats, Strokes, canonical, offsets
 from .examples import Examples
-from .grouping import Reading
-from .groups import Groups
-from .page_network import OTHER, pretrained
 from .pages import CATEGORY, OBJECT, Page, fitted
-from .strokes import Floats, Strokes, canonical, offsets
 
 KIND, VERSION = "ink background", 1
-PAGES = Path(__file__).parent / "builtin" / "background.zip"
+PAGES = Path(__file__).parents[1] / "builtin" / "background.zip"
 MOST_THING_STROKES = 50
 MOST_COMPARED = 40  # Drawings that are read to see what a category looks like.
 LOOKALIKE_SHARE = 0.3  # From here on, a known category may be the user's own under another name.

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .competition import Claim
-from .page_network import SOURCE, TARGET
-from .results import ARROW, InkObject
+from ..competition import Claim
+from ..results import ARROW, InkObject
+from .network import SOURCE, TARGET
 
 LEAST_END = 0.05  # An arrow joins nothing at an end where no link is this probable.
 

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..io.limits import Limit
-from .competition import Claim, compete
-from .grouping import Reading
-from .groups import Groups, Rows, describe_with_surroundings
+from ...io.limits import Limit
+from ..competition import Claim, compete
+from ..dense import sigmoid, softmax
+from ..groups import Groups, Rows, describe_with_surroundings
+from ..loops.nearby import Nearby
+from ..loops.shape import Measures
+from ..page.reading import Reading
+from ..settings import InkSettings
+from ..strokes import Indices, Singles
 from .layouts import Layouts, Matcher
-from .loops.nearby import Nearby
-from .loops.shape import Measures
-from .network import Network, sigmoid, softmax
-from .settings import InkSettings
-from .strokes import Indices, Singles
+from .set_network import Network
 
 
 class Budget(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .loops.graph import LINK_FEATURES, Linker
-from .loops.nearby import Nearby
-from .loops.shape import APPEARANCE, SAMPLES, Measures
-from .strokes import Floats, Indices, Singles, Strokes
+from ..loops.graph import LINK_FEATURES, Linker
+from ..loops.nearby import Nearby
+from ..loops.shape import APPEARANCE, SAMPLES, Measures
+from ..strokes import Floats, Indices, Singles, Strokes
 
 NEIGHBOURS = 16  # Per stroke, the stroke itself included.
 # Shares of a stroke's length from each end. Even samples miss a small arrowhead that ends a long line.

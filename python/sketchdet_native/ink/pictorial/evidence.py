@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .grouping import Reading
-from .groups import Groups
-from .network import sigmoid
-from .page_network import OTHER, STRAY
-from .strokes import Indices, Singles
+from ..dense import sigmoid
+from ..groups import Groups
+from ..page.network import OTHER, STRAY
+from ..page.reading import Reading
+from ..strokes import Indices, Singles
 
 FULL_SHARE = 0.1  # A category that takes this share of a model's drawings supports the model in full.
 LEAST_OTHER = 0.05  # The least support that a stroke of no known category gives a trained model.

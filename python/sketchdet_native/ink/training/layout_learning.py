@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..loops.min_sum import RELATIONS, relate
+from ..loops.shape import Measures
+from ..pictorial.layouts import NEVER, TERMS, Layouts
+from ..settings import InkSettings
+from ..strokes import Floats, Indices
 from .examples import Examples
-from .layouts import NEVER, TERMS, Layouts
-from .loops.min_sum import RELATIONS, relate
-from .loops.shape import Measures
-from .settings import InkSettings
-from .strokes import Floats, Indices
 
 ANGLE, CONTACT = 4, 5  # Places among the relations.
 MOST_NODES = 6  # Of a flexible layout. The networks gather the strokes beyond these.

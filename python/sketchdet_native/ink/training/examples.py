@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..errors import InputError, OptionError
-from ..io.files import locate
-from ..io.limits import Limit
-from ..io.pen_drawing import Drawing
-from .corners import corners
-from .groups import Groups
-from .scans import retrace, scan_size
-from .strokes import Floats, Indices, Singles, Strokes, canonical
+from ...errors import InputError, OptionError
+from ...io.files import locate
+from ...io.limits import Limit
+from ...io.pen_drawing import Drawing
+from ..groups import Groups
+from ..pictorial.corners import corners
+from ..scans import retrace, scan_size
+from ..strokes import Floats, Indices, Singles, Strokes, canonical
 
 FEWEST_DRAWINGS = 3
 PARTS = Limit(100, "part names in a category")

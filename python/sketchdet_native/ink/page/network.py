@@ -12,17 +12,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..io import storage
-from ..io.files import FilePath, blame
-from .graph import STROKE_FEATURES, Graph
-from .loops.graph import LINK_FEATURES
-from .loops.layers import add_to_rows, send
-from .network import affine, back, dequantised, quantised, rectified, softmax
-from .strokes import Singles
+from ...io import storage
+from ...io.files import FilePath, blame
+from ..dense import affine, back, dequantised, quantised, rectified, softmax
+from ..loops.graph import LINK_FEATURES
+from ..loops.layers import add_to_rows, send
+from ..strokes import Singles
+from .features import STROKE_FEATURES, Graph
 
 KIND, VERSION = "ink recognizer", 1
 SUFFIX = ".inkrecognizer"
-PRETRAINED = Path(__file__).parent / "builtin" / f"page{SUFFIX}"
+PRETRAINED = Path(__file__).parents[1] / "builtin" / f"page{SUFFIX}"
 OTHER, STRAY = "", "(stray)"  # The categories of a thing that is not known, and of a stroke of nothing.
 SAME_OBJECT, SOURCE, TARGET = range(3)  # Link outputs: the neighbour is in my object, or where my arrow ends.
 LINK_WEIGHTS = (0.15, 0.5, 0.5)  # What a link output counts in training, beside a stroke's category.

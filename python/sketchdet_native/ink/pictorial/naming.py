@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..dense import softmax
+from ..groups import Groups, describe
+from ..loops.shape import Measures
+from ..strokes import Indices, Singles, Strokes
 from .corners import corners
-from .groups import Groups, describe
-from .loops.shape import Measures
-from .network import Network, softmax
-from .strokes import Indices, Singles, Strokes
+from .set_network import Network
 
 SECOND_PART = 0.15  # A stroke is tried in pieces if the namer gives this share of it to a second part.
 SURE_PIECE = 0.6  # A piece gets a name of its own only with this probability.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .strokes import Floats
+from ..strokes import Floats
 
 ARM = 0.1  # A turn is measured between chords this long, as a fraction of the stroke's diagonal.
 LEAST_TURN = np.radians(35)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..groups import Groups
+from ..strokes import Floats, Indices, Singles, Strokes, offsets
 from .examples import Examples, TrainingSet, distorted
-from .groups import Groups
-from .strokes import Floats, Indices, Singles, Strokes, offsets
 
 SCENE_SPACING = 16.0  # Scenes lie this far apart on one page, so that a single search covers them all.
 DISTORTION = 0.025  # Kept low, since where strokes meet is what tells an object from chance.

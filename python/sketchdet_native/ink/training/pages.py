@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .graph import Graph, link_strokes
-from .loops.nearby import Nearby
-from .scans import retrace
-from .strokes import Flags, Floats, Indices, Strokes, canonical_form
+from ..loops.nearby import Nearby
+from ..page.features import Graph, link_strokes
+from ..scans import retrace
+from ..strokes import Flags, Floats, Indices, Strokes, canonical_form
 
 CATEGORY, OBJECT, SOURCE_OBJECT, TARGET_OBJECT = range(4)  # The columns of a page's labels.
 UNKNOWN, NOTHING = -2, -1  # A label that is not given, and the end of an arrow that joins no object.

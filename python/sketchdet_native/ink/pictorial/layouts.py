@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .groups import Groups
-from .loops.min_sum import RELATIONS, MinSum, relate
-from .loops.nearby import Nearby
-from .loops.shape import APPEARANCE, Measures
-from .settings import InkSettings
-from .strokes import Indices, Singles, offsets
+from ..groups import Groups
+from ..loops.min_sum import RELATIONS, MinSum, relate
+from ..loops.nearby import Nearby
+from ..loops.shape import APPEARANCE, Measures
+from ..settings import InkSettings
+from ..strokes import Indices, Singles, offsets
 
 NEVER = 1e4  # The cost of what must not happen: a hidden stroke used, or a needed part left out.
 NEIGHBOURS, REACH = 52, 1.6  # A flexible part is sought among so many strokes, no more remote than this.

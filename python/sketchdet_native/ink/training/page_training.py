@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError
-from ..io.files import locate
-from ..io.limits import Limit
-from ..io.pen_drawing import Drawing, DrawnObject
+from ...errors import InputError
+from ...io.files import locate
+from ...io.limits import Limit
+from ...io.pen_drawing import Drawing, DrawnObject
+from ..dense import sigmoid, softmax
+from ..loops.layers import adam
+from ..page.features import Graph
+from ..page.network import LINK_WEIGHTS, Logits, PageNetwork, pretrained
+from ..results import TEXT
+from ..scans import scan_size
+from ..strokes import Flags, Singles, Strokes, offsets
 from .background import generated_pages, lookalikes
-from .graph import Graph
-from .loops.layers import adam
-from .network import sigmoid, softmax
-from .page_network import LINK_WEIGHTS, Logits, PageNetwork, pretrained
 from .pages import CATEGORY, OBJECT, UNKNOWN, Page, Sample, fitted, to_sample
 from .progress import counted
-from .results import TEXT
-from .scans import scan_size
-from .strokes import Flags, Singles, Strokes, offsets
 
 CATEGORIES = Limit(200, "categories in a recogniser")
 PAGE_STROKES = Limit(5_000, "strokes on a page to train on")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .graph import link_strokes
-from .groups import Groups
-from .loops.nearby import Nearby
-from .network import sigmoid, softmax
-from .page_network import SAME_OBJECT, PageNetwork
-from .strokes import Floats, Indices, Singles, canonical, offsets
+from ..dense import sigmoid, softmax
+from ..groups import Groups
+from ..loops.nearby import Nearby
+from ..strokes import Floats, Indices, Singles, canonical, offsets
+from .features import link_strokes
+from .network import SAME_OBJECT, PageNetwork
 
 LEAST_AFFINITY = 0.4  # Two groups join if their links lie within one object with this mean probability.
 

@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..boxes import box_overlap
-from ..io.pen_drawing import Drawing
+from ...boxes import box_overlap
+from ...io.pen_drawing import Drawing
+from ..groups import Groups, Rows, describe, describe_with_surroundings
+from ..loops.nearby import Nearby
+from ..loops.shape import Measures
+from ..pictorial.detection import PASSES, VERDICTS, group_count, passes
+from ..pictorial.layouts import Layouts, Matcher
+from ..pictorial.set_network import Network, Schedule, Targets, Trainer, layer_shapes
+from ..settings import Effort, InkSettings
+from ..strokes import Floats, Indices
 from .background import generated_things
 from .clutter import DISTORTION, FEWEST_STROKES, Scenes, compose, doodles, scrambled
-from .detection import PASSES, VERDICTS, group_count, passes
 from .examples import Examples, TrainingSet, distorted, gather, prepare, with_redrawn
-from .groups import Groups, Rows, describe, describe_with_surroundings
 from .layout_learning import learn_layouts
-from .layouts import Layouts, Matcher
-from .loops.nearby import Nearby
-from .loops.shape import Measures
-from .network import Network, Schedule, Targets, Trainer, layer_shapes
 from .progress import counted
-from .settings import Effort, InkSettings
-from .strokes import Floats, Indices
 
 LEAST_DRAWINGS, MOST_DRAWINGS = 60, 1000  # Training is as long as for a number of drawings in this range.
 VERIFIER_DRAWINGS = 200  # The verifier has the background to learn, however few the drawings are.
 USUAL_STROKES = 40  # Per drawing, at most.
 GENERATED = 2000  # Generated things in the background.
 NAMER_WIDTH, VERIFIER_WIDTH = 64, 96
-PRETRAINED = Path(__file__).parent / "builtin" / "verifier.npz"
+PRETRAINED = Path(__file__).parents[1] / "builtin" / "verifier.npz"
 NAMING = Schedule(epochs=4, batch=128, rate=6e-3, decay=0.3, noise=0.5)
 NAMING_DISTORTION = 0.06
 SMOOTHING = 0.05  # The share of each label that is spread over all parts, since people mislabel some.

@@ -1,0 +1,1 @@
+"""Learning models and recognisers from a user's drawings."""
