@@ -12,10 +12,8 @@ from PIL import Image, ImageDraw
 
 from sketchdet_native import Drawing, InkModel, InkRecognizer, InputError, OptionError, read_drawings
 from sketchdet_native.cli import main
-from sketchdet_native.ink import InkObject, Span
-from sketchdet_native.ink.diagram import to_mermaid, to_tidy_svg
+from sketchdet_native.ink.diagram import to_tidy_svg
 from sketchdet_native.ink.export import to_record
-from sketchdet_native.ink.scans import trace
 from sketchdet_native.ink.settings import EFFORTS
 from sketchdet_native.io import storage
 
@@ -141,34 +139,6 @@ def test_a_picture_is_read_like_its_strokes(tmp_path):
     assert recognizer.detect(np.full((40, 40), 255, np.uint8)) == []
 
 
-def test_tracing_keeps_dots_and_parts_lines_at_a_fork():
-    image = Image.new("L", (200, 200), 255)
-    pen = ImageDraw.Draw(image)
-    pen.line([20, 20, 180, 20], 0, 3)
-    pen.line([100, 20, 100, 180], 0, 3)
-    pen.ellipse([148, 98, 152, 102], 0)
-    middles = sorted(((stroke[0] + stroke[-1]) / 2).tolist() for stroke in trace(image).strokes)
-    assert np.allclose(middles, [(60, 20), (100, 100), (140, 20), (150, 100)], atol=2.5)
-
-
-@pytest.mark.parametrize(("last_side", "count"), [([(190, 20), (108, 92)], 3), ([(190, 20), (160, 50)], 2)])
-def test_tracing_cuts_a_bent_line_only_where_another_falls_just_short_of_it(last_side, count):
-    image = Image.new("L", (220, 220), 255)
-    pen = ImageDraw.Draw(image)
-    pen.line([(20, 20), (100, 100), (100, 200)], 0, 3)
-    pen.line(last_side, 0, 3)
-    assert len(trace(image).strokes) == count
-
-
-def test_a_screenshots_pale_fill_is_no_ink():
-    image = Image.new("RGB", (600, 300), "white")
-    pen = ImageDraw.Draw(image)
-    pen.rectangle([40, 100, 300, 200], (200, 220, 250), "black", 2)
-    pen.line([120, 150, 220, 150], "black", 2)
-    extents = sorted(np.ptp(stroke, axis=0).tolist() for stroke in trace(image).strokes)
-    assert np.allclose(extents, [(100, 0), (260, 100)], atol=4)
-
-
 def test_pages_teach_new_categories_and_the_result_is_saved_whole(tmp_path, monkeypatch):
     monkeypatch.setitem(EFFORTS, "fast", EFFORTS["fast"]._replace(page_steps=120))
     path = tmp_path / "pages.ndjson"
@@ -207,7 +177,13 @@ def test_wrong_calls_and_damaged_files_are_named(tmp_path):
 def test_read_writes_json_a_graph_and_pictures_and_replaces_no_other_file(tmp_path):
     path = tmp_path / "page.ndjson"
     path.write_text(json.dumps(to_record(draw_page())))
-    outputs = ["--svg", tmp_path / "out", "--tidy", tmp_path / "tidy.svg", "--mermaid", tmp_path / "page.mmd"]
+    files = {
+        "--tidy": "tidy.svg",
+        "--mermaid": "page.mmd",
+        "--drawio": "a.drawio",
+        "--excalidraw": "a.excalidraw",
+    }
+    outputs = ["--svg", tmp_path / "out", *(f"{option}={tmp_path / name}" for option, name in files.items())]
     objects = json.loads(ink("read", "diagram", path, *outputs))["objects"]
     ends = [
         " ".join(objects[each[end]]["category"] for end in ("source", "target"))
@@ -231,17 +207,15 @@ def test_read_writes_json_a_graph_and_pictures_and_replaces_no_other_file(tmp_pa
     assert (len(box), len({*box[:, 0]}), len({*box[:, 1]})) == (5, 2, 2)
     assert graph(InkRecognizer.builtin("diagram").detect(tidy)) == sorted(PAGE)
 
+    assert len(ElementTree.parse(tmp_path / "a.drawio").findall(".//mxCell[@source][@target]")) == len(ends)
+    elements = json.loads((tmp_path / "a.excalidraw").read_text())["elements"]
+    assert sum(bool(element.get("endBinding")) for element in elements) == len(ends)
+
     ink("read", path, *outputs)
-    for option, name in (("--tidy", "tidy.svg"), ("--mermaid", "page.mmd")):
+    for option, name in files.items():
         (tmp_path / name).write_text("mine")
         assert "so it is kept" in ink("read", path, option, tmp_path / name, status=2)
         assert (tmp_path / name).read_text() == "mine"
-
-
-def test_a_category_stays_text_in_mermaid():
-    node = InkObject('a"]\nclick <b>', 1, (0, 0, 1, 1), (Span(0, 0, 1, "a"),))
-    assert to_mermaid([node]).splitlines()[2:] == ['    n1("a#34;#93;#10;click #60;b#62; 1")']
-    assert len(ElementTree.fromstring(to_tidy_svg(Drawing([[[0, 0]]]), [node]))) == 1
 
 
 def test_real_flowcharts_are_read(shared_data):

@@ -25,6 +25,8 @@ OUTPUT = click.Path(path_type=Path)
 )
 @click.option("--svg", type=OUTPUT, help="Draw the pages, coloured by category.")
 @click.option("--tidy", type=OUTPUT, help="Draw the pages with clean shapes and arrows.")
+@click.option("--drawio", type=OUTPUT, help="Write the diagrams as files for draw.io.")
+@click.option("--excalidraw", type=OUTPUT, help="Write the diagrams as files for Excalidraw.")
 @click.option(
     "--mermaid",
     type=OUTPUT,
@@ -39,6 +41,8 @@ def read(
     as_json: bool,
     svg: Path | None,
     tidy: Path | None,
+    drawio: Path | None,
+    excalidraw: Path | None,
     mermaid: Path | None,
 ) -> None:
     """Say what is on each page: shapes, arrows, writing and doodles. Prints a line of JSON for each.
@@ -46,9 +50,13 @@ def read(
     Before the files you may name what to read with: `diagram`, `doodles`, `whiteboard` (both, the default),
     a recogniser that `ink train --pages` wrote, or one or more models.
 
-    A PATH that ends in .svg or .mmd is the file for a single page. Any other is a folder.
+    A PATH that ends in .svg, .drawio, .excalidraw or .mmd is the file for a single page. Any other is a
+    folder.
     """
-    from ..ink.diagram import MERMAID, to_mermaid, to_tidy_svg
+    from ..ink.diagram import to_drawio, to_excalidraw, to_mermaid, to_tidy_svg
+    from ..ink.diagram.drawio import DRAWIO
+    from ..ink.diagram.excalidraw import EXCALIDRAW
+    from ..ink.diagram.mermaid import MERMAID
     from ..ink.export import objects_to_svg, to_json
     from ..io.output import OWN_PICTURE
 
@@ -70,6 +78,12 @@ def read(
             inputs.write(
                 tidy, "--tidy", source, ".tidy.svg", OWN_PICTURE, to_tidy_svg(source.drawing, objects)
             )
+        if drawio:
+            text = to_drawio(source.drawing, objects)
+            inputs.write(drawio, "--drawio", source, ".drawio", DRAWIO, text.encode())
+        if excalidraw:
+            text = to_excalidraw(source.drawing, objects)
+            inputs.write(excalidraw, "--excalidraw", source, ".excalidraw", EXCALIDRAW, text.encode())
         if mermaid == STANDARD_OUTPUT:
             click.echo(to_mermaid(objects), nl=False)
         elif mermaid:

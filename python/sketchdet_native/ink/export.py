@@ -11,9 +11,10 @@ import numpy as np
 from ..io import limits
 from ..io.output import MARK, FileKind
 from ..io.pen_drawing import Drawing, Stroke
-from .results import ARROW, InkObject
+from .results import ARROW, InkObject, numbered_nodes
 
 PAGE_PX, MARGIN_PX, LEGEND_PX, LINE_PX = 480, 12, 240, 22
+SVG_NAMESPACE = "http://www.w3.org/2000/svg"
 BACKGROUND_COLOUR = "#c8c8c8"
 COLOURS = ("#1f5fd6", "#8e35c9", "#8a5a2b", "#1a9641", "#111111", "#f28e00", "#d7191c", "#00a5b5", "#e061a8")
 LABELLED_LINES = FileKind(
@@ -55,8 +56,12 @@ def to_svg(
     legend: Sequence[str],
     background: Sequence[Stroke] = (),
     width_px: float = 2.5,
+    numbered: Sequence[tuple[float, float]] = (),
 ) -> bytes:
-    """Named strokes in one group and colour per name, over grey ones. `legend` fixes each name's colour."""
+    """Named strokes in one group and colour per name, over grey ones. `legend` fixes each name's colour.
+
+    The `numbered` points get the numbers from 1.
+    """
     points = np.concatenate([*(stroke for stroke, _ in named), *background] or [np.zeros((1, 2))])
     corner = points.min(0)
     side = np.ptp(points, axis=0).max() or 1.0
@@ -81,19 +86,23 @@ def to_svg(
         place = {"x": str(PAGE_PX + 3 * MARGIN_PX), "y": str(MARGIN_PX + LINE_PX * (row + 1))}
         font = {"font-family": "sans-serif", "font-size": "15"}
         SubElement(page, "text", place | font, fill=colour).text = f"\N{BLACK SQUARE} {text}"
+    for number, point in enumerate(numbered, 1):
+        x, y = (point - corner) / side * PAGE_PX + MARGIN_PX
+        SubElement(page, "text", {"x": f"{x:.1f}", "y": f"{y - 1:.1f}", "font-size": "9"}).text = str(number)
     return finish_svg(page)
 
 
 def objects_to_svg(drawing: Drawing, objects: Sequence[InkObject], categories: Sequence[str]) -> bytes:
-    """A page coloured by category."""
+    """A page coloured by category, with the numbers that the nodes have in a Mermaid graph."""
     names = {index: each.category for each in objects for index in each.strokes}
     others = [stroke for index, stroke in enumerate(drawing.strokes) if index not in names]
-    return to_svg([(drawing.strokes[index], name) for index, name in names.items()], categories, others, 1.5)
+    named = [(drawing.strokes[index], name) for index, name in names.items()]
+    return to_svg(named, categories, others, 1.5, [node.box[:2] for node in numbered_nodes(objects)])
 
 
 def finish_svg(page: Element) -> bytes:
     """The file for an <svg> element, marked as one that may be written over."""
-    page.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "style": "background:white"}
+    page.attrib |= {"xmlns": SVG_NAMESPACE, "style": "background:white"}
     page.attrib |= {"stroke-linecap": "round", "stroke-linejoin": "round"}
     page.insert(0, Comment(MARK))
     svg: bytes = tostring(page, encoding="utf-8")

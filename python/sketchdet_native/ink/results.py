@@ -1,5 +1,6 @@
 """What an ink model finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,9 @@ from ..io.pen_drawing import Drawing
 
 SHAPES = ("box", "diamond", "parallelogram", "pill", "circle")
 ARROW, TEXT = "arrow", "text"  # The categories that mean something to a recogniser.
+FRAME = "frame"  # A border around other shapes, with its lanes.
+SYMBOL = "symbol"  # A node of another form than the SHAPES, such as a document or a data store.
+DIAGRAM_CATEGORIES = (*SHAPES, SYMBOL, FRAME, ARROW, TEXT)
 
 
 class Span(NamedTuple):
@@ -54,3 +58,10 @@ class InkObject:
             "box": list(self.box),
             "parts": parts,
         }
+
+
+def numbered_nodes(objects: Sequence[InkObject]) -> list[InkObject]:
+    """What arrows may join, from the top down. All exports number the nodes in this order, from 1."""
+    joined = {id(end) for found in objects for end in (found.source, found.target)}
+    nodes = [found for found in objects if found.category not in (ARROW, TEXT) or id(found) in joined]
+    return sorted(nodes, key=lambda node: (node.box[1], node.box[0]))
