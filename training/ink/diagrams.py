@@ -264,7 +264,7 @@ class Diagram:
             stops = [(target.port(way), way) for way in WAYS]
             if number >= len(pairs) - extra and self.routes and rng.random() < 0.5:  # It meets another arrow.
                 other, route = self.routes[rng.integers(len(self.routes))]
-                k = int(len(route) * rng.uniform(0.15, 0.8))
+                k = min(int(len(route) * rng.uniform(0.15, 0.8)), len(route) - 2)
                 across = 1j ** round(np.angle(route[k + 1] - route[k]) / (np.pi / 2) + 1)
                 if rng.random() < 0.85:
                     ends[1], stops = other, [(route[k], across), (route[k], -across)]
