@@ -21,14 +21,17 @@ LEAST_STRAY_SUPPORT = 1e-3  # ...a stroke whose support is below so much of its 
 # In clutter the network takes many an object's strokes for strays. That it can tell what they would be part
 # of is worth more, so this share of the chance of a stray is not held against a category.
 STRAY_DISCOUNT = 0.9
-# For a category that the network knows, weights of log odds. They were set on the even-numbered scenes,
-# half of the flowcharts and overlays.
-VERIFIER_WEIGHT, NETWORK_WEIGHT, OFFSET = 0.68, 0.42, 0.2
+# The network can only say that strokes look like a trained category, so their support counts this much.
+LOOKALIKE_SUPPORT = 0.3
+# Weights of log odds. They were set on the even-numbered scenes, half of the flowcharts and overlays.
+VERIFIER_WEIGHT = 0.68
+NETWORK_WEIGHT = 0.42
+OFFSET = 0.2
 # Verifiers fail on the many short strokes of scans, so the network's word may be enough for its own groups.
-ALONE_WEIGHT, ALONE_OFFSET = 0.6, 0.6
+ALONE_WEIGHT = 0.6
+ALONE_OFFSET = 0.6
 CLUTTER_COST = 6.0  # Times the share of the group's links that lead out of it.
 FEW_STROKES_COST = 6.0  # Over the group's number of strokes. A verifier is right about few.
-VETO_WEIGHT = 0.8  # Of the log support, for any other category.
 
 
 class Evidence:
@@ -59,12 +62,11 @@ class Evidence:
     def rescore(self, groups: Groups, scores: Singles, are_seeds: bool) -> Singles:
         """The verifier's scores for the groups, weighed with their support."""
         support, stray = self.reading.mean(self._chances, groups).T
-        support = (support / (1 - STRAY_DISCOUNT * stray)).clip(0, 1)
-        if not self.is_known:
-            return sigmoid(_log_odds(scores, 1e-6) + VETO_WEIGHT * np.log(support + 1e-6))
+        trust = 1 if self.is_known else LOOKALIKE_SUPPORT
+        support = trust * (support / (1 - STRAY_DISCOUNT * stray)).clip(0, 1)
         odds = VERIFIER_WEIGHT * _log_odds(scores, 1e-3) + NETWORK_WEIGHT * _log_odds(support, 1e-4) + OFFSET
         if are_seeds:
-            alone = ALONE_WEIGHT * _log_odds(self._group_support[self._seeds], 1e-4) + ALONE_OFFSET
+            alone = ALONE_WEIGHT * _log_odds(trust * self._group_support[self._seeds], 1e-4) + ALONE_OFFSET
             alone -= (
                 CLUTTER_COST * self.reading.outward_shares[self._seeds] + FEW_STROKES_COST / groups.counts
             )
