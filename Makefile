@@ -67,16 +67,25 @@ $(BIN)/python:
 
 # Retrains the ink weights in the source tree, each from those before it. Hershey-Fonts installs a package
 # called `tests`, which would hide ours, so this has an environment of its own. For a short trial, set
-# INK_STEPS=20 INK_EFFORT=fast INK_MODELS=house.
+# INK_STEPS=20 INK_EFFORT=fast INK_MODELS=house INK_PICTURE_OPTIONS=--steps=20.
 INK_DATA ?= ../shared/data/ink
 INK_STEPS ?= 35000
 INK_EFFORT ?= thorough
+INK_PICTURE_OPTIONS ?= --data $(INK_DATA) --diagrams $(INK_DATA)/../real/diagrams
 INK_PYTHON := PYTHONPATH=. build/ink-venv/bin/python
-.PHONY: ink-weights
-ink-weights:
+.PHONY: ink-venv ink-weights ink-picture-weights
+ink-venv:
 	$(PYTHON) -m venv build/ink-venv
-	$(INK_PYTHON) -m pip install --quiet --editable . torch==2.13.0 Hershey-Fonts==2.1.0 lucide==1.1.4
+	$(INK_PYTHON) -m pip install --quiet --editable . torch==2.13.0 onnx Hershey-Fonts==2.1.0 lucide==1.1.4
+
+ink-weights: ink-venv
 	$(INK_PYTHON) training/ink/background.py --data $(INK_DATA)
 	$(INK_PYTHON) training/ink/pretrain_page.py --data $(INK_DATA) --steps $(INK_STEPS)
 	$(INK_PYTHON) training/ink/pretrain_verifier.py --data $(INK_DATA) --effort $(INK_EFFORT)
 	$(INK_PYTHON) training/ink/build.py --data $(INK_DATA) --effort $(INK_EFFORT) $(INK_MODELS)
+	$(MAKE) ink-picture-weights
+
+# The last two steps alone: the network that finds a pen's marks, and the one that reads diagrams.
+ink-picture-weights: ink-venv
+	$(INK_PYTHON) training/ink/pretrain_marks.py $(INK_PICTURE_OPTIONS)
+	$(INK_PYTHON) training/ink/pretrain_diagram.py $(INK_PICTURE_OPTIONS)

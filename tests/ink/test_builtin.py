@@ -13,6 +13,7 @@ from sketchdet_native.ink.page.network import pretrained
 from sketchdet_native.ink.page.reading import Reading
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
+from sketchdet_native.sketch.reading.pen_marks import WEIGHTS
 
 PAPER = ["body", "face", "flower", "house"]
 
@@ -89,7 +90,9 @@ def test_a_house_is_one_house_however_densely_a_shaky_pen_samples_it(figures, po
     ]
 
 
-@pytest.mark.parametrize("folder", [BUILTIN, BUILTIN / "spg"], ids=["builtin", "spg"])
+@pytest.mark.parametrize(
+    "folder", [BUILTIN, BUILTIN / "spg", WEIGHTS.parent], ids=["builtin", "spg", "marks"]
+)
 def test_the_manifest_lists_every_shipped_file_with_its_hash(folder):
     entries = json.loads((folder / "manifest.json").read_text())
     files = [path for path in folder.glob("*.*") if path.name != "manifest.json"]

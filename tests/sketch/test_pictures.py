@@ -287,3 +287,14 @@ def test_a_letter_that_is_cropped_without_a_margin_is_read(paper):
     cover[-1] *= 0.6
     (contour,) = Sketch.from_picture(np.uint8(abs(paper - 255 * cover)), filled=True).contours
     assert cv2.contourArea(contour.points.astype(np.float32)) == pytest.approx(cover.sum(), rel=0.03)
+
+
+@pytest.mark.parametrize("is_photo", [True, False], ids=["photo", "scan"])
+@pytest.mark.parametrize("ruling", ["squares", "lines", "dots"])
+def test_the_papers_ruling_is_no_part_of_the_drawing(ruling, is_photo):
+    drawn = stroked([3 * line for line in MUG], 4, side=900)
+    rows, columns = (np.indices(drawn.shape) + 9) % 27 < 2
+    ruled = {"squares": rows | columns, "lines": rows, "dots": rows & columns}[ruling]
+    coverage = np.maximum(drawn, 0.35 * ruled)
+    sketch = as_sketch(photographed(coverage) if is_photo else painted(coverage))
+    assert misfit(sketch, [3 * line for line in MUG]).max() < 6

@@ -36,8 +36,14 @@ class Corpus:
 
     def page(self, shares):
         """`shares` gives the probability of each kind of page."""
+        return self.page_of(_pick(self.rng, shares))
+
+    def allowed(self):
+        """For each label, the categories that are right."""
+        return np.eye(len(self.categories), dtype=bool)
+
+    def page_of(self, kind):
         rng = self.rng
-        kind = _pick(rng, shares)
         if kind == "diagram":
             return self._pooled("diagram", 0.25, self.diagram).distorted(rng.uniform(0, 0.06), rng)
         if kind == "bare":
@@ -109,7 +115,9 @@ class Corpus:
         return page.scanned(int(rng.integers(500, 1000)), 2) if rng.random() < 0.08 else page
 
     def scanned_diagram(self):
-        page = self.diagram(float(self.rng.random() < 0.2))
+        return self.scanned(self.diagram(float(self.rng.random() < 0.2)))
+
+    def scanned(self, page):
         side = np.clip(self.rng.uniform(50, 120) * len(page.labels) ** 0.5, 200, 1200)
         return page.scanned(int(side), int(self.rng.integers(1, 4)))
 

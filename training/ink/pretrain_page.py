@@ -62,12 +62,12 @@ def batch_type(strokes):
     )
 
 
-def fill(batch, corpus):
+def fill(batch, corpus, shares):
     """With as many pages as fit."""
     batch["categories"], batch["wanted"], start = UNKNOWN, -1, 0
     batch["neighbours"] = np.arange(len(batch["neighbours"]))[:, None]
     for _ in range(4):
-        while start + len((page := corpus.page(PAGE_SHARES)).labels) <= len(batch["categories"]):
+        while start + len((page := corpus.page(shares)).labels) <= len(batch["categories"]):
             sample, rows = to_sample(page), slice(start, start + len(page.labels))
             batch["strokes"][rows], batch["categories"][rows] = sample.graph.strokes, sample.categories
             batch["neighbours"][rows] = sample.graph.neighbours + start
@@ -76,11 +76,11 @@ def fill(batch, corpus):
             start = rows.stop
 
 
-def batches(corpus):
+def batches(corpus, shares):
     """Endlessly: a new one, and then some of the latest REPLAYED again."""
     stored = np.zeros(REPLAYED, batch_type(BATCH_STROKES))
     for made in count():
-        fill(stored[made % REPLAYED], corpus)
+        fill(stored[made % REPLAYED], corpus, shares)
         older = corpus.rng.integers(min(made + 1, REPLAYED), size=REUSE - 1)
         for slot in (made % REPLAYED, *older):
             yield {name: torch.from_numpy(stored[slot][name]) for name in stored.dtype.names}
@@ -150,7 +150,7 @@ def first_layers(categories):
 
 
 @torch.compile(dynamic=False)
-def batch_losses(weights, biases, batch, stroke_weights):
+def batch_losses(weights, biases, batch, stroke_weights, allowed):
     """Of the categories, and of each link output."""
     strokes = batch["strokes"] + NOISE * torch.randn_like(batch["strokes"])
     with torch.autocast("cpu", torch.bfloat16):
@@ -159,13 +159,14 @@ def batch_losses(weights, biases, batch, stroke_weights):
     errors = functional.binary_cross_entropy_with_logits(
         logits[:, :-1].float(), wanted, (wanted >= 0).float(), reduction="none"
     )
-    naming = functional.cross_entropy(
-        categories.float(), batch["categories"].long(), stroke_weights, ignore_index=UNKNOWN
-    )
+    labels = batch["categories"].long()
+    counts = stroke_weights[labels.clamp(min=0)] * (labels != UNKNOWN)
+    logs = categories.float().log_softmax(1).masked_fill(~allowed[labels.clamp(min=0)], -1e4)
+    naming = -(counts * logs.logsumexp(1)).sum() / counts.sum()
     return torch.cat([naming[None], errors.sum(2).mean(0) * torch.tensor(LINK_WEIGHTS)])
 
 
-def train(corpus, layers, steps):
+def train(corpus, shares, layers, steps, rate_share=1):
     """`layers` are the weights to start from, shaped as a `PageNetwork`'s."""
     weights, biases = {}, {}
     for name, matrix in layers.items():
@@ -175,13 +176,14 @@ def train(corpus, layers, steps):
     everything = [*weights.values(), *biases.values()]
     muon = Muon(matrix for name, matrix in weights.items() if name != "categories")
     adam = torch.optim.Adam([weights["categories"], *biases.values()], betas=(0.9, 0.99))
-    stroke_weights = torch.tensor([TEXT_WEIGHT if name == "text" else 1 for name in corpus.categories])
+    allowed = torch.from_numpy(corpus.allowed())
+    stroke_weights = torch.where(allowed[:, corpus.categories.index("text")], TEXT_WEIGHT, 1.0)
     total = 0
-    for step, batch in zip(range(1, steps + 1), batches(corpus), strict=False):
-        losses = batch_losses(weights, biases, batch, stroke_weights)
+    for step, batch in zip(range(1, steps + 1), batches(corpus, shares), strict=False):
+        losses = batch_losses(weights, biases, batch, stroke_weights, allowed)
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(everything, 1.0)
-        share = min(step / WARM_UP_STEPS, 1, (1 - step / steps) / COOLING_SHARE)
+        share = rate_share * min(step / WARM_UP_STEPS, 1, (1 - step / steps) / COOLING_SHARE)
         adam.param_groups[0]["lr"] = ADAM_RATE * share
         adam.step()
         muon.step(MUON_RATE * share)
@@ -212,7 +214,7 @@ def main(data, out, steps, seed, resume):
     if resume:
         layers = {name: torch.tensor(matrix) for name, matrix in pretrained().layers.items()}
     reported = [name for name in corpus.categories if name not in (OTHER, STRAY)]
-    train(corpus, layers, steps).save(out, reported)
+    train(corpus, PAGE_SHARES, layers, steps).save(out, reported)
     record(out, "make ink-weights", seed)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..io.pen_drawing import Drawing
 from .page.reading import Reading
 from .pictorial.naming import Piece, whole_pieces
-from .results import InkObject, Span
+from .results import DIAGRAM_CATEGORIES, InkObject, Span
 from .strokes import Flags, Indices
 
 UNASKED_WEIGHT = 0.5
@@ -61,6 +61,19 @@ def claim_groups(reading: Reading, categories: Sequence[str]) -> list[Claim]:
         score, name = float(scores[group]), categories[best]
         claims.append(Claim(score, name, reading, strokes, np.zeros_like(strokes), [name]))
     return claims
+
+
+def outside_diagram(claims: Iterable[Claim], reading: Reading) -> list[Claim]:
+    """Doodles' claims, each less the share of its ink that the diagram network takes for a diagram.
+
+    That network has met these doodles too, and it alone knows that a clock in a circle is no face.
+    """
+    chances = reading.categories[:, np.isin(reading.network.categories, DIAGRAM_CATEGORIES)].sum(1).clip(0, 1)
+
+    def share(strokes: Indices) -> float:
+        return float(np.average(chances[strokes], weights=reading.lengths[strokes]))
+
+    return [claim._replace(score=claim.score * max(1 - share(claim.strokes), 0)) for claim in claims]
 
 
 def compete(claims: Iterable[Claim], taken: Flags | None = None) -> list[Claim]:

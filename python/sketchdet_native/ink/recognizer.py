@@ -8,12 +8,13 @@ from ..errors import InputError, OptionError
 from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
 from .checks import PageSource, check_effort, check_min_score, checked_page, listed
-from .competition import Claim, claim_groups, compete
+from .competition import Claim, claim_groups, compete, outside_diagram
 from .model import InkModel
 from .page.arrows import join_arrows
-from .page.network import PageNetwork, pretrained
+from .page.network import PageNetwork, diagram_network, pretrained
+from .page.outlines import close_outlines
 from .page.reading import Reading
-from .results import ARROW, SHAPES, TEXT, InkObject
+from .results import DIAGRAM_CATEGORIES, TEXT, InkObject
 from .settings import EFFORTS
 
 BUILTIN_NAMES = ("diagram", "doodles", "whiteboard")
@@ -64,7 +65,7 @@ class InkRecognizer:
             raise OptionError(
                 f"{name!r}: no such built-in ink recogniser; there are {', '.join(BUILTIN_NAMES)}"
             )
-        diagram = [] if name == "doodles" else [cls._of(pretrained(), [*SHAPES, ARROW, TEXT])]
+        diagram = [] if name == "doodles" else [cls._of(diagram_network(), list(DIAGRAM_CATEGORIES))]
         return cls([*diagram, *(() if name == "diagram" else _builtin_models())])
 
     @classmethod
@@ -112,23 +113,24 @@ class InkRecognizer:
         readings = {network: Reading(drawing.strokes, network) for network in networks}
         claims: list[Claim] = []
         for network, names in self._reported.items():
-            claims += claim_groups(readings[network], names)
+            found = claim_groups(readings[network], names)
+            # A user's own "frame" or "symbol" need not be closed.
+            claims += close_outlines(found) if {*DIAGRAM_CATEGORIES} <= {*names} else found
         if self._models:
-            claims += self._model_claims(readings[pretrained()])
+            claims += self._model_claims(readings[pretrained()], readings.get(diagram_network()))
         won = [claim for claim in compete(claims) if claim.score >= min_score]
         return join_arrows(won, [claim.to_object(drawing) for claim in won])
 
-    def _model_claims(self, reading: Reading) -> list[Claim]:
+    def _model_claims(self, reading: Reading, as_diagram: Reading | None) -> list[Claim]:
         """Every model tries the reading's groups. Of the built-in ones, only the likeliest also search."""
         pairs = [(model, model.evidence(reading)) for model in self._models]
         pairs.sort(key=lambda pair: -float(pair[1].support.sum()) if pair[1] and pair[1].is_known else 0)
-        return [
-            claim
-            for rank, (model, evidence) in enumerate(pairs)
-            for claim in model.claims(
-                reading, evidence, search=rank < SEARCHED or not (evidence and evidence.is_known)
-            )
-        ]
+        claims = []
+        for rank, (model, evidence) in enumerate(pairs):
+            is_builtin = evidence is not None and evidence.is_known
+            found = model.claims(reading, evidence, search=rank < SEARCHED or not is_builtin)
+            claims += outside_diagram(found, as_diagram) if is_builtin and as_diagram else found
+        return claims
 
     def __repr__(self) -> str:
         return f"InkRecognizer(categories={self.categories})"

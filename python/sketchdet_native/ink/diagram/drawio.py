@@ -25,17 +25,15 @@ STYLES = {
 UNDRAWN = "fillColor=none;strokeColor=none;"
 LAYER = "1"
 INK_MARGIN_PX = 2
-# draw.io writes another start when it saves, so a file that has been edited is never written over.
-DRAWIO = starting_with("a draw.io file that sketchdet wrote", f'<mxfile agent="{MARK}"'.encode())
+# draw.io adds attributes to these tags when it saves, so a file that has been edited is never written over.
+START = f'<mxfile agent="{MARK}"><diagram id="page" name="Page-1"><mxGraphModel>'
+DRAWIO = starting_with("a draw.io file that sketchdet wrote", START.encode())
 
 
 def to_drawio(drawing: Drawing, objects: Sequence[InkObject]) -> str:
     """The text of a .drawio file. Handwriting is a vector picture that moves with its shape or arrow."""
     _, nodes, edges, loose = lay_out(drawing, objects)
-    file = Element("mxfile", agent=MARK)
-    root = SubElement(
-        SubElement(SubElement(file, "diagram", id="page", name="Page-1"), "mxGraphModel"), "root"
-    )
+    root = Element("root")
     SubElement(root, "mxCell", id="0")
     SubElement(root, "mxCell", {"id": LAYER, "parent": "0"})
     for node in nodes:
@@ -54,7 +52,7 @@ def to_drawio(drawing: Drawing, objects: Sequence[InkObject]) -> str:
             geometry.set("relative", "1")
     for number, strokes in enumerate(loose, 1):
         _add_ink(root, f"ink{number}", LAYER, strokes, 0)
-    return tostring(file, encoding="unicode") + "\n"
+    return START + tostring(root, encoding="unicode") + "</mxGraphModel></diagram></mxfile>\n"
 
 
 def _node_style(node: Node) -> str:

@@ -23,6 +23,7 @@ from .features import STROKE_FEATURES, Graph
 KIND, VERSION = "ink recognizer", 1
 SUFFIX = ".inkrecognizer"
 PRETRAINED = Path(__file__).parents[1] / "builtin" / f"page{SUFFIX}"
+DIAGRAM_WEIGHTS = PRETRAINED.with_stem("diagram")
 OTHER, STRAY = "", "(stray)"  # The categories of a thing that is not known, and of a stroke of nothing.
 SAME_OBJECT, SOURCE, TARGET = range(3)  # Link outputs: the neighbour is in my object, or where my arrow ends.
 LINK_WEIGHTS = (0.15, 0.5, 0.5)  # What a link output counts in training, beside a stroke's category.
@@ -157,6 +158,12 @@ class PageNetwork:
 def pretrained() -> PageNetwork:
     """The network that comes with the package. It knows diagrams, writing and the built-in doodles."""
     return PageNetwork.load(PRETRAINED)[0]
+
+
+@cache
+def diagram_network() -> PageNetwork:
+    """The pretrained network, taught further on photos of diagrams. It knows doodles less well."""
+    return PageNetwork.load(DIAGRAM_WEIGHTS)[0]
 
 
 def _inverse_rms(state: Singles) -> Singles:

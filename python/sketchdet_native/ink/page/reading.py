@@ -55,7 +55,10 @@ class Reading:
 
     @cached_property
     def groups(self) -> Groups:
-        return cluster(self.neighbours, self.links[:, SAME_OBJECT], LEAST_AFFINITY)
+        """A link counts as far as its two strokes agree on their category (Bhattacharyya's coefficient)."""
+        roots = np.sqrt(self.categories)
+        agreement = (roots[self.neighbours] @ roots[:, :, None])[..., 0]
+        return cluster(self.neighbours, self.links[:, SAME_OBJECT] * agreement, LEAST_AFFINITY)
 
     @cached_property
     def group_categories(self) -> Singles:

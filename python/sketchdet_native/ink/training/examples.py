@@ -12,7 +12,7 @@ from ...io.limits import Limit
 from ...io.pen_drawing import Drawing
 from ..groups import Groups
 from ..pictorial.corners import corners
-from ..scans import retrace, scan_size
+from ..scans.retracing import retrace, scan_size
 from ..strokes import Floats, Indices, Singles, Strokes, canonical
 
 FEWEST_DRAWINGS = 3

@@ -13,7 +13,7 @@ from ..loops.layers import adam
 from ..page.features import Graph
 from ..page.network import LINK_WEIGHTS, Logits, PageNetwork, pretrained
 from ..results import TEXT
-from ..scans import scan_size
+from ..scans.retracing import scan_size
 from ..strokes import Flags, Singles, Strokes, offsets
 from .background import generated_pages, lookalikes
 from .pages import CATEGORY, OBJECT, UNKNOWN, Page, Sample, fitted, to_sample

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..loops.nearby import Nearby
 from ..page.features import Graph, link_strokes
-from ..scans import retrace
+from ..scans.retracing import retrace
 from ..strokes import Flags, Floats, Indices, Strokes, canonical_form
 
 CATEGORY, OBJECT, SOURCE_OBJECT, TARGET_OBJECT = range(4)  # The columns of a page's labels.

@@ -10,13 +10,17 @@ from ...errors import InputError
 from ...io.value_range import flatten_alpha
 from ..polyline import Points
 from ..raster import Raster, padded, rim_of, shrunk, square
-from .lighting import even_out
+from .lighting import Evened, even_out
+from .pen_marks import channel_range, find_marks
 from .tight_crop import paper_of_tight_crop
 
 HALF = 127.5
 LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
 SMALLEST_DRAWING_PX = 6
 RIM_PX = 4
+PATCH_PX = 9  # ink this wide is a patch, and no part of a ruling
+SMALL_PICTURE_PX = 256  # a larger picture is smoothed against its noise
+RULING_LINES = 10  # at least so many cross a side of ruled paper
 GRAIN = 0.005  # of the picture's longer side
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
@@ -42,14 +46,15 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
     if max(pixels.shape[:2]) < SMALLEST_DRAWING_PX:
         raise InputError(f"{name}: is blank, or too small to show a shape")
     if pixels.shape[2:] == (4,):
-        pixels = _without_alpha(pixels)
+        pixels = without_alpha(pixels)
     pixels = np.ascontiguousarray(pixels)
     if min(pixels.shape[:2]) > 2 and _is_bar(pixels):
         raise InputError(f"{name}: is blank; if it is a solid bar, leave a margin of paper around it")
-    if (colour := paper_of_tight_crop(pixels)) is not None:
+    is_ruled = _is_ruled(pixels)
+    if not is_ruled and (colour := paper_of_tight_crop(pixels)) is not None:
         return _cropped_ink(_contrast(pixels, colour), PALEST_CLEAN)
     colour = _paper_colour(pixels)
-    if colour is not None:
+    if colour is not None and not is_ruled:
         contrast = _contrast(pixels, colour)
         peak = _peak(contrast)
         if peak == 0:
@@ -58,8 +63,8 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
             return _cropped_ink(contrast, PALEST_CLEAN)
     scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
     evened = even_out(shrunk(pixels, scale))
-    if evened is not None:
-        contrast = _contrast(evened, np.zeros(evened.shape[2:] or 1))
+    if evened.is_sheet:
+        contrast = _drawn_darkness(evened)
         peak = _peak(contrast)
         if peak < FAINTEST_INK:
             raise InputError(f"{name}: is blank, nothing stands out from the paper")
@@ -82,6 +87,28 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
     )
 
 
+def _is_ruled(pixels: Raster) -> bool:
+    """Whether many thin lines run off two opposite sides, as a paper's ruling does and a drawing does not."""
+
+    def has_lines(side: Raster) -> bool:
+        grey = side.mean(1)
+        is_line = grey < np.median(grey) - CLEAN_PAPER
+        return bool(np.count_nonzero(is_line[1:] & ~is_line[:-1]) >= RULING_LINES)
+
+    layers = np.atleast_3d(pixels)
+    return all(map(has_lines, layers[[0, -1]])) or all(map(has_lines, (layers[:, 0], layers[:, -1])))
+
+
+def _drawn_darkness(page: Evened) -> Raster:
+    """The darkness of the pen's marks and of solid patches, without the paper's ruling and grain."""
+    darkness = channel_range(page.darkness)[1]
+    patches = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, square(PATCH_PX)) > _peak(darkness) / 2
+    # Grown, so that a line keeps its soft edges, which place it to a fraction of a pixel.
+    lines = cv2.dilate(find_marks(page), square(5))
+    darkness = cv2.multiply(darkness, cv2.max(lines, cv2.dilate(patches.view(np.uint8), square(PATCH_PX))))
+    return cv2.GaussianBlur(darkness, (0, 0), 0.8) if max(darkness.shape) > SMALL_PICTURE_PX else darkness
+
+
 def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
     """Scales each stroke's contrast to full coverage, so that inks of unlike strength all count."""
     x, y, w, h = cv2.boundingRect((contrast > palest * _peak(contrast) / 2).view(np.uint8))
@@ -102,7 +129,7 @@ def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
     )
 
 
-def _without_alpha(rgba: Raster) -> Raster:
+def without_alpha(rgba: Raster) -> Raster:
     """Opacity is the ink, unless the opaque area is itself paper with a drawing on it."""
     alpha = np.ascontiguousarray(rgba[..., 3])
     if alpha.min() > alpha.max() / 2:

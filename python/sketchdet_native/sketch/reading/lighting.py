@@ -1,57 +1,88 @@
 """Evens out the light on a photographed or scanned drawing."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ...arrays import product
 from ..polyline import Flags
-from ..raster import Raster, padded, rim_of, square
+from ..raster import Raster, padded, rim_of, shrunk, square
 
 THUMBNAIL_PX = 128
 STROKE_PX = 9  # on the thumbnail, the widest mark that is a stroke and not a shadow
 FILLED = 0.55  # a wide area darker than this share of the paper is ink, unless it reaches the frame
 DEEPEST_SHADOW = 0.4
+LID = 0.2  # a wide area darker than this share of the paper, and not filled, lies beside the sheet
+DENSEST_RULING = 0.8  # the least share of the light that ruled paper gives back
+PLAIN_CHALK = 1.5  # on a board, light marks outweigh dark ones so many times; in a photo they are even
+CHALK_WINDOW_PX = 21  # at three times the thumbnail's size, the patch whose median is the ground
 # A picture is no sheet of paper when less of it than this is smooth and of one hue.
 LEAST_PAPER = 0.7
 ROUGH, TINTED = 0.035, 0.09
 
 
-def even_out(pixels: Raster) -> Raster | None:
-    """How much darker each pixel is than the paper around it, from 0 to 255. None if there is no paper."""
+class Evened(NamedTuple):
+    """A picture with its light taken out.
+
+    `darkness` is how much darker each pixel is than the paper around it, from 0 to 255 in each channel.
+    On a thumbnail, `filled` marks the areas of solid ink, and `dim` the desk and the deepest shadows.
+    `is_sheet` is false for a photo of things.
+    """
+
+    darkness: Raster
+    filled: Flags
+    dim: Flags
+    is_sheet: bool
+
+
+def even_out(pixels: Raster) -> Evened:
     height, width = pixels.shape[:2]
     step = math.ceil(max(height, width) / THUMBNAIL_PX)
-    pixels = cv2.GaussianBlur(pixels, (0, 0), 0.8) if step > 2 else pixels
+    reduced = shrunk(pixels, max(step // 3, 1))
+    chalkiness = _chalkiness(reduced)
+    if is_chalk := chalkiness > 1:
+        pixels, reduced = 255 - pixels, 255 - reduced
     size = math.ceil(width / step), math.ceil(height / step)
-    thumbnail = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    if _is_chalk(thumbnail):
-        pixels, thumbnail = 255 - pixels, 255 - thumbnail
-    seen = np.atleast_3d(thumbnail).astype(np.float32) + 1
+    seen = _thumbnail(reduced, size)
     # The rim is drawn outwards, so that a strip of table beside the sheet is too wide for a stroke.
     extended = padded(seen, STROKE_PX, cv2.BORDER_REPLICATE)
     paper = np.atleast_3d(cv2.morphologyEx(extended, cv2.MORPH_CLOSE, square(STROKE_PX)))
     paper = paper[STROKE_PX:-STROKE_PX, STROKE_PX:-STROKE_PX].copy()
     light = _smooth_light(paper)
     filled = _filled_areas(seen / light, paper / light)
-    if not _is_sheet(paper / light, filled):
-        return None
+    is_sheet = _is_sheet(paper / light, filled) and not 1 < chalkiness < PLAIN_CHALK
     paper[filled] = light[filled]
-    if _paper_share(seen, paper, filled) < LEAST_PAPER:
-        return None
+    # The finest lines are closed over, so that ruled paper counts as blank. Filled ink and chalk look like
+    # things in a photo, so their ground must be plain.
+    closed = reduced if is_chalk or filled.any() else cv2.morphologyEx(reduced, cv2.MORPH_CLOSE, square(3))
+    unruled = _thumbnail(closed, size)
+    is_sheet &= bool(np.median(seen / unruled) > DENSEST_RULING)
+    is_sheet &= _paper_share(unruled, paper, filled) >= LEAST_PAPER
+    share = (paper / light).mean(2)
+    # A scanner's lid, or a black desk, holds no ink. Nothing is darker than black paper.
+    paper[share < LID] = 1
     # The darkest paper nearby, so that the edge of a shadow or of the sheet leaves no line.
     paper = cv2.erode(paper - 1, square(3))
     paper = cv2.resize(
         np.clip(paper, 1, 255).astype(np.uint8), (width, height), interpolation=cv2.INTER_LINEAR
     )
-    return cv2.divide(cv2.subtract(paper, pixels), cv2.max(paper, np.full_like(paper, 48)), scale=255)
+    darkness = cv2.divide(cv2.subtract(paper, pixels), cv2.max(paper, np.full_like(paper, 48)), scale=255)
+    return Evened(darkness, filled, share < FILLED, is_sheet)
 
 
-def _is_chalk(thumbnail: Raster) -> bool:
-    """Whether the marks are light on a dark ground."""
-    grey = np.atleast_3d(thumbnail).mean(2).astype(np.uint8)
-    darkest, lightest = np.percentile(grey - cv2.medianBlur(grey, 21).astype(np.int16), (0.3, 99.7))
-    return bool(np.median(grey) < 128 and lightest > -1.5 * darkest)
+def _thumbnail(pixels: Raster, size: tuple[int, int]) -> Raster:
+    return np.atleast_3d(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)).astype(np.float32) + 1
+
+
+def _chalkiness(pixels: Raster) -> float:
+    """How much the thin light marks outweigh the dark ones. It is 0 on a light ground."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+    if np.median(grey) >= 128:
+        return 0
+    ground = cv2.medianBlur(grey, CHALK_WINDOW_PX)
+    return cv2.norm(cv2.subtract(grey, ground)) / (cv2.norm(cv2.subtract(ground, grey)) + 1e-9)
 
 
 def _smooth_light(paper: Raster) -> Raster:
@@ -73,7 +104,7 @@ def _smooth_light(paper: Raster) -> Raster:
 def _filled_areas(brightness: Raster, without_strokes: Raster) -> Flags:
     """The dark marks that are somewhere wider than a stroke."""
     _, marks = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
-    wide = marks[without_strokes.min(2) < (1 + FILLED) / 2]
+    wide = marks[without_strokes.min(2) < FILLED]
     enclosed = np.isin(marks, np.setdiff1d(wide, [0, *rim_of(marks)]))
     return cv2.dilate(enclosed.view(np.uint8), square(5)) > 0
 

@@ -1,0 +1,22 @@
+"""From a picture of a page to a drawing."""
+
+import cv2
+import numpy as np
+
+from ...io.pen_drawing import Drawing
+from ...io.photo import PhotoSource, read_pixels, source_name
+from ...sketch.reading.coverage import LONGEST_SIDE_PX, without_alpha
+from ...sketch.reading.lighting import even_out
+from ...sketch.reading.pen_marks import find_marks
+from .centre_lines import centre_lines
+
+
+def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
+    """The centre lines in a picture of a drawing, in its pixels. A stroke runs from one fork to the next."""
+    name = source_name(image, name)
+    pixels = read_pixels(image, name=name)
+    pixels = np.ascontiguousarray(without_alpha(pixels) if pixels.shape[2:] == (4,) else pixels)
+    size = np.array(pixels.shape[1::-1])
+    reduced = np.maximum(size * LONGEST_SIDE_PX // max(*size, LONGEST_SIDE_PX), 1)
+    marks = find_marks(even_out(cv2.resize(pixels, reduced.tolist(), interpolation=cv2.INTER_AREA)))
+    return Drawing([line * (size / reduced) for line in centre_lines(marks, name)])
