@@ -1,8 +1,7 @@
 #include "exact/fit.h"
 
-#include <cstring>
-
 #include "base/simd.h"
+#include "base/sum.h"
 #include "exact/profile.h"
 
 namespace sketchdet::exact {
@@ -38,21 +37,20 @@ constexpr float settled_share = 0.15F; // Of the mean residual: a smaller step t
 constexpr float loose_residual = 0.35F;
 constexpr float settled_px = 0.12F, finally_settled_px = 0.003F;
 
-// The same order of additions whatever the width of the CPU's vectors.
-float inner_product(const float* a, const float* b, int count) {
-    Vector<float, point_block> sums{}, x, y;
-    for (int k = 0; k < count; k += point_block) {
-        std::memcpy(&x, a + k, sizeof x);
-        std::memcpy(&y, b + k, sizeof y);
-        sums += x * y;
-    }
-    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
-}
-
 struct Agreement {
     float support = 0, softness = 0, residual = 0, slope = 0;
     float moved = 0; // The root mean square of how far the last step took the points along their normals.
 };
+
+// Memory that a thread's fits hand on to each other.
+struct Scratch {
+    Profiles profiles;
+    std::vector<float> columns;
+};
+Scratch& scratch() {
+    thread_local Scratch memory;
+    return memory;
+}
 
 class Fitter {
   public:
@@ -215,8 +213,8 @@ class Fitter {
     const FitOptions& options;
     float radius;
     std::vector<Parameter> free;
-    Profiles profiles;
-    std::vector<float> columns;
+    Profiles& profiles = scratch().profiles;
+    std::vector<float>& columns = scratch().columns;
 };
 
 } // namespace
@@ -258,15 +256,11 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
         const bool complete = level == last || pose.spread > options.most_spread_px ||
                               (pixels(diagonal, level) >= options.sharp_diagonal_px &&
                                agreement.softness > options.most_softness);
-        if (complete) {
+        // More points add nothing to the pose of an object that differs from its model.
+        if (complete && (agreement.residual < loose_residual || freedom.tilt)) {
             if (freedom.tilt) fitter.least_stiffness = last_tilt_damping;
             const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
-            // More points add nothing to the pose of an object that differs from its model.
-            const int count =
-                agreement.residual > loose_residual ? 2 * options.middle_points : options.last_points;
-            agreement.support =
-                std::max(settle(count, options.last_rounds, cutoff, finally_settled_px).support,
-                         options.least_support);
+            agreement.support = std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support, options.least_support);
         }
         result = {pose.at_level(-level), agreement.support, level, complete};
         if (complete) break;

@@ -16,10 +16,12 @@ from .detector_options import detector_options
 from .sketch_arguments import also_option, build_detector
 
 if TYPE_CHECKING:
-    from ..io.video import Camera
+    from ..detect.detector import Detector
+    from ..io.camera import Camera
 
 STANDARD_INPUT = "-"
 BAD_PART_STATUS = 3
+OFTEN_PAGED = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif", ".apng"})
 OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts", "differences")
 SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume")
 
@@ -33,6 +35,13 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 @click.option("--mask", metavar="PICTURE", help="White where the sketch's origin may lie, in every image.")
 @click.option("--edges", metavar="PICTURE", help="Your own edge map, for a single image.")
 @click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take every Nth frame or page.")
+@click.option(
+    "--camera-size",
+    type=int,
+    nargs=2,
+    metavar="W H",
+    help="The pixels to ask of a camera.  [default: --plane's]",
+)
 @click.option("--track", is_flag=True, help="Follow objects from frame to frame, and give each an id.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
@@ -65,14 +74,18 @@ def command(
     """
     from ..pipeline import Outputs, run
     from .detect_report import Report
+    from .left_out import report_left_out
 
     search = {name: options.pop(name) for name in SEARCH}
     options["differences"] |= check
     outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
-    sources = list(map(_camera_or_path, images))
+    camera_size = options.pop("camera_size")
+    sources = [_camera_or_path(image, camera_size) for image in images]
     has_camera, has_list = sources != list(images), STANDARD_INPUT in images
     if search["edges"] and (len(images) > 1 or not _is_photo(sources[0])):
         raise click.UsageError("--edges: an edge map belongs to one photo, so give only that")
+    if camera_size and not has_camera:
+        raise click.UsageError("--camera-size: no IMAGE is a camera's number")
     if search["resume"] and has_camera:
         raise click.UsageError("--resume: a camera's frames do not come again")
     detector, keep = build_detector([sketch, *also], options)
@@ -95,14 +108,32 @@ def command(
             **search,
         )
     report.summarise(tally)
+    report_left_out(tally.left_out)
+    if tally.images > tally.failed and not tally.objects:
+        _state_sizes(detector)
     sys.exit(1 if tally.failed else BAD_PART_STATUS if check and tally.bad else 0)
 
 
-def _camera_or_path(image: str) -> "Camera | str":
-    """A file or folder whose name is a number comes first."""
-    from ..io.video import Camera
+def _state_sizes(detector: "Detector") -> None:
+    """A DXF with a wrong unit is sought at a wrong size, which nothing else would show."""
+    if detector.plane is None:
+        return
+    from ..detect.on_plane import stated_size
 
-    return Camera(int(image)) if re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image) else image
+    for label, sketches in detector.sketches.items():
+        for sketch in () if detector.poses[label].size or detector.poses[label].scale else sketches:
+            if sketch.millimetres and not sketch.example:
+                click.echo(
+                    f"{label!r} was not found. It {stated_size(sketch, detector.plane.top_view)}.", err=True
+                )
+
+
+def _camera_or_path(image: str, size: tuple[int, int] | None) -> "Camera | str":
+    """A file or folder whose name is a number comes first."""
+    from ..io.camera import Camera
+
+    is_camera = re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image)
+    return Camera(int(image), size) if is_camera else image
 
 
 @contextmanager
@@ -131,13 +162,13 @@ def _is_photo(image: "Camera | str") -> bool:
 
 def _count(images: Sequence["Camera | str"], outputs: Collection[Path]) -> int | None:
     """How many images there are, if that can be told without reading a list, a video or a document."""
-    from ..detect.batch.inputs import PAGED_SUFFIXES, files_below
+    from ..detect.batch.inputs import files_below
 
     count = 0
     for image in images:
         is_folder = isinstance(image, str) and os.path.isdir(image)  # noqa: PTH112
         for path in (entry.path for entry in files_below(str(image), outputs)) if is_folder else [image]:
-            if not _is_photo(path) or Path(str(path)).suffix.lower() in PAGED_SUFFIXES:
+            if not _is_photo(path) or Path(str(path)).suffix.lower() in OFTEN_PAGED:
                 return None
             count += 1
     return count

@@ -1,5 +1,6 @@
 """What `sketchdet detect` shows while it runs: a table or JSON lines, errors, and progress on a terminal."""
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -46,6 +47,13 @@ def _notes(detection: Record) -> Iterator[str]:
         yield "no differences"
 
 
+def _nearest(record: Record) -> Iterator[str]:
+    if nearest := record.get("nearest"):
+        x0, y0, x1, y1 = nearest["box"]
+        score = math.floor(100 * nearest["score"]) / 100  # Rounded up, it could seem to have been enough.
+        yield f"the best candidate was {nearest['label']} with {score:.2f} at ({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})"
+
+
 class Report:
     """`style` is "table", "json" or "summary". `total` counts the images, if it can."""
 
@@ -90,7 +98,7 @@ class Report:
             name = ", ".join([image, *_notes(each)])
             rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name))
         if not record["detections"]:
-            rows.append(("-", ("-",) * len(HEADINGS), image))
+            rows.append(("-", ("-",) * len(HEADINGS), ", ".join([image, *_nearest(record)])))
         self._has_headings = True
         for label, cells, name in rows:
             numbered = "".join(cell.rjust(7) for cell in cells)

@@ -50,6 +50,19 @@ OPTIONS = (
         help="With --rigid: whether light and dark must be as in the example.",
     ),
     click.option(
+        "--min-visible",
+        type=click.FloatRange(0, 1),
+        default=0.6,
+        show_default=True,
+        metavar="0..1",
+        help="With --rigid: the least share of an object that is neither hidden nor outside the frame.",
+    ),
+    click.option(
+        "--channels",
+        type=click.Choice(["rgb", "bgr"]),
+        help="The order of colours in the arrays that a saved detector was taught from.",
+    ),
+    click.option(
         "--plane", metavar="FILE", help="A calibration, with which results also come in millimetres."
     ),
     click.option(

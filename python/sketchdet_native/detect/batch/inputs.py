@@ -3,27 +3,31 @@
 import io
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...arrays import Bytes
 from ...errors import InputError, OptionError
+from ...io.camera import Camera
 from ...io.files import FilePath
 from ...io.folders import Entry, walk
+from ...io.orientation import Oriented
 from ...io.output import is_own_picture
 from ...io.pdf import can_read_pdf
-from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_photo
-from ...io.video import VIDEO_SUFFIXES, Camera, Frame, frames
+from ...io.photo import PHOTO_SUFFIXES, PhotoSource, is_encoded, open_file, read_oriented
+from ...io.video import VIDEO_SUFFIXES, Frame, frames
 from ..scene import Scene
+
+if TYPE_CHECKING:
+    from ...world import Plane
 
 Images: TypeAlias = PhotoSource | Scene | Camera | Iterable[PhotoSource | Scene | Camera]
 
 # A phone's HEIC photos cannot be decoded, but should be reported and not passed over.
 INPUT_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".heic", ".heif"}
-PAGED_SUFFIXES = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif"})
 BYTE_ORDER_MARK = "\ufeff"
 LONGEST_LINE = 32_767  # The longest path on any system.
 
@@ -36,17 +40,17 @@ class Item(NamedTuple):
 
     name: str
     short_name: str
-    source: PhotoSource | Scene | InputError
+    source: PhotoSource | Oriented | Scene | InputError
     frame: int | None = None
     time: float | None = None
 
-    def read(self) -> Bytes:
+    def read(self) -> Oriented:
         """Its pixels, or else its error."""
         if isinstance(self.source, InputError):
             raise self.source
-        return (
-            self.source.pixels if isinstance(self.source, Scene) else read_photo(self.source, name=self.name)
-        )
+        if isinstance(self.source, Scene):
+            return self.source.oriented
+        return read_oriented(self.source, name=self.name)
 
 
 def as_iterable(images: Images) -> Iterable[Any]:
@@ -57,19 +61,32 @@ def as_iterable(images: Images) -> Iterable[Any]:
     return images if isinstance(images, Iterable) and not is_file else [images]
 
 
-def items(images: Images, *, every: int = 1, outputs: Collection[FilePath] = ()) -> Iterator[Item]:
-    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws."""
+def items(
+    images: Images,
+    *,
+    every: int = 1,
+    outputs: Collection[FilePath] = (),
+    left_out: Counter[str] | None = None,
+    plane: "Plane | None" = None,
+) -> Iterator[Item]:
+    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws.
+
+    `left_out` counts the files of other kinds in the folders, by suffix. A camera gets the size of `plane`.
+    """
     if isinstance(every, bool) or not isinstance(every, int | np.integer) or every < 1:
         raise OptionError(f"every: expected a whole number of at least 1, got {every!r}")
 
     def expand(index: int, image: Any) -> Iterable[Item]:
         if isinstance(image, Camera):
+            if plane and image.size is None:
+                image = Camera(image.number, plane.sensor_size)
             return _in_video(str(image), f"camera{image.number}", image.frames(every))
         if not isinstance(image, str | os.PathLike):
             return _in_memory(f"image {index}", image, every)
         path = os.fsdecode(image)
-        is_folder = os.path.isdir(path)  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
-        return _in_folder(path, every, outputs) if is_folder else _in_file(path, Path(path).name, every)
+        if os.path.isdir(path):  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
+            return _in_folder(path, files_below(path, outputs, left_out), every)
+        return _in_file(path, Path(path).name, every)
 
     return (item for index, image in enumerate(as_iterable(images)) for item in expand(index, image))
 
@@ -81,25 +98,30 @@ def _in_memory(name: str, image: Any, every: int) -> Iterator[Item]:
             with open_file(image, name) as file:
                 content = file.read()
             yield from _pages(io.BytesIO(content), name, name, every, content)
+        elif isinstance(image, Scene):
+            yield Item(name, name, image)
         else:
-            yield Item(name, name, image if isinstance(image, Scene) else read_photo(image, name=name).copy())
+            photo = read_oriented(image, name=name)
+            yield Item(name, name, photo._replace(pixels=photo.pixels.copy()))
     except InputError as error:
         yield Item(name, name, error)
 
 
-def files_below(folder: str, outputs: Collection[FilePath]) -> Iterator[Entry]:
+def files_below(
+    folder: str, outputs: Collection[FilePath], left_out: Counter[str] | None = None
+) -> Iterator[Entry]:
     """What is searched in a folder. Of the `outputs` in it, only the pictures made here are left out."""
     home = Path(os.path.realpath(folder))
     inside = [real for path in outputs if not home.is_relative_to(real := os.path.realpath(path))]
-    for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES):
+    for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES, left_out):
         real = os.path.realpath(entry.path) + os.sep if inside else ""
         if not (any(real.startswith(path + os.sep) for path in inside) and is_own_picture(entry.path)):
             yield entry
 
 
-def _in_folder(folder: str, every: int, outputs: Collection[FilePath]) -> Iterator[Item]:
+def _in_folder(folder: str, files: Iterable[Entry], every: int) -> Iterator[Item]:
     is_empty = True
-    for path, error in files_below(folder, outputs):
+    for path, error in files:
         is_empty = False
         yield from [Item(path, "", error)] if error else _in_file(path, os.path.relpath(path, folder), every)
     if is_empty:
@@ -107,22 +129,20 @@ def _in_folder(folder: str, every: int, outputs: Collection[FilePath]) -> Iterat
 
 
 def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
-    suffix = Path(path).suffix.lower()
-    if suffix in VIDEO_SUFFIXES:
+    """A picture's content says whether it has pages, whatever its name."""
+    if Path(path).suffix.lower() in VIDEO_SUFFIXES:
         yield from _in_video(path, short_name, frames(path, every))
-    elif suffix in PAGED_SUFFIXES:
-        try:
-            yield from _pages(open_file(path, path), path, short_name, every, path)
-        except InputError as error:
-            yield Item(path, short_name, error)
-    else:
-        yield Item(path, short_name, path)
+        return
+    try:
+        yield from _pages(open_file(path, path), path, short_name, every, path)
+    except InputError as error:
+        yield Item(path, short_name, error)
 
 
 def _in_video(name: str, short_name: str, video: Iterator[Frame]) -> Iterator[Item]:
     try:
-        for number, time, pixels in video:
-            yield Item(name, _numbered(short_name, number), pixels, number, time)
+        for number, time, pixels, orientation in video:
+            yield Item(name, numbered(short_name, number), Oriented(pixels, orientation), number, time)
     except InputError as error:
         yield Item(name, short_name, error)
 
@@ -136,15 +156,16 @@ def _pages(file: BinaryIO, name: str, short_name: str, every: int, lone: PhotoSo
             yield Item(name, short_name, lone)
             return
         for number in range(0, pages.count, every):
-            source: Bytes | InputError
+            source: Oriented | InputError
             try:
-                source = read_photo(pages.read(number), name=name)
+                source = read_oriented(pages.read_oriented(number), name=name)
             except InputError as error:
                 source = type(error)(f"{error}, on page {number + 1}")
-            yield Item(name, _numbered(short_name, number), source, number)
+            yield Item(name, numbered(short_name, number), source, number)
 
 
-def _numbered(short_name: str, number: int) -> str:
+def numbered(short_name: str, number: int) -> str:
+    """What the files of a frame or page are named after."""
     return f"{Path(short_name).with_suffix('')}_{number:06}.jpg"
 
 

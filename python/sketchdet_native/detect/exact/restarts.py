@@ -9,26 +9,20 @@ import numpy as np
 from ...arrays import Floats
 from .tables import Resolution
 
-WEAK_MOVES = 4
-# In radii, either way.
-STEPS, SLIDES = np.array([0.04, 0.08, 0.16, 0.3]), np.arange(1, 13) / 12
 SLENDER = 1.8  # The spread of the edges along a part over that across it.
-LENGTHWISE = np.array([0.05, 0.1, 0.16, 0.23])
+WEAK_MOVES = 4  # Of a tilted plane's eight.
+# Each is in radii of the model, and is tried either way.
+LENGTHWISE = np.array([0.05, 0.1, 0.16, 0.23])  # For a slender part.
+STEPS = np.array([0.04, 0.08, 0.16, 0.3])  # Along a weak move.
+SLIDES = np.arange(1, 13) / 12  # Along the lines of a tilted region.
 
 
-def long_axis(points: Resolution) -> Floats | None:
-    """Of a slender part. A stout one has none."""
+def slides(points: Resolution, radius: float) -> Floats:
+    """Shifts of a slender model along its length, as homographies, (n, 3, 3). A stout one has none."""
     spreads, axes = np.linalg.eigh(np.cov(points.places.T))
-    return axes[:, 1].astype(np.float32) if spreads[1] > SLENDER**2 * spreads[0] else None
-
-
-def slides(axis: Floats | None, radius: float) -> Floats:
-    """Shifts of the model's plane along its long axis, as (n, 3, 3)."""
-    if axis is None:
-        return np.zeros((0, 3, 3))
     shifts = np.tile(np.eye(3), (2 * len(LENGTHWISE), 1, 1))
-    shifts[:, :2, 2] = np.outer(np.r_[LENGTHWISE, -LENGTHWISE] * radius, axis)
-    return shifts
+    shifts[:, :2, 2] = np.outer(np.r_[LENGTHWISE, -LENGTHWISE] * radius, axes[:, 1])
+    return shifts if spreads[1] > SLENDER**2 * spreads[0] else shifts[:0]
 
 
 def loose_moves(points: Resolution, radius: float) -> Floats:

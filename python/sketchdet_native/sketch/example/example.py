@@ -1,11 +1,12 @@
 """The pixels that a sketch was taught from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from ...io.orientation import Channels
 from ..polyline import Flags
 from ..raster import Raster, shrunk
 
@@ -35,6 +36,7 @@ class Example:
     ignore: Flags | None = None
     kind: Kind = "crop"
     others: tuple[Raster, ...] = ()
+    channels: Channels = "array"
 
     def __post_init__(self) -> None:
         for name in ("pixels", "mask", "ignore"):
@@ -51,9 +53,8 @@ class Example:
             None if each is None else shrunk(each * np.uint8(255), 2**halvings) > least
             for each, least in ((self.mask, 127), (self.ignore, 0))
         )
-        return Example(
-            shrunk(self.pixels, 2**halvings), self.corner, self.unit * 2**halvings, mask, ignore, self.kind
-        )
+        pixels = shrunk(self.pixels, 2**halvings)
+        return replace(self, pixels=pixels, unit=self.unit * 2**halvings, mask=mask, ignore=ignore, others=())
 
     @property
     def is_photo(self) -> bool:
@@ -61,7 +62,7 @@ class Example:
 
     def _identity(self) -> tuple[object, ...]:
         arrays = (self.pixels, self.mask, self.ignore, *self.others)
-        return self.corner, self.unit, self.kind, *(a is None or (a.shape, a.tobytes()) for a in arrays)
+        return self.corner, self.unit, self.kind, self.channels, *(a is None or (a.shape, a.tobytes()) for a in arrays)
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Example) else NotImplemented
