@@ -298,3 +298,16 @@ def test_the_papers_ruling_is_no_part_of_the_drawing(ruling, is_photo):
     coverage = np.maximum(drawn, 0.35 * ruled)
     sketch = as_sketch(photographed(coverage) if is_photo else painted(coverage))
     assert misfit(sketch, [3 * line for line in MUG]).max() < 6
+
+
+def test_hatching_that_runs_off_two_sides_is_no_ruling():
+    picture = np.full((300, 600), 255, np.uint8)
+    picture[:, 250:350:8] = 170
+    cv2.circle(picture, (120, 150), 80, 0, 2)
+    assert as_sketch(picture).box == pytest.approx((40, 0, 346, 300), abs=4)
+
+
+@pytest.mark.parametrize("name", ["factory/examples/characters/Z.png", "real/bottle/examples/bottle_05.jpg"])
+def test_a_grainy_or_shiny_silhouette_is_one_outline(shared_data, name):
+    (contour,) = Sketch.from_picture(shared_data / name).contours
+    assert contour.closed

@@ -5,7 +5,7 @@ import numpy as np
 
 from ...io.pen_drawing import Drawing
 from ...io.photo import PhotoSource, read_pixels, source_name
-from ...sketch.reading.coverage import LONGEST_SIDE_PX, without_alpha
+from ...sketch.reading.coverage import LONGEST_SIDE_PX, SMALLEST_DRAWING_PX, without_alpha
 from ...sketch.reading.lighting import even_out
 from ...sketch.reading.pen_marks import find_marks
 from .centre_lines import centre_lines
@@ -19,4 +19,7 @@ def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
     size = np.array(pixels.shape[1::-1])
     reduced = np.maximum(size * LONGEST_SIDE_PX // max(*size, LONGEST_SIDE_PX), 1)
     marks = find_marks(even_out(cv2.resize(pixels, reduced.tolist(), interpolation=cv2.INTER_AREA)))
-    return Drawing([line * (size / reduced) for line in centre_lines(marks, name)])
+    lines = centre_lines(marks, name)
+    # The networks know no scale, so they would read a page of nothing but specks as if those were large.
+    is_blank = all(np.ptp(line, axis=0).max() < SMALLEST_DRAWING_PX for line in lines)
+    return Drawing([] if is_blank else [line * (size / reduced) for line in lines])

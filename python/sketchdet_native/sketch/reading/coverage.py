@@ -19,9 +19,11 @@ LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
 SMALLEST_DRAWING_PX = 6
 RIM_PX = 4
 PATCH_PX = 9  # ink this wide is a patch, and no part of a ruling
-SMALL_PICTURE_PX = 256  # a larger picture is smoothed against its noise
+SMALL_PICTURE_PX = 256  # a larger picture is cleaned, and smoothed against its noise
 RULING_LINES = 10  # at least so many cross a side of ruled paper
+RULING_MARGIN = 0.25  # the longest stretch of such a side without a line, as a share of it
 GRAIN = 0.005  # of the picture's longer side
+PALEST_FILL = 0.775  # of the paper's light; a silhouette may be paler than the blots on a page of writing
 # Grey levels.
 CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
 FAINTEST_INK = 20  # on paper that is not clean
@@ -62,14 +64,14 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
         if _is_two_tone(contrast, peak / 8):
             return _cropped_ink(contrast, PALEST_CLEAN)
     scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
-    evened = even_out(shrunk(pixels, scale))
+    evened = even_out(shrunk(pixels, scale), palest_fill=PALEST_FILL)
     if evened.is_sheet:
-        contrast = _drawn_darkness(evened)
-        peak = _peak(contrast)
-        if peak < FAINTEST_INK:
-            raise InputError(f"{name}: is blank, nothing stands out from the paper")
-        if _is_two_tone(contrast, peak / 3):
-            return _cropped_ink(contrast, PALEST, scale)
+        darkness, drawn = _darkness_and_drawing(evened)
+        # Judged before cleaning, since the lines that are picked out of any photo look like a drawing.
+        if _peak(darkness) < FAINTEST_INK or _is_two_tone(darkness, _peak(darkness) / 3):
+            if _peak(drawn) < FAINTEST_INK:
+                raise InputError(f"{name}: is blank, nothing stands out from the paper")
+            return _cropped_ink(drawn, PALEST, scale)
     if colour is not None:
         # Ink with a fine grain, as a dot matrix or a halftone has, is flat from a little further away.
         sigma = max(GRAIN * max(pixels.shape[:2]), 1)
@@ -93,20 +95,24 @@ def _is_ruled(pixels: Raster) -> bool:
     def has_lines(side: Raster) -> bool:
         grey = side.mean(1)
         is_line = grey < np.median(grey) - CLEAN_PAPER
-        return bool(np.count_nonzero(is_line[1:] & ~is_line[:-1]) >= RULING_LINES)
+        starts = np.flatnonzero(is_line[1:] & ~is_line[:-1])
+        widest_gap = np.diff(starts, prepend=0, append=len(side)).max()
+        return bool(len(starts) >= RULING_LINES and widest_gap < RULING_MARGIN * len(side))
 
     layers = np.atleast_3d(pixels)
     return all(map(has_lines, layers[[0, -1]])) or all(map(has_lines, (layers[:, 0], layers[:, -1])))
 
 
-def _drawn_darkness(page: Evened) -> Raster:
-    """The darkness of the pen's marks and of solid patches, without the paper's ruling and grain."""
+def _darkness_and_drawing(page: Evened) -> tuple[Raster, Raster]:
+    """All the darkness, and only that of the pen's marks and solid patches, without ruling and grain."""
     darkness = channel_range(page.darkness)[1]
+    if max(darkness.shape) <= SMALL_PICTURE_PX:
+        return darkness, darkness
     patches = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, square(PATCH_PX)) > _peak(darkness) / 2
     # Grown, so that a line keeps its soft edges, which place it to a fraction of a pixel.
     lines = cv2.dilate(find_marks(page), square(5))
-    darkness = cv2.multiply(darkness, cv2.max(lines, cv2.dilate(patches.view(np.uint8), square(PATCH_PX))))
-    return cv2.GaussianBlur(darkness, (0, 0), 0.8) if max(darkness.shape) > SMALL_PICTURE_PX else darkness
+    drawn = cv2.multiply(darkness, cv2.max(lines, cv2.dilate(patches.view(np.uint8), square(PATCH_PX))))
+    return cv2.GaussianBlur(darkness, (0, 0), 0.8), cv2.GaussianBlur(drawn, (0, 0), 0.8)
 
 
 def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:

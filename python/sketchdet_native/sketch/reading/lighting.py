@@ -16,7 +16,7 @@ FILLED = 0.55  # a wide area darker than this share of the paper is ink, unless 
 DEEPEST_SHADOW = 0.4
 LID = 0.2  # a wide area darker than this share of the paper, and not filled, lies beside the sheet
 DENSEST_RULING = 0.8  # the least share of the light that ruled paper gives back
-PLAIN_CHALK = 1.5  # on a board, light marks outweigh dark ones so many times; in a photo they are even
+PLAIN_CHALK = 2  # on a board, light marks outweigh dark ones so many times; in a photo they are even
 CHALK_WINDOW_PX = 21  # at three times the thumbnail's size, the patch whose median is the ground
 # A picture is no sheet of paper when less of it than this is smooth and of one hue.
 LEAST_PAPER = 0.7
@@ -37,7 +37,8 @@ class Evened(NamedTuple):
     is_sheet: bool
 
 
-def even_out(pixels: Raster) -> Evened:
+def even_out(pixels: Raster, *, palest_fill: float = FILLED) -> Evened:
+    """A dark mark is a filled area if a wide part of it gives back less than `palest_fill` of the light."""
     height, width = pixels.shape[:2]
     step = math.ceil(max(height, width) / THUMBNAIL_PX)
     reduced = shrunk(pixels, max(step // 3, 1))
@@ -51,7 +52,7 @@ def even_out(pixels: Raster) -> Evened:
     paper = np.atleast_3d(cv2.morphologyEx(extended, cv2.MORPH_CLOSE, square(STROKE_PX)))
     paper = paper[STROKE_PX:-STROKE_PX, STROKE_PX:-STROKE_PX].copy()
     light = _smooth_light(paper)
-    filled = _filled_areas(seen / light, paper / light)
+    filled = _filled_areas(seen / light, (paper / light).min(2) < palest_fill)
     is_sheet = _is_sheet(paper / light, filled) and not 1 < chalkiness < PLAIN_CHALK
     paper[filled] = light[filled]
     # The finest lines are closed over, so that ruled paper counts as blank. Filled ink and chalk look like
@@ -101,11 +102,10 @@ def _smooth_light(paper: Raster) -> Raster:
     return light
 
 
-def _filled_areas(brightness: Raster, without_strokes: Raster) -> Flags:
+def _filled_areas(brightness: Raster, is_wide: Flags) -> Flags:
     """The dark marks that are somewhere wider than a stroke."""
     _, marks = cv2.connectedComponents((brightness.min(2) < FILLED).view(np.uint8))
-    wide = marks[without_strokes.min(2) < FILLED]
-    enclosed = np.isin(marks, np.setdiff1d(wide, [0, *rim_of(marks)]))
+    enclosed = np.isin(marks, np.setdiff1d(marks[is_wide], [0, *rim_of(marks)]))
     return cv2.dilate(enclosed.view(np.uint8), square(5)) > 0
 
 
