@@ -114,6 +114,15 @@ def test_drawio_keeps_writing_where_it_was_as_a_child_of_its_shape_or_arrow(page
     assert numbers(title[0], "x", "y") + first_point(title) == pytest.approx((840, 0), abs=0.3)
 
 
+def test_an_arrow_that_stops_far_short_is_led_on_to_the_port_that_it_is_bound_to():
+    """An editor would move its end there anyway, and its writing would move too."""
+    drawing = Drawing([rectangle(700, 0, 900, 100), [[0, 300], [400, 300]]])
+    box = InkObject("box", 1, (700, 0, 900, 100), (Span(0, 0, 5, "box"),))
+    arrow = InkObject("arrow", 1, (0, 300, 400, 300), (Span(1, 0, 2, "arrow"),), None, box)
+    tip = drawio_cells((drawing, [box, arrow]))["e1"].find(".//mxPoint[@as='targetPoint']")
+    assert numbers(tip, "x", "y") - MARGIN == pytest.approx((700, 100), abs=3)
+
+
 def test_excalidraw_binds_arrows_from_both_sides_and_groups_writing(page):
     scene = json.loads(to_excalidraw(*page))
     elements = {element["id"]: element for element in scene["elements"]}

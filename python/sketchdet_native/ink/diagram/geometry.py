@@ -177,7 +177,9 @@ def clean_shaft(points: Path, source: Path | None, target: Path | None) -> Path:
             hit = ahead[(np.abs(ahead.imag) + 0.1 * np.abs(ahead.real)).argmin()]
             path[end] += way * hit.real * (abs(hit) < SNAP_PX)
             nearest = outline[np.abs(outline - path[end]).argmin()]
-            if REACHED_PX < abs(nearest - path[end]) < SNAP_PX:  # It passes by, so it gets a last turn.
+            # It passes by or stops short, so it gets a last turn. Deep within a frame, it ends at a lane.
+            gap, is_within = abs(nearest - path[end]), all(0 < x < 1 for x in within_box(path[end], outline))
+            if gap > REACHED_PX and (gap < SNAP_PX or not is_within):
                 path = np.append(path, nearest) if end else np.append(nearest, path)
     return path
 
