@@ -1,20 +1,24 @@
-"""How well whole pages are read: flowcharts, single doodles, and pictures of both.
+"""How well whole pages are read: flowcharts, single doodles, pictures of both, and real photos of diagrams.
 
-python -m bench.ink_pages ../shared/data/ink diagrams trained false_doodles single_doodles
+python -m bench.ink_pages ../shared/data/ink diagrams trained false_doodles single_doodles photos
 
 Flowcharts are scored in two halves by writer. The generators were designed with the first half in view.
 """
 
 import io
+import json
+import time
 from collections import Counter
 from functools import cache
 
 import click
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
 from sketchdet_native import Drawing, InkModel, InkRecognizer, read_drawings
 from sketchdet_native.evaluation import box_iou
+from sketchdet_native.ink.results import DIAGRAM_CATEGORIES
 from sketchdet_native.io.vector.inkml import read_arrows
 
 from .ink_sections import run_sections
@@ -125,5 +129,24 @@ def single_doodles(data):
         )
 
 
+def photos(data):
+    """The time for a validation page of hdBPMN on one thread, and the doodles that are wrongly seen there."""
+    cv2.setNumThreads(1)
+    folder = data.parent / "real/diagrams"
+    rows = json.loads((folder / "truth.json").read_text())["images"]
+    paths = [folder / row["file"] for row in rows if row["split"] == "val"]
+    for name in ("diagram", "whiteboard"):
+        recognizer, times, doodles = InkRecognizer.builtin(name), [], Counter()
+        for path in paths:
+            start = time.process_time()
+            found = recognizer.detect(path)
+            times.append(1000 * (time.process_time() - start))
+            doodles.update(thing.category for thing in found if thing.category not in DIAGRAM_CATEGORIES)
+        click.echo(
+            f"{name}, {len(paths)} pages: median {np.median(times):.0f} ms, slowest {max(times):.0f} ms, "
+            f"doodles {dict(doodles)}"
+        )
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, diagrams, trained, false_doodles, single_doodles)
+    run_sections(__doc__, diagrams, trained, false_doodles, single_doodles, photos)
