@@ -27,7 +27,8 @@ LOOKALIKE_SUPPORT = 0.3
 VERIFIER_WEIGHT = 0.68
 NETWORK_WEIGHT = 0.42
 OFFSET = 0.2
-# Verifiers fail on the many short strokes of scans, so the network's word may be enough for its own groups.
+# Verifiers fail on the many short strokes of scans, so the network's word may be enough for its own groups,
+# if it knows the category.
 ALONE_WEIGHT = 0.6
 ALONE_OFFSET = 0.6
 CLUTTER_COST = 6.0  # Times the share of the group's links that lead out of it.
@@ -65,8 +66,8 @@ class Evidence:
         trust = 1 if self.is_known else LOOKALIKE_SUPPORT
         support = trust * (support / (1 - STRAY_DISCOUNT * stray)).clip(0, 1)
         odds = VERIFIER_WEIGHT * _log_odds(scores, 1e-3) + NETWORK_WEIGHT * _log_odds(support, 1e-4) + OFFSET
-        if are_seeds:
-            alone = ALONE_WEIGHT * _log_odds(trust * self._group_support[self._seeds], 1e-4) + ALONE_OFFSET
+        if are_seeds and self.is_known:
+            alone = ALONE_WEIGHT * _log_odds(self._group_support[self._seeds], 1e-4) + ALONE_OFFSET
             alone -= (
                 CLUTTER_COST * self.reading.outward_shares[self._seeds] + FEW_STROKES_COST / groups.counts
             )
