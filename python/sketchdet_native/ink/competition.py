@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..io.pen_drawing import Drawing
+from .page.network import STRAY
 from .page.reading import Reading
 from .pictorial.naming import Piece, whole_pieces
 from .results import DIAGRAM_CATEGORIES, InkObject, Span
@@ -64,11 +65,13 @@ def claim_groups(reading: Reading, categories: Sequence[str]) -> list[Claim]:
 
 
 def outside_diagram(claims: Iterable[Claim], reading: Reading) -> list[Claim]:
-    """Doodles' claims, each less the share of its ink that the diagram network takes for a diagram.
+    """Doodles' claims, each less the share of its ink that the diagram network takes for a diagram or strays.
 
-    That network has met these doodles too, and it alone knows that a clock in a circle is no face.
+    That network has met these doodles too, and it alone knows that a clock in a circle is no face, and a word
+    that was scribbled out no campfire.
     """
-    chances = reading.categories[:, np.isin(reading.network.categories, DIAGRAM_CATEGORIES)].sum(1).clip(0, 1)
+    is_no_doodle = np.isin(reading.network.categories, (*DIAGRAM_CATEGORIES, STRAY))
+    chances = reading.categories[:, is_no_doodle].sum(1).clip(0, 1)
 
     def share(strokes: Indices) -> float:
         return float(np.average(chances[strokes], weights=reading.lengths[strokes]))
