@@ -61,8 +61,8 @@ void describe(Grid<const float> tones, std::vector<float>& cells) {
     thread_local std::vector<float> scratch;
     scratch.resize(5 * size + width + 2 * Index{overhang});
     vectorised([&, memory = scratch.data()](auto) {
-        float *__restrict dx = memory, *__restrict dy = dx + size, *__restrict floor = dy + size;
-        float *__restrict gain = floor + size, *__restrict strength = gain + size;
+        float* __restrict dx = memory, * __restrict dy = dx + size, * __restrict floor = dy + size;
+        float* __restrict gain = floor + size, * __restrict strength = gain + size;
         float* __restrict line = strength + size;
         gradients(tones, dx, dy);
         for (Index i = 0; i < size; ++i) {

@@ -1,4 +1,5 @@
-// The stages of the exact matcher one by one, for teaching and for tests. A search does not pass through here.
+// The stages of the exact matcher one by one, for teaching and for tests. A search does not pass through
+// here.
 #include "base/parallel.h"
 #include "bindings/exact_tables.h"
 #include "exact/clutter.h"

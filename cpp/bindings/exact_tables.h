@@ -12,13 +12,15 @@ inline constexpr int most_margin = 1024; // Cells around a response map.
 inline PhotoView exact_view(const py::array_t<Byte>& photo) {
     const PhotoView view = photo_view(photo);
     // Profiles hold a pixel's row and column in a float, and its index in an int.
-    require(std::max(view.height, view.width) <= 1 << 24 && Index{view.height + 1} * (view.width + 2) < 1 << 30,
+    require(std::max(view.height, view.width) <= 1 << 24 &&
+                Index{view.height + 1} * (view.width + 2) < 1 << 30,
             "photo: is too large");
     return view;
 }
 
 inline void check_not_singular(const Affine& map) {
-    require(map.scale() > 1e-4F && map.scale() > 0.01F * (norm(map.rotor()) + norm(map.skew())), "poses: one is singular");
+    require(map.scale() > 1e-4F && map.scale() > 0.01F * (norm(map.rotor()) + norm(map.skew())),
+            "poses: one is singular");
 }
 
 inline std::span<const exact::Pose> exact_poses(const Array<float>& array) {
@@ -34,8 +36,8 @@ inline void check_cells(int cell_px, int margin, int level_width) {
             "cell_px or margin: is out of range");
 }
 
-inline std::vector<float> bounded_list(const Fields& fields, const char* name, const Shape& shape, float least,
-                                       float most = max_coordinate) {
+inline std::vector<float> bounded_list(const Fields& fields, const char* name, const Shape& shape,
+                                       float least, float most = max_coordinate) {
     std::vector<float> values = fields.list<float>(name, shape);
     if (std::ranges::any_of(values, [&](float value) { return value < least || value > most; }))
         throw py::value_error(std::string(name) + ": out of range");
@@ -54,13 +56,14 @@ inline void check_families(std::span<const int> ends, Index variants) {
 inline exact::ResponseOptions response_options(py::handle given) {
     const Fields fields(given);
     const float noise_slope = fields.real("noise_slope", 0, 50.F);
-    return {noise_slope, fields.real("clear_slope", noise_slope + 1, 100.F), fields.real("neighbour_share", 0, 1),
-            fields.real("texture_discount", 0, 1)};
+    return {noise_slope, fields.real("clear_slope", noise_slope + 1, 100.F),
+            fields.real("neighbour_share", 0, 1), fields.real("texture_discount", 0, 1)};
 }
 
 inline exact::ScanOptions scan_options(py::handle given) {
     const Fields fields(given);
-    return {fields.real("early_slack", 0, 1), fields.real("rival_share", 0, 1), fields.real("same_pose_cells", 0, 100.F)};
+    return {fields.real("early_slack", 0, 1), fields.real("rival_share", 0, 1),
+            fields.real("same_pose_cells", 0, 100.F)};
 }
 
 inline exact::FitOptions fit_options(py::handle given) {
@@ -70,16 +73,18 @@ inline exact::FitOptions fit_options(py::handle given) {
     };
     const auto rounds = [&](const char* name) { return fields.whole(name, 1, 100); };
     const auto number = [&](const char* name) { return fields.real(name, 1e-4F); };
-    return {number("first_diagonal_px"), points("first_points"), points("middle_points"), points("last_points"),
-            rounds("first_rounds"), rounds("middle_rounds"), rounds("last_rounds"), number("faintest_slope"),
-            number("most_skew"), number("least_support"), number("most_softness"), number("most_spread_px"),
+    return {number("first_diagonal_px"), points("first_points"),   points("middle_points"),
+            points("last_points"),       rounds("first_rounds"),   rounds("middle_rounds"),
+            rounds("last_rounds"),       number("faintest_slope"), number("most_skew"),
+            number("least_support"),     number("most_softness"),  number("most_spread_px"),
             number("sharp_diagonal_px"), number("spread_share")};
 }
 
 inline exact::Freedom freedom_of(py::handle given) {
     const Fields fields(given);
     const float least_scale = fields.real("least_scale", 1e-4F);
-    return {least_scale, fields.real("greatest_scale", least_scale), fields.real("stretch", 1, 20.F), fields.get<bool>("tilt")};
+    return {least_scale, fields.real("greatest_scale", least_scale), fields.real("stretch", 1, 20.F),
+            fields.get<bool>("tilt")};
 }
 
 inline exact::EdgeModel edge_model(py::handle given) {

@@ -11,9 +11,10 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int claimed_points = 64; // The first of a model's points stand for it.
+constexpr int claimed_points = 64;       // The first of a model's points stand for it.
 constexpr float least_similarity = 0.1F; // A match that looks no more like its model still has a merit.
-constexpr float outline_likeness = 0.7F; // Stands for that of a bare outline, which has no picture to be like.
+constexpr float outline_likeness =
+    0.7F; // Stands for that of a bare outline, which has no picture to be like.
 constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
 constexpr float lent_weight = 0.75F; // Of an edge that a match has only because its crop held a neighbour.
 
@@ -22,7 +23,11 @@ constexpr float lent_weight = 0.75F; // Of an edge that a match has only because
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    const float likeness = match.model->has_ground ? std::sqrt(std::max(verdict.cues.whole_similarity, least_similarity)) * (1 - verdict.cues.surrounding) : outline_likeness;
+    // All of the picture counts here, or a fit could gain by calling what it gets wrong hidden.
+    const float similarity = std::min(verdict.cues.whole_similarity, verdict.cues.whole_correlation);
+    const float likeness = match.model->has_ground ? std::sqrt(std::max(similarity, least_similarity)) *
+                                                         (1 - verdict.cues.surrounding)
+                                                   : outline_likeness;
     return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * likeness;
 }
 
@@ -99,8 +104,10 @@ bool are_neighbours(const Match& a, const Match& b) {
 // An example holds some of its ground. Where that repeats, as the holes of a board do, the edges also fit one
 // step to the side. Such an echo lies largely on the true match, and looks much less like the example.
 bool is_echo(const Match& match, const Match& winner, const CompeteOptions& options) {
-    return match.model == winner.model && intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
-           match.verdict.cues.whole_similarity < options.echo_similarity * winner.verdict.cues.whole_similarity &&
+    return match.model == winner.model &&
+           intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
+           match.verdict.cues.whole_similarity <
+               options.echo_similarity * winner.verdict.cues.whole_similarity &&
            match.model->has_ground;
 }
 
@@ -118,16 +125,16 @@ int beaten_by(const Match& match, std::span<const Match> matches, std::span<cons
         if (is_echo(match, winner, options)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
         // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        const bool is_neighbour = winner.model == match.model && match.score >= sure && are_neighbours(match, winner);
+        const bool is_neighbour =
+            winner.model == match.model && match.score >= sure && are_neighbours(match, winner);
         if (is_neighbour) shared &= ~inner;
         (is_neighbour ? lent : taken) |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));
     }
-    const float lost = static_cast<float>(std::popcount(taken)) + lent_weight * static_cast<float>(std::popcount(lent & ~taken));
-    return lost >=
-                   options.most_shared * match.verdict.coverage * static_cast<float>(claim.count)
-               ? strongest
-               : -1;
+    const float lost = static_cast<float>(std::popcount(taken)) +
+                       lent_weight * static_cast<float>(std::popcount(lent & ~taken));
+    return lost >= options.most_shared * match.verdict.coverage * static_cast<float>(claim.count) ? strongest
+                                                                                                  : -1;
 }
 
 // Whether two matches are different accounts of one object, whose pictures can be compared.

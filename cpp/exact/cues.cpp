@@ -229,7 +229,8 @@ void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const F
     });
     cues.thinness = ramp(fine.model->softness - fine.among_seen([&](int i) { return softness[i]; }), 0, 1);
     const float mean_contrast = total_of(contrast, fine.count) / count + tiny;
-    cues.texture = sum_of(fine.count, [&](int i) { return std::abs(contrast[i] - mean_contrast); }) / (count * mean_contrast);
+    cues.texture = sum_of(fine.count, [&](int i) { return std::abs(contrast[i] - mean_contrast); }) /
+                   (count * mean_contrast);
     cues.faintness = 1 / (1 + coarse.slope / 8);
     cues.polar = total_of(fine.model->points.polar.data(), fine.count) / count;
 }
@@ -265,7 +266,8 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     const Cover with_rim = cover.with_rim(model.diagonal);
     const ClutterShares clutter = clutter_shares(fine, with_rim, options);
     cues.clutter_fine = clutter.visible;
-    cues.clutter_coarse = &coarse == &fine ? clutter.visible : clutter_shares(coarse, with_rim, options).visible;
+    cues.clutter_coarse =
+        &coarse == &fine ? clutter.visible : clutter_shares(coarse, with_rim, options).visible;
     cues.surrounding = clutter.surrounding;
     cues.worst_spot = clutter.worst_spot;
 
@@ -274,7 +276,8 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     cues.whole_similarity = whole.similarity;
     cues.worst_tones = patch.worst_error / (patch.worst_error + step);
     // Edges are also missed where a part merely varies. What hides it changes its tones as well.
-    verdict.visible = std::max(cues.visible, fine.total(fine.in_frame) / static_cast<float>(fine.count) * (1 - patch.changed));
+    verdict.visible = std::max(cues.visible, fine.total(fine.in_frame) / static_cast<float>(fine.count) *
+                                                 (1 - patch.changed));
     cues.similarity = patch.similarity;
     cues.tone_error = patch.error / (patch.error + step);
     const ColourMatch colour = compare_colours(photo, model, fit.pose, order, cover, colours);

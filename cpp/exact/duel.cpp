@@ -83,7 +83,8 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
             std::vector<float> swapped = seen;
             std::swap_ranges(swapped.begin(), swapped.begin() + count, swapped.end() - count);
             const auto least_error = [&](const std::vector<float>& tones) {
-                return std::min(regress(a.data(), tones.data(), weights.data(), size).error, regress(b.data(), tones.data(), weights.data(), size).error);
+                return std::min(regress(a.data(), tones.data(), weights.data(), size).error,
+                                regress(b.data(), tones.data(), weights.data(), size).error);
             };
             if (least_error(swapped) < least_error(seen)) seen = swapped;
         }

@@ -58,8 +58,7 @@ ColourMatch compare(const Colours& taught, const Colours& seen, const Samples& w
     const auto mean = [&](const Samples& values) {
         return inner_product(values.data(), weights.data(), sample_count) / total;
     };
-    const float unchanged =
-        sum_of(sample_count, [&](int i) { return covered[i] * square(alike[i]); });
+    const float unchanged = sum_of(sample_count, [&](int i) { return covered[i] * square(alike[i]); });
     return {mean(mismatch), mean(alike), mean(colourful), unchanged / sample_count};
 }
 
@@ -163,7 +162,8 @@ PatchMatch SeenPatch::compare(const Model& model, const Cover& cover, float tole
                 0,
                 line.error,
                 std::sqrt(worst_square(weight, count, patch.width, visible)),
-                unchanged / on_object, changed};
+                unchanged / on_object,
+                changed};
     });
     std::ranges::transform(cells_in_frame, patch.cell_weights, weights.begin(), std::multiplies());
     cover.hide(patch.cell_places, cell_count, weights.data());

@@ -36,7 +36,7 @@ struct PatchMatch {
     float error;
     float worst_error; // The same in the worst square of three by three pixels.
     float unchanged;   // The share of the object that is under the cover and yet looks as taught.
-    float changed; // The share that is under the cover and does not.
+    float changed;     // The share that is under the cover and does not.
 };
 
 // A model's patch, as a photo shows it at one pose.

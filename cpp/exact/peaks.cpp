@@ -7,7 +7,8 @@
 namespace sketchdet::exact {
 namespace {
 
-// Responses are made for a strip of rows at a time, to bound memory. Its height must not depend on the labels.
+// Responses are made for a strip of rows at a time, to bound memory. Its height must not depend on the
+// labels.
 constexpr Index strip_cells = 1 << 20, least_strip_rows = 256;
 constexpr int mask_block_px = 8;
 

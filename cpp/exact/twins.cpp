@@ -67,7 +67,8 @@ std::optional<Fit> best_twin(const Pyramid& pyramid, const Plan& plan, const Fit
     Fit twin = fitted;
     twin.pose = twin_of(fitted.pose, maps[best.index]);
     const Fit settled = fit(pyramid, model.resolutions, model.diagonal, twin.pose, plan.freedom, again);
-    const bool holds = settled.support >= options.least_support && turn_from_middle(plan, settled.pose.affine) <= plan.most_turn;
+    const bool holds = settled.support >= options.least_support &&
+                       turn_from_middle(plan, settled.pose.affine) <= plan.most_turn;
     return holds ? settled : twin;
 }
 

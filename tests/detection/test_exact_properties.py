@@ -93,7 +93,9 @@ def test_every_result_obeys_the_pose_options(seed, start, span, least, ratio, mi
     """A fit may end 8 degrees outside the angles, and 15% outside a range of scales."""
     rng = np.random.default_rng(seed)
     parts = [
-        placed(shape, x, 150, start + rng.uniform(-40, 130), least * rng.uniform(0.8, 1.5), rng.random() < 0.3)
+        placed(
+            shape, x, 150, start + rng.uniform(-40, 130), least * rng.uniform(0.8, 1.5), rng.random() < 0.3
+        )
         for shape, x in ((BRACKET, 150), (BRACKET, 400), (ELL, 600))
     ]
     sketch = polygon_sketch(BRACKET) if is_drawn else crop_of()

@@ -52,7 +52,9 @@ def test_an_example_is_sought_from_half_to_twice_its_size(scale):
     crop = dark_parts(placed(BRACKET, 24, 20, 0, 0.2), height=40, width=48)
     image = dark_parts(placed(BRACKET, 700, 500, 0, 0.2 * scale), height=1200, width=1600)
     (found,) = exact(crop, rotation=15).detect(image)
-    assert (found.pose.x, found.pose.y, 10 * found.pose.scale) == pytest.approx((700, 500, 10 * scale), abs=0.5)
+    assert (found.pose.x, found.pose.y, 10 * found.pose.scale) == pytest.approx(
+        (700, 500, 10 * scale), abs=0.5
+    )
 
 
 def test_a_crop_of_eight_pixels_is_found():

@@ -178,7 +178,7 @@ def sheet_job(rng: Generator) -> Job:
             matrix, pen = np.c_[linear, place], pen_px * log_uniform(rng, 0.75, 1.4)
             _draw(picture, _redrawn(rng, drawn) if stretch > 1 else drawn, matrix, pen, (0, 0, 0))
             end = drawn.strokes[0][0][rng.integers(len(drawn.strokes[0][0]))]
-            wall = np.array([(-0.8, 0), (0.8, 0)]) + (0, drawn.strokes[0][0][:, 1].max() + 0.05)
+            wall = np.add([(-0.8, 0), (0.8, 0)], (0, drawn.strokes[0][0][:, 1].max() + 0.05))
             for path, width in (
                 (np.array([end, end * 1.8]), pen),
                 (wall, 0.12 * size),

@@ -31,11 +31,15 @@ def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, s
     """The mean of several networks, as one wider network."""
     networks = [_fit_network(cues, is_right, importance, [seed, number]) for number in range(NETWORKS)]
     hidden, biases, output, bias = zip(*networks, strict=True)
-    return ScoreWeights(np.vstack(hidden), np.hstack(biases), np.hstack(output) / NETWORKS, float(np.mean(bias)))
+    return ScoreWeights(
+        np.vstack(hidden), np.hstack(biases), np.hstack(output) / NETWORKS, float(np.mean(bias))
+    )
 
 
-def _fit_network(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: list[int]) -> ScoreWeights:
-    """Minimises the weighted cross-entropy by Adam, and projects the weights onto their signs at each step."""
+def _fit_network(
+    cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: list[int]
+) -> ScoreWeights:
+    """Minimises the weighted cross-entropy by Adam, and gives the weights their signs after each step."""
     rng, importance = np.random.default_rng(seed), (importance / importance.sum()).astype(np.float32)
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-3
     inputs = (cues - mean) / spread

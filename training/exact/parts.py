@@ -77,7 +77,10 @@ def _details(rng: Generator, body: list[shapes.Points], colourful: bool, only_ho
 
 
 def _nozzle(rng: Generator) -> list:
-    radii, tones = np.sort(rng.uniform(0.2, 0.55, rng.integers(2, 6)))[::-1], [_colour(rng, False) for _ in range(2)]
+    radii, tones = (
+        np.sort(rng.uniform(0.2, 0.55, rng.integers(2, 6)))[::-1],
+        [_colour(rng, False) for _ in range(2)],
+    )
     return [(shapes.CIRCLE * radius, tones[k % 2]) for k, radius in enumerate(radii)]
 
 
@@ -93,9 +96,7 @@ def _pins(rng: Generator, body: list[shapes.Points]) -> list[shapes.Points]:
     """A row of leads along two sides."""
     half, count = np.concatenate(body).max(axis=0), rng.integers(2, 9)
     pin = shapes.rounded_box(rng.uniform(0.25, 0.5) * half[0] / count, rng.uniform(0.04, 0.1), 0.2)
-    return [
-        pin + (x * half[0], side * half[1]) for x in np.linspace(-0.8, 0.8, count) for side in (-0.9, 0.9)
-    ]
+    return [pin + half * (x, side) for x in np.linspace(-0.8, 0.8, count) for side in (-0.9, 0.9)]
 
 
 def _design(rng: Generator, colourful: bool, is_drawn: bool) -> Design:
@@ -158,7 +159,7 @@ def _card(rng: Generator, design: Design) -> Design:
 
 
 def _paint(rng: Generator, image: Image, design: Design, matrix: NDArray[np.float64]) -> Image:
-    """Paints one part, whose coordinates the 2x3 `matrix` takes to the image's. Gives the share that it covers."""
+    """Paints a part, which the 2x3 `matrix` takes into the image. Gives how much of each pixel it covers."""
     size = np.sqrt(abs(np.linalg.det(matrix[:, :2])))
     polygons = warped(rng, [*design.body, *(polygon for polygon, _ in design.details)], design.variety)
     polygons[len(design.body) :] = [
@@ -238,11 +239,22 @@ def _example(
         + is_masked * 0.15 * size
     )
     count = 1 if is_masked or rng.random() < 0.7 else rng.integers(2, 9)
-    pictures, covers = zip(*(_picture(rng, design, size, ground, half, is_masked) for _ in range(count)), strict=True)
-    return sd.Sketch.from_example(list(pictures), mask=covers[0] > 0.5 if is_masked else None).with_origin(*half)
+    pictures, covers = zip(
+        *(_picture(rng, design, size, ground, half, is_masked) for _ in range(count)), strict=True
+    )
+    return sd.Sketch.from_example(list(pictures), mask=covers[0] > 0.5 if is_masked else None).with_origin(
+        *half
+    )
 
 
-def _picture(rng: Generator, design: Design, size: float, ground: NDArray[np.float64], half: shapes.Points, is_masked: bool) -> tuple[Pixels, Image]:
+def _picture(
+    rng: Generator,
+    design: Design,
+    size: float,
+    ground: NDArray[np.float64],
+    half: shapes.Points,
+    is_masked: bool,
+) -> tuple[Pixels, Image]:
     """An example's pixels, and the share of each that the part covers."""
     image = _ground(rng, tuple(np.ceil(2 * half[::-1]).astype(int).tolist()), ground, None)
     _paint_fixture(rng, image, design, _pose(0, size, half))
@@ -343,7 +355,13 @@ def fixture_job(rng: Generator) -> Job:
     """A large part on a board whose holes and tracks repeat, and so fit its example in many places."""
     colourful, size = rng.random() < 0.7, rng.uniform(180, 330)
     design = _design(rng, colourful, False)
-    design = replace(design, body=[0.75 * piece for piece in design.body], details=[(0.75 * polygon, colour) for polygon, colour in design.details], variety=log_uniform(rng, 0.005, 0.025), fixture=_board(rng))
+    design = replace(
+        design,
+        body=[0.75 * piece for piece in design.body],
+        details=[(0.75 * polygon, colour) for polygon, colour in design.details],
+        variety=log_uniform(rng, 0.005, 0.025),
+        fixture=_board(rng),
+    )
     ground, half = _colour(rng, colourful), np.concatenate(design.body).max(axis=0) * size + 0.12 * size
     pictures = [_picture(rng, design, size, ground, half, False)[0] for _ in range(rng.choice([1, 1, 3, 6]))]
     sketch = sd.Sketch.from_example(pictures).with_origin(*half)

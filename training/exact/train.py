@@ -27,9 +27,17 @@ from .network import fit_score, log_odds, starting_weights
 WEIGHTS = settings.DATA / "exact_score.npz"
 ROUNDS = 2
 LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
-# Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing is
-# hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
-WRONG_IMPORTANCE = {"screens": 1, "fixtures": 1, "sheets": 0.7, "regions": 0.5, "crops": 0.5, "masks": 0.4, "drawings": 0.12}
+# Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing
+# is hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
+WRONG_IMPORTANCE = {
+    "screens": 1,
+    "fixtures": 1,
+    "sheets": 0.7,
+    "regions": 0.5,
+    "crops": 0.5,
+    "masks": 0.4,
+    "drawings": 0.12,
+}
 REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
 MOST_BOOST = 3  # On the objects of a small group.
 EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
@@ -104,8 +112,8 @@ def summary(name: str, examples: Examples, weights: ScoreWeights) -> str:
         examples.shots
     ]
     return (
-        f"{name:22} {examples.objects:4} objects, {is_right.sum():4} fitted, {hits:4} found, {false:3} false: "
-        f"F1 {200 * hits / (hits + false + examples.objects):5.1f}; "
+        f"{name:22} {examples.objects:4} objects, {is_right.sum():4} fitted, {hits:4} found, "
+        f"{false:3} false: F1 {200 * hits / (hits + false + examples.objects):5.1f}; "
         f"at one false a photo {100 * np.sum(odds[is_right] > one_false_a_shot) / examples.objects:5.1f}%"
     )
 

@@ -51,7 +51,8 @@ def _nearest(record: Record) -> Iterator[str]:
     if nearest := record.get("nearest"):
         x0, y0, x1, y1 = nearest["box"]
         score = math.floor(100 * nearest["score"]) / 100  # Rounded up, it could seem to have been enough.
-        yield f"the best candidate was {nearest['label']} with {score:.2f} at ({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})"
+        place = f"({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})"
+        yield f"the best candidate was {nearest['label']} with {score:.2f} at {place}"
 
 
 class Report:

@@ -187,7 +187,14 @@ class Detector:
         from .exact.teach import Taught
 
         taught = [
-            Taught(label, sketch, self._poses_of(label, sketch), self.backend, own[:k] + own[k + 1 :], self.kernels)
+            Taught(
+                label,
+                sketch,
+                self._poses_of(label, sketch),
+                self.backend,
+                own[:k] + own[k + 1 :],
+                self.kernels,
+            )
             for label, own in self.sketches.items()
             for k, sketch in enumerate(own)
         ]
@@ -197,10 +204,12 @@ class Detector:
 
     @property
     def models(self) -> dict[str, list[Model]]:
-        """By label, for the search on learned boundaries. An index ranks by those even for a rigid detector."""
+        """By label, for the search on learned boundaries. An index uses those even for a rigid detector."""
         if not self.rigid:
             return self._models
-        return {label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches}
+        return {
+            label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches
+        }
 
     def _changed(self, **fields: object) -> Self:
         twin = object.__new__(type(self))
@@ -274,7 +283,9 @@ class Detector:
                 found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
         wanted = [detection for detection in found if detection.score >= scores[detection.label]]
         nearest = found[0] if found and not wanted else None
-        return Detections(wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest)
+        return Detections(
+            wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest
+        )
 
     def _find(
         self, views: Views, scores: Mapping[str, float], mask: Flags | None, near: Sequence[Detection] | None

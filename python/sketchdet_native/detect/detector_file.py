@@ -18,7 +18,14 @@ from ..sketch import Contour, Sketch
 from ..sketch.example.example import KINDS, Example
 from ..world import Plane
 from .effort import EFFORTS
-from .options import DEFAULT_MIN_VISIBLE, POSE_DEFAULTS, check_channels, check_flag, check_min_visible, checked_poses
+from .options import (
+    DEFAULT_MIN_VISIBLE,
+    POSE_DEFAULTS,
+    check_channels,
+    check_flag,
+    check_min_visible,
+    checked_poses,
+)
 
 KIND, VERSION = "detector", 3
 SUFFIX = ".sketchdet"

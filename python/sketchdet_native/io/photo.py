@@ -83,7 +83,9 @@ def read_photo(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]
 def read_oriented(source: PhotoSource | Oriented, *, name: str = "image", page: int = 0) -> Oriented:
     """Like `read_photo`, with the file's orientation. `page` counts from 0."""
     name = source_name(source, name)
-    values, orientation, channels = source if isinstance(source, Oriented) else _read_values(source, name, page=page)
+    values, orientation, channels = (
+        source if isinstance(source, Oriented) else _read_values(source, name, page=page)
+    )
     pixels = _as_bytes(values, name)
     return Oriented(flatten_alpha(pixels) if pixels.shape[2:] == (4,) else pixels, orientation, channels)
 

@@ -149,7 +149,7 @@ def _has_colours(example: Example) -> bool:
 
 
 def _is_faint(example: Example) -> bool:
-    """Whether it is a lone object that is nearly as bright as its ground, and may be lighter than the next."""
+    """Whether it is a lone object that is nearly as bright as its ground, so the next may be darker."""
     ground = ground_colour(example.pixels) if example.is_photo and example.mask is None else None
     if ground is None:
         return False

@@ -97,7 +97,9 @@ class ExactFit(NamedTuple):
     @property
     def pixel_px(self) -> float:
         """The pixels of the searched photo per pixel of the resolution that judged it."""
-        return self._resolution.pixel * math.sqrt(abs(np.linalg.det(self.found.matches.poses[self.row, :2, :2])))
+        return self._resolution.pixel * math.sqrt(
+            abs(np.linalg.det(self.found.matches.poses[self.row, :2, :2]))
+        )
 
     @property
     def spread(self) -> float:

@@ -1,4 +1,4 @@
-"""Chooses where a model's appearance is compared: its patch, probes and swatches, as in `cpp/exact/model.h`."""
+"""Chooses where a model's appearance is compared: the patch, probes and swatches of `cpp/exact/model.h`."""
 
 import math
 from itertools import product

@@ -126,7 +126,7 @@ class Taught:
     def aligned(
         self, model: ExactModel, example: Example, photos: Sequence[Bytes]
     ) -> Iterator[tuple[Bytes, Flags] | None]:
-        """Each photo's object laid over the example, with the pixels that it shows; or None if it has none."""
+        """Each photo's object laid over the example, with the pixels that it shows; or else None."""
         to_sketch = np.array(
             [[example.unit, 0, example.corner[0]], [0, example.unit, example.corner[1]], [0, 0, 1]]
         )
@@ -167,7 +167,8 @@ class Taught:
             )
         if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < ONE_WAY:
             raise InputError(
-                f"{self.label}: all its edges run one way, so it fits anywhere along them; include a corner or an end"
+                f"{self.label}: all its edges run one way, so it fits anywhere along them; "
+                f"include a corner or an end"
             )
         scores = [score for score, _ in self._best_matches(model, [example.pixels, *example.others])]
         if max(scores) < DEFAULT_MIN_SCORE:
@@ -178,7 +179,7 @@ class Taught:
         for number, score in enumerate(scores, 1):
             if score < DEFAULT_MIN_SCORE:
                 warnings.warn(
-                    f"{self.label}: example {number} scores only {score:.2f}, so parts like it will be missed; "
-                    f"if it is another variant, give it as a sketch of its own",
+                    f"{self.label}: example {number} scores only {score:.2f}, so parts like it will be "
+                    f"missed; if it is another variant, give it as a sketch of its own",
                     stacklevel=4,
                 )

@@ -17,6 +17,7 @@ CLAIMED_POINTS = 64  # The first of a model's points stand for it.
 LEAST_SIMILARITY = 0.1  # A match that looks no more like its model still has a merit.
 OUTLINE_LIKENESS = 0.7  # Stands for that of a bare outline, which has no picture to be like.
 NEIGHBOUR_DISTANCE = 0.35  # Diagonals between the middles of two objects, at least.
+LENT_WEIGHT = 0.75  # Of an edge that a match has only because its crop held a neighbour.
 
 
 class Claim:
@@ -53,7 +54,8 @@ def _rank(match: Match) -> float:
         return match.score
     verdict, cues = match.verdict, match.verdict.cues
     right = (verdict.coverage + cues["merged"] * cues["visible"] / 2) * (1 - verdict.clutter)
-    likeness = np.sqrt(max(cues["whole_similarity"], LEAST_SIMILARITY)) * (1 - cues["surrounding"])
+    similarity = min(cues["whole_similarity"], cues["whole_correlation"])
+    likeness = np.sqrt(max(similarity, LEAST_SIMILARITY)) * (1 - cues["surrounding"])
     merit = np.sqrt(match.chance) * verdict.length_px * right**2
     return float(1 + merit * (likeness if match.model.has_ground else OUTLINE_LIKENESS))
 
@@ -77,16 +79,17 @@ def _is_echo(match: Match, winner: Match, options: Any) -> bool:
 def _beaten_by(match: Match, winners: list[Match], options: Any) -> Match | None:
     """The winner that takes most from a match, or None if the match stands."""
     claim, strongest, most = Claim(match), None, 0
-    taken = np.zeros(len(claim.places), bool)
+    taken = np.zeros(len(claim.places))
     for winner in winners:
         has_same_box = box_overlap(match.box, winner.box) > options.same_box
         if (has_same_box and claim.lies_within(winner)) or _is_echo(match, winner, options):
             return winner
         shared, is_inner = claim.shared_with(winner)
         # A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if match.score >= SURE and _are_neighbours(match, winner):
+        is_neighbour = match.score >= SURE and _are_neighbours(match, winner)
+        if is_neighbour:
             shared &= ~is_inner
-        taken |= shared
+        taken = np.maximum(taken, shared * (LENT_WEIGHT if is_neighbour else 1))
         if shared.sum() > most:
             strongest, most = winner, shared.sum()
     return strongest if taken.sum() >= options.most_shared * match.verdict.coverage * len(taken) else None

@@ -62,7 +62,13 @@ class Example:
 
     def _identity(self) -> tuple[object, ...]:
         arrays = (self.pixels, self.mask, self.ignore, *self.others)
-        return self.corner, self.unit, self.kind, self.channels, *(a is None or (a.shape, a.tobytes()) for a in arrays)
+        return (
+            self.corner,
+            self.unit,
+            self.kind,
+            self.channels,
+            *(a is None or (a.shape, a.tobytes()) for a in arrays),
+        )
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Example) else NotImplemented
