@@ -58,6 +58,13 @@ OPTIONS = (
         help="With --rigid: the least share of an object that is neither hidden nor outside the frame.",
     ),
     click.option(
+        "--tolerance",
+        type=float,
+        default=1.0,
+        show_default=True,
+        help="With --rigid: how far an object may depart from its examples, as a multiple of the taught limit.",
+    ),
+    click.option(
         "--channels",
         type=click.Choice(["rgb", "bgr"]),
         help="The order of colours in the arrays that a saved detector was taught from.",

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..detect.detector import Detector
 
 BY_LABEL = ("size", "rotation", "mirror", "scale", "stretch", "tilt", "polarity")
-SHARED = ("rigid", "min_visible", "channels", "effort", "plane")
+SHARED = ("rigid", "min_visible", "tolerance", "channels", "effort", "plane")
 ZIP_START = b"PK\x03\x04"
 
 also_option = click.option(

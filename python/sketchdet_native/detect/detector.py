@@ -18,6 +18,7 @@ from .options import (
     DEFAULT_MIN_SCORE,
     DEFAULT_MIN_VISIBLE,
     DEFAULT_ROTATION,
+    DEFAULT_TOLERANCE,
     POSE_DEFAULTS,
     ByLabel,
     Poses,
@@ -29,6 +30,7 @@ from .options import (
     check_min_score,
     check_min_visible,
     check_timeout,
+    check_tolerance,
     checked_poses,
 )
 from .preview import Preview
@@ -96,6 +98,7 @@ class Detector:
     tilt: the degrees by which a flat, rigid object may lean from the camera.
     polarity: whether light and dark must be as in the example. By default, what suits it.
     min_visible: the least share of a rigid object that is neither hidden nor outside the frame.
+    tolerance: how far a rigid object may depart from its examples, as a multiple of the taught limit.
     channels: "rgb" or "bgr", the order of colours in arrays. It matters only between a file and an array,
         where without it red and blue may swap.
     plane: a `Plane`, or its file. Each detection then has its `world`, and a DXF needs no size.
@@ -119,6 +122,7 @@ class Detector:
         tilt: ByLabel[float] = 0,
         polarity: ByLabel[bool | None] = None,
         min_visible: float = DEFAULT_MIN_VISIBLE,
+        tolerance: float = DEFAULT_TOLERANCE,
         channels: str | None = None,
         plane: "Plane | FilePath | None" = None,
         effort: str = "balanced",
@@ -134,6 +138,7 @@ class Detector:
             threads,
         )
         self.min_visible, self.channels = check_min_visible(min_visible, self.rigid), check_channels(channels)
+        self.tolerance = check_tolerance(tolerance, self.rigid)
         self.sketches = _labelled(sketches, as_example if self.rigid else as_sketch)
         given = {
             "size": size,
@@ -187,7 +192,15 @@ class Detector:
         from .exact.teach import Taught
 
         taught = [
-            Taught(label, sketch, self._poses_of(label, sketch), self.backend, own[:k] + own[k + 1 :], self.kernels)
+            Taught(
+                label,
+                sketch,
+                self._poses_of(label, sketch),
+                self.backend,
+                own[:k] + own[k + 1 :],
+                self.kernels,
+                self.tolerance,
+            )
             for label, own in self.sketches.items()
             for k, sketch in enumerate(own)
         ]
@@ -200,7 +213,9 @@ class Detector:
         """By label, for the search on learned boundaries. An index ranks by those even for a rigid detector."""
         if not self.rigid:
             return self._models
-        return {label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches}
+        return {
+            label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches
+        }
 
     def _changed(self, **fields: object) -> Self:
         twin = object.__new__(type(self))
@@ -237,6 +252,7 @@ class Detector:
                 del poses[name]
         given: dict[str, Any] = {"plane": self.plane} if self.plane else {}
         given |= {"min_visible": self.min_visible} if self.min_visible != DEFAULT_MIN_VISIBLE else {}
+        given |= {"tolerance": self.tolerance} if self.tolerance != DEFAULT_TOLERANCE else {}
         given |= {"channels": self.channels} if self.channels else {}
         return {**poses, "rigid": self.rigid, "effort": self.effort, **given}
 
@@ -274,7 +290,9 @@ class Detector:
                 found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
         wanted = [detection for detection in found if detection.score >= scores[detection.label]]
         nearest = found[0] if found and not wanted else None
-        return Detections(wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest)
+        return Detections(
+            wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest
+        )
 
     def _find(
         self, views: Views, scores: Mapping[str, float], mask: Flags | None, near: Sequence[Detection] | None

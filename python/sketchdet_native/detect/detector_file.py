@@ -18,7 +18,16 @@ from ..sketch import Contour, Sketch
 from ..sketch.example.example import KINDS, Example
 from ..world import Plane
 from .effort import EFFORTS
-from .options import DEFAULT_MIN_VISIBLE, POSE_DEFAULTS, check_channels, check_flag, check_min_visible, checked_poses
+from .options import (
+    DEFAULT_MIN_VISIBLE,
+    DEFAULT_TOLERANCE,
+    POSE_DEFAULTS,
+    check_channels,
+    check_flag,
+    check_min_visible,
+    check_tolerance,
+    checked_poses,
+)
 
 KIND, VERSION = "detector", 3
 SUFFIX = ".sketchdet"
@@ -109,6 +118,7 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
         return sketches, by_label | {
             "rigid": rigid,
             "min_visible": check_min_visible(stored.get("min_visible", DEFAULT_MIN_VISIBLE), rigid),
+            "tolerance": check_tolerance(stored.get("tolerance", DEFAULT_TOLERANCE), rigid),
             "channels": check_channels(stored.get("channels")),
             "effort": stored["effort"],
             "plane": plane,

@@ -17,6 +17,7 @@ Range: TypeAlias = float | Sequence[float]
 DEFAULT_ROTATION = 15.0
 DEFAULT_MIN_SCORE = 0.5
 DEFAULT_MIN_VISIBLE = 0.6
+DEFAULT_TOLERANCE = 1.0
 SMALLEST_SIZE_PX = 20.0
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes or stretches asked for.
 ANGLE_SLACK = 8.0  # It may end this many degrees outside the angles.
@@ -148,6 +149,14 @@ def check_min_visible(share: float, rigid: bool) -> float:
     if not rigid and share != DEFAULT_MIN_VISIBLE:
         raise OptionError("min_visible: needs rigid=True (--rigid)")
     return _check_within("min_visible", share, 0, 1)
+
+
+def check_tolerance(multiple: float, rigid: bool) -> float:
+    if not _is_number(multiple) or not 0 < multiple < math.inf:
+        raise OptionError(f"tolerance: expected a finite number above 0, got {multiple!r}")
+    if not rigid and multiple != DEFAULT_TOLERANCE:
+        raise OptionError("tolerance: needs rigid=True (--rigid)")
+    return float(multiple)
 
 
 def check_channels(order: object) -> str | None:

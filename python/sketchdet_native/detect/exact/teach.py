@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...sketch import Sketch
 from ...sketch.example.example import Example
 from ..effort import EFFORTS
-from ..options import DEFAULT_MIN_SCORE, Poses
+from ..options import DEFAULT_MIN_SCORE, DEFAULT_TOLERANCE, Poses
 from ..template import Model
 from .looks import Appearance, as_lines, as_shown, as_solid
 from .model import ExactModel, NoEdgesError
@@ -49,8 +49,9 @@ class Taught:
         backend: str,
         companions: tuple[Sketch, ...] = (),
         kernels: Kernels = None,
+        tolerance: float = DEFAULT_TOLERANCE,
     ) -> None:
-        self.label, self.sketch, self.poses = label, sketch, poses
+        self.label, self.sketch, self.poses, self.tolerance = label, sketch, poses, tolerance
         self.backend, self.companions, self.kernels = backend, companions, kernels or load_backend(backend)
         # For a model, and the diagonal of a photo.
         self.plan: Callable[[ExactModel, float], Plan] = lru_cache(maxsize=16)(
@@ -58,7 +59,7 @@ class Taught:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Taught, (self.label, self.sketch, self.poses, self.backend, self.companions)
+        return Taught, (self.label, self.sketch, self.poses, self.backend, self.companions, None, self.tolerance)
 
     @cached_property
     def models(self) -> list[ExactModel]:
