@@ -44,6 +44,7 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 )
 @click.option("--track", is_flag=True, help="Follow objects from frame to frame, and give each an id.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
+@click.option("--count", is_flag=True, help="Print how many objects of each label each image has.")
 @click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
 @click.option("--resume", is_flag=True, help="Go on from what --out holds, and complete every output.")
 @click.option("--csv", metavar="FILE", help="Write a row for each object.")
@@ -60,7 +61,13 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 @click.option("--check", is_flag=True, help="The same, and exit with 3 if an image has a bad part or none.")
 @detector_options
 def command(
-    sketch: str, images: tuple[str, ...], also: tuple[str, ...], as_json: bool, check: bool, **options: Any
+    sketch: str,
+    images: tuple[str, ...],
+    also: tuple[str, ...],
+    as_json: bool,
+    count: bool,
+    check: bool,
+    **options: Any,
 ) -> None:
     """Find a sketch in photos, folders and videos.
 
@@ -88,10 +95,12 @@ def command(
         raise click.UsageError("--camera-size: no IMAGE is a camera's number")
     if search["resume"] and has_camera:
         raise click.UsageError("--resume: a camera's frames do not come again")
+    if count and as_json:
+        raise click.UsageError("--count: prints a table in place of --json's lines; write those with --out")
     detector, keep = build_detector([sketch, *also], options)
     if has_list:
         keep += ["/dev/stdin", *(image for image in images if image != STANDARD_INPUT)]
-    style = "json" if as_json else "summary" if outputs.files else "table"
+    style = "json" if as_json else "count" if count else "summary" if outputs.files else "table"
     with (
         closing(Report(style, detector.labels, lambda: _count(sources, outputs.pictures))) as report,
         _until_interrupted() if has_camera else nullcontext() as stop,

@@ -15,6 +15,7 @@ from ..io.output import writing
 from ..pipeline import Tally
 
 QUIET_S = 0.5  # A shorter run shows no progress.
+COUNT_DIGITS = 5
 CLEAR_LINE = "\r\x1b[K"
 HEADINGS: tuple[str, ...] = ("score", "x0", "y0", "x1", "y1", "angle")
 
@@ -32,6 +33,10 @@ def _say(line: str) -> None:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _image_name(record: Record) -> str:
+    return str(record["image"]) + (f", frame {record['frame']}" if "frame" in record else "")
 
 
 def _notes(detection: Record) -> Iterator[str]:
@@ -55,10 +60,11 @@ def _nearest(record: Record) -> Iterator[str]:
 
 
 class Report:
-    """`style` is "table", "json" or "summary". `total` counts the images, if it can."""
+    """`style` is "table", "count", "json" or "summary". `total` counts the images, if it can."""
 
     def __init__(self, style: str, labels: Sequence[str], total: Callable[[], int | None]) -> None:
         self._style, self._total = style, total
+        self._labels, self._totals = labels, Counter[str]()
         self._label_width = max(len(printable(label)) for label in (*labels, "label"))
         self._started, self._has_headings = monotonic(), False
         self._bar: Any = None
@@ -72,6 +78,8 @@ class Report:
             _say(json_line(record))
         elif self._style == "table" and "detections" in record:
             self._rows(record)
+        elif self._style == "count" and "detections" in record:
+            self._count(record)
         self._advance(tally)
 
     def close(self) -> None:
@@ -80,8 +88,10 @@ class Report:
             self._bar.render_finish()
 
     def summarise(self, tally: Tally) -> None:
-        if self._style == "json" or (self._style == "table" and tally.images == 1):
+        if self._style == "json" or (self._style != "summary" and tally.images == 1):
             return
+        if self._style == "count" and self._has_headings and not tally.resumed:
+            self._count_row([self._totals[label] for label in self._labels], "total")
         objects, images = _counted(tally.objects, "object"), _counted(tally.images, "image")
         notes = [f"{objects} in {tally.with_objects:,} of {images}"]
         notes += [f"{tally.failed:,} failed"] if tally.failed else []
@@ -89,9 +99,20 @@ class Report:
         notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
         _say("; ".join(notes))
 
+    def _count(self, record: Record) -> None:
+        if not self._has_headings:
+            self._count_row(self._labels, "image")
+        counts = Counter(detection["label"] for detection in record["detections"])
+        self._has_headings, self._totals = True, self._totals + counts
+        self._count_row([counts[label] for label in self._labels], _image_name(record))
+
+    def _count_row(self, cells: Sequence[object], name: str) -> None:
+        widths = (max(len(printable(label)), COUNT_DIGITS) for label in self._labels)
+        _say("  ".join([*map(str.rjust, (printable(str(cell)) for cell in cells), widths), printable(name)]))
+
     def _rows(self, record: Record) -> None:
         """The image comes last, as the rows are printed before the longest name is known."""
-        image = record["image"] + (f", frame {record['frame']}" if "frame" in record else "")
+        image = _image_name(record)
         rows = [] if self._has_headings else [("label", HEADINGS, "image")]
         for each in record["detections"]:
             numbers = (*each["box"], each["pose"]["angle"])

@@ -2,6 +2,7 @@
 
 import colorsys
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -12,15 +13,59 @@ from ..sketch.polyline import length
 from .results import Detection, Detections
 from .scene import Scene
 
+Colour: TypeAlias = tuple[int, int, int]
+
 FRACTION_BITS = 4
-DENSE = 0.15  # Of a box, that its lines may cover.
+MOST_COVERED = 0.15  # Of a box, by its lines.
+FEWEST_IN_CROWD = 10  # Objects.
+DOT_TEXT_SHARE = 0.35  # Of an object's shorter side: the height of the number in its dot.
+SMALLEST_TEXT_PX = 8
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 DIFFERENCE_COLOURS = {"missing": (255, 0, 0), "extra": (255, 0, 255)}
 
 
-def _colour(number: int) -> tuple[int, int, int]:
+def _colour(number: int) -> Colour:
     hue = (0.08 + number * 0.381966) % 1  # The golden angle keeps any few hues far apart.
     red, green, blue = (round(255 * value) for value in colorsys.hsv_to_rgb(hue, 0.75, 1))
     return red, green, blue
+
+
+def _outline(canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool) -> None:
+    import cv2
+
+    x0, y0, x1, y1 = map(round, detection.box)
+    if not thin:
+        cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), _colour(number), (width + 1) // 2)
+    groups = [part.contours for part in detection.parts] if parts else [detection.contours]
+    for index, contours in enumerate(groups):
+        lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
+        colour = _colour(number + index)
+        # The many edges of a crop would hide the object under wide lines.
+        would_hide = width * sum(map(length, contours)) > MOST_COVERED * (x1 - x0) * (y1 - y0)
+        for ink, thickness in [(colour, 1)] if thin or would_hide else [(BLACK, width + 2), (colour, width)]:
+            cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
+
+
+def _caption(picture: Image.Image, box: Sequence[float], text: str, colour: Colour, size: int) -> None:
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size)
+    _, _, width, height = font.getbbox(text + "g")
+    x, y = max(min(box[0], picture.width - width), 0), max(box[1] - height - 1, 0)
+    pen.rectangle((x, y, x + width, y + height), colour)
+    pen.text((x + size // 8, y), text, BLACK, font)
+
+
+def _dots(
+    picture: Image.Image,
+    boxes: Iterable[Sequence[float]],
+    numbers: Sequence[int],
+    colours: list[Colour],
+    size: int,
+) -> None:
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size)
+    for (x0, y0, x1, y1), number, colour in zip(boxes, numbers, colours, strict=True):
+        x, y, radius = (x0 + x1) / 2, (y0 + y1) / 2, max(font.getlength(str(number)), size) / 2 + 1
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
+        pen.text((x, y), str(number), BLACK, font, "mm")
 
 
 def draw(
@@ -33,50 +78,44 @@ def draw(
 ) -> Bytes:
     """A new (h, w, 3) array with each detection's outline, box, label and score.
 
+    Many objects that are narrower than their labels get dots instead, numbered from 1 in the order given.
     The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
     `differences` frames what a rigid object lacks in red, and what it has extra in magenta.
-    `ids`, from tracking, go before the labels.
+    `ids`, from tracking, go before the labels, or in the dots.
     """
-    import cv2
-
     pixels = image.pixels if isinstance(image, Scene) else read_photo(image)
     canvas = np.array(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), order="C")
     width = max(round(float(np.hypot(*canvas.shape[:2])) / 450), 1)
+    text_px = 7 + 4 * width
+    # The best is drawn last, so that it lies on top.
     detections = list(found)[::-1]
+    numbers = range(len(detections), 0, -1) if ids is None else ids[::-1]
     known = found.known_labels if isinstance(found, Detections) else ()
     labels = list(dict.fromkeys([*known, *sorted({detection.label for detection in detections})]))
-    for detection in detections:
-        number = labels.index(detection.label)
-        colour = _colour(number)
-        x0, y0, x1, y1 = map(round, detection.box)
-        cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), colour, (width + 1) // 2)
-        groups = [part.contours for part in detection.parts] if parts else [detection.contours]
-        for index, contours in enumerate(groups):
-            lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
-            pens = [((0, 0, 0), width + 2), (_colour(number + index), width)]
-            # The many edges of a crop would hide the object under such lines.
-            is_dense = width * sum(map(length, contours)) > DENSE * (x1 - x0) * (y1 - y0)
-            for ink, thickness in [(pens[1][0], 1)] if is_dense else pens:
-                cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
+    colours = [_colour(labels.index(detection.label)) for detection in detections]
+    captions = [
+        " ".join(f"{'' if ids is None else f'#{number}'} {detection.label:.60} {detection.score:.2f}".split())
+        for number, detection in zip(numbers, detections, strict=True)
+    ]
+    boxes = np.reshape([detection.box for detection in detections], (-1, 4))
+    sides = boxes[:, 2:] - boxes[:, :2]
+    is_crowd = len(detections) >= FEWEST_IN_CROWD and bool(
+        np.median(sides[:, 0]) < ImageFont.load_default(text_px).getlength(max(captions, key=len))
+    )
 
+    for detection in detections:
+        _outline(canvas, detection, labels.index(detection.label), width, parts, is_crowd)
     picture = Image.fromarray(canvas)
-    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(7 + 4 * width)
-    for rank, detection in enumerate(detections):
-        tag = "" if ids is None else f"#{ids[-1 - rank]}"
-        text = " ".join(f"{tag} {detection.label:.60} {detection.score:.2f}".split())
-        _, _, text_width, text_height = font.getbbox(text + "g")
-        x, y = (
-            max(min(detection.box[0], picture.width - text_width), 0),
-            max(detection.box[1] - text_height - 1, 0),
-        )
-        pen.rectangle((x, y, x + text_width, y + text_height), _colour(labels.index(detection.label)))
-        pen.text((x + width, y), text, (0, 0, 0), font)
+    if is_crowd:
+        size = np.clip(round(DOT_TEXT_SHARE * np.median(sides.min(axis=1))), SMALLEST_TEXT_PX, text_px)
+        _dots(picture, boxes.tolist(), numbers, colours, int(size))
+    else:
+        for detection, caption, colour in zip(detections, captions, colours, strict=True):
+            _caption(picture, detection.box, caption, colour, text_px)
+    pen = ImageDraw.Draw(picture)
     for detection in detections:
         for each in detection.differences if differences and detection.is_exact else ():
-            for grown, paint in (
-                (4 * width + 1, (255, 255, 255)),
-                (4 * width, DIFFERENCE_COLOURS[each.kind]),
-            ):
+            for grown, paint in ((4 * width + 1, WHITE), (4 * width, DIFFERENCE_COLOURS[each.kind])):
                 pen.rectangle(
                     np.add(each.box, (-grown, -grown, grown, grown)).tolist(), None, paint, width + 1
                 )
