@@ -100,6 +100,12 @@ inline PhotoView photo_view(const py::array_t<Byte>& photo) {
             colour ? photo.strides(2) : 0};
 }
 
+inline void require_resizable(double scale, int height, int width) {
+    require(scale > 1e-9 && scale <= 64 && std::min(height, width) > 0 &&
+                std::max(height, width) <= max_side_px,
+            "the scale or size is out of range");
+}
+
 inline std::span<const Affine> poses_of(const Array<float>& array) {
     const auto poses = items<Affine>(array, {any, 2, 3}, "poses");
     for (const Affine& pose : poses)
@@ -118,5 +124,6 @@ void bind_kernels(py::module_& module);
 void bind_exact(py::module_& module);
 void bind_exact_search(py::module_& module);
 void bind_cut(py::module_& module);
+void bind_appearance(py::module_& module);
 
 } // namespace sketchdet::bindings

@@ -17,9 +17,7 @@ template <class Fill> py::array_t<Byte> new_picture(int height, int width, const
 
 py::array_t<Byte> prepare(const py::array_t<Byte>& photo, double scale, int height, int width, int threads) {
     const PhotoView view = photo_view(photo);
-    require(scale > 1e-9 && scale <= 64 && std::min(height, width) > 0 &&
-                std::max(height, width) <= max_side_px,
-            "the scale or size is out of range");
+    require_resizable(scale, height, width);
     return new_picture(height, width, [&](Grid<Pixel> out) {
         resample(view, scale, out, threads);
         normalise(out, threads);

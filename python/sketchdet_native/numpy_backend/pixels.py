@@ -49,12 +49,16 @@ def _normalised(pixels: Bytes) -> Bytes:
     return picture
 
 
-def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Bytes:
+def resampled(photo: Bytes, scale: float, height: int, width: int) -> Bytes:
     pixels = checked_photo(photo)
     fits = 1e-9 < scale <= 64 and min(height, width) > 0 and max(height, width) <= MAX_SIDE_PX
     require(fits, "the scale or size is out of range")
     columns = np.ascontiguousarray(_resample_rows(pixels, height, scale).swapaxes(0, 1))
-    return _normalised(_resample_rows(columns, width, scale).swapaxes(0, 1))
+    return _resample_rows(columns, width, scale).swapaxes(0, 1)
+
+
+def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Bytes:
+    return _normalised(resampled(photo, scale, height, width))
 
 
 def halve(picture: Bytes, threads: int, /) -> Bytes:
