@@ -49,6 +49,12 @@ def set_time_limit(seconds: float | None, /) -> None:
 
 def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Bytes: ...
 def halve(picture: Bytes, threads: int, /) -> Bytes: ...
+def describe_picture(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Floats:
+    """The appearance of the photo, resized as by `prepare`: (11, ceil(height / 4), ceil(width / 4)).
+
+    The channels are lightness, magenta over green and red over blue, in grey levels, and then the square
+    root of the gradient in eight directions, from x towards y. A step of 100 levels gives about 1.3.
+    """
 
 class Network:
     def __init__(self, weights: Sequence[Ints], affines: Sequence[Ints], layout: Ints, /) -> None: ...

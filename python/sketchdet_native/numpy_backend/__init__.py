@@ -7,6 +7,7 @@ agree to rounding. `threads` is ignored.
 from .best_path import best_path
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
+from .describe import describe_picture
 from .exact.clutter import find_clutter
 from .exact.compete import compete
 from .exact.edge_model import EdgeModel
@@ -51,6 +52,7 @@ __all__ = [
     "Verifier",
     "best_path",
     "compete",
+    "describe_picture",
     "edgelet_evidence",
     "find_clutter",
     "find_level",
