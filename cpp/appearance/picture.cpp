@@ -43,29 +43,29 @@ void pool_band(Grid<const Pixel> picture, int first, int end, float* cells) {
     const Index columns = cells_across(width), plane = cells_across(height) * columns;
     const int top = top_of_strip(first) - 1,
               bottom = top_of_strip(end + 1) + 1; // A gradient needs a row more.
-    const Index strip_size = Index{cell_px} * width;
+    const Index length = row_length(width), strip_size = cell_px * length;
     thread_local std::vector<float> memory;
-    memory.resize(Index{bottom - top} * width + 2 * strip_size + gradient_scratch(width));
+    memory.resize((bottom - top) * length + 2 * strip_size + gradient_scratch(width));
     float *chroma = memory.data(), *scratch = chroma + 2 * strip_size,
           *tones = scratch + gradient_scratch(width);
-    const auto row_of = [&](int y) { return tones + Index{y - top} * width; };
+    const auto row_of = [&](int y) { return tones + (y - top) * length; };
     const auto read_row = [&](int y, float* magenta) {
-        if (y >= 0 && y < height)
-            return colours_of_row(picture[y], width, row_of(y), magenta, magenta + strip_size);
-        for (float* row : {row_of(y), magenta, magenta + strip_size}) std::fill_n(row, width, 0.F);
+        const Index filled = y >= 0 && y < height ? width : 0;
+        if (filled > 0) colours_of_row(picture[y], width, row_of(y), magenta, magenta + strip_size);
+        for (float* row : {row_of(y), magenta, magenta + strip_size})
+            std::fill(row + filled, row + length, 0.F);
     };
     read_row(top, chroma);
     read_row(bottom - 1, chroma);
-    float* line = scratch + Index{colour_channels} * width;
-    std::fill_n(scratch, Index{colour_channels} * width + line_length(width), 0.F);
+    float* line = scratch + colour_channels * length;
+    std::fill_n(scratch, colour_channels * length + line_length(width), 0.F);
     for (int strip = first; strip <= end; ++strip) {
-        for (int row = 0; row < cell_px; ++row)
-            read_row(top_of_strip(strip) + row, chroma + Index{row} * width);
+        for (int row = 0; row < cell_px; ++row) read_row(top_of_strip(strip) + row, chroma + row * length);
         const std::array<const float*, colour_channels> strips{row_of(top_of_strip(strip)), chroma,
                                                                chroma + strip_size};
         for (int k = 0; k < colour_channels; ++k)
-            pool_strip([values = strips[k], width](Index row, Index x) { return values[row * width + x]; },
-                       width, scratch + Index{k} * width, line,
+            pool_strip([values = strips[k]](Block& block, Index i) { load(block, values + i); }, width,
+                       scratch + k * length, line,
                        strip > first ? cells + k * plane + (strip - 1) * columns : nullptr);
     }
     pool_gradients(row_of, height, width, first, end, scratch, cells + colour_channels * plane);

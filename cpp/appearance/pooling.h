@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "appearance/appearance.h"
+#include "base/simd.h"
 
 namespace sketchdet::appearance {
 
@@ -21,18 +23,34 @@ constexpr int cells_across(int pixels) { return (pixels + cell_px - 1) / cell_px
 // row n, and so finishes row n - 1.
 constexpr int top_of_strip(int strip) { return strip * cell_px - overhang; }
 
-// The floats that `pool_strip` needs for its `line`. They start as zeros.
-constexpr Index line_length(int width) { return Index{cells_across(width) + 1} * cell_px; }
+using Block = Vector<float, 8>;
+inline constexpr Index block_px = 8;
 
-// Takes one strip, whose pixels are value(0..3, x). `begun` holds the column sums of the strip above, and is
-// left with this one's. The finished row of cells goes to `cells`, unless that is null.
-template <class Value>
-void pool_strip(const Value& value, int width, float* __restrict begun, float* __restrict line,
-                float* __restrict cells) {
-    for (Index x = 0; x < width; ++x) {
-        const float a = value(0, x), b = value(1, x), c = value(2, x), d = value(3, x);
-        line[x + overhang] = begun[x] + tent[4] * a + tent[5] * b + tent[6] * c + tent[7] * d;
-        begun[x] = tent[0] * a + tent[1] * b + tent[2] * c + tent[3] * d;
+// Rows in scratch memory are whole blocks, with zeros past the picture's width.
+constexpr Index row_length(int width) { return (width + block_px - 1) / block_px * block_px; }
+
+// The floats that `pool_strip` needs for its `line`. They start as zeros.
+constexpr Index line_length(int width) { return row_length(width) + cell_px; }
+
+inline void load(Block& block, const float* values) { std::memcpy(&block, values, sizeof block); }
+
+// Takes one strip, of which read(block, i) gives the pixels from index i. `begun` holds the column sums of
+// the strip above, and is left with this one's. The finished row of cells goes to `cells`, unless that is
+// null.
+template <class Read>
+void pool_strip(const Read& read, int width, float* begun, float* __restrict line, float* __restrict cells) {
+    const Index length = row_length(width);
+    for (Index x = 0; x < length; x += block_px) {
+        Block a, b, c, d, above;
+        read(a, x);
+        read(b, x + length);
+        read(c, x + 2 * length);
+        read(d, x + 3 * length);
+        load(above, begun + x);
+        const Block finished = above + tent[4] * a + tent[5] * b + tent[6] * c + tent[7] * d;
+        const Block started = tent[0] * a + tent[1] * b + tent[2] * c + tent[3] * d;
+        std::memcpy(line + x + overhang, &finished, sizeof finished);
+        std::memcpy(begun + x, &started, sizeof started);
     }
     if (cells == nullptr) return;
     const Index columns = cells_across(width);
@@ -45,7 +63,7 @@ void pool_strip(const Value& value, int width, float* __restrict begun, float* _
 
 // The floats that `pool_gradients` needs for its `scratch`.
 constexpr Index gradient_scratch(int width) {
-    return Index{4 * cell_px + channels} * width + line_length(width);
+    return Index{4 * cell_px + channels} * row_length(width) + line_length(width);
 }
 
 // Fills the rows of cells from `first` to before `end`, in each of the `channels` planes that start at
@@ -55,15 +73,15 @@ void pool_gradients(const Rows& row_of, int height, int width, int first, int en
                     float* cells) {
     constexpr float diagonal = std::numbers::sqrt2_v<float> / 2;
     constexpr std::array<float, channels> cosines{1, diagonal, 0, -diagonal, -1, -diagonal, 0, diagonal};
-    const Index size = Index{cell_px} * width, columns = cells_across(width);
+    const Index length = row_length(width), size = cell_px * length, columns = cells_across(width);
     float* __restrict dx = scratch, * __restrict dy = dx + size;
     float* __restrict floor = dy + size, * __restrict gain = floor + size;
-    float *begun = gain + size, *line = begun + Index{channels} * width;
-    std::fill_n(begun, Index{channels} * width + line_length(width), 0.F);
+    float *begun = gain + size, *line = begun + channels * length;
+    std::fill_n(scratch, gradient_scratch(width), 0.F);
     for (int strip = first; strip <= end; ++strip) {
         for (int row = 0; row < cell_px; ++row) {
             const int y = top_of_strip(strip) + row;
-            float* __restrict across = dx + Index{row} * width, * __restrict down = dy + Index{row} * width;
+            float* __restrict across = dx + row * length, * __restrict down = dy + row * length;
             if (y >= 0 && y < height) {
                 const float* tones = row_of(y);
                 for (Index x = 1; x + 1 < width; ++x) across[x] = tones[x + 1] - tones[x - 1];
@@ -79,18 +97,23 @@ void pool_gradients(const Rows& row_of, int height, int width, int first, int en
             }
         }
         for (Index i = 0; i < size; ++i) {
-            const float length = std::sqrt(dx[i] * dx[i] + dy[i] * dy[i]);
-            floor[i] = diagonal * length; // A direction's share falls to nothing at its neighbours.
-            gain[i] = 1 / std::sqrt(length + 1);
+            const float slope = std::sqrt(dx[i] * dx[i] + dy[i] * dy[i]);
+            floor[i] = diagonal * slope; // A direction's share falls to nothing at its neighbours.
+            gain[i] = 1 / std::sqrt(slope + 1);
         }
         for (int k = 0; k < channels; ++k) {
             const float cosine = cosines[k], sine = cosines[(k + 3 * channels / 4) % channels];
-            const auto strength = [&](Index row, Index x) {
-                const Index i = row * width + x;
-                return std::max(cosine * dx[i] + sine * dy[i] - floor[i], 0.F) * gain[i];
+            const auto strength = [=](Block& block, Index i) {
+                Block across, down, least, factor;
+                load(across, dx + i);
+                load(down, dy + i);
+                load(least, floor + i);
+                load(factor, gain + i);
+                block = cosine * across + sine * down - least;
+                block = (block > 0 ? block : Block{}) * factor;
             };
             const Index finished = Index{k} * cells_across(height) + strip - 1;
-            pool_strip(strength, width, begun + Index{k} * width, line,
+            pool_strip(strength, width, begun + k * length, line,
                        strip > first ? cells + finished * columns : nullptr);
         }
     }
