@@ -1,0 +1,18 @@
+// Puts a photo in the light of the examples that it is compared with.
+#pragma once
+
+#include "base/image.h"
+
+namespace sketchdet::inspect {
+
+// Pictures here are grids of bytes, whose rows hold `channels` bytes for each pixel.
+
+// Smooths the picture by 1-2-1 both ways, takes `offset` off, and multiplies by `gains`, a coarse grid that
+// is stretched over the picture. A pixel from `clipped_level` up may be brighter than the sensor could tell,
+// so it comes out no darker than it is in `expected`.
+void relight(Grid<const Byte> picture, int channels, Grid<const float> gains, float offset,
+             Grid<const Byte> expected, Grid<Byte> out);
+
+inline constexpr int clipped_level = 250;
+
+} // namespace sketchdet::inspect
