@@ -124,6 +124,7 @@ void bind_kernels(py::module_& module);
 void bind_exact(py::module_& module);
 void bind_exact_search(py::module_& module);
 void bind_cut(py::module_& module);
+void bind_inspect(py::module_& module);
 void bind_appearance(py::module_& module);
 
 } // namespace sketchdet::bindings

@@ -32,5 +32,6 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_exact(module);
     bindings::bind_exact_search(module);
     bindings::bind_cut(module);
+    bindings::bind_inspect(module);
     bindings::bind_appearance(module);
 }

@@ -164,6 +164,20 @@ def review(
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
 
+def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) -> Bytes:
+    """The picture, (h, w, 1) or (h, w, 3), slightly smoothed, less `offset` and times a coarse grid of gains.
+
+    Where it is clipped to white, it comes out no darker than `expected`.
+    """
+
+def compare_pixels(
+    picture: Bytes, low: Bytes, high: Bytes, counts: Bytes, slack_px: float, edge_share: float, /
+) -> tuple[Bytes, Bytes]:
+    """How far each byte lies outside the ranges of good levels near it; and the most in each 4x4 pixels."""
+
+def compare_regions(cells: Floats, examples: Floats, give_cells: int, /) -> Floats:
+    """What the examples leave unexplained of the cells, (c, h, w), and what these lack of them: (2, c, h, w)."""
+
 def segment_object(colours: Bytes, fit: PatchFit, options: SegmentationOptions, /) -> list[Border]:
     """The object's borders in a patch, longest first; or none, where the traced outline should stand."""
 

@@ -18,6 +18,7 @@ from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
 from .fit import fit
 from .joint import vote
+from .inspect import compare_pixels, compare_regions, relight
 from .layers import Layer, make_layers
 from .lines import fit_lines
 from .match import PartModel, match_parts, match_subsegment
@@ -51,6 +52,8 @@ __all__ = [
     "Templates",
     "Verifier",
     "best_path",
+    "compare_pixels",
+    "compare_regions",
     "compete",
     "describe_picture",
     "edgelet_evidence",
@@ -73,6 +76,7 @@ __all__ = [
     "prepare",
     "propose",
     "read_tones",
+    "relight",
     "review",
     "scan_responses",
     "scan_stored",
