@@ -54,7 +54,7 @@ void relight_row(const std::uint16_t* sums, int width, int channels, GainRows ga
     for (int x = 0; x < width; ++x) {
         const auto sum = static_cast<std::uint16_t>(sums[x - channels] + 2 * sums[x] + sums[x + channels]);
         const float gain = gains.upper[x] + gains.share * (gains.lower[x] - gains.upper[x]);
-        const float level = (static_cast<float>(sum) * (1.F / 16) - offset) * gain + 0.5F;
+        const float level = static_cast<float>(sum) * (1.F / 16) * gain + (0.5F - offset);
         out[x] = static_cast<Byte>(std::min(std::max(static_cast<int>(level), 0), 255));
     }
 }

@@ -7,9 +7,9 @@ namespace sketchdet::inspect {
 
 // Pictures here are grids of bytes, whose rows hold `channels` bytes for each pixel.
 
-// Smooths the picture by 1-2-1 both ways, takes `offset` off, and multiplies by `gains`, a coarse grid that
-// is stretched over the picture. A pixel from `clipped_level` up may be brighter than the sensor could tell,
-// so it comes out no darker than it is in `expected`.
+// Smooths the picture by 1-2-1 both ways, multiplies by `gains`, a coarse grid that is stretched over the
+// picture, and takes `offset` off. A pixel from `clipped_level` up may be brighter than the sensor could
+// tell, so it comes out no darker than it is in `expected`.
 void relight(Grid<const Byte> picture, int channels, Grid<const float> gains, float offset,
              Grid<const Byte> expected, Grid<Byte> out);
 

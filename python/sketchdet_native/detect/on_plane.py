@@ -14,7 +14,7 @@ from ..sketch import Sketch
 from ..world.top_view import TopView
 from .cancellation import checkpoint
 from .options import Poses
-from .results import DetectedPart, Detection, Difference, Geometry, through
+from .results import DetectedPart, Detection, Geometry, Inspection, through
 from .stages.views import Views
 
 Box = tuple[float, float, float, float]
@@ -136,6 +136,10 @@ class _Mapped:
     def contrast(self) -> float:
         return self.source.contrast
 
+    @property
+    def is_rigid(self) -> bool:
+        return self.source._fit.is_rigid
+
     def contours(self, whole: bool) -> list[Floats]:
         return list(map(self._points, self.source.outline if whole else self.source.contours))
 
@@ -150,10 +154,8 @@ class _Mapped:
             for part in self.source.parts
         ]
 
-    def differences(self) -> list[Difference]:
-        return [
-            replace(each, box=_bounds(self._points(_corners(each.box)))) for each in self.source.differences
-        ]
+    def inspection(self) -> Inspection:
+        return self.source._inspection.mapped(self._points)
 
     def scaled(self, factor: float) -> Geometry:
         return replace(self, zoom=self.zoom * factor)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias, overload
+from typing import Any, NamedTuple, Protocol, TypeAlias, overload
 
 import numpy as np
 
@@ -65,13 +65,56 @@ class DetectedPart:
 
 @dataclass(frozen=True)
 class Difference:
-    """Where a found object lacks something of its model ("missing"), or has something more ("extra")."""
+    """Where a found object departs from its model.
+
+    `kind` is "missing", "extra", "changed", or "unchecked" for what could not be compared; `reason` then says
+    why. `strength` is a multiple of the taught limit, and infinite where nothing could be measured. `area` is
+    that of the pixels that differ.
+    """
 
     box: tuple[float, float, float, float]
     kind: str
+    strength: float = math.inf
+    area: float = 0
+    reason: str = ""
 
     def to_dict(self) -> Record:
-        return {"kind": self.kind, "box": [round(side, PLACE_DECIMALS) for side in self.box]}
+        return {
+            "kind": self.kind,
+            "box": [round(side, PLACE_DECIMALS) for side in self.box],
+            "strength": _finite(self.strength),
+            "area": round(self.area, PLACE_DECIMALS),
+            **({"reason": self.reason} if self.reason else {}),
+        }
+
+
+class HeatMap(NamedTuple):
+    """A grid of departures over the tolerance, and the 3x3 map from the grid to the sketch's coordinates."""
+
+    strengths: Floats
+    to_sketch: Floats
+
+
+class Inspection(NamedTuple):
+    anomaly: float
+    differences: list[Difference]
+    heat_maps: list[HeatMap]
+
+    def mapped(self, convert: Callable[[Floats], Floats]) -> "Inspection":
+        """In other coordinates, to which `convert` takes points."""
+        differences = []
+        for difference in self.differences:
+            x0, y0, x1, y1 = difference.box
+            x, y = convert(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])).T.tolist()
+            area = abs((x[2] - x[0]) * (y[3] - y[1]) - (x[3] - x[1]) * (y[2] - y[0])) / 2
+            area *= difference.area / ((x1 - x0) * (y1 - y0) or 1)
+            differences.append(replace(difference, box=(min(x), min(y), max(x), max(y)), area=area))
+        return self._replace(differences=differences)
+
+
+def _finite(multiple: float) -> float | None:
+    """JSON has no infinity."""
+    return round(multiple, PLACE_DECIMALS) if math.isfinite(multiple) else None
 
 
 def through(homography: Floats, points: Floats) -> Floats:
@@ -120,9 +163,11 @@ class Geometry(Protocol):
     def residual(self) -> float: ...
     @property
     def contrast(self) -> float: ...
+    @property
+    def is_rigid(self) -> bool: ...
     def contours(self, whole: bool) -> list[Floats]: ...
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]: ...
-    def differences(self) -> list[Difference]: ...
+    def inspection(self) -> Inspection: ...
     def scaled(self, factor: float) -> "Geometry": ...
 
 
@@ -135,6 +180,7 @@ class Fit:
     part_maps: Floats
     traced: Floats
     seen: Flags
+    is_rigid = False
 
     @property
     def matrix(self) -> Floats:
@@ -192,7 +238,7 @@ class Fit:
             )
         return parts
 
-    def differences(self) -> list[Difference]:
+    def inspection(self) -> Inspection:
         raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
 
     def scaled(self, factor: float) -> "Fit":
@@ -254,7 +300,7 @@ class Detection:
 
     @property
     def is_exact(self) -> bool:
-        """Whether the exact matcher found it, so that it has `differences`."""
+        """Whether the exact matcher found it in the photo itself, and not only in an edge map."""
         return not math.isnan(self.clutter)
 
     @property
@@ -263,9 +309,21 @@ class Detection:
         return self._fit.residual
 
     @cached_property
+    def _inspection(self) -> Inspection:
+        return self._fit.inspection()
+
+    @property
     def differences(self) -> list[Difference]:
-        """Where a rigid object differs from its model, the largest first."""
-        return self._fit.differences()
+        """Where a rigid object differs from its model, the largest first. A good part has none."""
+        return self._inspection.differences
+
+    @property
+    def anomaly(self) -> float:
+        """A rigid object's worst departure from its model, as a multiple of the taught limit.
+
+        Above the detector's `tolerance`, the object has differences.
+        """
+        return self._inspection.anomaly
 
     def to_dict(
         self, *, parts: bool = False, differences: bool = False, contours: bool = True
@@ -298,8 +356,11 @@ class Detection:
             record["contrast"] = round(self.contrast, PLACE_DECIMALS)
         if parts:
             record["parts"] = [part.to_dict() for part in self.parts]
-        if differences:
-            record["differences"] = [each.to_dict() for each in self.differences] if self.is_exact else None
+        if differences and self._fit.is_rigid:
+            record["anomaly"] = _finite(self.anomaly)
+            record["differences"] = [difference.to_dict() for difference in self.differences]
+        elif differences:
+            record["differences"] = None
         if self.world:
             world = self.world.to_dict(differences=differences, contours=contours)
             record["world"] = {

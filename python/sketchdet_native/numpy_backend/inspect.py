@@ -43,7 +43,7 @@ def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) ->
     for axis in (0, 1):
         sums = _windows(sums, 1, axis).sum(axis=-1, dtype=np.int32) + sums
     field = _stretched(_stretched(gains, picture.shape[1]).T, picture.shape[0]).T
-    relit = ((sums / 16 - offset) * field[..., None] + 0.5).clip(0, 255).astype(np.uint8)
+    relit = (sums / 16 * field[..., None] - offset + 0.5).clip(0, 255).astype(np.uint8)
     return np.maximum(relit, expected * (picture >= CLIPPED_LEVEL))
 
 

@@ -110,15 +110,13 @@ class Finder:
         if mask is not None:
             asked["mask"] = mask[y0:y1, x0:x1].view(np.uint8)
         examples = (taught.sketch.example for taught, _ in owners)
+        orders = [self._order(example.channels, views.channels) if example else SAME_ORDER for example in examples]
         matches = search(
             pixels[y0:y1, x0:x1],
             plans,
             self.kernels,
             threads,
-            orders=[
-                self._order(example.channels, views.channels) if example else SAME_ORDER
-                for example in examples
-            ],
+            orders=orders,
             min_visible=max(self.min_visible - VISIBLE_SLACK, 0),
             effort=EFFORT_FACTORS[self.effort],
             **asked,
@@ -130,11 +128,11 @@ class Finder:
         is_wanted = matches.scores >= least[matches.owners[:, 0]]
         rows = [*is_wanted.nonzero()[0].tolist(), *(~is_wanted).nonzero()[0][:1].tolist()]
         boxes = np.minimum(np.maximum(matches.figures[rows, :4], 0), (views.width, views.height) * 2)
-        found, detections = Found(owners, matches), []
+        found, detections = Found(owners, matches, orders), []
         for row, box, cut_out, number, (score, coverage, clutter, residual, contrast) in zip(
             rows,
             boxes.tolist(),
-            cut_outs(views.pixels, boxes),
+            cut_outs(views.pixels, boxes, found.overhang),
             matches.owners[rows, 0].tolist(),
             matches.figures[rows, 4:].tolist(),
             strict=True,

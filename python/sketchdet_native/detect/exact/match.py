@@ -11,7 +11,7 @@ import numpy as np
 from ...arrays import Bytes, Flags, Floats
 from ..cancellation import checkpoint
 from ..effort import EFFORTS
-from ..results import DetectedPart, Detection, Difference, Fit, stretches, through
+from ..results import DetectedPart, Detection, Fit, Inspection, stretches, through
 from ..stages.find import find
 from ..stages.views import Views
 from .model import ExactModel
@@ -40,8 +40,9 @@ def _copied(pixels: Bytes) -> Bytes:
     return copy
 
 
-def cut_outs(pixels: Bytes, boxes: Floats) -> Iterator[CutOut]:
-    margins = CUT_OUT_MARGIN * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[:, None] + CUT_OUT_MARGIN_PX
+def cut_outs(pixels: Bytes, boxes: Floats, overhang: float) -> Iterator[CutOut]:
+    """`overhang` is as in `Taught`."""
+    margins = (CUT_OUT_MARGIN + overhang) * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[:, None] + CUT_OUT_MARGIN_PX
     windows = np.maximum(boxes + margins * (-1, -1, 1, 1), 0).astype(int)
     if (windows[:, 2:] - windows[:, :2]).prod(axis=1).sum() > pixels.shape[0] * pixels.shape[1]:
         return repeat(CutOut(_copied(pixels), (0, 0)), len(boxes))
@@ -49,10 +50,11 @@ def cut_outs(pixels: Bytes, boxes: Floats) -> Iterator[CutOut]:
 
 
 class Found:
-    """The matches of one search, and the sketch and the plan of each index in their `owners`."""
+    """The matches of one search; and for each index in their `owners`, its sketch, model and colour order."""
 
-    def __init__(self, owners: list[tuple[Taught, Plan]], matches: Matches) -> None:
-        self.matches = matches
+    def __init__(self, owners: list[tuple[Taught, Plan]], matches: Matches, orders: list[int]) -> None:
+        self.matches, self.orders = matches, orders
+        self.overhang = max((taught.overhang for taught, _ in owners), default=0)
         self.owners = [(taught, taught.number_of(plan.model)) for taught, plan in owners]
 
 
@@ -69,6 +71,10 @@ class ExactFit(NamedTuple):
     zoom: float = 1  # From the photo that was searched to the one in which it is reported.
 
     @property
+    def is_rigid(self) -> bool:
+        return True
+
+    @property
     def taught(self) -> Taught:
         taught: Taught = self.found.owners[self.found.matches.owners[self.row, 0]][0]
         return taught
@@ -78,6 +84,12 @@ class ExactFit(NamedTuple):
         taught, number = self.found.owners[self.found.matches.owners[self.row, 0]]
         model: ExactModel = taught.models[number] if number >= 0 else taught.lines[0]
         return model
+
+    @property
+    def colour_order(self) -> int:
+        """Of the photo against the example, as in `structs.py`."""
+        order: int = self.found.orders[self.found.matches.owners[self.row, 0]]
+        return order
 
     @property
     def contrast(self) -> float:
@@ -143,8 +155,8 @@ class ExactFit(NamedTuple):
         return matrix
 
     def contours(self, whole: bool) -> list[Floats]:
-        points, spans = self.taught.reference.outline
-        seen = np.ones(len(points), bool) if whole else self.seen[self.taught.reference.nearest(self.points)]
+        points, spans = self.taught.outline.contours
+        seen = np.ones(len(points), bool) if whole else self.seen[self.taught.outline.nearest(self.points)]
         return stretches(spans, through(self.homography, points), seen)
 
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
@@ -190,10 +202,9 @@ class ExactFit(NamedTuple):
                 )
         return rigid
 
-    def differences(self) -> list[Difference]:
-        shift = np.array(self.cut_out.corner * 2)
-        found = self.taught.reference.differences(self)
-        return [Difference(tuple(((box + shift) * self.zoom).tolist()), kind) for box, kind in found]
+    def inspection(self) -> Inspection:
+        shift = np.array(self.cut_out.corner)
+        return self.taught.inspector.inspect(self).mapped(lambda points: (points + shift) * self.zoom)
 
     def scaled(self, factor: float) -> "ExactFit":
         return self._replace(zoom=self.zoom * factor, residual=self.residual * factor)

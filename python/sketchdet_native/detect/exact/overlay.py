@@ -9,7 +9,6 @@ from ...arrays import Bytes, Flags, Floats
 from ...sketch.raster import shrunk
 
 SMOOTHING_PX = 0.7
-MIX_SAMPLES = 4000
 
 
 def _grey(pixels: Bytes) -> Bytes:
@@ -31,27 +30,8 @@ def like(pixels: Bytes, other: Bytes) -> Bytes:
     return pixels if pixels.ndim == 3 else np.dstack([pixels] * 3)
 
 
-def smoothed(pixels: Bytes) -> Bytes:
-    return np.asarray(cv2.GaussianBlur(pixels, (3, 3), SMOOTHING_PX))
-
-
-def as_bytes(values: Floats) -> Bytes:
-    return np.asarray(np.rint(values).clip(0, 255), np.uint8)
-
-
 def tones_of(pixels: Bytes) -> Bytes:
-    return smoothed(_grey(pixels))
-
-
-def mixed_like(colours: Bytes, tones: Bytes, counts: Flags) -> Bytes:
-    """The tones of the mix of channels that is most like another picture's, which is from a grey camera."""
-    planes = smoothed(colours)
-    step = max(np.count_nonzero(counts) // MIX_SAMPLES, 1)
-    rows = planes[counts][::step]
-    weights = np.linalg.lstsq(np.c_[rows, np.ones(len(rows))], tones[counts][::step], rcond=None)[0][:3].clip(
-        1e-3
-    )
-    return as_bytes(planes @ (weights / weights.sum()).astype(np.float32))
+    return np.asarray(cv2.GaussianBlur(_grey(pixels), (3, 3), SMOOTHING_PX))
 
 
 def warped(

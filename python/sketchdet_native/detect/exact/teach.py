@@ -19,6 +19,7 @@ from ..options import DEFAULT_MIN_SCORE, DEFAULT_TOLERANCE, Poses
 from ..template import Model
 from .looks import Appearance, as_lines, as_shown, as_solid
 from .model import ExactModel, NoEdgesError
+from .outline import Outline
 from .overlay import like, warped
 from .pose_grid import Plan
 from .poses import homography_of
@@ -26,7 +27,7 @@ from .repeatability import averaged
 from .search import search
 
 if TYPE_CHECKING:
-    from .reference import Reference
+    from ..inspection.inspector import Inspector
 
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
 SHORTEST_PX = 8  # Of an example's edges together.
@@ -139,10 +140,26 @@ class Taught:
                 yield like(laid, example.pixels), shown
 
     @cached_property
-    def reference(self) -> "Reference":
-        from .reference import Reference
+    def outline(self) -> Outline:
+        return Outline(self.sketch)
 
-        return Reference(self)
+    @cached_property
+    def inspector(self) -> "Inspector":
+        from ..inspection.inspector import Inspector
+
+        return Inspector(self)
+
+    @cached_property
+    def overhang(self) -> float:
+        """How far the example's picture reaches beyond the box of its edges, in the box's diagonals."""
+        example = self.sketch.example
+        if example is None:
+            return 0
+        model = self.models[0]
+        far = np.add(example.corner, np.multiply(example.pixels.shape[1::-1], example.unit))
+        low, high = ((np.array(corner) - model.centre) / model.unit for corner in (example.corner, far))
+        beyond = np.maximum(model.hull.min(axis=0) - low, high - model.hull.max(axis=0))
+        return math.hypot(*beyond) / model.diagonal
 
     @property
     def has_outline(self) -> bool:

@@ -1,0 +1,96 @@
+"""The range of levels that good parts have at each pixel. It finds pinholes, cracks, scratches and burrs."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats
+from ...backends import Kernels
+from ...sketch.raster import square
+
+BLOCK_PX = 4  # As in the kernels. Limits and strengths are kept by block.
+EDGE_SHARE = 0.12  # Of the contrast around a pixel, which is forgiven, since blur differs between shots.
+LEAST_SLACK_PX = 0.5  # How far an edge may lie from its place...
+SLACK_PER_RESIDUAL = 5  # ...and so much more for the scatter of all of the part's edges...
+MOST_SLACK_SHARE = 0.004  # ...up to this share of its diagonal...
+MOST_SLACK_PX = 4  # ...and to this.
+NOISE_QUANTILE = 0.75  # Of the blocks' peaks. It stands for the noise, as flaws are rarer.
+NOISE_FACTOR = 4.0
+JOINED_SHARE = 0.06  # Of the diagonal. Other print falls between the marks that were seen to vary...
+GROWN_SHARE = 0.02  # ...and beside them.
+LIMIT_OVER_EXAMPLES = 1.5  # Times the typical example's worst excess over the rest.
+
+
+class Excess(NamedTuple):
+    """How far a picture lies outside a range, in grey levels: by byte, and at most in each block."""
+
+    levels: Bytes
+    peaks: Bytes
+    noise_limit: float  # That the photo's noise alone does not reach.
+
+
+class Range(NamedTuple):
+    low: Bytes
+    high: Bytes
+
+    def excess(self, seen: Bytes, counts: Flags, slack_px: float, kernels: Kernels) -> Excess:
+        levels, peaks = kernels.compare_pixels(seen, *self, counts.view(np.uint8), slack_px, EDGE_SHARE)
+        return Excess(levels, peaks, noise_limit(peaks, counts))
+
+
+def noise_limit(peaks: Bytes, counts: Flags) -> float:
+    counted = np.ascontiguousarray(counts[::BLOCK_PX, ::BLOCK_PX]).view(np.uint8)
+    below = np.cumsum(cv2.calcHist([peaks], [0], counted, [256], [0, 256]))
+    return NOISE_FACTOR * float(below.searchsorted(NOISE_QUANTILE * below[-1]))
+
+
+def slack_for(residual_px: float, diagonal_px: float) -> float:
+    """All in the pixels that are compared."""
+    most = max(min(MOST_SLACK_SHARE * diagonal_px, MOST_SLACK_PX), LEAST_SLACK_PX)
+    return min(LEAST_SLACK_PX + SLACK_PER_RESIDUAL * np.nan_to_num(residual_px), most)
+
+
+def _two_lowest(pictures: Sequence[Bytes]) -> tuple[Bytes, Bytes]:
+    lowest, second = np.full_like(pictures[0], 255), np.full_like(pictures[0], 255)
+    for picture in pictures:
+        np.minimum(second, np.maximum(lowest, picture), out=second)
+        np.minimum(lowest, picture, out=lowest)
+    return lowest, second
+
+
+def _lowest_without(picture: Bytes, lowest: Bytes, second: Bytes) -> Bytes:
+    return lowest + (np.maximum(second, picture) - picture)
+
+
+def learn_range(
+    examples: Sequence[Bytes], counts: Flags, slacks_px: Sequence[float], least_limit: float, kernels: Kernels
+) -> tuple[Range, Floats]:
+    """The range of aligned, relit examples, and each block's limit on the excess over it.
+
+    The limit is higher where an example lies outside the range of the rest, as at glints and print. It is
+    then scaled so that each example would pass if only the others had been taught.
+    """
+    lows, negated_highs = _two_lowest(examples), _two_lowest([~example for example in examples])
+    whole = Range(lows[0], ~negated_highs[0])
+    if len(examples) == 1:
+        return whole, np.full([-(-side // BLOCK_PX) for side in counts.shape], least_limit, np.float32)
+    peaks = [
+        Range(_lowest_without(example, *lows), ~_lowest_without(~example, *negated_highs))
+        .excess(example, counts, slack_px, kernels)
+        .peaks
+        for example, slack_px in zip(examples, slacks_px, strict=True)
+    ]
+    diagonal = math.hypot(*peaks[0].shape)
+    joined, grown = (square(2 * max(round(share * diagonal), 1) + 1) for share in (JOINED_SHARE / 2, GROWN_SHARE))
+
+    def limits(greatest: Bytes) -> Floats:
+        spread = cv2.dilate(cv2.morphologyEx(greatest, cv2.MORPH_CLOSE, joined), grown)
+        return np.asarray(spread, np.float32) + least_limit
+
+    negated = _two_lowest([~peak for peak in peaks])
+    worst = [(peak / limits(~_lowest_without(~peak, *negated))).max() for peak in peaks]
+    learn_range.worst = worst
+    return whole, limits(~negated[0]) * max(LIMIT_OVER_EXAMPLES * float(np.mean(worst)), 1)

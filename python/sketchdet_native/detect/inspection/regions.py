@@ -1,0 +1,129 @@
+"""How the look of each region varies among good parts. It finds bent, missing and stained things.
+
+A picture is cut into cells, which hold colour and pooled gradients. Each cell is matched with some give, and
+what the match leaves is measured against the covariance of what it leaves among the examples, there.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats
+from ...backends import Kernels
+
+SIDE_PX = 128  # Of a square with the area at which a part is described.
+CELL_PX = 4  # As in the kernels.
+GIVE_CELLS = 3
+MOST_KEPT = 24  # Examples that a photo is matched with. Further ones teach the variation and the limit.
+GAMMA = 0.4  # It lifts the shadows, since a mark on a dark part counts as much as one on a bright part.
+BLACK_LEVEL = 5
+CHANNEL_WEIGHTS = np.array([0.02, 0.05, 0.05, *[1] * 8], np.float32)[:, None, None]
+CAMERA_NOISE = 0.02  # The least standard deviation of a weighted channel.
+POSE_VARIANCE = 0.1  # In cells squared: the shifts that a pose adds to what the examples show.
+POOLED_CELLS = 2.0  # The standard deviation of the neighbourhood that shares a covariance.
+WHOLE_SHARE = 0.07  # Of the whole part's covariance, that is added to each cell's.
+ROUND_SHARE = 0.1  # Of a cell's mean variance, that is added in every direction.
+RESIDUAL_BLUR_CELLS = 0.6  # Residuals of opposite signs cancel over this...
+DISTANCE_BLUR_CELLS = 0.7  # ...and their squares are averaged over this.
+UNSEEN_WEIGHT = 1.4  # Of the squared distance of what a photo lacks, against that of what it has extra.
+UNREST_POWER = 0.3  # A part that differs all over also differs more in its worst place, by this power.
+LEAST_UNREST = 0.5
+MOST_UNREST = 5.0
+LIMIT_OVER_EXAMPLES = 1.3  # Times the typical example's worst distance from the rest.
+ONE_EXAMPLE_LIMIT = 8.0
+LEAST_LIMIT = 4.0
+
+_curve = ((np.arange(256) + BLACK_LEVEL) / 255) ** GAMMA
+TONE_CURVE = np.rint(255 * (_curve - _curve[0]) / np.ptp(_curve)).astype(np.uint8)
+
+
+class Glance(NamedTuple):
+    """A part at the size of `SIDE_PX`, in the examples' light, and which of its pixels the photo shows."""
+
+    picture: Bytes
+    shown: Flags
+
+
+def _blur_matrix(size: int, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(np.eye(size, dtype=np.float32), (0, 1), sigma)).T
+
+
+class _Blur:
+    """A Gaussian over the last two axes of an array."""
+
+    def __init__(self, shape: tuple[int, ...], sigma: float) -> None:
+        self._down, self._across = _blur_matrix(shape[0], sigma), _blur_matrix(shape[1], sigma).T
+
+    def __call__(self, planes: Floats) -> Floats:
+        blurred: Floats = self._down @ planes @ self._across
+        return blurred
+
+
+def _outer(vectors: Floats) -> Floats:
+    """(..., channels, rows, columns) to (..., channels, channels, rows, columns)."""
+    products: Floats = vectors[..., None, :, :] * vectors[..., None, :, :, :]
+    return products
+
+
+class Regions:
+    """`counts` marks the pixels of a glance that are compared. Elsewhere, `usual` stands for the photo."""
+
+    def __init__(self, examples: Sequence[Glance], usual: Bytes, counts: Flags, kernels: Kernels) -> None:
+        self._usual, self._counts, self._kernels = usual, counts, kernels
+        cells, shown = map(np.array, zip(*map(self._described, examples), strict=True))
+        kept = np.unique(np.linspace(0, len(cells) - 1, MOST_KEPT).round().astype(int))
+        self._cells, self._counted = cells[kept], shown[0]
+        self._pooled, self._residual_blur, self._distance_blur = (
+            _Blur(shown.shape[1:], sigma) for sigma in (POOLED_CELLS, RESIDUAL_BLUR_CELLS, DISTANCE_BLUR_CELLS)
+        )
+        slopes = (np.gradient(np.pad(self._cells, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge"), axis=k) for k in (2, 3))
+        shifts = np.mean([sum(map(_outer, slope[..., 1:-1, 1:-1])) for slope in slopes], axis=0) / len(kept)
+        self._pose = POSE_VARIANCE * self._pooled(shifts)
+        if len(cells) == 1:
+            self._whitening = self._whitening_of(np.zeros((2, *shifts.shape), np.float32), shown[0])
+            self._limit = ONE_EXAMPLE_LIMIT
+            return
+        residuals = [
+            kernels.compare_regions(cells[k], self._cells[kept != k], GIVE_CELLS) * shown[k] for k in range(len(cells))
+        ]
+        squares, number = sum(map(_outer, residuals)), shown.sum(axis=0)
+        self._whitening = self._whitening_of(squares, number)
+        self.worst = [
+            self._distances(residuals[k], self._whitening_of(squares - _outer(residuals[k]), number - shown[k]))[0].max()
+            for k in kept
+        ]
+        self._limit = max(LIMIT_OVER_EXAMPLES * float(np.mean(self.worst)), LEAST_LIMIT)
+
+    def _described(self, glance: Glance) -> tuple[Floats, Floats]:
+        """The cells, and 1 for those that are compared."""
+        shown = (glance.shown & self._counts).view(np.uint8)
+        picture = cv2.LUT(cv2.copyTo(glance.picture, shown, self._usual.copy()), TONE_CURVE)
+        cells = self._kernels.describe_picture(picture, 1, *shown.shape, 1) * CHANNEL_WEIGHTS
+        share = cv2.resize(shown.astype(np.float32), cells.shape[:0:-1], interpolation=cv2.INTER_AREA)
+        return cells, np.asarray(share > 0.25, np.float32)
+
+    def _whitening_of(self, squares: Floats, number: Floats) -> Floats:
+        """For both directions and each cell, the matrix under which good parts' residuals are round."""
+        local = self._pooled(squares) / (self._pooled(number) + 1e-3) + self._pose
+        covariances = np.moveaxis(local, (1, 2), (3, 4)).astype(float)
+        whole = np.average(covariances, axis=(1, 2), weights=np.broadcast_to(self._counted[..., None, None] + 1e-6, covariances.shape))
+        variances = ROUND_SHARE * covariances.diagonal(0, 3, 4).mean(axis=3) + CAMERA_NOISE**2
+        covariances += WHOLE_SHARE * whole[:, None, None] + variances[..., None, None] * np.eye(len(CHANNEL_WEIGHTS))
+        whitening = np.linalg.inv(np.linalg.cholesky(covariances))
+        return np.ascontiguousarray(np.moveaxis(whitening, (3, 4), (1, 2)), np.float32)
+
+    def _distances(self, residuals: Floats, whitening: Floats) -> tuple[Floats, float]:
+        white = self._residual_blur(np.einsum("dabyx,dbyx->dayx", whitening, residuals))
+        unexplained, unseen = self._distance_blur((white**2).sum(axis=1))
+        distances = np.sqrt(np.maximum(unexplained, UNSEEN_WEIGHT * unseen))
+        unrest = float(np.median(distances[self._counted > 0])) if self._counted.any() else 0
+        return distances / min(max(unrest, LEAST_UNREST), MOST_UNREST) ** UNREST_POWER, unrest
+
+    def strengths(self, glance: Glance) -> tuple[Floats, float]:
+        """Each cell's distance from the examples, over the limit; and the part's unrest, the median distance."""
+        cells, shown = self._described(glance)
+        residuals = self._kernels.compare_regions(cells, self._cells, GIVE_CELLS) * shown
+        distances, unrest = self._distances(residuals, self._whitening)
+        return distances / self._limit, unrest

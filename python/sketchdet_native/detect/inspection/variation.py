@@ -1,0 +1,124 @@
+"""The model of variation: how good parts look, and how much each place may differ."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats
+from ...backends import Kernels
+from ...sketch.raster import rim_of, square
+from ..cancellation import checkpoint
+from .departure import Departure, UncheckedError, with_reach
+from .light import UNCHANGED, Light, fit_light
+from .pixels import BLOCK_PX, learn_range, slack_for
+from .regions import CELL_PX, SIDE_PX, Glance, Regions
+from .silhouette import Rim
+from .views import resized, shape_of_area, wholly
+
+BORDER_PX = 2  # Along the border of a picture, a mask or an ignored area, smoothing mixes in what is beyond.
+LEAST_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
+LEAST_LIMIT = 5  # Grey levels.
+DRAWN_LIMIT_SHARE = 0.25  # The same share for an example that is a drawing, and shows no surface.
+MOST_NOISE_SHARE = 0.8  # Of that range. A limit beyond it would let anything pass.
+CALM_UNREST = 1.0
+UNREST_POWER = 2.0
+
+
+class Laid(NamedTuple):
+    """A photo that is laid over the first example."""
+
+    picture: Bytes
+    shown: Flags  # The pixels that lie within the photo.
+    residual_px: float  # Of its fit.
+
+
+class Zones(NamedTuple):
+    """Of the first example."""
+
+    heeded: Flags  # Not ignored.
+    hull: Flags  # Of its edges.
+    mask: Flags | None
+
+
+def _eroded(flags: Flags, px: int) -> Flags:
+    inner = cv2.erode(flags.view(np.uint8), square(2 * px + 1), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    return np.asarray(inner).view(bool)
+
+
+class Variation:
+    """From examples that have one size and the same channels. `most_offset` is that of `fit_light`."""
+
+    def __init__(
+        self, examples: Sequence[Laid], zones: Zones, is_photo: bool, most_offset: float, kernels: Kernels
+    ) -> None:
+        self._kernels, self._most_offset, self._is_lone = kernels, most_offset, len(examples) == 1
+        first = examples[0].picture
+        self._heeded = _eroded(zones.heeded, BORDER_PX)
+        self._counts = self._heeded if zones.mask is None else self._heeded & _eroded(zones.mask, BORDER_PX)
+        self._diagonal_px = math.hypot(*cv2.boundingRect(zones.hull.view(np.uint8))[2:])
+        self._part = with_reach(zones.hull.view(np.uint8), 0)
+        self._shape = shape_of_area(first.shape, SIDE_PX**2)
+        self._lit = wholly(self._counts, self._shape)
+
+        glances = [self._glance(example) for example in examples]
+        self._usual = glances[0].picture
+        relit = [self._relit(glance, self._light(glance)).picture for glance in glances]
+        self._usual = np.rint(np.mean(relit, axis=0)).astype(np.uint8)
+        lights = [UNCHANGED] if self._is_lone else [self._light(glance) for glance in glances]
+        self._regions = None
+        if is_photo:
+            counts = self._lit & wholly(self._part, self._shape)
+            self._regions = Regions(list(map(self._relit, glances, lights)), self._usual, counts, kernels)
+
+        smoothed: list[Bytes] = []
+        for example, light in zip(examples, lights, strict=True):
+            checkpoint()
+            picture = kernels.relight(example.picture, light.gains, light.offset, smoothed[0] if smoothed else np.zeros_like(first))
+            if smoothed:
+                cv2.copyTo(smoothed[0], (~_eroded(example.shown, 1)).view(np.uint8), picture)
+            smoothed.append(picture)
+        self._expected = smoothed[0]
+        levels = self._expected[::2, ::2][self._counts[::2, ::2]]
+        self._span = float(np.ptp(np.quantile(levels, (0.001, 0.999)))) if len(levels) else 255
+        least = max((LEAST_LIMIT_SHARE if is_photo else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
+        slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
+        self._range, self._limits = learn_range(smoothed, self._counts, slacks, least, kernels)
+        self._rim = None if zones.mask is None else Rim(smoothed, zones.mask, kernels)
+
+    def _glance(self, laid: Laid) -> Glance:
+        return Glance(resized(laid.picture, self._shape), wholly(laid.shown, self._shape))
+
+    def _light(self, glance: Glance) -> Light:
+        return fit_light(self._usual, glance.picture, self._lit & glance.shown, self._most_offset)
+
+    def _relit(self, glance: Glance, light: Light) -> Glance:
+        gains = cv2.resize(light.even_gains.astype(np.float32), self._shape[::-1])[..., None]
+        relit = (glance.picture * gains - np.float32(light.offset - 0.5)).clip(0, 255).astype(np.uint8)
+        relit = np.maximum(relit, self._usual * (glance.picture >= 250))
+        return glance._replace(picture=np.where(glance.shown[..., None], relit, self._usual))
+
+    def compare(self, laid: Laid, to_photo: Floats) -> list[Departure]:
+        glance = self._glance(laid)
+        light = self._light(glance)
+        seen = self._kernels.relight(laid.picture, light.gains, light.offset, self._range.low)
+        shown = laid.shown if laid.shown.all() else _eroded(laid.shown, BORDER_PX)
+        slack_px = slack_for(laid.residual_px, self._diagonal_px)
+        excess = self._range.excess(seen, self._counts & shown, slack_px, self._kernels)
+        if excess.noise_limit > max(MOST_NOISE_SHARE * self._span, LEAST_LIMIT):
+            raise UncheckedError("the photo is too noisy, or the part too unlike its examples, to compare")
+        limits = np.maximum(self._limits, excess.noise_limit)
+        by_region = np.zeros_like(limits)
+        if self._regions:
+            cells, unrest = self._regions.strengths(self._relit(glance, light))
+            if self._is_lone:
+                limits *= max(unrest / CALM_UNREST, 1) ** UNREST_POWER
+            by_region = cv2.resize(cells, limits.shape[::-1])
+            Variation.debug = dict(region=cells.max(), unrest=unrest, peak=excess.peaks.max(), pixel=(excess.peaks / np.maximum(self._limits, excess.noise_limit)).max(), noise=excess.noise_limit, slack=slack_px, floor=self._limits.min(), hist=np.quantile(excess.peaks,(.9,.95,.98)))
+        strengths = np.maximum(excess.peaks / limits, by_region)
+        surface = Departure(seen, self._expected, excess.levels, limits, strengths, self._part, True, to_photo)
+        if self._rim is None:
+            return [surface]
+        return [surface, self._rim.compare(seen, self._heeded & shown, slack_px + 0.5, to_photo)]
