@@ -28,11 +28,14 @@ Between between(int pixel, int pixels, int cells) {
 Buffer<float> widened(Grid<const float> gains, int width, int channels) {
     Buffer<float> rows(Index{gains.height} * width * channels);
     std::vector<Between> columns(width);
-    for (int x = 0; x < width; ++x) columns[x] = between(x, width, gains.width);
+    for (int x = 0; x < width; ++x) columns[x] = between(x, width, gains.width / channels);
     float* out = rows.data();
     for (int y = 0; y < gains.height; ++y)
-        for (const auto& [first, second, share] : columns)
-            out = std::fill_n(out, channels, gains[y][first] + share * (gains[y][second] - gains[y][first]));
+        for (const auto& [first, second, share] : columns) {
+            const float *left = gains[y] + Index{first} * channels,
+                        *right = gains[y] + Index{second} * channels;
+            for (int k = 0; k < channels; ++k) *out++ = left[k] + share * (right[k] - left[k]);
+        }
     return rows;
 }
 

@@ -5,8 +5,8 @@
 
 namespace sketchdet::inspect {
 
-// Pictures here are grids of bytes, whose rows hold `channels` bytes for each pixel.
-
+// The rows of each grid hold `channels` values for each pixel.
+//
 // Smooths the picture by 1-2-1 both ways, multiplies by `gains`, a coarse grid that is stretched over the
 // picture, and takes `offset` off. A pixel from `clipped_level` up may be brighter than the sensor could
 // tell, so it comes out no darker than it is in `expected`.

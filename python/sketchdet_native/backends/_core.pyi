@@ -167,7 +167,7 @@ def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
 
 def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) -> Bytes:
-    """The picture, (h, w, 1) or (h, w, 3), slightly smoothed, times a coarse grid of gains, less `offset`.
+    """The picture, (h, w, 1) or (h, w, 3), slightly smoothed, times a coarse picture of gains, less `offset`.
 
     Where it is clipped to white, it comes out no darker than `expected`.
     """

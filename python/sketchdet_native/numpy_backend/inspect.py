@@ -26,15 +26,15 @@ def _windows(picture: Ints, radius: int, axis: int) -> Ints:
     return sliding_window_view(np.pad(picture, margins, "edge"), 2 * radius + 1, axis)
 
 
-def _stretched(rows: Floats, length: int) -> Floats:
-    """Along the last axis."""
-    cells = rows.shape[1]
+def _stretched(grid: Floats, length: int, axis: int) -> Floats:
+    cells = grid.shape[axis]
     places = (np.arange(length) + 0.5) * cells / length - 0.5
-    return np.array([np.interp(places, np.arange(cells), row) for row in rows])
+    return np.apply_along_axis(lambda line: np.interp(places, np.arange(cells), line), axis, grid)
 
 
 def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) -> Bytes:
-    picture, gains = _picture(picture), checked(gains, (ANY, ANY), "gains")
+    picture = _picture(picture)
+    gains = checked(gains, (ANY, ANY, picture.shape[2]), "gains")
     is_sane = gains.size and max(gains.shape) <= MAX_SIDE_PX and np.abs(gains).max() <= MOST_GAIN
     require(is_sane, "gains: out of range")
     require(abs(offset) <= MOST_OFFSET, "offset: out of range")
@@ -42,8 +42,8 @@ def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) ->
     sums = picture.astype(np.int32)
     for axis in (0, 1):
         sums = _windows(sums, 1, axis).sum(axis=-1, dtype=np.int32) + sums
-    field = _stretched(_stretched(gains, picture.shape[1]).T, picture.shape[0]).T
-    relit = (sums / 16 * field[..., None] - offset + 0.5).clip(0, 255).astype(np.uint8)
+    field = _stretched(_stretched(gains, picture.shape[1], 1), picture.shape[0], 0)
+    relit = (sums / 16 * field - offset + 0.5).clip(0, 255).astype(np.uint8)
     return np.maximum(relit, expected * (picture >= CLIPPED_LEVEL))
 
 

@@ -1,17 +1,20 @@
 """From the strengths of one comparison to the differences that a user sees."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ...arrays import Bytes, Flags, Floats
-from ...sketch.raster import rim_of, square
+from ...sketch.raster import square
 from ..results import Difference, through
 from .pixels import BLOCK_PX
 
 CONTINUING = 0.6  # Of the tolerance. A difference takes in what is joined to it and is as strong as this.
+CORE_SHARE = 0.75  # Of a region's strength: what is as strong as this is boxed.
 REACH_PX = 3  # A difference is on the part if it comes this near to it, beyond the slack.
 ONE_SIDED = 0.35  # Where one picture has less than this share of the other's edges, a feature came or went.
 LIKE_GROUND = 0.35  # A colour is the ground's if it is off by less than this share of the change.
@@ -24,11 +27,13 @@ class Departure(NamedTuple):
     seen: Bytes
     expected: Bytes
     excess: Bytes
-    limits: Floats  # On the excess, by block.
-    strengths: Floats  # By block: the excess over its limit or, if that is more, the strength of the region.
+    peaks: Bytes  # Of the excess, by block.
+    limits: Floats  # On those.
     part: Flags  # Where the part is, with its reach.
     knows_ground: bool  # Whether what lies around the part is compared too.
+    ground: Floats  # The expected colour of that.
     to_photo: Floats  # A homography.
+    region_strengths: Floats | None = None  # By block.
 
 
 class UncheckedError(Exception):
@@ -66,46 +71,71 @@ def _kind(expected: Bytes, seen: Bytes, inside: Flags, ground: Floats) -> str:
     return "missing" if now < was else "extra"
 
 
-def differences_of(departure: Departure, tolerance: float) -> tuple[list[Difference], Floats]:
-    """The differences, and the strengths without those of things that only lie beside the part."""
-    strengths, least = departure.strengths, CONTINUING * tolerance
+class _Spot(NamedTuple):
+    """Blocks that hang together: `chosen` marks them among `blocks`."""
+
+    blocks: tuple[slice, slice]
+    chosen: Flags
+    touches_border: bool
+
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        rows, columns = (slice(axis.start * BLOCK_PX, axis.stop * BLOCK_PX) for axis in self.blocks)
+        return rows, columns
+
+
+def _spots(strengths: Floats, tolerance: float) -> Iterator[_Spot]:
     if float(strengths.max()) <= tolerance:
-        return [], strengths
-    strengths, faint = strengths.copy(), strengths > least
+        return
+    faint = strengths > CONTINUING * tolerance
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(faint.view(np.uint8), square(3)))
-    ground, found = np.median(rim_of(departure.expected), axis=0), []
-    for label in np.unique(labels[strengths.astype(float) > tolerance]).tolist():
+    for label in np.unique(labels[strengths > np.full(1, tolerance)]).tolist():
         x, y, width, height = boxes[label, :4].tolist()
         blocks = np.s_[y : y + height, x : x + width]
-        window = np.s_[y * BLOCK_PX : (y + height) * BLOCK_PX, x * BLOCK_PX : (x + width) * BLOCK_PX]
         chosen = (labels[blocks] == label) & faint[blocks]
-        inside = _pixels_of(departure.excess[window], chosen, least * departure.limits[blocks])
-        comes_from_outside = min(x, y) == 0 or y + height == len(labels) or x + width == labels.shape[1]
-        if (comes_from_outside or not departure.knows_ground) and not (inside & departure.part[window]).any():
-            strengths[blocks][chosen] = 0
+        yield _Spot(blocks, chosen, min(x, y) == 0 or y + height == len(faint) or x + width == faint.shape[1])
+
+
+def _enlarged(blocks: Bytes, shape: tuple[int, ...]) -> Bytes:
+    whole = cv2.resize(blocks, None, fx=BLOCK_PX, fy=BLOCK_PX, interpolation=cv2.INTER_NEAREST)
+    return np.asarray(whole[: shape[0], : shape[1]])
+
+
+def _described(departure: Departure, spot: _Spot, inside: Flags, strength: float) -> Difference:
+    """`inside` marks the spot's pixels that differ."""
+    left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
+    corners = np.array([(-1, -1), (width + 1, -1), (-1, height + 1), (width + 1, height + 1)], float)
+    corners += (spot.pixels[1].start + left, spot.pixels[0].start + top)
+    x, y = through(departure.to_photo, corners).T.tolist()
+    kind = _kind(departure.expected[spot.pixels], departure.seen[spot.pixels], inside, departure.ground)
+    area = int(np.count_nonzero(inside)) * magnification(departure.to_photo, corners[0]) ** 2
+    return Difference((min(x), min(y), max(x), max(y)), kind, strength, area)
+
+
+def differences_of(departure: Departure, tolerance: float) -> tuple[list[Difference], Floats]:
+    """The differences; and each block's strength, without those of things that only lie beside the part."""
+    by_pixel, by_region = departure.peaks / departure.limits, departure.region_strengths
+    found, owners = [], np.full(by_pixel.shape, -1, np.int32)
+    for spot in _spots(by_pixel, tolerance):
+        excess = np.maximum.reduce(cv2.split(departure.excess[spot.pixels]))
+        least = np.where(spot.chosen, CONTINUING * tolerance * departure.limits[spot.blocks], 255)
+        inside = excess > _enlarged(least.astype(np.uint8), excess.shape)
+        may_be_another = spot.touches_border or not departure.knows_ground
+        if may_be_another and not (inside & departure.part[spot.pixels]).any():
+            by_pixel[spot.blocks][spot.chosen] = 0
             continue
-        left, top, across, down = cv2.boundingRect(inside.view(np.uint8))
-        corners = np.array([(-1, -1), (across + 1, -1), (-1, down + 1), (across + 1, down + 1)], float)
-        corners += (x * BLOCK_PX + left, y * BLOCK_PX + top)
-        placed = through(departure.to_photo, corners)
-        found.append(
-            Difference(
-                (*placed.min(axis=0).tolist(), *placed.max(axis=0).tolist()),
-                _kind(departure.expected[window], departure.seen[window], inside, ground),
-                float(strengths[blocks][chosen].max()),
-                np.count_nonzero(inside) * magnification(departure.to_photo, corners[0]) ** 2,
-            )
-        )
-    return found, strengths
-
-
-def _pixels_of(excess: Bytes, chosen: Flags, limits: Floats) -> Flags:
-    """The pixels of the chosen blocks that differ; or, if only their region does, all of them."""
-
-    def enlarged(blocks: Bytes) -> Bytes:
-        whole = cv2.resize(blocks, None, fx=BLOCK_PX, fy=BLOCK_PX, interpolation=cv2.INTER_NEAREST)
-        return np.asarray(whole[: excess.shape[0], : excess.shape[1]])
-
-    greatest = np.maximum.reduce(cv2.split(excess))
-    inside = greatest > enlarged(np.where(chosen, np.minimum(limits, 255), 255).astype(np.uint8))
-    return inside if inside.any() else enlarged(chosen.view(np.uint8)) > 0
+        owners[spot.blocks][spot.chosen] = len(found)
+        found.append(_described(departure, spot, inside, float(by_pixel[spot.blocks][spot.chosen].max())))
+    if by_region is None:
+        return found, by_pixel
+    for spot in _spots(by_region, tolerance):
+        strength = float(by_region[spot.blocks][spot.chosen].max())
+        within = [k for k in np.unique(owners[spot.blocks][spot.chosen]).tolist() if k >= 0]
+        if within:  # The pixels say more exactly where it is.
+            k = max(within, key=lambda k: found[k].area)
+            found[k] = replace(found[k], strength=max(found[k].strength, strength))
+            continue
+        core = spot.chosen & (by_region[spot.blocks] > CORE_SHARE * strength)
+        inside = _enlarged(core.view(np.uint8), departure.seen[spot.pixels].shape) > 0
+        found.append(_described(departure, spot, inside, strength))
+    return found, np.maximum(by_pixel, by_region)

@@ -15,7 +15,7 @@ from ..exact.looks import LENS_PX, filled
 from ..exact.tables import hull_of
 from ..results import through
 from .departure import Departure, UncheckedError, moved, with_reach
-from .light import MOST_FREE_OFFSET, UNCHANGED, fit_light
+from .light import MOST_FREE_OFFSET, fit_light, unchanged
 from .pixels import Range, slack_for
 from .silhouette import LEAST_LIMIT, MOST_LIMIT, compare_shape, unlikeness
 from .views import MIXES, mixed
@@ -44,7 +44,7 @@ class Placed(NamedTuple):
 
     def through_lens(self, fine: Bytes, kernels: Kernels) -> Bytes:
         soft = np.atleast_3d(cv2.GaussianBlur(shrunk(fine, self.fineness), (0, 0), LENS_PX))
-        smoothed: Bytes = kernels.relight(soft, UNCHANGED.gains, 0, np.zeros_like(soft))
+        smoothed: Bytes = kernels.relight(soft, unchanged(soft).gains, 0, np.zeros_like(soft))
         return smoothed
 
 
@@ -105,4 +105,4 @@ def compare_lines(placed: Placed, pen_px: float, kernels: Kernels) -> Departure:
         raise UncheckedError("the lines are too faint to tell from the paper")
     limits = np.full(excess.peaks.shape, limit, np.float32)
     part = with_reach(filled(drawn.shape, [hull_of(np.concatenate(paths))]), placed.slack_px)
-    return Departure(seen, drawn, excess.levels, limits, excess.peaks / limits, part, False, placed.to_photo)
+    return Departure(seen, drawn, excess.levels, excess.peaks, limits, part, False, np.zeros(1), placed.to_photo)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 ZOOMS_PER_OCTAVE = 4  # A part that shows smaller than its example is compared at about its size in the photo.
 MOST_VARIATIONS = 8  # That are kept, for different sizes and channels.
+LEAST_GRAIN_SHARE = 0.3  # Of a photo's pixels, that differ from the next.
 THUMBNAIL_PIXELS = 1024
 CROP_RIM_SHARE = 0.015  # Of a crop's diagonal. So much of it may lie outside the frame.
 LOOSE_RIM_SHARE = 0.08  # Within this of its border, what most examples do not show is no part of the part.
@@ -39,7 +40,8 @@ class Examples:
         self._example, self._kernels, model = example, taught.kernels, taught.shown
         self._to_sketch = moved(*example.corner, example.unit)
         self._has_colours = model.has_colours
-        self._has_tones = model.has_tones and (example.is_photo or model.has_colours)
+        self._is_photo = example.is_photo or _has_grain(example.pixels)
+        self._has_tones = model.has_tones and (self._is_photo or model.has_colours)
         shape = example.pixels.shape[:2]
         others = list(self._others(taught))
         residual = float(np.median([other.residual_px for other in others])) if others else 0
@@ -79,7 +81,7 @@ class Examples:
         heeded, hull, mask = self._zones
         zones = Zones(wholly(heeded, shape), ~wholly(~hull, shape), None if mask is None else ~wholly(~mask, shape))
         most_offset = MOST_OFFSET if self._has_tones else MOST_FREE_OFFSET
-        return Variation(examples, zones, self._example.is_photo, most_offset, self._kernels)
+        return Variation(examples, zones, self._is_photo, most_offset, self._kernels)
 
     def compare(self, photo: Bytes, homography: Floats, residual_px: float, order: int) -> list[Departure]:
         """`homography` leads from the sketch to the photo. `order` is that of its colours, as in `structs.py`."""
@@ -106,6 +108,11 @@ class Examples:
         if picture.shape[2] == 1:
             return picture, best_mix(taught, seen, counts)
         return mixed(picture, best_mix(seen, taught, counts)), MIXES[0]
+
+
+def _has_grain(pixels: Bytes) -> bool:
+    """A photo of a plain part has two tones, as a drawn silhouette does. Only its noise tells them apart."""
+    return bool(np.mean(pixels[::4, 1:] != pixels[::4, :-1]) > LEAST_GRAIN_SHARE)
 
 
 def _inset(shape: tuple[int, ...], share: float) -> Flags:

@@ -1,7 +1,7 @@
 """Finds how a photo's light differs from that of a good picture, so that it can be undone.
 
 The photo is taken to be (good + offset) x gain. The gain is a plane, for exposure and uneven light, times
-a smooth field for soft shadows.
+a smooth field for soft shadows, times a little white balance.
 """
 
 import math
@@ -20,6 +20,7 @@ MOST_FREE_OFFSET = 10_000
 LEAST_GAIN = 0.05
 DARK_LEVEL = 10  # What is darker than this says little about the gain.
 RIDGE = np.array([0.1, 5, 5, 1e-5])  # For each sample: on the gain, its two slopes and a step of the offset.
+MOST_IMBALANCE = 1.06  # Of one channel's gain to the mean, either way. Any more is another colour.
 SHADOW_WIDTH = 0.1  # Of the diagonal: the standard deviation over which the field is averaged.
 MOST_SHADOW = 1.4  # The field's ratio to the plane, either way.
 
@@ -32,7 +33,9 @@ class Light(NamedTuple):
     offset: float
 
 
-UNCHANGED = Light(np.ones((1, 1), np.float32), np.ones((1, 1), np.float32), 0)
+def unchanged(picture: Bytes) -> Light:
+    ones = np.ones((1, 1, picture.shape[2]), np.float32)
+    return Light(ones, ones, 0)
 
 
 def _solved(terms: Floats, levels: Floats, weights: Floats) -> Floats:
@@ -51,14 +54,14 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     """
     step = max(math.sqrt(counts.size / SAMPLES), 1)
     columns, rows = (math.ceil(side / step) for side in counts.shape[::-1])
-    x, y, counted = (
+    good_colours, seen_colours, counted = (
         cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).reshape(rows * columns, -1)
         for picture in (good, seen, counts.view(np.uint8))
     )
-    x, y = (levels @ np.full(levels.shape[1], 1 / levels.shape[1]) for levels in (x, y))
+    x, y = (levels @ np.full(levels.shape[1], 1 / levels.shape[1]) for levels in (good_colours, seen_colours))
     weights = counted[:, 0] * ((y < CLIPPED_LEVEL) | (x >= CLIPPED_LEVEL)).astype(float)
     if not weights.any():
-        return UNCHANGED
+        return unchanged(good)
     v, u = np.indices((rows, columns)).reshape(2, -1)
     axes = np.array([np.ones(len(u)), (u + 0.5) / columns - 0.5, (v + 0.5) / rows - 0.5])
 
@@ -85,4 +88,9 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     sums = (trust * expected * np.array([expected, y])).T.reshape(rows, columns, 2).astype(np.float32)
     sums = cv2.GaussianBlur(sums, (0, 0), SHADOW_WIDTH * math.hypot(rows, columns)) + DARK_LEVEL**2
     shadows = (sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
-    return Light(even_gains * shadows, even_gains, offset)
+    balance = np.ones(good.shape[2])
+    if len(balance) > 1:
+        ratios = (trust @ good_colours + trust.sum() * (offset + DARK_LEVEL)) / (trust * even_gains.ravel() @ seen_colours + trust.sum() * DARK_LEVEL)
+        balance = (ratios / ratios.mean()).clip(1 / MOST_IMBALANCE, MOST_IMBALANCE)
+    gains, even_gains = (np.multiply.outer(grid, balance).astype(np.float32) for grid in (even_gains * shadows, even_gains))
+    return Light(gains, even_gains, offset)

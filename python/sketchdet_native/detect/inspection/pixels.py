@@ -12,16 +12,18 @@ from ...backends import Kernels
 from ...sketch.raster import square
 
 BLOCK_PX = 4  # As in the kernels. Limits and strengths are kept by block.
-EDGE_SHARE = 0.12  # Of the contrast around a pixel, which is forgiven, since blur differs between shots.
+EDGE_SHARE = 0.18  # Of the contrast around a pixel, which is forgiven, since blur differs between shots.
 LEAST_SLACK_PX = 0.5  # How far an edge may lie from its place...
 SLACK_PER_RESIDUAL = 5  # ...and so much more for the scatter of all of the part's edges...
 MOST_SLACK_SHARE = 0.004  # ...up to this share of its diagonal...
 MOST_SLACK_PX = 4  # ...and to this.
 NOISE_QUANTILE = 0.75  # Of the blocks' peaks. It stands for the noise, as flaws are rarer.
 NOISE_FACTOR = 4.0
+TILES = 8  # Along each side of a part, when its speckle is measured.
+SPECKLE_QUANTILE = 0.75  # Of those tiles.
 JOINED_SHARE = 0.06  # Of the diagonal. Other print falls between the marks that were seen to vary...
 GROWN_SHARE = 0.02  # ...and beside them.
-LIMIT_OVER_EXAMPLES = 1.5  # Times the typical example's worst excess over the rest.
+LIMIT_OVER_EXAMPLES = 3.0  # Times the mean of each example's worst excess over the rest.
 
 
 class Excess(NamedTuple):
@@ -47,10 +49,31 @@ def noise_limit(peaks: Bytes, counts: Flags) -> float:
     return NOISE_FACTOR * float(below.searchsorted(NOISE_QUANTILE * below[-1]))
 
 
+def speckle(strengths: Floats, calm: Flags) -> float:
+    """How far single calm blocks stand out from their tile, all over a part and not only in a few places."""
+    greatest = total = strengths * calm
+    number = calm.astype(np.int32)
+    for axis, side in enumerate(calm.shape):
+        starts = np.arange(0, side, -(-side // TILES))
+        greatest = np.maximum.reduceat(greatest, starts, axis)
+        total, number = (np.add.reduceat(values, starts, axis) for values in (total, number))
+    heights = (greatest - total / np.maximum(number, 1))[number > 0]
+    return float(np.quantile(heights, SPECKLE_QUANTILE)) if len(heights) else 0
+
+
+def block_contrast(picture: Bytes) -> Floats:
+    """The range of levels in each block and its neighbours, in the channel where it is widest."""
+    side = square(3 * BLOCK_PX - 1)
+    ranges = np.atleast_3d(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, side))
+    rows, columns = (np.minimum(np.arange(0, size, BLOCK_PX) + BLOCK_PX // 2, size - 1) for size in picture.shape[:2])
+    contrast: Floats = ranges[rows][:, columns].max(axis=2).astype(np.float32)
+    return contrast
+
+
 def slack_for(residual_px: float, diagonal_px: float) -> float:
     """All in the pixels that are compared."""
     most = max(min(MOST_SLACK_SHARE * diagonal_px, MOST_SLACK_PX), LEAST_SLACK_PX)
-    return min(LEAST_SLACK_PX + SLACK_PER_RESIDUAL * np.nan_to_num(residual_px), most)
+    return min(LEAST_SLACK_PX + SLACK_PER_RESIDUAL * (residual_px if residual_px >= 0 else 0), most)
 
 
 def _two_lowest(pictures: Sequence[Bytes]) -> tuple[Bytes, Bytes]:
@@ -66,7 +89,7 @@ def _lowest_without(picture: Bytes, lowest: Bytes, second: Bytes) -> Bytes:
 
 
 def learn_range(
-    examples: Sequence[Bytes], counts: Flags, slacks_px: Sequence[float], least_limit: float, kernels: Kernels
+    examples: Sequence[Bytes], counts: Flags, slacks_px: Sequence[float], least_limits: Floats, kernels: Kernels
 ) -> tuple[Range, Floats]:
     """The range of aligned, relit examples, and each block's limit on the excess over it.
 
@@ -76,7 +99,7 @@ def learn_range(
     lows, negated_highs = _two_lowest(examples), _two_lowest([~example for example in examples])
     whole = Range(lows[0], ~negated_highs[0])
     if len(examples) == 1:
-        return whole, np.full([-(-side // BLOCK_PX) for side in counts.shape], least_limit, np.float32)
+        return whole, least_limits
     peaks = [
         Range(_lowest_without(example, *lows), ~_lowest_without(~example, *negated_highs))
         .excess(example, counts, slack_px, kernels)
@@ -88,9 +111,8 @@ def learn_range(
 
     def limits(greatest: Bytes) -> Floats:
         spread = cv2.dilate(cv2.morphologyEx(greatest, cv2.MORPH_CLOSE, joined), grown)
-        return np.asarray(spread, np.float32) + least_limit
+        return np.asarray(spread, np.float32) + least_limits
 
     negated = _two_lowest([~peak for peak in peaks])
     worst = [(peak / limits(~_lowest_without(~peak, *negated))).max() for peak in peaks]
-    learn_range.worst = worst
     return whole, limits(~negated[0]) * max(LIMIT_OVER_EXAMPLES * float(np.mean(worst)), 1)

@@ -15,12 +15,11 @@ from ...backends import Kernels
 
 SIDE_PX = 128  # Of a square with the area at which a part is described.
 CELL_PX = 4  # As in the kernels.
-GIVE_CELLS = 3
 MOST_KEPT = 24  # Examples that a photo is matched with. Further ones teach the variation and the limit.
 GAMMA = 0.4  # It lifts the shadows, since a mark on a dark part counts as much as one on a bright part.
 BLACK_LEVEL = 5
 CHANNEL_WEIGHTS = np.array([0.02, 0.05, 0.05, *[1] * 8], np.float32)[:, None, None]
-CAMERA_NOISE = 0.02  # The least standard deviation of a weighted channel.
+CAMERA_NOISE = np.array([0.06, 0.1, 0.1, *[0.02] * 8])  # The least standard deviation of each, once weighted.
 POSE_VARIANCE = 0.1  # In cells squared: the shifts that a pose adds to what the examples show.
 POOLED_CELLS = 2.0  # The standard deviation of the neighbourhood that shares a covariance.
 WHOLE_SHARE = 0.07  # Of the whole part's covariance, that is added to each cell's.
@@ -28,12 +27,19 @@ ROUND_SHARE = 0.1  # Of a cell's mean variance, that is added in every direction
 RESIDUAL_BLUR_CELLS = 0.6  # Residuals of opposite signs cancel over this...
 DISTANCE_BLUR_CELLS = 0.7  # ...and their squares are averaged over this.
 UNSEEN_WEIGHT = 1.4  # Of the squared distance of what a photo lacks, against that of what it has extra.
-UNREST_POWER = 0.3  # A part that differs all over also differs more in its worst place, by this power.
-LEAST_UNREST = 0.5
-MOST_UNREST = 5.0
-LIMIT_OVER_EXAMPLES = 1.3  # Times the typical example's worst distance from the rest.
-ONE_EXAMPLE_LIMIT = 8.0
-LEAST_LIMIT = 4.0
+LEAST_UNREST = 1.5
+MOST_UNREST = 9.0  # Beyond this, a part that differs all over is not forgiven more.
+LIMIT_OVER_EXAMPLES = 1.47  # Times the mean of each example's worst distance from the rest.
+
+
+class Leniency(NamedTuple):
+    give_cells: int  # How far a region may have moved.
+    unrest_power: float  # A part that differs all over differs more in its worst place too, by this power.
+    least_limit: float
+
+
+# One example says nothing of how parts vary, so more is taken from the photo itself.
+OF_ONE, OF_SEVERAL = Leniency(3, 0.6, 6.3), Leniency(2, 0.3, 4.0)
 
 _curve = ((np.arange(256) + BLACK_LEVEL) / 255) ** GAMMA
 TONE_CURVE = np.rint(255 * (_curve - _curve[0]) / np.ptp(_curve)).astype(np.uint8)
@@ -72,6 +78,7 @@ class Regions:
 
     def __init__(self, examples: Sequence[Glance], usual: Bytes, counts: Flags, kernels: Kernels) -> None:
         self._usual, self._counts, self._kernels = usual, counts, kernels
+        self._give_cells, self._unrest_power, self._limit = OF_ONE if len(examples) == 1 else OF_SEVERAL
         cells, shown = map(np.array, zip(*map(self._described, examples), strict=True))
         kept = np.unique(np.linspace(0, len(cells) - 1, MOST_KEPT).round().astype(int))
         self._cells, self._counted = cells[kept], shown[0]
@@ -83,18 +90,17 @@ class Regions:
         self._pose = POSE_VARIANCE * self._pooled(shifts)
         if len(cells) == 1:
             self._whitening = self._whitening_of(np.zeros((2, *shifts.shape), np.float32), shown[0])
-            self._limit = ONE_EXAMPLE_LIMIT
             return
         residuals = [
-            kernels.compare_regions(cells[k], self._cells[kept != k], GIVE_CELLS) * shown[k] for k in range(len(cells))
+            kernels.compare_regions(cells[k], self._cells[kept != k], self._give_cells) * shown[k] for k in range(len(cells))
         ]
         squares, number = sum(map(_outer, residuals)), shown.sum(axis=0)
         self._whitening = self._whitening_of(squares, number)
-        self.worst = [
+        worst = [
             self._distances(residuals[k], self._whitening_of(squares - _outer(residuals[k]), number - shown[k]))[0].max()
             for k in kept
         ]
-        self._limit = max(LIMIT_OVER_EXAMPLES * float(np.mean(self.worst)), LEAST_LIMIT)
+        self._limit = max(LIMIT_OVER_EXAMPLES * float(np.mean(worst)), self._limit)
 
     def _described(self, glance: Glance) -> tuple[Floats, Floats]:
         """The cells, and 1 for those that are compared."""
@@ -109,8 +115,8 @@ class Regions:
         local = self._pooled(squares) / (self._pooled(number) + 1e-3) + self._pose
         covariances = np.moveaxis(local, (1, 2), (3, 4)).astype(float)
         whole = np.average(covariances, axis=(1, 2), weights=np.broadcast_to(self._counted[..., None, None] + 1e-6, covariances.shape))
-        variances = ROUND_SHARE * covariances.diagonal(0, 3, 4).mean(axis=3) + CAMERA_NOISE**2
-        covariances += WHOLE_SHARE * whole[:, None, None] + variances[..., None, None] * np.eye(len(CHANNEL_WEIGHTS))
+        variances = ROUND_SHARE * covariances.diagonal(0, 3, 4).mean(axis=3) 
+        covariances += WHOLE_SHARE * whole[:, None, None] + (variances[..., None, None] + CAMERA_NOISE**2) * np.eye(len(CHANNEL_WEIGHTS))
         whitening = np.linalg.inv(np.linalg.cholesky(covariances))
         return np.ascontiguousarray(np.moveaxis(whitening, (3, 4), (1, 2)), np.float32)
 
@@ -119,11 +125,11 @@ class Regions:
         unexplained, unseen = self._distance_blur((white**2).sum(axis=1))
         distances = np.sqrt(np.maximum(unexplained, UNSEEN_WEIGHT * unseen))
         unrest = float(np.median(distances[self._counted > 0])) if self._counted.any() else 0
-        return distances / min(max(unrest, LEAST_UNREST), MOST_UNREST) ** UNREST_POWER, unrest
+        return distances / min(max(unrest, LEAST_UNREST), MOST_UNREST) ** self._unrest_power, unrest
 
     def strengths(self, glance: Glance) -> tuple[Floats, float]:
         """Each cell's distance from the examples, over the limit; and the part's unrest, the median distance."""
         cells, shown = self._described(glance)
-        residuals = self._kernels.compare_regions(cells, self._cells, GIVE_CELLS) * shown
+        residuals = self._kernels.compare_regions(cells, self._cells, self._give_cells) * shown
         distances, unrest = self._distances(residuals, self._whitening)
         return distances / self._limit, unrest

@@ -55,7 +55,7 @@ def compare_shape(
     limits, filled = np.full(excess.peaks.shape, limit, np.float32), np.zeros(body.shape, np.uint8)
     cv2.fillPoly(filled, cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], 1)
     part = with_reach(filled, slack_px)
-    return Departure(seen, expected.low, excess.levels, limits, excess.peaks / limits, part, False, to_photo)
+    return Departure(seen, expected.low, excess.levels, excess.peaks, limits, part, False, np.full(1, 255), to_photo)
 
 
 class Rim:

@@ -12,8 +12,8 @@ from ...backends import Kernels
 from ...sketch.raster import rim_of, square
 from ..cancellation import checkpoint
 from .departure import Departure, UncheckedError, with_reach
-from .light import UNCHANGED, Light, fit_light
-from .pixels import BLOCK_PX, learn_range, slack_for
+from .light import CLIPPED_LEVEL, Light, fit_light, unchanged
+from .pixels import BLOCK_PX, block_contrast, learn_range, slack_for, speckle
 from .regions import CELL_PX, SIDE_PX, Glance, Regions
 from .silhouette import Rim
 from .views import resized, shape_of_area, wholly
@@ -22,9 +22,15 @@ BORDER_PX = 2  # Along the border of a picture, a mask or an ignored area, smoot
 LEAST_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
 LEAST_LIMIT = 5  # Grey levels.
 DRAWN_LIMIT_SHARE = 0.25  # The same share for an example that is a drawing, and shows no surface.
-MOST_NOISE_SHARE = 0.8  # Of that range. A limit beyond it would let anything pass.
-CALM_UNREST = 1.0
-UNREST_POWER = 2.0
+TEXTURE_SHARE = 0.1  # Of the contrast in the blocks around, which is added, since compression smears it.
+NOISE_OVER_LEAST = 3  # A photo's noise raises the least limit at most so many times...
+LEAST_NOISE_CAP = 24  # ...or to so many grey levels.
+CALM_CONTRAST = 0.4  # Of the range of levels. Blocks with more than this around them lie on an edge.
+# With one example, a part whose regions and whose surface both differ all over is taken to have glints or
+# grain of its own. That raises the limit on its pixels.
+CALM_UNREST = 2.0
+CALM_SPECKLE = 0.7
+SPECKLE_POWER = 4.0
 
 
 class Laid(NamedTuple):
@@ -56,9 +62,11 @@ class Variation:
     ) -> None:
         self._kernels, self._most_offset, self._is_lone = kernels, most_offset, len(examples) == 1
         first = examples[0].picture
-        self._heeded = _eroded(zones.heeded, BORDER_PX)
-        self._counts = self._heeded if zones.mask is None else self._heeded & _eroded(zones.mask, BORDER_PX)
         self._diagonal_px = math.hypot(*cv2.boundingRect(zones.hull.view(np.uint8))[2:])
+        # An edge from beyond a border may have moved in by as much as the slack.
+        self._border_px = BORDER_PX + int(slack_for(math.inf, self._diagonal_px))
+        self._heeded = _eroded(zones.heeded, self._border_px)
+        self._counts = self._heeded if zones.mask is None else self._heeded & _eroded(zones.mask, BORDER_PX)
         self._part = with_reach(zones.hull.view(np.uint8), 0)
         self._shape = shape_of_area(first.shape, SIDE_PX**2)
         self._lit = wholly(self._counts, self._shape)
@@ -67,7 +75,7 @@ class Variation:
         self._usual = glances[0].picture
         relit = [self._relit(glance, self._light(glance)).picture for glance in glances]
         self._usual = np.rint(np.mean(relit, axis=0)).astype(np.uint8)
-        lights = [UNCHANGED] if self._is_lone else [self._light(glance) for glance in glances]
+        lights = [unchanged(first)] if self._is_lone else [self._light(glance) for glance in glances]
         self._regions = None
         if is_photo:
             counts = self._lit & wholly(self._part, self._shape)
@@ -80,12 +88,15 @@ class Variation:
             if smoothed:
                 cv2.copyTo(smoothed[0], (~_eroded(example.shown, 1)).view(np.uint8), picture)
             smoothed.append(picture)
-        self._expected = smoothed[0]
-        levels = self._expected[::2, ::2][self._counts[::2, ::2]]
+        self._expected, self._ground = smoothed[0], np.median(rim_of(smoothed[0]), axis=0)
+        levels = self._expected[::2, ::2][zones.heeded[::2, ::2]]
         self._span = float(np.ptp(np.quantile(levels, (0.001, 0.999)))) if len(levels) else 255
         least = max((LEAST_LIMIT_SHARE if is_photo else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
         slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
-        self._range, self._limits = learn_range(smoothed, self._counts, slacks, least, kernels)
+        contrast = block_contrast(self._expected)
+        self._range, self._limits = learn_range(smoothed, self._counts, slacks, least + TEXTURE_SHARE * contrast, kernels)
+        self._most_noise_limit = max(NOISE_OVER_LEAST * least, LEAST_NOISE_CAP)
+        self._calm = (contrast < CALM_CONTRAST * self._span) & (self._counts & self._part)[::BLOCK_PX, ::BLOCK_PX]
         self._rim = None if zones.mask is None else Rim(smoothed, zones.mask, kernels)
 
     def _glance(self, laid: Laid) -> Glance:
@@ -95,30 +106,27 @@ class Variation:
         return fit_light(self._usual, glance.picture, self._lit & glance.shown, self._most_offset)
 
     def _relit(self, glance: Glance, light: Light) -> Glance:
-        gains = cv2.resize(light.even_gains.astype(np.float32), self._shape[::-1])[..., None]
+        gains = np.atleast_3d(cv2.resize(light.even_gains, self._shape[::-1]))
         relit = (glance.picture * gains - np.float32(light.offset - 0.5)).clip(0, 255).astype(np.uint8)
-        relit = np.maximum(relit, self._usual * (glance.picture >= 250))
-        return glance._replace(picture=np.where(glance.shown[..., None], relit, self._usual))
+        relit = np.maximum(relit, self._usual * (glance.picture >= CLIPPED_LEVEL))
+        return glance._replace(picture=cv2.copyTo(relit, glance.shown.view(np.uint8), self._usual.copy()))
 
     def compare(self, laid: Laid, to_photo: Floats) -> list[Departure]:
         glance = self._glance(laid)
         light = self._light(glance)
         seen = self._kernels.relight(laid.picture, light.gains, light.offset, self._range.low)
-        shown = laid.shown if laid.shown.all() else _eroded(laid.shown, BORDER_PX)
+        shown = laid.shown if laid.shown.all() else _eroded(laid.shown, self._border_px)
         slack_px = slack_for(laid.residual_px, self._diagonal_px)
         excess = self._range.excess(seen, self._counts & shown, slack_px, self._kernels)
-        if excess.noise_limit > max(MOST_NOISE_SHARE * self._span, LEAST_LIMIT):
-            raise UncheckedError("the photo is too noisy, or the part too unlike its examples, to compare")
-        limits = np.maximum(self._limits, excess.noise_limit)
-        by_region = np.zeros_like(limits)
+        limits = np.maximum(self._limits, min(excess.noise_limit, self._most_noise_limit))
+        by_region = None
         if self._regions:
             cells, unrest = self._regions.strengths(self._relit(glance, light))
-            if self._is_lone:
-                limits *= max(unrest / CALM_UNREST, 1) ** UNREST_POWER
             by_region = cv2.resize(cells, limits.shape[::-1])
-            Variation.debug = dict(region=cells.max(), unrest=unrest, peak=excess.peaks.max(), pixel=(excess.peaks / np.maximum(self._limits, excess.noise_limit)).max(), noise=excess.noise_limit, slack=slack_px, floor=self._limits.min(), hist=np.quantile(excess.peaks,(.9,.95,.98)))
-        strengths = np.maximum(excess.peaks / limits, by_region)
-        surface = Departure(seen, self._expected, excess.levels, limits, strengths, self._part, True, to_photo)
+            Variation.debug = dict(region=cells.max(), unrest=unrest, peak=excess.peaks.max(), pixel=(excess.peaks / limits).max(), noise=excess.noise_limit, slack=slack_px,q1=0,q25=speckle(excess.peaks / limits,self._calm))
+            if self._is_lone and unrest > CALM_UNREST:
+                limits *= max(speckle(excess.peaks / limits, self._calm) / CALM_SPECKLE, 1) ** SPECKLE_POWER
+        surface = Departure(seen, self._expected, excess.levels, excess.peaks, limits, self._part, True, self._ground, to_photo, by_region)
         if self._rim is None:
             return [surface]
         return [surface, self._rim.compare(seen, self._heeded & shown, slack_px + 0.5, to_photo)]
