@@ -15,6 +15,7 @@ from ...backends import Kernels
 
 SIDE_PX = 128  # Of a square with the area at which a part is described.
 CELL_PX = 4  # As in the kernels.
+SEAM_PX = 17  # The side of the square over which a tint is carried past what is compared.
 MOST_KEPT = 24  # Examples that a photo is matched with. Further ones teach the variation and the limit.
 GAMMA = 0.4  # It lifts the shadows, since a mark on a dark part counts as much as one on a bright part.
 BLACK_LEVEL = 5
@@ -73,6 +74,15 @@ def _outer(vectors: Floats) -> Floats:
     return products
 
 
+def _completed(picture: Bytes, shown: Bytes, usual: Bytes) -> Bytes:
+    """With the usual picture where it is not shown. That takes on the nearby tint, or the seam would be an edge."""
+    side = (SEAM_PX, SEAM_PX)
+    tint = cv2.subtract(picture, usual, np.zeros(usual.shape, np.int16), shown, cv2.CV_16S)
+    number = np.maximum(cv2.boxFilter(shown, cv2.CV_32F, side, normalize=False), 1)
+    tint = cv2.divide(cv2.boxFilter(tint, cv2.CV_32F, side, normalize=False), cv2.merge([number] * usual.shape[2]))
+    return np.asarray(cv2.copyTo(picture, shown, cv2.add(usual, tint, dtype=cv2.CV_8U)))
+
+
 class Regions:
     """`counts` marks the pixels of a glance that are compared. Elsewhere, `usual` stands for the photo."""
 
@@ -105,7 +115,7 @@ class Regions:
     def _described(self, glance: Glance) -> tuple[Floats, Floats]:
         """The cells, and 1 for those that are compared."""
         shown = (glance.shown & self._counts).view(np.uint8)
-        picture = cv2.LUT(cv2.copyTo(glance.picture, shown, self._usual.copy()), TONE_CURVE)
+        picture = cv2.LUT(_completed(glance.picture, shown, self._usual), TONE_CURVE)
         cells = self._kernels.describe_picture(picture, 1, *shown.shape, 1) * CHANNEL_WEIGHTS
         share = cv2.resize(shown.astype(np.float32), cells.shape[:0:-1], interpolation=cv2.INTER_AREA)
         return cells, np.asarray(share > 0.25, np.float32)
