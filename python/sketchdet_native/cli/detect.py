@@ -23,7 +23,7 @@ STANDARD_INPUT = "-"
 BAD_PART_STATUS = 3
 OFTEN_PAGED = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif", ".apng"})
 OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts", "differences")
-SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume")
+SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume", "expect")
 
 
 @click.command("detect")
@@ -59,6 +59,9 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
     "--differences", is_flag=True, help="With --rigid: show where each object differs from its model."
 )
 @click.option("--check", is_flag=True, help="The same, and exit with 3 if an image has a bad part or none.")
+@click.option(
+    "--expect", type=click.IntRange(1), metavar="N", help="With --check: the number of parts in each image."
+)
 @detector_options
 def command(
     sketch: str,
@@ -120,18 +123,20 @@ def command(
     report_left_out(tally.left_out)
     if tally.images > tally.failed and not tally.objects:
         _state_sizes(detector)
-    sys.exit(1 if tally.failed else BAD_PART_STATUS if check and tally.bad else 0)
+    if check and not tally.images:
+        click.echo("Error: there was no image to check", err=True)
+    sys.exit(1 if tally.failed else BAD_PART_STATUS if check and (tally.bad or not tally.images) else 0)
 
 
 def _state_sizes(detector: "Detector") -> None:
-    """A DXF with a wrong unit is sought at a wrong size, which nothing else would show."""
+    """A drawing with a wrong unit is sought at a wrong size, which nothing else would show."""
     if detector.plane is None:
         return
     from ..detect.on_plane import stated_size
 
     for label, sketches in detector.sketches.items():
         for sketch in () if detector.poses[label].size or detector.poses[label].scale else sketches:
-            if sketch.millimetres and not sketch.example:
+            if sketch.millimetres and not (sketch.example and sketch.example.is_photo):
                 click.echo(
                     f"{label!r} was not found. It {stated_size(sketch, detector.plane.top_view)}.", err=True
                 )

@@ -13,6 +13,7 @@ import click
 from ..detect.export.records import Record, json_line
 from ..io.output import writing
 from ..pipeline import Tally
+from ..pipeline.job import PASS
 
 QUIET_S = 0.5  # A shorter run shows no progress.
 COUNT_DIGITS = 5
@@ -44,12 +45,14 @@ def _notes(detection: Record) -> Iterator[str]:
         yield f"id {detection['id']}"
     if "world" in detection:
         yield "at ({x:.2f}, {y:.2f}) mm".format(**detection["world"]["pose"])
-    if (differences := detection.get("differences", ())) is None:
-        yield "too unlike its model to compare"
-    elif differences:
-        yield " and ".join(f"{n} {kind}" for kind, n in Counter(each["kind"] for each in differences).items())
-    elif "differences" in detection:
-        yield "no differences"
+    if (differences := detection.get("differences")) is None:
+        return
+    if detection["anomaly"] is not None:
+        yield f"anomaly {detection['anomaly']:.2f}"
+    kinds = Counter(difference["kind"] for difference in differences if "reason" not in difference)
+    if kinds or not differences:
+        yield " and ".join(f"{n} {kind}" for kind, n in kinds.items()) or "no differences"
+    yield from (f"unchecked: {difference['reason']}" for difference in differences if "reason" in difference)
 
 
 def _nearest(record: Record) -> Iterator[str]:
@@ -95,7 +98,7 @@ class Report:
         objects, images = _counted(tally.objects, "object"), _counted(tally.images, "image")
         notes = [f"{objects} in {tally.with_objects:,} of {images}"]
         notes += [f"{tally.failed:,} failed"] if tally.failed else []
-        notes += [f"{tally.bad:,} with a bad part or none"] if tally.bad else []
+        notes += [f"{tally.bad:,} did not pass"] if tally.bad else []
         notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
         _say("; ".join(notes))
 
@@ -120,6 +123,9 @@ class Report:
             rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name))
         if not record["detections"]:
             rows.append(("-", ("-",) * len(HEADINGS), ", ".join([image, *_nearest(record)])))
+        listed_parts_fail = any(detection.get("differences") for detection in record["detections"])
+        if record.get("verdict", PASS) != PASS and record["detections"] and not listed_parts_fail:
+            rows.append(("-", ("-",) * len(HEADINGS), f"{image}, {record['verdict']}"))
         self._has_headings = True
         for label, cells, name in rows:
             numbered = "".join(cell.rjust(7) for cell in cells)

@@ -1,4 +1,4 @@
-"""`sketchdet eval`: score sketches on a folder of COCO-annotated photos."""
+"""`sketchdet eval`: score sketches on COCO-annotated photos, or an inspection on good and bad frames."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from .. import evaluation
 from ..errors import install_advice
@@ -16,6 +17,7 @@ from ..io.output import OWN_PICTURE, check_replaceable
 from .detector_options import detector_options
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+SUITE_OPTIONS = ("truth", "images", "sketches", "examples", "category", "fppi")
 
 
 def _check_plot(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -39,7 +41,12 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
 
 
 @click.command("eval", context_settings={"show_default": True})
-@click.argument("suite", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("suite", metavar="SUITE|SKETCH", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--good", multiple=True, metavar="DIR", help="Frames that an inspection should pass. Repeatable."
+)
+@click.option("--bad", multiple=True, metavar="DIR", help="Frames that it should fail. Repeatable.")
+@click.option("--expect", type=click.IntRange(1), metavar="N", help="The number of parts in such a frame.")
 @click.option("--truth", default="truth.json", metavar="FILE", help="The COCO annotations.")
 @click.option("--images", default="images", metavar="DIR", help="The folder of the photos.")
 @click.option("--sketches", default="sketches", metavar="DIR", help="Holds a folder for each category.")
@@ -59,17 +66,20 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
     "--plot",
     type=click.Path(dir_okay=False, path_type=Path),
     callback=_check_plot,
-    help="Write DR against FPPI as a PNG, SVG or PDF.",
+    help="Write DR against FPPI, or the errors against the tolerance, as a PNG, SVG or PDF.",
 )
 @click.option(
     "--sheets",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write contact sheets of misses and false positives into this folder.",
+    help="Write contact sheets of the mistakes into this folder.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print all figures, each sketch's too, as one line.")
 @detector_options
 def command(
     suite: Path,
+    good: tuple[str, ...],
+    bad: tuple[str, ...],
+    expect: int | None,
     truth: str,
     images: str,
     sketches: str,
@@ -87,7 +97,32 @@ def command(
     Gives the detection rate (DR) against false positives per image (FPPI), average precision (AP), and
     outline coverage and precision. --truth, --images, --sketches and --examples are looked for in SUITE,
     and then in the current folder.
+
+    With --good and --bad, it scores an inspection instead, and gives both error rates by tolerance. SKETCH
+    is then a saved rigid detector, or with --rigid a crop or a drawing.
     """
+    if good or bad or expect:
+        if not (good and bad):
+            raise click.UsageError("an inspection is scored on both --good and --bad frames")
+        source = click.get_current_context().get_parameter_source
+        if typed := [name for name in SUITE_OPTIONS if source(name) is not ParameterSource.DEFAULT]:
+            raise click.UsageError(f"--{typed[0]}: belongs to a suite, and not to --good and --bad")
+        from .eval_inspection import evaluate
+
+        evaluate(
+            str(suite),
+            good,
+            bad,
+            options,
+            expect=expect,
+            min_score=min_score,
+            plot=plot,
+            sheets=sheets,
+            as_json=as_json,
+        )
+        return
+    if not suite.is_dir():
+        raise click.UsageError(f"{suite}: is a file; give the folder of a suite, or --good and --bad frames")
 
     def place(path: str) -> Path:
         is_outside = not (suite / path).exists() and Path(path).exists()

@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..arrays import Bytes
+from ..arrays import Bytes, Floats
 from ..io.photo import PhotoSource, read_photo
 from ..sketch.polyline import length
-from .results import Detection, Detections
+from .results import Detection, Detections, through
 from .scene import Scene
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -21,7 +21,15 @@ FEWEST_IN_CROWD = 10  # Objects.
 DOT_TEXT_SHARE = 0.35  # Of an object's shorter side: the height of the number in its dot.
 SMALLEST_TEXT_PX = 8
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
-DIFFERENCE_COLOURS = {"missing": (255, 0, 0), "extra": (255, 0, 255)}
+DIFFERENCE_COLOURS = {
+    "missing": (255, 0, 0),
+    "extra": (255, 0, 255),
+    "changed": (255, 140, 0),
+    "unchecked": (0, 160, 255),
+}
+FAINTEST_HEAT = 0.6  # Of the tolerance. The tint starts here, in yellow...
+FULL_HEAT = 1.4  # ...and is red from here on.
+HEAT_OPACITY = 0.6
 
 
 def _colour(number: int) -> Colour:
@@ -44,6 +52,31 @@ def _outline(canvas: Bytes, detection: Detection, number: int, width: int, parts
         would_hide = width * sum(map(length, contours)) > MOST_COVERED * (x1 - x0) * (y1 - y0)
         for ink, thickness in [(colour, 1)] if thin or would_hide else [(BLACK, width + 2), (colour, width)]:
             cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
+
+
+def _heat(canvas: Bytes, strengths: Floats, to_photo: Floats) -> None:
+    import cv2
+
+    x, y, width, height = cv2.boundingRect((strengths > FAINTEST_HEAT).view(np.uint8))
+    corners = through(
+        to_photo, np.array([(-1, -1), (width + 1, -1), (-1, height + 1), (width + 1, height + 1)]) + (x, y)
+    )
+    x0, y0, x1, y1 = (
+        np.r_[corners.min(axis=0), corners.max(axis=0) + 1]
+        .clip(0, canvas.shape[1::-1] * 2)
+        .astype(int)
+        .tolist()
+    )
+    if not width or x0 == x1 or y0 == y1:
+        return
+    # OpenCV counts from the centres of pixels.
+    to_window = (
+        [[1, 0, -x0 - 0.5], [0, 1, -y0 - 0.5], [0, 0, 1]] @ to_photo @ [[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]]
+    )
+    shares = ((strengths - FAINTEST_HEAT) / (FULL_HEAT - FAINTEST_HEAT)).clip(0, 1).astype(np.float32)
+    heat = cv2.warpPerspective(shares, to_window, (x1 - x0, y1 - y0))[..., None]
+    tint, window = np.float32([255, 255, 0]) - heat * np.float32([0, 255, 0]), canvas[y0:y1, x0:x1]
+    window[:] = np.rint(window + HEAT_OPACITY * np.minimum(2 * heat, 1) * (tint - window))
 
 
 def _caption(picture: Image.Image, box: Sequence[float], text: str, colour: Colour, size: int) -> None:
@@ -80,7 +113,8 @@ def draw(
 
     Many objects that are narrower than their labels get dots instead, numbered from 1 in the order given.
     The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
-    `differences` frames what a rigid object lacks in red, and what it has extra in magenta.
+    `differences` lays a heat map over each rigid object, from yellow near the tolerance to red beyond it. It
+    frames what is missing in red, extra in magenta, changed in orange and unchecked in blue.
     `ids`, from tracking, go before the labels, or in the dots.
     """
     pixels = image.pixels if isinstance(image, Scene) else read_photo(image)
@@ -103,6 +137,10 @@ def draw(
         np.median(sides[:, 0]) < ImageFont.load_default(text_px).getlength(max(captions, key=len))
     )
 
+    inspected = [(d, d._inspection) for d in detections if differences and d._inspection]
+    for detection, inspection in inspected:
+        for strengths, to_sketch in inspection.heat_maps:
+            _heat(canvas, strengths, detection.pose.homography @ to_sketch)
     for detection in detections:
         _outline(canvas, detection, labels.index(detection.label), width, parts, is_crowd)
     picture = Image.fromarray(canvas)
@@ -113,10 +151,9 @@ def draw(
         for detection, caption, colour in zip(detections, captions, colours, strict=True):
             _caption(picture, detection.box, caption, colour, text_px)
     pen = ImageDraw.Draw(picture)
-    for detection in detections:
-        for each in detection.differences if differences and detection.is_exact else ():
-            for grown, paint in ((4 * width + 1, WHITE), (4 * width, DIFFERENCE_COLOURS[each.kind])):
-                pen.rectangle(
-                    np.add(each.box, (-grown, -grown, grown, grown)).tolist(), None, paint, width + 1
-                )
+    for difference in (difference for _, inspection in inspected for difference in inspection.differences):
+        for grown, paint in ((4 * width + 1, WHITE), (4 * width, DIFFERENCE_COLOURS[difference.kind])):
+            pen.rectangle(
+                np.add(difference.box, (-grown, -grown, grown, grown)).tolist(), None, paint, width + 1
+            )
     return np.array(picture)

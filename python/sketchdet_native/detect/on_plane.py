@@ -31,7 +31,7 @@ def stated_size(sketch: Sketch, view: TopView) -> str:
     return (
         f"is {width:.4g} x {height:.4g} mm by its file's unit, and the camera sees {view_width:.4g} x "
         f"{view_height:.4g} mm at {1 / view.scale:.3g} mm to a pixel; if that unit is wrong, correct the "
-        f"DXF's $INSUNITS, or give a scale of {view.scale:.6g} times the millimetres in a unit"
+        f"DXF's $INSUNITS or the SVG's width, or give a scale of {view.scale:.6g} times the millimetres in a unit"
     )
 
 
@@ -136,10 +136,6 @@ class _Mapped:
     def contrast(self) -> float:
         return self.source.contrast
 
-    @property
-    def is_rigid(self) -> bool:
-        return self.source._fit.is_rigid
-
     def contours(self, whole: bool) -> list[Floats]:
         return list(map(self._points, self.source.outline if whole else self.source.contours))
 
@@ -154,8 +150,9 @@ class _Mapped:
             for part in self.source.parts
         ]
 
-    def inspection(self) -> Inspection:
-        return self.source._inspection.mapped(self._points)
+    def inspection(self) -> Inspection | None:
+        inspection = self.source._inspection
+        return inspection.mapped(self._points) if inspection else None
 
     def scaled(self, factor: float) -> Geometry:
         return replace(self, zoom=self.zoom * factor)

@@ -28,5 +28,6 @@ class Preview:
         from .draw import draw
 
         ground = np.full(self._size[::-1], GROUND, np.uint8) if self._thumbnail is None else self._thumbnail
-        Image.fromarray(draw(ground, found.resized(self._size))).save(coded := io.BytesIO(), "PNG")
+        picture = draw(ground, found.resized(self._size), differences=True)
+        Image.fromarray(picture).save(coded := io.BytesIO(), "PNG")
         return coded.getvalue()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeAlias, overload
+from typing import Any, NamedTuple, Protocol, TypeAlias, overload, runtime_checkable
 
 import numpy as np
 
@@ -163,12 +163,16 @@ class Geometry(Protocol):
     def residual(self) -> float: ...
     @property
     def contrast(self) -> float: ...
-    @property
-    def is_rigid(self) -> bool: ...
     def contours(self, whole: bool) -> list[Floats]: ...
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]: ...
-    def inspection(self) -> Inspection: ...
     def scaled(self, factor: float) -> "Geometry": ...
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    """A geometry that may be of a rigid object."""
+
+    def inspection(self) -> Inspection | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +184,6 @@ class Fit:
     part_maps: Floats
     traced: Floats
     seen: Flags
-    is_rigid = False
 
     @property
     def matrix(self) -> Floats:
@@ -237,9 +240,6 @@ class Fit:
                 )
             )
         return parts
-
-    def inspection(self) -> Inspection:
-        raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
 
     def scaled(self, factor: float) -> "Fit":
         return replace(
@@ -309,13 +309,19 @@ class Detection:
         return self._fit.residual
 
     @cached_property
-    def _inspection(self) -> Inspection:
-        return self._fit.inspection()
+    def _inspection(self) -> Inspection | None:
+        return self._fit.inspection() if isinstance(self._fit, Inspectable) else None
+
+    @property
+    def _judged(self) -> Inspection:
+        if self._inspection is None:
+            raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
+        return self._inspection
 
     @property
     def differences(self) -> list[Difference]:
         """Where a rigid object differs from its model, the largest first. A good part has none."""
-        return self._inspection.differences
+        return self._judged.differences
 
     @property
     def anomaly(self) -> float:
@@ -323,7 +329,7 @@ class Detection:
 
         Above the detector's `tolerance`, the object has differences.
         """
-        return self._inspection.anomaly
+        return self._judged.anomaly
 
     def to_dict(
         self, *, parts: bool = False, differences: bool = False, contours: bool = True
@@ -356,7 +362,7 @@ class Detection:
             record["contrast"] = round(self.contrast, PLACE_DECIMALS)
         if parts:
             record["parts"] = [part.to_dict() for part in self.parts]
-        if differences and self._fit.is_rigid:
+        if differences and self._inspection:
             record["anomaly"] = _finite(self.anomaly)
             record["differences"] = [difference.to_dict() for difference in self.differences]
         elif differences:

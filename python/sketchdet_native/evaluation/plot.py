@@ -1,4 +1,4 @@
-"""Detection rate against false positives per image, as a chart. Needs the `plot` extra."""
+"""Charts of detection rates and of an inspection's errors. Needs the `plot` extra."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from ..io.files import FilePath
 from ..io.output import save_figure
+from .inspection import Judged, anomalies_of, auroc, error_rates
 from .scores import Trial, by_category
 
 
@@ -32,4 +33,27 @@ def plot_curves(trials: Sequence[Trial], path: FilePath, *, most_fppi: float = 1
     )
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
+    save_figure(figure, path)
+
+
+def plot_error_rates(frames: Sequence[Judged], path: FilePath, tolerance: float = 1.0) -> None:
+    """Write the shares of good frames that fail and of bad ones that pass, against the tolerance."""
+    good, bad = anomalies_of(frames)
+    most = min(max(2 * tolerance, 1.1 * good[np.isfinite(good)].max(initial=0)), 10 * tolerance)
+    tolerances = np.unique(np.r_[0, good, bad, most].clip(0, most))
+    rates = 100 * np.array([error_rates(good, bad, limit) for limit in tolerances])
+    figure = Figure(figsize=(6, 4), dpi=150, layout="constrained")
+    axes = figure.subplots()
+    for rate, label in zip(rates.T, ("good frames failed", "bad frames passed"), strict=True):
+        axes.step(tolerances, rate, where="post", label=label)
+    axes.axvline(tolerance, color="black", linewidth=0.8, linestyle="--", label="tolerance in use")
+    axes.set(
+        xlabel="Tolerance",
+        ylabel="Share, %",
+        xlim=(0, most),
+        ylim=(-1, 101),
+        title=f"AUROC {auroc(good, bad):.1%}",
+    )
+    axes.grid(alpha=0.3)
+    axes.legend()
     save_figure(figure, path)

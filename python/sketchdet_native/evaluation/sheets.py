@@ -19,28 +19,35 @@ COLUMNS = 6
 MOST_TILES = 24
 CONTEXT = 1.3  # A tile's side, in longer sides of the boxes that it shows.
 TRUE_COLOUR, FOUND_COLOUR, OUTLINE_COLOUR, PAPER = "#00e676", "#ff3d81", "#ffea00", "#202124"
+LEGEND = "Green: true box. Pink: detection. Yellow: its outline."
 
 
-def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
-    """Write `<category>-<sketch>-misses.png` and `...-false-positives.png` for each trial."""
+def make_folder(folder: FilePath) -> None:
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made ({error.strerror})") from error
+
+
+def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
+    """Write `<category>-<sketch>-misses.png` and `...-false-positives.png` for each trial."""
+    make_folder(folder)
     for trial in trials:
         cut = f"at {WORKING_FPPI} FPPI, scores from {trial.curve.threshold(WORKING_FPPI):.3f} count"
         for kind, mistakes in (("misses", trial.misses()), ("false-positives", trial.false_positives())):
             shown = mistakes[:MOST_TILES]
             title = f"{trial.category}, {trial.sketch}: {len(shown)} of {len(mistakes)} {kind}; {cut}"
             name = f"{trial.category}-{trial.sketch}-{kind}.png".replace("/", "_")
-            save_picture(_sheet(title, [_tile(trial, mistake) for mistake in shown]), Path(folder, name))
+            save_picture(
+                sheet_of(f"{title}. {LEGEND}", [_tile(trial, mistake) for mistake in shown]),
+                Path(folder, name),
+            )
 
 
-def _sheet(title: str, tiles: list[Image.Image]) -> Image.Image:
+def sheet_of(title: str, tiles: list[Image.Image]) -> Image.Image:
     width, height = TILE_PX + 4, TILE_PX + CAPTION_PX + 4
     sheet = Image.new("RGB", (COLUMNS * width, CAPTION_PX + -(-len(tiles) // COLUMNS) * height), PAPER)
-    legend = "Green: true box. Pink: detection. Yellow: its outline."
-    ImageDraw.Draw(sheet).text((4, 6), f"{title}. {legend}", "white", ImageFont.load_default(16))
+    ImageDraw.Draw(sheet).text((4, 6), title, "white", ImageFont.load_default(16))
     for index, tile in enumerate(tiles):
         sheet.paste(tile, (2 + index % COLUMNS * width, CAPTION_PX + index // COLUMNS * height))
     return sheet
@@ -75,8 +82,11 @@ def _tile(trial: Trial, mistake: Mistake) -> Image.Image:
             pen.line(place(contour), OUTLINE_COLOUR, width=2)
         overlap = box_iou(found.boxes[detection], [truth.box] if truth else true_boxes).max(initial=0)
         verdict = f"score {found.scores[detection]:.3f}, IoU {overlap:.2f}"
+    return captioned(view, f"{photo.path.name}\n{verdict}")
+
+
+def captioned(view: Image.Image, caption: str) -> Image.Image:
     tile = Image.new("RGB", (TILE_PX, TILE_PX + CAPTION_PX), PAPER)
     tile.paste(view)
-    caption = f"{photo.path.name}\n{verdict}"
     ImageDraw.Draw(tile).text((2, TILE_PX), caption, "white", ImageFont.load_default(12), spacing=1)
     return tile

@@ -29,7 +29,7 @@ def _more_cells(detection: Record) -> Record:
 
 
 class CsvFile:
-    """`more` names further columns: "id", "differences", and those of `WORLD`."""
+    """`more` names further columns: "id", "differences", "anomaly", "verdict", and those of `WORLD`."""
 
     def __init__(self, path: Path, cleanup: ExitStack, more: Sequence[str] = ()) -> None:
         self._rows = csv.DictWriter(StreamFile(path, cleanup), [*COLUMNS, *more], extrasaction="ignore")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -15,6 +15,7 @@ from ..detect.batch.inputs import Images, Item, as_iterable, items
 from ..detect.batch.query import Query
 from ..detect.export.records import Record
 from ..detect.options import DEFAULT_MIN_SCORE, ByLabel
+from ..detect.results import Detection
 from ..errors import InputError, OptionError
 from ..io.files import FilePath, blame
 from ..io.output import OWN_PICTURE, check_replaceable
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from .journal import Journal
     from .video_file import VideoFile
 
+PASS = "pass"
+
 
 class Writer(Protocol):
     def add(self, record: Record) -> None: ...
@@ -40,7 +43,7 @@ class Writer(Protocol):
 class Tally:
     """Counts over the whole job. `resumed` of its `images` were done by an earlier run.
 
-    With differences, `bad` images have no object, or one that differs or could not be compared.
+    With differences, `bad` images have a part that differs, or no part, or not as many as are expected.
     `left_out` counts the files of other kinds in the folders, by suffix.
     """
 
@@ -72,6 +75,7 @@ def run(
     edges: PhotoSource | None = None,
     every: int = 1,
     track: bool = False,
+    expect: int | None = None,
     live: bool = False,
     stop: Event | None = None,
     keep: Collection[FilePath] = (),
@@ -81,13 +85,17 @@ def run(
     """What `sketchdet detect` does. `images` and the search's options are those of `Detector.detect_many`.
 
     resume: leave out the images that `outputs.out` already holds, and complete every output.
+    expect: the number of parts in an image. With differences, any other number makes it a bad one.
     live: `images` may block, and is read on a thread of its own so that no result waits for it.
     stop: once it is set, no more images are taken, and the outputs are completed. It ends a camera's run.
     keep: more files that no output may replace, such as the sketches.
     on_record: is called for each new image, in order, once all is written for it.
     contours: False leaves them out of those records unless a file needs them, which saves time.
     """
-    query, images = Query(detector, min_score, max_detections, mask, edges, track), as_iterable(images)
+    query = Query(detector, min_score, max_detections, mask, edges, track, outputs.differences)
+    images = as_iterable(images)
+    if expect is not None and not outputs.differences:
+        raise OptionError("expect: belongs to an inspection (--check)")
     if resume and outputs.out is None:
         raise OptionError("resume: needs the JSON Lines file (--out) that says what is done")
     if outputs.differences and not detector.rigid:
@@ -105,7 +113,7 @@ def run(
     try:
         outputs.check(named, others)
         with ExitStack() as cleanup:
-            job = _Job(query, outputs, cleanup, contours or bool(outputs.out or outputs.coco))
+            job = _Job(query, outputs, cleanup, contours or bool(outputs.out or outputs.coco), expect)
             job.open(named | others, every, resume)
             results = query.spread(job.work, job.tasks(stream), live=live)
             for done in cleanup.enter_context(closing(results)):
@@ -119,6 +127,15 @@ def run(
         raise InputError(f"{error.filename or 'output'}: cannot be written ({error.strerror})") from error
     job.tally.left_out = left_out
     return job.tally
+
+
+def verdict(parts: Sequence[Detection], expect: int | None) -> str:
+    """`PASS`, or why an image fails."""
+    if expect is not None and len(parts) != expect:
+        return f"fail: {len(parts)} found, {expect} expected"
+    if bad := sum(bool(part.differences) for part in parts):
+        return f"fail: {bad} of {len(parts)} bad"
+    return PASS if parts else "fail: no part"
 
 
 def _real_paths(sources: Iterable[object]) -> set[Path]:
@@ -137,9 +154,14 @@ class _Job:
     """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
 
     def __init__(
-        self, query: "Query[Detector]", outputs: Outputs, cleanup: ExitStack, contours: bool
+        self,
+        query: "Query[Detector]",
+        outputs: Outputs,
+        cleanup: ExitStack,
+        contours: bool,
+        expect: int | None,
     ) -> None:
-        self.contours = contours
+        self.contours, self.expect = contours, expect
         self.query, self.outputs, self.cleanup, self.tally = query, outputs, cleanup, Tally()
         self.tables: list[Writer] = []
         self.journal: Journal | None = None
@@ -189,7 +211,11 @@ class _Job:
         if "coco" in files:
             self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
         if "csv" in files:
-            more = ["id"] * bool(self.query.tracker) + ["differences"] * outputs.differences
+            more = ["id"] * bool(self.query.tracker) + [
+                "differences",
+                "anomaly",
+                "verdict",
+            ] * outputs.differences
             more += csv_file.WORLD if self.query.detector.plane else ()
             self.tables.append(csv_file.CsvFile(files["csv"], self.cleanup, more))
         for record in self.journal.earlier() if self.journal else ():
@@ -220,6 +246,8 @@ class _Job:
         record, found = result.to_dict(**shown, contours=self.contours), result.detections
         if image is None:
             return _Done(record)
+        if self.outputs.differences:
+            record["verdict"] = verdict([*found, *result.unlisted], self.expect)
         if self.outputs.coco is not None:
             from .coco_file import segmentation
 
@@ -250,8 +278,7 @@ class _Job:
     def _tabulate(self, record: Record) -> None:
         self.tally.add(record)
         if self.outputs.differences and "detections" in record:
-            objects = record["detections"]
-            self.tally.bad += not objects or any(each.get("differences") != [] for each in objects)
+            self.tally.bad += record.get("verdict") != PASS
         for table in self.tables:
             table.add(record)
 
@@ -286,7 +313,8 @@ class _Job:
             "mask": None if query.mask is None else digest([query.mask]),
             "every": int(every),
             "parts": self.outputs.parts,
-            "differences": self.outputs.differences,
+            "differences, with verdicts": self.outputs.differences,
+            "expect": self.expect,
             "YOLO with outlines (no --yolo-boxes)": "yolo" in folders and not self.outputs.yolo_boxes,
             "the current folder": str(Path.cwd()),
             **{

@@ -1,7 +1,6 @@
 """The requests of the view that teaches a detector from boxes in pictures."""
 
 import json
-import math
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +15,6 @@ from ..detect.detector import Detector
 from ..detect.exact.teach import Taught
 from ..detect.export.records import Record, rounded_contours
 from ..detect.options import Poses
-from ..detect.results import Detection
 from ..errors import InputError
 from ..io.files import blame
 from ..io.limits import Limit
@@ -54,12 +52,6 @@ def _example(message: object) -> str:
     return json.dumps(
         [field("picture", str, message), field("box", list, message), field("ignore", list, message)]
     )
-
-
-def _differences(match: Detection) -> list[Record]:
-    if math.isnan(match.clutter):  # Only the learned boundaries found it, so it cannot be compared.
-        return [{"box": list(match.box), "kind": "unclear"}]
-    return [each.to_dict() for each in match.differences]
 
 
 def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
@@ -112,7 +104,7 @@ def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
         for entry, each in zip(record["detections"], found, strict=True):
             entry["outline"] = rounded_contours(each.outline)
             if own.rigid and field("differences", bool):
-                entry["differences"] = _differences(each)
+                entry["differences"] = [difference.to_dict() for difference in each.differences]
         return {"record": record}
 
     @routes.post("/api/teach/detector")

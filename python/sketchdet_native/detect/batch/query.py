@@ -56,7 +56,8 @@ class Result:
 
     `image` is its path, or "image N" for the Nth input, from 0, if that is not a file. A video's frame
     also has its number, from 0, and its time in seconds. A page of several has its number as `frame`.
-    With tracking, `ids` has a number for each detection.
+    With tracking, `ids` has a number for each detection. In an inspection, `unlisted` has the parts that a
+    raised `min_score` or `max_detections` keeps out of `detections`.
     """
 
     image: str
@@ -65,6 +66,7 @@ class Result:
     frame: int | None = None
     time: float | None = None
     ids: tuple[int, ...] | None = None
+    unlisted: tuple[Detection, ...] = ()
 
     def to_dict(self, *, parts: bool = False, differences: bool = False, contours: bool = True) -> Record:
         """The line that `sketchdet detect --json` prints."""
@@ -82,6 +84,10 @@ class Result:
         if self.ids is not None:
             found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
         record = place | {"width": width, "height": height, "detections": found}
+        if self.unlisted:
+            record["unlisted"] = [
+                part.to_dict(differences=differences, contours=False) for part in self.unlisted
+            ]
         if nearest := self.detections.nearest:
             record["nearest"] = {
                 key: value for key, value in nearest.to_dict(contours=False).items() if key in NEAREST_KEYS
@@ -90,7 +96,10 @@ class Result:
 
 
 class Query(Generic[AnySearcher]):
-    """A detector and the arguments of its `detect` calls, checked and read once for all images."""
+    """A detector and the arguments of its `detect` calls, checked and read once for all images.
+
+    With `inspect`, no option hides a part: the whole of every frame is searched, down to the default score.
+    """
 
     def __init__(
         self,
@@ -100,9 +109,10 @@ class Query(Generic[AnySearcher]):
         mask: PhotoSource | None = None,
         edges: PhotoSource | None = None,
         track: bool = False,
+        inspect: bool = False,
     ) -> None:
         scores = by_label("min_score", min_score, detector.labels, DEFAULT_MIN_SCORE)
-        self.detector, self.edges = detector, edges
+        self.detector, self.edges, self.inspect = detector, edges, inspect
         self.min_score = {label: check_min_score(score) for label, score in scores.items()}
         self.max_detections = check_max_detections(max_detections)
         self.mask = None if mask is None else read_mask(mask)
@@ -111,15 +121,25 @@ class Query(Generic[AnySearcher]):
     def search(self, item: Item, threads: int = 1) -> tuple[Result, Bytes | Scene | None]:
         """The result, and the pixels that it is of. A bad image gives a result too."""
 
+        unlisted: list[Detection] = []
+
         def detect(near: Sequence[Detection] | None = None) -> Detections:
-            return self.detector.with_threads(threads).detect(
+            usual = {label: min(score, DEFAULT_MIN_SCORE) for label, score in self.min_score.items()}
+            found = self.detector.with_threads(threads).detect(
                 image if isinstance(image, Scene) else Oriented(image, None, photo.channels),
-                min_score=self.min_score,
-                max_detections=self.max_detections,
+                min_score=usual if self.inspect else self.min_score,
+                max_detections=None if self.inspect else self.max_detections,
                 mask=self.mask,
                 edges=self.edges,
-                near=near,
+                near=None if self.inspect else near,
             )
+            if not self.inspect or not found:
+                return found
+            listed = [k for k, part in enumerate(found) if part.score >= self.min_score[part.label]][
+                : self.max_detections
+            ]
+            unlisted[:] = [found[k] for k in sorted(set(range(len(found))) - set(listed))]
+            return found[listed]
 
         try:
             photo, plane = item.read(), self.detector.plane
@@ -132,7 +152,7 @@ class Query(Generic[AnySearcher]):
         except InputError as error:
             plain = type(error)(*error.args)  # Without the traceback, which keeps the pixels alive.
             return Result(item.name, Detections([], (0, 0)), plain, item.frame, item.time), None
-        return Result(item.name, found, None, item.frame, item.time, ids), image
+        return Result(item.name, found, None, item.frame, item.time, ids, tuple(unlisted)), image
 
     def results(self, items: Iterable[Item]) -> Iterator[Result]:
         return self.spread(lambda item, threads: self.search(item, threads)[0], items)

@@ -42,7 +42,9 @@ def _copied(pixels: Bytes) -> Bytes:
 
 def cut_outs(pixels: Bytes, boxes: Floats, overhang: float) -> Iterator[CutOut]:
     """`overhang` is as in `Taught`."""
-    margins = (CUT_OUT_MARGIN + overhang) * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[:, None] + CUT_OUT_MARGIN_PX
+    margins = (CUT_OUT_MARGIN + overhang) * np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T)[
+        :, None
+    ] + CUT_OUT_MARGIN_PX
     windows = np.maximum(boxes + margins * (-1, -1, 1, 1), 0).astype(int)
     if (windows[:, 2:] - windows[:, :2]).prod(axis=1).sum() > pixels.shape[0] * pixels.shape[1]:
         return repeat(CutOut(_copied(pixels), (0, 0)), len(boxes))
@@ -69,10 +71,6 @@ class ExactFit(NamedTuple):
     gain: float  # The slope of its edges, over the model's.
     cut_out: CutOut
     zoom: float = 1  # From the photo that was searched to the one in which it is reported.
-
-    @property
-    def is_rigid(self) -> bool:
-        return True
 
     @property
     def taught(self) -> Taught:
@@ -109,7 +107,9 @@ class ExactFit(NamedTuple):
     @property
     def pixel_px(self) -> float:
         """The pixels of the searched photo per pixel of the resolution that judged it."""
-        return self._resolution.pixel * math.sqrt(abs(np.linalg.det(self.found.matches.poses[self.row, :2, :2])))
+        return self._resolution.pixel * math.sqrt(
+            abs(np.linalg.det(self.found.matches.poses[self.row, :2, :2]))
+        )
 
     @property
     def spread(self) -> float:

@@ -18,7 +18,8 @@ from .pixels import Range, noise_limit
 
 GROUND_SAMPLES = 4000
 LEAST_CONTRAST = 8  # Grey levels between the part and its ground.
-LEAST_GROUND_SHARE = 0.5  # Of the median contrast. What is nearer to the part's colour is never ground.
+LEAST_GROUND_SHARE = 0.4  # Of the median contrast. What is nearer to the part's colour is never ground.
+GROUND_QUANTILES = (0.02, 0.9)  # Of its contrast: what counts as full, and what an edge may have.
 LEAST_LIMIT = 0.25 * 255
 MOST_LIMIT = 0.8 * 255
 RIM_PX = 3  # A mask is taken to be right within this.
@@ -38,24 +39,34 @@ def unlikeness(seen: Bytes, colours: Bytes, ground: Flags) -> Unlikeness:
     sample = distances[::step, ::step][ground[::step, ::step]]
     if not len(sample):
         raise UncheckedError("the photo shows no ground around the part, so its outline cannot be seen")
-    low, median, high = np.quantile(sample, (0.1, 0.5, 0.9)).tolist()
+    median = float(np.median(sample))
     if median < LEAST_CONTRAST:
         raise UncheckedError("the ground has the part's colour, so its outline cannot be seen")
-    contrast = max(low, LEAST_GROUND_SHARE * median)
+    contrast, high = np.quantile(sample[sample >= LEAST_GROUND_SHARE * median], GROUND_QUANTILES).tolist()
     return Unlikeness(cv2.convertScaleAbs(distances, alpha=255 / contrast)[..., None], high / contrast)
 
 
 def compare_shape(
-    seen: Bytes, expected: Range, counts: Flags, body: Flags, slack_px: float, to_photo: Floats, kernels: Kernels
+    seen: Bytes,
+    expected: Range,
+    counts: Flags,
+    body: Flags,
+    slack_px: float,
+    to_photo: Floats,
+    kernels: Kernels,
 ) -> Departure:
     excess = expected.excess(seen, counts, slack_px, kernels)
     limit = max(noise_limit(excess.peaks, counts & body), LEAST_LIMIT)
     if limit > MOST_LIMIT:
         raise UncheckedError("the part's surface is too uneven to tell from the ground; teach it from photos")
     limits, filled = np.full(excess.peaks.shape, limit, np.float32), np.zeros(body.shape, np.uint8)
-    cv2.fillPoly(filled, cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], 1)
+    cv2.fillPoly(
+        filled, cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], 1
+    )
     part = with_reach(filled, slack_px)
-    return Departure(seen, expected.low, excess.levels, excess.peaks, limits, part, False, np.full(1, 255), to_photo)
+    return Departure(
+        seen, expected.low, excess.levels, excess.peaks, limits, part, False, np.full(1, 255), to_photo
+    )
 
 
 class Rim:
@@ -65,7 +76,9 @@ class Rim:
         self._mask, self._kernels = mask, kernels
         depths = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3)
         core = depths >= min(RIM_PX, depths.max())
-        _, nearest = cv2.distanceTransformWithLabels((~core).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+        _, nearest = cv2.distanceTransformWithLabels(
+            (~core).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
         self._nearest = np.argwhere(core)[:, ::-1].astype(np.int16)[nearest - 1]
         self._ground = cv2.dilate(mask.view(np.uint8), square(2 * RIM_PX + 1)) == 0
         levels = [self._unlikeness(example, self._ground) for example in examples]

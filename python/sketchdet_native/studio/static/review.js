@@ -10,7 +10,7 @@ const holds = ([x0, y0, x1, y1], [x, y]) => Math.abs(2 * x - x0 - x1) < (x1 - x0
 
 function differenceFlags({ differences = [] }) {
   const kinds = Object.entries(Object.groupBy(differences, (each) => each.kind)).sort();
-  return kinds.map(([kind, own]) => html("span", { class: `flag ${kind}` }, kind === "unclear" ? kind : `${own.length} ${kind}`));
+  return kinds.map(([kind, own]) => html("span", { class: `flag ${kind}` }, kind === "unchecked" ? kind : `${own.length} ${kind}`));
 }
 
 export class Review {
