@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, OptionError
 from ..io.files import FilePath
+from ..io.folders import walk
 from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, channels_of, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
@@ -128,12 +129,14 @@ class Sketch:
         ignore: a mask of the photo's size, of glare, print or anything else that varies.
         plane: the calibration of the photo's camera. The sketch is then of its `top_view`, in those pixels.
         In a list of photos, the first is the example and the others show what varies among good objects.
+        A folder stands for its photos, in the order of their names.
         """
         from .example import taught
 
         if mask is not None and box is not None:
             raise OptionError("from_example: give either a mask or a box, not both")
         photos: Any = photo if isinstance(photo, list | tuple) and photo else [photo]
+        photos = [found for source in photos for found in _photos_in(source)]
         if plane is not None:
             from .example.from_above import from_above
 
@@ -176,12 +179,29 @@ class Sketch:
         return spread[most_typical([sketch.contours for sketch in spread])]
 
 
+def _photos_in(source: PhotoSource) -> list[PhotoSource]:
+    if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):  # noqa: PTH112
+        return [source]
+    photos: list[PhotoSource] = []
+    for path, error in walk(source):
+        if error:
+            raise error
+        photos.append(path)
+    if not photos:
+        raise InputError(f"{source}: holds no photo")
+    return photos
+
+
 def _has_line(drawing: Drawing) -> bool:
     return any((stroke != stroke[0]).any() for stroke in drawing.strokes)
 
 
 def _millimetres(path: FilePath) -> float | None:
     """A DXF file that states no unit is taken to be in millimetres."""
+    if Path(path).suffix.lower() == ".svg":
+        from ..io.vector.svg import millimetres_per_user_unit
+
+        return millimetres_per_user_unit(path)
     if Path(path).suffix.lower() != ".dxf":
         return None
     from ..io.vector.dxf import millimetres_per_unit
@@ -218,7 +238,7 @@ def as_example(source: SketchSource) -> Sketch:
         sketch = as_sketch(source)
         is_svg = Path(source).suffix.lower() in (".svg", ".svgz")
         return (
-            Sketch(sketch.contours, None, taught.rendered_fills(source, sketch.contours))
+            Sketch(sketch.contours, None, taught.rendered_fills(source, sketch.contours), sketch.millimetres)
             if is_svg
             else sketch
         )

@@ -12,10 +12,11 @@ from ..files import FilePath
 from ..pen_drawing import Drawing, Stroke
 from .curves import join_ends
 from .markup import open_tree
-from .svg_geometry import moved, shift
+from .svg_geometry import LENGTH, PIXELS_PER_UNIT, Viewport, fit, moved, shift, view_box
 from .svg_painting import WHITE, Painting
 from .svg_shapes import Shape
 
+LENGTH_UNITS = ("mm", "cm", "in", "pt", "pc")
 CANVAS_PX = (800, 400, 200)  # The side of the picture that tells what shows: the first that is affordable.
 
 
@@ -40,6 +41,27 @@ def render_svg(path: FilePath, longest_side: int) -> tuple[NDArray[np.uint8], ND
         picture, matrix = painting.paint(longest_side)
     grey = np.rint(picture @ np.array([0.299, 0.587, 0.114], np.float32)).astype(np.uint8)
     return 255 - grey if np.median(grey[0]) < 128 else grey, (shift(-0.5, -0.5) @ matrix)[:2]
+
+
+def millimetres_per_user_unit(path: FilePath) -> float | None:
+    """None unless the file gives its width or its height in a unit of length, such as mm or in."""
+    with open_tree(path) as root:
+        sides = [LENGTH.fullmatch(root.get(key, "")[:100]) for key in ("width", "height")]
+        width, height = (
+            float(side[1]) * PIXELS_PER_UNIT[side[2].lower()]
+            if side and side[2].lower() in LENGTH_UNITS
+            else 0
+            for side in sides
+        )
+        if max(width, height) <= 0:
+            return None
+        if (box := view_box(root)) is None:
+            pixels = 1.0
+        elif min(width, height) > 0:
+            pixels = float(fit(root, Viewport(0, 0, width, height))[0][0, 0])
+        else:
+            pixels = max(width / box.width, height / box.height)
+    return pixels / PIXELS_PER_UNIT["mm"] if 1e-300 < pixels < 1e300 else None
 
 
 def _shown(painting: Painting) -> list[tuple[Shape, Stroke]]:
