@@ -19,39 +19,55 @@ Byte above(Byte a, Byte b) { return lighter(a, b) - b; }
 // `share` is in 256ths.
 Byte part_of(Byte level, std::uint16_t share) { return static_cast<std::uint16_t>(level * share) >> 8; }
 
-// `out` may be `centre`.
 template <class Pick>
-void pick_of_three(const Byte* centre, const Byte* a, const Byte* b, int count, Pick pick, Byte* out) {
-    for (int x = 0; x < count; ++x) out[x] = pick(centre[x], pick(a[x], b[x]));
+void pick_of_three(const Byte* a, const Byte* b, const Byte* c, int count, Pick pick, Byte* __restrict out) {
+    for (int x = 0; x < count; ++x) out[x] = pick(a[x], pick(b[x], c[x]));
 }
 
-// The darkest or lightest level within a square around each pixel of one row at a time.
+// The darkest or lightest level within a square around each pixel, for one row after the other. Along each
+// axis it takes the extreme of three neighbours, and then that of three such triples.
 class Extremes {
   public:
     Extremes(Grid<const Byte> picture, int channels, int radius)
-        : picture_(picture), channels_(channels), radius_(radius),
-          columns_(picture.width + 2 * Index{radius} * channels), row_(picture.width) {}
+        : picture_(picture), channels_(channels), gap_(radius - 1), margin_(radius * channels),
+          triples_(Index{kept_rows} * picture.width), columns_(picture.width + 2 * Index{margin_}),
+          across_(columns_.size()), row_(picture.width) {}
 
     template <class Pick> const Byte* around(int y, Pick pick) {
-        const int width = picture_.width, channels = channels_;
-        Byte *columns = columns_.data() + Index{radius_} * channels, *row = row_.data();
-        for (int k = 1; k <= radius_; ++k)
-            pick_of_three(k == 1 ? picture_[y] : columns, picture_[std::max(y - k, 0)],
-                          picture_[std::min(y + k, picture_.height - 1)], width, pick, columns);
-        for (int x = 0; x < radius_ * channels; ++x) {
-            columns[-1 - x] = columns[channels - 1 - x];
-            columns[width + x] = columns[width + x - channels];
+        const int width = picture_.width, last = picture_.height - 1;
+        Byte *columns = columns_.data() + margin_, *across = across_.data();
+        const auto neighbours = [&](int row, Byte* out) {
+            pick_of_three(picture_[std::max(row - 1, 0)], picture_[row], picture_[std::min(row + 1, last)],
+                          width, pick, out);
+        };
+        if (gap_ == 0) {
+            neighbours(y, columns);
+        } else {
+            for (; next_row_ <= std::min(y + gap_, last); ++next_row_)
+                neighbours(next_row_, triple(next_row_));
+            pick_of_three(triple(std::max(y - gap_, 0)), triple(y), triple(std::min(y + gap_, last)), width,
+                          pick, columns);
         }
-        for (Index k = 1; k <= radius_; ++k)
-            pick_of_three(k == 1 ? columns : row, columns - k * channels, columns + k * channels, width, pick,
-                          row);
-        return row;
+        for (int x = 0; x < margin_; ++x) {
+            columns[-1 - x] = columns[channels_ - 1 - x];
+            columns[width + x] = columns[width + x - channels_];
+        }
+        const Index pixel = channels_, gap = gap_ * pixel;
+        const Byte* first = columns_.data();
+        pick_of_three(first, first + pixel, first + 2 * pixel, width + 2 * gap_ * channels_, pick, across);
+        if (gap_ == 0) return across;
+        pick_of_three(across, across + gap, across + 2 * gap, width, pick, row_.data());
+        return row_.data();
     }
 
   private:
+    static constexpr int kept_rows = 2 * most_slack_px - 1;
+
+    Byte* triple(int row) { return triples_.data() + Index{row % kept_rows} * picture_.width; }
+
     Grid<const Byte> picture_;
-    int channels_, radius_;
-    std::vector<Byte> columns_, row_;
+    int channels_, gap_, margin_, next_row_ = 0;
+    std::vector<Byte> triples_, columns_, across_, row_;
 };
 
 // A range of levels for each byte of a row.
@@ -68,13 +84,18 @@ struct Shares {
 // How far `tested` lies outside `allowed`, once that is widened towards its `extremes`.
 void excess_of(Ranges tested, Ranges allowed, Ranges extremes, Shares shares, int count,
                Byte* __restrict out) {
-    for (int x = 0; x < count; ++x) {
-        const Byte low = allowed.low[x], high = allowed.high[x], least = extremes.low[x],
-                   most = extremes.high[x];
-        const Byte floor = low - part_of(low - least, shares.reach);
-        const Byte ceiling = high + part_of(most - high, shares.reach);
+    const auto excess = [=](int x, Byte floor, Byte ceiling) {
         const Byte outside = lighter(above(floor, tested.high[x]), above(tested.low[x], ceiling));
-        out[x] = above(outside, part_of(most - least, shares.edge));
+        return above(outside, part_of(extremes.high[x] - extremes.low[x], shares.edge));
+    };
+    if (shares.reach == 256) {
+        for (int x = 0; x < count; ++x) out[x] = excess(x, extremes.low[x], extremes.high[x]);
+        return;
+    }
+    for (int x = 0; x < count; ++x) {
+        const Byte low = allowed.low[x], high = allowed.high[x];
+        out[x] = excess(x, low - part_of(low - extremes.low[x], shares.reach),
+                        high + part_of(extremes.high[x] - high, shares.reach));
     }
 }
 

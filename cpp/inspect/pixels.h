@@ -6,7 +6,7 @@
 namespace sketchdet::inspect {
 
 inline constexpr int block_px = 4;
-inline constexpr float most_slack_px = 16;
+inline constexpr int most_slack_px = 4;
 
 // The rows of all three hold `channels` bytes for each pixel, 1 or 3.
 struct Levels {

@@ -66,6 +66,8 @@ def test_a_hole_shows_over_a_busy_background(lake):
     paste(image, disc(2.5, 270, 215), lake.astype(np.float32))
     (difference,) = detector.detect(exposed(image))[0].differences
     assert holds(difference, 270, 215)
+    paste(image, disc(4, 280, 178), (230, 60, 50))
+    assert any(holds(burr, 280, 176) for burr in detector.detect(exposed(image))[0].differences)
 
 
 def label(text, flawed=False):
@@ -76,10 +78,9 @@ def label(text, flawed=False):
     return cv2.putText(exposed(image), text, (62, 90), 0, 1.0, (200, 200, 200), 2, cv2.LINE_AA)
 
 
-@pytest.mark.parametrize("as_list", [False, True])
-def test_several_examples_teach_what_varies(as_list):
+def test_several_examples_teach_what_varies():
     photos = [label(text) for text in ("1170", "8423", "5668")]
-    several = list(map(sd.Sketch.from_example, photos)) if as_list else sd.Sketch.from_example(photos)
+    several = sd.Sketch.from_example(photos)
     assert (
         sd.Detector(sd.Sketch.from_example(photos[0]), rigid=True, scale=1)
         .detect(label("9305"))[0]

@@ -277,6 +277,20 @@ def exact_fit(fuzz, core):
     fuzz.call("compete", core.compete, (model,) * count, *claims, _spoilable(settings.COMPETE))
 
 
+def inspection(fuzz, core):
+    height, width, channels = fuzz.side(), fuzz.side(), fuzz.pick([1, 3])
+    seen, low, high = (fuzz.picture(height, width, channels) for _ in range(3))
+    gains = fuzz.reals(fuzz.pick([1, 2, 40]), fuzz.pick([1, 5]), channels, spread=fuzz.pick([1, 200]))
+    fuzz.call("relight", core.relight, seen, gains, fuzz.pick([0.0, -1e5, 30.0]), low)
+    counts, slack_px = fuzz.picture(height, width, 1)[..., 0] // 64, fuzz.pick([0.0, 0.5, 1.5, 4.0])
+    excess, peaks = fuzz.call("compare_pixels", core.compare_pixels, seen, low, high, counts, slack_px, 0.2)
+    assert excess.max() == peaks.max()
+    shape = fuzz.pick([1, 11]), fuzz.pick([1, 3, 20]), fuzz.pick([1, 17])
+    cells, examples = fuzz.reals(*shape), fuzz.reals(fuzz.pick([1, 3]), *shape, spread=fuzz.pick([1, 1e5]))
+    residuals = fuzz.call("compare_regions", core.compare_regions, cells, examples, fuzz.pick([0, 2, 8]))
+    assert np.isfinite(residuals).all()
+
+
 def detection(fuzz, core):
     """The whole chain, on a picture of an odd size. Nothing is spoilt, so nothing may be refused."""
     options = {"rigid": fuzz.pick([False, True]), "effort": fuzz.pick(["fast", "balanced"])}
@@ -289,5 +303,5 @@ def detection(fuzz, core):
     assert np.isfinite(found.scores).all()
 
 
-CASES = [pixels, network, propose, match, trace, suppress, cut, programmes, points, tensor] * 4
+CASES = [inspection, pixels, network, propose, match, trace, suppress, cut, programmes, points, tensor] * 4
 CASES += [exact_scan, exact_fit] * 4 + [detection]

@@ -3,6 +3,7 @@
 import csv
 import io
 import pickle
+import subprocess
 import sys
 import weakref
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 from PIL import Image
 
 from sketchdet_native.detect.export.masks import object_masks
-from tests.pipeline.planted import box, is_refusal, photo, records, save, sketchdet
+from tests.pipeline.planted import COMMAND, box, is_refusal, photo, records, save, sketchdet
 from tests.sketch.figures import BRACKET, filled, loop, painted
 
 CALL = ["detect", "bracket.png", "--rigid"]
@@ -78,3 +79,47 @@ def test_detections_show_as_a_picture_and_keep_no_photo_alive(detector, monkeypa
         np.take(box(2), [0, 2, 3]) * 1.6, abs=15
     )
     assert (picture[-1, -1] == photo(2)[-1, -1]).all() == is_notebook
+
+
+def two_parts(second):
+    """A good part, beside another of these polygons."""
+    return np.hstack([painted(filled([BRACKET + 10])), painted(filled(second))])
+
+
+@pytest.mark.parametrize("options", [["--min-score", 0.97], ["--max-detections", 1], ["--max-detections", 0]])
+def test_no_option_hides_a_bad_part_from_the_check(options):
+    save(Path("both.png"), two_parts([BRACKET + 10, loop((70, 70), (100, 70), (100, 100), (70, 100))]))
+    save(Path("sound.png"), two_parts([BRACKET + 10]))
+    assert sketchdet(*CALL, "sound.png", "--check", "--expect", 2, *options).exit_code == 0
+    result = sketchdet(*CALL, "both.png", "--check", *options, "--json")
+    (record,) = records(result.stdout)
+    assert (result.exit_code, record["verdict"]) == (3, "fail: 1 of 2 bad")
+    assert record["unlisted"][-1]["differences"]
+
+
+def test_tracking_does_not_hide_a_bad_part_that_comes_in():
+    save(Path("one.png"), two_parts([]))
+    save(Path("both.png"), two_parts([BRACKET + 10, HOLE]))
+    result = sketchdet(*CALL, *["one.png"] * 3, "both.png", "--check", "--track", "--json")
+    assert [record["verdict"] for record in records(result.stdout)] == ["pass"] * 3 + ["fail: 1 of 2 bad"]
+
+
+def test_expect_fails_a_frame_with_a_broken_piece_in_place_of_a_part():
+    save(Path("broken.png"), two_parts([HOLE * 2 - 60]))
+    assert sketchdet(*CALL, "broken.png", "--check").exit_code == 0
+    result = sketchdet(*CALL, "broken.png", "--check", "--expect", 2)
+    assert (result.exit_code, "1 found, 2 expected" in result.stdout) == (3, True)
+    assert is_refusal(sketchdet(*CALL, "broken.png", "--expect", 2), 2, "--check")
+
+
+def test_a_check_of_no_image_does_not_pass():
+    Path("empty").mkdir()
+    assert sketchdet(*CALL, "empty", "--check").exit_code != 0
+    run = subprocess.run([*COMMAND, *CALL[1:], "-", "--check"], input="", capture_output=True, text=True)
+    assert (run.returncode, "no image" in run.stderr) == (3, True)
+
+
+def test_the_table_says_why_a_part_is_unchecked():
+    save(Path("large.png"), painted(filled([BRACKET * 1.1])))
+    result = sketchdet(*CALL, "large.png", "--check")
+    assert (result.exit_code, "unchecked: its size" in result.stdout) == (3, True)

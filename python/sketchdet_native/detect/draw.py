@@ -17,6 +17,7 @@ Colour: TypeAlias = tuple[int, int, int]
 
 FRACTION_BITS = 4
 MOST_COVERED = 0.15  # Of a box, by its lines.
+MOST_INSPECTED_LINES = 2  # Their length, in perimeters of the box.
 FEWEST_IN_CROWD = 10  # Objects.
 DOT_TEXT_SHARE = 0.35  # Of an object's shorter side: the height of the number in its dot.
 SMALLEST_TEXT_PX = 8
@@ -38,12 +39,15 @@ def _colour(number: int) -> Colour:
     return red, green, blue
 
 
-def _outline(canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool) -> None:
+def _outline(canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool, bare: bool) -> None:
+    """`thin` is for a crowd. `bare` leaves out a tangle of edges, which would hide the object's flaws."""
     import cv2
 
     x0, y0, x1, y1 = map(round, detection.box)
     if not thin:
         cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), _colour(number), (width + 1) // 2)
+    if bare and sum(map(length, detection.contours)) > MOST_INSPECTED_LINES * 2 * (x1 - x0 + y1 - y0):
+        return
     groups = [part.contours for part in detection.parts] if parts else [detection.contours]
     for index, contours in enumerate(groups):
         lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
@@ -142,7 +146,7 @@ def draw(
         for strengths, to_sketch in inspection.heat_maps:
             _heat(canvas, strengths, detection.pose.homography @ to_sketch)
     for detection in detections:
-        _outline(canvas, detection, labels.index(detection.label), width, parts, is_crowd)
+        _outline(canvas, detection, labels.index(detection.label), width, parts, is_crowd, bool(inspected) and not parts)
     picture = Image.fromarray(canvas)
     if is_crowd:
         size = np.clip(round(DOT_TEXT_SHARE * np.median(sides.min(axis=1))), SMALLEST_TEXT_PX, text_px)

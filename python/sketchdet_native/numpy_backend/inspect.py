@@ -10,7 +10,7 @@ from ..arrays import Bytes, Floats, Ints
 from .checks import ANY, MAX_SIDE_PX, checked, require
 
 BLOCK_PX, CLIPPED_LEVEL, CONTEXT_CELLS = 4, 250, 2
-MOST_GAIN, MOST_OFFSET, MOST_SLACK_PX, MOST_GIVE_CELLS = 1000, 1e5, 16, 8
+MOST_GAIN, MOST_OFFSET, MOST_SLACK_PX, MOST_GIVE_CELLS = 1000, 1e5, 4, 8
 LEAST_COST = np.float32(1e-6)
 
 

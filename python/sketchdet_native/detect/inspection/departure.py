@@ -15,6 +15,7 @@ from .pixels import BLOCK_PX
 
 CONTINUING = 0.6  # Of the tolerance. A difference takes in what is joined to it and is as strong as this.
 CORE_SHARE = 0.75  # Of a region's strength: what is as strong as this is boxed.
+EXPLAINED_SHARE = 0.1  # Of the picture's side. Pixels that differ account for a region as far as this.
 REACH_PX = 3  # A difference is on the part if it comes this near to it, beyond the slack.
 ONE_SIDED = 0.35  # Where one picture has less than this share of the other's edges, a feature came or went.
 LIKE_GROUND = 0.35  # A colour is the ground's if it is off by less than this share of the change.
@@ -88,11 +89,16 @@ def _spots(strengths: Floats, tolerance: float) -> Iterator[_Spot]:
     if float(strengths.max()) <= tolerance:
         return
     faint = strengths > CONTINUING * tolerance
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(faint.view(np.uint8), square(3)))
-    for label in np.unique(labels[strengths > np.full(1, tolerance)]).tolist():
+    joined = cv2.dilate(faint.view(np.uint8), square(3))
+    left, top, width, height = cv2.boundingRect(joined)
+    busy = np.s_[top : top + height, left : left + width]
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined[busy])
+    for label in np.unique(labels[strengths[busy] > np.full(1, tolerance)]).tolist():
         x, y, width, height = boxes[label, :4].tolist()
+        is_labelled = labels[y : y + height, x : x + width] == label
+        x, y = x + left, y + top
         blocks = np.s_[y : y + height, x : x + width]
-        chosen = (labels[blocks] == label) & faint[blocks]
+        chosen = is_labelled & faint[blocks]
         yield _Spot(blocks, chosen, min(x, y) == 0 or y + height == len(faint) or x + width == faint.shape[1])
 
 
@@ -130,12 +136,14 @@ def differences_of(departure: Departure, tolerance: float) -> tuple[list[Differe
         return found, by_pixel
     for spot in _spots(by_region, tolerance):
         strength = float(by_region[spot.blocks][spot.chosen].max())
-        within = [k for k in np.unique(owners[spot.blocks][spot.chosen]).tolist() if k >= 0]
-        if within:  # The pixels say more exactly where it is.
-            k = max(within, key=lambda k: found[k].area)
+        core = spot.chosen & (by_region[spot.blocks] > CORE_SHARE * strength)
+        owned = np.where(spot.chosen, owners[spot.blocks], -1)
+        away = cv2.distanceTransform((owned < 0).view(np.uint8), cv2.DIST_C, 3)
+        if owned.max() >= 0 and away[core].max() <= EXPLAINED_SHARE * math.sqrt(owners.size):
+            # The pixels say more exactly where it is.
+            k = int(np.bincount(owned[owned >= 0]).argmax())
             found[k] = replace(found[k], strength=max(found[k].strength, strength))
             continue
-        core = spot.chosen & (by_region[spot.blocks] > CORE_SHARE * strength)
         inside = _enlarged(core.view(np.uint8), departure.seen[spot.pixels].shape) > 0
         found.append(_described(departure, spot, inside, strength))
     return found, np.maximum(by_pixel, by_region)

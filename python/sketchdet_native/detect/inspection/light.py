@@ -13,7 +13,7 @@ import numpy as np
 from ...arrays import Bytes, Flags, Floats
 
 SAMPLES = 1024
-ROUNDS = 4
+ROUNDS = 3
 CLIPPED_LEVEL = 250  # As in the kernels.
 MOST_OFFSET = 40  # Grey levels. Any more is another colour, and not haze or a black level.
 MOST_FREE_OFFSET = 10_000

@@ -23,7 +23,7 @@ TILES = 8  # Along each side of a part, when its speckle is measured.
 SPECKLE_QUANTILE = 0.75  # Of those tiles.
 JOINED_SHARE = 0.06  # Of the diagonal. Other print falls between the marks that were seen to vary...
 GROWN_SHARE = 0.02  # ...and beside them.
-LIMIT_OVER_EXAMPLES = 3.0  # Times the mean of each example's worst excess over the rest.
+LIMIT_OVER_EXAMPLES = 4.5  # Times the mean of each example's worst excess over the rest.
 
 
 class Excess(NamedTuple):
@@ -39,7 +39,7 @@ class Range(NamedTuple):
     high: Bytes
 
     def excess(self, seen: Bytes, counts: Flags, slack_px: float, kernels: Kernels) -> Excess:
-        levels, peaks = kernels.compare_pixels(seen, *self, counts.view(np.uint8), slack_px, EDGE_SHARE)
+        levels, peaks = kernels.compare_pixels(seen, *self, counts.view(np.uint8), min(slack_px, MOST_SLACK_PX), EDGE_SHARE)
         return Excess(levels, peaks, noise_limit(peaks, counts))
 
 

@@ -29,18 +29,19 @@ RESIDUAL_BLUR_CELLS = 0.6  # Residuals of opposite signs cancel over this...
 DISTANCE_BLUR_CELLS = 0.7  # ...and their squares are averaged over this.
 UNSEEN_WEIGHT = 1.4  # Of the squared distance of what a photo lacks, against that of what it has extra.
 LEAST_UNREST = 1.5
-MOST_UNREST = 9.0  # Beyond this, a part that differs all over is not forgiven more.
-LIMIT_OVER_EXAMPLES = 1.47  # Times the mean of each example's worst distance from the rest.
+LIMIT_OVER_EXAMPLES = 1.62  # Times the mean of each example's worst distance from the rest.
+LIMIT_OVER_PAIR = 2.0  # Each of two examples teaches the very difference on which the other is tested.
 
 
 class Leniency(NamedTuple):
     give_cells: int  # How far a region may have moved.
     unrest_power: float  # A part that differs all over differs more in its worst place too, by this power.
+    most_unrest: float  # Beyond this, it is not forgiven more.
     least_limit: float
 
 
 # One example says nothing of how parts vary, so more is taken from the photo itself.
-OF_ONE, OF_SEVERAL = Leniency(3, 0.6, 6.3), Leniency(2, 0.3, 4.0)
+OF_ONE, OF_SEVERAL = Leniency(3, 0.6, 9, 6.3), Leniency(2, 0.3, 4, 4.0)
 
 _curve = ((np.arange(256) + BLACK_LEVEL) / 255) ** GAMMA
 TONE_CURVE = np.rint(255 * (_curve - _curve[0]) / np.ptp(_curve)).astype(np.uint8)
@@ -88,7 +89,7 @@ class Regions:
 
     def __init__(self, examples: Sequence[Glance], usual: Bytes, counts: Flags, kernels: Kernels) -> None:
         self._usual, self._counts, self._kernels = usual, counts, kernels
-        self._give_cells, self._unrest_power, self._limit = OF_ONE if len(examples) == 1 else OF_SEVERAL
+        self._give_cells, self._unrest_power, self._most_unrest, self._limit = OF_ONE if len(examples) == 1 else OF_SEVERAL
         cells, shown = map(np.array, zip(*map(self._described, examples), strict=True))
         kept = np.unique(np.linspace(0, len(cells) - 1, MOST_KEPT).round().astype(int))
         self._cells, self._counted = cells[kept], shown[0]
@@ -110,7 +111,8 @@ class Regions:
             self._distances(residuals[k], self._whitening_of(squares - _outer(residuals[k]), number - shown[k]))[0].max()
             for k in kept
         ]
-        self._limit = max(LIMIT_OVER_EXAMPLES * float(np.mean(worst)), self._limit)
+        margin = LIMIT_OVER_PAIR if len(cells) == 2 else LIMIT_OVER_EXAMPLES
+        self._limit = max(margin * float(np.mean(worst)), self._limit)
 
     def _described(self, glance: Glance) -> tuple[Floats, Floats]:
         """The cells, and 1 for those that are compared."""
@@ -135,7 +137,7 @@ class Regions:
         unexplained, unseen = self._distance_blur((white**2).sum(axis=1))
         distances = np.sqrt(np.maximum(unexplained, UNSEEN_WEIGHT * unseen))
         unrest = float(np.median(distances[self._counted > 0])) if self._counted.any() else 0
-        return distances / min(max(unrest, LEAST_UNREST), MOST_UNREST) ** self._unrest_power, unrest
+        return distances / min(max(unrest, LEAST_UNREST), self._most_unrest) ** self._unrest_power, unrest
 
     def strengths(self, glance: Glance) -> tuple[Floats, float]:
         """Each cell's distance from the examples, over the limit; and the part's unrest, the median distance."""

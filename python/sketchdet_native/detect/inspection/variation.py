@@ -19,6 +19,7 @@ from .silhouette import Rim
 from .views import resized, shape_of_area, wholly
 
 BORDER_PX = 2  # Along the border of a picture, a mask or an ignored area, smoothing mixes in what is beyond.
+REGION_REACH_PX = 3  # Of a glance. Further from the part, a region may hold a neighbour.
 LEAST_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
 LEAST_LIMIT = 5  # Grey levels.
 DRAWN_LIMIT_SHARE = 0.25  # The same share for an example that is a drawing, and shows no surface.
@@ -26,11 +27,11 @@ TEXTURE_SHARE = 0.1  # Of the contrast in the blocks around, which is added, sin
 NOISE_OVER_LEAST = 3  # A photo's noise raises the least limit at most so many times...
 LEAST_NOISE_CAP = 24  # ...or to so many grey levels.
 CALM_CONTRAST = 0.4  # Of the range of levels. Blocks with more than this around them lie on an edge.
-# With one example, a part whose regions and whose surface both differ all over is taken to have glints or
-# grain of its own. That raises the limit on its pixels.
-CALM_UNREST = 2.0
-CALM_SPECKLE = 0.7
-SPECKLE_POWER = 4.0
+# One or two examples do not show how far glints and grain vary. So a photo that has such specks all over the
+# part raises its own limit on pixels.
+CALM_SPECKLE = 0.7  # Of the least limit.
+SPECKLE_POWER = 4.0  # The greatest speck grows much faster than the usual one.
+CALM_UNREST = 2.0  # With one example, the regions must differ by more than this too.
 
 
 class Laid(NamedTuple):
@@ -60,7 +61,7 @@ class Variation:
     def __init__(
         self, examples: Sequence[Laid], zones: Zones, is_photo: bool, most_offset: float, kernels: Kernels
     ) -> None:
-        self._kernels, self._most_offset, self._is_lone = kernels, most_offset, len(examples) == 1
+        self._kernels, self._most_offset, self._number = kernels, most_offset, len(examples)
         first = examples[0].picture
         self._diagonal_px = math.hypot(*cv2.boundingRect(zones.hull.view(np.uint8))[2:])
         # An edge from beyond a border may have moved in by as much as the slack.
@@ -75,10 +76,11 @@ class Variation:
         self._usual = glances[0].picture
         relit = [self._relit(glance, self._light(glance)).picture for glance in glances]
         self._usual = np.rint(np.mean(relit, axis=0)).astype(np.uint8)
-        lights = [unchanged(first)] if self._is_lone else [self._light(glance) for glance in glances]
+        lights = [unchanged(first)] if self._number == 1 else [self._light(glance) for glance in glances]
         self._regions = None
         if is_photo:
-            counts = self._lit & wholly(self._part, self._shape)
+            near = cv2.dilate(wholly(self._part, self._shape).view(np.uint8), square(2 * REGION_REACH_PX + 1))
+            counts = self._lit & (near > 0)
             self._regions = Regions(list(map(self._relit, glances, lights)), self._usual, counts, kernels)
 
         smoothed: list[Bytes] = []
@@ -94,7 +96,8 @@ class Variation:
         least = max((LEAST_LIMIT_SHARE if is_photo else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
         slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
         contrast = block_contrast(self._expected)
-        self._range, self._limits = learn_range(smoothed, self._counts, slacks, least + TEXTURE_SHARE * contrast, kernels)
+        self._least_limits = least + TEXTURE_SHARE * contrast
+        self._range, self._limits = learn_range(smoothed, self._counts, slacks, self._least_limits, kernels)
         self._most_noise_limit = max(NOISE_OVER_LEAST * least, LEAST_NOISE_CAP)
         self._calm = (contrast < CALM_CONTRAST * self._span) & (self._counts & self._part)[::BLOCK_PX, ::BLOCK_PX]
         self._rim = None if zones.mask is None else Rim(smoothed, zones.mask, kernels)
@@ -118,14 +121,15 @@ class Variation:
         shown = laid.shown if laid.shown.all() else _eroded(laid.shown, self._border_px)
         slack_px = slack_for(laid.residual_px, self._diagonal_px)
         excess = self._range.excess(seen, self._counts & shown, slack_px, self._kernels)
-        limits = np.maximum(self._limits, min(excess.noise_limit, self._most_noise_limit))
+        noise_limit = min(excess.noise_limit, self._most_noise_limit)
+        limits = np.maximum(self._limits, noise_limit)
         by_region = None
         if self._regions:
             cells, unrest = self._regions.strengths(self._relit(glance, light))
             by_region = cv2.resize(cells, limits.shape[::-1])
-            Variation.debug = dict(region=cells.max(), unrest=unrest, peak=excess.peaks.max(), pixel=(excess.peaks / limits).max(), noise=excess.noise_limit, slack=slack_px,q1=0,q25=speckle(excess.peaks / limits,self._calm))
-            if self._is_lone and unrest > CALM_UNREST:
-                limits *= max(speckle(excess.peaks / limits, self._calm) / CALM_SPECKLE, 1) ** SPECKLE_POWER
+            if self._number == 2 or (self._number == 1 and unrest > CALM_UNREST):
+                grain = speckle(excess.peaks / np.maximum(self._least_limits, noise_limit), self._calm)
+                limits *= max(grain / CALM_SPECKLE, 1) ** SPECKLE_POWER
         surface = Departure(seen, self._expected, excess.levels, excess.peaks, limits, self._part, True, self._ground, to_photo, by_region)
         if self._rim is None:
             return [surface]
