@@ -98,7 +98,7 @@ def test_no_option_hides_a_bad_part_from_the_check(options):
 
 
 def test_tracking_does_not_hide_a_bad_part_that_comes_in():
-    save(Path("one.png"), two_parts([]))
+    save(Path("one.png"), np.pad(painted(filled([BRACKET + 10])), [(0, 0), (0, len(filled([HOLE])))], "edge"))
     save(Path("both.png"), two_parts([BRACKET + 10, HOLE]))
     result = sketchdet(*CALL, *["one.png"] * 3, "both.png", "--check", "--track", "--json")
     assert [record["verdict"] for record in records(result.stdout)] == ["pass"] * 3 + ["fail: 1 of 2 bad"]

@@ -18,8 +18,8 @@ from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
 from .exact.search import ExactMethod, search_exact
 from .fit import fit
-from .joint import vote
 from .inspect import compare_pixels, compare_regions, relight
+from .joint import vote
 from .layers import Layer, make_layers
 from .lines import fit_lines
 from .match import PartModel, match_parts, match_subsegment
@@ -58,7 +58,6 @@ __all__ = [
     "best_path",
     "compare_pixels",
     "compare_regions",
-    "compete",
     "describe_picture",
     "edgelet_evidence",
     "find_clutter",
@@ -79,7 +78,6 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
-    "read_tones",
     "relight",
     "review",
     "scan_responses",

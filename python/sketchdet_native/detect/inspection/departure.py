@@ -57,11 +57,15 @@ def with_reach(part: Bytes, slack_px: float) -> Flags:
 
 def _kind(expected: Bytes, seen: Bytes, inside: Flags, ground: Floats) -> str:
     step = -(-max(inside.shape) // SAMPLED_PX) if inside.sum() > SAMPLED_PX**2 else 1
-    expected, seen, inside = (np.ascontiguousarray(array[::step, ::step]) for array in (expected, seen, inside))
+    expected, seen, inside = (
+        np.ascontiguousarray(array[::step, ::step]) for array in (expected, seen, inside)
+    )
     if not inside.any():
         return "changed"
     near = cv2.dilate(inside.view(np.uint8), square(3))
-    lost, new = (sum(cv2.mean(cv2.morphologyEx(p, cv2.MORPH_GRADIENT, square(3)), near)) for p in (expected, seen))
+    lost, new = (
+        sum(cv2.mean(cv2.morphologyEx(p, cv2.MORPH_GRADIENT, square(3)), near)) for p in (expected, seen)
+    )
     if min(lost, new) < ONE_SIDED * max(lost, new):
         return "missing" if new < lost else "extra"
     # An edge has moved, or a colour has changed. The part is what differs from the ground.

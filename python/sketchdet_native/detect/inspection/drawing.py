@@ -60,11 +60,17 @@ def place(contours: Sequence[Contour], homography: Floats, photo: Bytes, residua
     window = np.atleast_3d(photo[y0:y1, x0:x1])
     fineness = max(min(MOST_SUPERSAMPLING, int(math.sqrt(MOST_FINE_PIXELS / (x1 - x0) / (y1 - y0)))), 1)
     closed, others = (
-        [path - (x0, y0) for path, contour in zip(paths, contours, strict=True) if contour.closed == is_closed]
+        [
+            path - (x0, y0)
+            for path, contour in zip(paths, contours, strict=True)
+            if contour.closed == is_closed
+        ]
         for is_closed in (True, False)
     )
     # A filled polygon comes out up to half a fine pixel too large.
-    return Placed(window, moved(x0, y0), closed, others, slack_for(residual_px, diagonal) + 0.5 / fineness, fineness)
+    return Placed(
+        window, moved(x0, y0), closed, others, slack_for(residual_px, diagonal) + 0.5 / fineness, fineness
+    )
 
 
 def compare_solid(placed: Placed, kernels: Kernels) -> Departure:
@@ -84,10 +90,13 @@ def compare_solid(placed: Placed, kernels: Kernels) -> Departure:
     light = fit_light(colours, photo, core, most_offset=0)
     seen = unlikeness(kernels.relight(photo, light.gains, 0, colours), colours, drawn[..., 0] == 0)
     low, high = (
-        cv2.convertScaleAbs(full - drawn, alpha=255 / full * ratio)[..., None] for ratio in (1, seen.overshoot)
+        cv2.convertScaleAbs(full - drawn, alpha=255 / full * ratio)[..., None]
+        for ratio in (1, seen.overshoot)
     )
     body: Flags = drawn[..., 0] > full // 2
-    return compare_shape(seen.levels, Range(low, high), counts, body, placed.slack_px, placed.to_photo, kernels)
+    return compare_shape(
+        seen.levels, Range(low, high), counts, body, placed.slack_px, placed.to_photo, kernels
+    )
 
 
 def compare_lines(placed: Placed, pen_px: float, kernels: Kernels) -> Departure:
@@ -105,4 +114,6 @@ def compare_lines(placed: Placed, pen_px: float, kernels: Kernels) -> Departure:
         raise UncheckedError("the lines are too faint to tell from the paper")
     limits = np.full(excess.peaks.shape, limit, np.float32)
     part = with_reach(filled(drawn.shape, [hull_of(np.concatenate(paths))]), placed.slack_px)
-    return Departure(seen, drawn, excess.levels, excess.peaks, limits, part, False, np.zeros(1), placed.to_photo)
+    return Departure(
+        seen, drawn, excess.levels, excess.peaks, limits, part, False, np.zeros(1), placed.to_photo
+    )

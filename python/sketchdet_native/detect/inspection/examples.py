@@ -50,14 +50,24 @@ class Examples:
         if others:
             is_common = 2 * sum(other.shown.astype(np.int32) for other in others) >= len(others)
             heeded &= is_common | _inset(shape, LOOSE_RIM_SHARE)
-        hull = filled(shape, [through(np.linalg.inv(self._to_sketch), model.hull * model.unit + model.centre)]) > 0
+        hull = (
+            filled(shape, [through(np.linalg.inv(self._to_sketch), model.hull * model.unit + model.centre)])
+            > 0
+        )
         self._zones = Zones(heeded, hull if example.mask is None else example.mask, example.mask)
         needed = self._zones.hull & heeded & (_inset(shape, CROP_RIM_SHARE) if example.mask is None else True)
-        corners = cv2.findNonZero(needed.view(np.uint8) - cv2.erode(needed.view(np.uint8), None, borderValue=(0,)))
+        corners = cv2.findNonZero(
+            needed.view(np.uint8) - cv2.erode(needed.view(np.uint8), None, borderValue=(0,))
+        )
         # The convex outline, in the sketch's coordinates, of what a photo must show.
-        self.needed = through(self._to_sketch, np.zeros((0, 2)) if corners is None else cv2.convexHull(corners).reshape(-1, 2) + 0.5)
+        self.needed = through(
+            self._to_sketch,
+            np.zeros((0, 2)) if corners is None else cv2.convexHull(corners).reshape(-1, 2) + 0.5,
+        )
         self._thumbnail = resized(example.pixels, shape_of_area(shape, THUMBNAIL_PIXELS))
-        self._thumbnail_counts = wholly(heeded if example.mask is None else heeded & example.mask, self._thumbnail.shape)
+        self._thumbnail_counts = wholly(
+            heeded if example.mask is None else heeded & example.mask, self._thumbnail.shape
+        )
         self._variation = lru_cache(MOST_VARIATIONS)(self._learn)
 
     def _others(self, taught: "Taught") -> Iterator[Laid]:
@@ -79,7 +89,9 @@ class Examples:
             for picture, shown, residual_px in self._laid
         ]
         heeded, hull, mask = self._zones
-        zones = Zones(wholly(heeded, shape), ~wholly(~hull, shape), None if mask is None else ~wholly(~mask, shape))
+        zones = Zones(
+            wholly(heeded, shape), ~wholly(~hull, shape), None if mask is None else ~wholly(~mask, shape)
+        )
         most_offset = MOST_OFFSET if self._has_tones else MOST_FREE_OFFSET
         return Variation(examples, zones, self._is_photo, most_offset, self._kernels)
 

@@ -59,7 +59,9 @@ class Inspector:
         needed = through(homography, self.examples.needed) if fit.model.kind == "shown" else hull
         if (beyond := cut_off(needed, fit.cut_out.pixels.shape)) is not None:
             found.append(_unchecked(beyond, "the frame cuts the part"))
-        for strength, reason in size_doubts(fit._replace(zoom=1).matrix, taught.poses, taught.sketch.diagonal):
+        for strength, reason in size_doubts(
+            fit._replace(zoom=1).matrix, taught.poses, taught.sketch.diagonal
+        ):
             anomaly = max(anomaly, strength)
             found += [_unchecked(box, reason, strength)] if strength > taught.tolerance else []
         anomaly = max([anomaly, *(difference.strength for difference in found)])

@@ -16,10 +16,12 @@ SAMPLES = 1024
 ROUNDS = 3
 CLIPPED_LEVEL = 250  # As in the kernels.
 MOST_OFFSET = 40  # Grey levels. Any more is another colour, and not haze or a black level.
-MOST_FREE_OFFSET = 10_000
+MOST_FREE_OFFSET = 10_000  # For a part of any tones. An offset beyond -255 swaps light and dark.
 LEAST_GAIN = 0.05
 DARK_LEVEL = 10  # What is darker than this says little about the gain.
+FLAT_VARIANCE = 30  # In grey levels squared. Tones that vary by less cannot tell a gain from an offset.
 RIDGE = np.array([0.1, 5, 5, 1e-5])  # For each sample: on the gain, its two slopes and a step of the offset.
+OUTLIER_MEDIANS = 3  # A sample whose error is so many times the median counts half.
 MOST_IMBALANCE = 1.06  # Of one channel's gain to the mean, either way. Any more is another colour.
 SHADOW_WIDTH = 0.1  # Of the diagonal: the standard deviation over which the field is averaged.
 MOST_SHADOW = 1.4  # The field's ratio to the plane, either way.
@@ -47,50 +49,75 @@ def _solved(terms: Floats, levels: Floats, weights: Floats) -> Floats:
     return solution
 
 
-def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST_OFFSET) -> Light:
-    """From pictures of one size, by least squares that give little weight to flaws.
+def _fit_plane(
+    good: Floats, seen: Floats, axes: Floats, counts: Flags, most_offset: float
+) -> tuple[Floats, float, Floats]:
+    """Each sample's gain, the offset, and how far each sample is trusted. `axes` are 1, x and y."""
+    mean_good, mean_seen = good[counts].mean(), seen[counts].mean()
+    variance = good[counts].var()
+    slope = np.mean(((good - mean_good) * seen)[counts]) / (variance + 1e-9)
+    if abs(slope) < LEAST_GAIN or (slope < 0 and most_offset <= MOST_OFFSET):
+        slope = LEAST_GAIN
+    if variance < FLAT_VARIANCE and most_offset <= MOST_OFFSET:
+        most_offset = 0
+    offset = min(max(mean_seen / slope - mean_good, -most_offset), most_offset)
+    gains, trust = np.full(len(good), slope), counts.astype(float)
+    for _ in range(ROUNDS):
+        # A step of Gauss-Newton for the offset, and then the best plane for that offset.
+        step = _solved(np.vstack([axes * (good + offset), gains]), seen, trust)[3]
+        offset = min(max(offset + step, -most_offset), most_offset)
+        gains = _solved(axes * (good + offset), seen, trust) @ axes
+        errors = np.abs(seen - gains * (good + offset))
+        trust = counts / (1 + (errors / (OUTLIER_MEDIANS * _middle(errors[counts]) + 1)) ** 2)
+    return gains, float(offset), trust
 
-    An offset beyond -255 swaps light and dark.
-    """
+
+def _middle(values: Floats) -> Floats:
+    """The median along the first axis, in a fifth of the time that `np.median` takes."""
+    middle: Floats = np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+    return middle
+
+
+def _shadows(expected: Floats, seen: Floats, trust: Floats) -> Floats:
+    """By how much each sample's neighbourhood is darker than expected. All are grids."""
+    sums = np.dstack([trust * expected * expected, trust * expected * seen]).astype(np.float32)
+    sums = cv2.GaussianBlur(sums, (0, 0), SHADOW_WIDTH * math.hypot(*seen.shape)) + DARK_LEVEL**2
+    shadows: Floats = (sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
+    return shadows
+
+
+def _balance(good: Floats, relit: Floats) -> Floats:
+    """Each channel's gain. A median, so that a part of another colour does not share its error with the ground."""
+    if good.shape[1] == 1:
+        return np.ones(1)
+    ratios = _middle((np.maximum(good, 0) + DARK_LEVEL) / (np.maximum(relit, 0) + DARK_LEVEL))
+    balance: Floats = (ratios / _middle(ratios)).clip(1 / MOST_IMBALANCE, MOST_IMBALANCE)
+    return balance
+
+
+def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST_OFFSET) -> Light:
+    """From pictures of one size, by least squares that give little weight to flaws."""
     step = max(math.sqrt(counts.size / SAMPLES), 1)
-    columns, rows = (math.ceil(side / step) for side in counts.shape[::-1])
+    rows, columns = grid = math.ceil(len(counts) / step), math.ceil(counts.shape[1] / step)
     good_colours, seen_colours, counted = (
         cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).reshape(rows * columns, -1)
         for picture in (good, seen, counts.view(np.uint8))
     )
-    x, y = (levels @ np.full(levels.shape[1], 1 / levels.shape[1]) for levels in (good_colours, seen_colours))
-    weights = counted[:, 0] * ((y < CLIPPED_LEVEL) | (x >= CLIPPED_LEVEL)).astype(float)
-    if not weights.any():
+    even_mix = np.full(good.shape[2], 1 / good.shape[2])
+    good_tones, seen_tones = good_colours @ even_mix, seen_colours @ even_mix
+    used = (counted[:, 0] > 0) & ((seen_tones < CLIPPED_LEVEL) | (good_tones >= CLIPPED_LEVEL))
+    if not used.any():
         return unchanged(good)
-    v, u = np.indices((rows, columns)).reshape(2, -1)
-    axes = np.array([np.ones(len(u)), (u + 0.5) / columns - 0.5, (v + 0.5) / rows - 0.5])
+    y, x = np.indices(grid).reshape(2, -1)
+    axes = np.array([np.ones(len(x)), (x + 0.5) / columns - 0.5, (y + 0.5) / rows - 0.5])
+    # A tint would pass for a change of contrast between colours, so a first guess at it is taken out.
+    exposure = (good_tones[used].mean() + 1) / (seen_tones[used].mean() + 1)
+    seen_tones = seen_colours @ (even_mix * _balance(good_colours[used], exposure * seen_colours[used]))
+    plane, offset, trust = _fit_plane(good_tones, seen_tones, axes, used, most_offset)
 
-    mean_x, mean_y = (weights @ levels / weights.sum() for levels in (x, y))
-    spread = weights * (x - mean_x)
-    slope = (spread @ y + DARK_LEVEL**2) / (spread @ x + DARK_LEVEL**2)
-    if abs(slope) < LEAST_GAIN or (slope < 0 and most_offset <= MOST_OFFSET):
-        slope = LEAST_GAIN
-    offset, plane = min(max(mean_y / slope - mean_x, -most_offset), most_offset), np.array([slope, 0, 0])
-    trust = weights
-    for _ in range(ROUNDS):
-        # A step of Gauss-Newton for the offset, and then the best plane for that offset.
-        terms = np.vstack([axes * (x + offset), plane @ axes])
-        offset = min(max(offset + _solved(terms, y, trust)[3], -most_offset), most_offset)
-        terms = axes * (x + offset)
-        plane = _solved(terms, y, trust)
-        expected = plane @ terms
-        errors = np.abs(y - expected)
-        usual = errors[weights > 0]
-        trust = weights / (1 + (errors / (3 * np.partition(usual, len(usual) // 2)[len(usual) // 2] + 1)) ** 2)
-
-    sign = math.copysign(1, plane[0])
-    even_gains = (sign / np.maximum(sign * (plane @ axes), LEAST_GAIN)).reshape(rows, columns)
-    sums = (trust * expected * np.array([expected, y])).T.reshape(rows, columns, 2).astype(np.float32)
-    sums = cv2.GaussianBlur(sums, (0, 0), SHADOW_WIDTH * math.hypot(rows, columns)) + DARK_LEVEL**2
-    shadows = (sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
-    balance = np.ones(good.shape[2])
-    if len(balance) > 1:
-        ratios = (trust @ good_colours + trust.sum() * (offset + DARK_LEVEL)) / (trust * even_gains.ravel() @ seen_colours + trust.sum() * DARK_LEVEL)
-        balance = (ratios / ratios.mean()).clip(1 / MOST_IMBALANCE, MOST_IMBALANCE)
-    gains, even_gains = (np.multiply.outer(grid, balance).astype(np.float32) for grid in (even_gains * shadows, even_gains))
-    return Light(gains, even_gains, offset)
+    sign = math.copysign(1, plane.mean())
+    even = sign / np.maximum(sign * plane, LEAST_GAIN)
+    shadows = _shadows(*(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, trust)))
+    balance = _balance(good_colours[used] + offset, (seen_colours * even[:, None])[used])
+    even_gains = np.multiply.outer(even.reshape(grid), balance)
+    return Light((even_gains * shadows[..., None]).astype(np.float32), even_gains.astype(np.float32), offset)

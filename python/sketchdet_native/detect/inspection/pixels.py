@@ -19,6 +19,7 @@ MOST_SLACK_SHARE = 0.004  # ...up to this share of its diagonal...
 MOST_SLACK_PX = 4  # ...and to this.
 NOISE_QUANTILE = 0.75  # Of the blocks' peaks. It stands for the noise, as flaws are rarer.
 NOISE_FACTOR = 4.0
+PEAK_PER_STEP = 2.5  # Of noise: its peaks, over their difference between neighbouring blocks.
 TILES = 8  # Along each side of a part, when its speckle is measured.
 SPECKLE_QUANTILE = 0.75  # Of those tiles.
 JOINED_SHARE = 0.06  # Of the diagonal. Other print falls between the marks that were seen to vary...
@@ -39,14 +40,25 @@ class Range(NamedTuple):
     high: Bytes
 
     def excess(self, seen: Bytes, counts: Flags, slack_px: float, kernels: Kernels) -> Excess:
-        levels, peaks = kernels.compare_pixels(seen, *self, counts.view(np.uint8), min(slack_px, MOST_SLACK_PX), EDGE_SHARE)
+        levels, peaks = kernels.compare_pixels(
+            seen, *self, counts.view(np.uint8), min(slack_px, MOST_SLACK_PX), EDGE_SHARE
+        )
         return Excess(levels, peaks, noise_limit(peaks, counts))
 
 
-def noise_limit(peaks: Bytes, counts: Flags) -> float:
+def _high_level(blocks: Bytes, counts: Flags) -> float:
     counted = np.ascontiguousarray(counts[::BLOCK_PX, ::BLOCK_PX]).view(np.uint8)
-    below = np.cumsum(cv2.calcHist([peaks], [0], counted, [256], [0, 256]))
-    return NOISE_FACTOR * float(below.searchsorted(NOISE_QUANTILE * below[-1]))
+    below = np.cumsum(cv2.calcHist([blocks], [0], counted, [256], [0, 256]))
+    return float(below.searchsorted(NOISE_QUANTILE * below[-1]))
+
+
+def noise_limit(peaks: Bytes, counts: Flags) -> float:
+    """An excess that the photo's noise does not reach.
+
+    A wrong tone raises the peaks too, but only noise makes them differ from one block to the next.
+    """
+    steps = cv2.absdiff(peaks, np.roll(peaks, 1, axis=1))
+    return NOISE_FACTOR * min(_high_level(peaks, counts), PEAK_PER_STEP * _high_level(steps, counts))
 
 
 def speckle(strengths: Floats, calm: Flags) -> float:
@@ -65,7 +77,9 @@ def block_contrast(picture: Bytes) -> Floats:
     """The range of levels in each block and its neighbours, in the channel where it is widest."""
     side = square(3 * BLOCK_PX - 1)
     ranges = np.atleast_3d(cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, side))
-    rows, columns = (np.minimum(np.arange(0, size, BLOCK_PX) + BLOCK_PX // 2, size - 1) for size in picture.shape[:2])
+    rows, columns = (
+        np.minimum(np.arange(0, size, BLOCK_PX) + BLOCK_PX // 2, size - 1) for size in picture.shape[:2]
+    )
     contrast: Floats = ranges[rows][:, columns].max(axis=2).astype(np.float32)
     return contrast
 
@@ -89,7 +103,11 @@ def _lowest_without(picture: Bytes, lowest: Bytes, second: Bytes) -> Bytes:
 
 
 def learn_range(
-    examples: Sequence[Bytes], counts: Flags, slacks_px: Sequence[float], least_limits: Floats, kernels: Kernels
+    examples: Sequence[Bytes],
+    counts: Flags,
+    slacks_px: Sequence[float],
+    least_limits: Floats,
+    kernels: Kernels,
 ) -> tuple[Range, Floats]:
     """The range of aligned, relit examples, and each block's limit on the excess over it.
 
@@ -107,7 +125,9 @@ def learn_range(
         for example, slack_px in zip(examples, slacks_px, strict=True)
     ]
     diagonal = math.hypot(*peaks[0].shape)
-    joined, grown = (square(2 * max(round(share * diagonal), 1) + 1) for share in (JOINED_SHARE / 2, GROWN_SHARE))
+    joined, grown = (
+        square(2 * max(round(share * diagonal), 1) + 1) for share in (JOINED_SHARE / 2, GROWN_SHARE)
+    )
 
     def limits(greatest: Bytes) -> Floats:
         spread = cv2.dilate(cv2.morphologyEx(greatest, cv2.MORPH_CLOSE, joined), grown)

@@ -80,7 +80,9 @@ def _completed(picture: Bytes, shown: Bytes, usual: Bytes) -> Bytes:
     side = (SEAM_PX, SEAM_PX)
     tint = cv2.subtract(picture, usual, np.zeros(usual.shape, np.int16), shown, cv2.CV_16S)
     number = np.maximum(cv2.boxFilter(shown, cv2.CV_32F, side, normalize=False), 1)
-    tint = cv2.divide(cv2.boxFilter(tint, cv2.CV_32F, side, normalize=False), cv2.merge([number] * usual.shape[2]))
+    tint = cv2.divide(
+        cv2.boxFilter(tint, cv2.CV_32F, side, normalize=False), cv2.merge([number] * usual.shape[2])
+    )
     return np.asarray(cv2.copyTo(picture, shown, cv2.add(usual, tint, dtype=cv2.CV_8U)))
 
 
@@ -89,26 +91,34 @@ class Regions:
 
     def __init__(self, examples: Sequence[Glance], usual: Bytes, counts: Flags, kernels: Kernels) -> None:
         self._usual, self._counts, self._kernels = usual, counts, kernels
-        self._give_cells, self._unrest_power, self._most_unrest, self._limit = OF_ONE if len(examples) == 1 else OF_SEVERAL
+        self._give_cells, self._unrest_power, self._most_unrest, self._limit = (
+            OF_ONE if len(examples) == 1 else OF_SEVERAL
+        )
         cells, shown = map(np.array, zip(*map(self._described, examples), strict=True))
         kept = np.unique(np.linspace(0, len(cells) - 1, MOST_KEPT).round().astype(int))
         self._cells, self._counted = cells[kept], shown[0]
         self._pooled, self._residual_blur, self._distance_blur = (
-            _Blur(shown.shape[1:], sigma) for sigma in (POOLED_CELLS, RESIDUAL_BLUR_CELLS, DISTANCE_BLUR_CELLS)
+            _Blur(shown.shape[1:], sigma)
+            for sigma in (POOLED_CELLS, RESIDUAL_BLUR_CELLS, DISTANCE_BLUR_CELLS)
         )
-        slopes = (np.gradient(np.pad(self._cells, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge"), axis=k) for k in (2, 3))
+        slopes = (
+            np.gradient(np.pad(self._cells, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge"), axis=k) for k in (2, 3)
+        )
         shifts = np.mean([sum(map(_outer, slope[..., 1:-1, 1:-1])) for slope in slopes], axis=0) / len(kept)
         self._pose = POSE_VARIANCE * self._pooled(shifts)
         if len(cells) == 1:
             self._whitening = self._whitening_of(np.zeros((2, *shifts.shape), np.float32), shown[0])
             return
         residuals = [
-            kernels.compare_regions(cells[k], self._cells[kept != k], self._give_cells) * shown[k] for k in range(len(cells))
+            kernels.compare_regions(cells[k], self._cells[kept != k], self._give_cells) * shown[k]
+            for k in range(len(cells))
         ]
         squares, number = sum(map(_outer, residuals)), shown.sum(axis=0)
         self._whitening = self._whitening_of(squares, number)
         worst = [
-            self._distances(residuals[k], self._whitening_of(squares - _outer(residuals[k]), number - shown[k]))[0].max()
+            self._distances(
+                residuals[k], self._whitening_of(squares - _outer(residuals[k]), number - shown[k])
+            )[0].max()
             for k in kept
         ]
         margin = LIMIT_OVER_PAIR if len(cells) == 2 else LIMIT_OVER_EXAMPLES
@@ -126,9 +136,15 @@ class Regions:
         """For both directions and each cell, the matrix under which good parts' residuals are round."""
         local = self._pooled(squares) / (self._pooled(number) + 1e-3) + self._pose
         covariances = np.moveaxis(local, (1, 2), (3, 4)).astype(float)
-        whole = np.average(covariances, axis=(1, 2), weights=np.broadcast_to(self._counted[..., None, None] + 1e-6, covariances.shape))
-        variances = ROUND_SHARE * covariances.diagonal(0, 3, 4).mean(axis=3) 
-        covariances += WHOLE_SHARE * whole[:, None, None] + (variances[..., None, None] + CAMERA_NOISE**2) * np.eye(len(CHANNEL_WEIGHTS))
+        whole = np.average(
+            covariances,
+            axis=(1, 2),
+            weights=np.broadcast_to(self._counted[..., None, None] + 1e-6, covariances.shape),
+        )
+        variances = ROUND_SHARE * covariances.diagonal(0, 3, 4).mean(axis=3)
+        covariances += WHOLE_SHARE * whole[:, None, None] + (
+            variances[..., None, None] + CAMERA_NOISE**2
+        ) * np.eye(len(CHANNEL_WEIGHTS))
         whitening = np.linalg.inv(np.linalg.cholesky(covariances))
         return np.ascontiguousarray(np.moveaxis(whitening, (3, 4), (1, 2)), np.float32)
 

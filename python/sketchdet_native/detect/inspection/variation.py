@@ -12,7 +12,7 @@ from ...backends import Kernels
 from ...sketch.raster import rim_of, square
 from ..cancellation import checkpoint
 from .departure import Departure, UncheckedError, with_reach
-from .light import CLIPPED_LEVEL, Light, fit_light, unchanged
+from .light import CLIPPED_LEVEL, MOST_OFFSET, Light, fit_light, unchanged
 from .pixels import BLOCK_PX, block_contrast, learn_range, slack_for, speckle
 from .regions import CELL_PX, SIDE_PX, Glance, Regions
 from .silhouette import Rim
@@ -22,7 +22,7 @@ BORDER_PX = 2  # Along the border of a picture, a mask or an ignored area, smoot
 REGION_REACH_PX = 3  # Of a glance. Further from the part, a region may hold a neighbour.
 LEAST_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
 LEAST_LIMIT = 5  # Grey levels.
-DRAWN_LIMIT_SHARE = 0.25  # The same share for an example that is a drawing, and shows no surface.
+DRAWN_LIMIT_SHARE = 0.25  # The same share for a drawing, which shows no surface, or a part of any tones.
 TEXTURE_SHARE = 0.1  # Of the contrast in the blocks around, which is added, since compression smears it.
 NOISE_OVER_LEAST = 3  # A photo's noise raises the least limit at most so many times...
 LEAST_NOISE_CAP = 24  # ...or to so many grey levels.
@@ -51,7 +51,9 @@ class Zones(NamedTuple):
 
 
 def _eroded(flags: Flags, px: int) -> Flags:
-    inner = cv2.erode(flags.view(np.uint8), square(2 * px + 1), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    inner = cv2.erode(
+        flags.view(np.uint8), square(2 * px + 1), borderType=cv2.BORDER_CONSTANT, borderValue=(0,)
+    )
     return np.asarray(inner).view(bool)
 
 
@@ -86,20 +88,24 @@ class Variation:
         smoothed: list[Bytes] = []
         for example, light in zip(examples, lights, strict=True):
             checkpoint()
-            picture = kernels.relight(example.picture, light.gains, light.offset, smoothed[0] if smoothed else np.zeros_like(first))
+            picture = kernels.relight(
+                example.picture, light.gains, light.offset, smoothed[0] if smoothed else np.zeros_like(first)
+            )
             if smoothed:
                 cv2.copyTo(smoothed[0], (~_eroded(example.shown, 1)).view(np.uint8), picture)
             smoothed.append(picture)
         self._expected, self._ground = smoothed[0], np.median(rim_of(smoothed[0]), axis=0)
         levels = self._expected[::2, ::2][zones.heeded[::2, ::2]]
         self._span = float(np.ptp(np.quantile(levels, (0.001, 0.999)))) if len(levels) else 255
-        least = max((LEAST_LIMIT_SHARE if is_photo else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
+        least = max((LEAST_LIMIT_SHARE if is_photo and most_offset <= MOST_OFFSET else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
         slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
         contrast = block_contrast(self._expected)
         self._least_limits = least + TEXTURE_SHARE * contrast
         self._range, self._limits = learn_range(smoothed, self._counts, slacks, self._least_limits, kernels)
         self._most_noise_limit = max(NOISE_OVER_LEAST * least, LEAST_NOISE_CAP)
-        self._calm = (contrast < CALM_CONTRAST * self._span) & (self._counts & self._part)[::BLOCK_PX, ::BLOCK_PX]
+        self._calm = (contrast < CALM_CONTRAST * self._span) & (self._counts & self._part)[
+            ::BLOCK_PX, ::BLOCK_PX
+        ]
         self._rim = None if zones.mask is None else Rim(smoothed, zones.mask, kernels)
 
     def _glance(self, laid: Laid) -> Glance:
@@ -130,7 +136,18 @@ class Variation:
             if self._number == 2 or (self._number == 1 and unrest > CALM_UNREST):
                 grain = speckle(excess.peaks / np.maximum(self._least_limits, noise_limit), self._calm)
                 limits *= max(grain / CALM_SPECKLE, 1) ** SPECKLE_POWER
-        surface = Departure(seen, self._expected, excess.levels, excess.peaks, limits, self._part, True, self._ground, to_photo, by_region)
+        surface = Departure(
+            seen,
+            self._expected,
+            excess.levels,
+            excess.peaks,
+            limits,
+            self._part,
+            True,
+            self._ground,
+            to_photo,
+            by_region,
+        )
         if self._rim is None:
             return [surface]
-        return [surface, self._rim.compare(seen, self._heeded & shown, slack_px + 0.5, to_photo)]
+        return [surface, self._rim.compare(seen, self._heeded & shown, slack_px, to_photo)]

@@ -24,7 +24,9 @@ MIXES: tuple[Mix, ...] = (
 def resized(picture: Bytes, shape: tuple[int, ...]) -> Bytes:
     """By area, and with a channel axis. Halving is many times as fast as any other ratio."""
     while all(side >= 2 * wanted for side, wanted in zip(picture.shape, shape[:2], strict=False)):
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
+        picture = cv2.resize(
+            picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_LINEAR
+        )
     return np.atleast_3d(cv2.resize(picture, shape[1::-1], interpolation=cv2.INTER_AREA))
 
 
