@@ -23,7 +23,8 @@ FLAT_VARIANCE = 30  # In grey levels squared. Tones that vary by less cannot tel
 RIDGE = np.array([0.1, 5, 5, 1e-5])  # For each sample: on the gain, its two slopes and a step of the offset.
 OUTLIER_MEDIANS = 3  # A sample whose error is so many times the median counts half.
 MOST_IMBALANCE = 1.06  # Of one channel's gain to the mean, either way. Any more is another colour.
-SHADOW_WIDTH = 0.1  # Of the diagonal: the standard deviation over which the field is averaged.
+SHADOW_ERROR = 0.25  # Of the expected level. A sample that is further off is a flaw, and no shadow.
+SHADOW_WIDTH = 0.06  # Of the diagonal: the standard deviation over which the field is averaged.
 MOST_SHADOW = 1.4  # The field's ratio to the plane, either way.
 
 
@@ -50,9 +51,12 @@ def _solved(terms: Floats, levels: Floats, weights: Floats) -> Floats:
 
 
 def _fit_plane(
-    good: Floats, seen: Floats, axes: Floats, counts: Flags, most_offset: float
-) -> tuple[Floats, float, Floats]:
-    """Each sample's gain, the offset, and how far each sample is trusted. `axes` are 1, x and y."""
+    good: Floats, seen: Floats, axes: Floats, counts: Flags, is_clipped: Flags, most_offset: float
+) -> tuple[Floats, float]:
+    """Each sample's gain, and the offset. `axes` are 1, x and y.
+
+    A sample that is clipped to white is taken to be as bright as the fit expects, if that is brighter.
+    """
     mean_good, mean_seen = good[counts].mean(), seen[counts].mean()
     variance = good[counts].var()
     slope = np.mean(((good - mean_good) * seen)[counts]) / (variance + 1e-9)
@@ -67,9 +71,10 @@ def _fit_plane(
         step = _solved(np.vstack([axes * (good + offset), gains]), seen, trust)[3]
         offset = min(max(offset + step, -most_offset), most_offset)
         gains = _solved(axes * (good + offset), seen, trust) @ axes
+        seen = np.where(is_clipped, np.maximum(seen, gains * (good + offset)), seen)
         errors = np.abs(seen - gains * (good + offset))
         trust = counts / (1 + (errors / (OUTLIER_MEDIANS * _middle(errors[counts]) + 1)) ** 2)
-    return gains, float(offset), trust
+    return gains, float(offset)
 
 
 def _middle(values: Floats) -> Floats:
@@ -78,11 +83,18 @@ def _middle(values: Floats) -> Floats:
     return middle
 
 
-def _shadows(expected: Floats, seen: Floats, trust: Floats) -> Floats:
-    """By how much each sample's neighbourhood is darker than expected. All are grids."""
-    sums = np.dstack([trust * expected * expected, trust * expected * seen]).astype(np.float32)
-    sums = cv2.GaussianBlur(sums, (0, 0), SHADOW_WIDTH * math.hypot(*seen.shape)) + DARK_LEVEL**2
-    shadows: Floats = (sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
+def _shadows(expected: Floats, seen: Floats, counts: Floats) -> Floats:
+    """By how much each sample's neighbourhood is darker than expected. All are grids.
+
+    The second round takes up what averaging leaves at the borders.
+    """
+    shadows, sigma = np.ones(seen.shape), SHADOW_WIDTH * math.hypot(*seen.shape)
+    for _ in range(2):
+        errors = (seen * shadows - expected) / (SHADOW_ERROR * (np.abs(expected) + DARK_LEVEL))
+        weights = counts * expected / (1 + errors**2) ** 2
+        sums = np.dstack([weights * expected, weights * seen * shadows]).astype(np.float32)
+        sums = cv2.GaussianBlur(sums, (0, 0), sigma) + DARK_LEVEL**2
+        shadows = (shadows * sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
     return shadows
 
 
@@ -105,7 +117,7 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     )
     even_mix = np.full(good.shape[2], 1 / good.shape[2])
     good_tones, seen_tones = good_colours @ even_mix, seen_colours @ even_mix
-    used = (counted[:, 0] > 0) & ((seen_tones < CLIPPED_LEVEL) | (good_tones >= CLIPPED_LEVEL))
+    used, is_clipped = counted[:, 0] > 0, seen_tones >= CLIPPED_LEVEL
     if not used.any():
         return unchanged(good)
     y, x = np.indices(grid).reshape(2, -1)
@@ -113,11 +125,12 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     # A tint would pass for a change of contrast between colours, so a first guess at it is taken out.
     exposure = (good_tones[used].mean() + 1) / (seen_tones[used].mean() + 1)
     seen_tones = seen_colours @ (even_mix * _balance(good_colours[used], exposure * seen_colours[used]))
-    plane, offset, trust = _fit_plane(good_tones, seen_tones, axes, used, most_offset)
+    plane, offset = _fit_plane(good_tones, seen_tones, axes, used, is_clipped, most_offset)
 
     sign = math.copysign(1, plane.mean())
     even = sign / np.maximum(sign * plane, LEAST_GAIN)
-    shadows = _shadows(*(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, trust)))
+    seen_tones = np.where(is_clipped, np.maximum(seen_tones, plane * (good_tones + offset)), seen_tones)
+    shadows = _shadows(*(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, used)))
     balance = _balance(good_colours[used] + offset, (seen_colours * even[:, None])[used])
     even_gains = np.multiply.outer(even.reshape(grid), balance)
     return Light((even_gains * shadows[..., None]).astype(np.float32), even_gains.astype(np.float32), offset)
