@@ -51,6 +51,12 @@ def set_time_limit(seconds: float | None, /) -> None:
 
 def prepare(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Bytes: ...
 def halve(picture: Bytes, threads: int, /) -> Bytes: ...
+def describe_picture(photo: Bytes, scale: float, height: int, width: int, threads: int, /) -> Floats:
+    """The appearance of the photo, resized as by `prepare`: (11, ceil(height / 4), ceil(width / 4)).
+
+    The channels are lightness, magenta over green and red over blue, in grey levels, and then the square
+    root of the gradient in eight directions, from x towards y. A step of 100 levels gives about 1.3.
+    """
 
 class Network:
     def __init__(self, weights: Sequence[Ints], affines: Sequence[Ints], layout: Ints, /) -> None: ...
@@ -159,6 +165,20 @@ def review(
 
 def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     """The fits that no better one of their group explains away, by group and then best first."""
+
+def relight(picture: Bytes, gains: Floats, offset: float, expected: Bytes, /) -> Bytes:
+    """The picture, (h, w, 1) or (h, w, 3), slightly smoothed, times a coarse picture of gains, less `offset`.
+
+    Where it is clipped to white, it comes out no darker than `expected`.
+    """
+
+def compare_pixels(
+    picture: Bytes, low: Bytes, high: Bytes, counts: Bytes, slack_px: float, edge_share: float, /
+) -> tuple[Bytes, Bytes]:
+    """How far each byte lies outside the ranges of good levels near it; and the most in each 4x4 pixels."""
+
+def compare_regions(cells: Floats, examples: Floats, give_cells: int, /) -> Floats:
+    """What the examples leave unexplained of the cells, (c, h, w), and what these lack of them: (2, c, h, w)."""
 
 def segment_object(colours: Bytes, fit: PatchFit, options: SegmentationOptions, /) -> list[Border]:
     """The object's borders in a patch, longest first; or none, where the traced outline should stand."""

@@ -13,8 +13,10 @@ import click
 from ..detect.export.records import Record, json_line
 from ..io.output import writing
 from ..pipeline import Tally
+from ..pipeline.job import PASS
 
 QUIET_S = 0.5  # A shorter run shows no progress.
+COUNT_DIGITS = 5
 CLEAR_LINE = "\r\x1b[K"
 HEADINGS: tuple[str, ...] = ("score", "x0", "y0", "x1", "y1", "angle")
 
@@ -34,17 +36,23 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def _image_name(record: Record) -> str:
+    return str(record["image"]) + (f", frame {record['frame']}" if "frame" in record else "")
+
+
 def _notes(detection: Record) -> Iterator[str]:
     if "id" in detection:
         yield f"id {detection['id']}"
     if "world" in detection:
         yield "at ({x:.2f}, {y:.2f}) mm".format(**detection["world"]["pose"])
-    if (differences := detection.get("differences", ())) is None:
-        yield "too unlike its model to compare"
-    elif differences:
-        yield " and ".join(f"{n} {kind}" for kind, n in Counter(each["kind"] for each in differences).items())
-    elif "differences" in detection:
-        yield "no differences"
+    if (differences := detection.get("differences")) is None:
+        return
+    if detection["anomaly"] is not None:
+        yield f"anomaly {detection['anomaly']:.2f}"
+    kinds = Counter(difference["kind"] for difference in differences if "reason" not in difference)
+    if kinds or not differences:
+        yield " and ".join(f"{n} {kind}" for kind, n in kinds.items()) or "no differences"
+    yield from (f"unchecked: {difference['reason']}" for difference in differences if "reason" in difference)
 
 
 def _nearest(record: Record) -> Iterator[str]:
@@ -56,10 +64,11 @@ def _nearest(record: Record) -> Iterator[str]:
 
 
 class Report:
-    """`style` is "table", "json" or "summary". `total` counts the images, if it can."""
+    """`style` is "table", "count", "json" or "summary". `total` counts the images, if it can."""
 
     def __init__(self, style: str, labels: Sequence[str], total: Callable[[], int | None]) -> None:
         self._style, self._total = style, total
+        self._labels, self._totals = labels, Counter[str]()
         self._label_width = max(len(printable(label)) for label in (*labels, "label"))
         self._started, self._has_headings = monotonic(), False
         self._bar: Any = None
@@ -73,6 +82,8 @@ class Report:
             _say(json_line(record))
         elif self._style == "table" and "detections" in record:
             self._rows(record)
+        elif self._style == "count" and "detections" in record:
+            self._count(record)
         self._advance(tally)
 
     def close(self) -> None:
@@ -81,18 +92,31 @@ class Report:
             self._bar.render_finish()
 
     def summarise(self, tally: Tally) -> None:
-        if self._style == "json" or (self._style == "table" and tally.images == 1):
+        if self._style == "json" or (self._style != "summary" and tally.images == 1):
             return
+        if self._style == "count" and self._has_headings and not tally.resumed:
+            self._count_row([self._totals[label] for label in self._labels], "total")
         objects, images = _counted(tally.objects, "object"), _counted(tally.images, "image")
         notes = [f"{objects} in {tally.with_objects:,} of {images}"]
         notes += [f"{tally.failed:,} failed"] if tally.failed else []
-        notes += [f"{tally.bad:,} with a bad part or none"] if tally.bad else []
+        notes += [f"{tally.bad:,} did not pass"] if tally.bad else []
         notes += [f"{tally.resumed:,} done earlier"] if tally.resumed else []
         _say("; ".join(notes))
 
+    def _count(self, record: Record) -> None:
+        if not self._has_headings:
+            self._count_row(self._labels, "image")
+        counts = Counter(detection["label"] for detection in record["detections"])
+        self._has_headings, self._totals = True, self._totals + counts
+        self._count_row([counts[label] for label in self._labels], _image_name(record))
+
+    def _count_row(self, cells: Sequence[object], name: str) -> None:
+        widths = (max(len(printable(label)), COUNT_DIGITS) for label in self._labels)
+        _say("  ".join([*map(str.rjust, (printable(str(cell)) for cell in cells), widths), printable(name)]))
+
     def _rows(self, record: Record) -> None:
         """The image comes last, as the rows are printed before the longest name is known."""
-        image = record["image"] + (f", frame {record['frame']}" if "frame" in record else "")
+        image = _image_name(record)
         rows = [] if self._has_headings else [("label", HEADINGS, "image")]
         for each in record["detections"]:
             numbers = (*each["box"], each["pose"]["angle"])
@@ -100,6 +124,9 @@ class Report:
             rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name))
         if not record["detections"]:
             rows.append(("-", ("-",) * len(HEADINGS), ", ".join([image, *_nearest(record)])))
+        listed_parts_fail = any(detection.get("differences") for detection in record["detections"])
+        if record.get("verdict", PASS) != PASS and record["detections"] and not listed_parts_fail:
+            rows.append(("-", ("-",) * len(HEADINGS), f"{image}, {record['verdict']}"))
         self._has_headings = True
         for label, cells, name in rows:
             numbered = "".join(cell.rjust(7) for cell in cells)

@@ -14,7 +14,7 @@ from ..sketch import Sketch
 from ..world.top_view import TopView
 from .cancellation import checkpoint
 from .options import Poses
-from .results import DetectedPart, Detection, Difference, Geometry, through
+from .results import DetectedPart, Detection, Geometry, Inspection, through
 from .stages.views import Views
 
 Box = tuple[float, float, float, float]
@@ -31,7 +31,7 @@ def stated_size(sketch: Sketch, view: TopView) -> str:
     return (
         f"is {width:.4g} x {height:.4g} mm by its file's unit, and the camera sees {view_width:.4g} x "
         f"{view_height:.4g} mm at {1 / view.scale:.3g} mm to a pixel; if that unit is wrong, correct the "
-        f"DXF's $INSUNITS, or give a scale of {view.scale:.6g} times the millimetres in a unit"
+        f"DXF's $INSUNITS or the SVG's width, or give a scale of {view.scale:.6g} times the millimetres in a unit"
     )
 
 
@@ -150,10 +150,9 @@ class _Mapped:
             for part in self.source.parts
         ]
 
-    def differences(self) -> list[Difference]:
-        return [
-            replace(each, box=_bounds(self._points(_corners(each.box)))) for each in self.source.differences
-        ]
+    def inspection(self) -> Inspection | None:
+        inspection = self.source._inspection
+        return inspection.mapped(self._points) if inspection else None
 
     def scaled(self, factor: float) -> Geometry:
         return replace(self, zoom=self.zoom * factor)

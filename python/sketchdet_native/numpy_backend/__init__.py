@@ -7,6 +7,7 @@ agree to rounding. `threads` is ignored.
 from .best_path import best_path
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
+from .describe import describe_picture
 from .exact.clutter import find_clutter
 from .exact.edge_model import EdgeModel
 from .exact.fit import fit_edges
@@ -17,6 +18,7 @@ from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
 from .exact.search import ExactMethod, search_exact
 from .fit import fit
+from .inspect import compare_pixels, compare_regions, relight
 from .joint import vote
 from .layers import Layer, make_layers
 from .lines import fit_lines
@@ -54,6 +56,9 @@ __all__ = [
     "Templates",
     "Verifier",
     "best_path",
+    "compare_pixels",
+    "compare_regions",
+    "describe_picture",
     "edgelet_evidence",
     "find_clutter",
     "find_level",
@@ -73,6 +78,7 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
+    "relight",
     "review",
     "scan_responses",
     "scan_stored",
