@@ -14,7 +14,18 @@ MIDDLE = np.array([80, 60])
 RED, GROUND = (200, 60, 40), (90, 120, 130)
 
 
-def shot(outline=BRACKET, holes=(HOLE,), *, at=(200, 160), angle=25, scale=1, colour=RED, ground=GROUND, more=(), seed=1):
+def shot(
+    outline=BRACKET,
+    holes=(HOLE,),
+    *,
+    at=(200, 160),
+    angle=25,
+    scale=1,
+    colour=RED,
+    ground=GROUND,
+    more=(),
+    seed=1,
+):
     image = np.full((320, 400, 3), ground, np.float32)
     for polygons, paint in (([outline, *more], colour), (holes, ground)):
         for polygon in polygons:
@@ -105,7 +116,9 @@ def test_a_short_part_does_not_pass_for_a_tilted_one():
 
 def test_a_part_must_be_one_of_its_variants():
     detector = exact([sd.Sketch.from_example(example(holes=[hole])) for hole in (HOLE, OTHER_HOLE)])
-    fails = [bool(kinds(detector, shot(holes=holes))) for holes in ([HOLE], [OTHER_HOLE], [], [HOLE, OTHER_HOLE])]
+    fails = [
+        bool(kinds(detector, shot(holes=holes))) for holes in ([HOLE], [OTHER_HOLE], [], [HOLE, OTHER_HOLE])
+    ]
     assert fails == [False, False, True, True]
 
 
@@ -144,8 +157,19 @@ def test_any_detection_of_a_rigid_detector_has_a_verdict(lake, seed):
     rng = np.random.default_rng(seed)
     (x, y), (width, height) = rng.integers((150, 250), (400, 330)), rng.integers(14, 120, 2)
     crop = lake[y : y + height, x : x + width]
-    sketch = [taught("drawing"), taught("mask"), crop, crop[..., 1], sd.Sketch.from_example([crop, crop])][seed % 5]
-    detector = exact(sketch, scale=(0.3, 2), tilt=30 * (seed % 3 == 0), polarity=[None, False][seed % 2], mirror=True, min_visible=0.1)
-    photo = [lake, lake[..., 0], shot(at=(380, 20))][seed % 3][: rng.integers(60, 480), : rng.integers(60, 640)]
+    sketch = [taught("drawing"), taught("mask"), crop, crop[..., 1], sd.Sketch.from_example([crop, crop])][
+        seed % 5
+    ]
+    detector = exact(
+        sketch,
+        scale=(0.3, 2),
+        tilt=30 * (seed % 3 == 0),
+        polarity=[None, False][seed % 2],
+        mirror=True,
+        min_visible=0.1,
+    )
+    photo = [lake, lake[..., 0], shot(at=(380, 20))][seed % 3][
+        : rng.integers(60, 480), : rng.integers(60, 640)
+    ]
     for part in detector.detect(photo, min_score=0)[:8]:
         assert (part.anomaly > 1) == bool(part.differences)

@@ -87,7 +87,10 @@ def test_examples_come_from_a_folder_of_frames_and_one_box(tmp_path):
         Image.fromarray(np.roll(part(seed), 5 * seed, axis=1)).save(tmp_path / f"{seed}.png")
     exact(sd.Sketch.from_example(tmp_path, box=(55, 45, 262, 195))).save(tmp_path / "part.sketchdet")
     detector = sd.Detector.load(tmp_path / "part.sketchdet")
-    assert [bool(detector.detect(part(20, lead=lead))[0].differences) for lead in (True, False)] == [False, True]
+    assert [bool(detector.detect(part(20, lead=lead))[0].differences) for lead in (True, False)] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize("channels", [None, "bgr"])
@@ -101,7 +104,11 @@ def test_a_part_that_shows_smaller_than_its_example_is_compared_at_its_size():
     large = cv2.resize(part(0, varied=False)[WINDOW], None, fx=3, fy=3)
     cv2.circle(large, (300, 200), 1, (0, 0, 0), cv2.FILLED)
     detector = sd.Detector(sd.Sketch.from_example(large), rigid=True, scale=1 / 3)
-    image = np.pad(cv2.resize(large, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA), [(30, 30), (40, 40), (0, 0)], "edge")
+    image = np.pad(
+        cv2.resize(large, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA),
+        [(30, 30), (40, 40), (0, 0)],
+        "edge",
+    )
     assert detector.detect(image)[0].differences == []
     (hole,) = detector.detect(cv2.circle(image, (150, 125), 3, (40, 40, 40), cv2.FILLED))[0].differences
     assert hole.box == pytest.approx((147, 122, 154, 129), abs=2.5)
@@ -119,6 +126,8 @@ def test_the_heat_map_tints_the_flaw_and_nothing_else(lone):
 
 def test_the_backends_agree(varied):
     image = part(20, scratch=60, stain=0.2)
-    ours, theirs = (detector.detect(image)[0] for detector in (varied, exact(varied.sketches, backend="python")))
+    ours, theirs = (
+        detector.detect(image)[0] for detector in (varied, exact(varied.sketches, backend="python"))
+    )
     assert theirs.anomaly == pytest.approx(ours.anomaly, rel=0.15)
     assert len(theirs.differences) == len(ours.differences) > 0

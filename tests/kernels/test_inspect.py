@@ -18,7 +18,10 @@ def noise(seed, *shape):
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 70, 3), (37, 45, 3), (40, 33, 1)])
 def test_relighting_smooths_and_applies_the_gains(kernels, shape):
-    picture, gains = noise(0, *shape), np.float32([[[0.5, 0.7, 0.9][: shape[2]]], [[1.5, 1.3, 1.1][: shape[2]]]])
+    picture, gains = (
+        noise(0, *shape),
+        np.float32([[[0.5, 0.7, 0.9][: shape[2]]], [[1.5, 1.3, 1.1][: shape[2]]]]),
+    )
     smooth = ndimage.convolve(picture / 16, np.outer([1, 2, 1], [1, 2, 1])[..., None], mode="nearest")
     lower = ((np.arange(shape[0]) + 0.5) * 2 / shape[0] - 0.5).clip(0, 1)[:, None, None]
     expected = (smooth * (gains[0] + lower * (gains[1] - gains[0])) - 7).clip(0, 255)
@@ -37,13 +40,17 @@ def test_the_excess_is_what_lies_outside_the_nearby_ranges(kernels, shape, slack
     seen, low = (noise(seed, *shape).astype(int) ** 3 // 250**2 for seed in (1, 2))
     low = low // 2 + 60
     high, counts, size = low + 5, noise(3, *shape[:2]) > 40, (2 * slack_px + 1, 2 * slack_px + 1, 1)
-    least, most = (lambda p, f=f: f(p, size, mode="nearest") for f in (ndimage.minimum_filter, ndimage.maximum_filter))
+    least, most = (
+        lambda p, f=f: f(p, size, mode="nearest") for f in (ndimage.minimum_filter, ndimage.maximum_filter)
+    )
     expected = np.max([least(low) - seen, seen - most(high), low - most(seen), least(seen) - high], axis=0)
     expected = expected.clip(0) * counts[..., None]
     excess, peaks = kernels.compare_pixels(*np.uint8([seen, low, high]), counts.view(np.uint8), slack_px, 0)
     np.testing.assert_array_equal(excess, expected)
     assert peaks.shape == (-(-shape[0] // 4), -(-shape[1] // 4))
-    assert all(peak == expected[4 * y : 4 * y + 4, 4 * x : 4 * x + 4].max() for (y, x), peak in np.ndenumerate(peaks))
+    assert all(
+        peak == expected[4 * y : 4 * y + 4, 4 * x : 4 * x + 4].max() for (y, x), peak in np.ndenumerate(peaks)
+    )
 
 
 def test_a_line_may_move_within_the_slack_but_not_vanish(kernels):
@@ -57,7 +64,9 @@ def test_a_line_may_move_within_the_slack_but_not_vanish(kernels):
 def test_the_backends_agree_on_a_slack_between_whole_pixels(core, slack_px):
     seen, low = noise(4, 19, 50, 3), noise(5, 19, 50, 3) // 8 + 100
     arguments = seen, low, low + 9, np.ones((19, 50), np.uint8), slack_px, 0.18
-    for ours, theirs in zip(core.compare_pixels(*arguments), numpy_backend.compare_pixels(*arguments), strict=True):
+    for ours, theirs in zip(
+        core.compare_pixels(*arguments), numpy_backend.compare_pixels(*arguments), strict=True
+    ):
         np.testing.assert_array_equal(ours, theirs)
 
 
@@ -72,11 +81,15 @@ def test_regions_match_within_the_give_and_leave_what_is_new(kernels):
     assert np.abs(kernels.compare_regions(seen, examples, 1)[inner]).mean() > 0.5
 
 
-@pytest.mark.parametrize(("shape", "give"), [((1, 1, 1), 3), ((11, 2, 19), 0), ((11, 13, 9), 2), ((3, 9, 30), 8)])
+@pytest.mark.parametrize(
+    ("shape", "give"), [((1, 1, 1), 3), ((11, 2, 19), 0), ((11, 13, 9), 2), ((3, 9, 30), 8)]
+)
 def test_the_backends_agree_on_regions(core, shape, give):
     seen, *examples = np.random.default_rng(7).normal(size=(4, *shape)).astype(np.float32)
     arguments = seen, np.array(examples), give
-    np.testing.assert_allclose(core.compare_regions(*arguments), numpy_backend.compare_regions(*arguments), atol=1e-4)
+    np.testing.assert_allclose(
+        core.compare_regions(*arguments), numpy_backend.compare_regions(*arguments), atol=1e-4
+    )
 
 
 def test_arguments_that_do_not_fit_are_refused(kernels):

@@ -83,11 +83,12 @@ def _show_edges(path: str, sketch: "Sketch", out: Path | None, as_json: bool) ->
     from ..io.output import save_picture
     from ..sketch.example.diagram import draw_edges
 
-    taught = Taught(sketch, checked_poses(POSE_DEFAULTS, True), "python")
-    taught.check(path)
-    points, spans = taught.reference.outline
+    taught = Taught(path, sketch, checked_poses(POSE_DEFAULTS, True), "python")
+    taught.check()
+    points, spans = taught.outline.contours
     if out is not None:
-        save_picture(Image.fromarray(draw_edges(taught.example)), out)
+        assert sketch.example is not None
+        save_picture(Image.fromarray(draw_edges(sketch.example)), out)
     if as_json:
         edges = [points[first:end].round(2).tolist() for first, end, _ in spans]
         click.echo(json.dumps({"sketch": path, "box": sketch.box, "origin": sketch.origin, "edges": edges}))

@@ -39,7 +39,9 @@ def _colour(number: int) -> Colour:
     return red, green, blue
 
 
-def _outline(canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool, bare: bool) -> None:
+def _outline(
+    canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool, bare: bool
+) -> None:
     """`thin` is for a crowd. `bare` leaves out a tangle of edges, which would hide the object's flaws."""
     import cv2
 
@@ -146,7 +148,15 @@ def draw(
         for strengths, to_sketch in inspection.heat_maps:
             _heat(canvas, strengths, detection.pose.homography @ to_sketch)
     for detection in detections:
-        _outline(canvas, detection, labels.index(detection.label), width, parts, is_crowd, bool(inspected) and not parts)
+        _outline(
+            canvas,
+            detection,
+            labels.index(detection.label),
+            width,
+            parts,
+            is_crowd,
+            bool(inspected) and not parts,
+        )
     picture = Image.fromarray(canvas)
     if is_crowd:
         size = np.clip(round(DOT_TEXT_SHARE * np.median(sides.min(axis=1))), SMALLEST_TEXT_PX, text_px)

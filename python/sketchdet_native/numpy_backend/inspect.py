@@ -62,7 +62,10 @@ def compare_pixels(
     def outside(start: Ints, end: Ints, near_low: Ints, near_high: Ints) -> Ints:
         least, most = near_low, near_high
         for axis in (0, 1):
-            least, most = _windows(least, radius, axis).min(axis=-1), _windows(most, radius, axis).max(axis=-1)
+            least, most = (
+                _windows(least, radius, axis).min(axis=-1),
+                _windows(most, radius, axis).max(axis=-1),
+            )
         floor = near_low - ((near_low - least) * reach >> 8)
         ceiling = near_high + ((most - near_high) * reach >> 8)
         beyond: Ints = np.maximum(floor - end, start - ceiling) - ((most - least) * forgiven >> 8)

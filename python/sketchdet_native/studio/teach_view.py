@@ -12,9 +12,8 @@ from flask import Blueprint, Response
 from ..arrays import Flags
 from ..detect.batch.query import Result
 from ..detect.detector import Detector
-from ..detect.exact.teach import Taught
+from ..detect.exact.outline import Outline
 from ..detect.export.records import Record, rounded_contours
-from ..detect.options import Poses
 from ..errors import InputError
 from ..io.files import blame
 from ..io.limits import Limit
@@ -29,7 +28,6 @@ LEAST_SCORE = 0.2  # The page's threshold goes no lower.
 LONGEST_S = 120
 MOST_SCALE = 100  # How many times larger or smaller than its example an object may be.
 THICKEST_BRUSH_PX = 10_000
-AS_IT_IS = Poses(None, (0, 0), False, scale=(1, 1))
 OPTIONS = ("rigid", "rotation", "scale", "mirror")
 
 
@@ -85,7 +83,7 @@ def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
         own = sketch(_example(None))
         if not field("rigid", bool):
             return {"contours": rounded_contours(each.path for each in own.contours)}
-        points, spans = Taught(own, AS_IT_IS, "native").reference.outline
+        points, spans = Outline(own).contours
         paths = (points[[*range(first, end), *[first] * closed]] for first, end, closed in spans)
         return {"contours": rounded_contours(paths)}
 

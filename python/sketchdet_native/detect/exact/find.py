@@ -54,7 +54,7 @@ class Finder:
             raise OptionError(
                 "edges: a crop is matched on the photo's own gradients; give an outline to use an edge map"
             )
-        drawn = cv2.convertScaleAbs(views.edges, alpha=-255, beta=255)
+        drawn = np.asarray(cv2.convertScaleAbs(views.edges, alpha=-255, beta=255), np.uint8)
         any_score = dict.fromkeys(min_scores, 0)
         outlines = self._search(views, drawn, any_score, mask, near, threads, as_lines=True)
         return self._refined(views, outlines, mask, threads)
@@ -110,7 +110,9 @@ class Finder:
         if mask is not None:
             asked["mask"] = mask[y0:y1, x0:x1].view(np.uint8)
         examples = (taught.sketch.example for taught, _ in owners)
-        orders = [self._order(example.channels, views.channels) if example else SAME_ORDER for example in examples]
+        orders = [
+            self._order(example.channels, views.channels) if example else SAME_ORDER for example in examples
+        ]
         matches = search(
             pixels[y0:y1, x0:x1],
             plans,

@@ -146,6 +146,7 @@ def _grids(
             families += np.array_split(maps, math.ceil(len(maps) / FAMILY_SIZE))
         linear = np.concatenate(families)
         diagonals_px = scales[[0, -1]] * model.diagonal * (cell_px << level) * np.exp([-step / 2, step / 2])
+        least_px, greatest_px = diagonals_px.clip(SMALLEST_SIZE_PX)
         grids.append(
             PoseGrid(
                 level,
@@ -156,7 +157,8 @@ def _grids(
                 np.cumsum([len(family) for family in families]),
                 min(math.ceil(model.radius * np.linalg.norm(linear, axis=2).max()) + 3, MOST_MARGIN),
                 model.own_response,
-                *diagonals_px.clip(SMALLEST_SIZE_PX),
+                least_px,
+                greatest_px,
                 first_diagonal_px,
             )
         )

@@ -61,7 +61,7 @@ def averaged(examples: Sequence[tuple[Bytes, Flags]]) -> tuple[Bytes, Floats]:
         gradients.append(slopes / np.sqrt(np.mean(slopes**2) + 1e-6))
 
     def pooled(energy: Floats) -> Floats:
-        return np.asarray(cv2.GaussianBlur(energy.mean(axis=2), (0, 0), POOLING_PX)) + CALM_SHARE
+        return np.asarray(cv2.GaussianBlur(energy.mean(axis=2), (0, 0), POOLING_PX) + CALM_SHARE)
 
     common, count = np.mean(gradients, axis=0), len(examples)
     energy = np.mean(np.square(gradients), axis=0)

@@ -112,7 +112,9 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     step = max(math.sqrt(counts.size / SAMPLES), 1)
     rows, columns = grid = math.ceil(len(counts) / step), math.ceil(counts.shape[1] / step)
     good_colours, seen_colours, counted = (
-        cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).reshape(rows * columns, -1)
+        cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).reshape(
+            rows * columns, -1
+        )
         for picture in (good, seen, counts.view(np.uint8))
     )
     even_mix = np.full(good.shape[2], 1 / good.shape[2])
@@ -130,7 +132,9 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     sign = math.copysign(1, plane.mean())
     even = sign / np.maximum(sign * plane, LEAST_GAIN)
     seen_tones = np.where(is_clipped, np.maximum(seen_tones, plane * (good_tones + offset)), seen_tones)
-    shadows = _shadows(*(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, used)))
+    shadows = _shadows(
+        *(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, used))
+    )
     balance = _balance(good_colours[used] + offset, (seen_colours * even[:, None])[used])
     even_gains = np.multiply.outer(even.reshape(grid), balance)
     return Light((even_gains * shadows[..., None]).astype(np.float32), even_gains.astype(np.float32), offset)

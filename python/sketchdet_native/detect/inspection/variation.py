@@ -97,7 +97,11 @@ class Variation:
         self._expected, self._ground = smoothed[0], np.median(rim_of(smoothed[0]), axis=0)
         levels = self._expected[::2, ::2][zones.heeded[::2, ::2]]
         self._span = float(np.ptp(np.quantile(levels, (0.001, 0.999)))) if len(levels) else 255
-        least = max((LEAST_LIMIT_SHARE if is_photo and most_offset <= MOST_OFFSET else DRAWN_LIMIT_SHARE) * self._span, LEAST_LIMIT)
+        least = max(
+            (LEAST_LIMIT_SHARE if is_photo and most_offset <= MOST_OFFSET else DRAWN_LIMIT_SHARE)
+            * self._span,
+            LEAST_LIMIT,
+        )
         slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
         contrast = block_contrast(self._expected)
         self._least_limits = least + TEXTURE_SHARE * contrast
