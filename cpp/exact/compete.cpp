@@ -18,16 +18,21 @@ constexpr float outline_likeness =
 constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
 constexpr float lent_weight = 0.75F; // Of an edge that a match has only because its crop held a neighbour.
 
+// How much a match looks like its example. All of the picture counts, or a fit could gain by calling what it
+// gets wrong hidden.
+float similarity(const Match& match) {
+    const Cues& cues = match.verdict.cues;
+    return std::max(std::min(cues.whole_similarity, cues.whole_correlation), least_similarity);
+}
+
 // The length of edge that a match accounts for, less what it gets wrong. So a symbol beats a simpler one
 // inside it, and the whole beats a look-alike that adds little to it.
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    // All of the picture counts here, or a fit could gain by calling what it gets wrong hidden.
-    const float similarity = std::min(verdict.cues.whole_similarity, verdict.cues.whole_correlation);
-    const float likeness = match.model->has_ground ? std::sqrt(std::max(similarity, least_similarity)) *
-                                                         (1 - verdict.cues.surrounding)
-                                                   : outline_likeness;
+    const float likeness = match.model->has_ground
+                               ? std::sqrt(similarity(match)) * (1 - verdict.cues.surrounding)
+                               : outline_likeness;
     return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * likeness;
 }
 
@@ -106,9 +111,7 @@ bool are_neighbours(const Match& a, const Match& b) {
 bool is_echo(const Match& match, const Match& winner, const CompeteOptions& options) {
     return match.model == winner.model &&
            intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
-           match.verdict.cues.whole_similarity <
-               options.echo_similarity * winner.verdict.cues.whole_similarity &&
-           match.model->has_ground;
+           similarity(match) < options.echo_similarity * similarity(winner) && match.model->has_ground;
 }
 
 // The winner that takes most from a match, or -1 if the match stands.

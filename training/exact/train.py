@@ -31,7 +31,7 @@ LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
 # is hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
 WRONG_IMPORTANCE = {
     "screens": 1,
-    "fixtures": 1,
+    "fixtures": 0.15,
     "sheets": 0.7,
     "regions": 0.5,
     "crops": 0.5,

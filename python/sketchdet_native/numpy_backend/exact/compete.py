@@ -48,14 +48,19 @@ class Claim:
         return bool(3 * (depths >= -winner.model.diagonal / 20).all(axis=1).sum() >= 2 * len(places))
 
 
+def _similarity(match: Match) -> float:
+    """How much a match looks like its example, in all of its picture, hidden or not."""
+    cues = match.verdict.cues
+    return float(max(min(cues["whole_similarity"], cues["whole_correlation"]), LEAST_SIMILARITY))
+
+
 def _rank(match: Match) -> float:
     """Sure matches go first, by the length of edge that they account for, less what they get wrong."""
     if match.score < SURE:
         return match.score
     verdict, cues = match.verdict, match.verdict.cues
     right = (verdict.coverage + cues["merged"] * cues["visible"] / 2) * (1 - verdict.clutter)
-    similarity = min(cues["whole_similarity"], cues["whole_correlation"])
-    likeness = np.sqrt(max(similarity, LEAST_SIMILARITY)) * (1 - cues["surrounding"])
+    likeness = np.sqrt(_similarity(match)) * (1 - cues["surrounding"])
     merit = np.sqrt(match.chance) * verdict.length_px * right**2
     return float(1 + merit * (likeness if match.model.has_ground else OUTLINE_LIKENESS))
 
@@ -69,10 +74,10 @@ def _is_echo(match: Match, winner: Match, options: Any) -> bool:
     """Where an example's ground repeats, as the holes of a board do, its edges also fit one step aside."""
     if match.model is not winner.model or not match.model.has_ground:
         return False
-    similarity, true_similarity = (one.verdict.cues["whole_similarity"] for one in (match, winner))
     area, common = common_area(match.box, np.array([match.box, winner.box]))
     return bool(
-        common > options.echo_overlap * area and similarity < options.echo_similarity * true_similarity
+        common > options.echo_overlap * area
+        and _similarity(match) < options.echo_similarity * _similarity(winner)
     )
 
 
