@@ -33,7 +33,8 @@ float merit(const Match& match) {
     const float likeness = match.model->has_ground
                                ? std::sqrt(similarity(match)) * (1 - verdict.cues.surrounding)
                                : outline_likeness;
-    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * likeness;
+    return std::sqrt(match.chance) * verdict.length_px * found * std::sqrt(found) *
+           square(1 - verdict.clutter) * likeness;
 }
 
 float overlap(const Box& a, const Box& b) {

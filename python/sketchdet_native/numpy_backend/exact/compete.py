@@ -59,9 +59,9 @@ def _rank(match: Match) -> float:
     if match.score < SURE:
         return match.score
     verdict, cues = match.verdict, match.verdict.cues
-    right = (verdict.coverage + cues["merged"] * cues["visible"] / 2) * (1 - verdict.clutter)
+    found = verdict.coverage + cues["merged"] * cues["visible"] / 2
     likeness = np.sqrt(_similarity(match)) * (1 - cues["surrounding"])
-    merit = np.sqrt(match.chance) * verdict.length_px * right**2
+    merit = np.sqrt(match.chance) * verdict.length_px * found**1.5 * (1 - verdict.clutter) ** 2
     return float(1 + merit * (likeness if match.model.has_ground else OUTLINE_LIKENESS))
 
 
