@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .sketch import Contour, Sketch, decompose
     from .world import Plane
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Contour",
     "DetectedPart",
