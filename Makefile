@@ -5,7 +5,7 @@ BIN := .venv/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
 
-.PHONY: demo test lint sanitize bench clean boundaries verifier figure exact-score
+.PHONY: demo test lint sanitize bench clean boundaries verifier figure calibration exact-score
 
 demo: .venv/demo.installed
 	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
@@ -44,6 +44,10 @@ verifier: .venv/train.installed
 
 figure: .venv/train.installed
 	$(BIN)/python -m training.verifier.train figure --shards 30 --out $(DATA)
+	$(MAKE) calibration
+
+calibration: .venv/train.installed
+	$(BIN)/python -m training.verifier.calibration
 
 exact-score: .venv/test.installed
 	$(BIN)/python -m training.exact.train

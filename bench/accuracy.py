@@ -21,6 +21,7 @@ SUITES = {
     "ETHZ doodles": ("ethz", "freehand", None),
     "INRIA horses": ("inria_horses", "sketches", None),
     "Weizmann horses": ("weizmann_horses", "sketches", None),
+    "Vehicles": ("vehicles", "sketches", None),
     "Kitchen, mask": ("kitchen", "sketches", None),
     "Kitchen, example": ("kitchen", "sketches", "examples"),
 }
@@ -106,23 +107,32 @@ def stability(effort: str) -> None:
 
 
 def calibration(effort: str) -> None:
-    """False positives per background photo at the default threshold, for sketches of many kinds."""
+    """False positives per background photo at the default threshold, for sketches of many kinds.
+
+    Neither these photos nor these sketches' classes served to fit the calibration, but for plain shapes.
+    """
     turn = np.linspace(0, 2 * np.pi, 90, endpoint=False)
     sketches = {
         "circle": polygon_sketch(np.c_[np.cos(turn), np.sin(turn)]),
         "box": polygon_sketch([(0, 0), (3, 0), (3, 2), (0, 2)]),
         **ethz_sketches(),
-        **{path.stem: path for path in silhouettes()},
+        **{path.stem: path for path in silhouettes()[::2]},
+        **{
+            f"{path.parent.name}/{path.stem}": path
+            for folder in ("everyday/sketches", "vehicles/sketches", "ethz/freehand")
+            for path in sorted((PHOTOS / folder).glob("*/*"))
+        },
     }
     detector, paths = sd.Detector(sketches, effort=effort, threads=1), background_paths()[::2]
-    labels = np.concatenate([detector.detect(path).labels for path in paths])
+    # A `min_score` just below the default turns off the screening of many sketches.
+    labels = np.concatenate([detector.detect(path, min_score=0.4999).labels for path in paths])
     false = {label: np.count_nonzero(labels == label) / len(paths) for label in sketches}
-    over = {label: round(float(rate), 2) for label, rate in false.items() if rate > 0.1}
+    over = {label: round(float(rate), 2) for label, rate in false.items() if rate > 0.2}
     print(
         f"{len(false)} sketches on {len(paths)} photos: median "
         f"{np.median(list(false.values())):.3f}, mean {np.mean(list(false.values())):.3f}"
     )
-    print(f"circle {false['circle']:.2f}, box {false['box']:.2f}; above 0.1: {over}")
+    print(f"circle {false['circle']:.2f}, box {false['box']:.2f}; above 0.2: {over}")
 
 
 def robustness(effort: str) -> None:

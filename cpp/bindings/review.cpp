@@ -14,7 +14,6 @@ ReviewOptions review_options(const Fields& f) {
             .verifier_weight = f.real("verifier_weight", 0.01F),
             .agreement_weight = f.real("agreement_weight"),
             .figure_weight = f.real("figure_weight"),
-            .bias = f.real("bias", -max_coordinate),
             .most_figure_odds = f.real("most_figure_odds"),
             .close_fit = f.real("close_fit", -max_coordinate)};
 }

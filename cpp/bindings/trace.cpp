@@ -34,8 +34,7 @@ Scoring scoring_of(const Fields& f, py::ssize_t sketches) {
     return {.least_size = f.real("least_size"),
             .greatest_size = f.real("greatest_size"),
             .angles = f.list<Scoring::Angles, float>("angles", {sketches, 3}),
-            .offsets = f.list<float>("offsets", {sketches}),
-            .proposal_weight = f.real("proposal_weight")};
+            .offsets = f.list<float>("offsets", {sketches})};
 }
 
 SuppressOptions suppress_options(const Fields& f) {

@@ -40,9 +40,8 @@ void fit(std::span<const Outline* const> sketches, std::span<const Layer* const>
             describe(outline, path, maps, grid, layers[start.layer]->picture, start.score, options.cues);
         if (fits.whole_cues.width > 0) keep_cues(cues, points, fits, k);
         const Scoring& scoring = options.scoring;
-        const float shift = scoring.proposal_weight * start.score - scoring.offsets[start.sketch];
         fits.log_odds[k] = is_allowed(maps.pose, start.sketch, scoring)
-                               ? verifier.log_odds(cues, points) + shift
+                               ? verifier.log_odds(cues, points) - scoring.offsets[start.sketch]
                                : -infinity;
         fits.boxes[k] = bounds(std::span(path.fitted).first(points));
         fits.poses[k] = maps.pose;

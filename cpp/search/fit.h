@@ -28,7 +28,6 @@ struct Scoring {
     float least_size, greatest_size;
     std::vector<Angles> angles;
     std::vector<float> offsets;
-    float proposal_weight;
 };
 
 struct FitOptions {

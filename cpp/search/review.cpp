@@ -37,7 +37,7 @@ void review(std::span<const Outline* const> sketches, std::span<const Layer* con
             const Reviews& reviews, int threads) {
     parallel_for(static_cast<int>(candidates.size()), threads, [&](int k) {
         const Reviewed& own = candidates[k];
-        const float known = options.verifier_weight * own.log_odds + options.bias + terms.prior +
+        const float known = options.verifier_weight * own.log_odds + terms.prior +
                             options.agreement_weight * std::log(agreement(own, witnesses, options));
         reviews.log_odds[k] = -infinity;
         reviews.boxes[k] = own.fit.box;

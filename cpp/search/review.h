@@ -13,7 +13,7 @@ namespace sketchdet {
 struct ReviewOptions {
     CropOptions crop;
     float agreeing_overlap, agreement_width;
-    float verifier_weight, agreement_weight, figure_weight, bias, most_figure_odds;
+    float verifier_weight, agreement_weight, figure_weight, most_figure_odds;
     float close_fit;
 };
 

@@ -150,7 +150,7 @@ def trace(fuzz, core):
         weights = structs.VerifierTable(**{name: fuzz.reals(*data[name].shape) for name in data})
     verifier = fuzz.call("Verifier", core.Verifier, weights)
     options = tuning.TRACE._replace(reaches=fuzz.pick([(0.1, 0.06, 0.03), (1.0,), (1e-9, 1.0)]))
-    scoring = structs.Scoring(0, 1e6, fuzz.reals(1, 3), fuzz.reals(1), 4)
+    scoring = structs.Scoring(0, 1e6, fuzz.reals(1, 3), fuzz.reals(1))
     how = verifier, options, tuning.CUES, scoring, fuzz.pick([False, True]), fuzz.threads()
     layers, starts = _starts(fuzz, core, count)
     fits = fuzz.call("fit", core.fit, (outline,), layers, starts, *how)

@@ -54,7 +54,7 @@ def test_a_deformation_that_cannot_be_solved_reads_within_the_grid():
     starts = structs.Starts(
         [0], [0], [[[100, 0, 60], [0, 100, 60]]], [0], np.tile(np.eye(2, 3), (1, 16, 1, 1))
     )
-    options = tuning.TRACE, tuning.CUES, structs.Scoring(0, 1e6, [(0, 1, -2)], [0], 0)
+    options = tuning.TRACE, tuning.CUES, structs.Scoring(0, 1e6, [(0, 1, -2)], [0])
     fits = _core.fit((outline,), layers, starts, verifier(_core), *options, False, 1)
     assert not fits.seen.any()
 

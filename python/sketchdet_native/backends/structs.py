@@ -176,8 +176,7 @@ class Scoring(NamedTuple):
     greatest_size: float
     # For each sketch: where its y axis points at the middle angle, and the least cosine with that direction.
     angles: Sequence[tuple[float, float, float]]
-    offsets: Sequence[float]  # Each sketch's is taken off...
-    proposal_weight: float  # ...and this multiple of the dense scan's score is added.
+    offsets: Sequence[float]  # For each sketch, what is taken off the verifier's log odds.
 
 
 class Fits(NamedTuple):

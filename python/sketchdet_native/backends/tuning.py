@@ -109,11 +109,10 @@ class ReviewOptions(NamedTuple):
     verifier_weight: float = 0.6
     agreement_weight: float = 0.6  # Of the logarithm of the number of fits that agree.
     figure_weight: float = 0.5
-    bias: float = -1.2
     # The figure network's log odds count up to this, either way. That keeps it from ruling out a much hidden
     # object, and spares it the fits that cannot reach `min_score`.
     most_figure_odds: float = 2.5
-    close_fit: float = 1  # Above these log odds of the verifier, the network's objections and growth fade.
+    close_fit: float = 1.5  # Above these log odds of the verifier, the network's objections and growth fade.
 
 
 class SuppressOptions(NamedTuple):
@@ -164,5 +163,5 @@ CUES = CueOptions()
 REVIEW = ReviewOptions()
 SUPPRESS = SuppressOptions()
 # Leaves one fit for each box, whatever they traced, and none that is not worth a review.
-ALIKE = SuppressOptions(same_box=0.7, most_shared=2, least_log_odds=-8.5)
+ALIKE = SuppressOptions(same_box=0.7, most_shared=2, least_log_odds=-8)
 SEGMENTATION = SegmentationOptions()

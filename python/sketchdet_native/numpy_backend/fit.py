@@ -24,8 +24,7 @@ def _scored(fits: Fits, scoring: Scoring, sketches: int) -> Floats:
     sizes = np.hypot(across, down)
     allowed = (sizes >= scoring.least_size) & (sizes <= scoring.greatest_size)
     allowed &= across * x + down * y >= sizes * least_cosine
-    shifts = scoring.proposal_weight * fits.proposal_scores - offsets
-    return np.where(allowed, fits.log_odds + shifts, -np.inf)
+    return np.where(allowed, fits.log_odds - offsets, -np.inf)
 
 
 def fit(

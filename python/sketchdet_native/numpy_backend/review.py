@@ -93,7 +93,7 @@ def review(
         outline = sketches[fits.sketch[k]]
         require(outline.count <= traced.shape[1], "traced: has too few points")
         require(layers[number].picture.pixels.size, "layer: out of range, or without a picture")
-        known = options.verifier_weight * fits.log_odds[k] + options.bias + terms.prior
+        known = options.verifier_weight * fits.log_odds[k] + terms.prior
         known += options.agreement_weight * np.log(_agreement(fits, k, all_fits, options))
         if not keep_crops and known + options.figure_weight * options.most_figure_odds < least[k]:
             continue

@@ -22,6 +22,7 @@ from ...backends.tuning import (
 from ..cancellation import checkpoint
 from ..effort import Effort
 from ..options import ANGLE_SLACK, SIZE_SLACK
+from ..template.calibration import calibration
 from ..template.model import Model, turn_of
 from ..template.templates import SECTOR_DEGREES
 from .fits import concatenate, ranks, sizes_of
@@ -32,11 +33,7 @@ from .weights import figure_network, verifier
 # A view with this many objects is a crowd. Its search goes on until more proposals add no object.
 CROWD = 2
 MOST_TRACED = 5000
-CERTAIN_NEAR = 1.0  # Near an earlier pose, a fit with these log odds needs no matching of its parts.
-# Added to the log odds there, where chance has few places and a coarser fit has few others to agree with it.
-NEAR_PRIOR = 2.0
-# The scan's score tells more in photos than in generated scenes, so it adds to the verifier's log odds.
-PROPOSAL_WEIGHT, USUAL_PROPOSAL = 4.0, 0.37
+CERTAIN_NEAR = 1.5  # Near an earlier pose, a fit with these log odds needs no matching of its parts.
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
 
 
@@ -63,8 +60,7 @@ class Chain:
             self.sizes[0] / SIZE_SLACK,
             self.sizes[1] * SIZE_SLACK,
             [_angles(*model.poses.rotation) for model in models],
-            [model.score_offset + PROPOSAL_WEIGHT * USUAL_PROPOSAL for model in models],
-            PROPOSAL_WEIGHT,
+            [model.score_offset for model in models],
         )
 
     def run(self, region: Region = ANYWHERE) -> Fits:
@@ -75,7 +71,7 @@ class Chain:
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
         """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
-        (angle, mirrored), self.prior = turn_of(pose), NEAR_PRIOR
+        (angle, mirrored), self.prior = turn_of(pose), calibration().near
         sectors = (
             self.models[sketch].sectors[sector]
             for sketch, sector in zip(self.scans.sketch.tolist(), self.scans.sector.tolist(), strict=True)

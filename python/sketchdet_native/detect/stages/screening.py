@@ -17,7 +17,7 @@ from .chain import Chain
 MOST_UNSCREENED = 20  # A detector with no more sketches than this searches for each in full.
 LEAST_SCREENED_SCORE = 0.5  # The tests are set for sure detections, so a lower `min_score` skips them.
 REACHES = (0.08, 0.035)  # Of the short trace, as in `Effort`.
-LEAST_LOG_ODDS = -2.9  # The full search and the review can still lift such a fit above 0.
+LEAST_LOG_ODDS = -2.5  # The full search and the review can still lift such a fit above 0.
 # A scan's score is judged against chance, which is a weighted sum of the sketch's mean score as drawn in this
 # view and of its score offset.
 DRAWN_WEIGHTS, PROPOSAL_WEIGHTS = (0.5, 0.035), (0.32, 0.049)
@@ -31,7 +31,7 @@ def screen(chain: Chain, region: Region) -> None:
     scans, templates = chain.scans, tuple(model.templates for model in chain.models)
     drawn = chain.kernels.scores_as_drawn(templates, chain.layers, scans, SCAN, chain.threads)
     means = np.bincount(scans.sketch, drawn) / np.bincount(scans.sketch)
-    traits = np.c_[means, [model.score_offset + chain.effort.score_shift for model in chain.models]]
+    traits = np.c_[means, [model.score_offset for model in chain.models]]
 
     quick = copy(chain)
     quick.made = []

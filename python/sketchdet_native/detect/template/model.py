@@ -12,10 +12,10 @@ from ...sketch import Sketch, decompose
 from ...sketch.polyline import norms
 from ..effort import Effort
 from ..options import Poses
+from .calibration import score_offset, traits
 from .deformation import flexible_basis
 from .limbs import limb_tree
 from .outline import Layout, contour_paths, outline_table, sample_outline, to_unit
-from .score_offset import score_offset
 from .templates import make_templates
 
 TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, against one that is.
@@ -56,7 +56,6 @@ class Model:
         # A drawn body stands for a class. A photo, or a symbol of open lines, has its object's proportions.
         has_body = outline.inward.any() and (len(parts) > 1 or any(path.closed for path in paths))
         self.loose = bool(has_body) and not (sketch.example and sketch.example.is_photo)
-        self.score_offset = score_offset(outline, poses.rotation, self.loose) - effort.score_shift
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
@@ -64,6 +63,8 @@ class Model:
         root = limb_tree(outline, parents, joints)
         templates = make_templates(outline, root, poses, effort.cells / effort.scan_coarseness, self.origin)
         self.sectors = [turn_of(middle) for middle in templates.to_cells[0, :, 0]]
+        self.traits = traits(outline, poses.rotation, len(self.sectors), self.loose)
+        self.score_offset = score_offset(self.traits, effort.name)
         self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
             PartTable(
