@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the stages, and a product that wakes no thread."""
+"""Type names for NumPy arrays, and a matrix product that runs on the calling thread only."""
 
 import math
 from typing import Any, TypeAlias
@@ -11,22 +11,24 @@ Flags: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[Any]  # Single precision from the kernels, and double elsewhere.
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
-# OpenBLAS gives a product of more multiply-adds than this to its pool of threads. They then spin for a tenth
-# of a second, which costs many times the CPU time of a whole detection.
+# OpenBLAS hands a matrix product of this many multiply-adds or more to its thread pool. The threads then
+# busy-wait for a tenth of a second, which costs many times the CPU time of a whole detection.
 LARGEST_SERIAL_PRODUCT = 2**18
 
 
 def product(a: Floats, b: Floats) -> Floats:
-    """`a @ b` for matrices that may be large, in pieces that stay on the calling thread."""
+    """`a @ b`, computed in tiles that are small enough for OpenBLAS to keep on the calling thread."""
     (rows, inner), columns = a.shape, b.shape[1]
     if rows * inner * columns < LARGEST_SERIAL_PRODUCT:
         return np.asarray(a @ b)
-    cells = max((LARGEST_SERIAL_PRODUCT - 1) // inner, 1)
-    wide = min(columns, max(math.isqrt(cells), cells // rows))
-    tall, out = cells // wide, np.empty((rows, columns), np.result_type(a, b))
-    for top in range(0, rows, tall):
-        for left in range(0, columns, wide):
+    tile_cells = max((LARGEST_SERIAL_PRODUCT - 1) // inner, 1)
+    tile_width = min(columns, max(math.isqrt(tile_cells), tile_cells // rows))
+    tile_height, out = tile_cells // tile_width, np.empty((rows, columns), np.result_type(a, b))
+    for top in range(0, rows, tile_height):
+        for left in range(0, columns, tile_width):
             np.matmul(
-                a[top : top + tall], b[:, left : left + wide], out=out[top : top + tall, left : left + wide]
+                a[top : top + tile_height],
+                b[:, left : left + tile_width],
+                out=out[top : top + tile_height, left : left + tile_width],
             )
     return out

@@ -1,4 +1,4 @@
-"""Compares upright boxes."""
+"""The overlap of axis-aligned boxes."""
 
 import numpy as np
 

@@ -2,17 +2,23 @@
 
 
 class InputError(ValueError):
-    """A file or argument cannot be used. The message is one line that names it and the cause."""
+    """A file or an argument cannot be used. The message is one line that names the input and the cause.
+
+    It is a `ValueError`. Catching it also catches `LimitError` and `OptionError`.
+    """
 
 
 class LimitError(InputError):
-    """An input is past one of the documented limits."""
+    """An input is too large: it is past one of the limits that docs/inputs.md lists."""
 
 
 class OptionError(InputError):
-    """An option has a value that makes no sense."""
+    """An option has a value that is not allowed, or options are combined in a way that is not."""
 
 
 def install_advice(extra: str) -> str:
-    """How to get an extra. The package is not on PyPI, where its name could fetch a stranger's."""
+    """The part of an error message that tells how to install an optional extra, such as "pdf".
+
+    It says to install from a clone. The package is not on PyPI, so its name could fetch someone else's.
+    """
     return f'run pip install ".[{extra}]" in a clone of sketchdet-native'

@@ -97,7 +97,7 @@ def test_only_reading_at_once_is_limited_in_total(tmp_path, monkeypatch):
         pytest.param("[" * 100_000, "damaged", id="nested"),
     ],
 )
-def test_bad_quick_draw_files_get_their_cause(read_text, text, cause):
+def test_bad_quick_draw_files_are_refused_with_the_cause(read_text, text, cause):
     with pytest.raises(InputError, match=rf"drawing\.ndjson.*{cause}"):
         read_text(text, ".ndjson")
 

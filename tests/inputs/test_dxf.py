@@ -146,7 +146,7 @@ def test_entities_without_subclass_markers_are_read(read_text):
 
 @pytest.mark.parametrize("form", ["asc", "bin"])
 @pytest.mark.parametrize(("code", "millimetres"), [(0, None), (1, 25.4), (4, 1), (6, 1000), (10, 914.4)])
-def test_the_unit_is_the_headers(document, tmp_path, form, code, millimetres):
+def test_the_unit_comes_from_the_header(document, tmp_path, form, code, millimetres):
     document.units = code
     document.saveas(tmp_path / "part.dxf", fmt=form)
     assert dxf.millimetres_per_unit(tmp_path / "part.dxf") == millimetres

@@ -73,7 +73,7 @@ def test_each_trace_on_the_page_is_read_once(strokes):
         ('<context><canvasTransform><mapping type="affine"/></canvasTransform></context>', "not supported"),
     ],
 )
-def test_bad_files_get_their_cause(strokes, body, cause):
+def test_bad_files_are_refused_with_the_cause(strokes, body, cause):
     with pytest.raises(InputError, match=rf"drawing\.xml: .*{cause}"):
         strokes(body)
 

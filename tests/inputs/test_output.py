@@ -46,7 +46,7 @@ def folder(tmp_path, monkeypatch):
         ("detect", SWAN, LAKE, "--out", "a.ndjson"),
         ("detect", SWAN, LAKE, "--coco", "list.json"),
     ],
-    ids=lambda arguments: " ".join(each for each in arguments if isinstance(each, str)),
+    ids=lambda arguments: " ".join(argument for argument in arguments if isinstance(argument, str)),
 )
 def test_a_command_keeps_a_file_of_another_kind(folder, arguments):
     before = {path: path.read_bytes() for path in folder.iterdir()}

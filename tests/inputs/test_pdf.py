@@ -67,7 +67,7 @@ def test_a_scan_comes_back_pixel_for_pixel(dpi, over):
 
 
 @pytest.mark.parametrize("turns", range(4))
-def test_also_on_a_turned_page_and_inside_a_group(turns):
+def test_a_scan_keeps_its_pixels_on_a_turned_page_and_inside_a_group(turns):
     size = points(300)
     head = "/Subtype/Form/BBox[0 0 999 999]/Matrix[2 0 0 2 0 0]/Resources<</XObject<</A 5 0 R>>>>"
     group = stream(head, placing("A", size).encode())
@@ -75,7 +75,7 @@ def test_also_on_a_turned_page_and_inside_a_group(turns):
     assert np.array_equal(read_photo(data)[..., 0], np.rot90(SCAN, -turns))
 
 
-def test_also_in_strips_and_within_a_margin():
+def test_a_scan_keeps_its_pixels_in_strips_and_within_a_margin():
     upper, lower = SCAN[:243], SCAN[243:]
     margin = 10.1 * 72 / 300
     content = placing("B", points(300, lower.shape), (margin, margin))

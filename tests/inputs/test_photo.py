@@ -120,7 +120,7 @@ def test_the_value_range_does_not_matter(photo, dtype, gain, offset):
     assert np.array_equal(read_photo((photo * float(gain) + offset).astype(dtype)), photo)
 
 
-def test_booleans_and_flat_arrays(photo):
+def test_boolean_and_constant_arrays_are_read(photo):
     assert np.array_equal(read_photo(photo > 99), (photo > 99) * 255)
     assert np.ptp(read_photo(np.full((5, 5), 0.3))) == 0
 
@@ -178,7 +178,7 @@ def test_an_open_tiff_is_turned_and_paged_as_its_file_is(photo, tmp_path, mode):
         assert np.array_equal(np.atleast_3d(read_photo(opened))[..., 0], np.rot90(photo[..., 0], -1))
 
 
-def test_a_thin_line_on_noise_is_content_and_not_hot():
+def test_a_thin_line_on_noise_is_content_and_not_hot_pixels():
     frame = np.random.default_rng(0).uniform(0, 10, (480, 640))
     frame[101, 200:260] = 1000
     pixels = read_photo(frame)
@@ -249,7 +249,7 @@ def test_a_black_and_white_mask_is_the_same_with_a_palette():
     assert np.array_equal(read_mask(picture), np.eye(4) == 0)
 
 
-def test_masks_of_every_kind(tmp_path):
+def test_masks_of_every_kind_are_read(tmp_path):
     inside = np.zeros((40, 50), bool)
     inside[7:29, 11:33] = True
     Image.fromarray(inside).convert("RGB").save(tmp_path / "a.jpg", quality=60)

@@ -406,7 +406,7 @@ def test_parts_come_from_names_or_else_colours(read_text, first, second, parts):
         ('<!DOCTYPE svg [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><svg>&b;</svg>', "other entities"),
     ],
 )
-def test_bad_files_get_their_cause(read_text, svg, cause):
+def test_bad_files_are_refused_with_the_cause(read_text, svg, cause):
     with pytest.raises(InputError, match=rf"drawing\.svg: .*{cause}"):
         read_text(svg, ".svg")
 

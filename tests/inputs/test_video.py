@@ -95,7 +95,7 @@ def test_a_cut_anywhere_is_reported_though_no_length_is_stated(tmp_path, suffix,
             times(str(path))
 
 
-def test_a_cut_between_two_packs_is_told_by_its_half_frame(tmp_path):
+def test_a_file_cut_between_two_packs_is_detected_by_its_incomplete_frame(tmp_path):
     path = Path(write(tmp_path / "a.mpg"))
     path.write_bytes(path.read_bytes()[: 5 * 2048])
     with pytest.raises(InputError, match="seems cut off"):

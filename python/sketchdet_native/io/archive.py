@@ -13,7 +13,7 @@ from . import limits
 
 
 def open_archive(file: BinaryIO, name: str) -> zipfile.ZipFile:
-    """Open a zip archive whose members are within the limit once unpacked."""
+    """Open a zip archive. One that would unpack to more than `limits.ARCHIVE_BYTES` is refused."""
     archive = zipfile.ZipFile(file)
     members = archive.infolist()
     limits.ARCHIVE_BYTES.check(sum(member.file_size for member in members), name)

@@ -11,17 +11,21 @@ import numpy as np
 from ..errors import InputError, OptionError
 from .video import Frame
 
-# A camera drops frames as it starts, and on a busy bus. One that fails so often in a row is gone.
-MOST_FAILED_READS = 10
+# A camera drops frames as it starts, and on a busy bus. It counts as lost after this many failures in a row.
+MAX_FAILED_READS = 10
 PAUSE_AFTER_FAILURE_S = 0.1
-LONGEST_SIDE_PX = 65_535
+MAX_SIDE_PX = 65_535
 
 
 @dataclass(frozen=True)
 class Camera:
-    """A camera by the number that OpenCV gives it, from 0. It gives frames until the run is stopped.
+    """A live camera, as an input for `Detector.detect_many` or `pipeline.run`.
 
-    `size` is the (width, height) to ask of it. By default it is that of the plane, or else the camera's own.
+    It gives frames until the run is stopped.
+
+    number: OpenCV's number for the camera, from 0.
+    size: the (width, height) in pixels to ask for. The default is the size at which the detector's plane was
+        calibrated, or without a plane the camera's default.
     """
 
     number: int
@@ -30,7 +34,7 @@ class Camera:
     def __post_init__(self) -> None:
         size = self.size
         if size is not None and not (
-            np.shape(size) == (2,) and all(side in range(1, LONGEST_SIDE_PX + 1) for side in size)
+            np.shape(size) == (2,) and all(side in range(1, MAX_SIDE_PX + 1) for side in size)
         ):
             raise OptionError(f"size: expected a camera's width and height in pixels, got {size!r}")
 
@@ -38,6 +42,7 @@ class Camera:
         return f"camera {self.number}"
 
     def frames(self, every: int = 1) -> Iterator[Frame]:
+        """Every `every`th frame, without end. Raises `InputError` if the camera is absent or is lost."""
         import cv2
 
         capture = cv2.VideoCapture(self.number)
@@ -50,7 +55,7 @@ class Camera:
             start = None
             for number in count():
                 pixels, now = self._read(capture, number), time.monotonic()
-                # A driver takes the nearest size that it has, and may not say so.
+                # A driver silently takes the nearest size that it supports.
                 if self.size is not None and pixels.shape[1::-1] != tuple(self.size):
                     sizes = *pixels.shape[1::-1], *self.size
                     raise InputError("{}: gives {}x{} pixels when asked for {}x{}".format(self, *sizes))
@@ -61,7 +66,7 @@ class Camera:
             capture.release()
 
     def _read(self, capture: Any, number: int) -> Any:
-        for _ in range(MOST_FAILED_READS):
+        for _ in range(MAX_FAILED_READS):
             is_read, pixels = capture.read()
             if is_read:
                 return pixels

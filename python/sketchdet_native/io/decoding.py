@@ -20,17 +20,18 @@ from .orientation import AS_STORED, STEPS, Oriented, shown
 from .palette import has_labels
 from .value_range import strips
 
-# Pillow knows more, but some of those start outside programs, as EPS does.
+# The formats that are read. Pillow knows more, but some of those, such as EPS, start outside programs.
 FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "DIB", "TGA")
 DAMAGED = "the picture is cut off or damaged"
-TIFF_PREVIEW_OR_MASK = 0b101  # Bits of the tag NewSubfileType.
-HIGH_BYTE_LEVELS = 16  # Of 12-bit values that are stored in 16.
+TIFF_PREVIEW_OR_MASK = 0b101  # The bits of the tag NewSubfileType that mark a preview or a mask.
+MAX_HIGH_BYTE_OF_12_BITS = 16  # The largest high byte of 12-bit values that are stored in 16 bits.
 JPEG2000_CODESTREAM = b"\xff\x4f\xff\x51"  # The markers SOC and SIZ.
-JPEG2000_DEPTH_AT = 38  # After those, the byte that holds the first channel's bits, less one.
-JPEG2000_HEADER_BYTES = 1 << 20
+JPEG2000_DEPTH_AT = 38  # The offset, after those markers, of the first channel's bit depth minus one.
+JPEG2000_HEADER_BYTES = 1 << 20  # How much of the file is searched for those markers.
 
 _warning_filters = threading.Lock()
-if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a thread that it lacks.
+# Otherwise a forked child could inherit the lock while another thread holds it, and never get it.
+if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_warning_filters.acquire,
         after_in_parent=_warning_filters.release,
@@ -39,7 +40,7 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock from a 
 
 
 class Pages(Protocol):
-    """The pages of a document, or the frames of an animation. A plain picture has one."""
+    """The pages of a document, or the frames of an animation, numbered from 0. A plain picture has one."""
 
     @property
     def count(self) -> int: ...
@@ -50,6 +51,8 @@ class Pages(Protocol):
 
 
 class _PicturePages:
+    """The `Pages` of a file that Pillow reads."""
+
     def __init__(self, file: BinaryIO, name: str, labels: bool) -> None:
         self._file, self._name, self._labels = file, name, labels
         with blame(name, DAMAGED):
@@ -73,7 +76,8 @@ class _PicturePages:
                     image.seek(frame)
             except EOFError:
                 break
-            except Exception:  # Reading this page will name the fault, and the earlier ones are not lost.
+            # Keep the damaged page: reading it reports the fault, and the pages before it stay readable.
+            except Exception:
                 return [*frames, frame]
             if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & TIFF_PREVIEW_OR_MASK:
                 frames.append(frame)
@@ -96,12 +100,12 @@ class _PicturePages:
             is_deep = _is_deep_colour(image)
             if is_deep or image.format in ("WEBP", "AVIF", "JPEG2000"):
                 limits.COSTLY_PIXELS.check(image.width * image.height, name)
-            of_tiff = _orientation(image) if image.format == "TIFF" else None
+            tiff_orientation = _orientation(image) if image.format == "TIFF" else None
             if is_deep:
                 pixels = _decode_deep_colour(self._bytes, image, name)
             else:
                 pixels = _decode_shallow(image, name, self._labels)
-            return Oriented(pixels, of_tiff or _orientation(image) or AS_STORED)
+            return Oriented(pixels, tiff_orientation or _orientation(image) or AS_STORED)
 
     @cached_property
     def _bytes(self) -> bytes:
@@ -111,13 +115,17 @@ class _PicturePages:
 
 @contextmanager
 def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[Pages]:
-    """Whatever the file's extension says. With `labels`, a palette of labels gives `index != 0`."""
+    """The pages of a picture file or PDF. The format is told from the content, and not from the extension.
+
+    With `labels`, a palette picture whose indices are labels (see `has_labels`) is read as `index != 0`.
+    """
     start = file.read(pdf.SIGNATURE_WITHIN_BYTES + len(pdf.SIGNATURE))
     file.seek(0)
     try:
         pictures = None if start.startswith(pdf.SIGNATURE) else _PicturePages(file, name, labels)
     except InputError:
-        # A picture's comment may hold the signature too, so a later one counts only in what is no picture.
+        # Viewers accept a PDF whose signature comes after other bytes. A picture's comment may contain that
+        # signature too, so it counts only in a file that does not open as a picture.
         if pdf.SIGNATURE not in start:
             raise
         pictures = None
@@ -126,7 +134,7 @@ def open_pages(file: BinaryIO, name: str, *, labels: bool = False) -> Iterator[P
 
 
 def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> Oriented:
-    """A PIL image. One that was opened reads as its file does, at the page that it is on."""
+    """The pixels of a PIL image. One from `Image.open` gives what its file would, at its current page."""
     if isinstance(image, ImageFile.ImageFile):
         if not image.tile:
             if (again := _from_unchanged_file(image, name, labels)) is not None:
@@ -138,22 +146,29 @@ def decode_image(image: Image.Image, name: str, *, labels: bool = False) -> Orie
         image.mode in ("RGB", "L")
         and not labels
         and not image.format
-        and 0 < pixels.max() <= HIGH_BYTE_LEVELS
+        and 0 < pixels.max() <= MAX_HIGH_BYTE_OF_12_BITS
     ):
-        # A copy of deep colour has lost its file, and Pillow has kept only the high bytes.
-        pixels = pixels.astype(np.uint16)  # Any type but bytes is stretched.
-    # One that was not opened from a file is like an array, unless it has a tag.
+        # This may be a copy of a 16-bit colour picture. It has no file to read again, and Pillow has kept
+        # only the high bytes, so it is nearly black. Its values need stretching.
+        pixels = pixels.astype(np.uint16)  # `read_photo` stretches every type but uint8.
+    # An image that comes from no file and has no EXIF tag has no orientation, like an array.
     return Oriented(pixels, _orientation(image) or (AS_STORED if image.format else None))
 
 
 def _loads_badly(image: ImageFile.ImageFile) -> bool:
-    """Pillow's own loading loses deep colour, and scrambles a turned TIFF that it maps into memory."""
+    """Whether Pillow's loader would spoil the image.
+
+    It cuts 16-bit colour to 8 bits, and scrambles a TIFF with an orientation tag when it maps it into memory.
+    """
     is_turned = image.format == "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) != 1
     return is_turned or _is_deep_colour(image)
 
 
 def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) -> Oriented | None:
-    """A loaded image from its file again, if Pillow loads that badly and the user has not edited it."""
+    """Read a loaded image from its file again, if Pillow spoiled it and the user has not edited it since.
+
+    Returns None otherwise.
+    """
     if image.format not in ("PNG", "PPM", "TIFF", "JPEG2000") or not image.filename:
         return None
     with suppress(OSError, EOFError, InputError), open_input(os.fsdecode(image.filename)) as file:
@@ -166,7 +181,7 @@ def _from_unchanged_file(image: ImageFile.ImageFile, name: str, labels: bool) ->
 
 
 def _decode_shallow(image: Image.Image, name: str, labels: bool) -> NDArray[Any]:
-    """As grey, RGB or RGBA, or as the flags of a palette's labels."""
+    """Decode with Pillow, as grey, RGB or RGBA. With `labels`, a palette of labels gives booleans."""
     limits.PIXELS.check(image.width * image.height, name)
     if 0 in image.size:
         raise InputError(f"{name}: the picture has no pixels")
@@ -190,7 +205,10 @@ def _decode_shallow(image: Image.Image, name: str, labels: bool) -> NDArray[Any]
 
 @contextmanager
 def _without_warnings() -> Iterator[None]:
-    """Pillow warns of sizes that are within our own limit. The filters are global, hence the lock."""
+    """Silence Pillow's warnings about large pictures, as `limits` already bounds their size.
+
+    Python's warning filters are shared by all threads, hence the lock.
+    """
     with _warning_filters, warnings.catch_warnings(action="ignore"):
         yield
 
@@ -217,6 +235,7 @@ def _array_mode(image: Image.Image) -> str:
 
 
 def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
+    """Whether the file holds colour of more than 8 bits to a channel, which Pillow would cut to 8."""
     if image.mode not in ("RGB", "RGBA") or not image.tile:
         return False
     if image.format == "TIFF":
@@ -232,11 +251,11 @@ def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
 
 
 def _decode_deep_colour(data: bytes, image: Image.Image, name: str) -> NDArray[Any]:
-    """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data with 16 levels."""
+    """Decode with OpenCV. Pillow keeps only the high byte, which leaves 12-bit data with 16 levels."""
     import cv2
 
     if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
-        # Both decoders scramble these without a word.
+        # Pillow and OpenCV both scramble such files, and report no error.
         raise InputError(f"{name}: 16-bit colour in separate planes is not supported; save it interleaved")
     page = (image.tell(), image.tell() + 1)
     is_read, pages = cv2.imdecodemulti(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED, None, page)
@@ -248,7 +267,10 @@ def _decode_deep_colour(data: bytes, image: Image.Image, name: str) -> NDArray[A
 
 
 def _orientation(image: Image.Image) -> int | None:
-    """Like a viewer, ignore EXIF data that is damaged. Pillow drops a TIFF's tag once it has applied it."""
+    """The EXIF orientation, or None. Damaged EXIF data is ignored, as a viewer ignores it.
+
+    Ask a TIFF before loading it: Pillow drops the tag once it has applied it.
+    """
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         return int(orientation) if orientation in STEPS else None

@@ -1,6 +1,7 @@
-"""The hidden files that are written before they take their names, and that a kill leaves behind.
+"""Drafts: the hidden temporary files that outputs are written to before they are renamed into place.
 
-A draft that is being written is safe from `remove_abandoned`. It is locked, or on Windows merely open.
+A killed process leaves its drafts behind, and `remove_abandoned` deletes those. It spares a draft that is
+still being written, because that one is locked, or on Windows open.
 """
 
 import errno
@@ -13,26 +14,29 @@ from typing import BinaryIO
 
 from .locks import is_at, lock
 
-ATTEMPTS = 5
-NAME_BYTES = 8
-PATTERN = ".sketchdet-" + "[0-9a-f]" * 2 * NAME_BYTES + ".tmp"
+MAX_LOCK_ATTEMPTS = 5
+RANDOM_NAME_BYTES = 8
+PATTERN = ".sketchdet-" + "[0-9a-f]" * 2 * RANDOM_NAME_BYTES + ".tmp"
 
 
 @contextmanager
 def new_draft(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
-    """Its path, and the open file. It is deleted at the end unless it was closed and renamed."""
-    for _ in range(ATTEMPTS):
-        path = folder / f".sketchdet-{os.urandom(NAME_BYTES).hex()}.tmp"
+    """Create a draft in `folder`, and give its path and the open file.
+
+    When the block ends, the draft is deleted, unless the caller has closed and renamed it.
+    """
+    for _ in range(MAX_LOCK_ATTEMPTS):
+        path = folder / f".sketchdet-{os.urandom(RANDOM_NAME_BYTES).hex()}.tmp"
         with ExitStack() as cleanup:
             cleanup.callback(_delete, path)
             file = cleanup.enter_context(path.open("x+b"))
             if sys.platform != "win32":
-                holder = os.dup(file.fileno())  # It keeps the lock once the file is closed.
+                holder = os.dup(file.fileno())  # A second descriptor keeps the lock after the file is closed.
                 cleanup.callback(os.close, holder)
                 try:
                     if lock(holder) and not is_at(holder, path):
                         continue
-                except BlockingIOError:  # Another run has taken it for abandoned, just before the lock.
+                except BlockingIOError:  # Another run locked it first, taking it for abandoned.
                     continue
             yield path, file
             return
@@ -40,7 +44,10 @@ def new_draft(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
 
 
 def remove_abandoned(folder: Path, *, below: bool) -> None:
-    """With `below`, in its subfolders too. Without locks, none is known to be abandoned."""
+    """Delete the drafts in `folder` that nobody is writing, and with `below` those in its subfolders too.
+
+    On a file system without locks, an abandoned draft cannot be told from a live one, so all are kept.
+    """
     for path in folder.rglob(PATTERN) if below else folder.glob(PATTERN):
         if sys.platform == "win32":
             _delete(path)

@@ -59,6 +59,9 @@ def locate(place: str) -> Iterator[None]:
 
 
 def sqlite_address(path: PurePath) -> str:
-    """An absolute path as a URI. That of a Windows share has no host part, which SQLite would refuse."""
+    """An absolute path as a URI for SQLite.
+
+    `Path.as_uri` would make the server of a Windows share the URI's host, which SQLite refuses.
+    """
     slashed = path.as_posix()
     return "file://" + ("" if slashed.startswith("/") else "/") + quote(os.fsencode(slashed), safe="/:")

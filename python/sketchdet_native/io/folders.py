@@ -23,10 +23,10 @@ class Entry(NamedTuple):
 def walk(
     folder: FilePath, suffixes: Collection[str] = PHOTO_SUFFIXES, left_out: Counter[str] | None = None
 ) -> Iterator[Entry]:
-    """The files with these suffixes, in any case, depth first and sorted by name.
+    """The files below `folder` that have one of these suffixes, in any case, depth first and by name.
 
-    Hidden names are left out. Links are followed, but no folder is entered twice.
-    `left_out` counts the other files by suffix, except for labels and notes.
+    Hidden names are left out. Links are followed, but no folder is entered twice. The files of other kinds
+    are counted by suffix in `left_out`, except for text files such as labels and notes.
     """
     entered = set()
     pending = [(os.fspath(folder), True)]
@@ -51,7 +51,7 @@ def _listing(
                 continue
             try:
                 is_folder = entry.is_dir()
-            except OSError:  # A link that leads nowhere is reported by whoever opens it.
+            except OSError:  # A broken link counts as a file, and is reported when it is opened.
                 is_folder = False
             suffix = Path(entry.name).suffix.lower()
             if is_folder or suffix in suffixes:

@@ -6,6 +6,8 @@ from ..errors import LimitError
 
 
 class Limit(NamedTuple):
+    """The largest amount allowed, and the words that follow that number in the error message."""
+
     most: int
     unit: str
 

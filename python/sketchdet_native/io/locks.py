@@ -6,12 +6,15 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-# Some network file systems answer so, as they have no locks.
+# The errors by which a file system, such as some network ones, says that it has no locks.
 UNSUPPORTED = frozenset({errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL})
 
 
 def lock(descriptor: int) -> bool:
-    """False if the file system has no locks. Raises `BlockingIOError` if the lock is held."""
+    """Take an exclusive lock on an open file, without waiting.
+
+    Returns False if the file system has no locks. Raises `BlockingIOError` if someone else holds the lock.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -21,7 +24,7 @@ def lock(descriptor: int) -> bool:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except PermissionError as error:  # Windows and its shares say so of a lock that is held.
+    except PermissionError as error:  # That is how Windows and its shares report a held lock.
         raise BlockingIOError from error
     except OSError as error:
         if error.errno not in UNSUPPORTED:
@@ -31,7 +34,7 @@ def lock(descriptor: int) -> bool:
 
 
 def is_at(descriptor: int, path: Path) -> bool:
-    """Whether the open file still has this name. A lock on a file that was just deleted holds nothing."""
+    """Whether the open file is still the one at `path`. A lock on a deleted file protects nothing."""
     with suppress(FileNotFoundError):
         return os.path.samestat(os.fstat(descriptor), path.stat())
     return False

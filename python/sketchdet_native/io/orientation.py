@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 
-# The order of a picture's colours. Files are read as RGB, and an array has whatever order its user's arrays
-# have. It is unknown for an example that a detector file of format 2 holds.
+# The order of a picture's colours. "rgb": it was read from a file. "array": it came as an array, so only the
+# user knows whether it is RGB or BGR. "unknown": it is an example from a detector file of format 2.
 Channels: TypeAlias = Literal["rgb", "array", "unknown"]
-AS_STORED = 1
-# Whether x and y swap, and whether the picture is then flipped left to right, and top to bottom.
+AS_STORED = 1  # The orientation that changes nothing.
+# For each orientation: whether x and y swap, whether the picture is then flipped left to right, and whether
+# it is flipped top to bottom.
 STEPS = {
     1: (False, False, False),
     2: (False, True, False),
@@ -26,21 +27,21 @@ INVERSE = {6: 8, 8: 6}  # Each of the others undoes itself.
 
 
 def shown(stored: NDArray[Any], orientation: int) -> NDArray[Any]:
-    """As a view."""
+    """A view of the stored pixels, turned and mirrored as a viewer shows them under this orientation."""
     swaps, flips_x, flips_y = STEPS[orientation]
     pixels = stored.swapaxes(0, 1) if swaps else stored
     return pixels[:: -1 if flips_y else 1, :: -1 if flips_x else 1]
 
 
 class Oriented(NamedTuple):
-    """Pixels as a viewer shows them, and the orientation that made them so. An array has none."""
+    """Pixels as a viewer shows them, and the EXIF orientation that was applied: None for an array."""
 
     pixels: NDArray[Any]
     orientation: int | None
     channels: Channels = "rgb"
 
     def under(self, orientation: int | None) -> NDArray[Any]:
-        """The pixels as they would be shown with this orientation. None leaves them as they are."""
+        """The pixels as they would be shown if the file had this orientation. None changes nothing."""
         pixels = self.pixels
         for turn in self._turns(orientation):
             pixels = shown(pixels, turn)
@@ -56,6 +57,7 @@ class Oriented(NamedTuple):
         return points
 
     def _turns(self, wanted: int | None) -> tuple[int, ...]:
+        """The orientations to apply in turn: one that undoes the file's, and then the wanted one."""
         if wanted is None or self.orientation is None or wanted == self.orientation:
             return ()
         return INVERSE.get(self.orientation, self.orientation), wanted

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from PIL.Image import Image
 
-# A drawn result looks like any other picture, so each one carries this comment near its start or end.
+# No output may replace a user's picture. So each picture that we write carries this comment near its start or
+# its end, by which a later run knows that it may replace it.
 MARK = "Written by sketchdet"
 MARK_WITHIN_BYTES = 16_384
 PICTURE_FORMATS = {
@@ -32,7 +33,10 @@ JPEG_QUALITY = 92
 
 
 class FileKind(NamedTuple):
-    """What a writer makes. `name` completes "it is not ...", and `matches` may raise in place of False."""
+    """A kind of output file, and the test of whether an existing file is of that kind.
+
+    `name` goes into the message "... exists and is not <name>". If `matches` raises, that counts as False.
+    """
 
     name: str
     matches: Callable[[BinaryIO], bool]
@@ -58,12 +62,13 @@ OWN_PICTURE = FileKind("a picture that sketchdet made", _is_marked)
 
 
 def is_own_picture(path: FilePath) -> bool:
+    """Whether `path` is a picture that sketchdet wrote."""
     return os.path.isfile(path) and os.path.getsize(path) > 0 and is_replaceable(path, OWN_PICTURE)  # noqa: PTH113, PTH202
 
 
 def is_replaceable(path: FilePath, kind: FileKind) -> bool:
     """Whether nothing is lost by writing a file of this kind at `path`."""
-    if not os.path.isfile(path):  # noqa: PTH113  (Path raises on a long name.)
+    if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long.)
         return True
     try:
         with Path(path).open("rb") as file:
@@ -73,7 +78,7 @@ def is_replaceable(path: FilePath, kind: FileKind) -> bool:
 
 
 def check_replaceable(path: FilePath, kind: FileKind) -> None:
-    """Call it before long work, so that the refusal does not come at the end."""
+    """Raise `OptionError` if `path` holds a file of another kind. Call it before long work, to fail early."""
     if not is_replaceable(path, kind):
         raise OptionError(
             f"{path}: exists and is not {kind.name}, so it is kept; choose another name, or delete it"
@@ -82,7 +87,7 @@ def check_replaceable(path: FilePath, kind: FileKind) -> None:
 
 @contextmanager
 def writing(path: FilePath) -> Iterator[None]:
-    """Name the file in an error of the system, such as a full disk's, which names none."""
+    """Turn an `OSError`, such as that of a full disk, into an `InputError` that names the file."""
     try:
         yield
     except BrokenPipeError:
@@ -110,7 +115,7 @@ def write_atomically(path: FilePath, kind: FileKind) -> Iterator[BinaryIO]:
 
 
 def save_picture(picture: "Image", path: FilePath, *, dots_per_inch: float | None = None) -> None:
-    """Write a marked picture in the format that the path's extension names."""
+    """Write a picture that carries `MARK`, in the format that the path's extension names."""
     from PIL.PngImagePlugin import PngInfo
 
     file_format = PICTURE_FORMATS.get(Path(path).suffix.lower())
@@ -126,11 +131,12 @@ def save_picture(picture: "Image", path: FilePath, *, dots_per_inch: float | Non
     with write_atomically(path, OWN_PICTURE) as file:
         size = {"dpi": (dots_per_inch, dots_per_inch)} if dots_per_inch else {}
         picture.save(file, file_format, **options.get(file_format, {}), **size)
-        if file_format not in options:  # Readers of the others ignore what follows their end.
+        # The other formats get the mark after their end, where readers ignore it.
+        if file_format not in options:
             file.write(f"\n% {MARK}\n".encode())
 
 
 def save_figure(figure: "Figure", path: FilePath) -> None:
-    """Write a marked chart as PNG, SVG or PDF."""
+    """Write a chart that carries `MARK`, as PNG, SVG or PDF."""
     with write_atomically(path, OWN_PICTURE) as file:
         figure.savefig(file, format=Path(path).suffix[1:].lower(), metadata={"Creator": MARK})

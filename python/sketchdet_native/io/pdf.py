@@ -19,12 +19,12 @@ from .orientation import Oriented
 from .pdf_scan import align, find_scan
 
 SIGNATURE = b"%PDF-"
-SIGNATURE_WITHIN_BYTES = 1024  # Viewers allow so many bytes before it, such as a mail header.
+SIGNATURE_WITHIN_BYTES = 1024  # Viewers allow this many bytes before it, such as a mail header.
 DOTS_PER_INCH = 200  # A drawing's finest pen, 0.13 mm, is then a pixel wide.
 POINTS_PER_INCH = 72
 DAMAGED = "the PDF file is cut off, damaged or locked"
 
-_pdfium = threading.RLock()  # It allows one call at a time in the whole process.
+_pdfium = threading.RLock()  # PDFium allows one call at a time in the whole process.
 
 
 def can_read_pdf() -> bool:
@@ -32,6 +32,8 @@ def can_read_pdf() -> bool:
 
 
 class PdfPages:
+    """The `decoding.Pages` of a PDF file."""
+
     def __init__(self, document: Any, name: str) -> None:
         self._document, self._name = document, name
         self.count = len(document)
@@ -40,7 +42,7 @@ class PdfPages:
         return Oriented(self.read(number), None)
 
     def read(self, number: int) -> Bytes:
-        """As RGB on white, as a viewer shows it. A scan keeps its own resolution."""
+        """The page as RGB on white, as a viewer shows it. A scanned page keeps its resolution."""
         with _pdfium, blame(self._name, DAMAGED):
             page = self._document[number]
             try:
@@ -54,11 +56,11 @@ class PdfPages:
         if scan and width * height * scan.scale**2 > limits.PIXELS.most:
             scan = None
         if scan is None or scan.is_background:
-            # The side that is rounded up must not take a very large sheet past the limit.
+            # The sides are rounded up later; adding 1 keeps a very large sheet within the limit even then.
             largest = math.sqrt(limits.COSTLY_PIXELS.most / ((width + 1) * (height + 1)))
             scale = min(_user_unit(self._document, number) * DOTS_PER_INCH / POINTS_PER_INCH, largest)
             if scan is None or scan.scale < scale:
-                # PDFium's sizes are single floats, and one that comes out a hair too large gains a pixel.
+                # PDFium gives sizes as float32. The factor stops a rounding error from adding a pixel.
                 return _render(page, [math.ceil(side * scale * (1 - 1e-6)) for side in (width, height)])
         size = max(round(width * scan.scale), 1), max(round(height * scan.scale), 1)
         for picture in scan.pictures:
@@ -82,9 +84,10 @@ def _render(page: Any, size: Sequence[int]) -> Bytes:
 
 
 def _user_unit(document: Any, number: int) -> float:
-    """The points in a unit of the page, by which a drawing is larger than PDF's 200 inches.
+    """The page's /UserUnit: the points in one of its units. Sheets of over 200 inches need more than 1.
 
-    PDFium has no call for it. But it writes a copy of the page with plain, uncompressed dictionaries.
+    PDFium has no call that gives it. So PDFium saves a copy of the page, whose dictionaries are uncompressed,
+    and the value is read from those bytes.
     """
     from pypdfium2 import PdfDocument
 

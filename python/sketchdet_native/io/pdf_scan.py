@@ -1,4 +1,4 @@
-"""The scan on a PDF page, which is drawn pixel for pixel although text or a stamp lies over it."""
+"""Finds the scanned picture on a PDF page, so that it can be rendered without resampling."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,21 +7,28 @@ import numpy as np
 
 from ..arrays import Floats
 
-LEAST_COVER = 0.5  # The share of the page that a scan fills.
-MOST_MARKED = 0.25  # The share that stamps may fill. With more on it, a picture is only a background.
-SAME_SCALE = 0.02  # The relative difference in resolution between the strips of one scan.
-ROUNDING_PX = 1.5  # By which a scan's stated size may miss its count of pixels.
-INSET_PX = 0.02  # PDFium rounds a picture's place outwards, so a hair too much would stretch it by a pixel.
+MIN_SCAN_PAGE_SHARE = 0.5  # A scan covers more than this share of the page.
+# If visible lines and text cover more than this share of the page, the picture is a drawing's background.
+MAX_STAMPED_PAGE_SHARE = 0.25
+MAX_STRIP_SCALE_SPREAD = 0.02  # The relative difference in resolution between the strips of one scan.
+MAX_SIZE_ROUNDING_PX = 1.5  # How far a scan's size on the page may differ from its number of pixels.
+# PDFium rounds a picture's bounds outwards, so the least excess would stretch it by a pixel. This inset
+# prevents that.
+INSET_PX = 0.02
 
 
 class Scan(NamedTuple):
+    # PDFium's picture objects that make up the scan.
     pictures: list[Any]
     scale: float  # Pixels to a unit of the page.
-    is_background: bool
+    is_background: bool  # Whether more than a stamp is drawn over it.
 
 
 def find_scan(page: Any) -> Scan | None:
-    """The finest pictures that fill most of the page. A scanner may store a sheet as strips or layers."""
+    """The pictures of the highest resolution that together cover most of the page, or None.
+
+    There may be several, because a scanner may store a sheet as strips or layers.
+    """
     from pypdfium2 import raw
 
     page_area = math.prod(page.get_size())
@@ -32,10 +39,10 @@ def find_scan(page: Any) -> Scan | None:
     ]
     scales, areas = np.reshape([picture[:2] for picture in pictures], (-1, 2)).T
     for scale in np.unique(scales.round(3))[::-1]:
-        alike = np.flatnonzero(np.abs(scales - scale) < SAME_SCALE * scale)
-        if areas[alike].sum() > LEAST_COVER * page_area:
+        alike = np.flatnonzero(np.abs(scales - scale) < MAX_STRIP_SCALE_SPREAD * scale)
+        if areas[alike].sum() > MIN_SCAN_PAGE_SHARE * page_area:
             largest = alike[areas[alike].argmax()]
-            is_background = _marked_area(page) > MOST_MARKED * page_area
+            is_background = _marked_area(page) > MAX_STAMPED_PAGE_SHARE * page_area
             return Scan([pictures[k][2] for k in alike], float(scales[largest]), is_background)
     return None
 
@@ -52,14 +59,14 @@ def align(picture: Any, page: Any, size_px: tuple[int, int]) -> None:
     placed = to_pixels @ _matrix(picture)
     directions = np.round(placed[:2, :2] / picture.get_px_size())
     sides = directions * picture.get_px_size()
-    if np.abs(sides - placed[:2, :2]).max() <= ROUNDING_PX:
+    if np.abs(sides - placed[:2, :2]).max() <= MAX_SIZE_ROUNDING_PX:
         placed[:2, :2] = sides - 2 * INSET_PX * directions
         placed[:2, 2] = np.round(placed[:2, 2]) + INSET_PX * directions.sum(axis=1)
         picture.set_matrix(PdfMatrix(*np.linalg.solve(to_pixels, placed)[:2].T.ravel()))
 
 
 def _marked_area(page: Any) -> float:
-    """Of the boxes around all visible lines and text. Recognised text lies over its scan unseen."""
+    """The total area of the boxes around visible lines and text. OCR text is invisible, and is left out."""
     from pypdfium2 import raw
 
     area = 0.0
@@ -75,5 +82,5 @@ def _matrix(item: Any) -> Floats:
 
 
 def _containers(item: Any) -> Floats:
-    """The map to the page from the group that holds the item."""
+    """The 3x3 transform from the group that holds the item to the page."""
     return np.eye(3) if item.container is None else _containers(item.container) @ _matrix(item.container)

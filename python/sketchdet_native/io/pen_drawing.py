@@ -13,8 +13,9 @@ from . import limits
 
 Stroke: TypeAlias = NDArray[np.float64]
 
-MOST_CHANNELS = 6  # Values per point: x, y, time, pressure and two tilts.
-PREVIEW_PX, PREVIEW_MARGIN_PX = 400, 6
+MAX_VALUES_PER_POINT = 6  # x, y, time, pressure and two tilts.
+PREVIEW_PX = 400  # The longer side of the picture that a notebook shows.
+PREVIEW_MARGIN_PX = 6
 
 
 class DrawnObject(NamedTuple):
@@ -26,15 +27,20 @@ class DrawnObject(NamedTuple):
 
 @dataclass(frozen=True, init=False, eq=False, repr=False, slots=True)
 class Drawing:
-    """An immutable drawing. x runs right and y down.
+    """A pen drawing: strokes of points, with optional labels. It is immutable. x runs right and y down.
 
-    `strokes` are read-only (n, 2) arrays, n >= 1; a closed one repeats its first point at its end.
-    There may be none. `parts` names each stroke's part, `category` says what the whole shows, `objects`
-    lists a scene's objects (given as `{"category": ..., "strokes": [...]}`), and `name` identifies it.
+    Make one as `Drawing([[(0, 0), (40, 0), (20, 30)], ...])`, or read some with `read_drawings(path)`.
 
-    A stroke is given as rows of (x, y), or as Quick, Draw!'s [xs, ys]. Further values of a point, such as
-    time and pressure, are kept in `channels`, one (n, k) array per stroke. `extras` are the other keys of
-    the Quick, Draw! record that the drawing came from.
+    strokes: each is given as rows of (x, y), or as Quick, Draw!'s [xs, ys], and kept as a read-only (n, 2)
+        array with n >= 1. A closed stroke repeats its first point at its end. There may be no strokes.
+    parts: the name of the part that each stroke draws, such as "roof".
+    category: what the whole drawing shows, such as "house".
+    objects: the objects of a scene, each given as `{"category": ..., "strokes": [indices]}`.
+    name: text that identifies the drawing.
+    extras: the other keys of the Quick, Draw! record that the drawing came from.
+
+    A point may have up to four more values after x and y, such as time and pressure. They are kept in
+    `channels`, as one (n, k) array for each stroke. Raises `InputError` for anything that is not a drawing.
     """
 
     strokes: tuple[Stroke, ...]
@@ -68,7 +74,11 @@ class Drawing:
 
     @classmethod
     def from_quickdraw(cls, record: Mapping[str, Any]) -> Self:
-        """Read a Quick, Draw! record, whose "drawing" lists each stroke as [xs, ys] or [xs, ys, times]."""
+        """Make a drawing from one Quick, Draw! record, which is a parsed line of an .ndjson file.
+
+        Its "drawing" lists each stroke as [xs, ys] or [xs, ys, times]. "word" becomes `category` and "key_id"
+        becomes `name`. "parts" and "objects" are read too, if present.
+        """
         if not isinstance(record, Mapping) or not isinstance(record.get("drawing"), list):
             raise InputError('not a Quick, Draw! record, which is an object with a "drawing" list')
         limits.STROKES.check(len(record["drawing"]), "strokes")
@@ -108,7 +118,7 @@ class Drawing:
         scale = PREVIEW_PX / (extent.max() or 1)
         width, height = extent * scale + 2 * PREVIEW_MARGIN_PX
         placed = ((stroke - corner) * scale + PREVIEW_MARGIN_PX for stroke in self.strokes)
-        path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in each.tolist()) + "h0" for each in placed)
+        path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line.tolist()) + "h0" for line in placed)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
             f'style="background:white"><path d="{path}" fill="none" stroke="black" stroke-width="1.5" '
@@ -117,13 +127,13 @@ class Drawing:
 
 
 class _Rows(tuple[NDArray[Any], ...]):
-    """Strokes that are known to have a row for each point."""
+    """Marks strokes that are known to have one row for each point, so that their layout is not guessed."""
 
 
 def _quickdraw_rows(stroke: Any, index: int) -> NDArray[Any]:
     if isinstance(stroke, list) and len(stroke) in (2, 3) and all(isinstance(row, list) for row in stroke):
         limits.POINTS.check(len(stroke[0]), "strokes")
-        # Times that are not a number for each point are left out, since the line does not depend on them.
+        # Malformed times are dropped and not refused, since the stroke's shape does not depend on them.
         for rows in (stroke, stroke[:2]):
             if all(len(row) == len(rows[0]) and {*map(type, row)} <= {int, float} for row in rows):
                 return np.array(rows).T
@@ -141,6 +151,7 @@ def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def check_coordinates(values: NDArray[Any], name: str) -> None:
+    """Raise `InputError` if a coordinate is NaN, infinite or past `limits.COORDINATE`."""
     reach = float(np.abs(values).max(initial=0))
     if not reach < np.inf:
         raise InputError(f"{name}: holds NaN or infinite coordinates")
@@ -148,7 +159,7 @@ def check_coordinates(values: NDArray[Any], name: str) -> None:
 
 
 def _checked_strokes(strokes: Iterable[ArrayLike]) -> tuple[tuple[Stroke, ...], tuple[Stroke, ...] | None]:
-    """The strokes' points, and their further channels if any has some."""
+    """The strokes' (x, y) points, and their further values per point, or None if no stroke has any."""
     if not isinstance(strokes, Iterable) or isinstance(strokes, str | bytes | Mapping):
         raise InputError(f"strokes: must be a list of (n, 2) arrays, not {type(strokes).__name__}")
     arrays = []
@@ -159,13 +170,13 @@ def _checked_strokes(strokes: Iterable[ArrayLike]) -> tuple[tuple[Stroke, ...], 
             raise _not_points(index, array)
         values += array.size
         limits.STROKES.check(index + 1, "strokes")
-        limits.POINTS.check(values / MOST_CHANNELS, "strokes")
+        limits.POINTS.check(values / MAX_VALUES_PER_POINT, "strokes")
         arrays.append(array)
     if not isinstance(strokes, _Rows) and _are_columns(arrays):
         arrays = [array.T for array in arrays]
     limits.POINTS.check(sum(map(len, arrays)), "strokes")
     for index, array in enumerate(arrays):
-        if not 2 <= array.shape[1] <= MOST_CHANNELS:
+        if not 2 <= array.shape[1] <= MAX_VALUES_PER_POINT:
             raise _not_points(index, array)
         check_coordinates(array[:, :2], f"stroke {index}")
     has_channels = any(array.shape[1] > 2 for array in arrays)
@@ -178,7 +189,7 @@ def _are_columns(arrays: list[NDArray[Any]]) -> bool:
     heights, widths = {len(array) for array in arrays}, {array.shape[1] for array in arrays}
     if widths <= {2} or heights not in ({2}, {3}):
         return False
-    if len(widths) == 1 and 2 < max(widths) <= MOST_CHANNELS:
+    if len(widths) == 1 and 2 < max(widths) <= MAX_VALUES_PER_POINT:
         raise InputError(
             f"strokes: all have the shape {arrays[0].shape}, which could be rows of x, y and time, or "
             "Quick, Draw! lists; give rows of (x, y) alone, or use Drawing.from_quickdraw({'drawing': ...})"
@@ -208,7 +219,7 @@ def _checked_parts(parts: Iterable[str], stroke_count: int) -> tuple[str, ...]:
 def _checked_objects(objects: Iterable[Any], stroke_count: int) -> tuple[DrawnObject, ...]:
     try:
         pairs = [
-            (each["category"], each["strokes"]) if isinstance(each, Mapping) else each for each in objects
+            (item["category"], item["strokes"]) if isinstance(item, Mapping) else item for item in objects
         ]
         checked = tuple(DrawnObject(label, tuple(map(operator.index, indices))) for label, indices in pairs)
     except (KeyError, TypeError, ValueError) as error:

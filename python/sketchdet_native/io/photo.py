@@ -31,8 +31,8 @@ def source_name(source: object, name: str) -> str:
     """What a message calls an input: its path if it has one, or else the argument's `name`."""
     if isinstance(source, str | os.PathLike):
         return str(os.fspath(source))
-    own = getattr(source, "name", None) if is_encoded(source) else None
-    return own if isinstance(own, str) else name
+    file_name = getattr(source, "name", None) if is_encoded(source) else None
+    return file_name if isinstance(file_name, str) else name
 
 
 def is_encoded(source: object) -> TypeGuard[bytes | BinaryIO]:
@@ -42,11 +42,15 @@ def is_encoded(source: object) -> TypeGuard[bytes | BinaryIO]:
 
 
 def channels_of(source: object) -> Channels:
+    """What is known of a source's order of colours: see `Channels`."""
     return "array" if hasattr(source, "__array__") else "rgb"
 
 
 def open_file(source: Any, name: str) -> BinaryIO:
-    """A path, bytes or a file object. The last is read from its start if it can seek, and is left open."""
+    """Open a path, bytes or a file object for reading.
+
+    A file object is copied, from its start if it can seek, and is left open.
+    """
     if isinstance(source, str | os.PathLike):
         return open_input(source, limits.PHOTO_BYTES)
     if hasattr(source, "read"):
@@ -63,7 +67,7 @@ def open_file(source: Any, name: str) -> BinaryIO:
 
 
 def _chunks(file: Any, name: str) -> Iterator[bytes]:
-    """A stream may give less than is asked for, and may never end."""
+    """Read in pieces up to the size limit, as a stream may give less than is asked for, or never end."""
     size = 0
     while chunk := file.read(CHUNK_BYTES):
         size += len(chunk)
@@ -72,10 +76,10 @@ def _chunks(file: Any, name: str) -> Iterator[bytes]:
 
 
 def read_photo(source: PhotoSource, *, name: str = "image") -> NDArray[np.uint8]:
-    """A photo as bytes of shape (h, w) or (h, w, 3), with any strides.
+    """A photo as a uint8 array of shape (h, w) or (h, w, 3), with any strides.
 
-    A grey or three-channel uint8 array comes back as a view, unread. Other types are stretched over
-    0..255. Transparent areas become white or black, whichever keeps the content visible.
+    A grey or three-channel uint8 array comes back as a view, without being copied. Other types are stretched
+    over 0..255. Transparent areas become white or black, whichever keeps the content visible.
     """
     return read_oriented(source, name=name).pixels
 
@@ -116,8 +120,8 @@ def read_mask(
 ) -> NDArray[np.bool_]:
     """A mask as booleans of shape (h, w), which must be the first two numbers of `shape`, if given.
 
-    What is opaque, or else bright, is inside. Among labels, which are small whole numbers or the indices
-    of a palette, all but 0 is.
+    If the picture's alpha varies, the opaque pixels are inside; otherwise the bright ones are. In a label
+    image, which holds small whole numbers or palette indices, every pixel but those of value 0 is inside.
     """
     name = source_name(source, name)
     colour, alpha = _split_alpha(_read_values(source, name, labels=True).pixels, name)
@@ -128,14 +132,13 @@ def read_mask(
     if values.dtype == np.bool_:
         return values
     _, peak = finite_range(values, name)
-    is_soft = (
-        values.dtype.kind == "f" or 128 <= peak <= 255 or peak >= 2**15
-    )  # The upper half of 8 or 16 bits.
+    # A peak in the upper half of the 8-bit or 16-bit range means brightness. Other whole numbers are labels.
+    is_soft = values.dtype.kind == "f" or 128 <= peak <= 255 or peak >= 2**15
     return np.asarray(values > (max(peak, 0) / 2 if is_soft else 0))
 
 
 def _read_values(source: object, name: str, *, labels: bool = False, page: int = 0) -> Oriented:
-    """The source's own values, with a shape of (h, w) or (h, w, 1 to 4)."""
+    """The source's values in their original type and range, with a shape of (h, w) or (h, w, 1 to 4)."""
     pil = sys.modules.get("PIL.Image")  # Callers who pass arrays never pay for importing Pillow.
     if isinstance(source, str | os.PathLike) or is_encoded(source):
         from .decoding import open_pages
@@ -169,7 +172,7 @@ def _check_layout(values: NDArray[Any], name: str) -> None:
 
 
 def _split_alpha(values: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    """Views of colour and alpha. Alpha that is the same everywhere, as in BGRX frames, says nothing."""
+    """Views of colour and alpha. Alpha is None if it is absent or constant, as it is in BGRX frames."""
     if values.ndim == 2 or values.shape[2] == 3:
         return values, None
     colour = values[..., :3] if values.shape[2] == 4 else values[..., 0]

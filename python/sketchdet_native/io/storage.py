@@ -55,7 +55,10 @@ def save(
 def load(
     path: FilePath, kind: str, newest_version: int
 ) -> tuple[int, dict[str, Any], dict[str, NDArray[Any]]]:
-    """The version, meta and read-only arrays of a file that `save` wrote."""
+    """The version, meta and read-only arrays of a file that `save` wrote.
+
+    Raises `InputError` if the file is damaged, of another kind, or of a version above `newest_version`.
+    """
     name = str(path)
     problem = f"not a saved {kind}, or cut off or damaged"
     with open_input(path, limits.ARCHIVE_BYTES) as file, blame(name, problem):

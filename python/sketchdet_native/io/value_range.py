@@ -1,4 +1,8 @@
-"""Mapping pixel values of any type and range onto bytes, a strip at a time."""
+"""Maps pixel values of any type and range onto 0..255, a strip at a time.
+
+The range to stretch should be that of the picture's content. It must leave out the extremes: hot pixels, and
+flat areas of saturation or of a no-data value, which would squeeze the content into a few grey levels.
+"""
 
 import math
 from collections.abc import Iterator
@@ -10,13 +14,19 @@ from numpy.typing import NDArray
 from ..errors import InputError
 
 STRIP_PIXELS = 1 << 16
-SAMPLE_SIZE = 1 << 14
-MOST_EXTREMES = 4  # Such as saturation, and no-data values of several magnitudes.
-# Shares of the whole range.
-NEAR = 1 / 32  # Values this near to the middle 98% are content too.
-SQUEEZED, SQUEEZED_BY_GLARE = 1 / 8, 1 / 32  # Content that gets less than this is stretched.
-HEADROOM = 0.2  # Of the content's range. It keeps the extremes apart from the content's own ends.
-CONTENT_OVER_NOISE = 12  # Noise alone spans up to about 10 mean differences of neighbours.
+SAMPLED_VALUES = 1 << 14  # About this many values are sampled to look for flat extremes.
+MAX_EXTREME_ROUNDS = 4  # Each removes one level of extremes, such as saturation or one no-data value.
+# Values within this share of the whole range from the middle 98% of the values count as content too.
+CONTENT_MARGIN_SHARE = 1 / 32
+# Extremes are cut off only if the content spans at most this share of the whole range.
+MAX_SQUEEZED_SHARE = 1 / 8
+# The same, when there are values between the content and the extremes, as there are around glare.
+MAX_SQUEEZED_SHARE_WITH_GLARE = 1 / 32
+MAX_BETWEEN_PER_EXTREME = 3  # With more such values for each extreme one, nothing is cut off.
+# This share of the content's range is added at each end, so that extremes stay apart from the content.
+HEADROOM_SHARE = 0.2
+# Content spans more than this many mean differences of neighbouring pixels. Pure noise spans up to about 10.
+MIN_CONTENT_OVER_NOISE = 12
 
 
 def strips(height: int, width: int) -> Iterator[tuple[slice, slice]]:
@@ -38,11 +48,11 @@ def finite_range(values: NDArray[Any], name: str) -> tuple[float, float]:
 def picture_range(values: NDArray[Any], name: str) -> tuple[float, float]:
     """The range of the content, without the hot pixels, saturation and no-data that lie far beyond it."""
     least, greatest = low, high = _without_lone_pixels(values, name)
-    for _ in range(MOST_EXTREMES):
+    for _ in range(MAX_EXTREME_ROUNDS):
         if (narrower := _without_flat_extremes(values, low, high)) is None:
             break
         low, high = narrower
-    room = HEADROOM * high - HEADROOM * low
+    room = HEADROOM_SHARE * high - HEADROOM_SHARE * low
     return max(least, low - room), min(greatest, high + room)
 
 
@@ -50,7 +60,7 @@ def _without_flat_extremes(values: NDArray[Any], low: float, high: float) -> tup
     """A narrower range, if areas that sit at `low` or `high` leave the content only a few grey levels."""
     if values.shape[1] < 2 or values.dtype == np.bool_ or not 0 < high - low < math.inf:
         return None
-    step, span = math.ceil(math.sqrt(values.size / SAMPLE_SIZE)), high - low
+    step, span = math.ceil(math.sqrt(values.size / SAMPLED_VALUES)), high - low
     sample, beside = (
         np.clip(part.astype(np.float64).ravel(), low, high)
         for part in (values[::step, :-1:step], values[::step, 1::step])
@@ -62,13 +72,16 @@ def _without_flat_extremes(values: NDArray[Any], low: float, high: float) -> tup
     first, last = float(inner[len(inner) // 100]), float(inner[-1 - len(inner) // 100])
 
     def is_near(part: NDArray[np.float64]) -> NDArray[np.bool_]:
-        return (max(first - NEAR * span, low) <= part) & (part <= min(last + NEAR * span, high))
+        return (max(first - CONTENT_MARGIN_SHARE * span, low) <= part) & (
+            part <= min(last + CONTENT_MARGIN_SHARE * span, high)
+        )
 
     is_content = is_near(sample)
     flat, between = np.count_nonzero(~is_content & is_extreme), np.count_nonzero(~is_content & ~is_extreme)
-    # A bright object has values in between, on its edges at least, which clipping would move. So it takes
-    # far more to call that an extreme than it does for a value that stands alone.
-    if between > 3 * flat or last - first > span * (SQUEEZED_BY_GLARE if between else SQUEEZED):
+    # A bright object has values in between, at least on its edges, and clipping those would move the edges.
+    # So where such values exist, the content must be squeezed much harder before anything is cut off.
+    max_share = MAX_SQUEEZED_SHARE_WITH_GLARE if between else MAX_SQUEEZED_SHARE
+    if between > MAX_BETWEEN_PER_EXTREME * flat or last - first > span * max_share:
         return None
     least, greatest = first, last
     for strip in strips(*values.shape[:2]):
@@ -76,12 +89,13 @@ def _without_flat_extremes(values: NDArray[Any], low: float, high: float) -> tup
         part = part[is_near(part)]
         least, greatest = float(part.min(initial=least)), float(part.max(initial=greatest))
     differences = np.abs(sample - beside)[is_content & is_near(beside)]
-    if (greatest - least) * len(differences) <= CONTENT_OVER_NOISE * differences.sum():
-        return None  # The rest is a blank ground, so the extremes are the picture.
+    if (greatest - least) * len(differences) <= MIN_CONTENT_OVER_NOISE * differences.sum():
+        return None  # The rest is only a noisy background, so the extremes are the content.
     return least, greatest
 
 
 def _without_lone_pixels(values: NDArray[Any], name: str) -> tuple[float, float]:
+    """The least and the greatest value, ignoring isolated pixels that lie far outside the others' range."""
     least, greatest = finite_range(values, name)
     low, high = greatest, least
     for strip in strips(*values.shape[:2]):
@@ -116,7 +130,7 @@ def to_bytes(values: NDArray[Any], low: float, high: float, out: NDArray[np.uint
 
 
 def flatten_alpha(rgba: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Lay a picture on white or on black, whichever is further from what it shows."""
+    """Lay an RGBA picture on black if its visible content is light, and on white if it is dark."""
     pieces = list(strips(*rgba.shape[:2]))
     brightness = sum(
         float(((rgba[strip][..., :3] - np.float32(127.5)) * rgba[strip][..., 3:]).sum()) for strip in pieces

@@ -24,15 +24,20 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv", ".flv"}
     | {".mpg", ".mpeg", ".mts", ".m2ts"}
 )
-# FFmpeg knows more, but some of those, such as playlists, open other files and addresses.
+# The container formats that are read. FFmpeg knows more, but some of those, such as playlists, open other
+# files and network addresses.
 DEMUXERS = "mov,avi,matroska,asf,flv,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,gif"
-DEEPEST_DISPLAY_BITS = 10  # Video of up to so many bits is made for a screen, and uses all its range.
+MAX_DISPLAY_BITS = 10  # Video of up to this bit depth is made for a screen, so it is not stretched.
 UNKNOWN_AVI_LENGTH = 2**30  # What FFmpeg writes as the count of frames when it cannot go back to the header.
-REORDERED_FRAMES = 4  # The last frame in the file may be shown this many before the end.
+MAX_REORDERED_FRAMES = 4  # The last frame that is stored may be shown this many frames before the end.
 
 
 class Frame(NamedTuple):
-    """Its number from 0, its time in seconds since the first frame, and its RGB pixels as they are shown."""
+    """One frame of a video or camera.
+
+    `number` counts from 0, `time` is in seconds since the first frame, and `pixels` are RGB, as a player
+    shows them. `orientation` is the turn that was applied to them, by EXIF's numbers.
+    """
 
     number: int
     time: float
@@ -46,7 +51,10 @@ def check_video_extra(name: object) -> None:
 
 
 def frames(path: str, every: int = 1) -> Iterator[Frame]:
-    """Every `every`th frame, as a player shows it. Raises at the end if any is lost."""
+    """Every `every`th frame, as a player shows it.
+
+    A file that is cut off or damaged gives the frames that it has, and then raises `InputError`.
+    """
     check_video_extra(path)
     import av
     from av.video.reformatter import VideoReformatter
@@ -80,11 +88,11 @@ def frames(path: str, every: int = 1) -> Iterator[Frame]:
 
 
 def _rgb(frame: "VideoFrame", width: int, converter: "VideoReformatter", path: str) -> Bytes:
-    """Deep values are stretched as a picture's are, since a 10-bit sensor fills little of 16 bits."""
+    """The frame as 8-bit RGB. Deeper values are stretched, since a 10-bit sensor fills little of 16 bits."""
     resizing: dict[str, Any] = {} if width == frame.width else {"width": width, "interpolation": "BICUBIC"}
-    if frame.format.components[0].bits <= DEEPEST_DISPLAY_BITS:
+    if frame.format.components[0].bits <= MAX_DISPLAY_BITS:
         return np.asarray(converter.reformat(frame, format="rgb24", **resizing).to_ndarray(), np.uint8)
-    # All such values may lie below the black of the television range, which would clip them.
+    # Read as full range: all values may lie below the black level of the television range, and be clipped.
     deep = converter.reformat(frame, format="rgb48le", src_color_range="JPEG", **resizing)
     return read_photo(deep.to_ndarray(), name=path)
 
@@ -92,15 +100,19 @@ def _rgb(frame: "VideoFrame", width: int, converter: "VideoReformatter", path: s
 def _decoded(
     file: BinaryIO, container: "InputContainer", video: "VideoStream", path: str
 ) -> Iterator[tuple["VideoFrame", float]]:
-    """Frames with their times. All tracks are read, as a file's stated length is that of its longest."""
+    """Decoded frames with their times in seconds. Raises `InputError` at the end if frames were lost.
+
+    The packets of all tracks are read, because the length that a file states is that of its longest track.
+    """
     from av import FFmpegError
 
-    # AVI times its packets only, in the order of decoding. The kth frame is shown at the kth of those times.
+    # AVI has times only for packets, in decoding order. The kth frame shown gets the kth of those times.
     slots: deque[float] | None = deque() if container.format.name == "avi" else None
     period = 1 / float(video.guessed_rate or 25)
     decoded, seconds, is_damaged, ends_in_half_a_packet = 0, -period, False, False
     reached, last_slot, last_frame_s = 0.0, 0.0, period
-    patched: deque[bool] = deque(maxlen=REORDERED_FRAMES)  # Whether the decoder made up a part of each.
+    # For each of the last frames, whether the decoder had to fill in a missing part.
+    patched: deque[bool] = deque(maxlen=MAX_REORDERED_FRAMES)
     for packet in container.demux():
         if packet.size:
             ends_in_half_a_packet = packet.is_corrupt
@@ -117,17 +129,18 @@ def _decoded(
         try:
             pictures = video.decode(packet)
         except FFmpegError:
-            is_damaged |= decoded > 0  # A recording may well start between two key frames.
+            # Errors at the start are normal: a recording may begin between key frames.
+            is_damaged |= decoded > 0
             continue
         for picture in pictures:
-            own = slots.popleft() if slots else picture.time
-            seconds = seconds + period if own is None else own
+            stated_s = slots.popleft() if slots else picture.time
+            seconds = seconds + period if stated_s is None else stated_s
             decoded += 1
             patched.append(picture.is_corrupt)
             yield picture, seconds
     if decoded == 0:
         raise InputError(f"{path}: has no frame that can be decoded")
-    # A container need not say how long its last frame is shown, so that much may be missing.
+    # A container need not state how long its last frame lasts, so allow for that before calling it cut off.
     if (
         ends_in_half_a_packet
         or any(patched)
@@ -148,7 +161,8 @@ def _lacks_its_end(container: "InputContainer", video: "VideoStream", reached_s:
         return True
     if container.format.name == "avi":
         return video.frames < UNKNOWN_AVI_LENGTH and video.frames * float(video.time_base or 0) > reached_s
-    # FFmpeg gives each track a length when it estimates, or when it has an index, which was checked above.
+    # If the track has a duration, FFmpeg either estimated it or took it from the index, which was checked
+    # above. Otherwise the container's duration comes from the header.
     is_stated = video.duration is None
     return is_stated and (container.duration or 0) / time_base > reached_s
 

@@ -1,22 +1,20 @@
-"""Whether a video file stops inside one of its own records, in the formats of which FFmpeg does not say."""
+"""Detects a cut-off ASF or MPEG file, which FFmpeg does not report, by its unfinished last record."""
 
 import os
 from typing import BinaryIO
 
 START_CODE = b"\0\0\1"
-PACK, PROGRAM_END = 0xBA, 0xB9  # What follows a start code in an MPEG program stream.
-TAIL_BYTES = 1 << 17  # Holds the start of the last pack.
+PACK, PROGRAM_END = 0xBA, 0xB9  # The bytes that follow a start code in an MPEG program stream.
+TAIL_BYTES = 1 << 17  # Enough of the file's end to hold the start of the last pack.
 TRANSPORT_SYNC = 0x47
-TRANSPORT_PACKETS = (
-    (188, 188),
-    (188, 192),
-    (204, 204),
-)  # From the last sync byte to the end, and between two.
-ASF_SIZE = slice(16, 24)  # Of an object's first bytes.
+# For each variant of the transport stream: the bytes from the last sync byte to the file's end, and from one
+# sync byte to the next.
+TRANSPORT_PACKETS = ((188, 188), (188, 192), (204, 204))
+ASF_SIZE = slice(16, 24)  # The bytes of an ASF object that state its size.
 
 
 def stops_inside_a_record(file: BinaryIO, demuxer: str) -> bool:
-    """`demuxer` is FFmpeg's name of the format. The file's position is moved."""
+    """Whether the file ends inside a record. `demuxer` is FFmpeg's name for its format."""
     size = file.seek(0, os.SEEK_END)
     if demuxer == "asf":
         return _end_of_asf_data(file) > size
@@ -28,7 +26,10 @@ def stops_inside_a_record(file: BinaryIO, demuxer: str) -> bool:
 
 
 def _end_of_asf_data(file: BinaryIO) -> int:
-    """The header object and the data object each state their size. A live stream's data states none."""
+    """Where the data should end, from the stated sizes of the header object and the data object.
+
+    A live stream states no size for its data.
+    """
     end = 0
     for _ in range(2):
         file.seek(end)
@@ -37,7 +38,7 @@ def _end_of_asf_data(file: BinaryIO) -> int:
 
 
 def _end_of_last_pack(tail: bytes) -> int:
-    """A pack has a header, and then packets that state their length (ISO 13818-1, 2.5.3)."""
+    """Where in `tail` the last pack should end, from its packets' stated lengths (ISO 13818-1, 2.5.3)."""
     at = tail.rfind(START_CODE + bytes([PACK]))
     while at >= 0 and tail.startswith(START_CODE, at):
         header = tail[at : at + 14].ljust(14, b"\xff")

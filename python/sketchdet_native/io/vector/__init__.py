@@ -1,4 +1,4 @@
-"""One set of readers for sketches and ink as vectors. Each format's module has a `read(path)`."""
+"""Reads vector files as `Drawing`s, for sketches and for ink. Each reader module has a `read(path)`."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -22,7 +22,10 @@ def is_vector_file(path: FilePath) -> bool:
 
 
 def iter_drawings(path: FilePath) -> Iterator[Drawing]:
-    """The drawings of a file, one at a time. A file of Quick, Draw! lines may be of any size."""
+    """Like `read_drawings`, but gives the drawings one at a time, and so has no limit on their total size.
+
+    Use it for large files of Quick, Draw! lines. A fault in the file raises `InputError` when it is reached.
+    """
     if not is_vector_file(path):
         raise InputError(f"{path}: not a vector drawing; the extension must be one of {', '.join(_READERS)}")
     reader = import_module(f".{_READERS[Path(path).suffix.lower()]}", __name__)
@@ -35,7 +38,10 @@ def iter_drawings(path: FilePath) -> Iterator[Drawing]:
 
 
 def read_drawings(path: FilePath) -> list[Drawing]:
-    """All drawings of an SVG, DXF, InkML, Quick, Draw! or stroke-3 file."""
+    """All drawings of an SVG, DXF, InkML, Quick, Draw! or stroke-3 file, whose extension tells its format.
+
+    Strokes are in the file's units, with y running down. Raises `InputError` if the file is unusable.
+    """
     drawings = []
     strokes = points = 0
     for drawing in iter_drawings(path):

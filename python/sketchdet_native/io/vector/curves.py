@@ -1,4 +1,4 @@
-"""Polylines from chains of Bézier curves and from loose pieces, and the count of what a file has become."""
+"""What the vector readers share: flattening curves, joining loose pieces, and counting against limits."""
 
 from collections import defaultdict
 
@@ -7,16 +7,16 @@ import numpy as np
 from .. import limits
 from ..pen_drawing import Stroke, check_coordinates
 
-TOLERANCE = 1e-4  # How far a polyline may stray from its curve, as a share of the curve's longer side.
-GAP = 1e-6  # Ends that are nearer than about this share of the drawing's size are one point.
+MAX_FLATTENING_ERROR = 1e-4  # How far a polyline may stray from its curve, as a share of the curve's size.
+MAX_JOIN_GAP = 1e-6  # Ends that are nearer than about this share of the drawing's size are one point.
 BINOMIALS = {2: (1, 2, 1), 3: (1, 3, 3, 1)}
 
 
 def flatten(chain: list[list[complex]]) -> Stroke:
-    """The polyline through lines and curves that follow one another, each as its control points x + iy."""
+    """One polyline for a chain of lines and Bézier curves. Each is given by its control points, as x + iy."""
     controls = np.array([point for curve in chain for point in curve], np.complex128)
     check_coordinates(controls, "a path")
-    # Control points overshoot the curve, by at most this factor of 4 for a cubic.
+    # Estimate the chain's size from below. A cubic's control points span at most 4 times the curve.
     ends = np.array([chain[0][0], *(curve[-1] for curve in chain)], np.complex128)
     size = max(np.ptp(ends.real), np.ptp(ends.imag), np.ptp(controls.real) / 4, np.ptp(controls.imag) / 4)
     points = [chain[0][0]]
@@ -24,7 +24,7 @@ def flatten(chain: list[list[complex]]) -> Stroke:
         if (degree := len(curve) - 1) > 1 and size > 0:
             # Evenly spaced points, as many as Wang's bound on the second differences asks for.
             bend = max(abs(a - 2 * b + c) for a, b, c in zip(curve, curve[1:], curve[2:], strict=False))
-            steps = int((degree * (degree - 1) * bend / size / (8 * TOLERANCE)) ** 0.5) + 1
+            steps = int((degree * (degree - 1) * bend / size / (8 * MAX_FLATTENING_ERROR)) ** 0.5) + 1
             t, k = np.arange(1, steps)[:, None] / steps, np.arange(degree + 1)
             points += (t**k * (1 - t) ** k[::-1] * BINOMIALS[degree] @ curve).tolist()
         points.append(curve[-1])
@@ -34,6 +34,7 @@ def flatten(chain: list[list[complex]]) -> Stroke:
 
 
 def bounds(strokes: list[Stroke]) -> Stroke:
+    """The strokes' bounding box, as [[x0, y0], [x1, y1]]."""
     points = np.concatenate(strokes)
     return np.array([points.min(axis=0), points.max(axis=0)])
 
@@ -41,7 +42,7 @@ def bounds(strokes: list[Stroke]) -> Stroke:
 def join_ends(strokes: list[Stroke]) -> list[Stroke]:
     """Join strokes wherever exactly two ends meet. End 2i is the start of stroke i, and 2i + 1 its end."""
     ends = np.concatenate([stroke[[0, -1]] for stroke in strokes])
-    cell = GAP * np.ptp(np.concatenate(strokes), axis=0).max() or 1
+    cell = MAX_JOIN_GAP * np.ptp(np.concatenate(strokes), axis=0).max() or 1
     meeting = defaultdict(list)
     for index, (x, y) in enumerate(np.rint((ends - ends[0]) / cell).tolist()):
         meeting[x, y].append(index)
@@ -66,7 +67,10 @@ def join_ends(strokes: list[Stroke]) -> list[Stroke]:
 
 
 class Expansion:
-    """Counts elements and points as they are placed, since reuse lets a small file describe very many."""
+    """Counts elements, strokes and points against the limits, with every copy of a reused element.
+
+    Through reuse, a small file can describe a huge drawing.
+    """
 
     def __init__(self) -> None:
         self._elements = self._strokes = self._points = 0

@@ -15,7 +15,7 @@ from ...errors import InputError, install_advice
 from .. import limits
 from ..files import FilePath, blame, locate, open_input
 from ..pen_drawing import Drawing, Stroke, check_coordinates
-from .curves import TOLERANCE, Expansion, bounds, join_ends
+from .curves import MAX_FLATTENING_ERROR, Expansion, bounds, join_ends
 
 try:
     from ezdxf import filemanagement, math, xclip
@@ -31,21 +31,43 @@ AREAS = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
 ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # As text, or binary.
 VERTEX_START = re.compile(rb"\n *10 *\r?\n *-?\d*\.")
 BINARY_START = b"AutoCAD Binary DXF"
-# An entity that ezdxf reads only with subclass markers (code 100), and that has none. Its tags are
-# repeated under each marker, since the file's version decides where ezdxf looks for them.
+# Matches an entity that lacks the subclass markers (group code 100) which ezdxf needs. `_parse_text` adds the
+# markers and repeats the entity's tags under each, since the DXF version decides where ezdxf looks.
 UNMARKED = re.compile(rb"(?m)^0\n(?:LWPOLYLINE|SPLINE|ELLIPSE)\n((?:(?!0\n|100\n).+\n.*\n)*+)(?=0\n)")
 UNIT = re.compile(rb"\$INSUNITS(?:\s+70\s+(\d+)|\0F\0(.))", re.DOTALL)  # As text, or binary.
-MILLIMETRES = {1: 25.4, 2: 304.8, 3: 1609344, 4: 1, 5: 10, 6: 1e3, 7: 1e6, 8: 25.4e-6, 9: 0.0254, 10: 914.4}
-MILLIMETRES |= {11: 1e-7, 12: 1e-6, 13: 1e-3, 14: 100, 15: 1e4, 16: 1e5, 17: 1e12, 21: 1200e3 / 3937}
-SPLINE_FRAME = 16  # The flag of a POLYLINE's vertex that only steers the curve.
-OVERLAP = 10  # Fit points repeated at each end of a closed spline. An end's effect falls 3.7-fold with each.
+MILLIMETRES_BY_UNIT_CODE = {
+    1: 25.4,
+    2: 304.8,
+    3: 1609344,
+    4: 1,
+    5: 10,
+    6: 1e3,
+    7: 1e6,
+    8: 25.4e-6,
+    9: 0.0254,
+    10: 914.4,
+}
+MILLIMETRES_BY_UNIT_CODE |= {
+    11: 1e-7,
+    12: 1e-6,
+    13: 1e-3,
+    14: 100,
+    15: 1e4,
+    16: 1e5,
+    17: 1e12,
+    21: 1200e3 / 3937,
+}
+SPLINE_FRAME = 16  # The flag of a POLYLINE vertex that is a control point, and not on the curve.
+# To close a spline smoothly, this many fit points are repeated beyond each end. The influence of an open end
+# falls by a factor of 3.7 with each.
+CLOSED_SPLINE_OVERLAP_POINTS = 10
 
 
 def millimetres_per_unit(path: FilePath) -> float | None:
     """The length of a DXF file's drawing unit, from $INSUNITS. None if the file is unitless."""
     with open_input(path, limits.DOCUMENT_BYTES) as file:
         unit = UNIT.search(file.read())
-    return MILLIMETRES.get(int(unit[1] or unit[2][0])) if unit else None
+    return MILLIMETRES_BY_UNIT_CODE.get(int(unit[1] or unit[2][0])) if unit else None
 
 
 def read(path: FilePath) -> Iterator[Drawing]:
@@ -66,7 +88,7 @@ def read(path: FilePath) -> Iterator[Drawing]:
 
 
 def _parse_text(data: bytes) -> Any:
-    """ezdxf takes white space at the end of a line for part of its value, and needs subclass markers."""
+    """Parse a text DXF file, after two repairs for ezdxf: strip each line, and add subclass markers."""
     lines = b"\n".join(line.strip() for line in data.removeprefix(codecs.BOM_UTF8).strip().splitlines())
     lines = UNMARKED.sub(rb"\g<0>100\nAcDbEntity\n\g<1>100\nAcDbCurve\n\1", lines)
     encoding = filemanagement.dxf_stream_info(io.TextIOWrapper(io.BytesIO(lines), "latin-1")).encoding
@@ -112,7 +134,7 @@ class _Walk:
             yield from self._clipped(strokes, boundary, placing) if strokes and boundary else strokes
 
     def _clipped(self, strokes: list[Stroke], path: Any, matrix: Any) -> Iterator[Stroke]:
-        """What an XCLIP boundary leaves of a block."""
+        """The pieces of a block's strokes that its XCLIP boundary leaves visible."""
         border = math.Vec2.list(matrix.transform_vertices(path.inner_polygon()))
         self._expansion.add_elements(sum(map(len, strokes)) * len(border) // 20, 0)
         polygon: Any = ConcaveClippingPolygon2d(border)
@@ -135,11 +157,13 @@ class _Walk:
             yield _spline_points(entity)
         elif kind != "POLYLINE" or not (entity.is_polygon_mesh or entity.is_poly_face_mesh):
             if kind == "POLYLINE":
-                entity.vertices[:] = [each for each in entity.vertices if not each.dxf.flags & SPLINE_FRAME]
+                entity.vertices[:] = [
+                    vertex for vertex in entity.vertices if not vertex.dxf.flags & SPLINE_FRAME
+                ]
             self._expansion.add_elements(len(entity) if kind == "LWPOLYLINE" else 0, 0)
             for path in make_path(entity, segments=12).sub_paths():
                 if len(path) and (size := _size(path.control_vertices())):
-                    yield [point.xyz for point in path.flattening(TOLERANCE * size / 2, 1)]
+                    yield [point.xyz for point in path.flattening(MAX_FLATTENING_ERROR * size / 2, 1)]
 
 
 def _size(points: Iterable[Any]) -> float:
@@ -152,7 +176,11 @@ def _spline_points(entity: Any) -> list[tuple[float, float, float]]:
     limits.SPLINE_DEGREE.check(entity.dxf.degree, "a spline")
     limits.SPLINE_FIT_POINTS.check(entity.dxf.n_fit_points, "a spline")
     fit = [point for point, _ in groupby(math.Vec3.list(entity.fit_points))]
-    overlap = OVERLAP if entity.closed and len(fit) > 2 and not entity.control_point_count() else 0
+    overlap = (
+        CLOSED_SPLINE_OVERLAP_POINTS
+        if entity.closed and len(fit) > 2 and not entity.control_point_count()
+        else 0
+    )
     if overlap:
         count = len(fit) - fit[0].isclose(fit[-1])
         spline = math.fit_points_to_cad_cv([fit[k % count] for k in range(-overlap, count + overlap + 1)])
@@ -161,7 +189,7 @@ def _spline_points(entity: Any) -> list[tuple[float, float, float]]:
         spline = entity.construction_tool()
     knots = np.unique(spline.knots()[spline.degree + overlap : spline.count + 1 - overlap])
     pending = np.unique(np.linspace(knots[:-1], knots[1:], 2 * spline.degree + 1))[::-1].tolist()
-    tolerance = TOLERANCE * _size(spline.points(pending)) / 2
+    tolerance = MAX_FLATTENING_ERROR * _size(spline.points(pending)) / 2
     points = [spline.point(time := pending.pop())]
     while pending:
         middle, end = spline.points([half := (time + pending[-1]) / 2, pending[-1]])

@@ -12,14 +12,14 @@ from .. import limits
 from ..files import FilePath
 from ..pen_drawing import Drawing, DrawnObject, Stroke
 from .curves import Expansion
-from .markup import open_tree
+from .xml_tree import open_tree
 
 NUMBER = r"#[0-9A-Fa-f]++|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 VALUE = re.compile(rf"""\s*+([!'"]?)\s*+([-+]?\s*+(?:{NUMBER})|[TF*?])""")
 
 
 class Format(NamedTuple):
-    """Where X and Y stand among a point's values, and -1 for one that runs backwards."""
+    """The positions of X and Y among a point's values, and their signs: -1 for an axis that is reversed."""
 
     columns: tuple[int, int] = (0, 1)
     signs: tuple[int, int] = (1, 1)
@@ -27,7 +27,11 @@ class Format(NamedTuple):
 
 @dataclass
 class Channel:
-    """Decodes one channel. A prefix chooses values, first or second differences until the next prefix."""
+    """Decodes the values of one channel, such as X.
+
+    A prefix says what the numbers are, until the next prefix: ! for values, ' for first differences, and "
+    for second differences. The number * repeats the last one.
+    """
 
     prefix: str = "!"
     value: float = 0
@@ -58,7 +62,7 @@ def read_tree(root: Element, name: str) -> Drawing:
 
 
 def read_arrows(path: FilePath) -> dict[int, tuple[int | None, int | None]]:
-    """The source and target of each arrow in a FlowchartML annotation. All are indices of `objects`."""
+    """The source and target of each arrow in a FlowchartML annotation, as indices into `Drawing.objects`."""
     with open_tree(path) as root:
         links = (group.find("annotationXML[@href]") for group in _Walk(root).objects())
         index = {link.attrib["href"].lstrip("#"): n for n, link in enumerate(links) if link is not None}
@@ -82,7 +86,7 @@ class _Walk:
         self._by_id |= {"DefaultContext": (default := Element("context")), "DefaultTraceFormat": default}
         self._formats: dict[Element, Format | None] = {default: Format()}
         self._channels: dict[Element | None, tuple[Channel, Channel]] = {}
-        self._defined = {each for block in root.iter("definitions") for each in block.iter()}
+        self._defined = {element for block in root.iter("definitions") for element in block.iter()}
         self._spans: dict[Element | None, range] = {}  # The strokes that each trace or group holds.
         self._expansion = Expansion()
         self._children(root, Format(), 0)
@@ -93,7 +97,7 @@ class _Walk:
         for group, label in labels.items():
             if group in self._spans and not any(inner in labels for inner in group.iterfind(".//traceGroup")):
                 held = [group, *(self._target(view, "traceDataRef") for view in group.iter("traceView"))]
-                spans = [self._spans.get(each, ()) for each in held]
+                spans = [self._spans.get(element, ()) for element in held]
                 self._expansion.add_elements(sum(map(len, spans)), 0)
                 if indices := tuple(sorted(set().union(*spans))):
                     objects[group] = DrawnObject(label, indices)
@@ -115,7 +119,7 @@ class _Walk:
             if len(stroke := self._decode(element, current)):
                 self.strokes.append(self._expansion.add_stroke(stroke))
         elif element.tag in ("traceGroup", "traceView"):
-            # A view of ink that is on the page already only annotates it.
+            # A view draws a trace only if that is in <definitions>. Other traces are on the page already.
             if (viewed := self._target(element, "traceDataRef")) is not None and viewed in self._defined:
                 if "from" in element.attrib or "to" in element.attrib:
                     raise InputError("a <traceView> of part of a trace is not supported")
@@ -141,10 +145,14 @@ class _Walk:
             for holder in (element.find("canvasTransform"), self._target(element, "canvasTransformRef")):
                 if holder is not None and holder.find("mapping[@type!='identity']") is not None:
                     raise InputError("a <canvasTransform> other than the identity is not supported")
-            # Each may be held or referred to. The first that has a format counts.
+            # Each of these may be a child, or named by an attribute. The first that has a format counts.
             kinds = ("traceFormat", "inkSource", "context")
-            sources = [each for k in kinds for each in (element.find(k), self._target(element, f"{k}Ref"))]
-            inherited = next(filter(None, (self._format(each, depth + 1) for each in sources)), None)
+            sources = [
+                source
+                for kind in kinds
+                for source in (element.find(kind), self._target(element, f"{kind}Ref"))
+            ]
+            inherited = next(filter(None, (self._format(source, depth + 1) for source in sources)), None)
             self._formats[element] = _channel_format(element) if element.tag == "traceFormat" else inherited
         return self._formats[element]
 
@@ -154,7 +162,7 @@ class _Walk:
         x, y = self._channels.get(self._target(trace, "priorRef")) or (Channel(), Channel())
         self._channels[trace] = x, y
         points = []
-        for point in filter(None, (each.strip()[:1000] for each in text.split(","))):
+        for point in filter(None, (field.strip()[:1000] for field in text.split(","))):
             values = [] if VALUE.sub("", point).strip() else VALUE.findall(point)
             try:
                 points.append((x.advance(*values[layout.columns[0]]), y.advance(*values[layout.columns[1]])))

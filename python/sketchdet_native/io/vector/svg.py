@@ -11,18 +11,21 @@ from .. import limits
 from ..files import FilePath
 from ..pen_drawing import Drawing, Stroke
 from .curves import join_ends
-from .markup import open_tree
 from .svg_geometry import LENGTH, PIXELS_PER_UNIT, Viewport, fit, moved, shift, view_box
 from .svg_painting import WHITE, Painting
 from .svg_shapes import Shape
+from .xml_tree import open_tree
 
 LENGTH_UNITS = ("mm", "cm", "in", "pt", "pc")
-CANVAS_PX = (800, 400, 200)  # The side of the picture that tells what shows: the first that is affordable.
+# Sizes for the picture that decides which lines show. The first within the painting limit is used.
+CANVAS_PX = (800, 400, 200)
 
 
 def read_tree(root: Element, name: str) -> Drawing:
+    """The drawing of a parsed SVG file."""
     shapes = (painting := Painting(root)).shapes
-    # Bare lines cannot hide one another, so they need no picture. A drawing far out can have none.
+    # Lines without fills cannot hide one another, so they need no picture. A drawing too far from the origin
+    # cannot be painted. In both cases every line is kept.
     if painting.is_too_far or not any(s.fill or s.stroke == WHITE or s.context.stencil for s in shapes):
         shown = [(shape, _closed(stroke, shape)) for shape in painting.content for stroke in shape.strokes]
     elif not (shown := _shown(painting)):
@@ -44,7 +47,7 @@ def render_svg(path: FilePath, longest_side: int) -> tuple[NDArray[np.uint8], ND
 
 
 def millimetres_per_user_unit(path: FilePath) -> float | None:
-    """None unless the file gives its width or its height in a unit of length, such as mm or in."""
+    """The length of one user unit, or None unless `width` or `height` has a unit such as mm or in."""
     with open_tree(path) as root:
         sides = [LENGTH.fullmatch(root.get(key, "")[:100]) for key in ("width", "height")]
         width, height = (
@@ -65,22 +68,26 @@ def millimetres_per_user_unit(path: FilePath) -> float | None:
 
 
 def _shown(painting: Painting) -> list[tuple[Shape, Stroke]]:
+    """The pieces of outline that are visible in the painted picture, each with its shape."""
     from .svg_visible import visible  # OpenCV is slow to load.
 
     side = next((px for px in CANVAS_PX if painting.steps(px) <= limits.PAINTING_STEPS.most), CANVAS_PX[-1])
     full, matrix = painting.paint(side, lacking="stroke-dasharray")
     has_strokes = any(shape.stroke for shape in painting.shapes)
     fills = painting.paint(side, lacking="stroke")[0] if has_strokes else full
-    # A frame around the page counts where it cuts a fill, unless it is the edge of a coloured background.
+    # A page-sized rectangle can give an edge where it meets another fill, so it is kept, unless it is a
+    # coloured background.
     is_tinted = painting.content and painting.background not in ([], [WHITE])
     kept = painting.content + ([] if is_tinted else painting.frames)
     shapes = [shape for shape in kept for _ in shape.strokes]
     outlines = [_closed(stroke, shape) for shape in kept for stroke in shape.strokes]
-    lines = [moved(each if len(each) > 1 else each[[0, 0]], matrix) @ (1, 1j) for each in outlines]
+    lines = [
+        moved(outline if len(outline) > 1 else outline[[0, 0]], matrix) @ (1, 1j) for outline in outlines
+    ]
     back = np.linalg.inv(matrix)
     # The pieces of one line are joined again, and so are the edges of fills of one colour and name.
     groups: dict[Hashable, tuple[Shape, list[Stroke]]] = {}
-    for index, piece in sorted(visible(lines, shapes, matrix[0, 0], full, fills), key=lambda each: each[0]):
+    for index, piece in sorted(visible(lines, shapes, matrix[0, 0], full, fills), key=lambda pair: pair[0]):
         shape = shapes[index]
         stroke = outlines[index] if piece is None else moved(np.c_[piece.real, piece.imag], back)
         key = index if shape.stroke or piece is None else (shape.context.label, shape.fill)
@@ -89,7 +96,10 @@ def _shown(painting: Painting) -> list[tuple[Shape, Stroke]]:
 
 
 def _closed(stroke: Stroke, shape: Shape) -> Stroke:
-    """A fill closes a path, but for a white one on a stroked path, which is nearly always a leftover."""
+    """The stroke, closed if its shape is filled.
+
+    A white fill on a stroked path does not close it: that is nearly always an editor's default, and unmeant.
+    """
     is_area = shape.fill and not (shape.stroke and shape.fill == WHITE) and len(stroke) > 2
     return np.vstack((stroke, stroke[:1])) if is_area and (stroke[0] != stroke[-1]).any() else stroke
 

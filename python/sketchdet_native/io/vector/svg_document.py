@@ -1,4 +1,4 @@
-"""An SVG tree made safe to hand to resvg: nothing in it names a file, or has a cost that is not counted."""
+"""Makes an SVG tree safe to hand to resvg: the copy names no other file, and its cost is within limits."""
 
 import io
 import math
@@ -22,11 +22,12 @@ GRADIENTS = ("linearGradient", "radialGradient")
 KEPT = {*SHAPES, *GRADIENTS, "stop", "svg", "g", "a", "switch", "use", "symbol", "defs", "clipPath", "mask"}
 LABELS = ("inkscape:label", "data-name", "serif:id")
 NAMESPACED = re.compile(":|^xmlns")
-MOST_STOPS = 64  # A gradient with more is thinned out.
-LINK_OR_USE = re.compile(r"(?<![^\s},>+])(?:a|use)(?![\w-])")  # As selectors. An expanded <use> is an <a>.
-ARGUMENT = r"(?:[^(),]|\([^()]*+\))*+"
+MAX_GRADIENT_STOPS = 64  # A gradient with more is thinned out.
+# Matches `a` and `use` as CSS selectors. They need renaming, because each <use> is expanded into an <a>.
+LINK_OR_USE = re.compile(r"(?<![^\s},>+])(?:a|use)(?![\w-])")
+ARGUMENT = r"(?:[^(),]|\([^()]*+\))*+"  # One argument of a CSS function.
 REWRITES: tuple[tuple[str, Any], ...] = (
-    # Comments and fonts go. The rest is CSS that resvg does not know, and would paint wrongly.
+    # Drop comments and embedded fonts. The other rules rewrite CSS that resvg would paint wrongly.
     (r"(?s)(?:\s|/\*.*?(?:\*/|$)|base64,[\w+/=\s]*)++", " "),
     *[(rf"(?:light-dark\(|var\([^(),]*+,)({ARGUMENT})(?:,{ARGUMENT})?\)", r"\1")] * 2,
     (r"\b(?:var|color|hwb|(?:ok)?l(?:ab|ch))\([^()]*+\)|\bcurrentcolor", "currentColor"),
@@ -43,7 +44,7 @@ def safe_copy(root: Element) -> Element:
     expansion, depths = Expansion(), Counter[int]()
 
     def copy(element: Element, depth: int, parent: Element) -> Element:
-        # Long attributes cost memory in each copy, and so do nested see-through groups.
+        # Long attributes cost memory in each copy, and so do nested transparent groups: count them extra.
         expansion.add_elements(1 + depth // 10 + sum(map(len, element.attrib.values())) // 500, depth)
         depths[depth] += 1
         tag, children, link = element.tag, list(element), element.get("href", "#").strip()
@@ -53,16 +54,19 @@ def safe_copy(root: Element) -> Element:
         twin.set("data-name", next(filter(None, map(element.get, names)), "")[:200])
         if tag == "use" and not link.startswith("#"):
             raise InputError(f"<use> refers to another file, which is never opened: {link!r:.60}")
-        if tag == "use":  # A clip path takes no group, so there it stays, and refers to its own child.
+        # A <use> becomes a group (<a>) that holds a copy of its target. A clip path may not hold groups, so
+        # there it stays a <use>, and refers to that copy.
+        if tag == "use":
             twin.tag = tag if parent.tag == "clipPath" else "a"
             children = [by_id[link[1:]]] if link[1:] in by_id else []
         elif tag in ("symbol", "svg") and parent.tag == "use":
             twin.tag = "svg"
             twin.attrib |= {key: parent.get(key, twin.get(key, "100%")) for key in ("width", "height")}
         elif tag in GRADIENTS:
-            children = children[:: 1 + len(children) // MOST_STOPS]
+            children = children[:: 1 + len(children) // MAX_GRADIENT_STOPS]
             if link[1:] in by_id:
-                copy(by_id[link[1:]], depth + 1, element)  # Only to refuse a chain of them that is too long.
+                # The copy is discarded. Making it checks the limits on a chain of gradients.
+                copy(by_id[link[1:]], depth + 1, element)
         elif tag == "pattern":
             twin.tag, children = GRADIENTS[0], [Element("stop", {"stop-color": "grey", "stop-opacity": ".5"})]
         elif tag not in KEPT or (tag == "mask" and element.find(".//image") is not None):
@@ -74,11 +78,12 @@ def safe_copy(root: Element) -> Element:
         return twin
 
     tree = copy(root, 1, root)
-    sheet = _css(" ".join(each.text or "" for each in root.iter("style")))
+    sheet = _css(" ".join(style.text or "" for style in root.iter("style")))
     SubElement(tree, "style").text = LINK_OR_USE.sub(lambda tag: "a" if tag[0] == "use" else "link", sheet)
     limits.STYLE_BYTES.check(len(sheet), "the style")
-    # A selector with k compounds above its last may be tried on every choice of k ancestors.
-    above = Counter(max(len(each.split()) - 1, 0) for each in re.split(r"\{[^{}]*+\}|,", sheet))
+    # Bound the cost of matching selectors. One that names k ancestors may be tried on every choice of k of an
+    # element's ancestors.
+    above = Counter(max(len(selector.split()) - 1, 0) for selector in re.split(r"\{[^{}]*+\}|,", sheet))
     tries = (m * n * math.comb(d, min(k, d // 2)) for k, m in above.items() for d, n in depths.items())
     limits.STYLE_STEPS.check(sum(tries) + depths.total() * len(sheet) / 50, "the style")
     return without(tree, r"filter|marker[\w-]*")
@@ -89,7 +94,10 @@ def _css(text: str) -> str:
 
 
 def without(tree: Element, names: str) -> Element:
-    """A copy in which the attributes and CSS properties that match a pattern are renamed, and so unknown."""
+    """A copy in which the attributes and CSS properties that match the pattern `names` have no effect.
+
+    They get the prefix "no-", which makes them unknown to resvg.
+    """
     return fromstring(re.sub(rf"(?<![\w.#-])(?=(?:{names}) ?[:=])", "no-", tostring(tree, "unicode")))
 
 

@@ -23,7 +23,7 @@ Affine: TypeAlias = NDArray[np.float64]  # 3x3
 SHAPES = ("path", "line", "polyline", "polygon", "rect", "circle", "ellipse")
 SIDES = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 NUMBER = r"[-+]?(?:\d++(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
-NUMBERS_PER_ARC = 36  # As the six cubic curves that half a turn becomes.
+NUMBERS_PER_ARC = 36  # An arc is counted as the six cubic curves that half a turn becomes.
 PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96}
 PATH_TOKEN = re.compile(rf"{NUMBER}|[^\s,]")
 LENGTH = re.compile(rf"\s*+({NUMBER})\.?\s*+(|%|px|pt|pc|mm|cm|in|em|ex)\s*+", re.IGNORECASE)
@@ -61,7 +61,7 @@ class Viewport(NamedTuple):
 
 
 def page(root: Element) -> tuple[Affine, Viewport, Stroke | None]:
-    """The root's stretch, its viewport, and the corners of the page if the file gives its size."""
+    """The root's transform, its viewport, and two corners of the page, or None if the file gives no size."""
     box, matrix, browser = view_box(root), np.eye(3), Viewport(0, 0, 300, 150)
     width, height = (browser.size(root.get(key, ""), 0, whole=0) for key in ("width", "height"))
     if min(width, height) > 0:
@@ -71,6 +71,7 @@ def page(root: Element) -> tuple[Affine, Viewport, Stroke | None]:
 
 
 def moved(points: Stroke, matrix: NDArray[np.floating]) -> Stroke:
+    """The points under an affine transform."""
     return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
 
 
@@ -87,8 +88,11 @@ def shift(x: float, y: float) -> Affine:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
 
 
-def own_transform(element: Element, viewport: Viewport) -> Affine:
-    """An element's `transform`, about its `transform-origin`, and then the offset of an expanded <use>."""
+def local_transform(element: Element, viewport: Viewport) -> Affine:
+    """An element's transform, without its ancestors'.
+
+    It is the `transform` attribute about `transform-origin`, applied after the x and y of an expanded <use>.
+    """
     offset = shift(*viewport.frame(element)[:2]) if element.tag in ("a", "use") else np.eye(3)
     if "transform" not in element.attrib:
         return offset
@@ -144,13 +148,19 @@ def path_data(element: Element, viewport: Viewport) -> str:
 
 
 def path_cost(data: str) -> int:
-    """The count of numbers and commands. The parser rescans the path at each Z that no M follows."""
+    """What parsing the path costs, in numbers and commands.
+
+    A Z that is not followed by an M costs extra, because svgelements then scans the whole path again.
+    """
     tokens = sum(1 for _ in islice(PATH_TOKEN.finditer(data), limits.PATH_DATA.most + 1))
     return max(tokens, len(data) // 32) + tokens * re.subn(r"[zZ](?=[\s,]*+[^mM])", "", data)[1] // 100
 
 
 class _Path(svgelements.Path):  # type: ignore[misc]
-    """S and T reflect the last control point only after a curve of their own kind. The parser's always do."""
+    """Corrects svgelements for the commands S and T.
+
+    They must reflect the last control point only after a curve of their own kind; svgelements always does.
+    """
 
     def _smooth(self, kind: type, *points: object, **_: bool) -> None:
         control = self.smooth_point if isinstance(self[-1], kind) else self.current_point
@@ -170,7 +180,9 @@ def subpaths(data: str) -> Iterator[Stroke]:
         parser.parse(path, data)
         if parser.pos < len(data) or not re.fullmatch(r"(?i)\s*+m[-+.,\d\sacehlmqstvz]*+", data):
             raise ValueError("not path data")
-    limits.PATH_DATA.check(NUMBERS_PER_ARC * sum(type(each) is svgelements.Arc for each in path), "a path")
+    limits.PATH_DATA.check(
+        NUMBERS_PER_ARC * sum(type(segment) is svgelements.Arc for segment in path), "a path"
+    )
     chain: list[list[complex]] = []
     for segment in [*path, svgelements.Move()]:
         curves = [] if isinstance(segment, svgelements.Move) else [segment]

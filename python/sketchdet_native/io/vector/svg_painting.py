@@ -18,15 +18,24 @@ WHITE, BLACK = "#ffffff", "#000000"
 MATRIX = "matrix({0} {3} {1} {4} {2} {5})"  # From the entries of a 3x3 array, row by row.
 NOT_LINES = {"text": "lines, only text; convert the text to paths"}
 NOT_LINES |= {"image": "lines, only an embedded picture; pass that picture itself"}
-PAGE_SLACK = 0.01  # How much of the page a background may leave bare along a side.
-FARTHEST = 20_000  # Times its size from the origin, resvg's 32-bit floats misplace a drawing by a pixel.
+MAX_BARE_PAGE_SHARE = 0.01  # The share of the page that a background may leave uncovered along a side.
+MIN_RECTANGLE_FILL_SHARE = 0.995  # A shape that fills more of its bounding box is a rectangle.
+# resvg's 32-bit floats misplace a drawing by a pixel once it lies this many times its size from the origin.
+MAX_SIZES_FROM_ORIGIN = 20_000
 MARGIN_PX = 8
 HAIRLINE_PX = 0.5  # Thinner strokes are painted this wide.
-FILLED_PIXELS_PER_STEP = 500  # A painting step is a pixel along a line, or a dash.
-LAYER_COST = 5  # Of a pixel of a group that is painted apart, in filled pixels.
+# The cost of painting is counted in steps. One step is a pixel along a line, a dash, or this many of a fill.
+FILLED_PIXELS_PER_STEP = 500
+FILLED_PIXELS_PER_LAYER_PIXEL = 5  # The cost of a group that is painted separately and then blended.
 
 
 class Painting:
+    """The shapes of an SVG file, and the means to paint them.
+
+    `frames` are the plain rectangles that cover the whole page, and `content` the other shapes on the page.
+    `background` holds the colour of the topmost frame, if there is one.
+    """
+
     def __init__(self, root: Element) -> None:
         self._tags = {element.tag for element in root.iter()}
         self._tree = safe_copy(root)
@@ -37,7 +46,7 @@ class Painting:
             raise self.emptiness()
         self._root_matrix = stretch @ self._walk.transforms.pop(self._tree)
         page = bounds([shape.box for shape in shapes]) if page is None else page
-        # Scraps beside the page do not show, but a drawing made wholly there is meant.
+        # Drop the shapes that lie wholly off the page, unless all of them do.
         shapes = [s for s in shapes if (s.box[0] <= page[1]).all() and (s.box[1] >= page[0]).all()] or shapes
         self.frames = [shape for shape in shapes if _covers(shape, page)]
         self.content = [shape for shape in shapes if not _covers(shape, page)]
@@ -47,9 +56,10 @@ class Painting:
         is_all_white = all({shape.fill, shape.stroke} <= {WHITE, None} for shape in shapes)
         self._paper = BLACK if is_all_white and not self.background else WHITE
         reach = max(max(abs(s.box).max(), abs(s.context.matrix[:2, 2]).max()) for s in self.content or shapes)
-        self.is_too_far = reach > FARTHEST * self._size
+        self.is_too_far = reach > MAX_SIZES_FROM_ORIGIN * self._size
 
     def emptiness(self) -> InputError:
+        """The error for a file that has no lines, which says what it has in their place."""
         causes = (cause for tag, cause in NOT_LINES.items() if tag in self._tags)
         return InputError(f"holds no {next(causes, 'visible lines or shapes')}")
 
@@ -57,22 +67,27 @@ class Painting:
     def _work(self) -> tuple[float, float, float]:
         """Line length and painted area, in units of the drawing's size, and the number of dashes."""
         length = dashes = 0
-        area = LAYER_COST * sum(np.ptp(box / self._size, 0).clip(0, 5).prod() for box in self._walk.layers)
+        area = FILLED_PIXELS_PER_LAYER_PIXEL * sum(
+            np.ptp(box / self._size, 0).clip(0, 5).prod() for box in self._walk.layers
+        )
         for shape in self.shapes:
-            sides = np.concatenate([abs(np.diff(each @ (1, 1j))) for each in shape.strokes]) / self._size
-            own, width = sides.clip(0, 2).sum(), shape.width / self._size
+            sides = np.concatenate([abs(np.diff(stroke @ (1, 1j))) for stroke in shape.strokes]) / self._size
+            shape_length, width = sides.clip(0, 2).sum(), shape.width / self._size
             filled = np.ptp(shape.box / self._size, axis=0).prod() if shape.fill else 0
-            length, area = length + own, area + min(filled + (own + width) * width, 1)
+            length, area = length + shape_length, area + min(filled + (shape_length + width) * width, 1)
             if width and shape.context.dash:
                 dashes += sides.sum() / width * shape.context.width / abs(shape.context.dash)
         return length, area, dashes
 
     def steps(self, side: float) -> float:
-        """What a picture of this side costs. resvg cannot be interrupted, so it is counted first."""
+        """The cost of a picture `side` pixels long. resvg cannot be interrupted, so it is checked first."""
         return self._work[0] * side + self._work[1] * side**2 / FILLED_PIXELS_PER_STEP
 
     def paint(self, side: float, lacking: str = "") -> tuple[NDArray[np.uint8], geometry.Affine]:
-        """The content as RGB, perhaps lacking one property, and the map from user units to the picture."""
+        """An RGB picture of the content, `side` pixels long plus margins, and the transform to its pixels.
+
+        `lacking` names a property, such as "stroke", to paint without.
+        """
         limits.PAINTING_STEPS.check(self.steps(side) + (0 if lacking else self._work[2]), "the drawing")
         scale = side / self._size
         matrix = geometry.shift(*(MARGIN_PX - scale * self._box[0])) @ np.diag([scale, scale, 1])
@@ -82,7 +97,8 @@ class Painting:
             if element in self._walk.transforms:
                 twin.set("transform", MATRIX.format(*self._walk.transforms[element].flat))
                 twin.attrib |= {"x": "0", "y": "0"} if twin.tag == "use" else {}
-            elif element.tag in geometry.SHAPES:  # What was not counted is not painted.
+            # A shape whose cost was not counted is not painted: resvg has no fonts, so it skips <text>.
+            elif element.tag in geometry.SHAPES:
                 twin.tag = "text"
             twin.set("stroke-width", "0")
         for shape in self.shapes:
@@ -91,7 +107,8 @@ class Painting:
                 twins[shape.element].set("stroke-width", str(shape.context.width * widening))
             elif shape.stroke and lacking == "stroke":  # A pen stroke, which the file has as a fill.
                 twins[shape.element].tag = "text"
-        # The root keeps its viewport, for percentages, inside one that frames the content.
+        # Nest the root in an outer <svg> that frames the content. It keeps its viewport, which percentages
+        # refer to.
         inner.attrib |= {key: str(size) for key, size in self._viewport._replace(x=0, y=0)._asdict().items()}
         inner.attrib |= {"viewBox": "", "style": f"overflow:visible !important;{inner.get('style', '')}"}
         outer = Element("svg", style=f"background-color:{self._tree.get('background-color')}")
@@ -104,7 +121,7 @@ def _covers(shape: Shape, page: Stroke) -> bool:
     """Whether the shape is a plain rectangle over the whole page."""
     if not shape.fill or shape.stroke not in (None, shape.fill) or len(shape.strokes) > 1:
         return False
-    (low, high), slack = bounds(shape.strokes), PAGE_SLACK * (page[1] - page[0]) + shape.width
+    (low, high), slack = bounds(shape.strokes), MAX_BARE_PAGE_SHARE * (page[1] - page[0]) + shape.width
     x, y = (shape.strokes[0] - shape.strokes[0][0]).T
-    is_rectangle = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2 > 0.995 * (high - low).prod()
+    is_rectangle = abs(x[:-1] @ y[1:] - x[1:] @ y[:-1]) / 2 > MIN_RECTANGLE_FILL_SHARE * (high - low).prod()
     return bool(is_rectangle and (low <= page[0] + slack).all() and (high >= page[1] - slack).all())

@@ -8,19 +8,27 @@ from ..pen_drawing import Stroke
 
 # One chain of quadratic curves, which runs down one side of the stroke and back up the other.
 PEN_PATH = re.compile(r"\s*+M[^a-zA-Z]++Q[^a-df-zA-PRSU-Z]{150,}+(?:L[^a-zA-Z]++)?(?:[zZ]\s*+)?")
-WIDEST = 0.15  # Of a stroke's length. A wider one is a blob, and keeps its outline.
-UNEVEN = 3.0  # A stroke is nowhere wider than so many times its median width.
-MOST_STEPS = 4000
+MAX_WIDTH_OVER_LENGTH = 0.15  # A wider shape is a blob, and keeps its outline.
+MAX_WIDTH_OVER_MEDIAN = 3.0  # A pen stroke is nowhere wider than this multiple of its median width.
+MIN_RIM_POINTS = 200
+MAX_RIM_POINTS = 4000
+CAP_LENGTH_OVER_WIDTH = 1.2  # How far a stroke's round cap reaches along its centre line.
 
 
 def pen_line(data: str, ring: Stroke) -> Stroke | None:
-    """The line between the two sides of `ring`, if it and the path that it comes from are a pen stroke."""
+    """The centre line of a filled outline, or None if the outline is not a pen stroke.
+
+    `data` is the path's `d` attribute, and `ring` is that path as a polyline.
+    """
     if not PEN_PATH.fullmatch(data):
         return None
     points = np.vstack((ring, ring[:1])) @ (1, 1j)
     along = np.r_[0, np.cumsum(np.abs(np.diff(points)))]
-    rim = np.interp(np.linspace(0, along[-1], min(max(len(ring), 200), MOST_STEPS)), along, points).tolist()
-    # A rung slides along the ribbon. Whichever end keeps it shorter moves next.
+    rim = np.interp(
+        np.linspace(0, along[-1], min(max(len(ring), MIN_RIM_POINTS), MAX_RIM_POINTS)), along, points
+    ).tolist()
+    # Pair the points of the two sides, like the rungs of a ladder. At each step, advance on the side that
+    # gives the shorter rung.
     left, right, rungs = 0, len(rim) - 1, []
     while left < right:
         if abs(rim[left + 1] - rim[right]) <= abs(rim[left] - rim[right - 1]):
@@ -30,12 +38,14 @@ def pen_line(data: str, ring: Stroke) -> Stroke | None:
         rungs.append((rim[left], rim[right]))
     ends = np.array(rungs)
     widths = np.abs(ends[:, 0] - ends[:, 1])
-    usual = np.median(widths)
-    if not usual < WIDEST * along[-1] / 2 or widths.max() > UNEVEN * usual + along[-1] / len(rim):
+    median_width = np.median(widths)
+    if not median_width < MAX_WIDTH_OVER_LENGTH * along[
+        -1
+    ] / 2 or widths.max() > MAX_WIDTH_OVER_MEDIAN * median_width + along[-1] / len(rim):
         return None
     middles = ends.mean(1)
-    for _ in range(2):  # The rung swings about in a round cap, so all of that becomes one point.
-        cap = int((np.abs(middles - middles[0]) > 1.2 * usual).argmax())
+    for _ in range(2):  # In a round cap the rungs' middles wander, so at each end merge them into one point.
+        cap = int((np.abs(middles - middles[0]) > CAP_LENGTH_OVER_WIDTH * median_width).argmax())
         if not cap:
             return None
         middles = np.r_[middles[:cap].mean(), middles[cap:]][::-1]

@@ -1,4 +1,4 @@
-"""Every outline of an SVG file that may show, exactly, in the user units of its root."""
+"""Walks an SVG tree, and gives the exact outline of every shape that may show, in the root's user units."""
 
 import math
 import re
@@ -18,7 +18,8 @@ from .svg_pen import pen_line
 from .svg_swatches import LAYERING, resolve_styles
 
 DRAWN = (*geometry.SHAPES, "g", "a", "use", "svg", "switch")
-EDITORS_OWN_NAME = re.compile(
+# The names that editors make up, such as "g12" or "Layer 1". They say nothing of the part.
+AUTOMATIC_NAME = re.compile(
     r"(?i)((g|svg|use|path|rect|circle|ellipse|line|polyline|polygon|line2d|patch|axes|figure|surface"
     r"|layer|ebene|calque|capa|livello|group|gruppe|frame|page|artboard|vector|xmlid)?[-_ \d]*)"
 )
@@ -26,54 +27,58 @@ EDITORS_OWN_NAME = re.compile(
 
 @dataclass(eq=False)
 class Shape:
+    """One painted element. `strokes` are its outlines; `fill` and `stroke` are colours, as "#rrggbb"."""
+
     element: Element
     strokes: list[Stroke]
     fill: str | None
     stroke: str | None
-    width: float  # Of its stroke.
-    box: Stroke  # Two corners, around what clip paths and masks may leave of it.
+    width: float  # The width of its stroke.
+    box: Stroke  # Two corners of its bounding box, cut down to the boxes of its clip paths and masks.
     context: "Context"
 
 
 class Context(NamedTuple):
-    """What an element takes from those around it."""
+    """What an element inherits from its ancestors."""
 
     matrix: Affine
     viewport: Viewport
-    width: float = 1  # Of a stroke, in the element's own units.
-    dash: float = 0  # The mean length of dashes and gaps, likewise.
+    width: float = 1  # The stroke width, in the element's units.
+    dash: float = 0  # The mean length of dashes and gaps, in the same units.
     label: str | None = None
     depth: int = 0
-    stencil: str | None = None  # The tag of the clip path or mask that it is in.
+    stencil: str | None = None  # "clipPath" or "mask" inside such an element. We call both stencils.
 
 
 class Walk:
     """Visits elements in the order in which they are painted."""
 
     def __init__(self, tree: Element) -> None:
-        self.transforms: dict[Element, Affine] = {}  # Of each element that has something to paint.
+        self.transforms: dict[Element, Affine] = {}  # The local transform of each element that paints.
         self.layers: list[Stroke] = []  # The box of each group that is painted apart, and then blended.
         self._paints = resolve_styles(tree)
-        self._stencils = {each.get("id"): each for each in tree.iter() if each.tag in ("clipPath", "mask")}
+        self._stencils = {
+            element.get("id"): element for element in tree.iter() if element.tag in ("clipPath", "mask")
+        }
         self._outlines = cache(self._parse)
         self._path_cost, self._expansion = 0, Expansion()
 
     def shapes(self, element: Element, outer: Context) -> list[Shape]:
         self._expansion.add_elements(1, outer.depth)
         viewport = outer.viewport.with_font_size(element.get("font-size", ""))
-        own = geometry.own_transform(element, viewport)
+        local = geometry.local_transform(element, viewport)
         width = viewport.size(element.get("stroke-width", ""), outer.width)
-        dashes = [viewport.size(each, 0) for each in re.split("[ ,]+", element.get("stroke-dasharray", ""))]
+        dashes = [viewport.size(entry, 0) for entry in re.split("[ ,]+", element.get("stroke-dasharray", ""))]
         dash = sum(dashes) / len(dashes) or outer.dash
         label = (outer.depth and _label(element)) or outer.label
-        context = Context(outer.matrix @ own, viewport, width, dash, label, outer.depth + 1, outer.stencil)
+        context = Context(outer.matrix @ local, viewport, width, dash, label, outer.depth + 1, outer.stencil)
         shapes = (self._shape if element.tag in geometry.SHAPES else self._group)(element, context)
         for key in LAYERING:
             if shapes and (text := element.get(key, "1")) not in ("none", "1", "normal"):
                 self.layers.append(bounds([shape.box for shape in shapes]))
                 if (stencil := self._stencils.get(text.partition("#")[2].rstrip("\"') "))) is not None:
                     shapes = _within(shapes, self._stencil(stencil, context, shapes))
-        self.transforms |= {element: own} if shapes else {}
+        self.transforms |= {element: local} if shapes else {}
         return shapes
 
     def _group(self, element: Element, context: Context) -> list[Shape]:
@@ -90,12 +95,16 @@ class Walk:
         return shapes
 
     def _stencil(self, element: Element, user: Context, shapes: list[Shape]) -> list[Shape]:
+        """The outlines of the clip path or mask `element`, placed where it cuts `shapes`."""
         matrix = user.matrix
         if "objectBoundingBox" in (element.get("clipPathUnits"), element.get("maskContentUnits")):
-            cut = [np.concatenate(each.strokes) for each in shapes if each.context.stencil == user.stencil]
-            low, high = bounds([moved(each, np.linalg.inv(matrix)) for each in cut])
-            own = geometry.own_transform(element, user.viewport)  # It applies outside of the box's units.
-            matrix = matrix @ own @ geometry.shift(*low) @ np.diag([*(high - low), 1]) @ np.linalg.inv(own)
+            cut = [np.concatenate(shape.strokes) for shape in shapes if shape.context.stencil == user.stencil]
+            low, high = bounds([moved(points, np.linalg.inv(matrix)) for points in cut])
+            # It applies outside the bounding box's units.
+            local = geometry.local_transform(element, user.viewport)
+            matrix = (
+                matrix @ local @ geometry.shift(*low) @ np.diag([*(high - low), 1]) @ np.linalg.inv(local)
+            )
         return self.shapes(element, user._replace(matrix=matrix, width=1, stencil=element.tag))
 
     def _parse(self, data: str) -> tuple[list[Stroke], Stroke | None]:
@@ -110,22 +119,28 @@ class Walk:
         stroke = stroke if context.width > 0 else None
         data = geometry.path_data(element, context.viewport) if fill or stroke else ""
         outlines, line = self._outlines(data)
-        if not (strokes := [moved(self._expansion.add_stroke(each), context.matrix) for each in outlines]):
+        if not (
+            strokes := [moved(self._expansion.add_stroke(outline), context.matrix) for outline in outlines]
+        ):
             return []
         check_coordinates(box := bounds(strokes), "a shape")
         width = context.width if stroke else 0
         box += np.outer((-width / 2, width / 2), np.hypot(*context.matrix[:2, :2].T))
-        if line is not None and not stroke and not context.stencil:  # A stroke of no width.
+        # A pen stroke that was exported as a fill: keep its centre line, with a width of 0.
+        if line is not None and not stroke and not context.stencil:
             strokes, fill, stroke = [moved(line, context.matrix)], None, fill
         return [Shape(element, strokes, fill, stroke, width * scale, box, context)] if scale else []
 
 
 def _within(shapes: list[Shape], stencil: list[Shape]) -> list[Shape]:
-    """The shapes, and then the outlines of what cuts them, which take the name and colour of the first."""
+    """The shapes, followed by the outlines of the stencil that cuts them.
+
+    A cut makes a visible edge, so those outlines take the label and colour of the first shape.
+    """
     if not stencil:
         return []
     for group, other in ((shapes, stencil), (stencil, shapes)):
-        box = bounds([each.box for each in other])
+        box = bounds([shape.box for shape in other])
         for shape in group:
             shape.box = shape.box.clip(*box)
     colour = shapes[0].fill or shapes[0].stroke
@@ -138,4 +153,4 @@ def _within(shapes: list[Shape], stencil: list[Shape]) -> list[Shape]:
 def _label(element: Element) -> str | None:
     """The name that a person gave. Illustrator writes a space in it as _x20_."""
     name = re.sub(r"_x([0-9A-F]{2,4})_", lambda code: chr(int(code[1], 16)), element.get("data-name", ""))
-    return None if EDITORS_OWN_NAME.fullmatch(name) else name.strip()
+    return None if AUTOMATIC_NAME.fullmatch(name) else name.strip()

@@ -1,7 +1,8 @@
-"""Each element's style, as resvg works it out.
+"""Finds each element's computed style by asking resvg, so that CSS need not be implemented here.
 
-resvg gives only pictures. So it draws a copy of the tree in which every element is a swatch in a cell of
-its own. The swatch's colours are the element's paints, and a hidden element leaves its cell empty.
+resvg gives only pictures. So it draws a copy of the tree in which every element is a small square, a swatch,
+in its own cell of a grid. The swatch's colours are the element's fill and stroke, and a hidden element leaves
+its cell empty.
 """
 
 import math
@@ -11,6 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 from .svg_document import GRADIENTS, render, without
 from .svg_geometry import SHAPES
 
+# The properties that make resvg paint an element on a separate layer.
 LAYERING = ("clip-path", "mask", "opacity", "isolation", "mix-blend-mode")
 # The properties whose values are needed as text, to place a shape or to count what painting it costs.
 PLACING = [*LAYERING, "transform", "transform-box", "transform-origin", "background-color", "font-size"]
@@ -18,7 +20,8 @@ PLACING += ["overflow", "stroke-dasharray", "stroke-width"]
 DECLARATION = r"(?<![\w.#-])({}) ?: ?([^;{{}}!]*+)"
 
 CELL_PX = 10
-# Geometry for any kind of shape. With a stroke 3 wide, pixel (1, 5) is of the stroke and (5, 5) of the fill.
+# Attributes that turn any kind of shape into a swatch. With a stroke width of 3, pixel (1, 5) has the
+# stroke's colour and pixel (5, 5) the fill's.
 SWATCH = {"d": "M2 2H8V8H2z", "points": "2 2 8 2 8 8 2 8 2 2", "x": 2, "y": 2, "width": 6, "height": 6}
 SWATCH |= {"cx": 5, "cy": 5, "r": 3, "rx": 3, "ry": 3, "x1": 2, "x2": 2, "y1": 2, "y2": 8}
 SWATCH |= {"stroke-width": 3, "shape-rendering": "crispEdges"}
@@ -27,9 +30,14 @@ NOT_ON_SWATCHES = r"transform[\w-]*|clip-path|mask|viewBox|stroke-width|stroke-d
 
 
 def resolve_styles(tree: Element) -> dict[Element, list[str | None]]:
-    """Each element's fill and stroke, as "#rrggbb" or None. Its PLACING properties become attributes."""
+    """Each element's fill and stroke, as "#rrggbb" or None.
+
+    It also changes `tree`: the PLACING properties that CSS gives an element are written into its attributes.
+    """
     sheet = tree[-1].text or ""
-    for key in PLACING:  # To see which rule sets a property, each one strokes in the colour of its number.
+    # To learn which CSS rule gives an element this property, replace the nth declaration of it by a stroke
+    # whose colour is the number n, and read the colours back.
+    for key in PLACING:
         if values := [text for _, text in re.findall(DECLARATION.format(key), sheet)]:
             twin = without(tree, rf"(?!{key} ?:)(?:stroke[\w-]*|opacity)|display|visibility|style")
             first, *rest = re.split(DECLARATION.format(key), twin[-1].text or "")[::3]
