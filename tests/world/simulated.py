@@ -75,7 +75,7 @@ def board_photos(camera, sheet, reach=(75, 55), seed=0):
         )
         for side in ((1, 1), (1, -1), (-1, 1), (-1, -1))
     ]
-    return [each.photo(*sheet, seed=seed + k) for k, each in enumerate([camera, *others])]
+    return [view.photo(*sheet, seed=seed + k) for k, view in enumerate([camera, *others])]
 
 
 def bought_board(squares, marker, dictionary, legacy=False, first_id=0):

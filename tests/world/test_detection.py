@@ -52,7 +52,7 @@ def write_dxf(path, units=4, millimetres=1):
 
 def misses_px(found):
     """For each part, how far the nearest detection lies from it."""
-    places = np.array([(each.world.pose.x, each.world.pose.y) for each in found])
+    places = np.array([(detection.world.pose.x, detection.world.pose.y) for detection in found])
     pixels = np.array([(x, y) for y in (70, 300, 530) for x in (75, 400, 725)], float)
     return np.linalg.norm(places - PLACES[:, None], axis=2).min(axis=1) / CAMERA.pixel_mm(pixels)
 
@@ -73,15 +73,17 @@ def test_a_dxf_needs_no_size_and_is_placed_to_a_tenth_of_a_pixel_anywhere(detect
     found = detector.detect(table)
     assert len(found) == 9
     assert misses_px(found).max() < 0.1
-    for each in found:
-        world = each.world.pose
+    for detection in found:
+        world = detection.world.pose
         k = np.linalg.norm(PLACES - (world.x, world.y), axis=1).argmin()
         true = placed(PLACES[k], ANGLES[k])
         assert (world.angle, world.scale) == (pytest.approx(ANGLES[k], abs=0.1), pytest.approx(1, abs=1e-3))
-        assert each.world.box == pytest.approx([*true.min(0), *true.max(0)], abs=0.1)
-        assert CAMERA.to_world(np.array([each.pose.x, each.pose.y])) == pytest.approx(PLACES[k], abs=0.05)
-        assert CAMERA.to_world(each.outline[0]) == pytest.approx(each.world.outline[0], abs=0.05)
-        corners = cv2.perspectiveTransform(PART[None], each.pose.homography)[0]
+        assert detection.world.box == pytest.approx([*true.min(0), *true.max(0)], abs=0.1)
+        assert CAMERA.to_world(np.array([detection.pose.x, detection.pose.y])) == pytest.approx(
+            PLACES[k], abs=0.05
+        )
+        assert CAMERA.to_world(detection.outline[0]) == pytest.approx(detection.world.outline[0], abs=0.05)
+        corners = cv2.perspectiveTransform(PART[None], detection.pose.homography)[0]
         assert CAMERA.to_world(corners) == pytest.approx(true, abs=0.15)
 
 
@@ -89,7 +91,7 @@ def test_a_dxf_needs_no_size_and_is_placed_to_a_tenth_of_a_pixel_anywhere(detect
 def test_a_dxf_in_other_units_is_true_to_size(plane, table, tmp_path, units, millimetres):
     path = write_dxf(tmp_path / "a.dxf", units, millimetres)
     found = sd.Detector(path, rigid=True, rotation=180, plane=plane).detect(table)
-    assert [each.world.pose.scale for each in found] == pytest.approx([millimetres] * 9, rel=1e-3)
+    assert [detection.world.pose.scale for detection in found] == pytest.approx([millimetres] * 9, rel=1e-3)
 
 
 def test_a_part_of_another_size_is_not_taken_for_it(plane, table, tmp_path):

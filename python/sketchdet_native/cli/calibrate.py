@@ -4,7 +4,7 @@ import warnings
 
 import click
 
-ENOUGH_COVERAGE = 0.75
+MIN_ADVISED_COVERAGE = 0.75  # Below this share of the frame, the command advises more photos.
 
 
 @click.command("calibrate")
@@ -12,9 +12,15 @@ ENOUGH_COVERAGE = 0.75
 @click.option("--board", metavar="FILE", help="Write the board to print, as a PDF or a picture.")
 @click.option("--square", type=float, metavar="MM", help="The side of a square, as measured on the print.")
 @click.option(
-    "--height", type=float, default=0.0, metavar="MM", help="From the board's face up to the plane."
+    "--height",
+    type=float,
+    default=0.0,
+    metavar="MM",
+    help="From the board's face up to the edges to measure.",
 )
-@click.option("--chessboard", type=int, nargs=2, metavar="9 6", help="A plain one, by its inner corners.")
+@click.option(
+    "--chessboard", type=int, nargs=2, metavar="9 6", help="Use a plain chessboard with these inner corners."
+)
 @click.option("--out", "-o", metavar="FILE", help="The calibration to write.")
 def command(
     photos: tuple[str, ...],
@@ -27,7 +33,7 @@ def command(
     """Calibrate a fixed camera, so that detections come in millimetres.
 
     In the first PHOTO, the board lies where the parts will. The others show it tilted, and in the frame's
-    corners. A folder stands for its photos, by name.
+    corners. A folder stands for its photos, in the order of their names.
 
     \b
       sketchdet calibrate --board board.pdf
@@ -54,5 +60,5 @@ def command(
         f"{out}: {1 / plane.top_view.scale:.3g} mm to a pixel; the board's corners fit to "
         f"{plane.error:.2f} px, and span {plane.coverage:.0%} of the frame"
     )
-    if plane.coverage < ENOUGH_COVERAGE:
+    if plane.coverage < MIN_ADVISED_COVERAGE:
         click.echo("The lens is guessed in the rest of the frame. Add photos with the board there.", err=True)

@@ -1,4 +1,4 @@
-"""World coordinates: a camera that is calibrated to a plane, and its pictures as seen from straight above."""
+"""World coordinates: calibrates a camera to a plane, so that detections come in millimetres."""
 
 from .plane import Plane
 

@@ -1,6 +1,7 @@
-"""The calibration board to print, and the options that describe a board.
+"""The calibration board to print, and the checks of the options that describe a board.
 
-It is a ChArUco board, a chessboard whose markers name each corner, so a part of it is enough.
+It is a ChArUco board: a chessboard with a numbered marker in each white square. The markers identify every
+corner, so a photo need show only a part of the board.
 """
 
 from collections.abc import Sequence
@@ -14,20 +15,21 @@ from ..io.files import FilePath
 from ..io.output import save_picture
 from .charuco import PRINTED_COLUMNS
 
-SQUARES = (PRINTED_COLUMNS, 12)
+SQUARES = (PRINTED_COLUMNS, 12)  # Columns and rows.
 PRINTED_SQUARE_MM = 15.0  # The board then fits both A4 and Letter.
-MARKER = 0.6  # Of a square's side. The rest is a clear margin around each corner.
-SQUARE_PX, MARGIN_PX = 300, 230
+MARKER_SIDE_SHARE = 0.6  # A marker's side, as a share of a square's. The rest keeps the corners clear.
+SQUARE_PX = 300
+MARGIN_PX = 230
 
 
 def _charuco() -> cv2.aruco.CharucoBoard:
     return cv2.aruco.CharucoBoard(
-        SQUARES, 1, MARKER, cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
+        SQUARES, 1, MARKER_SIDE_SHARE, cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
     )
 
 
 def board_picture() -> Bytes:
-    """With `SQUARE_PX` to a square, and `MARGIN_PX` of white around it."""
+    """The board as a grey picture, with squares of `SQUARE_PX` and a white margin of `MARGIN_PX`."""
     picture = _charuco().generateImage((SQUARES[0] * SQUARE_PX, SQUARES[1] * SQUARE_PX))
     return np.pad(np.asarray(picture, np.uint8), MARGIN_PX, constant_values=255)
 

@@ -25,13 +25,16 @@ LENS_MODELS = (
     (0, 6),
     (cv2.CALIB_RATIONAL_MODEL, 9),
 )
-UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-12)
-STRAY_OVER_MEDIAN, LEAST_STRAY_PX = 6, 0.3  # A corner so far from the fit is under glare or dirt.
-RIVAL_ERROR = 1.1  # A fit with less than this multiple of the best one's error is as believable.
+STOP_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-12)
+# A corner is dropped as an outlier, such as one under glare or dirt, if its error exceeds all three of these.
+OUTLIER_ERROR_OVER_MEDIAN = 6
+OUTLIER_ERROR_PX = 0.3
+OUTLIER_PERCENTILE = 90  # Within its photo.
+MAX_RIVAL_ERROR_RATIO = 1.1  # A fit with less than this multiple of the best one's error is as believable.
 
 
 class Calibration(NamedTuple):
-    """`misses` has, for each photo, how many pixels each corner lies from where the model puts it."""
+    """A fitted camera. `misses` holds the corners' reprojection errors in pixels, one array per photo."""
 
     camera: CameraModel
     misses: list[Floats]
@@ -45,10 +48,16 @@ class Calibration(NamedTuple):
 def calibrate(
     views: Sequence[Corners], image_size: tuple[int, int], square: float, height: float
 ) -> tuple[Calibration, Uncertainty]:
-    """The plane lies `height` above the board of the first view."""
+    """The camera that best explains the corners in `views`, and how uncertain it is.
+
+    `square` is the side of the board's squares, and `height` the distance from the board of the first view up
+    to the plane, both in millimetres.
+    """
     rough = _fit(views, image_size, square, height, LENS_MODELS[3][0])
-    most = max(STRAY_OVER_MEDIAN * float(np.median(np.concatenate(rough.misses))), LEAST_STRAY_PX)
-    kept = [misses <= max(most, np.percentile(misses, 90)) for misses in rough.misses]
+    limit_px = max(
+        OUTLIER_ERROR_OVER_MEDIAN * float(np.median(np.concatenate(rough.misses))), OUTLIER_ERROR_PX
+    )
+    kept = [misses <= max(limit_px, np.percentile(misses, OUTLIER_PERCENTILE)) for misses in rough.misses]
     views = [Corners(view.pixels[keep], view.squares[keep]) for view, keep in zip(views, kept, strict=True)]
     count = 2 * sum(len(view.pixels) for view in views)
     cost_per_term = math.log(count) / (2 * count)  # The Bayesian information criterion.
@@ -60,10 +69,11 @@ def calibrate(
             math.log(fit[0].error + 1e-9) + cost_per_term * fit[1],
         ),
     )
-    # A fit that wanders to a very long lens seems sure that height changes nothing. So it is also judged
-    # with an ordinary lens, unless the photos rule that out.
+    # When the photos do not fix the focal length, the fit may drift to a very long lens. With such a lens
+    # height hardly matters, so the uncertainty would look small. So it is also computed for an ordinary lens,
+    # if that fits about as well, and the larger one is reported.
     ordinary = _fit(views, image_size, square, height, flags | cv2.CALIB_FIX_FOCAL_LENGTH)
-    rivals = [best, ordinary] if ordinary.error < RIVAL_ERROR * best.error else [best]
+    rivals = [best, ordinary] if ordinary.error < MAX_RIVAL_ERROR_RATIO * best.error else [best]
     judged = [uncertainty(fit.camera, views, fit.poses, fit.error, square, height) for fit in rivals]
     return best, Uncertainty(judged[0].on_board, max(rival.of_height for rival in judged))
 
@@ -79,11 +89,11 @@ def _fit(
         guess = np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1]])
         all_flags = flags | more_flags | cv2.CALIB_USE_INTRINSIC_GUESS
         return cv2.calibrateCamera(
-            on_board, in_photo, image_size, guess, np.zeros(8), flags=all_flags, criteria=UNTIL
+            on_board, in_photo, image_size, guess, np.zeros(8), flags=all_flags, criteria=STOP_CRITERIA
         )[1:]
 
-    # OpenCV's own first guess fails on boards that face the camera squarely. Any focal length fits those,
-    # so the fit may also wander to a negative one, with the board behind the camera.
+    # OpenCV's initial guess fails on boards that face the camera squarely, so we give one. Any focal length
+    # fits such boards, and the fit may end at a negative one. It is then repeated with the sign corrected.
     matrix, distortion, turns, shifts = solve(math.hypot(*image_size), 0)
     if matrix[0, 0] <= 0:
         matrix, distortion, turns, shifts = solve(-matrix[0, 0], cv2.CALIB_FIX_FOCAL_LENGTH)
@@ -94,9 +104,8 @@ def _fit(
         for points, pixels, turn, shift in zip(on_board, in_photo, turns, shifts, strict=True)
     ]
     rotation = cv2.Rodrigues(turns[0])[0]
-    origin = (
-        square * shifts[0].ravel() - height * rotation[:, 2]
-    )  # The board's z points away from the camera.
+    # The board's z points away from the camera.
+    origin = square * shifts[0].ravel() - height * rotation[:, 2]
     rays = np.column_stack([rotation[:, :2], origin])
     return Calibration(
         CameraModel(np.asarray(matrix, float), np.asarray(distortion, float).ravel(), rays, image_size),

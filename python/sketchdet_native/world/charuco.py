@@ -1,4 +1,4 @@
-"""The corners of any ChArUco board. Its markers tell how it was laid out, so the user need not."""
+"""Finds the corners of any ChArUco board. Its layout is worked out from its markers, and not asked for."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Bytes, Floats, Ints
 
-# Each of OpenCV's smaller dictionaries is the start of the largest one with as many bits.
+# The marker dictionaries to try. Each of OpenCV's smaller ones, such as DICT_4X4_50, is the start of one of
+# these.
 DICTIONARIES = (
     cv2.aruco.DICT_4X4_1000,
     cv2.aruco.DICT_5X5_1000,
@@ -20,21 +21,21 @@ DICTIONARIES = (
     cv2.aruco.DICT_APRILTAG_16h5,
     cv2.aruco.DICT_ARUCO_MIP_36h12,
 )
-PRINTED_COLUMNS = 17
-MOST_COLUMNS = 64
-FEWEST_MARKERS = 6
-NEIGHBOUR_SLACK = 0.2  # Squares by which a marker may miss the place diagonally beside another.
-LEAST_AGREEMENT = 0.8  # The share of neighbours that a layout must explain. The rest are misread markers.
+PRINTED_COLUMNS = 17  # The columns of the board that `save_board` writes.
+MAX_COLUMNS = 64
+MIN_MARKERS = 6
+MAX_NEIGHBOUR_ERROR_SQUARES = 0.2  # How far a marker may lie from the place diagonally beside another.
+MIN_AGREEING_SHARE = 0.8  # The share of neighbours that a layout must explain. The rest are misread markers.
 UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)], np.float32)
 
 
-class Layout(NamedTuple):
-    """Markers are numbered from 0, row by row, and lie on the white squares."""
+class BoardLayout(NamedTuple):
+    """How a ChArUco board is laid out. Its markers lie on the white squares, numbered row by row from 0."""
 
     dictionary: int
     columns: int
-    starts_white: bool  # As OpenCV before 4.6 drew a board with an even number of rows.
-    marker: float  # Its side, as a share of a square's.
+    starts_white: bool  # OpenCV before 4.6 began with a white square if the number of rows was even.
+    marker: float  # A marker's side, as a share of a square's.
 
     def squares(self, ids: Ints) -> Ints:
         """The (column, row) of each marker."""
@@ -45,21 +46,22 @@ class Layout(NamedTuple):
         return np.column_stack([columns, 2 * pair_of_rows + is_lower])
 
 
-def find_layout(grey: Bytes) -> Layout | None:
+def find_layout(grey: Bytes) -> BoardLayout | None:
     layouts = (_layout_of(dictionary, *_markers(grey, dictionary)) for dictionary in DICTIONARIES)
     return next(filter(None, layouts), None)
 
 
 def has_markers(grey: Bytes) -> bool:
-    return any(len(_markers(grey, dictionary)[0]) >= FEWEST_MARKERS for dictionary in DICTIONARIES)
+    return any(len(_markers(grey, dictionary)[0]) >= MIN_MARKERS for dictionary in DICTIONARIES)
 
 
-def charuco_corners(grey: Bytes, layout: Layout) -> tuple[Floats, Floats] | None:
-    """Rough pixels of the inner corners, and their places in squares from the top left one."""
+def charuco_corners(grey: Bytes, layout: BoardLayout) -> tuple[Floats, Floats] | None:
+    """The inner corners' approximate pixels, and their (column, row) on the board. None if none is found."""
     ids, outlines = _markers(grey, layout.dictionary)
-    if len(ids) < FEWEST_MARKERS:
+    if len(ids) < MIN_MARKERS:
         return None
-    # Markers do not tell where the board ends. Corners on its rim are not symmetric, and drop out later.
+    # The markers do not tell where the board ends, so assume an extra row. False corners on the board's rim
+    # fail the symmetry test in corners.py.
     rows = int(layout.squares(ids)[:, 1].max()) + 2
     board = cv2.aruco.CharucoBoard(
         (layout.columns, rows + rows % 2),
@@ -79,18 +81,21 @@ def charuco_corners(grey: Bytes, layout: Layout) -> tuple[Floats, Floats] | None
 
 
 def _markers(grey: Bytes, dictionary: int) -> tuple[Ints, Floats]:
-    """Their numbers, and the four corners of each."""
+    """The ids of the markers in the picture, and the four corners of each."""
     detector = cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(dictionary))
     outlines, ids, _ = detector.detectMarkers(grey)
     return np.array(() if ids is None else ids, np.int32).ravel(), np.reshape(outlines, (-1, 4, 2))
 
 
-def _layout_of(dictionary: int, ids: Ints, outlines: Floats) -> Layout | None:
-    """The one that best explains which markers are neighbours. Lens distortion does not change that."""
-    if len(ids) < FEWEST_MARKERS:
+def _layout_of(dictionary: int, ids: Ints, outlines: Floats) -> BoardLayout | None:
+    """The layout that best explains which markers are neighbours, or None if none does.
+
+    Only neighbours are compared, so lens distortion does not matter.
+    """
+    if len(ids) < MIN_MARKERS:
         return None
     centres = outlines.mean(axis=1)[None]
-    # Where each marker lies as seen from each other, along that one's sides and in their length.
+    # offsets[i, j] is the centre of marker j in the frame of marker i, whose sides are the unit axes.
     offsets = np.concatenate(
         [
             cv2.perspectiveTransform(centres, cv2.getPerspectiveTransform(outline, UNIT_SQUARE))
@@ -99,21 +104,23 @@ def _layout_of(dictionary: int, ids: Ints, outlines: Floats) -> Layout | None:
     )
     nearest = np.partition(np.linalg.norm(offsets, axis=2), 1, axis=1)[:, 1]
     marker = float(np.sqrt(2) / np.median(nearest))
-    first, second = np.nonzero((np.abs(np.abs(offsets) * marker - 1) < NEIGHBOUR_SLACK).all(axis=2))
-    if len(first) < 2 * FEWEST_MARKERS:
+    first, second = np.nonzero(
+        (np.abs(np.abs(offsets) * marker - 1) < MAX_NEIGHBOUR_ERROR_SQUARES).all(axis=2)
+    )
+    if len(first) < 2 * MIN_MARKERS:
         return None
     steps = offsets[first, second]
     marker = float(1 / np.median(np.abs(steps)))
 
-    def agreement(layout: Layout) -> float:
+    def agreement(layout: BoardLayout) -> float:
         squares = layout.squares(ids)
         return float((squares[second] - squares[first] == np.sign(steps)).all(axis=1).mean())
 
     # A piece of a board may fit several layouts, and then the first is taken.
     layouts = (
-        Layout(dictionary, columns, starts_white, marker)
+        BoardLayout(dictionary, columns, starts_white, marker)
         for starts_white in (False, True)
-        for columns in (PRINTED_COLUMNS, *range(3, MOST_COLUMNS + 1))
+        for columns in (PRINTED_COLUMNS, *range(3, MAX_COLUMNS + 1))
     )
     best = max(layouts, key=agreement)
-    return best if agreement(best) >= LEAST_AGREEMENT and marker < 1 else None
+    return best if agreement(best) >= MIN_AGREEING_SHARE and marker < 1 else None

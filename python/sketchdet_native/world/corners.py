@@ -8,14 +8,14 @@ import numpy as np
 
 from ..arrays import Bytes, Floats
 from ..errors import InputError
-from .charuco import Layout, charuco_corners, find_layout, has_markers
+from .charuco import BoardLayout, charuco_corners, find_layout, has_markers
 
-Board: TypeAlias = Layout | tuple[int, int]  # The latter is a plain chessboard, by its inner corners.
+Board: TypeAlias = BoardLayout | tuple[int, int]  # The latter is a plain chessboard, by its inner corners.
 
-FEWEST_CORNERS = 12
-MOST_ASYMMETRY = 0.3  # Of a corner's contrast.
-SEARCH_SIDE_PX = 1600  # A larger photo is searched at a smaller size, and refined at its own.
-CLEAR_CHESSBOARD = 0.35  # Squares from a corner to any other mark.
+MIN_CORNERS = 12
+MAX_ASYMMETRY = 0.3  # How much a corner may differ from itself turned by 180 degrees, over its contrast.
+SEARCH_SIDE_PX = 1600  # A larger photo is searched at this size, and its corners are refined at full size.
+CHESSBOARD_CLEARANCE_SQUARES = 0.35  # This far around a plain chessboard's corner, there is no other mark.
 
 
 class Corners(NamedTuple):
@@ -25,7 +25,7 @@ class Corners(NamedTuple):
     squares: Floats
 
 
-def recognise_board(photo: Bytes, name: str) -> Layout:
+def recognise_board(photo: Bytes, name: str) -> BoardLayout:
     """The ChArUco board that the first photo shows, or an error that says what it shows instead."""
     _, small, _ = _greys(photo)
     if layout := find_layout(small):
@@ -45,17 +45,17 @@ def recognise_board(photo: Bytes, name: str) -> Layout:
 
 def find_corners(photo: Bytes, board: Board) -> Corners | None:
     grey, small, shrink = _greys(photo)
-    if isinstance(board, Layout):
+    if isinstance(board, BoardLayout):
         found, clear = charuco_corners(small, board), (1 - board.marker) / 2
     else:
-        found, clear = _on_chessboard(small, board), CLEAR_CHESSBOARD
-    if found is None or len(found[0]) < FEWEST_CORNERS:
+        found, clear = _on_chessboard(small, board), CHESSBOARD_CLEARANCE_SQUARES
+    if found is None or len(found[0]) < MIN_CORNERS:
         return None
     return _refined(grey, Corners(found[0] / shrink, found[1]), clear)
 
 
 def _greys(photo: Bytes) -> tuple[Bytes, Bytes, float]:
-    """At the photo's size and at the search's, and the ratio of the two."""
+    """The grey photo at full size, the same shrunk for the search, and the factor by which it was shrunk."""
     grey = np.ascontiguousarray(photo) if photo.ndim == 2 else cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     shrink = min(SEARCH_SIDE_PX / max(grey.shape), 1)
     small = cv2.resize(grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA) if shrink < 1 else grey
@@ -63,7 +63,7 @@ def _greys(photo: Bytes) -> tuple[Bytes, Bytes, float]:
 
 
 def _on_chessboard(grey: Bytes, counts: tuple[int, int]) -> Corners | None:
-    """It has no top of its own, so x is the axis that runs most to the right."""
+    """The corners of a plain chessboard. It has no marked top, so x is its most rightward axis."""
     is_found, pixels = cv2.findChessboardCorners(grey, counts)
     if not is_found:
         return None
@@ -79,7 +79,10 @@ def _on_chessboard(grey: Bytes, counts: tuple[int, int]) -> Corners | None:
 
 
 def _refined(grey: Bytes, corners: Corners, clear: float) -> Corners | None:
-    """To a small fraction of a pixel, in the largest window that holds nothing but the corner."""
+    """Refine the corners to a small fraction of a pixel, and drop spoiled ones. None if too few remain.
+
+    `clear` is how far around a corner the board has no other mark, in squares. It sets the window's size.
+    """
     gaps = np.linalg.norm(corners.pixels[:, None] - corners.pixels, axis=2)
     square_px = np.partition(gaps, 1, axis=1)[:, 1]
     reach = max(math.floor(clear * float(np.percentile(square_px, 10))) - 1, 2)
@@ -94,8 +97,8 @@ def _refined(grey: Bytes, corners: Corners, clear: float) -> Corners | None:
     centres = cv2.cornerSubPix(smooth, start, (reach, reach), (-1, -1), until).reshape(-1, 2)
     # A corner looks the same upside down, unless glare, dirt or the board's own edge lies on it.
     patches = np.array([cv2.getRectSubPix(smooth, (2 * reach + 1,) * 2, at) for at in centres.tolist()])
-    is_clean = (patches - patches[:, ::-1, ::-1]).std((1, 2)) < MOST_ASYMMETRY * patches.std((1, 2))
+    is_clean = (patches - patches[:, ::-1, ::-1]).std((1, 2)) < MAX_ASYMMETRY * patches.std((1, 2))
     squares = corners.squares[is_inside][is_clean]
-    if len(squares) < FEWEST_CORNERS or np.linalg.matrix_rank(squares - squares[0]) < 2:
+    if len(squares) < MIN_CORNERS or np.linalg.matrix_rank(squares - squares[0]) < 2:
         return None
     return Corners(centres[is_clean].astype(float) + 0.5, squares)

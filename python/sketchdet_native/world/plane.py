@@ -27,26 +27,31 @@ from .uncertainty import Uncertainty
 
 KIND, VERSION = "calibration", 2
 DISTORTION_SHAPES = ((4,), (5,), (8,), (12,), (14,))  # Those of OpenCV's lens models.
-WORST_FIT = 1e-3  # Of the photo's diagonal, and at least a pixel. No flat, sharp board fits worse.
-# A calibration is refused if a place in the frame is uncertain by more than both of its limits. One is a
-# share of the photo's diagonal. The other is a multiple of the corners' error, for noisy cameras.
-MOST_LENS_UNCERTAINTY = 1e-3
-MOST_LENS_UNCERTAINTY_OVER_ERROR = 5
-MOST_HEIGHT_UNCERTAINTY = 2e-4  # Lengths then have a standard deviation of 0.04%.
-MOST_HEIGHT_UNCERTAINTY_OVER_ERROR = 2
+# A photo is refused if its corners' error exceeds both one pixel and this share of its diagonal. A flat,
+# sharp board fits better.
+MAX_FIT_ERROR_DIAGONALS = 1e-3
+# A calibration is refused if, anywhere in the frame, a standard deviation exceeds both limits of its pair.
+# The first is a share of the photo's diagonal. The second is a multiple of the corners' error, which allows
+# for noisy cameras.
+MAX_LENS_UNCERTAINTY_DIAGONALS = 1e-3
+MAX_LENS_UNCERTAINTY_OVER_ERROR = 5
+MAX_HEIGHT_UNCERTAINTY_DIAGONALS = 2e-4  # Lengths then have a standard deviation of 0.04%.
+MAX_HEIGHT_UNCERTAINTY_OVER_ERROR = 2
 ADD_TILTS = "add photos of the board tilted by about 20 degrees, to several sides"
 
 
 class Plane:
-    """A fixed camera's lens and its place over a flat surface. Make one with `from_board` or `load`.
+    """A calibration: it converts a fixed camera's pixels to millimetres on the flat surface in view.
 
-    Millimetres count from the board's top left inner corner, with x to the right and y down as on the print.
-    `error` is the root mean square of the pixels by which the board's corners miss the fit, and `coverage`
-    the share of the frame that lies among them.
+    Make one with `Plane.from_board` or `Plane.load`. Pass it as `Detector(..., plane=plane)`, and each
+    detection's `world` is in millimetres. They count from the board's top left inner corner in the first
+    photo, with x to the right and y down as on the print.
 
-    A camera that looks down sets its files' EXIF orientation at will. So every file is turned by the plane's
-    `orientation`, which is that of its first photo, and not by its own. Format 1 did not keep that, so there
-    it is None, and each file is turned by its own.
+    error: the root mean square distance, in pixels, between the board's corners and the fitted model.
+    coverage: the share of the frame that those corners span. Outside it, the lens is extrapolated.
+    orientation: the EXIF orientation of the first photo. A camera that looks straight down writes an
+        arbitrary orientation into each file, so every file is turned by this one instead. It is None in a
+        calibration of format 1, with which each file is turned by its own tag.
     """
 
     def __init__(self, camera: CameraModel, error: float, coverage: float, orientation: int | None) -> None:
@@ -54,7 +59,10 @@ class Plane:
 
     @staticmethod
     def save_board(path: FilePath, *, square: float = PRINTED_SQUARE_MM) -> None:
-        """Write the board to print, as a PDF or a picture, with squares of so many millimetres."""
+        """Write the board to print, as a PDF or a picture by the path's extension.
+
+        `square` is the side of its squares in millimetres. With the default, it fits A4 and Letter paper.
+        """
         save_board(path, check_square(square))
 
     @classmethod
@@ -66,12 +74,16 @@ class Plane:
         height: float = 0,
         chessboard: Sequence[int] | None = None,
     ) -> Self:
-        """From photos, or folders of them, of the board that `save_board` writes or of another ChArUco board.
+        """Calibrate from photos of the board that `save_board` writes, or of another ChArUco board.
 
-        In the first, the board lies on the plane. The others show it tilted, and in the frame's corners.
+        photos: photos, or folders of them. In the first, the board lies where the parts will. About eight
+            more should show it tilted, and in the frame's corners.
         square: the side of a square in millimetres, as measured on the print.
-        height: millimetres from the face of that first board up to the plane in which edges are measured.
+        height: millimetres from the face of that first board up to the edges that you will measure.
         chessboard: for a plain chessboard instead, its inner corners along each side, such as (9, 6).
+
+        A later photo without the board is left out, with a warning. Raises `InputError` if the first photo
+        shows no board, or if the photos leave the calibration too uncertain; the message says what to add.
         """
         square = check_square(square)
         if not math.isfinite(height):
@@ -81,14 +93,14 @@ class Plane:
         with blame(names[0], "the board's corners fit no camera"):
             fit, uncertainty = calibrate(corners, size, square, height)
         errors = [math.sqrt(np.mean(misses**2)) for misses in fit.misses]
-        if not max(errors) < max(WORST_FIT * math.hypot(*size), 1):
+        if not max(errors) < max(MAX_FIT_ERROR_DIAGONALS * math.hypot(*size), 1):
             raise InputError(
                 f"{names[np.argmax(errors)]}: the board's corners miss the fit by {max(errors):.1f} px; "
                 "it may be bent or blurred, or the camera's zoom may have changed"
             )
         if np.isnan(fit.camera.to_world(corners[0].pixels)).any():
             raise OptionError(f"height: {height:g} mm lies above the camera; if it does not, {ADD_TILTS}")
-        _check_fixed(uncertainty, fit.error, math.hypot(*size), height)
+        _check_uncertainty(uncertainty, fit.error, math.hypot(*size), height)
         hull = cv2.convexHull(np.concatenate([view.pixels for view in corners]).astype(np.float32))
         return cls(fit.camera, fit.error, cv2.contourArea(hull) / math.prod(size), orientation)
 
@@ -99,33 +111,41 @@ class Plane:
 
     @property
     def sensor_size(self) -> tuple[int, int]:
-        """The same before the photos are turned, as a live camera gives them."""
+        """The (width, height) before `orientation` is applied, which is what a live camera gives."""
         width, height = self.image_size
         swaps, _, _ = STEPS[self.orientation or AS_STORED]
         return (height, width) if swaps else (width, height)
 
     @cached_property
     def top_view(self) -> TopView:
+        """The view from straight above, in which a detector with this plane searches.
+
+        `top_view.of(plane.read(photo))` is that picture, and `top_view.scale` its pixels per millimetre.
+        """
         return TopView(self._camera)
 
     def read(self, photo: PhotoSource) -> Bytes:
-        """A photo as this plane sees it. Its detections, `to_world` and `to_image` are in these pixels."""
+        """A photo's pixels, turned by the plane's `orientation`. An array is not turned.
+
+        Detections, `to_world` and `to_image` refer to these pixels.
+        """
         return read_oriented(photo).under(self.orientation)
 
     def to_world(self, points: ArrayLike) -> Floats:
-        """Pixels as millimetres, for one (x, y) or any array of them. NaN above the plane's horizon."""
+        """Convert pixels to millimetres, for one (x, y) or an array of them. NaN above the horizon."""
         return _mapped(self._camera.to_world, points)
 
     def to_image(self, points: ArrayLike) -> Floats:
-        """The inverse of `to_world`."""
+        """Convert millimetres to pixels, for one (x, y) or an array of them. NaN behind the camera."""
         return _mapped(self._camera.to_image, points)
 
     def save(self, path: FilePath) -> None:
-        """Writes one file, which every later release opens."""
+        """Write the calibration as one file, which `Plane.load` reads in this and every later release."""
         storage.save(path, KIND, VERSION, self.to_dict(), {})
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
+        """Read a file that `save` or `sketchdet calibrate` wrote. Raises `InputError` for any other."""
         _, stored, _ = storage.load(path, KIND, VERSION)
         with blame(str(path), "is a damaged calibration"):
             return cls.from_dict(stored)
@@ -145,6 +165,7 @@ class Plane:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The plane that `to_dict` described. Raises `ValueError` if that is no usable camera."""
         matrix, rays = (
             np.array(stored[key], float).reshape(3, 3) for key in ("camera_matrix", "plane_to_camera")
         )
@@ -180,16 +201,16 @@ class Plane:
         return f"Plane({self.image_size[0]}x{self.image_size[1]}, error={self.error:.3f} px)"
 
 
-def _check_fixed(uncertainty: Uncertainty, error_px: float, diagonal_px: float, height: float) -> None:
+def _check_uncertainty(uncertainty: Uncertainty, error_px: float, diagonal_px: float, height: float) -> None:
     if not uncertainty.of_height <= max(
-        MOST_HEIGHT_UNCERTAINTY * diagonal_px, MOST_HEIGHT_UNCERTAINTY_OVER_ERROR * error_px
+        MAX_HEIGHT_UNCERTAINTY_DIAGONALS * diagonal_px, MAX_HEIGHT_UNCERTAINTY_OVER_ERROR * error_px
     ):
         raise InputError(
             f"photos: do not fix where the camera is, which a height of {height:g} mm needs; {ADD_TILTS}, "
             "or raise the first board to that height"
         )
     if not uncertainty.on_board <= max(
-        MOST_LENS_UNCERTAINTY * diagonal_px, MOST_LENS_UNCERTAINTY_OVER_ERROR * error_px
+        MAX_LENS_UNCERTAINTY_DIAGONALS * diagonal_px, MAX_LENS_UNCERTAINTY_OVER_ERROR * error_px
     ):
         raise InputError(
             f"photos: leave the frame's edge uncertain by {uncertainty.on_board:.1f} px; add photos with the "
@@ -212,7 +233,7 @@ def _mapped(function: Callable[[Floats], Floats], points: ArrayLike) -> Floats:
     return function(array.reshape(-1, 2)).reshape(array.shape)
 
 
-def _each_photo(photos: Any) -> Iterator[PhotoSource]:
+def _iter_photos(photos: Any) -> Iterator[PhotoSource]:
     is_one_array = isinstance(photos, np.ndarray) and (
         photos.ndim == 2 or (photos.ndim == 3 and photos.shape[2] <= 4)
     )
@@ -234,12 +255,12 @@ def _each_photo(photos: Any) -> Iterator[PhotoSource]:
 def _find_boards(
     photos: PhotoSource | Iterable[PhotoSource], chessboard: tuple[int, int] | None
 ) -> tuple[list[tuple[str, Corners]], tuple[int, int], int]:
-    """Each photo's name and corners, and the size and orientation of them all."""
+    """The name and corners of each photo that shows the board, and the photos' size and orientation."""
     kind = "whole chessboard of {}x{} inner corners".format(*chessboard) if chessboard else "ChArUco board"
     views: list[tuple[str, Corners]] = []
     board: Board | None = chessboard
     size, orientation = (0, 0), AS_STORED
-    for number, photo in enumerate(_each_photo(photos)):
+    for number, photo in enumerate(_iter_photos(photos)):
         name = source_name(photo, f"photo {number}")
         oriented = read_oriented(photo, name=name)
         if not views:

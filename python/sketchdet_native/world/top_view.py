@@ -1,4 +1,4 @@
-"""A camera's pictures as seen from straight above the plane, where a millimetre is the same everywhere."""
+"""Resamples a camera's pictures as if seen from straight above the plane, at one scale throughout."""
 
 from collections.abc import Callable
 
@@ -9,40 +9,46 @@ from ..arrays import Bytes, Flags, Floats
 from ..errors import InputError
 from .camera import CameraModel
 
-GRID = 33
+GRID_POINTS_PER_SIDE = 33  # The frame is sampled on this grid to choose the view's extent and scale.
 # The view ends where the photo is this many times coarser than at its finest, as it is towards a horizon.
-MOST_COARSENING = 4
-MOST_GROWTH = 4  # Of the number of pixels.
-LONGEST_SIDE_PX = 32_000  # OpenCV's remap takes no more.
+MAX_COARSENING = 4
+SCALE_PERCENTILE = 75  # The view's pixels per millimetre are this percentile of the photo's.
+MAX_PIXEL_COUNT_RATIO = 4  # The view has at most this many times the photo's pixels.
+MAX_SIDE_PX = 32_000  # OpenCV's remap takes no more.
 STRIP_PIXELS = 1 << 18
 
 
 class TopView:
-    """It is upright as the photo is, and has `scale` pixels to the millimetre."""
+    """The plane as seen from straight above, without perspective or lens distortion.
+
+    It is the same way up as the photo. `scale` is its pixels per millimetre, and `size` its (width, height).
+    """
 
     def __init__(self, camera: CameraModel) -> None:
-        self.camera, pixels = camera, camera.frame_grid(GRID)
+        self.camera, pixels = camera, camera.frame_grid(GRID_POINTS_PER_SIDE)
         places = camera.to_world(pixels)
         across, down = (camera.to_world(pixels + step) - places for step in ((1, 0), (0, 1)))
         density = np.nan_to_num(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]) ** -0.5)
-        is_shown = density >= density.max() / MOST_COARSENING
-        # The turn that is nearest to the photo's own map from pixels to the plane.
+        is_shown = density >= density.max() / MAX_COARSENING
+        # Keep the photo's way up: take the rotation nearest to its mean map from pixels to the plane.
         steps = np.stack([across, down], 2)[is_shown] * density[is_shown, None, None]
         left, _, right = np.linalg.svd(steps.mean(0))
         turn = left @ right
         upright = places[is_shown] @ turn
         corner, extent = upright.min(0), np.ptp(upright, axis=0)
-        largest = np.sqrt(MOST_GROWTH * np.prod(camera.image_size) / extent.prod())
-        self.scale = float(min(np.percentile(density[is_shown], 75), largest, LONGEST_SIDE_PX / extent.max()))
+        largest = np.sqrt(MAX_PIXEL_COUNT_RATIO * np.prod(camera.image_size) / extent.prod())
+        self.scale = float(
+            min(np.percentile(density[is_shown], SCALE_PERCENTILE), largest, MAX_SIDE_PX / extent.max())
+        )
         width, height = np.ceil(extent * self.scale).astype(int).tolist()
         self.size = width, height
         self._to_world: Floats = np.column_stack([turn / self.scale, turn @ corner])
-        self._maps: dict[int, Floats] = {}  # By the first row of their strip.
+        self._maps: dict[int, Floats] = {}  # Cached results of `_map`, by the first row of their strip.
 
     def of(self, photo: Bytes, checkpoint: Callable[[], None] = lambda: None) -> Bytes:
-        """Past the photo's frame its last pixels go on, so that the frame is no edge.
+        """The top view of a photo. Outside the photo its border is repeated, so that no false edge appears.
 
-        `checkpoint` is called before each strip of the work, and may raise to end it.
+        `checkpoint` is called before each strip of the work, and may raise to cancel it.
         """
         if photo.shape[1::-1] != self.camera.image_size:
             sizes = (*photo.shape[1::-1], *self.camera.image_size)
@@ -58,15 +64,19 @@ class TopView:
         return view
 
     def of_mask(self, mask: Flags, checkpoint: Callable[[], None] = lambda: None) -> Flags:
+        """The top view of a boolean mask of the photo."""
         return self.of(mask * np.uint8(255), checkpoint) > 127
 
     def to_world(self, points: Floats) -> Floats:
+        """Convert (n, 2) pixels of the top view to millimetres."""
         return np.asarray(points @ self._to_world[:, :2].T + self._to_world[:, 2])
 
     def to_photo(self, points: Floats) -> Floats:
+        """Convert (n, 2) pixels of the top view to pixels of the photo."""
         return self.camera.to_image(self.to_world(points))
 
     def from_photo(self, pixels: Floats) -> Floats:
+        """Convert (n, 2) pixels of the photo to pixels of the top view."""
         return np.asarray(
             (self.camera.to_world(pixels) - self._to_world[:, 2]) @ self._to_world[:, :2] * self.scale**2
         )
