@@ -1,6 +1,6 @@
-"""How right the ink model is, on drawings that it has not learned from.
+"""The accuracy of ink models, on drawings that they were not trained on.
 
-python -m bench.ink_accuracy ../shared/data/ink labelling overlays scenes cutting
+python -m bench.ink_accuracy ../shared/data/ink labelling overlays scenes new_categories cutting
 """
 
 import sys
@@ -18,8 +18,8 @@ from .ink_sections import run_sections
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "training" / "ink"))
 from corpus import pretraining_categories, spg, spg_categories
 
-OVERLAYS = 400
-HEAPED = (0.3, 1.0)  # The drawings' sizes, as shares of the page.
+OVERLAYS = 400  # Scenes for each category.
+HEAP_SIZE_SHARES = (0.3, 1.0)  # The least and the greatest size of a drawing, as shares of the scene.
 
 
 def trained(data, count, **options):
@@ -39,7 +39,8 @@ def labelling(data):
     }
     for title, model in rows.items():
         shares = [
-            evaluate_labelling(model(each), spg(data, each, "valid"))[:2] for each in spg_categories(data)
+            evaluate_labelling(model(category), spg(data, category, "valid"))[:2]
+            for category in spg_categories(data)
         ]
         click.echo("{:<20} P {:.1%}  C {:.1%}".format(title, *np.mean(shares, axis=0)))
 
@@ -53,16 +54,21 @@ def overlays(data):
         [name for name in spg_categories(data) if name not in pretraining_categories(data)][::2],
     )
     for category in spg_categories(data):
-        # A verifier that has met the category before training began would flatter the training. The page
-        # network has met them all, so `new_categories` is the fairer test.
+        # Trained models are scored only on categories that the pretrained verifier has not seen, or their
+        # recall would be too high. The page network has seen them all, so `new_categories` is the fairer
+        # test.
         rows = always | if_new if category in new else always
-        pages = overlay(drawings, category, OVERLAYS, sizes=HEAPED)
+        pages = overlay(drawings, category, OVERLAYS, sizes=HEAP_SIZE_SHARES)
         for title, model in rows.items():
             recall = evaluate_detection(model(category), pages, category).equal_error_recall
             recalls.setdefault(title, {})[category] = recall
-    for title, each in recalls.items():
-        worst = ", ".join(f"{name} {each[name]:.0%}" for name in sorted(each, key=each.get)[:3])
-        click.echo(f"{title:<20} recall = precision at {np.mean(list(each.values())):.1%}  (worst: {worst})")
+    for title, by_category in recalls.items():
+        worst = ", ".join(
+            f"{name} {by_category[name]:.0%}" for name in sorted(by_category, key=by_category.get)[:3]
+        )
+        click.echo(
+            f"{title:<20} recall = precision at {np.mean(list(by_category.values())):.1%}  (worst: {worst})"
+        )
 
 
 def scenes(data):
@@ -114,11 +120,12 @@ def join_two_parts(drawing):
 
 
 def cutting(data):
+    """How well a stroke that draws two parts is cut, and how often a stroke as drawn is cut."""
     uncut, cut, split = [], [], []
     for category in spg_categories(data):
         model = builtin(category)
         for drawing in spg(data, category, "valid"):
-            split += [len(each.parts) > len(each.strokes) for each in model.detect(drawing)]
+            split += [len(found.parts) > len(found.strokes) for found in model.detect(drawing)]
             joined, truth = join_two_parts(drawing) or (None, None)
             for found in model.detect(joined)[:1] if joined else ():
                 if spans := [span for span in found.parts if span.stroke == 0]:

@@ -30,12 +30,14 @@ NAMES = {
     "terminator": "pill",
     "connection": "circle",
 }
-GROWN, LEAST_IOU = 10, 0.7  # A symbol is found if the boxes, each grown by so many units, overlap so much.
+# A symbol is found if its box and the true one, each grown by this margin, have an IoU above MIN_IOU.
+BOX_MARGIN_UNITS = 10
+MIN_IOU = 0.7
 
 
 @cache
 def halves(data):
-    """Each page with its strokes shuffled, and its arrows' ends; for every other writer, and for the rest."""
+    """The flowcharts, split by writer into two lists of (page with shuffled strokes, its arrows' ends)."""
     rng, by_writer = np.random.default_rng(0), {}
     for path in sorted(data.glob("flowcharts/*.inkml")):
         (page,) = read_drawings(path)
@@ -46,11 +48,11 @@ def halves(data):
             (shuffled, read_arrows(path))
         )
     writers = sorted(by_writer)
-    return [[each for writer in writers[first::2] for each in by_writer[writer]] for first in (0, 1)]
+    return [[pair for writer in writers[first::2] for pair in by_writer[writer]] for first in (0, 1)]
 
 
 def scan(drawing, side_px, width_px=3):
-    """A JPEG of the drawing, made otherwise than the pictures of training; and its scale and origin."""
+    """The drawing as a JPEG's pixels, with its scale and origin. Training renders in another way."""
     points = np.concatenate(drawing.strokes)
     scale = side_px / np.ptp(points, axis=0).max()
     origin = points.min(0) - 20 / scale
@@ -64,30 +66,32 @@ def scan(drawing, side_px, width_px=3):
 
 def score(recognizer, pages, as_pictures=False):
     """F1 for each kind of symbol, and the share of the found arrows with both ends right."""
-    counts, grow = Counter(), GROWN * np.array([-1, -1, 1, 1])
+    counts, grow = Counter(), BOX_MARGIN_UNITS * np.array([-1, -1, 1, 1])
     for page, arrows in pages:
         source, scale, origin = scan(page, 1200) if as_pictures else (page, 1, np.zeros(2))
         found = recognizer.detect(source)
-        inks = [np.concatenate([page.strokes[index] for index in each.strokes]) for each in page.objects]
-        boxes = np.reshape([each.box for each in found], (-1, 4)) / scale + np.tile(origin, 2)
+        inks = [np.concatenate([page.strokes[index] for index in symbol.strokes]) for symbol in page.objects]
+        boxes = np.reshape([symbol.box for symbol in found], (-1, 4)) / scale + np.tile(origin, 2)
         overlaps = box_iou(boxes + grow, [np.r_[ink.min(0), ink.max(0)] + grow for ink in inks])
         hit = {}
-        for each, row in zip(found, overlaps, strict=True):
+        for symbol, row in zip(found, overlaps, strict=True):
             row = row * [
-                true.category == each.category and n not in hit.values()
+                true.category == symbol.category and n not in hit.values()
                 for n, true in enumerate(page.objects)
             ]
-            if row.max() > LEAST_IOU:
-                hit[id(each)] = row.argmax()
+            if row.max() > MIN_IOU:
+                hit[id(symbol)] = row.argmax()
         # An end is right if it is the right node, whatever shape that was taken for.
-        place = {id(each): row.argmax() for each, row in zip(found, overlaps, strict=True) if row.max() > 0.5}
-        for each in (*found, *page.objects):
-            kind = each.category if each.category in ("arrow", "text") else "shape"
+        place = {
+            id(symbol): row.argmax() for symbol, row in zip(found, overlaps, strict=True) if row.max() > 0.5
+        }
+        for symbol in (*found, *page.objects):
+            kind = symbol.category if symbol.category in ("arrow", "text") else "shape"
             counts[kind] += 1
-            counts[kind, "hit"] += 2 * (id(each) in hit)
-            if kind == "arrow" and (ends := arrows.get(hit.get(id(each)))):
+            counts[kind, "hit"] += 2 * (id(symbol) in hit)
+            if kind == "arrow" and (ends := arrows.get(hit.get(id(symbol)))):
                 counts["ends"] += 1
-                counts["ends", "hit"] += ends == (place.get(id(each.source)), place.get(id(each.target)))
+                counts["ends", "hit"] += ends == (place.get(id(symbol.source)), place.get(id(symbol.target)))
     return {kind: counts[kind, "hit"] / max(counts[kind], 1) for kind in ("shape", "arrow", "text", "ends")}
 
 
@@ -117,8 +121,13 @@ def false_doodles(data):
 
 def single_doodles(data):
     recognizer = InkRecognizer.builtin("doodles")
-    drawings = [each for path in sorted(data.glob("parts/*.valid.ndjson")) for each in read_drawings(path)]
-    for title, convert in {"strokes": lambda each: each, "pictures": lambda each: scan(each, 256)[0]}.items():
+    drawings = [
+        drawing for path in sorted(data.glob("parts/*.valid.ndjson")) for drawing in read_drawings(path)
+    ]
+    for title, convert in {
+        "strokes": lambda drawing: drawing,
+        "pictures": lambda drawing: scan(drawing, 256)[0],
+    }.items():
         best, found = 0, 0
         for drawing in drawings:
             for first in recognizer.detect(convert(drawing), min_score=0)[:1]:

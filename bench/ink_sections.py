@@ -6,7 +6,7 @@ import click
 
 
 def run_sections(description, *functions):
-    """Runs those that the arguments name, or else all."""
+    """Run the `functions` that the command line names, or all of them if it names none."""
     by_name = {function.__name__: function for function in functions}
 
     @click.command(help=description)

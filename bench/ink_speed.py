@@ -38,10 +38,12 @@ def timed(function, *arguments, **options):
 def measure(data):
     """Milliseconds by task, and one answer by which to check that both builds do the same."""
     categories = [path.name.split(".")[0] for path in sorted(data.glob("parts/*.valid.ndjson"))]
-    drawings = [each for name in categories for each in read_drawings(data / f"parts/{name}.valid.ndjson")]
+    drawings = [
+        drawing for name in categories for drawing in read_drawings(data / f"parts/{name}.valid.ndjson")
+    ]
     pages = [page for page in overlay(drawings, "face", 1000, sizes=(0.3, 1.0)) if len(page.strokes) == 100]
     models = [InkModel.builtin(f"spg/{name}") for name in categories]
-    times = {"label a drawing": np.mean([timed(models[0].label, each)[1] for each in drawings[:20]])}
+    times = {"label a drawing": np.mean([timed(models[0].label, drawing)[1] for drawing in drawings[:20]])}
     runs = [
         timed(model.detect, page)[1]
         for model in models[:: 1 if IS_COMPILED else 7]

@@ -9,8 +9,8 @@ import pytest
 from sketchdet_native.evaluation.ink import evaluate_detection, evaluate_labelling, overlay
 from sketchdet_native.ink import InkModel
 from sketchdet_native.ink.model import BUILTIN
+from sketchdet_native.ink.page.analysis import PageAnalysis
 from sketchdet_native.ink.page.network import pretrained
-from sketchdet_native.ink.page.reading import Reading
 from sketchdet_native.io.pen_drawing import Drawing
 from sketchdet_native.io.vector import read_drawings
 from sketchdet_native.sketch.reading.pen_marks import WEIGHTS
@@ -28,7 +28,9 @@ def test_the_papers_categories_have_and_name_its_seven_parts(figures, name):
 @pytest.mark.parametrize("name", PAPER)
 def test_each_model_picks_its_own_object_out_of_all_four(figures, name):
     strokes = [
-        stroke + np.array([130 * n, 0]) for n, each in enumerate(PAPER) for stroke in figures[each].strokes
+        stroke + np.array([130 * n, 0])
+        for n, category in enumerate(PAPER)
+        for stroke in figures[category].strokes
     ]
     (found,) = InkModel.builtin(name).detect(Drawing(strokes))
     assert found.strokes == tuple(range(7 * PAPER.index(name), 7 * PAPER.index(name) + 7))
@@ -65,7 +67,7 @@ def test_people_are_found_in_real_scenes(shared_data):
     assert evaluate_detection(InkModel.builtin("body"), scenes, "yoga").curve.detection_rate(0.3) > 0.78
 
 
-def test_a_street_of_unlike_houses_yields_each(figures):
+def test_every_house_in_a_street_of_unlike_ones_is_found(figures):
     house, strokes = figures["house"].strokes, []
     for number in range(12):
         strokes += [
@@ -79,7 +81,7 @@ def test_a_house_is_one_house_however_densely_a_shaky_pen_samples_it(figures, po
     rng = np.random.default_rng(points)
     building, roof, _, _, door, *_ = figures["house"].strokes
     lines = [
-        np.concatenate(np.linspace(each[:-1], each[1:], points, axis=1)) for each in (building, roof, door)
+        np.concatenate(np.linspace(line[:-1], line[1:], points, axis=1)) for line in (building, roof, door)
     ]
     shaky = Drawing([np.rint(3 * rng.normal(line, 0.3)) for line in lines])
     (found,) = InkModel.builtin("house").detect(shaky)
@@ -102,14 +104,16 @@ def test_the_manifest_lists_every_shipped_file_with_its_hash(folder):
 
 def test_the_search_of_a_heap_leaves_out_most_strays_and_few_strokes_of_the_object(shared_data):
     drawings = [
-        each for path in sorted(shared_data.glob("ink/parts/*.valid.ndjson")) for each in read_drawings(path)
+        drawing
+        for path in sorted(shared_data.glob("ink/parts/*.valid.ndjson"))
+        for drawing in read_drawings(path)
     ]
-    model, own, others = InkModel.builtin("spg/pig"), [], []
+    model, of_pig, others = InkModel.builtin("spg/pig"), [], []
     for page in overlay(drawings, "pig", 100, sizes=(0.3, 1)):
-        reading = Reading(page.strokes, pretrained())
-        searched = reading.form.order[model.evidence(reading).candidates]
-        pig = [stroke for each in page.objects if each.category == "pig" for stroke in each.strokes]
+        analysis = PageAnalysis(page.strokes, pretrained())
+        searched = analysis.form.order[model.evidence(analysis).candidates]
+        pig = [stroke for drawn in page.objects if drawn.category == "pig" for stroke in drawn.strokes]
         for stroke in range(len(page.strokes)):
-            (own if stroke in pig else others).append(stroke in searched)
-    assert np.mean(own) > 0.9
+            (of_pig if stroke in pig else others).append(stroke in searched)
+    assert np.mean(of_pig) > 0.9
     assert np.mean(others) < 0.6

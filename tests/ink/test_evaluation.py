@@ -38,7 +38,7 @@ def test_overlays_follow_the_papers_recipe(figures):
     assert {len(scene.objects) for scene in scenes} == {1, 2, 3}
     for scene in scenes:
         assert 20 <= len(scene.strokes) <= 100
-        assert len({each.category for each in scene.objects}) == len(scene.objects)
+        assert len({drawn.category for drawn in scene.objects}) == len(scene.objects)
         for category, strokes in scene.objects:
             assert tuple(scene.parts[i] for i in strokes) == figures[category].parts
             assert 0.3 <= np.ptp(np.concatenate([scene.strokes[i] for i in strokes]), axis=0).max() <= 1

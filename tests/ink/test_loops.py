@@ -58,7 +58,7 @@ def test_neighbours_are_the_least_remote(seed, count):
     strokes = scattered(np.random.default_rng(seed), count, page=count**0.5 / 8)
     found = np.empty((count, 6), np.intp)
     Nearby(strokes).list_neighbours(2.0, found)
-    x, y, size = (np.asarray(each) for each in (strokes.x, strokes.y, strokes.size))
+    x, y, size = (np.asarray(column) for column in (strokes.x, strokes.y, strokes.size))
     for i in range(0, count, 7):
         ratio = size / size[i]
         apart = 2 * np.hypot(x - x[i], y - y[i]) / (size + size[i])
@@ -80,15 +80,15 @@ def test_min_sum_finds_the_cheapest_of_all_assignments(seed):
     def total(chosen):
         cost = unary[0, chosen[0]]
         for node in (1, 2, 3):
-            above, own = chosen[parent[node]], chosen[node]
-            if own == -1:
+            above, stroke = chosen[parent[node]], chosen[node]
+            if stroke == -1:
                 cost += missing[node] * (above != -1)
-            elif above in (-1, own):
+            elif above in (-1, stroke):
                 return np.inf
             else:
-                errors = np.abs(relations[above, :, (own - above - 1) % count] - mean[node])
+                errors = np.abs(relations[above, :, (stroke - above - 1) % count] - mean[node])
                 errors[4] = min(errors[4], np.pi - errors[4])
-                cost += unary[node, own] + weight[node] @ errors**2
+                cost += unary[node, stroke] + weight[node] @ errors**2
         return cost
 
     cost = unary.copy()
@@ -124,11 +124,11 @@ def test_the_gradient_matches_finite_differences():
         judged = (np.logaddexp(0, verdicts) - targets.verdicts * verdicts).sum()
         return VERDICT_WEIGHT * judged - (targets.names * logs).sum()
 
-    slopes = {key: np.zeros_like(matrix) for key, matrix in layers.items()}
-    Network(layers).gradient(rows, targets, slopes)
-    for key, slope in slopes.items():
-        step = 1e-4 * rng.standard_normal(slope.shape, np.float32)
-        assert (loss(key, step) - loss(key, -step)) / 2 == pytest.approx((slope * step).sum(), rel=0.03)
+    grads = {key: np.zeros_like(matrix) for key, matrix in layers.items()}
+    Network(layers).gradient(rows, targets, grads)
+    for key, grad in grads.items():
+        step = 1e-4 * rng.standard_normal(grad.shape, np.float32)
+        assert (loss(key, step) - loss(key, -step)) / 2 == pytest.approx((grad * step).sum(), rel=0.03)
 
 
 def test_corners_are_where_a_polyline_turns():

@@ -30,13 +30,13 @@ def test_every_setting_names_parts_and_finds_each_object(carts, cart, settings):
     assert model.label(unseen) == list(unseen.parts)
     strays = [np.array([[0, 400], [80, 470]]), np.array([[500, 380], [520, 450], [430, 440]])]
     found = model.detect(Drawing(page_of_carts(cart, 3) + strays))
-    assert sorted(each.strokes for each in found) == [(0, 1, 2, 3), (4, 5, 6, 7), (8, 9, 10, 11)]
-    assert all(names(each) == list(unseen.parts) and each.category == "cart" for each in found)
+    assert sorted(thing.strokes for thing in found) == [(0, 1, 2, 3), (4, 5, 6, 7), (8, 9, 10, 11)]
+    assert all(names(thing) == list(unseen.parts) and thing.category == "cart" for thing in found)
 
 
 def test_a_page_full_of_objects_yields_them_all(cart_model, cart):
     found = cart_model.detect(Drawing(page_of_carts(cart, 200)))
-    assert sorted(each.strokes for each in found) == [tuple(range(n, n + 4)) for n in range(0, 800, 4)]
+    assert sorted(thing.strokes for thing in found) == [tuple(range(n, n + 4)) for n in range(0, 800, 4)]
 
 
 def test_the_box_holds_the_objects_strokes(cart_model, cart):
@@ -78,11 +78,11 @@ def test_order_direction_position_and_scale_change_nothing(cart_model, cart, see
 
     def summary(drawing, index):
         found = cart_model.detect(drawing, min_score=0)
-        spans = [sorted((index[s.stroke], s.end - s.start, s.name) for s in each.parts) for each in found]
-        return spans, pytest.approx([each.score for each in found], abs=1e-4)
+        spans = [sorted((index[s.stroke], s.end - s.start, s.name) for s in thing.parts) for thing in found]
+        return spans, pytest.approx([thing.score for thing in found], abs=1e-4)
 
     spans, scores = summary(Drawing(strokes), range(len(strokes)))
-    assert [each.score for each in cart_model.detect(changed, min_score=0)] == scores
+    assert [thing.score for thing in cart_model.detect(changed, min_score=0)] == scores
     assert summary(changed, order)[0] == spans
     assert cart_model.label(changed) == np.array(cart_model.label(Drawing(strokes)))[order].tolist()
 
@@ -93,14 +93,16 @@ def test_order_direction_position_and_scale_change_nothing(cart_model, cart, see
 def test_any_ink_gives_disjoint_objects_that_min_score_only_filters(cart_model, strokes):
     drawing = Drawing(strokes)
     found = cart_model.detect(drawing, min_score=0)
-    points = [(span.stroke, k) for each in found for span in each.parts for k in range(span.start, span.end)]
+    points = [
+        (span.stroke, k) for thing in found for span in thing.parts for k in range(span.start, span.end)
+    ]
     assert sorted(points) == sorted(
-        (i, k) for each in found for i in each.strokes for k in range(len(strokes[i]))
+        (i, k) for thing in found for i in thing.strokes for k in range(len(strokes[i]))
     )
     assert len(set(points)) == len(points)
-    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
-    assert all(0 <= each.score <= 1 for each in found)
-    assert cart_model.detect(drawing, min_score=0.2) == [each for each in found if each.score >= 0.2]
+    assert [thing.score for thing in found] == sorted((thing.score for thing in found), reverse=True)
+    assert all(0 <= thing.score <= 1 for thing in found)
+    assert cart_model.detect(drawing, min_score=0.2) == [thing for thing in found if thing.score >= 0.2]
     assert len(cart_model.label(drawing)) == len(strokes)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from sketchdet_native.ink.loops.nearby import Nearby
+from sketchdet_native.ink.page.analysis import cluster
 from sketchdet_native.ink.page.features import NEIGHBOURS, link_strokes
 from sketchdet_native.ink.page.network import Logits, PageNetwork, layer_shapes
-from sketchdet_native.ink.page.reading import cluster
 from sketchdet_native.ink.strokes import Strokes
 
 
@@ -34,24 +34,24 @@ def test_neighbours_are_the_closest_strokes():
     assert np.abs(graph.links).max() <= 1.001
 
 
-def test_the_gradient_is_the_slope_of_the_outputs():
+def test_the_gradient_matches_finite_differences():
     rng = np.random.default_rng(0)
     _, graph = random_lines(9, rng)
     shapes = layer_shapes(16, 2, 3)
     layers = {key: rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for key, shape in shapes.items()}
     network, tape = PageNetwork("abc", layers), []
-    slopes = Logits(*(rng.standard_normal(each.shape, np.float32) for each in network(graph, tape)))
+    grads = Logits(*(rng.standard_normal(logits.shape, np.float32) for logits in network(graph, tape)))
     gradient = {key: np.zeros_like(matrix) for key, matrix in layers.items()}
-    network.gradient(graph, tape, slopes, gradient)
+    network.gradient(graph, tape, grads, gradient)
 
     def total(changed):
         logits = PageNetwork("abc", layers | changed)(graph)
-        return sum(np.sum(a * b, dtype=np.float64) for a, b in zip(logits, slopes, strict=True))
+        return sum(np.sum(a * b, dtype=np.float64) for a, b in zip(logits, grads, strict=True))
 
-    for key, slope in gradient.items():
-        step = 1e-3 * slope / np.linalg.norm(slope)
+    for key, grad in gradient.items():
+        step = 1e-3 * grad / np.linalg.norm(grad)
         rise = total({key: layers[key] + step}) - total({key: layers[key] - step})
-        assert rise / 2e-3 == pytest.approx(np.linalg.norm(slope), rel=0.03), key
+        assert rise / 2e-3 == pytest.approx(np.linalg.norm(grad), rel=0.03), key
 
 
 def test_clustering_recovers_planted_groups_despite_wrong_links():

@@ -46,17 +46,19 @@ RENAMED = {"box": "step", "parallelogram": "step", "circle": "end", "pill": "end
 def draw_page(seed=0, names=None):
     """A shaky flowchart whose objects are called as in PAGE, or as `names` says."""
     rng, strokes, objects = np.random.default_rng(seed), [], []
-    for name, own in PAGE.items():
+    for name, lines in PAGE.items():
         category = "arrow" if " " in name else name
-        objects.append(((names or {}).get(category, category), range(len(strokes), len(strokes) + len(own))))
-        strokes += [rng.normal(stroke, 0.5 if len(stroke) < 9 else 0.1) for stroke in own]
+        objects.append(
+            ((names or {}).get(category, category), range(len(strokes), len(strokes) + len(lines)))
+        )
+        strokes += [rng.normal(stroke, 0.5 if len(stroke) < 9 else 0.1) for stroke in lines]
     return Drawing(strokes, objects=objects)
 
 
 def graph(objects):
     return sorted(
-        f"{each.source.category} {each.target.category}" if each.category == "arrow" else each.category
-        for each in objects
+        f"{thing.source.category} {thing.target.category}" if thing.category == "arrow" else thing.category
+        for thing in objects
     )
 
 
@@ -77,17 +79,17 @@ def ink(*arguments, status=0):
 def test_a_flowchart_is_read_with_each_arrows_ends(name):
     page = draw_page()
     found = InkRecognizer.builtin(name).detect(page)
-    assert sorted((each.category, each.strokes) for each in found) == sorted(page.objects)
+    assert sorted((thing.category, thing.strokes) for thing in found) == sorted(page.objects)
     assert graph(found) == sorted(PAGE)
-    assert all(any(each.target is other for other in found) for each in found if each.target)
+    assert all(any(thing.target is other for other in found) for thing in found if thing.target)
 
 
 def test_order_direction_position_and_scale_change_nothing():
     page, rng, recognizer = draw_page(), np.random.default_rng(1), InkRecognizer.builtin("diagram")
     order = rng.permutation(len(page.strokes))
     changed = Drawing([page.strokes[index][:: rng.choice([-1, 1])] * 1e-3 + 7 for index in order])
-    before = {frozenset(each.strokes): each.score for each in recognizer.detect(page)}
-    after = {frozenset(order[list(each.strokes)]): each.score for each in recognizer.detect(changed)}
+    before = {frozenset(thing.strokes): thing.score for thing in recognizer.detect(page)}
+    after = {frozenset(order[list(thing.strokes)]): thing.score for thing in recognizer.detect(changed)}
     assert after == pytest.approx(before, abs=1e-3)
 
 
@@ -100,9 +102,9 @@ def test_a_wall_of_flowcharts_is_read_as_each_is_alone():
 def test_degenerate_pages_give_disjoint_objects(strokes):
     page = Drawing(strokes)
     found = InkRecognizer.builtin("whiteboard").detect(page, min_score=0)
-    taken = [index for each in found for index in each.strokes]
+    taken = [index for thing in found for index in thing.strokes]
     assert len(taken) == len(set(taken))
-    assert all(0 <= each.score <= 1 for each in found)
+    assert all(0 <= thing.score <= 1 for thing in found)
     assert "nan" not in to_tidy_svg(page, found).decode()
 
 
@@ -115,8 +117,8 @@ def test_models_compete_for_strokes_and_leave_writing_alone(figures, cart_model,
     ]
     page = Drawing([np.add(stroke, (220 * n, 0)) for n, strokes in enumerate(drawings) for stroke in strokes])
     recognizer = InkRecognizer([*map(InkModel.builtin, ["face", "spg/face", "house", "spg/pig"]), cart_model])
-    found = sorted(recognizer.detect(page), key=lambda each: each.strokes)
-    assert [(each.category, len(each.strokes)) for each in found] == [
+    found = sorted(recognizer.detect(page), key=lambda thing: thing.strokes)
+    assert [(thing.category, len(thing.strokes)) for thing in found] == [
         *(("face", 7), ("house", 7), ("cart", 4), ("text", 8))
     ]
     assert tuple(span.name for span in found[1].parts) == figures["house"].parts
@@ -124,7 +126,7 @@ def test_models_compete_for_strokes_and_leave_writing_alone(figures, cart_model,
 
 def test_no_doodle_model_finds_anything_in_a_flowchart():
     assert [
-        each for name in InkModel.builtin_names() for each in InkModel.builtin(name).detect(draw_page())
+        thing for name in InkModel.builtin_names() for thing in InkModel.builtin(name).detect(draw_page())
     ] == []
 
 
@@ -134,7 +136,7 @@ def test_a_picture_is_read_like_its_strokes(tmp_path):
     for source in (picture(page), tmp_path / "page.jpg", *read_drawings(tmp_path / "page.jpg")):
         found = recognizer.detect(source)
         assert graph(found) == sorted(PAGE)
-        (box,) = (each.box for each in found if each.category == "box")
+        (box,) = (thing.box for thing in found if thing.category == "box")
         assert box == pytest.approx((60, 380, 340, 500), abs=6)
     assert recognizer.detect(np.full((40, 40), 255, np.uint8)) == []
 
@@ -146,7 +148,7 @@ def test_pages_teach_new_categories_and_the_result_is_saved_whole(tmp_path, monk
     assert "arrow; choice; end; step; text" in ink("train", path, "-o", tmp_path / "flow")
     page, recognizer = draw_page(9, RENAMED), InkRecognizer.load(tmp_path / "flow")
     found = recognizer.detect(page)
-    assert sorted((each.category, each.strokes) for each in found) == sorted(page.objects)
+    assert sorted((thing.category, thing.strokes) for thing in found) == sorted(page.objects)
     assert graph(found) == sorted(" ".join(RENAMED.get(word, word) for word in name.split()) for name in PAGE)
     recognizer.save(tmp_path / "again")
     assert InkRecognizer.load(tmp_path / "again").detect(page) == found
@@ -186,13 +188,13 @@ def test_read_writes_json_a_graph_and_pictures_and_replaces_no_other_file(tmp_pa
     outputs = ["--svg", tmp_path / "out", *(f"{option}={tmp_path / name}" for option, name in files.items())]
     objects = json.loads(ink("read", "diagram", path, *outputs))["objects"]
     ends = [
-        " ".join(objects[each[end]]["category"] for end in ("source", "target"))
-        for each in objects
-        if "source" in each
+        " ".join(objects[record[end]]["category"] for end in ("source", "target"))
+        for record in objects
+        if "source" in record
     ]
     assert sorted(ends) == sorted(name for name in PAGE if " " in name)
     assert {*re.findall(r'data-name="(\w+)"', (tmp_path / "out/page.0.svg").read_text())} == {
-        each["category"] for each in objects
+        record["category"] for record in objects
     }
 
     mermaid = ink("read", path, "--mermaid")

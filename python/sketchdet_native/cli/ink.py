@@ -22,7 +22,7 @@ svg_option = click.option(
     "--svg",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Draw them, coloured by part.",
+    help="Write an SVG picture of each drawing, coloured by part.",
 )
 
 
@@ -33,7 +33,7 @@ def command() -> None:
     MODEL is a built-in name (see `ink models`) or a file that `ink train` wrote. FILE is a Quick, Draw!, SVG,
     InkML or DXF file, a scan or screenshot, or a folder.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are too small to share out.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The matrices are too small to gain from threads.
 
 
 for subcommand in (read, train, evaluate):
@@ -58,7 +58,7 @@ def models() -> None:
     "--out",
     "-o",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write them as labelled Quick, Draw! lines.",
+    help="Write the drawings as labelled Quick, Draw! lines.",
 )
 def label(model: str, files: tuple[str, ...], as_json: bool, svg: Path | None, out: Path | None) -> None:
     """Name the part of every stroke, in drawings of one object each."""
@@ -114,8 +114,8 @@ def detect(
 ) -> None:
     """Find objects among other strokes, and rank the drawings that hold them.
 
-    The table lists the objects, best first. --json gives a line for every drawing in the order of the input,
-    or with --top for the best drawings in the order of their rank.
+    The table lists the objects, best first. --json prints a line for every drawing, in the order of the
+    input. With --top, it prints only the best drawings, best first.
     """
     from ..ink.export import to_record
 
@@ -126,15 +126,15 @@ def detect(
         write = _line_writer(stack, inputs, extract, "--extract")
         if top:
             results = heapq.nlargest(
-                top, (each for each in results if each.objects), lambda each: each.objects[0].score
+                top, (found for found in results if found.objects), lambda found: found.objects[0].score
             )
         for source, objects in results:
             if as_json:
-                click.echo(json.dumps({**source.record, "objects": [each.to_json() for each in objects]}))
+                click.echo(json.dumps({**source.record, "objects": [found.to_json() for found in objects]}))
             else:
-                rows += [(each.score, _row(source, each)) for each in objects]
-            for each in objects if extract else ():
-                write(to_record(each.extract(source.drawing)))
+                rows += [(found.score, _row(source, found)) for found in objects]
+            for found in objects if extract else ():
+                write(to_record(found.extract(source.drawing)))
             if svg and objects:
                 _draw_objects(inputs, svg, Found(source, objects), finders)
     if not as_json:
@@ -149,8 +149,10 @@ def detect(
 
 def _search(finders: list["InkModel"], sources: Iterable[Source], min_score: float) -> Iterator[Found]:
     for source in sources:
-        objects = [each for finder in finders for each in finder.detect(source.drawing, min_score=min_score)]
-        yield Found(source, sorted(objects, key=lambda each: -each.score))
+        objects = [
+            found for finder in finders for found in finder.detect(source.drawing, min_score=min_score)
+        ]
+        yield Found(source, sorted(objects, key=lambda found: -found.score))
 
 
 def _row(source: Source, found: "InkObject") -> str:
@@ -164,11 +166,11 @@ def _draw_objects(inputs: Inputs, folder: Path, found: Found, finders: list["Ink
 
     drawing = found.source.drawing
     named = [
-        (stroke, title(each.category, span.name))
-        for each in found.objects
-        for stroke, span in zip(each.extract(drawing).strokes, each.parts, strict=True)
+        (stroke, title(ink_object.category, span.name))
+        for ink_object in found.objects
+        for stroke, span in zip(ink_object.extract(drawing).strokes, ink_object.parts, strict=True)
     ]
-    taken = {index for each in found.objects for index in each.strokes}
+    taken = {index for ink_object in found.objects for index in ink_object.strokes}
     legend = list(dict.fromkeys(title(finder.category, part) for finder in finders for part in finder.parts))
     others = [stroke for index, stroke in enumerate(drawing.strokes) if index not in taken]
     inputs.draw(folder, found.source, named, legend, others)
@@ -177,7 +179,7 @@ def _draw_objects(inputs: Inputs, folder: Path, found: Found, finders: list["Ink
 def _line_writer(
     stack: ExitStack, inputs: Inputs, path: Path | None, option: str
 ) -> Callable[[dict[str, Any]], object]:
-    """A function that adds a record to the file, which appears once `stack` closes."""
+    """A function that writes one record as a JSON line. The file takes its name when `stack` closes."""
     from ..ink.export import LABELLED_LINES
     from ..io.output import write_atomically
 

@@ -26,17 +26,20 @@ if TYPE_CHECKING:
     "--overlays",
     type=click.IntRange(1, 100_000),
     metavar="N",
-    help="Search N overlays of the drawings, as the paper does.",
+    help="Test detection in N scenes made by piling the drawings up.",
 )
 @click.option(
     "--sizes",
     type=click.FloatRange(0.01, 1),
     nargs=2,
     default=(0.3, 1.0),
-    help="Of overlaid drawings, as shares of the page.",
+    help="The least and greatest size of a piled drawing, as shares of the scene.",
 )
 @click.option(
-    "--fppi", type=click.FloatRange(0), default=0.3, help="Give recall at so many false positives per scene."
+    "--fppi",
+    type=click.FloatRange(0),
+    default=0.3,
+    help="Give recall at this many false positives per scene.",
 )
 @click.option(
     "--plot",
@@ -57,8 +60,10 @@ def evaluate(
 ) -> None:
     """Score models on labelled drawings.
 
-    Drawings with "parts" test labelling: P is the share of length and C of strokes with the right name.
-    Scenes with "objects" test detection. CATEGORY=MODEL says what the files call a model's category.
+    Drawings with "parts" test the naming of parts. P is the share of stroke length that gets the right name,
+    and C the share of strokes. Scenes with "objects" test detection.
+
+    If the files have another name for a model's category, write MODEL as CATEGORY=MODEL, as in yoga=body.
     """
     from ..evaluation.ink import Finding
 
@@ -79,14 +84,14 @@ def evaluate(
         else {"P": result.by_length, "C": result.by_stroke}
         for name, result in results.items()
     }
-    mean = {key: fmean(each[key] for each in figures.values()) for key in next(iter(figures.values()))}
+    mean = {key: fmean(row[key] for row in figures.values()) for key in next(iter(figures.values()))}
     if as_json:
         click.echo(json.dumps({"models": figures, "mean": mean}))
     else:
         width = max(5, *map(len, figures))
         click.echo("model".ljust(width) + "".join(f"  {key:>18}" for key in mean))
-        for name, each in [*figures.items(), ("mean", mean)]:
-            click.echo(name.ljust(width) + "".join(f"  {value:>18.1%}" for value in each.values()))
+        for name, row in [*figures.items(), ("mean", mean)]:
+            click.echo(name.ljust(width) + "".join(f"  {value:>18.1%}" for value in row.values()))
     if plot:
         _plot(results, plot)
 
@@ -103,10 +108,10 @@ def _score(
     if overlays or any(drawing.objects for drawing in drawings):
         scenes = overlay(drawings, category, overlays, sizes=sizes) if overlays else drawings
         return evaluate_detection(model, scenes, category)
-    own = [drawing for drawing in drawings if drawing.category in (category, None)]
-    if not own:
+    of_category = [drawing for drawing in drawings if drawing.category in (category, None)]
+    if not of_category:
         raise InputError(f"no drawing is of the category {category!r}; CATEGORY=MODEL names another")
-    return evaluate_labelling(model, own)
+    return evaluate_labelling(model, of_category)
 
 
 def _plot(results: dict[str, "Finding | Labelling"], folder: Path) -> None:

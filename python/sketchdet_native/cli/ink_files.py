@@ -16,9 +16,14 @@ if TYPE_CHECKING:
     from ..io.pen_drawing import Drawing, Stroke
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
-also_option = click.option("--also", multiple=True, metavar="MODEL", help="Another model. Repeatable.")
+also_option = click.option("--also", multiple=True, metavar="MODEL", help="Use this model too. Repeatable.")
 min_score_option = click.option(
-    "--min-score", type=click.FloatRange(0, 1), default=0.5, show_default=True, metavar="0..1"
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    default=0.5,
+    show_default=True,
+    metavar="0..1",
+    help="Leave out objects that score less.",
 )
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print lines of JSON in place of the table."
@@ -26,7 +31,7 @@ json_option = click.option(
 
 
 def open_model(name: str) -> "InkModel":
-    """A built-in model, or else a saved one. A file with a built-in's name is written ./name."""
+    """The built-in model of this name, or else the saved one at this path. Write ./house to mean a file."""
     from ..ink import InkModel
 
     if name in InkModel.builtin_names():
@@ -44,7 +49,7 @@ def make_folder(folder: Path) -> None:
 
 
 class Source(NamedTuple):
-    """A drawing, with its position in its file and among all the inputs, both from 0."""
+    """A drawing and where it came from. `position` counts within its file, and `number` over all inputs."""
 
     drawing: "Drawing"
     file: Path
@@ -61,10 +66,13 @@ class Source(NamedTuple):
 
 
 class Inputs:
-    """The drawings of some files and folders. No output may replace one of those files, or of `models`."""
+    """The drawings in some files and folders, and a writer of outputs that never replaces those files."""
 
     def __init__(self, names: Sequence[str], models: Sequence[str] = (), pictures: bool = False) -> None:
-        """A picture that is named is always read. Those in a folder are read only with `pictures`."""
+        """`names` are files or folders, and `models` are further files to protect.
+
+        A picture that is named is always read. Pictures in a folder are read only with `pictures`.
+        """
         from ..io.folders import walk
         from ..io.photo import PHOTO_SUFFIXES
         from ..io.vector import VECTOR_SUFFIXES
@@ -79,15 +87,17 @@ class Inputs:
         self._has_failed = False
 
     def protect(self, output: Path, option: str) -> None:
+        """Refuse an output path that is one of the inputs."""
         if output.resolve() in self._kept:
             raise OptionError(f"{option}: {output} is one of the inputs")
 
     def strictly(self) -> Iterator[Source]:
+        """The drawings. The first file that cannot be read raises `InputError`."""
         for file in self.files:
             yield from self._read(file)
 
     def leniently(self, as_json: bool) -> Iterator[Source]:
-        """Report a file that cannot be read, and go on with the next."""
+        """The drawings. A file that cannot be read is reported, and makes `exit` give the status 1."""
         for file in self.files:
             try:
                 yield from self._read(file)
@@ -123,7 +133,7 @@ class Inputs:
     def write(
         self, path: Path, option: str, source: Source, ending: str, kind: "FileKind", content: bytes
     ) -> None:
-        """Into the folder `path`, or as that file if it ends as such a file does."""
+        """Write one drawing's output. `path` is the file if its suffix fits `ending`, or else a folder."""
         from ..io.output import write_atomically
 
         if path.is_dir() or not path.suffix or not ending.endswith(path.suffix.lower()):

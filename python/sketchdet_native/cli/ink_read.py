@@ -21,7 +21,10 @@ OUTPUT = click.Path(path_type=Path)
 @files_argument
 @min_score_option
 @click.option(
-    "--json", "as_json", is_flag=True, help="Print JSON, as by default, even beside a printed graph."
+    "--json",
+    "as_json",
+    is_flag=True,
+    help="Print JSON even if --mermaid prints. It is otherwise the default.",
 )
 @click.option("--svg", type=OUTPUT, help="Draw the pages, coloured by category.")
 @click.option("--tidy", type=OUTPUT, help="Draw the pages with clean shapes and arrows.")
@@ -99,6 +102,7 @@ def _is_saved(name: str, kind: str) -> bool:
 
 
 def _is_reader(name: str) -> bool:
+    """Whether a command-line argument names a recogniser or a model, and not a page to read."""
     from ..ink import InkModel, InkRecognizer, model
     from ..ink.page import network
 

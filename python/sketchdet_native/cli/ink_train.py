@@ -11,7 +11,14 @@ from .ink_files import Inputs, files_argument
 
 @click.command("train")
 @files_argument
-@click.option("--out", "-o", required=True, type=click.Path(dir_okay=False, path_type=Path), metavar="MODEL")
+@click.option(
+    "--out",
+    "-o",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL",
+    help="The file to write.",
+)
 @click.option(
     "--category", help="What the drawings show, or which objects to learn. Default: what the files say."
 )
@@ -20,10 +27,14 @@ from .ink_files import Inputs, files_argument
     "--pages", is_flag=True, help="Learn all the files' categories, as a recogniser for `ink read`."
 )
 @click.option(
-    "--effort", type=click.Choice(["fast", "balanced", "thorough"]), default="fast", show_default=True
+    "--effort",
+    type=click.Choice(["fast", "balanced", "thorough"]),
+    default="fast",
+    show_default=True,
+    help="How long to train.",
 )
-@click.option("--paper", is_flag=True, help="Train the plain model of Sadovnik and Chen.")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--paper", is_flag=True, help="Train the plain model of Sadovnik and Chen (2011).")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed.")
 def train(
     files: tuple[str, ...],
     out: Path,
@@ -47,8 +58,8 @@ def train(
     from ..io.storage import saved_kind
 
     inputs, others = Inputs(files), Inputs(background)
-    for each in (inputs, others):
-        each.protect(out, "--out")
+    for group in (inputs, others):
+        group.protect(out, "--out")
     if not is_replaceable(out, saved_kind(network.KIND)):
         check_replaceable(out, saved_kind(model.KIND))
     sources = list(inputs.strictly())
@@ -61,7 +72,7 @@ def train(
         if category or paper:
             raise OptionError("--category and --paper are for one category's model, not for whole pages")
         check_replaceable(out, saved_kind(network.KIND))
-        unlabelled = [type(each)(each.strokes) for each in clutter]
+        unlabelled = [type(drawing)(drawing.strokes) for drawing in clutter]
         recognizer = InkRecognizer.train(drawings + unlabelled, progress=True, **options)
         recognizer.save(out)
         click.echo(

@@ -1,40 +1,44 @@
-"""Claims on a page's strokes, and their competition for them."""
+"""Claims, which are candidate objects, and the competition that gives each stroke to at most one."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Flags
 from ..io.pen_drawing import Drawing
+from .page.analysis import PageAnalysis
 from .page.network import STRAY
-from .page.reading import Reading
 from .pictorial.naming import Piece, whole_pieces
 from .results import DIAGRAM_CATEGORIES, InkObject, Span
-from .strokes import Flags, Indices
+from .strokes import Indices
 
-UNASKED_WEIGHT = 0.5
-LEAST_SCORE = 0.002  # A group makes no claim for a category that is less probable.
-MOST_SHARED = 0.4  # A claim is dropped if better ones have taken more than this share of its ink.
+# The probabilities of the categories that the user did not ask for are multiplied by this.
+UNREQUESTED_CATEGORY_WEIGHT = 0.5
+MIN_CLAIM_SCORE = 0.002  # A group that scores less makes no claim.
+MAX_LOST_LENGTH_SHARE = 0.4  # A claim is dropped if better ones have taken more of its strokes' length.
 
 
 class Claim(NamedTuple):
-    """That some strokes, numbered as in the reading, are one object.
+    """A candidate object: a group of strokes, by their indices in `analysis`, with a category and a score.
 
-    `names` are the category's parts. `parts` gives each stroke's, unless `name_parts` is there to find them.
+    `names` lists the category's parts, and `parts` has an index into it for each stroke. If `name_parts` is
+    given, it replaces `parts`. It is called only for the claims that win, to save time.
     """
 
     score: float
     category: str
-    reading: Reading
+    analysis: PageAnalysis
     strokes: Indices
     parts: Indices
     names: Sequence[str]
-    name_parts: Callable[[Reading, Indices], list[Piece]] | None = None
+    name_parts: Callable[[PageAnalysis, Indices], list[Piece]] | None = None
 
     def to_object(self, drawing: Drawing) -> InkObject:
-        form, spans = self.reading.form, []
+        """The claim as a result, with indices that refer to the user's `drawing`."""
+        form, spans = self.analysis.form, []
         if self.name_parts:
-            pieces = self.name_parts(self.reading, self.strokes)
+            pieces = self.name_parts(self.analysis, self.strokes)
         else:
             pieces = whole_pieces(form.strokes, self.strokes, self.parts)
         for stroke, start, end, part in pieces:
@@ -47,53 +51,56 @@ class Claim(NamedTuple):
         return InkObject(self.category, self.score, box, tuple(sorted(spans)))
 
 
-def claim_groups(reading: Reading, categories: Sequence[str]) -> list[Claim]:
-    """Each of the reading's groups, as the most probable of these categories of its network.
+def claim_groups(analysis: PageAnalysis, categories: Sequence[str]) -> list[Claim]:
+    """A claim for each of the page network's groups, as the most probable of `categories`.
 
-    The score is the probability that it is any of them. Whoever asks for them expects them, so all the other
-    categories count for less than they did in the network's training.
+    The score is the probability that the group is any of them. A user who asks for these categories expects
+    them on the page, so the network's other categories are given less weight than they had in its training.
     """
-    chances = reading.group_categories[:, [reading.network.categories.index(name) for name in categories]]
-    total = chances.sum(1).clip(0, 1)
-    scores = total / (total + (1 - total) * UNASKED_WEIGHT)
+    probabilities = analysis.group_categories[
+        :, [analysis.network.categories.index(name) for name in categories]
+    ]
+    total = probabilities.sum(1).clip(0, 1)
+    scores = total / (total + (1 - total) * UNREQUESTED_CATEGORY_WEIGHT)
     claims = []
-    for group in np.flatnonzero(scores >= LEAST_SCORE).tolist():
-        best, strokes = chances[group].argmax(), reading.groups.group(group)
+    for group in np.flatnonzero(scores >= MIN_CLAIM_SCORE).tolist():
+        best, strokes = probabilities[group].argmax(), analysis.groups.group(group)
         score, name = float(scores[group]), categories[best]
-        claims.append(Claim(score, name, reading, strokes, np.zeros_like(strokes), [name]))
+        claims.append(Claim(score, name, analysis, strokes, np.zeros_like(strokes), [name]))
     return claims
 
 
-def outside_diagram(claims: Iterable[Claim], reading: Reading) -> list[Claim]:
-    """Doodles' claims, each less the share of its ink that the diagram network takes for a diagram or strays.
+def outside_diagram(claims: Iterable[Claim], analysis: PageAnalysis) -> list[Claim]:
+    """Lower each doodle's score by the share of its length that the diagram network calls diagram or stray.
 
-    That network has met these doodles too, and it alone knows that a clock in a circle is no face, and a word
-    that was scribbled out no campfire.
+    `analysis` is that network's. It was trained on the doodles too, and only it can tell a face from a clock
+    symbol in a circle, or a campfire from a word that was scribbled out.
     """
-    is_no_doodle = np.isin(reading.network.categories, (*DIAGRAM_CATEGORIES, STRAY))
-    chances = reading.categories[:, is_no_doodle].sum(1).clip(0, 1)
+    is_no_doodle = np.isin(analysis.network.categories, (*DIAGRAM_CATEGORIES, STRAY))
+    probabilities = analysis.categories[:, is_no_doodle].sum(1).clip(0, 1)
 
     def share(strokes: Indices) -> float:
-        return float(np.average(chances[strokes], weights=reading.lengths[strokes]))
+        return float(np.average(probabilities[strokes], weights=analysis.lengths[strokes]))
 
     return [claim._replace(score=claim.score * max(1 - share(claim.strokes), 0)) for claim in claims]
 
 
 def compete(claims: Iterable[Claim], taken: Flags | None = None) -> list[Claim]:
-    """Give the claims, best first, those of their strokes that are not yet `taken`, and mark them so.
+    """Give each stroke to the best claim that wants it, and return the surviving claims, best first.
 
-    A claim's score falls by the share of its ink that it loses.
+    A claim's score falls by the share of its length that it loses. `taken` marks the strokes that are already
+    given away, and is updated.
     """
     won = []
-    for claim in sorted(claims, key=lambda each: -each.score):
-        taken = np.zeros(len(claim.reading.lengths), np.bool_) if taken is None else taken
-        lost, lengths = taken[claim.strokes], claim.reading.lengths[claim.strokes]
+    for claim in sorted(claims, key=lambda claim: -claim.score):
+        taken = np.zeros(len(claim.analysis.lengths), np.bool_) if taken is None else taken
+        lost, lengths = taken[claim.strokes], claim.analysis.lengths[claim.strokes]
         share = float(lengths @ lost / lengths.sum())
-        if share <= MOST_SHARED:
+        if share <= MAX_LOST_LENGTH_SHARE:
             taken[claim.strokes] = True
             won.append(
                 claim._replace(
                     score=claim.score * (1 - share), strokes=claim.strokes[~lost], parts=claim.parts[~lost]
                 )
             )
-    return sorted(won, key=lambda each: -each.score)
+    return sorted(won, key=lambda claim: -claim.score)

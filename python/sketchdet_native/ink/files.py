@@ -17,7 +17,10 @@ def is_picture_file(path: FilePath) -> bool:
 
 
 def iter_drawings(path: FilePath) -> Iterator[Drawing]:
-    """The drawings of a file, one at a time. A file of Quick, Draw! lines may be of any size."""
+    """Like `read_drawings`, but gives the drawings one at a time, and so has no limit on their total size.
+
+    Use it for large files of Quick, Draw! lines. A fault in the file raises `InputError` when it is reached.
+    """
     if not is_picture_file(path):
         yield from vector.iter_drawings(path)
         return
@@ -30,5 +33,10 @@ def iter_drawings(path: FilePath) -> Iterator[Drawing]:
 
 
 def read_drawings(path: FilePath) -> list[Drawing]:
-    """All drawings of an SVG, DXF, InkML, Quick, Draw! or stroke-3 file, or one per page of a picture."""
+    """All drawings in a file, as a list of `Drawing`s. The extension tells the format.
+
+    A vector file (SVG, DXF, InkML, Quick, Draw! or stroke-3) gives strokes in its units, with y running down.
+    A picture or PDF gives one drawing for each page, whose lines are traced into strokes, in pixels. Raises
+    `InputError` if the file is unusable.
+    """
     return list(iter_drawings(path)) if is_picture_file(path) else vector.read_drawings(path)

@@ -1,15 +1,16 @@
-"""Sets of strokes that may each be one object, and the rows of numbers that a network reads about them."""
+"""Groups of strokes that may each be one object, and the features by which a model's networks see them."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..arrays import Flags
 from .loops.context import CONTEXT, Context, enclose
 from .loops.nearby import Nearby
 from .loops.shape import Measures
-from .strokes import Flags, Floats, Indices, Singles, offsets, ranges
+from .strokes import Floats, Indices, Singles, offsets, ranges
 
-REACH = 1.6  # Surroundings are no more remote than this.
+MAX_SURROUNDING_REMOTENESS = 1.6  # A stroke this near to a group may be among its surroundings. See `Nearby`.
 
 
 class Groups(NamedTuple):
@@ -20,6 +21,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def consecutive(cls, counts: Indices) -> Self:
+        """Groups of these sizes, which take the strokes 0, 1, 2... in turn."""
         starts = offsets(counts)
         return cls(starts, np.arange(starts[-1]))
 
@@ -53,7 +55,10 @@ class Groups(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """One row of `features` per entry of `groups.members`. `shares` weighs the rows within their group."""
+    """A network's input: one row of `features` for each entry of `groups.members`.
+
+    `shares` are the rows' weights in their group's mean: equal for its strokes, and 0 for its surroundings.
+    """
 
     groups: Groups
     features: Singles
@@ -61,18 +66,18 @@ class Rows(NamedTuple):
 
 
 def describe(strokes: Measures, groups: Groups) -> Rows:
-    """The rows of the groups' members."""
+    """The features of the strokes in each group."""
     return _describe(strokes, groups, groups.counts, groups.boxes(strokes))
 
 
 def describe_with_surroundings(strokes: Measures, groups: Groups, nearby: Nearby, most: int) -> Rows:
-    """The rows of each group's members, followed by those of up to `most` strokes around it."""
+    """The features of each group's strokes, followed by those of up to `most` strokes around the group."""
     if not most:
         return describe(strokes, groups)
     boxes = groups.boxes(strokes)
     starts = np.zeros_like(groups.starts)
     rows = np.empty(len(groups.members) + most * len(boxes), np.intp)
-    nearby.surround(groups.starts, groups.members, boxes, REACH, most, starts, rows)
+    nearby.surround(groups.starts, groups.members, boxes, MAX_SURROUNDING_REMOTENESS, most, starts, rows)
     return _describe(strokes, Groups(starts, rows[: starts[-1]]), groups.counts, boxes)
 
 

@@ -17,8 +17,8 @@ from .checks import PageSource, check_effort, check_min_score, checked, checked_
 from .competition import Claim, compete
 from .groups import Groups
 from .loops.nearby import Nearby
+from .page.analysis import PageAnalysis
 from .page.network import pretrained
-from .page.reading import Reading
 from .pictorial.detection import VERDICTS, search_layouts, verify
 from .pictorial.evidence import Evidence
 from .pictorial.layouts import Layouts, Matcher
@@ -28,16 +28,19 @@ from .results import InkObject
 from .settings import EFFORTS, InkSettings
 from .strokes import Indices, Singles, canonical
 
-KIND, VERSION = "ink model", 2  # Format 2 adds what the page network takes the category for.
+KIND, VERSION = "ink model", 2  # Format 2 adds `resemblance`: see `Evidence`.
 BUILTIN = Path(__file__).parent / "builtin"
 SUFFIX = ".inkmodel"
 
 
 class InkModel:
-    """Names the parts of a drawing of one category, and finds that category among other strokes.
+    """Knows one category of pen drawing. `detect` finds it among other strokes, and `label` names its parts.
 
-    Get one from `train`, `builtin` or `load`. It never changes, so threads may share it. Results depend on
-    neither the order nor the direction of the strokes, nor on the drawing's position or scale.
+    Get one from `InkModel.builtin("house")`, `InkModel.train(drawings)` or `InkModel.load(path)`. `category`
+    is its name, and `parts` are the names that it can give.
+
+    It never changes, so threads may share it. Results depend on neither the order nor the direction of the
+    strokes, nor on the drawing's position or scale. Objects are expected upright.
     """
 
     def __init__(
@@ -74,13 +77,16 @@ class InkModel:
         seed: int = 0,
         progress: bool | None = None,
     ) -> Self:
-        """Learn from three or more drawings of one object each, or from labelled pages.
+        """Learn one category from three or more drawings. About 60 are enough to name parts well.
 
-        Either all drawings have `parts` that name every stroke, or none has.
-
-        `category` defaults to the drawings' own. `background` are drawings of other things, which need no
-        labels and teach `detect` what to pass over. `effort` is "fast", "balanced" or "thorough".
-        Progress shows in a terminal or notebook, unless `progress` says otherwise.
+        drawings: each shows one object. Either all have `parts` that name every stroke, or none has. Pages
+            with labelled `objects` work too, and then `category` picks the objects to learn.
+        category: the model's name. The default is the drawings' category, or "object" if they have none.
+        background: unlabelled drawings of other things, which teach `detect` what to ignore.
+        settings: an `InkSettings`, to switch off some of the extensions to the paper's method.
+        effort: "fast" takes seconds, "balanced" longer, and "thorough" about ten times as long as "fast".
+        seed: the same seed and drawings give the same model on the same machine.
+        progress: whether to print progress. By default it is printed in a terminal or notebook.
         """
         from .training.background import lookalikes, resemblance
         from .training.examples import check_training, single_objects
@@ -88,13 +94,13 @@ class InkModel:
 
         check_effort(effort, seed)
         settings = settings or InkSettings()
-        own, rest = single_objects(listed(drawings, "drawings"), category)
-        category, own, parts = check_training(own, category)
+        examples, rest = single_objects(listed(drawings, "drawings"), category)
+        category, examples, parts = check_training(examples, category)
         others = [*listed(background, "background"), *rest]
-        shares = resemblance([drawing.strokes for drawing in own])
+        shares = resemblance([drawing.strokes for drawing in examples])
         start = pretrained_verifier()
         arrays = train(
-            own, parts, others, lookalikes(shares), settings, EFFORTS[effort], start, seed, progress
+            examples, parts, others, lookalikes(shares), settings, EFFORTS[effort], start, seed, progress
         )
         return cls(category, parts, settings, arrays, shares if settings.rescore else None)
 
@@ -116,6 +122,7 @@ class InkModel:
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
+        """Read a file that `save` or `sketchdet ink train` wrote. Raises `InputError` for any other."""
         _, meta, arrays = storage.load(path, KIND, VERSION)
         with blame(str(path), f"not a saved {KIND}, or damaged"), locate(str(path)):
             category, parts = meta["category"], meta["parts"]
@@ -129,14 +136,16 @@ class InkModel:
             )
 
     def save(self, path: FilePath) -> None:
+        """Write the model as one file, which `InkModel.load` reads in this and every later release."""
         meta = {"category": self.category, "parts": self.parts, "settings": asdict(self.settings)}
         known = {"resemblance": self._resemblance, "is_known": self._is_known}
         storage.save(path, KIND, VERSION, meta | known, self._arrays)
 
     def label(self, drawing: Drawing) -> list[str | None]:
-        """The main part of each stroke, for a drawing that shows one object and nothing else.
+        """The part name of each stroke, for a drawing that shows one object and nothing else.
 
-        Only a model that does not rescore, such as the paper's, leaves strokes without a name, as None.
+        A stroke that draws several parts gets the main one. Only a model with `rescore=False` leaves strokes
+        without a name, as None.
         """
         names: list[str | None] = [None] * len(checked(drawing).strokes)
         if not names:
@@ -154,44 +163,48 @@ class InkModel:
         return names
 
     def detect(self, drawing: PageSource, *, min_score: float = 0.5) -> list[InkObject]:
-        """The objects of this category, best first. They share no stroke, and all others are background.
+        """The objects of this category, best first. No two share a stroke.
 
-        Raising `min_score` only removes objects.
+        `drawing` is a `Drawing`, the path of a file that holds one, or a picture. A picture is traced first,
+        and the objects then refer to the strokes of `ink.scans.trace(picture)`. Objects that score under
+        `min_score`, in 0..1, are left out; raising it changes nothing else.
         """
         check_min_score(min_score)
         drawing = checked_page(drawing)
         if not drawing.strokes:
             return []
-        reading = Reading(drawing.strokes, pretrained())
-        claims = self.claims(reading, self.evidence(reading))
+        analysis = PageAnalysis(drawing.strokes, pretrained())
+        claims = self.claims(analysis, self.evidence(analysis))
         return [claim.to_object(drawing) for claim in claims if claim.score >= min_score]
 
-    def evidence(self, reading: Reading) -> Evidence | None:
-        """None for a model that does without the page network: one of format 1, or without a verifier."""
-        return None if self._resemblance is None else Evidence(reading, self._resemblance, self._is_known)
+    def evidence(self, analysis: PageAnalysis) -> Evidence | None:
+        """Internal. The page network's evidence; None for a model of format 1 or with `rescore=False`."""
+        return None if self._resemblance is None else Evidence(analysis, self._resemblance, self._is_known)
 
-    def claims(self, reading: Reading, evidence: Evidence | None, *, search: bool = True) -> list[Claim]:
-        """What `detect` finds, best first. Without `search`, only the reading's own groups are tried."""
+    def claims(
+        self, analysis: PageAnalysis, evidence: Evidence | None, *, search: bool = True
+    ) -> list[Claim]:
+        """Internal. The claims behind `detect`. Without `search`, it tries only the network's groups."""
 
         def claim(groups: Groups, scores: Singles, parts: Indices, are_seeds: bool = False) -> list[Claim]:
             scores = evidence.rescore(groups, scores, are_seeds) if evidence else scores
             name_parts, starts = self._name_parts if self._namer else None, groups.starts.tolist()
             return [
-                Claim(score, self.category, reading, groups.members[a:b], parts[a:b], self.parts, name_parts)
+                Claim(score, self.category, analysis, groups.members[a:b], parts[a:b], self.parts, name_parts)
                 for score, (a, b) in zip(scores.tolist(), pairwise(starts), strict=True)
             ]
 
         seeded = []
         if evidence and self._verifier and (seeds := evidence.seeds):
-            seeded = claim(seeds, verify(self._verifier, reading, seeds), np.zeros_like(seeds.members), True)
+            seeded = claim(seeds, verify(self._verifier, analysis, seeds), np.zeros_like(seeds.members), True)
         if evidence and not (search and evidence.is_worth_searching):
             return compete(seeded)
-        searched = evidence.candidates if evidence else np.arange(len(reading.lengths))
-        return search_layouts(self._layouts, self._verifier, self.settings, reading, claim, searched, seeded)
+        searched = evidence.candidates if evidence else np.arange(len(analysis.lengths))
+        return search_layouts(self._layouts, self._verifier, self.settings, analysis, claim, searched, seeded)
 
-    def _name_parts(self, reading: Reading, strokes: Indices) -> list[Piece]:
+    def _name_parts(self, analysis: PageAnalysis, strokes: Indices) -> list[Piece]:
         assert self._namer
-        return name_pieces(self._namer, reading.form.strokes, reading.measures, strokes)
+        return name_pieces(self._namer, analysis.form.strokes, analysis.measures, strokes)
 
     def __repr__(self) -> str:
         return f"InkModel({self.category!r}, parts={self.parts})"

@@ -10,22 +10,28 @@ from ..io.pen_drawing import Drawing
 from .checks import PageSource, check_effort, check_min_score, checked_page, listed
 from .competition import Claim, claim_groups, compete, outside_diagram
 from .model import InkModel
+from .page.analysis import PageAnalysis
 from .page.arrows import join_arrows
 from .page.network import PageNetwork, diagram_network, pretrained
 from .page.outlines import close_outlines
-from .page.reading import Reading
 from .results import DIAGRAM_CATEGORIES, TEXT, InkObject
 from .settings import EFFORTS
 
 BUILTIN_NAMES = ("diagram", "doodles", "whiteboard")
-SEARCHED = 3  # So many built-in models search a page.
+MAX_SEARCHING_MODELS = (
+    3  # Only this many built-in models, the likeliest ones, search a page with their layouts.
+)
 
 
 class InkRecognizer:
-    """Says what is on a page: its categories compete for the strokes, and handwriting comes back as "text".
+    """Says what is on a page of pen strokes: shapes, arrows, handwriting and doodles. Call `detect`.
 
-    Get one from `builtin`, `train` or `load`, or combine models and recognisers. It never changes, so threads
-    may share it. Results do not depend on the strokes' order or direction, or on position or scale.
+    Get one from `InkRecognizer.builtin("diagram")`, `train` or `load`. Or pass a list of `InkModel`s and
+    recognisers as `models`, and their categories compete for the strokes. Handwriting has the category
+    "text".
+
+    It never changes, so threads may share it. Results depend on neither the order nor the direction of the
+    strokes, nor on the drawing's position or scale.
     """
 
     def __init__(self, models: Iterable["InkModel | InkRecognizer"]) -> None:
@@ -35,15 +41,15 @@ class InkRecognizer:
             )
         self._models: list[InkModel] = []
         self._reported: dict[PageNetwork, list[str]] = {}  # The categories that are taken from each network.
-        for index, each in enumerate(models):
-            if isinstance(each, InkModel):
-                self._models.append(each)
-            elif isinstance(each, InkRecognizer):
-                self._models += each._models
-                for network, names in each._reported.items():
+        for index, model in enumerate(models):
+            if isinstance(model, InkModel):
+                self._models.append(model)
+            elif isinstance(model, InkRecognizer):
+                self._models += model._models
+                for network, names in model._reported.items():
                     self._reported.setdefault(network, []).extend(names)
             else:
-                raise InputError(f"models[{index}]: must be an InkModel, not {type(each).__name__}")
+                raise InputError(f"models[{index}]: must be an InkModel, not {type(model).__name__}")
         if not self._reported:
             self._reported[pretrained()] = [TEXT]
 
@@ -60,7 +66,11 @@ class InkRecognizer:
 
     @classmethod
     def builtin(cls, name: str) -> Self:
-        """Shapes and arrows ("diagram"), built-in models' categories ("doodles") or both ("whiteboard")."""
+        """A recogniser that comes with the package.
+
+        "diagram" finds shapes, arrows and text. "doodles" finds text and the categories of all built-in
+        models. "whiteboard" finds both.
+        """
         if name not in BUILTIN_NAMES:
             raise OptionError(
                 f"{name!r}: no such built-in ink recogniser; there are {', '.join(BUILTIN_NAMES)}"
@@ -72,10 +82,13 @@ class InkRecognizer:
     def train(
         cls, pages: Iterable[Drawing], *, effort: str = "fast", seed: int = 0, progress: bool | None = None
     ) -> Self:
-        """Learn all categories of pages with `objects`, or of single drawings with a `category`.
+        """Learn all the categories of labelled pages.
 
-        Strokes in no object are background. `effort` is "fast", "balanced" or "thorough". Progress shows in a
-        terminal or notebook, unless `progress` says otherwise.
+        pages: drawings with `objects`; their other strokes are background. A drawing that has only a
+            `category` is one object. Objects of the category "arrow" will get a `source` and a `target`.
+        effort: "fast" takes seconds, "balanced" longer, and "thorough" about ten times as long as "fast".
+        seed: the same seed and pages give the same recogniser on the same machine.
+        progress: whether to print progress. By default it is printed in a terminal or notebook.
         """
         from .training.page_training import fine_tune
 
@@ -84,10 +97,14 @@ class InkRecognizer:
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
+        """Read a file that `save` or `sketchdet ink train` wrote. Raises `InputError` for any other."""
         return cls._of(*PageNetwork.load(path))
 
     def save(self, path: FilePath) -> None:
-        """For a recogniser that `train` or `load` gave. Save the models of any other one by one."""
+        """Write the recogniser as one file, which `InkRecognizer.load` reads in this and every later release.
+
+        One that combines models or recognisers raises `OptionError`; save those one by one.
+        """
         if self._models or len(self._reported) > 1:
             raise OptionError(
                 f"{path}: a recogniser made of several models is not saved whole; save each of them"
@@ -97,38 +114,41 @@ class InkRecognizer:
 
     @property
     def categories(self) -> tuple[str, ...]:
+        """The categories that `detect` can report."""
         reported = [name for names in self._reported.values() for name in names]
         return tuple(dict.fromkeys([*reported, *(model.category for model in self._models)]))
 
     def detect(self, drawing: PageSource, *, min_score: float = 0.5) -> list[InkObject]:
-        """The objects on a page, best first. No two share a stroke, and `min_score` only removes some.
+        """The objects on a page, best first. No two share a stroke.
 
-        A picture is traced first, and the objects' strokes are then those of `trace(picture)`.
+        `drawing` is a `Drawing`, the path of a file that holds one, or a picture. A picture is traced first,
+        and the objects then refer to the strokes of `ink.scans.trace(picture)`. Objects that score under
+        `min_score`, in 0..1, are left out.
         """
         check_min_score(min_score)
         drawing = checked_page(drawing)
         if not drawing.strokes:
             return []
         networks = dict.fromkeys([*self._reported, *([pretrained()] if self._models else [])])
-        readings = {network: Reading(drawing.strokes, network) for network in networks}
+        analyses = {network: PageAnalysis(drawing.strokes, network) for network in networks}
         claims: list[Claim] = []
         for network, names in self._reported.items():
-            found = claim_groups(readings[network], names)
-            # A user's own "frame" or "symbol" need not be closed.
+            found = claim_groups(analyses[network], names)
+            # Only in a diagram must shapes be closed. A user's category named "frame" need not be.
             claims += close_outlines(found) if {*DIAGRAM_CATEGORIES} <= {*names} else found
         if self._models:
-            claims += self._model_claims(readings[pretrained()], readings.get(diagram_network()))
+            claims += self._model_claims(analyses[pretrained()], analyses.get(diagram_network()))
         won = [claim for claim in compete(claims) if claim.score >= min_score]
         return join_arrows(won, [claim.to_object(drawing) for claim in won])
 
-    def _model_claims(self, reading: Reading, as_diagram: Reading | None) -> list[Claim]:
-        """Every model tries the reading's groups. Of the built-in ones, only the likeliest also search."""
-        pairs = [(model, model.evidence(reading)) for model in self._models]
+    def _model_claims(self, analysis: PageAnalysis, as_diagram: PageAnalysis | None) -> list[Claim]:
+        """Every model scores the page network's groups. Of the built-in ones, only the likeliest search."""
+        pairs = [(model, model.evidence(analysis)) for model in self._models]
         pairs.sort(key=lambda pair: -float(pair[1].support.sum()) if pair[1] and pair[1].is_known else 0)
         claims = []
         for rank, (model, evidence) in enumerate(pairs):
             is_builtin = evidence is not None and evidence.is_known
-            found = model.claims(reading, evidence, search=rank < SEARCHED or not is_builtin)
+            found = model.claims(analysis, evidence, search=rank < MAX_SEARCHING_MODELS or not is_builtin)
             claims += outside_diagram(found, as_diagram) if is_builtin and as_diagram else found
         return claims
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from ..io.pen_drawing import Drawing
 
 SHAPES = ("box", "diamond", "parallelogram", "pill", "circle")
-ARROW, TEXT = "arrow", "text"  # The categories that mean something to a recogniser.
+ARROW, TEXT = "arrow", "text"  # A recogniser treats these two categories specially.
 FRAME = "frame"  # A border around other shapes, with its lanes.
-SYMBOL = "symbol"  # A node of another form than the SHAPES, such as a document or a data store.
+SYMBOL = "symbol"  # A node that is none of the SHAPES, such as a document or a data store.
 DIAGRAM_CATEGORIES = (*SHAPES, SYMBOL, FRAME, ARROW, TEXT)
 
 
@@ -24,10 +24,13 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class InkObject:
-    """One object of a drawing. `score` is in 0..1, and `box` is (x0, y0, x1, y1) in the drawing's units.
+    """One object that `InkModel.detect` or `InkRecognizer.detect` found.
 
-    `parts` are in the order of the strokes. They cover each of the object's strokes once, and no other.
-    An arrow leads from the object `source` to the object `target`. Either is None if it joins nothing.
+    category: its name, such as "house", "box", "arrow" or "text".
+    score: from 0 to 1; higher is surer.
+    box: (x0, y0, x1, y1) in the drawing's units.
+    parts: `Span`s that name its parts, in the order of the strokes. They cover each of its strokes once.
+    source, target: the objects that an arrow leads from and to. None for a loose end, and in other objects.
     """
 
     category: str
@@ -43,7 +46,7 @@ class InkObject:
         return tuple(dict.fromkeys(span.stroke for span in self.parts))
 
     def extract(self, drawing: Drawing) -> Drawing:
-        """The object alone, from the drawing in which it was found, with one labelled stroke per span."""
+        """The object alone, cut out of the `drawing` that was searched, with one labelled stroke per span."""
         # A span's line runs on to the first point of the next, so that no gap opens at a cut.
         strokes = [drawing.strokes[span.stroke][span.start : span.end + 1] for span in self.parts]
         return Drawing(
@@ -51,6 +54,7 @@ class InkObject:
         )
 
     def to_json(self) -> dict[str, Any]:
+        """The category, score, box and parts as plain values for `json.dumps`."""
         parts = [span._asdict() for span in self.parts]
         return {
             "category": self.category,
@@ -61,7 +65,10 @@ class InkObject:
 
 
 def numbered_nodes(objects: Sequence[InkObject]) -> list[InkObject]:
-    """What arrows may join, from the top down. All exports number the nodes in this order, from 1."""
+    """The diagram's nodes from the top down: all but arrows and text, and the text that an arrow joins.
+
+    Every export numbers the nodes in this order, from 1.
+    """
     joined = {id(end) for found in objects for end in (found.source, found.target)}
     nodes = [found for found in objects if found.category not in (ARROW, TEXT) or id(found) in joined]
     return sorted(nodes, key=lambda node: (node.box[1], node.box[0]))

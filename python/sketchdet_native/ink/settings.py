@@ -1,4 +1,4 @@
-"""What an ink model may use, and how hard training works."""
+"""The options of an ink model, and how long each `effort` trains."""
 
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -9,12 +9,21 @@ from .pictorial.set_network import Schedule
 
 @dataclass(frozen=True, kw_only=True)
 class InkSettings:
-    """The model's extensions to Sadovnik and Chen (2011). `InkSettings.PAPER` has them all off."""
+    """Switches for an ink model's extensions to Sadovnik and Chen (2011), for `InkModel.train(settings=...)`.
 
-    layouts: int = 8  # The most trees per category.
-    flexible: bool = True  # A part may be missing or repeated, and takes no stroke that another has.
-    appearance: bool = True  # A stroke's own shape counts, and so does whether it touches another.
-    rescore: bool = True  # Networks gather the remaining strokes, name all, and score the whole.
+    All are on by default. `InkSettings.PAPER` has them all off, which gives the paper's method.
+
+    layouts: the most trees of parts for the category, from 1 to 32. Each covers one way of drawing it.
+    flexible: a part may be missing or come twice, and no two parts take the same stroke.
+    appearance: a stroke's shape counts, and so does whether it touches its parent in the tree.
+    rescore: small networks add the strokes that the tree left out, score the whole object, and name its
+        parts.
+    """
+
+    layouts: int = 8
+    flexible: bool = True
+    appearance: bool = True
+    rescore: bool = True
 
     PAPER: ClassVar["InkSettings"]
 
@@ -27,20 +36,39 @@ InkSettings.PAPER = InkSettings(layouts=1, flexible=False, appearance=False, res
 
 
 class Effort(NamedTuple):
-    """The networks are trained in rounds, each on fresh examples. Counts are per round."""
+    """How long training takes. A model's networks are trained in rounds, each on fresh examples."""
 
     naming_rounds: int
-    copies: int  # Distorted copies per drawing, to learn names from.
+    copies: int  # Distorted copies of each drawing in a round of the namer.
     verifier_rounds: int
-    scenes: float  # Cluttered scenes per drawing, to learn detection from.
+    scenes: float  # Cluttered scenes for each drawing in a round of the verifier.
     verifier_schedule: Schedule
-    page_steps: int  # Of a recogniser's training.
+    page_steps: int  # Optimiser steps of `InkRecognizer.train`.
 
 
 EFFORTS = {
-    "fast": Effort(1, 10, 10, 0.3, Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15), 400),
-    "balanced": Effort(2, 10, 35, 0.3, Schedule(epochs=1, batch=512, rate=3e-3, decay=0.1, noise=0.12), 1200),
+    "fast": Effort(
+        naming_rounds=1,
+        copies=10,
+        verifier_rounds=10,
+        scenes=0.3,
+        verifier_schedule=Schedule(epochs=2, batch=384, rate=3e-3, decay=0.1, noise=0.15),
+        page_steps=400,
+    ),
+    "balanced": Effort(
+        naming_rounds=2,
+        copies=10,
+        verifier_rounds=35,
+        scenes=0.3,
+        verifier_schedule=Schedule(epochs=1, batch=512, rate=3e-3, decay=0.1, noise=0.12),
+        page_steps=1200,
+    ),
     "thorough": Effort(
-        3, 10, 100, 0.3, Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1), 4000
+        naming_rounds=3,
+        copies=10,
+        verifier_rounds=100,
+        scenes=0.3,
+        verifier_schedule=Schedule(epochs=1, batch=768, rate=3e-3, decay=0.08, noise=0.1),
+        page_steps=4000,
     ),
 }

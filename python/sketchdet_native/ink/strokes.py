@@ -6,12 +6,12 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Flags
 from .loops.shape import Measures, normalise, remove_jitter
 
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
-Flags: TypeAlias = NDArray[np.bool_]
 
 
 def offsets(counts: Indices | Sequence[int]) -> Indices:
@@ -28,6 +28,11 @@ def ranges(starts: Indices, counts: Indices) -> Indices:
     return indices
 
 
+def arc_lengths(points: NDArray[np.complex128]) -> Floats:
+    """The distance along a line from its start to each of its points, which are x + iy."""
+    return np.append(0, np.abs(np.diff(points)).cumsum())
+
+
 class Strokes(NamedTuple):
     """Stroke i is `points[starts[i]:ends[i]]`."""
 
@@ -42,18 +47,18 @@ class Strokes(NamedTuple):
 
     @classmethod
     def join(cls, sets: Sequence[Self]) -> Self:
-        shifts = offsets([len(each.points) for each in sets])
+        shifts = offsets([len(strokes.points) for strokes in sets])
         return cls(
-            np.concatenate([each.points for each in sets]),
-            np.concatenate([each.starts + shift for each, shift in zip(sets, shifts, strict=False)]),
-            np.concatenate([each.ends + shift for each, shift in zip(sets, shifts, strict=False)]),
+            np.concatenate([strokes.points for strokes in sets]),
+            np.concatenate([strokes.starts + shift for strokes, shift in zip(sets, shifts, strict=False)]),
+            np.concatenate([strokes.ends + shift for strokes, shift in zip(sets, shifts, strict=False)]),
         )
 
     def stroke(self, index: int) -> Floats:
         return self.points[self.starts[index] : self.ends[index]]
 
     def moved(self, indices: Indices, matrices: Floats) -> "Strokes":
-        """Copies of the chosen strokes, each under its own 2x3 matrix."""
+        """Copies of the strokes at `indices`, each transformed by the 2x3 matrix at the same position."""
         counts = self.ends[indices] - self.starts[indices]
         x, y = self.points.take(ranges(self.starts[indices], counts), axis=0).T
         a, b, c, d, e, f = np.repeat(matrices.reshape(-1, 6).T, counts, axis=1)
@@ -77,12 +82,12 @@ class Canonical(NamedTuple):
 
 
 def canonical(strokes: Sequence[Floats]) -> Canonical:
-    """There must be at least one stroke."""
+    """The canonical form of one or more strokes."""
     return canonical_form(Strokes.pack(strokes))
 
 
 def canonical_form(strokes: Strokes) -> Canonical:
-    """Overwrites the points, each of which must be in exactly one stroke."""
+    """Like `canonical`, but overwrites `strokes.points`. Each point must be in exactly one stroke."""
     points, starts, ends = strokes
     keys = np.zeros((2, len(starts)))
     normalise(points, starts, ends, keys)

@@ -1,4 +1,4 @@
-"""Hand a recognised diagram back: as a tidy picture, or as a file for Mermaid, draw.io or Excalidraw."""
+"""Exports a recognised diagram as a tidy picture, or as a file for Mermaid, draw.io or Excalidraw."""
 
 from .drawio import to_drawio
 from .excalidraw import to_excalidraw

@@ -31,7 +31,11 @@ DRAWIO = starting_with("a draw.io file that sketchdet wrote", START.encode())
 
 
 def to_drawio(drawing: Drawing, objects: Sequence[InkObject]) -> str:
-    """The text of a .drawio file. Handwriting is a vector picture that moves with its shape or arrow."""
+    """The text of a .drawio file, in which arrows are bound to their shapes.
+
+    `objects` are the result of `recognizer.detect(drawing)`. For a photo, get the drawing from
+    `ink.scans.trace(photo)`. Handwriting becomes a vector picture that moves with its shape or arrow.
+    """
     _, nodes, edges, loose = lay_out(drawing, objects)
     root = Element("root")
     SubElement(root, "mxCell", id="0")
@@ -64,7 +68,7 @@ def _node_style(node: Node) -> str:
 
 
 def _add_vertex(root: Element, name: str, parent: str, style: str, corner: complex, size: complex) -> Element:
-    """Gives its geometry."""
+    """Add a vertex cell to `root`, and return its <mxGeometry>."""
     cell = SubElement(root, "mxCell", {"id": name, "parent": parent}, value="", style=style, vertex="1")
     extent = {"width": f"{size.real:.1f}", "height": f"{size.imag:.1f}"}
     return SubElement(cell, "mxGeometry", _place(corner) | extent | {"as": "geometry"})
@@ -81,7 +85,7 @@ def _add_edge(root: Element, edge: Edge) -> None:
         SubElement(geometry, "mxPoint", _place(point) | {"as": f"{end}Point"})
         if node:
             x, y = within_box(point, node.outline)
-            is_flipped = "flipH=1" in _node_style(node)  # Its ports are flipped with it.
+            is_flipped = "flipH=1" in _node_style(node)  # draw.io mirrors a flipped shape's ports too.
             style += f"{port}X={1 - x if is_flipped else x:.3f};{port}Y={y:.3f};{port}Perimeter=0;"
             cell.set(end, node.name)
     if len(edge.shaft) > 2:

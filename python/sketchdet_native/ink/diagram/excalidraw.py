@@ -29,7 +29,11 @@ EXCALIDRAW = starting_with("an Excalidraw file that sketchdet wrote", json.dumps
 
 
 def to_excalidraw(drawing: Drawing, objects: Sequence[InkObject]) -> str:
-    """The text of an .excalidraw file. Handwriting is made of lines, in a group with its shape or arrow."""
+    """The text of an .excalidraw file, in which arrows are bound to their shapes.
+
+    `objects` are the result of `recognizer.detect(drawing)`. For a photo, get the drawing from
+    `ink.scans.trace(photo)`. Handwriting becomes lines, in a group with its shape or arrow.
+    """
     _, nodes, edges, loose = lay_out(drawing, objects)
     elements = []
     for node in nodes:
@@ -47,7 +51,7 @@ def to_excalidraw(drawing: Drawing, objects: Sequence[InkObject]) -> str:
 
 
 def _shape(node: Node) -> list[Element]:
-    """Arrows bind to no other outline than Excalidraw's own, so any other node gets an unseen rectangle."""
+    """A node's elements. Arrows bind only to Excalidraw's shapes, so others get an invisible rectangle."""
     low, high = bounds([node.outline])
     shape = _element(node.name, TYPES.get(node.category, "rectangle"), low, high - low, node.is_dashed)
     if node.category in TYPES:
@@ -81,7 +85,7 @@ def _grouped(name: str, elements: list[Element], ink: list[Path]) -> list[Elemen
 
 
 def _line(name: str, kind: str, path: Path, is_dashed: bool = False) -> Element:
-    """A line's place is its first point, from which the others are measured."""
+    """A line or arrow element. Its position is its first point, and its points are relative to that."""
     if np.abs(path - path[0]).max() < DOT_PX:
         path = path[0] + np.array([0, DOT_PX])
     low, high = bounds([path])

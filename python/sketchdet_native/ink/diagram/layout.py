@@ -1,4 +1,7 @@
-"""A recognised page as clean nodes and edges, each with its handwriting. Points are complex."""
+"""Turns a recognised page into clean nodes and edges, each with its handwriting, for all the exports.
+
+Points are complex numbers, x + iy. `ink` is the strokes that are kept as they were drawn.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,20 +12,37 @@ import numpy as np
 from ...io.pen_drawing import Drawing
 from ..results import ARROW, FRAME, SHAPES, TEXT, InkObject, numbered_nodes
 from ..strokes import Floats
-from .geometry import Path, bounds, clean_outline, clean_shaft, is_dashed, sampled, simplified, without_gaps
+from .geometry import (
+    OUTLINE_SAMPLES,
+    Path,
+    bounds,
+    clean_outline,
+    clean_shaft,
+    is_dashed,
+    sampled,
+    simplified,
+    without_gaps,
+)
 
-PAGE_PX = (900, 4000)  # The least and the greatest length of the page.
-NODE_PX = 60  # Between those, the usual node gets this height or width, whichever is less.
+# The page is scaled so that the median node's shorter side is NODE_PX, within limits on the page's length.
+NODE_PX = 60
+MIN_PAGE_PX = 900
+MAX_PAGE_PX = 4000
 MARGIN_PX = 40
-OFF_OUTLINE = 0.3  # A stroke that lies this share of its shape's half height from the outline stays as ink.
-OFF_FRAME = 0.06  # The same for a frame, whose lanes may lie close to its border.
-LABEL_REACH_PX = 40  # Writing belongs to a node or an edge that is this near.
-LEAST_ARROW_PX = 20  # A smaller arrow with a loose end is a scrap of something else, and stays as ink.
+# A shape's stroke is replaced by the clean outline if it lies this near to it, as a share of half the shape's
+# shorter side. Its other strokes are marks, and are kept as drawn.
+MAX_OUTLINE_DISTANCE_SHARE = 0.3
+MAX_FRAME_DISTANCE_SHARE = 0.06  # The same for a frame, whose lanes may lie close to its border.
+MAX_LABEL_DISTANCE_PX = 40  # Writing belongs to a node or an edge that is this near.
+MIN_LOOSE_ARROW_PX = 20  # A smaller arrow with a loose end is a scrap of something else, and stays as drawn.
 
 
 @dataclass
 class Node:
-    """A node of no plain shape has its box for an outline, which is not drawn, and keeps all its `ink`."""
+    """A shape of the diagram.
+
+    A category with no ideal shape has `is_drawn` False. Its `outline` is then its box.
+    """
 
     name: str
     category: str
@@ -42,8 +62,8 @@ class Edge:
     ink: list[Path] = field(default_factory=list)
 
 
-class Layout(NamedTuple):
-    """In pixels. Larger nodes come first, so that they hide no others. `loose` ink belongs to nothing."""
+class CleanPage(NamedTuple):
+    """The page in pixels. Larger nodes come first, so that they hide none. `loose` ink has no owner."""
 
     size: complex
     nodes: list[Node]
@@ -51,13 +71,13 @@ class Layout(NamedTuple):
     loose: list[list[Path]]
 
 
-def lay_out(drawing: Drawing, objects: Sequence[InkObject]) -> Layout:
+def lay_out(drawing: Drawing, objects: Sequence[InkObject]) -> CleanPage:
     found_nodes = numbered_nodes(objects)
     points = np.concatenate(drawing.strokes or [np.zeros((1, 2))])
     extent = np.ptp(points, axis=0)
     length = extent.max() or 1
     usual = np.median([np.subtract(node.box[2:], node.box[:2]).min() for node in found_nodes] or [length])
-    length_px = np.clip(NODE_PX * length / (usual or length), *PAGE_PX)
+    length_px = np.clip(NODE_PX * length / (usual or length), MIN_PAGE_PX, MAX_PAGE_PX)
     scale, corner = length_px / length, points.min(0)
     strokes = [simplified((stroke - corner) * scale + MARGIN_PX) for stroke in drawing.strokes]
 
@@ -72,7 +92,7 @@ def lay_out(drawing: Drawing, objects: Sequence[InkObject]) -> Layout:
     for number, arrow in enumerate((found for found in objects if found.category == ARROW), 1):
         source, target = nodes.get(id(arrow.source)), nodes.get(id(arrow.target))
         low, high = bounds(ink(arrow))
-        if not (source and target) and abs(high - low) < LEAST_ARROW_PX:
+        if not (source and target) and abs(high - low) < MIN_LOOSE_ARROW_PX:
             loose.append(ink(arrow))
             continue
         shaft = clean_shaft(sampled(ink(arrow)), *(end.outline if end else None for end in (source, target)))
@@ -87,7 +107,7 @@ def lay_out(drawing: Drawing, objects: Sequence[InkObject]) -> Layout:
     taken = {index for found in objects for index in found.strokes}
     if others := [stroke for index, stroke in enumerate(strokes) if index not in taken]:
         loose.append(without_gaps(others, length_px))
-    return Layout(complex(*extent * scale + 2 * MARGIN_PX), by_size, edges, loose)
+    return CleanPage(complex(*extent * scale + 2 * MARGIN_PX), by_size, edges, loose)
 
 
 def _node(name: str, category: str, strokes: list[Path], page_px: float) -> Node:
@@ -96,8 +116,13 @@ def _node(name: str, category: str, strokes: list[Path], page_px: float) -> Node
         corners = [low, complex(high.real, low.imag), high, complex(low.real, high.imag), low]
         return Node(name, category, np.array(corners), is_drawn=False, ink=without_gaps(strokes, page_px))
     outline = clean_outline(category, sampled(strokes))
-    line, half_height = sampled([outline], 400), min(np.ptp(outline.real), np.ptp(outline.imag)) / 2
-    reach = (OFF_FRAME if category == FRAME else OFF_OUTLINE) * half_height + abs(line[1] - line[0])
+    line, half_height = (
+        sampled([outline], OUTLINE_SAMPLES),
+        min(np.ptp(outline.real), np.ptp(outline.imag)) / 2,
+    )
+    reach = (
+        MAX_FRAME_DISTANCE_SHARE if category == FRAME else MAX_OUTLINE_DISTANCE_SHARE
+    ) * half_height + abs(line[1] - line[0])
     along, marks = list[Path](), list[Path]()
     for stroke in strokes:
         (along if np.abs(sampled([stroke], 16)[:, None] - line).min(1).mean() < reach else marks).append(
@@ -107,7 +132,10 @@ def _node(name: str, category: str, strokes: list[Path], page_px: float) -> Node
 
 
 def _owner(text: Path, nodes: list[Node], edges: list[Edge]) -> Node | Edge | None:
-    """The smallest shape around some writing; or the nearest shape or edge; or else the frame around it."""
+    """What some writing belongs to.
+
+    That is the smallest shape around it, or else the nearest shape or edge, or else the frame around it.
+    """
     low, high = bounds([text])
     middle = (low + high) / 2
     around = [node for node in nodes if not _distances(np.array(middle), *bounds([node.outline]))]
@@ -118,12 +146,12 @@ def _owner(text: Path, nodes: list[Node], edges: list[Edge]) -> Node | Edge | No
     near = [
         (float(np.abs(points - middle).min()), index)
         for index, (_, line) in enumerate(lines)
-        if _distances(points := sampled([line]), low, high).min() < LABEL_REACH_PX
+        if _distances(points := sampled([line]), low, high).min() < MAX_LABEL_DISTANCE_PX
     ]
     return lines[min(near)[1]][0] if near else around[-1] if around else None
 
 
 def _distances(points: Path, low: complex, high: complex) -> Floats:
-    """From a box."""
+    """The distance of each point from the box with these corners; 0 inside it."""
     x, y = points.real, points.imag
     return np.asarray(np.hypot(x - x.clip(low.real, high.real), y - y.clip(low.imag, high.imag)))

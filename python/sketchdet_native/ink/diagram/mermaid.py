@@ -24,9 +24,9 @@ MERMAID = starting_with("a Mermaid graph that sketchdet wrote", MERMAID_START.en
 
 
 def to_mermaid(objects: Sequence[InkObject]) -> str:
-    """The graph of shapes and arrows, with a subgraph for each frame.
+    """The text of a Mermaid flowchart for the result of `recognizer.detect`, with a subgraph for each frame.
 
-    Writing is not read, so a node is called by its category, its number and its place on the page.
+    Handwriting is not read, so a node is named by its category, number and place, as in "box 3, top left".
     """
     nodes = numbered_nodes(objects)
     boxes = np.array([node.box for node in nodes] or [(0, 0, 0, 0)])

@@ -16,7 +16,11 @@ INK_PX = 1.3
 
 
 def to_tidy_svg(drawing: Drawing, objects: Sequence[InkObject]) -> bytes:
-    """The page with clean shapes and arrows in place of the drawn ones. All other ink stays as it is."""
+    """The bytes of an SVG picture with clean shapes and arrows in place of the drawn ones.
+
+    `objects` are the result of `recognizer.detect(drawing)`. For a photo, get the drawing from
+    `ink.scans.trace(photo)`. All other strokes stay as they were drawn.
+    """
     size, nodes, edges, loose = lay_out(drawing, objects)
     page = Element("svg", viewBox=f"0 0 {size.real:.0f} {size.imag:.0f}", fill="none", stroke="black")
     for node in (node for node in nodes if node.is_drawn):
@@ -31,7 +35,7 @@ def to_tidy_svg(drawing: Drawing, objects: Sequence[InkObject]) -> bytes:
 def add_lines(
     page: Element, paths: Sequence[Path], name: str, width_px: float, is_dashed: bool = False
 ) -> None:
-    """As one group. Only the first path is dashed, so that an arrow's head stays whole."""
+    """Add the paths to `page` as one group. Only the first is dashed, so that an arrowhead stays whole."""
     group = SubElement(page, "g", {"data-name": name, "stroke-width": str(width_px)})
     for path in paths:
         listed = np.resize(path, max(len(path), 2)).tolist()

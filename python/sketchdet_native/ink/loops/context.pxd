@@ -17,7 +17,7 @@ cdef class Context:
     cdef Py_ssize_t[::1] peers
     cdef double[:, ::1] gaps
     cdef Py_ssize_t row, column, peer_count
-    cdef double x, y, width, height, size, per_size, ink
+    cdef double x, y, width, height, size, per_size, total_length
 
     cpdef void describe(
         self, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] member_counts,
@@ -29,7 +29,7 @@ cdef class Context:
     cdef void _put_appearance(self, Py_ssize_t i) noexcept
     cdef void _put_place(self, Py_ssize_t i) noexcept
     @cython.locals(left=Py_ssize_t, top=Py_ssize_t)
-    cdef void _put_ink(self, Py_ssize_t i, double u, double v, double per_x, double per_y) noexcept
+    cdef void _put_grid(self, Py_ssize_t i, double u, double v, double per_x, double per_y) noexcept
     cdef double _gap(self, Py_ssize_t i, Py_ssize_t sample, Py_ssize_t j) noexcept
     @cython.locals(first_gap=cython.double, last_gap=cython.double, middle_gap=cython.double, first_joint=cython.double)
     @cython.locals(last_joint=cython.double, touching=cython.double, touched=cython.double)
@@ -37,7 +37,7 @@ cdef class Context:
     cdef inline double _joint(self, Py_ssize_t i, Py_ssize_t sample, Py_ssize_t j) noexcept
     @cython.locals(along=cython.float, across=cython.float, before=cython.int, after=cython.int)
     @cython.locals(crosses=cython.int)
-    cdef void _put_surroundings(self, Py_ssize_t i) noexcept
+    cdef void _put_crossings(self, Py_ssize_t i) noexcept
     @cython.locals(alike=cython.double, best=cython.double, differ=cython.double, likeness=cython.double)
     cdef void _put_likeness(self, Py_ssize_t i) noexcept
     cdef inline double _share_within(self, Py_ssize_t i, Py_ssize_t j) noexcept

@@ -1,4 +1,4 @@
-"""Describe each stroke by its place in a group, and by its relations to all the group's members at once."""
+"""The input features of the verifier and the namer: a stroke's shape, and how it lies in its group."""
 
 import math
 from typing import Any
@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from .shape import APPEARANCE, Measures
 
-PEERS = 16  # A stroke is compared with at most so many of its group's longest members.
-CONTEXT = APPEARANCE + 26 + 16 + 23 + 3 * 12  # Numbers per stroke: its look, place, ink, survey and partners.
+MAX_PEERS = 16  # A stroke is compared with its peers: up to this many of its group's longest strokes.
+# The features of one stroke: whether it is a member and its place (26), its trace on a grid (16), its
+# contacts, ray crossings and likeness to its peers (23), and its relations to three of them (12 each).
+CONTEXT = APPEARANCE + 26 + 16 + 23 + 3 * 12
 
 
 def enclose(strokes: Measures, starts: NDArray[Any], members: NDArray[Any], out: NDArray[Any]) -> None:
@@ -31,26 +33,26 @@ def enclose(strokes: Measures, starts: NDArray[Any], members: NDArray[Any], out:
 
 
 class Context:
-    """Writes one row of `out` per stroke. Lengths are fractions of the diagonal of the members' box."""
+    """Writes one row of features to `out` for each stroke, in units of the diagonal of its group's box."""
 
     def __init__(self, strokes: Measures, out: NDArray[Any]) -> None:
         self.strokes, self.out = strokes, out
-        self.peers = np.zeros(PEERS, np.intp)
-        self.gaps = np.zeros((PEERS, 4))
+        self.peers = np.zeros(MAX_PEERS, np.intp)
+        self.gaps = np.zeros((MAX_PEERS, 4))
         self.row = self.column = self.peer_count = 0
-        self.x = self.y = self.width = self.height = self.size = self.per_size = self.ink = 0.0
+        self.x = self.y = self.width = self.height = self.size = self.per_size = self.total_length = 0.0
 
     def describe(
         self, starts: NDArray[Any], rows: NDArray[Any], member_counts: NDArray[Any], boxes: NDArray[Any]
     ) -> None:
-        """Group g is `rows[starts[g]:starts[g + 1]]`, of which the first `member_counts[g]` are members."""
+        """Group g is `rows[starts[g]:starts[g + 1]]`: `member_counts[g]` members, then its surroundings."""
         for group in range(boxes.shape[0]):
             start = starts[group]
             self.width, self.height = boxes[group, 2] - boxes[group, 0], boxes[group, 3] - boxes[group, 1]
             self.x, self.y = boxes[group, 0] + self.width / 2, boxes[group, 1] + self.height / 2
             self.size = math.sqrt(self.width * self.width + self.height * self.height) + 1e-12
             self.per_size = 1 / self.size
-            self.peer_count, self.ink = 0, 1e-12
+            self.peer_count, self.total_length = 0, 1e-12
             for k in range(start, start + member_counts[group]):
                 self._add_peer(rows[k])
             for k in range(start, starts[group + 1]):
@@ -60,7 +62,7 @@ class Context:
                 self._put_appearance(i)
                 self._put_place(i)
                 self._put_contacts(i)
-                self._put_surroundings(i)
+                self._put_crossings(i)
                 self._put_likeness(i)
                 self._put_partners(i)
 
@@ -69,7 +71,8 @@ class Context:
         self.column += 1
 
     def _add_peer(self, i: int) -> None:
-        self.ink += self.strokes.length[i]
+        """Count a member's length, and insert it into `peers`, which is sorted longest first."""
+        self.total_length += self.strokes.length[i]
         k = self.peer_count
         self.peer_count = min(k + 1, self.peers.shape[0])
         while k > 0 and self.strokes.length[self.peers[k - 1]] < self.strokes.length[i]:
@@ -80,13 +83,15 @@ class Context:
             self.peers[k] = i
 
     def _put_appearance(self, i: int) -> None:
-        trust = min(self.strokes.size[i] * self.per_size * 20, 1.0)  # The shape of a speck is chance.
+        # The shape of a tiny stroke is mostly noise, so its features fade with its size.
+        trust = min(self.strokes.size[i] * self.per_size * 20, 1.0)
         count = self.strokes.appearance.shape[1]
         for k in range(count):
             self.out[self.row, self.column + k] = trust * self.strokes.appearance[i, k]
         self.column += count
 
     def _put_place(self, i: int) -> None:
+        """Where the stroke lies in its group's box and how large it is, and the group's proportions."""
         strokes, per_size = self.strokes, self.per_size
         per_x, per_y = 2 / (self.width + 0.05 * self.size), 2 / (self.height + 0.05 * self.size)
         u, v = (strokes.x[i] - self.x) * per_x, (strokes.y[i] - self.y) * per_y
@@ -105,22 +110,22 @@ class Context:
         self._put(min(half_v, 2.0))
         self._put(min(strokes.size[i] * per_size, 2.0))
         self._put(math.log(min(strokes.size[i] * per_size, 4.0) + 0.02))
-        self._put(math.sqrt(min(strokes.length[i] / self.ink, 2.0)))
+        self._put(math.sqrt(min(strokes.length[i] / self.total_length, 2.0)))
         self._put((self.width - self.height) * per_size)
         self._put(math.sqrt(self.peer_count))
-        self._put(math.sqrt(min(self.ink * per_size, 20.0)))
-        self._put_ink(i, u, v, per_x, per_y)
+        self._put(math.sqrt(min(self.total_length * per_size, 20.0)))
+        self._put_grid(i, u, v, per_x, per_y)
 
-    def _put_ink(self, i: int, u: float, v: float, per_x: float, per_y: float) -> None:
-        """The stroke drawn softly on a 4x4 grid over the group's box, in which its centre is at u, v."""
-        outline_count = self.strokes.outline.shape[2]
+    def _put_grid(self, i: int, u: float, v: float, per_x: float, per_y: float) -> None:
+        """The stroke drawn bilinearly on a 4x4 grid over the group's box. Its centre is at (u, v)."""
+        sample_count = self.strokes.samples.shape[2]
         row, first = self.row, self.column
         for _ in range(16):
             self._put(0.0)
         weight = math.sqrt(min(self.strokes.length[i] * self.per_size, 4.0)) / 2
-        for k in range(2, outline_count, 4):
-            x = 1.5 + clip(1.7 * (u + self.strokes.outline[i, 0, k] * per_x), 1.499)
-            y = 1.5 + clip(1.7 * (v + self.strokes.outline[i, 1, k] * per_y), 1.499)
+        for k in range(2, sample_count, 4):
+            x = 1.5 + clip(1.7 * (u + self.strokes.samples[i, 0, k] * per_x), 1.499)
+            y = 1.5 + clip(1.7 * (v + self.strokes.samples[i, 1, k] * per_y), 1.499)
             left, top = int(x), int(y)
             cell, right, lower = first + 4 * top + left, x - left, (y - top) * weight
             self.out[row, cell] += (1 - right) * (weight - lower)
@@ -129,13 +134,17 @@ class Context:
             self.out[row, cell + 5] += right * lower
 
     def _gap(self, i: int, sample: int, j: int) -> float:
-        """The distance from a sample of stroke i to stroke j, up to a tenth."""
+        """The distance from a sample of stroke i to stroke j, up to a tenth of the group's diagonal."""
         return min(self.strokes.gap(i, sample, j, 0.1 * self.size) * self.per_size, 0.1)
 
     def _put_contacts(self, i: int) -> None:
-        """Where the stroke touches others. Fills `gaps`: its ends and middle to each, and theirs to it."""
+        """How closely the stroke touches its peers.
+
+        It also fills `gaps[p]` with the distances to peer p from the stroke's start, end and middle, and with
+        the distance to the stroke from the peer's nearer end.
+        """
         strokes, gaps = self.strokes, self.gaps
-        last = strokes.outline.shape[2] - 1
+        last = strokes.samples.shape[2] - 1
         first_gap = last_gap = middle_gap = first_joint = last_joint = 0.1
         touching = touched = 0.0
         for p in range(self.peer_count):
@@ -162,23 +171,23 @@ class Context:
         self._put(closeness(min(4 * first_gap, 4 * last_gap, 0.1)))
         self._put(math.sqrt(touching))
         self._put(math.sqrt(touched))
-        # Which way the stroke points away from what holds it.
+        # The direction from the end that touches a peer to the free end.
         hold = closeness(first_gap) - closeness(last_gap)
         hold /= strokes.size[i] + 0.02 * self.size
-        self._put(hold * (strokes.outline[i, 0, last] - strokes.outline[i, 0, 0]))
-        self._put(hold * (strokes.outline[i, 1, last] - strokes.outline[i, 1, 0]))
+        self._put(hold * (strokes.samples[i, 0, last] - strokes.samples[i, 0, 0]))
+        self._put(hold * (strokes.samples[i, 1, last] - strokes.samples[i, 1, 0]))
 
     def _joint(self, i: int, sample: int, j: int) -> float:
         """The distance from a sample of stroke i to the nearer end of stroke j."""
         strokes = self.strokes
-        last = strokes.outline.shape[2] - 1
-        x = strokes.outline[i, 0, sample] + (strokes.x[i] - strokes.x[j])
-        y = strokes.outline[i, 1, sample] + (strokes.y[i] - strokes.y[j])
-        x0, y0 = x - strokes.outline[j, 0, 0], y - strokes.outline[j, 1, 0]
-        x1, y1 = x - strokes.outline[j, 0, last], y - strokes.outline[j, 1, last]
+        last = strokes.samples.shape[2] - 1
+        x = strokes.samples[i, 0, sample] + (strokes.x[i] - strokes.x[j])
+        y = strokes.samples[i, 1, sample] + (strokes.y[i] - strokes.y[j])
+        x0, y0 = x - strokes.samples[j, 0, 0], y - strokes.samples[j, 1, 0]
+        x1, y1 = x - strokes.samples[j, 0, last], y - strokes.samples[j, 1, last]
         return math.sqrt(min(x0 * x0 + y0 * y0, x1 * x1 + y1 * y1)) * self.per_size
 
-    def _put_surroundings(self, i: int) -> None:
+    def _put_crossings(self, i: int) -> None:
         """How often a ray from the stroke's centre crosses the others, in each of four directions."""
         strokes = self.strokes
         for axis in range(2):
@@ -189,17 +198,17 @@ class Context:
                 along, across = (dx, dy) if axis == 0 else (dy, dx)
                 if j == i or 2 * abs(across) > (strokes.height[j] if axis == 0 else strokes.width[j]):
                     continue
-                for k in range(strokes.outline.shape[2] - 1):
-                    crosses = (strokes.outline[j, 1 - axis, k] < across) != (
-                        strokes.outline[j, 1 - axis, k + 1] < across
+                for k in range(strokes.samples.shape[2] - 1):
+                    crosses = (strokes.samples[j, 1 - axis, k] < across) != (
+                        strokes.samples[j, 1 - axis, k + 1] < across
                     )
-                    before += crosses & (strokes.outline[j, axis, k] < along)
-                    after += crosses & (strokes.outline[j, axis, k] >= along)
+                    before += crosses & (strokes.samples[j, axis, k] < along)
+                    after += crosses & (strokes.samples[j, axis, k] >= along)
             self._put(before / (before + 1.0))
             self._put(after / (after + 1.0))
 
     def _put_likeness(self, i: int) -> None:
-        """How the others compare: longer, around it, within it, above it, alike; and where its twin is."""
+        """How many peers are longer, around it, inside it, above it and like it; and where the likest is."""
         strokes = self.strokes
         longer = around = within = above = alike = best = twin_x = twin_y = 0.0
         for p in range(self.peer_count):
@@ -238,7 +247,7 @@ class Context:
         return float(max(across, 0.0) * max(down, 0.0) / (width * height))
 
     def _put_partners(self, i: int) -> None:
-        """The relations to the largest other member, to the closest, and to the closest after that."""
+        """The stroke's relations to three peers: the largest, the closest and the second closest."""
         largest = closest = second = -1
         least = next_least = 1e300
         for p in range(self.peer_count):
@@ -286,5 +295,5 @@ def clip(value: float, bound: float) -> float:
 
 
 def closeness(gap: float) -> float:
-    """1 where strokes touch, falling to 0 at a gap of a tenth."""
+    """1 where strokes touch, falling to 0 at a gap of a tenth of the group's diagonal."""
     return (0.1 - gap) / (0.1 + 2 * gap)

@@ -5,7 +5,7 @@ cimport cython
 from .nearby cimport Nearby
 from .shape cimport Measures
 
-cdef Py_ssize_t NEAREST_FEATURES
+cdef Py_ssize_t NEAREST_FEATURES, MAX_SEARCH_WORK
 
 
 @cython.final
@@ -35,12 +35,12 @@ cdef class Linker:
     cdef inline void _put(self, float value) noexcept
     cdef inline void _put_squashed(self, float value, float unit) noexcept
     cdef void _put_boxes(self, Py_ssize_t i, Py_ssize_t j) noexcept
-    cdef void _put_axis(self, float offset, float own, float other, float pad, float mean, float small) noexcept
+    cdef void _put_axis(self, float offset, float half, float other_half, float pad, float mean, float small) noexcept
     @cython.locals(step=Py_ssize_t, ends=Py_ssize_t, unit=cython.double)
     cdef void _put_contacts(self, Py_ssize_t i, Py_ssize_t j) noexcept
     @cython.locals(column=Py_ssize_t)
     cdef inline void _put_again(self, Py_ssize_t j, Py_ssize_t slot, Py_ssize_t first) noexcept
     @cython.locals(x=cython.float, y=cython.float, zero=cython.float, one=cython.float, least=cython.float)
     @cython.locals(dx=cython.float, dy=cython.float, along=cython.float, square=cython.float, tied=cython.float)
-    @cython.locals(k=Py_ssize_t, own=Py_ssize_t)
+    @cython.locals(k=Py_ssize_t, segment=Py_ssize_t)
     cdef void _put_nearest(self, Py_ssize_t i, Py_ssize_t sample, Py_ssize_t j, double unit) noexcept

@@ -1,4 +1,4 @@
-"""Link each stroke to those that come closest to it, and describe each link by numbers from -1 to 1."""
+"""The page network's graph: links each stroke to its closest ones, and gives features for each link."""
 
 import math
 from typing import Any
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from .nearby import Nearby
 
 LINK_FEATURES = 48
-NEAREST_FEATURES = 5  # Numbers that `_put_nearest` writes.
+NEAREST_FEATURES = 5  # The features that `_put_nearest` writes.
+# The work allowed in finding one stroke's neighbours: 1 for a comparison of boxes, and 4 more for one of
+# points. It bounds the time in a heap of strokes so dense that the tree rules nothing out.
+MAX_SEARCH_WORK = 3000
 
 
 class Linker:
@@ -23,14 +26,14 @@ class Linker:
         self.tree, self.neighbours, self.out = tree, neighbours, out
         self.strokes = self.tree.strokes
         self.distances = np.zeros((neighbours.shape[0], neighbours.shape[1]))
-        self.squares = np.zeros(self.strokes.outline.shape[2], np.float32)
+        self.squares = np.zeros(self.strokes.samples.shape[2], np.float32)
         self.row = self.slot = self.column = self.budget = 0
         self._link_all()
 
     def _link_all(self) -> None:
         for i in range(self.neighbours.shape[0]):
             self.row = i
-            self.budget = 3000  # Ends the search in a heap so dense that nothing can be ruled out.
+            self.budget = MAX_SEARCH_WORK
             for k in range(self.neighbours.shape[1]):
                 self.neighbours[i, k], self.distances[i, k] = i, 1e30 if k else -1.0
             self._visit(1, i)
@@ -61,13 +64,17 @@ class Linker:
                 self._consider(i, tree.order[k])
 
     def _slot_of(self, i: int, j: int) -> int:
-        """Where stroke i is among the neighbours of an earlier stroke j, or 0. What j measured serves i."""
+        """Stroke i's position among the neighbours of an earlier stroke j, or 0 if it is not there.
+
+        The link from j to i has then been measured already, and need not be measured again from i.
+        """
         slot = 0
         for k in range(self.neighbours.shape[1] if j < i else 0):
             slot = k if self.neighbours[j, k] == i else slot
         return slot
 
     def _consider(self, i: int, j: int) -> None:
+        """Insert stroke j among the neighbours of stroke i, closest first, if it is close enough."""
         k = self.neighbours.shape[1] - 1
         self.budget -= 1
         distance = self._distance(i, j, self.distances[i, k])
@@ -82,7 +89,7 @@ class Linker:
         """How close two strokes are, up to `most`."""
         strokes = self.strokes
         dx, dy = abs(strokes.x[j] - strokes.x[i]), abs(strokes.y[j] - strokes.y[i])
-        # Of strokes that touch alike, the one whose centre is nearer comes first.
+        # Among strokes that touch equally, the one whose centre is nearer comes first.
         tie_break = 0.1 * min(dx + dy, strokes.size[i], strokes.size[j])
         dx -= (strokes.width[i] + strokes.width[j]) / 2
         dy -= (strokes.height[i] + strokes.height[j]) / 2
@@ -98,13 +105,13 @@ class Linker:
 
     def _square_gap(self, i: int, j: int) -> float:
         """The least squared distance from stroke i's ends and middle to stroke j's samples."""
-        strokes, last = self.strokes, self.strokes.outline.shape[2] - 1
+        strokes, last = self.strokes, self.strokes.samples.shape[2] - 1
         x, y, least = strokes.x[i] - strokes.x[j], strokes.y[i] - strokes.y[j], 1e30
-        x0, y0 = x + strokes.outline[i, 0, 0], y + strokes.outline[i, 1, 0]
-        x1, y1 = x + strokes.outline[i, 0, last // 2], y + strokes.outline[i, 1, last // 2]
-        x2, y2 = x + strokes.outline[i, 0, last], y + strokes.outline[i, 1, last]
+        x0, y0 = x + strokes.samples[i, 0, 0], y + strokes.samples[i, 1, 0]
+        x1, y1 = x + strokes.samples[i, 0, last // 2], y + strokes.samples[i, 1, last // 2]
+        x2, y2 = x + strokes.samples[i, 0, last], y + strokes.samples[i, 1, last]
         for k in range(last + 1):
-            x, y = strokes.outline[j, 0, k], strokes.outline[j, 1, k]
+            x, y = strokes.samples[j, 0, k], strokes.samples[j, 1, k]
             first = (x - x0) * (x - x0) + (y - y0) * (y - y0)
             middle = (x - x1) * (x - x1) + (y - y1) * (y - y1)
             end = (x - x2) * (x - x2) + (y - y2) * (y - y2)
@@ -134,20 +141,20 @@ class Linker:
         self._put_axis(dy, strokes.height[i] / 2, strokes.height[j] / 2, pad, mean, small)
 
     def _put_axis(
-        self, offset: float, own: float, other: float, pad: float, mean: float, small: float
+        self, offset: float, half: float, other_half: float, pad: float, mean: float, small: float
     ) -> None:
-        """`own` and `other` are half the extents of the two boxes."""
+        """Six features along one axis. `half` and `other_half` are half the extents of the two boxes."""
         self._put_squashed(offset, mean)
-        self._put_squashed(offset, own + pad)
-        self._put_squashed(offset, other + pad)
-        self._put_squashed(offset + own - other, 0.2 * mean)
-        self._put_squashed(offset - own + other, 0.2 * mean)
-        self._put_squashed(abs(offset) - own - other, 0.5 * small)
+        self._put_squashed(offset, half + pad)
+        self._put_squashed(offset, other_half + pad)
+        self._put_squashed(offset + half - other_half, 0.2 * mean)
+        self._put_squashed(offset - half + other_half, 0.2 * mean)
+        self._put_squashed(abs(offset) - half - other_half, 0.5 * small)
 
     def _put_contacts(self, i: int, j: int) -> None:
         """Where each stroke's ends and middle lie from the other stroke, and from its ends."""
         strokes = self.strokes
-        dx, dy, last = strokes.x[j] - strokes.x[i], strokes.y[j] - strokes.y[i], strokes.outline.shape[2] - 1
+        dx, dy, last = strokes.x[j] - strokes.x[i], strokes.y[j] - strokes.y[i], strokes.samples.shape[2] - 1
         unit = 0.15 * min(strokes.size[i], strokes.size[j]) + 0.03 * max(strokes.size[i], strokes.size[j])
         unit += 0.02 * (abs(dx) + abs(dy)) + 1e-12
         slot = self._slot_of(i, j)
@@ -160,53 +167,58 @@ class Linker:
                 self._put_nearest(i, step * last // 2, j, unit)
                 self._put_nearest(j, step * last // 2, i, unit)
         for ends in range(4):
-            x = dx + strokes.outline[j, 0, ends % 2 * last] - strokes.outline[i, 0, ends // 2 * last]
-            y = dy + strokes.outline[j, 1, ends % 2 * last] - strokes.outline[i, 1, ends // 2 * last]
+            x = dx + strokes.samples[j, 0, ends % 2 * last] - strokes.samples[i, 0, ends // 2 * last]
+            y = dy + strokes.samples[j, 1, ends % 2 * last] - strokes.samples[i, 1, ends // 2 * last]
             self._put(unit / (math.sqrt(x * x + y * y) + unit))
 
     def _put_again(self, j: int, slot: int, first: int) -> None:
-        """What `_put_nearest` wrote from this column on, for the opposite link."""
+        """Copy the features that `_put_nearest` wrote for the opposite link, from the column `first` on."""
         for column in range(first, first + NEAREST_FEATURES):
             self._put(self.out[j, slot, column])
 
     def _put_nearest(self, i: int, sample: int, j: int, unit: float) -> None:
-        """From a sample of stroke i to stroke j: the way there, where along j it lands, and at what angle."""
+        """Five features of the point of stroke j that is nearest to a sample of stroke i.
+
+        They are the offset to it in x and y, its closeness, its position along j, and the cosine of the angle
+        between the two strokes there.
+        """
         strokes = self.strokes
-        x = strokes.outline[i, 0, sample] + (strokes.x[i] - strokes.x[j])
-        y = strokes.outline[i, 1, sample] + (strokes.y[i] - strokes.y[j])
-        zero, one, least, steps = 0.0, 1.0, 1e30, strokes.outline.shape[2] - 1
+        x = strokes.samples[i, 0, sample] + (strokes.x[i] - strokes.x[j])
+        y = strokes.samples[i, 1, sample] + (strokes.y[i] - strokes.y[j])
+        zero, one, least, steps = 0.0, 1.0, 1e30, strokes.samples.shape[2] - 1
         for k in range(steps + 1):
-            dx, dy = x - strokes.outline[j, 0, k], y - strokes.outline[j, 1, k]
+            dx, dy = x - strokes.samples[j, 0, k], y - strokes.samples[j, 1, k]
             along = min(
                 max(
-                    (dx * strokes.outline[j, 2, k] + dy * strokes.outline[j, 3, k])
-                    * strokes.outline[j, 4, k],
+                    (dx * strokes.samples[j, 2, k] + dy * strokes.samples[j, 3, k])
+                    * strokes.samples[j, 4, k],
                     zero,
                 ),
                 one,
             )
-            dx, dy = dx - along * strokes.outline[j, 2, k], dy - along * strokes.outline[j, 3, k]
+            dx, dy = dx - along * strokes.samples[j, 2, k], dy - along * strokes.samples[j, 3, k]
             square = dx * dx + dy * dy
             self.squares[k], least = square, min(least, square)
-        k, tied = 0, least * 1.0001  # Two steps are equally near at their joint, but for rounding.
+        # At a joint, two segments are equally near. Take the first, whichever way the rounding fell.
+        k, tied = 0, least * 1.0001
         while k < steps - 1 and self.squares[k] > tied:
             k += 1
-        dx, dy = x - strokes.outline[j, 0, k], y - strokes.outline[j, 1, k]
+        dx, dy = x - strokes.samples[j, 0, k], y - strokes.samples[j, 1, k]
         along = min(
             max(
-                (dx * strokes.outline[j, 2, k] + dy * strokes.outline[j, 3, k]) * strokes.outline[j, 4, k],
+                (dx * strokes.samples[j, 2, k] + dy * strokes.samples[j, 3, k]) * strokes.samples[j, 4, k],
                 zero,
             ),
             one,
         )
         scale = 1 / (math.sqrt(least) + unit)
-        self._put((along * strokes.outline[j, 2, k] - dx) * scale)
-        self._put((along * strokes.outline[j, 3, k] - dy) * scale)
+        self._put((along * strokes.samples[j, 2, k] - dx) * scale)
+        self._put((along * strokes.samples[j, 3, k] - dy) * scale)
         self._put(unit * scale)
         self._put(2 * (k + along) / steps - 1)
-        own = min(sample, steps - 1)
+        segment = min(sample, steps - 1)
         turn = (
-            strokes.outline[i, 2, own] * strokes.outline[j, 2, k]
-            + strokes.outline[i, 3, own] * strokes.outline[j, 3, k]
+            strokes.samples[i, 2, segment] * strokes.samples[j, 2, k]
+            + strokes.samples[i, 3, segment] * strokes.samples[j, 3, k]
         )
-        self._put(turn * math.sqrt(strokes.outline[i, 4, own]) * math.sqrt(strokes.outline[j, 4, k]))
+        self._put(turn * math.sqrt(strokes.samples[i, 4, segment]) * math.sqrt(strokes.samples[j, 4, k]))

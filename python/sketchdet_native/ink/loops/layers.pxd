@@ -9,7 +9,7 @@ cpdef void pool(
 @cython.locals(zero=cython.float, total=cython.float)
 cpdef void unpool(
     const float[:, ::1] rows, const Py_ssize_t[::1] starts, const float[::1] shares,
-    const float[:, ::1] pooled, const float[:, ::1] pooled_slope, float[:, ::1] slope,
+    const float[:, ::1] pooled, const float[:, ::1] pooled_grad, float[:, ::1] grad,
 )
 
 @cython.locals(zero=cython.float)
@@ -25,5 +25,5 @@ cpdef void send(
 
 cpdef void add_to_rows(const float[:, ::1] rows, const Py_ssize_t[::1] places, float[:, ::1] out)
 
-@cython.locals(fast=cython.float, slow=cython.float, tiny=cython.float, spread=cython.float)
-cpdef void adam(float[::1] weights, const float[::1] slope, float[:, ::1] moments, float rate, float keep)
+@cython.locals(mean_rate=cython.float, square_rate=cython.float, tiny=cython.float, spread=cython.float)
+cpdef void adam(float[::1] weights, const float[::1] grad, float[:, ::1] moments, float rate, float keep)

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 
 def pool(rows: NDArray[Any], starts: NDArray[Any], shares: NDArray[Any], out: NDArray[Any]) -> None:
-    """Add to a zeroed `out[g]` the mean of group g's non-negative rows under `shares`, then their maximum."""
+    """Pool each group's rows, which are not negative, into `out[g]`, which must hold zeros.
+
+    The first half of `out[g]` gets their mean, weighted by `shares`, and the second half their maximum.
+    """
     width = rows.shape[1]
     for group in range(out.shape[0]):
         for row in range(starts[group], starts[group + 1]):
@@ -23,20 +26,20 @@ def unpool(
     starts: NDArray[Any],
     shares: NDArray[Any],
     pooled: NDArray[Any],
-    pooled_slope: NDArray[Any],
-    slope: NDArray[Any],
+    pooled_grad: NDArray[Any],
+    grad: NDArray[Any],
 ) -> None:
-    """Add the gradient that comes through `pool` to `slope`, and pass the sum back through the rectifier."""
+    """Back-propagate through `pool`, adding to `grad`, and then through the ReLU that made `rows`."""
     width = rows.shape[1]
     zero = 0.0
     for group in range(pooled.shape[0]):
         for row in range(starts[group], starts[group + 1]):
             share = shares[row]
             for k in range(width):
-                value, peak_slope = rows[row, k], pooled_slope[group, width + k]
-                total = slope[row, k] + share * pooled_slope[group, k]
-                total += peak_slope if value >= pooled[group, width + k] else zero
-                slope[row, k] = total if value > zero else zero
+                value, peak_grad = rows[row, k], pooled_grad[group, width + k]
+                total = grad[row, k] + share * pooled_grad[group, k]
+                total += peak_grad if value >= pooled[group, width + k] else zero
+                grad[row, k] = total if value > zero else zero
 
 
 def rectify(rows: NDArray[Any], starts: NDArray[Any], offsets: NDArray[Any]) -> None:
@@ -57,8 +60,11 @@ def add_up(rows: NDArray[Any], starts: NDArray[Any], out: NDArray[Any]) -> None:
 
 
 def send(ends: NDArray[Any], neighbours: NDArray[Any], links: NDArray[Any], messages: NDArray[Any]) -> None:
-    """Add to each link's message what its neighbour sends and its own stroke's term, which are rows 0 and 1
-    of their `ends`. Then rectify the message, and add it to the link's state."""
+    """One step of message passing over all links, in place.
+
+    The message on the link from stroke i to its neighbour j gains `ends[j, 0]` and `ends[i, 1]`, and goes
+    through a ReLU. It is then added to the link's state in `links`.
+    """
     zero = 0.0
     for i in range(messages.shape[0]):
         for k in range(messages.shape[1]):
@@ -77,13 +83,15 @@ def add_to_rows(rows: NDArray[Any], places: NDArray[Any], out: NDArray[Any]) -> 
             out[place, k] += rows[row, k]
 
 
-def adam(weights: NDArray[Any], slope: NDArray[Any], moments: NDArray[Any], rate: float, keep: float) -> None:
-    """One step of Adam (Kingma and Ba, 2015), with the weights first shrunk to the share `keep`."""
-    fast, slow, tiny = 0.15, 0.02, 1e-12
+def adam(weights: NDArray[Any], grad: NDArray[Any], moments: NDArray[Any], rate: float, keep: float) -> None:
+    """One step of Adam (Kingma and Ba, 2015). The weights are first multiplied by `keep`, as weight decay."""
+    mean_rate = 0.15  # Adam's 1 - beta1.
+    square_rate = 0.02  # Adam's 1 - beta2.
+    tiny = 1e-12
     for k in range(weights.shape[0]):
-        # `tiny` also keeps the moments of an idle weight out of the slow subnormal range.
-        mean = moments[0, k] + fast * (slope[k] - moments[0, k] + tiny)
-        square = moments[1, k] + slow * (slope[k] * slope[k] - moments[1, k] + tiny)
+        # `tiny` prevents a division by zero, and keeps the moments from becoming subnormal, which is slow.
+        mean = moments[0, k] + mean_rate * (grad[k] - moments[0, k] + tiny)
+        square = moments[1, k] + square_rate * (grad[k] * grad[k] - moments[1, k] + tiny)
         moments[0, k], moments[1, k] = mean, square
         spread = math.sqrt(square)
         weights[k] = keep * weights[k] - rate * mean / spread

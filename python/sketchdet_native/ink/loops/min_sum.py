@@ -1,4 +1,7 @@
-"""The relations between two strokes (section 4), and min-sum over trees of them (equation 5)."""
+"""Matches a tree of parts to strokes, as in Sadovnik and Chen (2011).
+
+`relate` gives the relations between two strokes (their section 4), and `MinSum` solves their equation 5.
+"""
 
 import math
 from typing import Any
@@ -8,12 +11,13 @@ from numpy.typing import NDArray
 
 from .shape import Measures
 
-RELATIONS = 6  # The paper's offset across and down, size, rectangularity and angle; then contact.
+# The paper's five: offset in x and in y, size, rectangularity and angle. Ours is the sixth: contact.
+RELATIONS = 6
 
 
 def relate(strokes: Measures, parents: NDArray[Any], children: NDArray[Any], out: NDArray[Any]) -> None:
     """Set `out[i, :, k]` to the relations of the stroke `children[i, k]` to the stroke `parents[i]`."""
-    last = strokes.outline.shape[2] - 1
+    last = strokes.samples.shape[2] - 1
     for i in range(children.shape[0]):
         parent = parents[i]
         for k in range(children.shape[1]):
@@ -21,7 +25,7 @@ def relate(strokes: Measures, parents: NDArray[Any], children: NDArray[Any], out
             if child == parent:
                 continue
             dx, dy = strokes.x[child] - strokes.x[parent], strokes.y[child] - strokes.y[parent]
-            # A dot has no size to divide by, so it borrows a little from the pair.
+            # A dot has no size to divide by, so add a small share of the pair's extent to every size.
             least = 0.02 * max(strokes.size[parent], strokes.size[child], abs(dx), abs(dy)) + 1e-30
             per_size = 1 / (strokes.size[parent] + least)
             out[i, 0, k], out[i, 1, k] = dx * per_size, dy * per_size
@@ -71,7 +75,7 @@ class MinSum:
                 self.cost[parent, i] += best
 
     def _price(self, node: int, i: int) -> None:
-        """What each neighbour of the parent's stroke i would cost as the node."""
+        """Set `offers[k]` to the subtree's cost if the node takes neighbour k of its parent's stroke i."""
         half_turn = 3.141592653589793
         for k in range(self.counts[i]):
             dx, dy = (
@@ -97,10 +101,11 @@ class MinSum:
             self.offers[k] += self.cost[node, self.neighbours[i, k]]
 
     def trace(self, roots: NDArray[Any], strokes: NDArray[Any], distinct: bool, out: NDArray[Any]) -> None:
-        """Give `strokes[h]` to the node `roots[h]`, and set `out[h, n]` to its n-th node's best stroke.
+        """Read off the best matches. Match h gives `strokes[h]` to the root `roots[h]`.
 
-        `out` comes filled with -1, which stays where a node is left out. With `distinct`, a node whose best
-        stroke is taken by an earlier node gets its next best.
+        `out[h, n]` becomes the stroke of that tree's nth node. It must be filled with -1, which stays where a
+        node is left out. With `distinct`, a node whose best stroke an earlier node has taken gets its next
+        best.
         """
         for h in range(roots.shape[0]):
             root = roots[h]

@@ -1,4 +1,4 @@
-"""Find the strokes that are near a place and of a like size, in time that hardly depends on their number."""
+"""Finds the strokes near a place, in time that hardly depends on the number of strokes."""
 
 import math
 from typing import Any
@@ -8,21 +8,24 @@ from numpy.typing import NDArray
 
 from .shape import Measures
 
-LEAF = 16  # Strokes per leaf of the tree.
+STROKES_PER_LEAF = 16
 
 
 class Nearby:
     """A k-d tree over the strokes' centres. Node n has the children 2n and 2n + 1.
 
     A stroke's remoteness from a query is the distance between their centres over their mean size, so that it
-    is under 1 where they overlap. Of those within reach, a search keeps the least remote. It favours small
-    ones, which in a heap are less often there by chance than large ones are.
+    is under 1 where they overlap. A search considers the strokes whose remoteness is under `reach`, and keeps
+    the best by remoteness plus `size_penalty`. That favours small strokes: in a heap, a large one is near by
+    chance much more often. Strokes that are marked in `hidden` are skipped.
     """
 
     def __init__(self, strokes: Measures) -> None:
         count = len(strokes.x)
         places = np.column_stack([strokes.x, strokes.y, strokes.size])
-        leaves = 1 << (count // (8 * LEAF)).bit_length() + 2 if count > 8 * LEAF else 1
+        leaves = (
+            1 << (count // (8 * STROKES_PER_LEAF)).bit_length() + 2 if count > 8 * STROKES_PER_LEAF else 1
+        )
         order = np.arange(count)
         for level in range(leaves.bit_length() - 1):
             edges = -(-np.arange((1 << level) + 1) * count // (1 << level))
@@ -41,6 +44,7 @@ class Nearby:
         self._bound(leaves)
 
     def _bound(self, leaves: int) -> None:
+        """Set `least[node]` and `most[node]` to the bounds of x, y and size over each node's strokes."""
         for axis in range(3):
             for leaf in range(leaves):
                 least = most = self.places[axis, self.edges[leaf]]
@@ -70,7 +74,10 @@ class Nearby:
         out_starts: NDArray[Any],
         out: NDArray[Any],
     ) -> None:
-        """Copy each group `members[starts[g]:starts[g + 1]]` to `out`, with up to `most` strokes about it."""
+        """Copy each group `members[starts[g]:starts[g + 1]]` to `out`, and then up to `most` strokes near it.
+
+        `out_starts[g + 1]` is set to where that ends in `out`.
+        """
         written = 0
         for group in range(boxes.shape[0]):
             for k in range(starts[group], starts[group + 1]):
@@ -144,5 +151,5 @@ class Nearby:
 
 
 def size_penalty(ratio: float) -> float:
-    """What is added to the remoteness of a stroke that has this ratio to the query's size."""
+    """What a search adds to the remoteness of a stroke whose size is `ratio` times the query's."""
     return min(0.5 * (ratio - 1), 0.15 * (ratio - 1))

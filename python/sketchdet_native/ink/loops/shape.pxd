@@ -2,11 +2,13 @@ from libc cimport math
 
 cimport cython
 
+cdef double MAX_JITTER_SHARE, MAX_SMOOTHED_LENGTH_RATIO
+
 
 @cython.final
 cdef class Measures:
     cdef readonly double[::1] x, y, width, height, size, length, rectangularity, angle
-    cdef readonly float[:, :, ::1] outline
+    cdef readonly float[:, :, ::1] samples
     cdef readonly float[:, ::1] appearance
 
     cdef void _measure(self, const double[:, ::1] points, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] ends)

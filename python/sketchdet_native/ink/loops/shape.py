@@ -1,4 +1,7 @@
-"""Measure each stroke by itself: its box, its rectangularity and angle (section 4), and its appearance."""
+"""Measures single strokes: the box, the paper's rectangularity and angle, and features of their shape.
+
+The paper is Sadovnik and Chen (2011), section 4.
+"""
 
 import math
 from typing import Any
@@ -7,21 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLES = 32  # Points per stroke, evenly spaced along it.
-APPEARANCE = 36  # Numbers that `_describe` writes per stroke.
+APPEARANCE = 36  # The features of a stroke's shape, which `_describe` writes.
+# `remove_jitter` merges only points that lie within this share of their stroke's diagonal.
+MAX_JITTER_SHARE = 0.04
+MAX_SMOOTHED_LENGTH_RATIO = 0.94  # It goes on while a round shortens the stroke to less than this.
 
 
 class Measures:
-    """Parallel arrays over the strokes `points[starts[i]:ends[i]]`.
+    """Measurements of the strokes `points[starts[i]:ends[i]]`, as arrays with one entry for each stroke.
 
-    `x, y` is the centre of a stroke's box and `size` its diagonal. `outline[i]` holds five rows over the
-    samples: x and y from that centre, the step to the next sample, and one over the step's square.
+    `x, y` is the centre of a stroke's box, and `size` is the box's diagonal. `samples[i]` has a column for
+    each of SAMPLES points along the stroke, and five rows: x and y from that centre, the x and y of the step
+    to the next point, and one over that step's squared length.
     """
 
     def __init__(self, points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]) -> None:
         count = starts.shape[0]
         self.x, self.y, self.width, self.height = np.zeros((4, count))
         self.size, self.length, self.rectangularity, self.angle = np.zeros((4, count))
-        self.outline = np.zeros((count, 5, SAMPLES), np.float32)
+        self.samples = np.zeros((count, 5, SAMPLES), np.float32)
         self.appearance = np.zeros((count, APPEARANCE), np.float32)
         self._measure(points, starts, ends)
 
@@ -43,8 +50,8 @@ class Measures:
         self.size[i], self.length[i] = norm(right - left, bottom - top), path_length(points, start, end)
 
     def _resample(self, i: int, points: NDArray[Any], start: int, end: int) -> None:
-        outline = self.outline
-        last = outline.shape[2] - 1
+        samples = self.samples
+        last = samples.shape[2] - 1
         k, passed, step = start, 0.0, 0.0
         for sample in range(last + 1):
             goal = self.length[i] * sample / last
@@ -53,40 +60,40 @@ class Measures:
                 passed += step
                 step = norm(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1])
             back = 1 - min((goal - passed) / step, 1.0) if step > 0 else 0.0
-            outline[i, 0, sample] = points[k, 0] + back * (points[k - 1, 0] - points[k, 0]) - self.x[i]
-            outline[i, 1, sample] = points[k, 1] + back * (points[k - 1, 1] - points[k, 1]) - self.y[i]
+            samples[i, 0, sample] = points[k, 0] + back * (points[k - 1, 0] - points[k, 0]) - self.x[i]
+            samples[i, 1, sample] = points[k, 1] + back * (points[k - 1, 1] - points[k, 1]) - self.y[i]
         least = 1e-6 * self.size[i] * self.size[i] + 1e-30
         for sample in range(last):
-            dx = outline[i, 0, sample + 1] - outline[i, 0, sample]
-            dy = outline[i, 1, sample + 1] - outline[i, 1, sample]
-            outline[i, 2, sample], outline[i, 3, sample] = dx, dy
-            outline[i, 4, sample] = 1 / (dx * dx + dy * dy + least)
+            dx = samples[i, 0, sample + 1] - samples[i, 0, sample]
+            dy = samples[i, 1, sample + 1] - samples[i, 1, sample]
+            samples[i, 2, sample], samples[i, 3, sample] = dx, dy
+            samples[i, 4, sample] = 1 / (dx * dx + dy * dy + least)
 
     def _describe(self, i: int) -> None:
-        outline, out = self.outline, self.appearance
-        last = outline.shape[2] - 1
+        samples, out = self.samples, self.appearance
+        last = samples.shape[2] - 1
         size, width, height = self.size[i], self.width[i], self.height[i]
         per_x, per_y = 2 / (width + 0.1 * size), 2 / (height + 0.1 * size)
-        gap_x = (outline[i, 0, last] - outline[i, 0, 0]) / size
-        gap_y = (outline[i, 1, last] - outline[i, 1, 0]) / size
+        gap_x = (samples[i, 0, last] - samples[i, 0, 0]) / size
+        gap_y = (samples[i, 1, last] - samples[i, 1, 0]) / size
         out[i, 0] = (width - height) / (width + height)
         out[i, 1] = math.log(self.length[i] / size)
         out[i, 2] = norm(gap_x, gap_y)
         out[i, 3] = norm(gap_x, gap_y) * size / self.length[i]
         out[i, 4], out[i, 5] = gap_x * gap_x - gap_y * gap_y, 2 * gap_x * gap_y
-        out[i, 6] = (outline[i, 0, 0] + outline[i, 0, last]) * per_x / 2
-        out[i, 7] = (outline[i, 1, 0] + outline[i, 1, last]) * per_y / 2
-        out[i, 8], out[i, 9] = outline[i, 0, last // 2] * per_x, outline[i, 1, last // 2] * per_y
+        out[i, 6] = (samples[i, 0, 0] + samples[i, 0, last]) * per_x / 2
+        out[i, 7] = (samples[i, 1, 0] + samples[i, 1, last]) * per_y / 2
+        out[i, 8], out[i, 9] = samples[i, 0, last // 2] * per_x, samples[i, 1, last // 2] * per_y
         self._add_moments(i, per_x, per_y)
         self._add_axes(i)
         self._add_turns(i)
 
     def _add_moments(self, i: int, per_x: float, per_y: float) -> None:
-        """Where the ink lies in the stroke's own box: tells a box from a ring, a peak from a cup."""
-        outline, out = self.outline, self.appearance
-        count = outline.shape[2]
+        """Moments of the stroke within its box. They tell a box from a ring, and a peak from a cup."""
+        samples, out = self.samples, self.appearance
+        count = samples.shape[2]
         for k in range(count):
-            u, v = outline[i, 0, k] * per_x, outline[i, 1, k] * per_y
+            u, v = samples[i, 0, k] * per_x, samples[i, 1, k] * per_y
             uu, vv = u * u, v * v
             out[i, 10] += u
             out[i, 11] += v
@@ -102,14 +109,14 @@ class Measures:
 
     def _add_axes(self, i: int) -> None:
         """The box along the principal axes, and the share of it that the stroke encloses."""
-        outline, out = self.outline, self.appearance
-        count = outline.shape[2]
+        samples, out = self.samples, self.appearance
+        count = samples.shape[2]
         mean_x = mean_y = xx = yy = xy = area = 0.0
         for k in range(count):
-            x, y = outline[i, 0, k], outline[i, 1, k]
+            x, y = samples[i, 0, k], samples[i, 1, k]
             mean_x, mean_y = mean_x + x / count, mean_y + y / count
             xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
-            area += (x - outline[i, 0, 0]) * outline[i, 3, k] - (y - outline[i, 1, 0]) * outline[i, 2, k]
+            area += (x - samples[i, 0, 0]) * samples[i, 3, k] - (y - samples[i, 1, 0]) * samples[i, 2, k]
         square = self.size[i] * self.size[i]
         xx, yy, xy = xx / count - mean_x * mean_x, yy / count - mean_y * mean_y, xy / count - mean_x * mean_y
         # The small term gives a circle or a square, which has no axis, the angle 0 instead of rounding noise.
@@ -118,8 +125,8 @@ class Measures:
         least_u = least_v = self.size[i]
         most_u = most_v = -self.size[i]
         for k in range(count):
-            u = cos * outline[i, 0, k] + sin * outline[i, 1, k]
-            v = cos * outline[i, 1, k] - sin * outline[i, 0, k]
+            u = cos * samples[i, 0, k] + sin * samples[i, 1, k]
+            v = cos * samples[i, 1, k] - sin * samples[i, 0, k]
             least_u, most_u = min(least_u, u), max(most_u, u)
             least_v, most_v = min(least_v, v), max(most_v, v)
         box_area = (most_u - least_u) * (most_v - least_v)
@@ -130,23 +137,23 @@ class Measures:
         out[i, 22] = 2 * xy / (xx + yy + 1e-3 * square)
 
     def _add_turns(self, i: int) -> None:
-        """Which ways the pen runs and how it turns."""
-        outline, out = self.outline, self.appearance
-        steps = outline.shape[2] - 1
+        """Features of the stroke's directions, and of how much and how evenly it turns."""
+        samples, out = self.samples, self.appearance
+        steps = samples.shape[2] - 1
         net = total = before = 0.0
         for k in range(steps):
-            dx, dy, weight = outline[i, 2, k], outline[i, 3, k], outline[i, 4, k]
+            dx, dy, weight = samples[i, 2, k], samples[i, 3, k], samples[i, 4, k]
             cos2, sin2 = (dx * dx - dy * dy) * weight, 2 * dx * dy * weight
             out[i, 23] += cos2 / steps
             out[i, 24] += sin2 / steps
             out[i, 25] += (cos2 * cos2 - sin2 * sin2) / steps
-            out[i, 26] += (cos2 * cos2 - sin2 * sin2) * outline[i, 1, k] / self.size[i] / steps
-            out[i, 27] += sin2 * outline[i, 0, k] / self.size[i] / steps * 2
-            out[i, 28] += cos2 * outline[i, 1, k] / self.size[i] / steps * 2
+            out[i, 26] += (cos2 * cos2 - sin2 * sin2) * samples[i, 1, k] / self.size[i] / steps
+            out[i, 27] += sin2 * samples[i, 0, k] / self.size[i] / steps * 2
+            out[i, 28] += cos2 * samples[i, 1, k] / self.size[i] / steps * 2
             if k + 2 < steps:
-                scale = math.sqrt(weight) * math.sqrt(outline[i, 4, k + 2])
-                sine = (dx * outline[i, 3, k + 2] - dy * outline[i, 2, k + 2]) * scale
-                bend = 1 - (dx * outline[i, 2, k + 2] + dy * outline[i, 3, k + 2]) * scale
+                scale = math.sqrt(weight) * math.sqrt(samples[i, 4, k + 2])
+                sine = (dx * samples[i, 3, k + 2] - dy * samples[i, 2, k + 2]) * scale
+                bend = 1 - (dx * samples[i, 2, k + 2] + dy * samples[i, 3, k + 2]) * scale
                 net, total = net + sine, total + abs(sine)
                 out[i, 29] += bend / steps
                 out[i, 30] += max(0.0, bend - 1) / 8
@@ -158,15 +165,15 @@ class Measures:
 
     def gap(self, i: int, sample: int, j: int, most: float) -> float:
         """The distance from a sample of stroke i to stroke j, up to `most`."""
-        x = self.outline[i, 0, sample] + (self.x[i] - self.x[j])
-        y = self.outline[i, 1, sample] + (self.y[i] - self.y[j])
+        x = self.samples[i, 0, sample] + (self.x[i] - self.x[j])
+        y = self.samples[i, 1, sample] + (self.y[i] - self.y[j])
         if max(abs(x) - self.width[j] / 2, abs(y) - self.height[j] / 2) > most:
             return most
         zero, one, least = 0.0, 1.0, 1e30
-        for k in range(self.outline.shape[2]):
-            dx, dy = x - self.outline[j, 0, k], y - self.outline[j, 1, k]
-            step_x, step_y = self.outline[j, 2, k], self.outline[j, 3, k]
-            along = min(max((dx * step_x + dy * step_y) * self.outline[j, 4, k], zero), one)
+        for k in range(self.samples.shape[2]):
+            dx, dy = x - self.samples[j, 0, k], y - self.samples[j, 1, k]
+            step_x, step_y = self.samples[j, 2, k], self.samples[j, 3, k]
+            along = min(max((dx * step_x + dy * step_y) * self.samples[j, 4, k], zero), one)
             dx, dy = dx - along * step_x, dy - along * step_y
             least = min(least, dx * dx + dy * dy)
         return min(math.sqrt(least), most)
@@ -183,7 +190,8 @@ def normalise(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any], ke
         left, right = min(left, points[k, 0]), max(right, points[k, 0])
         top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
     side = max(right - left, bottom - top, 1e-290)
-    grid = 4294967296.0  # Rounding to this fraction of the side hides the noise of moving and scaling.
+    # Round to 2**-32 of the side, so that a moved or scaled copy gives exactly the same points.
+    grid = 4294967296.0
     for k in range(points.shape[0]):
         across = int((points[k, 0] - left - (right - left) / 2) / side * grid + (grid + 0.5))
         down = int((points[k, 1] - top - (bottom - top) / 2) / side * grid + (grid + 0.5))
@@ -199,6 +207,7 @@ def normalise(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any], ke
                 for axis in range(2):
                     points[low, axis], points[high, axis] = points[high, axis], points[low, axis]
                 low, high = low + 1, high - 1
+        # A hash of the points. The factor is irrational, so that different strokes hardly ever tie.
         for k in range(starts[i], ends[i]):
             keys[1, i] += (k - starts[i] + 1) * (points[k, 0] + 0.7548776662466927 * points[k, 1] + 1)
 
@@ -209,7 +218,6 @@ def remove_jitter(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]
     Blocks of 2, 4, 8... close points move to their mean, for as long as that shortens the stroke
     markedly. Every point keeps its index, and a smooth or sparse stroke stays as it is.
     """
-    close, marked = 0.04, 0.94  # Of the stroke's diagonal, and of its length.
     trial = np.empty((points.shape[0], 2))
     for i in range(starts.shape[0]):
         start, end, half = starts[i], ends[i], 1
@@ -218,13 +226,13 @@ def remove_jitter(points: NDArray[Any], starts: NDArray[Any], ends: NDArray[Any]
         for k in range(start, end):
             left, right = min(left, points[k, 0]), max(right, points[k, 0])
             top, bottom = min(top, points[k, 1]), max(bottom, points[k, 1])
-        reach = close * norm(right - left, bottom - top)
+        reach = MAX_JITTER_SHARE * norm(right - left, bottom - top)
         while end - start > 24 * half:
             for k in range(start, end):
                 trial[k, 0], trial[k, 1] = points[k, 0], points[k, 1]
             for block in range((end - start - 2) // (2 * half)):
                 _merge_halves(trial, start + 1 + 2 * half * block, half, reach)
-            if path_length(trial, start, end) >= marked * path_length(points, start, end):
+            if path_length(trial, start, end) >= MAX_SMOOTHED_LENGTH_RATIO * path_length(points, start, end):
                 break
             for k in range(start, end):
                 points[k, 0], points[k, 1] = trial[k, 0], trial[k, 1]

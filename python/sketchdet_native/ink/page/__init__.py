@@ -1,1 +1,1 @@
-"""The page reader: one network over all strokes, whose outputs become groups and the ends of arrows."""
+"""The page network, and the steps that turn its outputs into groups, closed shapes and arrows' ends."""

@@ -11,28 +11,38 @@ from ..competition import Claim
 from ..results import ARROW, TEXT, InkObject
 from .network import SOURCE, TARGET
 
-LOOSE_END = 0.2  # The chance that an end joins nothing. An object must be likelier than that.
-TEXT_WEIGHT = 0.3  # Writing beside an arrow's end is more often its label than what it points at.
-LEAST_LOOP = 0.4  # The shorter side of a loop's box is at least this share of its node's.
+LOOSE_END_PROBABILITY = 0.2  # An end joins nothing, unless some object is more probable than this.
+# A link to writing has its probability multiplied by this. Writing beside an arrow's end is more often its
+# label than what it points at.
+TEXT_END_WEIGHT = 0.3
+# An arrow may return to its source only if the shorter side of its box is over this share of the source's.
+MIN_LOOP_SIZE_SHARE = 0.4
 
 
 def join_arrows(claims: Sequence[Claim], objects: list[InkObject]) -> list[InkObject]:
-    """The claims' objects, with the arrows' ends. An arrow that runs into another shares that one's end."""
+    """Set `source` and `target` in the arrows among `objects`, which were made from `claims`.
+
+    An arrow that runs into another arrow shares that one's end.
+    """
     arrows = [number for number, claim in enumerate(claims) if claim.category == ARROW]
     if not arrows:
         return objects
-    owners = np.full(len(claims[0].reading.lengths), -1)
+    owners = np.full(len(claims[0].analysis.lengths), -1)
     for number, claim in enumerate(claims):
         owners[claim.strokes] = number
 
     def met(arrow: int, end: int) -> dict[int, float]:
-        """The objects beside this end of the arrow, each with the chance that the end meets it."""
-        reading, strokes = claims[arrow].reading, claims[arrow].strokes
-        others, chances = owners[reading.neighbours[strokes]], reading.links[strokes, end]
-        is_likely = (chances > LOOSE_END) & (others != arrow) & (others >= 0)
+        """The objects beside this end of the arrow, each with the probability that the end meets it."""
+        analysis, strokes = claims[arrow].analysis, claims[arrow].strokes
+        others, probabilities = owners[analysis.neighbours[strokes]], analysis.links[strokes, end]
+        is_likely = (probabilities > LOOSE_END_PROBABILITY) & (others != arrow) & (others >= 0)
         best: dict[int, float] = defaultdict(float)
-        for other, chance in zip(others[is_likely].tolist(), chances[is_likely].tolist(), strict=True):
-            best[other] = max(best[other], chance * (TEXT_WEIGHT if claims[other].category == TEXT else 1))
+        for other, probability in zip(
+            others[is_likely].tolist(), probabilities[is_likely].tolist(), strict=True
+        ):
+            best[other] = max(
+                best[other], probability * (TEXT_END_WEIGHT if claims[other].category == TEXT else 1)
+            )
         return best
 
     beside = {(arrow, end): met(arrow, end) for arrow in arrows for end in (SOURCE, TARGET)}
@@ -42,12 +52,14 @@ def join_arrows(claims: Sequence[Claim], objects: list[InkObject]) -> list[InkOb
         reached, waiting = {arrow: 1.0}, [arrow]
         while waiting:
             number = waiting.pop()
-            for other, chance in beside.get((number, end), {}).items():
-                if reached[number] * chance > reached.get(other, LOOSE_END):
-                    reached[other] = reached[number] * chance
+            for other, probability in beside.get((number, end), {}).items():
+                if reached[number] * probability > reached.get(other, LOOSE_END_PROBABILITY):
+                    reached[other] = reached[number] * probability
                     waiting.append(other)
-        ends = [(chance, objects[n]) for n, chance in reached.items() if claims[n].category != ARROW]
-        return [*ends, (LOOSE_END, None)]
+        ends = [
+            (probability, objects[n]) for n, probability in reached.items() if claims[n].category != ARROW
+        ]
+        return [*ends, (LOOSE_END_PROBABILITY, None)]
 
     for arrow in arrows:
         pairs = [
@@ -61,6 +73,6 @@ def join_arrows(claims: Sequence[Claim], objects: list[InkObject]) -> list[InkOb
 
 
 def _may_loop(arrow: InkObject, node: InkObject) -> bool:
-    """A scrap of an arrow beside a node seems to have both its ends there, but it is too small for a loop."""
+    """Whether the arrow is large enough to be a loop. A scrap beside a node also has both ends there."""
     arrow_size, node_size = (np.subtract(found.box[2:], found.box[:2]) for found in (arrow, node))
-    return bool(arrow_size.min() > LEAST_LOOP * node_size.min())
+    return bool(arrow_size.min() > MIN_LOOP_SIZE_SHARE * node_size.min())

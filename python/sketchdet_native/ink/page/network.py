@@ -24,15 +24,19 @@ KIND, VERSION = "ink recognizer", 1
 SUFFIX = ".inkrecognizer"
 PRETRAINED = Path(__file__).parents[1] / "builtin" / f"page{SUFFIX}"
 DIAGRAM_WEIGHTS = PRETRAINED.with_stem("diagram")
-OTHER, STRAY = "", "(stray)"  # The categories of a thing that is not known, and of a stroke of nothing.
-SAME_OBJECT, SOURCE, TARGET = range(3)  # Link outputs: the neighbour is in my object, or where my arrow ends.
-LINK_WEIGHTS = (0.15, 0.5, 0.5)  # What a link output counts in training, beside a stroke's category.
-HEADS, MESSAGE = 4, 48
+OTHER = ""  # The category of an object that the network does not know.
+STRAY = "(stray)"  # The category of a stroke that belongs to no object.
+# The outputs for a link from a stroke to a neighbour: whether both are in one object, whether the neighbour
+# is in the source of the stroke's arrow, and whether it is in the target.
+SAME_OBJECT, SOURCE, TARGET = range(3)
+LINK_WEIGHTS = (0.15, 0.5, 0.5)  # Their weights in the training loss, where a stroke's category has 1.
+HEADS = 4  # Attention heads.
+MESSAGE = 48  # The width of a message, and of a link's state.
 ATTENTION_SCALE = MESSAGE**-0.5
 
 
 class Logits(NamedTuple):
-    """Per stroke and category; and per stroke, link output and neighbour."""
+    """`categories` has the axes (stroke, category), and `links` (stroke, link output, neighbour)."""
 
     categories: Singles
     links: Singles
@@ -61,7 +65,7 @@ class PageNetwork:
         self.blocks = sum(key.endswith(".gather") for key in layers)
 
     def __call__(self, graph: Graph, tape: list[Singles] | None = None) -> Logits:
-        """What `gradient` needs is appended to `tape`."""
+        """Run the network. With a `tape`, the activations that `gradient` needs are appended to it."""
         layers, count = self.layers, len(graph.strokes)
 
         def keep(values: Singles) -> Singles:
@@ -91,52 +95,52 @@ class PageNetwork:
         keep(links)
         return Logits(affine(_normalised(state), layers["categories"]), logits)
 
-    def gradient(self, graph: Graph, tape: list[Singles], slopes: Logits, out: Mapping[str, Singles]) -> None:
-        """Write the layers' gradients to `out`, given those of the logits. Uses up a call's `tape`."""
+    def gradient(self, graph: Graph, tape: list[Singles], grads: Logits, out: Mapping[str, Singles]) -> None:
+        """Write the layers' gradients to `out`, given those of the logits. This empties the `tape`."""
         count, links = len(graph.strokes), tape.pop().reshape(-1, MESSAGE)
 
-        def through(name: str, slope: Singles, inputs: Singles) -> Singles:
-            return back(slope, inputs, self.layers[name], out[name])
+        def through(name: str, grad: Singles, inputs: Singles) -> Singles:
+            return back(grad, inputs, self.layers[name], out[name])
 
-        def through_feed_forward(name: object, slope: Singles, inputs: Singles, hidden: Singles) -> Singles:
-            return through(f"{name}.in", through(f"{name}.out", slope, hidden) * (hidden > 0), inputs)
+        def through_feed_forward(name: object, grad: Singles, inputs: Singles, hidden: Singles) -> Singles:
+            return through(f"{name}.in", through(f"{name}.out", grad, hidden) * (hidden > 0), inputs)
 
         state = tape[-3]
-        slope = _through_norm(through("categories", slopes.categories, _normalised(state)), state)
-        link_slope, logit_slope = np.zeros_like(tape[-1]), slopes.links
+        grad = _through_norm(through("categories", grads.categories, _normalised(state)), state)
+        link_grad, logit_grad = np.zeros_like(tape[-1]), grads.links
         for block in range(self.blocks, -1, -1):
-            message_slope = link_slope.copy()
+            message_grad = link_grad.copy()
             if block < self.blocks:
                 hidden, state, attention, messages = tape.pop(), tape.pop(), tape.pop(), tape[-1]
-                slope += _through_norm(through_feed_forward(block, slope, _normalised(state), hidden), state)
-                above = through(f"{block}.gather", slope, (attention @ messages).reshape(count, -1))
+                grad += _through_norm(through_feed_forward(block, grad, _normalised(state), hidden), state)
+                above = through(f"{block}.gather", grad, (attention @ messages).reshape(count, -1))
                 above = above.reshape(count, HEADS, MESSAGE)
-                message_slope += attention.transpose(0, 2, 1) @ above
-                logit_slope = attention * (above @ messages.transpose(0, 2, 1))
-                logit_slope -= attention * logit_slope.sum(2, keepdims=True)
+                message_grad += attention.transpose(0, 2, 1) @ above
+                logit_grad = attention * (above @ messages.transpose(0, 2, 1))
+                logit_grad -= attention * logit_grad.sum(2, keepdims=True)
             messages, queries, state = tape.pop(), tape.pop(), tape.pop()
             links -= messages.reshape(links.shape)
-            message_slope += logit_slope.transpose(0, 2, 1) @ queries
-            message_slope *= messages > 0
-            flat, sent = message_slope.reshape(links.shape), np.zeros((count, MESSAGE), np.float32)
+            message_grad += logit_grad.transpose(0, 2, 1) @ queries
+            message_grad *= messages > 0
+            flat, sent = message_grad.reshape(links.shape), np.zeros((count, MESSAGE), np.float32)
             np.matmul(links.T, flat, out=out[f"{block}.link"])
-            link_slope += (flat @ self.layers[f"{block}.link"].T).reshape(link_slope.shape)
+            link_grad += (flat @ self.layers[f"{block}.link"].T).reshape(link_grad.shape)
             add_to_rows(flat, graph.neighbours.ravel(), sent)
-            query_slope = (logit_slope @ messages).reshape(count, -1) * ATTENTION_SCALE
-            ends = np.hstack([sent, message_slope.sum(1), query_slope])
-            slope += _through_norm(through(f"{block}.ends", ends, _normalised(state)), state)
+            query_grad = (logit_grad @ messages).reshape(count, -1) * ATTENTION_SCALE
+            ends = np.hstack([sent, message_grad.sum(1), query_grad])
+            grad += _through_norm(through(f"{block}.ends", ends, _normalised(state)), state)
         features = graph.links.reshape(-1, LINK_FEATURES)
         is_active = affine(features, self.layers["link"]) > 0
-        through("link", link_slope.reshape(links.shape) * is_active, features)
-        through_feed_forward("stroke", slope, graph.strokes, tape.pop())
+        through("link", link_grad.reshape(links.shape) * is_active, features)
+        through_feed_forward("stroke", grad, graph.strokes, tape.pop())
 
     def rounded(self) -> "PageNetwork":
-        """As it will be once saved and loaded."""
+        """The network with its weights rounded to int8, as it will be once saved and loaded."""
         shapes = {key: matrix.shape for key, matrix in self.layers.items()}
         return PageNetwork(self.categories, dequantised(quantised(self.layers), shapes))
 
     def save(self, path: FilePath, reported: Sequence[str]) -> None:
-        """As a recogniser of the `reported` categories."""
+        """Save it as a recogniser that reports only the categories in `reported`."""
         storage.save(
             path, KIND, VERSION, {"known": self.categories, "categories": reported}, quantised(self.layers)
         )
@@ -162,7 +166,7 @@ def pretrained() -> PageNetwork:
 
 @cache
 def diagram_network() -> PageNetwork:
-    """The pretrained network, taught further on photos of diagrams. It knows doodles less well."""
+    """The pretrained network, trained further on photos of diagrams. It knows doodles less well."""
     return PageNetwork.load(DIAGRAM_WEIGHTS)[0]
 
 
@@ -175,7 +179,7 @@ def _normalised(state: Singles) -> Singles:
     return state * _inverse_rms(state)
 
 
-def _through_norm(slope: Singles, state: Singles) -> Singles:
+def _through_norm(grad: Singles, state: Singles) -> Singles:
     unit = _normalised(state)
-    below: Singles = (slope - unit * (slope * unit).mean(1, keepdims=True)) * _inverse_rms(state)
+    below: Singles = (grad - unit * (grad * unit).mean(1, keepdims=True)) * _inverse_rms(state)
     return below

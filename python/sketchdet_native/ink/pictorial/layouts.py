@@ -1,4 +1,7 @@
-"""The pictorial structure (section 3): trees of parts with Gaussian relations, and their best matches."""
+"""Layouts, which are trees of parts with Gaussian relations, and their best matches in a drawing.
+
+This is the pictorial structure of Sadovnik and Chen (2011), section 3.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -13,9 +16,10 @@ from ..loops.shape import APPEARANCE, Measures
 from ..settings import InkSettings
 from ..strokes import Indices, Singles, offsets
 
-NEVER = 1e4  # The cost of what must not happen: a hidden stroke used, or a needed part left out.
-NEIGHBOURS, REACH = 52, 1.6  # A flexible part is sought among so many strokes, no more remote than this.
-ALL_NEIGHBOURS = 128  # The paper tries every pair of strokes, as its setting does here up to this many.
+NEVER = 1e4  # The cost of what must not happen: using a hidden stroke, or leaving out a required part.
+MAX_NEIGHBOURS = 52  # With `flexible`, a part is sought among this many strokes near its parent.
+MAX_REMOTENESS = 1.6  # Those strokes are no farther than this. See `Nearby`.
+MAX_PAPER_NEIGHBOURS = 128  # The paper tries every pair of strokes. Without `flexible`, we try this many.
 
 
 class Layouts(NamedTuple):
@@ -23,24 +27,24 @@ class Layouts(NamedTuple):
 
     part: Indices
     parent: Indices  # -1 at a root. A tree's nodes are consecutive, parents first.
-    mean: Singles  # Of the relations to the parent.
+    mean: Singles  # The mean of the node's relations to its parent.
     weight: Singles  # One over twice their variance.
     missing: Singles  # The cost of leaving the node out.
-    unary: Singles  # The cost of a stroke as the node: a column of factors of `appearance_terms`.
+    unary: Singles  # Coefficients whose product with a stroke's `appearance_terms` is its cost as the node.
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], part_count: int) -> Self:
-        """Checks all that the compiled loops take on trust."""
+        """Layouts from stored arrays, which are checked here because the compiled loops check nothing."""
         part, parent = (np.array(arrays[key], np.intp) for key in cls._fields[:2])
         numbers = [np.array(arrays[key], np.float32, order="C") for key in cls._fields[2:]]
         layouts, count = cls(part, parent, *numbers), len(part)
         nodes = np.arange(count)
         pairs = (count, RELATIONS)
-        if [each.shape for each in layouts] != [(count,), (count,), pairs, pairs, (count,), (count, TERMS)]:
+        if [array.shape for array in layouts] != [(count,), (count,), pairs, pairs, (count,), (count, TERMS)]:
             raise ValueError("the layouts' arrays differ in shape")
         roots = np.maximum.accumulate(np.where(parent == -1, nodes, 0))
         is_forest = parent[0] == -1 and ((parent == -1) | ((roots <= parent) & (parent < nodes))).all()
-        is_finite = all((np.abs(each) <= NEVER).all() for each in numbers)
+        is_finite = all((np.abs(array) <= NEVER).all() for array in numbers)
         if not (is_forest and is_finite and part.min() >= 0 and part.max() < part_count):
             raise ValueError("the layouts are not trees of parts")
         return layouts
@@ -50,7 +54,7 @@ TERMS = 2 * APPEARANCE + 1
 
 
 def appearance_terms(strokes: Measures) -> Singles:
-    """The log-likelihood of a Gaussian over a stroke's appearance is linear in these."""
+    """Each stroke's shape features, their squares, and 1. A Gaussian's log-likelihood is linear in these."""
     appearance = np.asarray(strokes.appearance)
     return np.concatenate([appearance, appearance * appearance, np.ones_like(appearance[:, :1])], axis=1)
 
@@ -64,11 +68,11 @@ class Matches(NamedTuple):
 
 
 class Matcher:
-    """Matches layouts to one drawing, again and again as strokes are hidden."""
+    """Matches layouts to one drawing. Strokes may be marked in `hidden` between calls of `best`."""
 
     def __init__(self, layouts: Layouts, settings: InkSettings, strokes: Measures, nearby: Nearby) -> None:
         count = len(strokes.x)
-        most, reach = (NEIGHBOURS, REACH) if settings.flexible else (ALL_NEIGHBOURS, 1e3)
+        most, reach = (MAX_NEIGHBOURS, MAX_REMOTENESS) if settings.flexible else (MAX_PAPER_NEIGHBOURS, 1e3)
         self.layouts, self.distinct = layouts, settings.flexible
         self.hidden = np.asarray(nearby.hidden).view(np.bool_)
         self.neighbours = np.empty((count, min(most, count)), np.intp)

@@ -12,8 +12,8 @@ from ..strokes import Indices, Singles, Strokes
 from .corners import corners
 from .set_network import Network
 
-SECOND_PART = 0.15  # A stroke is tried in pieces if the namer gives this share of it to a second part.
-SURE_PIECE = 0.6  # A piece gets a name of its own only with this probability.
+MIN_SECOND_PART_SHARE = 0.15  # A stroke is cut at its corners if the namer gives a second part this share.
+MIN_PIECE_PROBABILITY = 0.6  # A piece takes another name than its stroke's only with this probability.
 
 
 class Piece(NamedTuple):
@@ -31,6 +31,7 @@ def part_shares(namer: Network, measures: Measures, members: Indices) -> Singles
 
 
 def whole_pieces(strokes: Strokes, members: Indices, parts: Indices) -> list[Piece]:
+    """One piece for each of the strokes `members`, which is the whole stroke."""
     counts = strokes.ends[members] - strokes.starts[members]
     return [
         Piece(i, 0, n, part)
@@ -42,7 +43,7 @@ def name_pieces(namer: Network, strokes: Strokes, measures: Measures, members: I
     """The object's strokes as runs of one part each."""
     shares = part_shares(namer, measures, members)
     whole = whole_pieces(strokes, members, shares.argmax(1))
-    is_likely = shares > SECOND_PART
+    is_likely = shares > MIN_SECOND_PART_SHARE
     pieces, rows = [], []
     for row, (piece, is_mixed) in enumerate(zip(whole, (is_likely.sum(1) > 1).tolist(), strict=True)):
         cuts = [0, *(corners(strokes.stroke(piece.stroke)) if is_mixed else ()), piece.end]
@@ -55,7 +56,7 @@ def name_pieces(namer: Network, strokes: Strokes, measures: Measures, members: I
     first = strokes.starts[stroke]
     cut = Strokes(strokes.points, first + start, np.minimum(first + end + 1, strokes.ends[stroke]))
     shares = part_shares(namer, cut.measure(), np.arange(len(pieces))) * is_likely[rows]
-    part = np.where(shares.max(1) > SURE_PIECE, shares.argmax(1), part)
-    named = [piece._replace(part=own) for piece, own in zip(pieces, part.tolist(), strict=True)]
+    part = np.where(shares.max(1) > MIN_PIECE_PROBABILITY, shares.argmax(1), part)
+    named = [piece._replace(part=number) for piece, number in zip(pieces, part.tolist(), strict=True)]
     runs = [list(run) for _, run in groupby(named, lambda piece: (piece.stroke, piece.part))]
     return [run[0]._replace(end=run[-1].end) for run in runs]

@@ -1,7 +1,9 @@
-"""A small network over the strokes of a group, in NumPy: it names each stroke and scores the whole.
+"""The architecture of the verifier and the namer, in NumPy: it names a group's strokes and scores the group.
 
-Every stroke passes through the same layers, which share a mean and a maximum over the group (Zaheer et
-al., Deep Sets, 2017). So any stroke can bear on any other, unlike in a tree, and their order means nothing.
+Every stroke passes through the same layers, which also see the mean and the maximum over the group (Zaheer et
+al., Deep Sets, 2017). So any stroke can affect any other, unlike in a tree, and their order does not matter.
+The outputs for a stroke are called names, and those for the group verdicts. The namer has no verdicts. The
+verifier has one extra name, its last, which means "not part of the object".
 """
 
 from collections.abc import Mapping
@@ -10,14 +12,24 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dense import affine, back, dequantised, quantised, rectified, sigmoid, softmax, write_gradient
+from ..dense import (
+    affine,
+    back,
+    dequantised,
+    layer_views,
+    quantised,
+    rectified,
+    sigmoid,
+    softmax,
+    write_gradient,
+)
 from ..groups import Rows
 from ..loops.context import CONTEXT
 from ..loops.layers import adam, add_up, pool, rectify, unpool
 from ..strokes import Singles, offsets
 
-VERDICT_WIDTH = 48
-VERDICT_WEIGHT = 6  # A verdict counts as much in training as so many names.
+VERDICT_WIDTH = 48  # The units in the hidden layer before the verdicts.
+VERDICT_WEIGHT = 6  # The weight of a verdict in the training loss, where one stroke's name has 1.
 
 
 class Outputs(NamedTuple):
@@ -29,7 +41,7 @@ class Outputs(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """Wanted probabilities. A row of `names` is scaled by how much it counts, which may be not at all."""
+    """The wanted probabilities. Each row of `names` is scaled by its weight in the loss, which may be 0."""
 
     names: Singles
     verdicts: Singles
@@ -68,18 +80,18 @@ class Network:
         layers, starts = self.layers, rows.groups.starts
         names, verdicts, (first, first_pooled, second, second_pooled, whole) = self(rows)
         weights = targets.names @ np.ones((names.shape[1], 1), np.float32)
-        slope = back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
+        grad = back(softmax(names) * weights - targets.names, second, layers["names"], out["names"])
         error = VERDICT_WEIGHT * (sigmoid(verdicts) - targets.verdicts)
         above = back(error, whole, layers["verdicts"], out["verdicts"])
         above = back(above * (whole > 0), second_pooled, layers["whole"], out["whole"])
-        unpool(second, starts, rows.shares, second_pooled, above, slope)
-        summed = np.zeros((len(whole), slope.shape[1]), np.float32)
-        add_up(slope, starts, summed)
+        unpool(second, starts, rows.shares, second_pooled, above, grad)
+        summed = np.zeros((len(whole), grad.shape[1]), np.float32)
+        add_up(grad, starts, summed)
         above = back(summed, first_pooled, layers["shared"], out["shared"])
-        np.matmul(first.T, slope, out=out["second"])
-        slope = slope @ layers["second"].T
-        unpool(first, starts, rows.shares, first_pooled, above, slope)
-        write_gradient(slope, rows.features, out["first"])
+        np.matmul(first.T, grad, out=out["second"])
+        grad = grad @ layers["second"].T
+        unpool(first, starts, rows.shares, first_pooled, above, grad)
+        write_gradient(grad, rows.features, out["first"])
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return quantised(self.layers)
@@ -93,14 +105,17 @@ class Schedule(NamedTuple):
     """How a round of examples is learned."""
 
     epochs: int
-    batch: int  # About so many rows make a step.
-    rate: float  # At the start. It falls evenly to zero over all rounds.
-    decay: float  # Of the weights, per unit of rate.
+    batch: int  # About this many rows make one step.
+    rate: float  # The learning rate at the start. It falls linearly to zero over all rounds.
+    decay: float  # Weight decay, per unit of learning rate.
     noise: float  # Added to every feature, in standard deviations.
 
 
 class Trainer:
-    """Fits a network by Adam, over so many calls of `fit`. The first call's rows standardise all."""
+    """Fits a network with Adam, over `rounds` calls of `fit`.
+
+    Features are standardised by their mean and spread in the first call.
+    """
 
     def __init__(
         self,
@@ -110,17 +125,14 @@ class Trainer:
         rng: np.random.Generator,
         start: Network | None = None,
     ) -> None:
-        """`start` gives the first weights. Of its names, only the last is known, and is this one's last."""
+        """`start` is a pretrained network to begin from. Its only name becomes this network's last."""
         self.schedule, self.rounds, self.done, self.is_warm = schedule, rounds, 0, start is not None
         self.centre, self.gain = np.zeros(CONTEXT, np.float32), np.ones(CONTEXT, np.float32)
-        edges = offsets([rows * columns for rows, columns in shapes.values()])
-        self.weights, self.slope = rng.standard_normal(edges[-1], np.float32), np.zeros(edges[-1], np.float32)
-        self.moments = np.zeros((2, edges[-1]), np.float32)
+        count = sum(rows * columns for rows, columns in shapes.values())
+        self.weights, self.grad = rng.standard_normal(count, np.float32), np.zeros(count, np.float32)
+        self.moments = np.zeros((2, count), np.float32)
         self.rng = rng
-        self.layers, self.slopes = (
-            {key: flat[edges[n] : edges[n + 1]].reshape(shapes[key]) for n, key in enumerate(shapes)}
-            for flat in (self.weights, self.slope)
-        )
+        self.layers, self.grads = layer_views(self.weights, shapes), layer_views(self.grad, shapes)
         for key, matrix in self.layers.items():
             matrix *= (0.3 if key == "shared" else 0.7) / len(matrix) ** 0.5
             if start:
@@ -133,12 +145,14 @@ class Trainer:
             sample = rows.features[:: len(rows.features) // 2000 + 1]
             self.centre, self.gain = sample.mean(0), 1 / (sample.std(0) + 0.1)
             if self.is_warm:
+                # Fold the standardisation into the first layer, so that its outputs stay as they were.
                 first = self.layers["first"]
                 first[-1] += self.centre @ first[:-1]
                 first[:-1] /= self.gain[:, None]
         rows.features[:] -= self.centre
         rows.features[:] *= self.gain
         network = Network(self.layers)
+        # Rows of noise are drawn once and reused, which is quicker than fresh noise at every step.
         static = noise * self.rng.standard_normal((509, CONTEXT), np.float32)
         order = np.concatenate([self.rng.permutation(len(targets.verdicts)) for _ in range(epochs)])
         steps = min(-(-epochs * len(rows.features) // batch), len(order))
@@ -150,13 +164,13 @@ class Trainer:
             some = Rows(groups, rows.features.take(chosen, axis=0), rows.shares[chosen])
             some.features[:] += static[self.rng.integers(len(static), size=len(chosen))]
             wanted = Targets(targets.names.take(chosen, axis=0), targets.verdicts[order[low:high]])
-            network.gradient(some, wanted, self.slopes)
+            network.gradient(some, wanted, self.grads)
             rate = first_rate * (1 - (self.done + step / steps) / self.rounds)
-            adam(self.weights, self.slope, self.moments, rate, 1 - rate * decay)
+            adam(self.weights, self.grad, self.moments, rate, 1 - rate * decay)
         self.done += 1
 
     def network(self) -> Network:
-        """The network so far, for rows that are not standardised."""
+        """The network so far, with the standardisation folded in, so that it takes raw features."""
         layers = {key: matrix.copy() for key, matrix in self.layers.items()}
         layers["first"][:-1] *= self.gain[:, None]
         layers["first"][-1] -= self.centre @ layers["first"][:-1]

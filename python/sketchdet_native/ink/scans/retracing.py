@@ -23,12 +23,12 @@ def _render(strokes: Sequence[Floats], side_px: int, width_px: int) -> tuple[Ras
 
 
 def scan_size(stroke_count: int, rng: np.random.Generator) -> tuple[int, int]:
-    """A plausible side and line width, in pixels, for a picture of so many strokes."""
+    """A random, plausible longer side and line width in pixels, for a picture of this many strokes."""
     return int(min(rng.uniform(45, 125) * max(stroke_count, 5) ** 0.5, 1200)), int(rng.integers(1, 5))
 
 
 def retrace(strokes: Sequence[Floats], side_px: int, width_px: int) -> tuple[list[Floats], Indices]:
-    """The strokes as a scan would give them, in its pixels, and the given stroke that each mostly follows."""
+    """The strokes as a scan would give them, and for each the index of the original that it follows."""
     picture, placed = _render(strokes, side_px, width_px)
     drawn = np.zeros(picture.shape, np.uint16)
     for width in (width_px + 6, width_px):

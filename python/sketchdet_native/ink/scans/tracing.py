@@ -12,7 +12,12 @@ from .centre_lines import centre_lines
 
 
 def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
-    """The centre lines in a picture of a drawing, in its pixels. A stroke runs from one fork to the next."""
+    """Trace a photo, scan or screenshot of a page into a `Drawing`, in the picture's pixels.
+
+    `image` is a path, an array, a PIL image, bytes or a file object, and `name` is what errors call it if it
+    has no path. Ruling and shadows are left out. Each stroke runs from one fork or end of a line to the next.
+    A blank page gives a drawing without strokes.
+    """
     name = source_name(image, name)
     pixels = read_pixels(image, name=name)
     pixels = np.ascontiguousarray(without_alpha(pixels) if pixels.shape[2:] == (4,) else pixels)
@@ -20,6 +25,6 @@ def trace(image: PhotoSource, *, name: str = "image") -> Drawing:
     reduced = np.maximum(size * LONGEST_SIDE_PX // max(*size, LONGEST_SIDE_PX), 1)
     marks = find_marks(even_out(cv2.resize(pixels, reduced.tolist(), interpolation=cv2.INTER_AREA)))
     lines = centre_lines(marks, name)
-    # The networks know no scale, so they would read a page of nothing but specks as if those were large.
+    # The networks ignore scale, so on a page with nothing but specks they would take those for objects.
     is_blank = all(np.ptp(line, axis=0).max() < SMALLEST_DRAWING_PX for line in lines)
     return Drawing([] if is_blank else [line * (size / reduced) for line in lines])

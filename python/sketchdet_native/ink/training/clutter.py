@@ -8,22 +8,25 @@ from ..groups import Groups
 from ..strokes import Floats, Indices, Singles, Strokes, offsets
 from .examples import Examples, TrainingSet, distorted
 
-SCENE_SPACING = 16.0  # Scenes lie this far apart on one page, so that a single search covers them all.
-DISTORTION = 0.025  # Kept low, since where strokes meet is what tells an object from chance.
-FEWEST_STROKES = 3  # With fewer per drawing, a stray or a scramble is too often the category itself.
-OTHERS = 5  # Background drawings per scene.
+# Scenes lie this many drawing sizes apart on one page, so that a single search covers them all.
+SCENE_SPACING = 16.0
+DISTORTION = 0.025  # Kept low, since the places where strokes meet tell an object from a chance grouping.
+# A category's strokes serve as clutter only if its drawings have this many. With fewer, a single stroke or a
+# scramble of them is too often a true object.
+MIN_STROKES_FOR_CLUTTER = 3
+BACKGROUND_DRAWINGS_PER_SCENE = 5
 
 
 class Scenes(NamedTuple):
-    """`objects` are the drawings of the category. Their strokes come first, and have the `parts`."""
+    """Scenes on one page. `objects` are the category's drawings; their strokes come first, with `parts`."""
 
     strokes: Strokes
     objects: Groups
     parts: Singles
 
 
-def doodles(count: int, rng: np.random.Generator) -> Examples:
-    """Drawings of nothing: a large stroke, with smaller rings, boxes, arcs and lines in it and on it."""
+def random_shapes(count: int, rng: np.random.Generator) -> Examples:
+    """Meaningless drawings: a large stroke, with smaller rings, boxes, arcs and lines in it and on it."""
     drawings = Groups.consecutive(rng.integers(2, 9, count))
     total, points = len(drawings.members), 25
     is_main = np.isin(drawings.members, drawings.starts)
@@ -52,7 +55,7 @@ def doodles(count: int, rng: np.random.Generator) -> Examples:
 
 
 def scrambled(examples: Examples, count: int, rng: np.random.Generator) -> Examples:
-    """Drawings of nothing in the same hand: the examples' strokes, turned and put in each other's places."""
+    """Meaningless drawings in the user's style: the examples' strokes, turned and swapped about."""
     strokes, measures = examples.strokes, examples.strokes.measure()
     slots = examples.drawings.take(rng.integers(len(examples.drawings.counts), size=count))
     total, centres = len(slots.members), np.asarray(measures.x) + 1j * np.asarray(measures.y)
@@ -85,16 +88,24 @@ def compose(training_set: TrainingSet, background: Examples, count: int, rng: np
         chosen = rng.integers(len(source.parts), size=len(scenes))
         return placed(source.strokes, Groups(np.arange(len(scenes) + 1), chosen), scenes)
 
-    own = training_set.copies(2 * count, DISTORTION, rng)
+    objects = training_set.copies(2 * count, DISTORTION, rng)
     apart = np.resize([[0.5, 0], [-0.5, 0]], (2 * count, 2))
     others = distorted(
-        background, rng.integers(len(background.drawings.counts), size=OTHERS * count), True, DISTORTION, rng
+        background,
+        rng.integers(len(background.drawings.counts), size=BACKGROUND_DRAWINGS_PER_SCENE * count),
+        True,
+        DISTORTION,
+        rng,
     )
     layers = [
-        placed(own.strokes, own.drawings, np.arange(2 * count) // 2, apart),
-        placed(others.strokes, others.drawings, np.arange(OTHERS * count) // OTHERS),
+        placed(objects.strokes, objects.drawings, np.arange(2 * count) // 2, apart),
+        placed(
+            others.strokes,
+            others.drawings,
+            np.arange(BACKGROUND_DRAWINGS_PER_SCENE * count) // BACKGROUND_DRAWINGS_PER_SCENE,
+        ),
         strays(background, 50),
     ]
-    if np.median(own.drawings.counts) >= FEWEST_STROKES:
-        layers.append(strays(own, 3))
-    return Scenes(Strokes.join(layers), own.drawings, own.parts)
+    if np.median(objects.drawings.counts) >= MIN_STROKES_FOR_CLUTTER:
+        layers.append(strays(objects, 3))
+    return Scenes(Strokes.join(layers), objects.drawings, objects.parts)

@@ -1,4 +1,4 @@
-"""Labelled drawings made ready for training, and the varied copies that stretch a few into many."""
+"""Prepares labelled drawings for training, and makes varied copies of them (data augmentation)."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -15,12 +15,13 @@ from ..pictorial.corners import corners
 from ..scans.retracing import retrace, scan_size
 from ..strokes import Floats, Indices, Singles, Strokes, canonical
 
-FEWEST_DRAWINGS = 3
+MIN_DRAWINGS = 3
 PARTS = Limit(100, "part names in a category")
-JOINING_GAP = 0.06  # Strokes whose ends are this close, in drawing sides, could have been one stroke.
-REDRAWN_SHARE = 0.25  # Of the copies, have strokes joined or cut.
-SCAN_EVERY, MOST_SCANS = 5, 130  # One redrawn drawing in so many is traced from its picture.
-MOST_JOINED = 40  # Only so many strokes of a drawing are tried for joining.
+MAX_JOIN_GAP_SHARE = 0.06  # Ends this close, as a share of the drawing's side, could be one stroke.
+REDRAWN_SHARE = 0.25  # This share of the copies comes from a redrawn version: see `with_redrawn`.
+DRAWINGS_PER_SCAN = 5  # One redrawn drawing in this many is rendered as a picture and traced.
+MAX_SCANS = 130
+MAX_JOIN_CANDIDATES = 40  # Only this many strokes of a drawing are tried for joining.
 
 
 class Examples(NamedTuple):
@@ -67,8 +68,8 @@ def check_labels(drawing: Drawing) -> tuple[str, ...]:
 
 
 def single_objects(drawings: Sequence[Drawing], category: str | None) -> tuple[list[Drawing], list[Drawing]]:
-    """The drawings, with each labelled page replaced by its objects of the category; and the others."""
-    categories = {each.category for drawing in drawings for each in drawing.objects}
+    """The drawings of the category, with labelled pages split into their objects; and the other objects."""
+    categories = {drawn.category for drawing in drawings for drawn in drawing.objects}
     if category not in categories and all(drawing.parts or not drawing.objects for drawing in drawings):
         return list(drawings), []
     if category is None and len(categories) == 1:
@@ -78,23 +79,24 @@ def single_objects(drawings: Sequence[Drawing], category: str | None) -> tuple[l
             f"drawings: are pages with objects of the categories {', '.join(sorted(categories)):.200}; "
             "name one as the `category`, or train an InkRecognizer on all"
         )
-    own = [drawing for drawing in drawings if not drawing.objects]
+    of_category = [drawing for drawing in drawings if not drawing.objects]
     others: list[Drawing] = []
     for drawing in drawings:
-        for name, strokes in (each for each in drawing.objects if each.strokes):
+        for name, strokes in (drawn for drawn in drawing.objects if drawn.strokes):
             parts = drawing.parts and [drawing.parts[index] for index in strokes]
-            (own if name == category else others).append(
+            (of_category if name == category else others).append(
                 Drawing([drawing.strokes[index] for index in strokes], parts=parts, category=name)
             )
-    return own, others
+    return of_category, others
 
 
 def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[str, list[Drawing], list[str]]:
-    """The category, the drawings and their sorted part names. A shape without parts is its own only part."""
-    if len(drawings) < FEWEST_DRAWINGS:
-        raise InputError(
-            f"drawings: training needs at least {FEWEST_DRAWINGS}, and there are {len(drawings)}"
-        )
+    """The category, the drawings and their sorted part names.
+
+    Drawings without part names get one part, which is named after the category.
+    """
+    if len(drawings) < MIN_DRAWINGS:
+        raise InputError(f"drawings: training needs at least {MIN_DRAWINGS}, and there are {len(drawings)}")
     if category is None:
         categories = sorted({drawing.category for drawing in drawings if drawing.category})
         if len(categories) > 1:
@@ -106,7 +108,7 @@ def check_training(drawings: Sequence[Drawing], category: str | None) -> tuple[s
     if not isinstance(category, str) or not category.strip():
         raise OptionError(f"category: must be a name, not {category!r}")
     if not any(drawing.parts for drawing in drawings):
-        drawings = [Drawing(each.strokes, parts=[category] * len(each.strokes)) for each in drawings]
+        drawings = [Drawing(drawing.strokes, parts=[category] * len(drawing.strokes)) for drawing in drawings]
     names: set[str] = set()
     for index, drawing in enumerate(drawings):
         with locate(f"drawing {index}"):
@@ -135,13 +137,13 @@ def prepare(examples: Examples, rng: np.random.Generator) -> TrainingSet:
 
 
 def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) -> Examples:
-    """Append the chosen drawings as they might also come: with strokes joined, one cut up, or scanned."""
+    """The examples, followed by a version of each chosen one with strokes joined, cut or scanned."""
     lengths = np.asarray(examples.strokes.measure().length) + 1e-9
     redrawn = []
     for number, index in enumerate(chosen):
-        own = examples.drawings.group(index)
-        pen = [(examples.strokes.stroke(i), examples.parts[i] * lengths[i]) for i in own]
-        if number % SCAN_EVERY == 1 and number < SCAN_EVERY * MOST_SCANS:
+        members = examples.drawings.group(index)
+        pen = [(examples.strokes.stroke(i), examples.parts[i] * lengths[i]) for i in members]
+        if number % DRAWINGS_PER_SCAN == 1 and number < DRAWINGS_PER_SCAN * MAX_SCANS:
             traced, followed = retrace([stroke for stroke, _ in pen], *scan_size(len(pen), rng))
             if traced:
                 points = np.concatenate(traced)
@@ -151,12 +153,12 @@ def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) 
                 )
                 continue
         joined = _joined(pen, rng) if number % 2 else pen
-        redrawn.append(joined if len(joined) < len(pen) else _cut(pen, lengths[own], rng))
-    inks = np.array([ink for pen in redrawn for _, ink in pen])
+        redrawn.append(joined if len(joined) < len(pen) else _cut(pen, lengths[members], rng))
+    by_part = np.array([part_lengths for pen in redrawn for _, part_lengths in pen])
     others = Examples(
         Strokes.pack([stroke for pen in redrawn for stroke, _ in pen]),
         Groups.consecutive(np.array([len(pen) for pen in redrawn])),
-        (inks / inks.sum(1, keepdims=True)).astype(np.float32),
+        (by_part / by_part.sum(1, keepdims=True)).astype(np.float32),
     )
     return Examples.join(examples, others)
 
@@ -164,42 +166,45 @@ def with_redrawn(examples: Examples, chosen: Indices, rng: np.random.Generator) 
 def distorted(
     examples: Examples, chosen: Indices, may_mirror: bool, distortion: float, rng: np.random.Generator
 ) -> Examples:
-    """The chosen drawings, stretched, sheared and turned in proportion to `distortion`, as is each stroke."""
+    """Copies of the chosen drawings. Each whole and each stroke is stretched, sheared and turned at random.
+
+    `distortion` is the standard deviation of the entries of a stroke's matrix.
+    """
     drawings = examples.drawings.take(chosen)
     whole = np.eye(2) + distortion * rng.normal(0, [[2, 1.2], [1.2, 2]], (len(chosen), 2, 2)).clip(-5, 5)
     if may_mirror:
         whole[rng.random(len(chosen)) < 0.4, 0] *= -1
     strokes, members = examples.strokes, drawings.members
-    # A stroke is varied about a point of its own, so that it stays where it is attached.
+    # A stroke is distorted about one of its points, so that it stays in place.
     pivots = strokes.points[rng.integers(strokes.starts[members], strokes.ends[members])][:, :, None]
-    own = rng.normal(0, distortion, (len(members), 2, 2))
-    shifts = rng.normal(0, distortion / 8, pivots.shape) - own @ pivots
-    matrices = whole[drawings.owners] @ np.concatenate([np.eye(2) + own, shifts], axis=2)
+    per_stroke = rng.normal(0, distortion, (len(members), 2, 2))
+    shifts = rng.normal(0, distortion / 8, pivots.shape) - per_stroke @ pivots
+    matrices = whole[drawings.owners] @ np.concatenate([np.eye(2) + per_stroke, shifts], axis=2)
     return Examples(
         strokes.moved(members, matrices), Groups.consecutive(drawings.counts), examples.parts[members]
     )
 
 
 def _has_sides(x: Floats, parts: Singles) -> bool:
-    """Whether one part keeps to the left and another to the right, so that a mirror may swap their names."""
+    """Whether one part keeps to the left and another to the right. Mirroring would then mislabel them."""
     leftward = (x < 0) @ parts / parts.sum(0)
     return bool(leftward.max() > 0.75 and leftward.min() < 0.25)
 
 
 def _joined(pen: list[tuple[Floats, Floats]], rng: np.random.Generator) -> list[tuple[Floats, Floats]]:
-    """Join strokes end to end. Each comes with its length of ink per part."""
+    """Join some strokes end to end. `pen` pairs each stroke with the length that it gives to each part."""
     pen = list(pen)
     while len(pen) > 1:
-        tips = np.array([complex(*stroke[end]) for stroke, _ in pen[:MOST_JOINED] for end in (0, -1)])
-        first, second = np.nonzero(np.abs(tips[:, None] - tips) < JOINING_GAP)
+        tips = np.array([complex(*stroke[end]) for stroke, _ in pen[:MAX_JOIN_CANDIDATES] for end in (0, -1)])
+        first, second = np.nonzero(np.abs(tips[:, None] - tips) < MAX_JOIN_GAP_SHARE)
         pairs = np.flatnonzero(first // 2 < second // 2)
         if not len(pairs):
             break
         pair = pairs[rng.integers(len(pairs))]
         (i, at_end), (j, other_at_end) = divmod(first[pair], 2), divmod(second[pair], 2)
-        (stroke, ink), (other, other_ink) = pen[i], pen.pop(j)
+        (stroke, part_lengths), (other, other_lengths) = pen[i], pen.pop(j)
         path = np.concatenate([stroke if at_end else stroke[::-1], other[::-1] if other_at_end else other])
-        pen[i] = (path[::-1] if path[0, 0] > path[-1, 0] else path, ink + other_ink)
+        pen[i] = (path[::-1] if path[0, 0] > path[-1, 0] else path, part_lengths + other_lengths)
         if rng.random() < 0.5:
             break
     return pen
@@ -208,8 +213,12 @@ def _joined(pen: list[tuple[Floats, Floats]], rng: np.random.Generator) -> list[
 def _cut(
     pen: list[tuple[Floats, Floats]], lengths: Floats, rng: np.random.Generator
 ) -> list[tuple[Floats, Floats]]:
-    """Cut one stroke, more likely a long one, at most of its corners."""
+    """Cut one stroke, more likely a long one, at a random 70% of its corners."""
     index = int((lengths * rng.random(len(pen))).argmax())
-    stroke, ink = pen[index]
+    stroke, part_lengths = pen[index]
     cuts = [0, *(corner for corner in corners(stroke) if rng.random() < 0.7), len(stroke) - 1]
-    return pen[:index] + pen[index + 1 :] + [(stroke[start : end + 1], ink) for start, end in pairwise(cuts)]
+    return (
+        pen[:index]
+        + pen[index + 1 :]
+        + [(stroke[start : end + 1], part_lengths) for start, end in pairwise(cuts)]
+    )

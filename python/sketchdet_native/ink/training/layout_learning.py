@@ -1,4 +1,7 @@
-"""Learn the layouts: sort the drawings into kinds, and span each kind's parts with a minimum tree."""
+"""Learns the layouts: clusters the drawings, and gives each cluster a minimum spanning tree of its parts.
+
+A slot is a place for one stroke of one part. With `flexible`, every part has two slots.
+"""
 
 from typing import Any
 
@@ -12,26 +15,28 @@ from ..settings import InkSettings
 from ..strokes import Floats, Indices
 from .examples import Examples
 
-ANGLE, CONTACT = 4, 5  # Places among the relations.
-MOST_NODES = 6  # Of a flexible layout. The networks gather the strokes beyond these.
-LEAST_PRESENCE = 0.3  # A flexible layout keeps the parts that at least this share of its drawings have.
-LEAST_SPREAD = np.array([0.04, 0.04, 0.15, 0.12, 0.25, 0.12])  # Added to each relation's standard deviation.
-CHANCE = 2.0  # The negative log-density, per stroke, at which strokes fall into a relation by chance.
-APPEARANCE_TRUST = 0.25  # Appearance numbers are far from independent, so their evidence is discounted.
+ANGLE, CONTACT = 4, 5  # Their indices among the relations.
+MAX_NODES = 6  # In a flexible layout. The verifier adds an object's other strokes.
+MIN_PRESENCE_SHARE = 0.3  # A flexible layout keeps the slots that this share of its drawings fill.
+MIN_SPREAD = np.array([0.04, 0.04, 0.15, 0.12, 0.25, 0.12])  # The least standard deviation of each relation.
+CHANCE_COST = 2.0  # The negative log-density of the relations of two unrelated strokes.
+APPEARANCE_WEIGHT = 0.25  # Shape features are far from independent, so their evidence is scaled down.
+DRAWINGS_PER_CLUSTER = 20  # There is one cluster, and another for each this many drawings.
+CLUSTERING_ROUNDS = 12
 
 
 def learn_layouts(
     examples: Examples, strokes: Measures, others: Measures, settings: InkSettings, rng: np.random.Generator
 ) -> Layouts:
-    """`strokes` are the measures of `examples`, and `others` those of what else a drawing may hold."""
+    """Layouts for the `examples`, whose measures are `strokes`. `others` are the background's measures."""
     repeats = 2 if settings.flexible else 1
     slots = _fill_slots(examples, strokes, repeats)
-    kinds = _cluster(_sketch(examples, strokes, slots), settings.layouts, rng)
+    clusters = _cluster(_as_vectors(examples, strokes, slots), settings.layouts, rng)
     columns: list[tuple[NDArray[Any], ...]] = []
-    for kind in np.unique(kinds):
-        own = slots[kinds == kind]
-        nodes = _choose_nodes(own, np.asarray(strokes.size), settings)
-        table = own[own[:, nodes[0]] >= 0] if settings.flexible else own
+    for cluster in np.unique(clusters):
+        members = slots[clusters == cluster]
+        nodes = _choose_nodes(members, np.asarray(strokes.size), settings)
+        table = members[members[:, nodes[0]] >= 0] if settings.flexible else members
         order, parent, mean, variance = _span(table[:, nodes], strokes, settings)
         table = table[:, nodes[order]]
         present = table >= 0
@@ -40,7 +45,7 @@ def learn_layouts(
         unary = np.zeros((len(nodes), TERMS))
         if settings.appearance:
             unary += _appearance_costs(table, strokes, others)
-        unary[1:, -1] += (_normaliser(variance) - CHANCE - np.log(share))[1:]
+        unary[1:, -1] += (_normaliser(variance) - CHANCE_COST - np.log(share))[1:]
         unary[0, -1] -= np.log(len(table) / len(slots))
         first = sum(len(column[0]) for column in columns)
         parent = np.where(parent < 0, -1, parent + first)
@@ -50,7 +55,10 @@ def learn_layouts(
 
 
 def _fill_slots(examples: Examples, strokes: Measures, repeats: int) -> Indices:
-    """Per drawing, the `repeats` longest strokes of each part, or -1. Two of a like length go left first."""
+    """For each drawing and slot, a stroke's index or -1. A part's `repeats` longest strokes fill its slots.
+
+    If two are of similar length, the left one comes first.
+    """
     part_count, length = examples.parts.shape[1], np.asarray(strokes.length)
     keys = examples.drawings.owners * part_count + examples.parts.argmax(1)
     order = np.lexsort((-length, keys))
@@ -63,7 +71,7 @@ def _fill_slots(examples: Examples, strokes: Measures, repeats: int) -> Indices:
     return slots.reshape(-1, part_count * repeats)
 
 
-def _sketch(examples: Examples, strokes: Measures, slots: Indices) -> Floats:
+def _as_vectors(examples: Examples, strokes: Measures, slots: Indices) -> Floats:
     """Each drawing as one vector, in which large strokes count most."""
     boxes = np.column_stack([strokes.x, strokes.y, strokes.width, strokes.height])
     boxes[:, :2] *= np.sqrt(strokes.size)[:, None]
@@ -73,12 +81,14 @@ def _sketch(examples: Examples, strokes: Measures, slots: Indices) -> Floats:
 
 def _cluster(vectors: Floats, count: int, rng: np.random.Generator) -> Indices:
     """k-means."""
-    centres = vectors[rng.choice(len(vectors), min(count, len(vectors) // 20 + 1), replace=False)]
-    for _ in range(12):
-        kinds: Indices = ((centres * centres).sum(1) - 2 * vectors @ centres.T).argmin(1)
-        belongs = (kinds == np.unique(kinds)[:, None]).astype(float)
+    centres = vectors[
+        rng.choice(len(vectors), min(count, len(vectors) // DRAWINGS_PER_CLUSTER + 1), replace=False)
+    ]
+    for _ in range(CLUSTERING_ROUNDS):
+        clusters: Indices = ((centres * centres).sum(1) - 2 * vectors @ centres.T).argmin(1)
+        belongs = (clusters == np.unique(clusters)[:, None]).astype(float)
         centres = belongs @ vectors / belongs.sum(1, keepdims=True)
-    return kinds
+    return clusters
 
 
 def _choose_nodes(slots: Indices, size: Floats, settings: InkSettings) -> Indices:
@@ -88,7 +98,7 @@ def _choose_nodes(slots: Indices, size: Floats, settings: InkSettings) -> Indice
     nodes = np.argsort(-worth, kind="stable")
     if settings.flexible:
         beside_root = (slots[slots[:, nodes[0]] >= 0] >= 0).mean(0)
-        nodes = nodes[beside_root[nodes] >= LEAST_PRESENCE][:MOST_NODES]
+        nodes = nodes[beside_root[nodes] >= MIN_PRESENCE_SHARE][:MAX_NODES]
     else:
         nodes = nodes[presence[nodes] > 0]
     return np.asarray(nodes, np.intp)
@@ -97,7 +107,11 @@ def _choose_nodes(slots: Indices, size: Floats, settings: InkSettings) -> Indice
 def _span(
     table: Indices, strokes: Measures, settings: InkSettings
 ) -> tuple[Indices, Indices, Floats, Floats]:
-    """The columns in tree order, and in that order their parents and their relations' means and variances."""
+    """The tree over the columns of `table`, which has a stroke's index for each drawing and node.
+
+    Returns the columns in tree order, and in that order their parents and their relations' means and
+    variances.
+    """
     count = table.shape[1]
     filled = np.maximum(table, 0)
     relations = np.zeros((table.size, RELATIONS, count), np.float32)
@@ -114,11 +128,11 @@ def _span(
     )
     errors = np.abs(values - mean[..., None])
     errors[:, :, ANGLE] = np.minimum(errors[:, :, ANGLE], np.pi - errors[:, :, ANGLE])
-    variance = ((errors * errors * both).sum(-1) + 0.1) / (pairs + 0.1) + LEAST_SPREAD**2
+    variance = ((errors * errors * both).sum(-1) + 0.1) / (pairs + 0.1) + MIN_SPREAD**2
     if not settings.appearance:
         variance[..., CONTACT] = np.inf
     # The negative log-likelihood of an edge over all drawings; a pair that is not there counts as chance.
-    costs = pairs[..., 0] * (_normaliser(np.e * variance) - 2 * CHANCE)
+    costs = pairs[..., 0] * (_normaliser(np.e * variance) - 2 * CHANCE_COST)
     order, parent = minimum_spanning_tree(costs + costs.T)
     return order, parent, mean[order[parent], order], variance[order[parent], order]
 
@@ -144,16 +158,19 @@ def minimum_spanning_tree(costs: Floats) -> tuple[Indices, Indices]:
 
 
 def _appearance_costs(table: Indices, strokes: Measures, others: Measures) -> Floats:
-    """Per column, the ratio of a Gaussian over its strokes' appearance to one over all other strokes'."""
+    """For each column, `Layouts.unary`: the negative log-ratio of two Gaussians over shape features.
+
+    One is fitted to the column's strokes, and the other to the background's.
+    """
     usual = np.asarray(others.appearance)[:: len(others.x) // 500 + 1]
     usual_mean, usual_variance = usual.mean(0), usual.var(0) + 1e-3
     costs = []
     for column in table.T:
-        own = np.asarray(strokes.appearance)[column[column >= 0]]
-        mean, variance = own.mean(0), own.var(0) + (0.1 + 2 / len(own)) * usual_variance
+        features = np.asarray(strokes.appearance)[column[column >= 0]]
+        mean, variance = features.mean(0), features.var(0) + (0.1 + 2 / len(features)) * usual_variance
         constant = (
             mean**2 / variance - usual_mean**2 / usual_variance + np.log(variance / usual_variance)
         ).sum()
         linear, square = usual_mean / usual_variance - mean / variance, 1 / variance - 1 / usual_variance
         costs.append(np.concatenate([2 * linear, square, [constant]]))
-    return np.array(APPEARANCE_TRUST / 2 * np.stack(costs), np.float64)
+    return np.array(APPEARANCE_WEIGHT / 2 * np.stack(costs), np.float64)

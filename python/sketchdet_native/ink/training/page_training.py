@@ -4,28 +4,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...arrays import Flags
 from ...errors import InputError
 from ...io.files import locate
 from ...io.limits import Limit
 from ...io.pen_drawing import Drawing, DrawnObject
-from ..dense import sigmoid, softmax
+from ..dense import layer_views, sigmoid, softmax
 from ..loops.layers import adam
 from ..page.features import Graph
 from ..page.network import LINK_WEIGHTS, Logits, PageNetwork, pretrained
 from ..results import TEXT
 from ..scans.retracing import scan_size
-from ..strokes import Flags, Singles, Strokes, offsets
+from ..strokes import Singles, Strokes, offsets
 from .background import generated_pages, lookalikes
 from .pages import CATEGORY, OBJECT, UNKNOWN, Page, Sample, fitted, to_sample
 from .progress import counted
 
 CATEGORIES = Limit(200, "categories in a recogniser")
 PAGE_STROKES = Limit(5_000, "strokes on a page to train on")
-STEP_STROKES = 100  # Each step takes the user's pages until it has so many strokes.
-RATE, NEW_RATE, WARM_UP_STEPS = 3e-4, 5e-3, 20  # The layer of categories has the most to learn.
-DISTORTION = 0.06
-GENERATED_SHARE, SCANNED_SHARE, CROWDED_SHARE = 0.5, 0.1, 0.25  # Of the steps, or pages.
-MOST_COMPARED = 30  # Pages that are read to see what the categories look like.
+MIN_STROKES_PER_STEP = 100  # Each step takes the user's pages until it has this many strokes.
+LEARNING_RATE = 3e-4
+CATEGORY_LAYER_LEARNING_RATE = 5e-3  # The last layer has the most to learn.
+WARM_UP_STEPS = 20
+MAX_DISTORTION = 0.06
+BACKGROUND_STEP_SHARE = 0.5  # This share of the steps includes a built-in page.
+SCANNED_PAGE_SHARE = 0.1  # This share of the user's pages is rendered as a picture and traced.
+CROWDED_PAGE_SHARE = 0.25  # This share of their other small pages is put beside two more.
+RESEMBLANCE_PAGES = 30  # The pages on which the new categories are compared with the known ones.
 
 
 def labelled_objects(drawing: Drawing) -> list[DrawnObject]:
@@ -34,14 +39,14 @@ def labelled_objects(drawing: Drawing) -> list[DrawnObject]:
         objects = list(drawing.objects)
     else:
         objects = [DrawnObject(drawing.category, tuple(range(len(drawing.strokes))))]
-    return [each for each in objects if each.strokes and each.category.strip()]
+    return [drawn for drawn in objects if drawn.strokes and drawn.category.strip()]
 
 
 def fine_tune(
     drawings: Sequence[Drawing], steps: int, seed: int, progress: bool | None
 ) -> tuple[PageNetwork, list[str]]:
     """The network, and the categories that it should report."""
-    names = sorted({each.category for drawing in drawings for each in labelled_objects(drawing)})
+    names = sorted({drawn.category for drawing in drawings for drawn in labelled_objects(drawing)})
     if not names:
         raise InputError('pages: none has labels; training needs "objects", InkML traceGroups or a category')
     CATEGORIES.check(len(names), "pages")
@@ -57,15 +62,12 @@ def fine_tune(
     head, allowed = _new_categories(start, known, names, [pages[n] for n in rng.permutation(len(pages))])
 
     layers = start.layers | {"categories": head}
-    edges = offsets([matrix.size for matrix in layers.values()])
     weights = np.concatenate([matrix.ravel() for matrix in layers.values()])
-    slope = np.zeros_like(weights)
-    views, slopes = (
-        {key: flat[edges[n] : edges[n + 1]].reshape(layers[key].shape) for n, key in enumerate(layers)}
-        for flat in (weights, slope)
-    )
-    network = PageNetwork(known, views)
-    parts = [(slice(0, edges[-2]), RATE), (slice(edges[-2], None), NEW_RATE)]
+    grad = np.zeros_like(weights)
+    shapes = {key: matrix.shape for key, matrix in layers.items()}
+    network, grads = PageNetwork(known, layer_views(weights, shapes)), layer_views(grad, shapes)
+    # The category layer is the last of `layers`, and so the end of `weights`.
+    parts = [(slice(0, -head.size), LEARNING_RATE), (slice(-head.size, None), CATEGORY_LAYER_LEARNING_RATE)]
     moments = [np.zeros((2, len(weights[part])), np.float32) for part, _ in parts]
 
     def pick(source: Sequence[Page]) -> Page:
@@ -73,30 +75,32 @@ def fine_tune(
 
     for step in counted(steps, "training", progress):
         chosen = (
-            [pick(diagrams if rng.random() < 0.5 else generated)] if rng.random() < GENERATED_SHARE else []
+            [pick(diagrams if rng.random() < 0.5 else generated)]
+            if rng.random() < BACKGROUND_STEP_SHARE
+            else []
         )
-        own_strokes = 0
-        while own_strokes < STEP_STROKES:
+        user_strokes = 0
+        while user_strokes < MIN_STROKES_PER_STEP:
             page = pick(pages)
-            own_strokes += len(page.labels)
-            if rng.random() < SCANNED_SHARE:
+            user_strokes += len(page.labels)
+            if rng.random() < SCANNED_PAGE_SHARE:
                 page = page.scanned(*scan_size(len(page.labels), rng))
-            elif rng.random() < CROWDED_SHARE and len(page.labels) < STEP_STROKES / 2:
+            elif rng.random() < CROWDED_PAGE_SHARE and len(page.labels) < MIN_STROKES_PER_STEP / 2:
                 page = _side_by_side([page, pick(pages), pick(generated)], rng)
             chosen.append(page)
-        sample = _joined([to_sample(page.distorted(DISTORTION * rng.random(), rng)) for page in chosen])
+        sample = _joined([to_sample(page.distorted(MAX_DISTORTION * rng.random(), rng)) for page in chosen])
         tape: list[Singles] = []
         logits = network(sample.graph, tape)
-        network.gradient(sample.graph, tape, _loss_slopes(logits, sample, allowed), slopes)
-        slope /= max(float(np.linalg.norm(slope)), 1)
+        network.gradient(sample.graph, tape, _loss_grads(logits, sample, allowed), grads)
+        grad /= max(float(np.linalg.norm(grad)), 1)
         share = min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
-        for (part, rate), own in zip(parts, moments, strict=True):
-            adam(weights[part], slope[part], own, rate * share, 1)
+        for (part, rate), part_moments in zip(parts, moments, strict=True):
+            adam(weights[part], grad[part], part_moments, rate * share, 1)
     return network.rounded(), list(dict.fromkeys([*names, TEXT]))
 
 
 def _page(drawing: Drawing, known: list[str]) -> Page:
-    """Strokes in no object get the label after the last category. Arrows' ends are not given."""
+    """A drawing as a `Page`. Strokes in no object get the label `len(known)`. Arrows' ends are unknown."""
     labels = np.full((len(drawing.strokes), 4), UNKNOWN)
     labels[:, CATEGORY] = len(known)
     for category, strokes in labelled_objects(drawing):
@@ -108,21 +112,22 @@ def _page(drawing: Drawing, known: list[str]) -> Page:
 def _new_categories(
     start: PageNetwork, known: list[str], names: list[str], pages: list[Page]
 ) -> tuple[Singles, Flags]:
-    """The layer of categories, with each new one begun from those it resembles; and what each label allows.
+    """The category layer with a column for each new category, and the outputs that each label accepts.
 
-    A generated shape may be taken for a user's category that looks like it, and an unlabelled stroke for
-    anything but the user's categories.
+    A new column starts as a mix of the known categories that it resembles. A built-in shape may be called by
+    a user's category that looks like it. An unlabelled stroke may be called anything but the user's
+    categories.
     """
     old, votes = len(start.categories), np.zeros((len(known) + 1, len(start.categories)), np.float32)
     for number, page in enumerate(pages):
-        if number < MOST_COMPARED or not votes[page.labels[:, CATEGORY]].any(1).all():
+        if number < RESEMBLANCE_PAGES or not votes[page.labels[:, CATEGORY]].any(1).all():
             sample = to_sample(page)
             np.add.at(votes, sample.categories, softmax(start(sample.graph).categories))
     shares = votes[old:-1] / (votes[old:-1].sum(1, keepdims=True) + 1e-9)
     allowed = np.eye(len(known) + 1, len(known), dtype=np.bool_)
     allowed[-1] = [name not in names for name in known]
-    for new, own in enumerate(shares.tolist(), old):
-        for name in lookalikes(dict(zip(start.categories, own, strict=True))) - {TEXT, *names}:
+    for new, resemblance in enumerate(shares.tolist(), old):
+        for name in lookalikes(dict(zip(start.categories, resemblance, strict=True))) - {TEXT, *names}:
             allowed[known.index(name), new] = True
     head = start.layers["categories"]
     return np.hstack([head, head @ shares.T]), allowed
@@ -135,29 +140,29 @@ def _side_by_side(pages: list[Page], rng: np.random.Generator) -> Page:
     )
     return Page.join(
         [
-            Page(page.strokes._replace(points=own), page.labels)
-            for page, own in zip(pages, points, strict=True)
+            Page(page.strokes._replace(points=moved), page.labels)
+            for page, moved in zip(pages, points, strict=True)
         ]
     )
 
 
 def _joined(samples: list[Sample]) -> Sample:
     """One graph, with no links between the pages."""
-    starts = offsets([len(each.categories) for each in samples])
+    starts = offsets([len(sample.categories) for sample in samples])
     graphs = [
-        each.graph._replace(neighbours=each.graph.neighbours + start)
-        for each, start in zip(samples, starts, strict=False)
+        sample.graph._replace(neighbours=sample.graph.neighbours + start)
+        for sample, start in zip(samples, starts, strict=False)
     ]
     _, *labels = zip(*samples, strict=True)
     return Sample(Graph(*map(np.concatenate, zip(*graphs, strict=True))), *map(np.concatenate, labels))
 
 
-def _loss_slopes(logits: Logits, sample: Sample, allowed: Flags) -> Logits:
-    """Of the cross-entropy per stroke, where a category is right if the stroke's label allows it."""
-    count, chances = len(sample.categories), softmax(logits.categories)
-    right = chances * allowed[sample.categories]
+def _loss_grads(logits: Logits, sample: Sample, allowed: Flags) -> Logits:
+    """The gradient of the cross-entropy by the logits. Any category that a label accepts is right."""
+    count, probabilities = len(sample.categories), softmax(logits.categories)
+    right = probabilities * allowed[sample.categories]
     links = np.zeros_like(logits.links)
     errors = (sigmoid(logits.links[:, : len(LINK_WEIGHTS)]) - sample.links) * sample.known
     links[:, : len(LINK_WEIGHTS)] = errors * np.array(LINK_WEIGHTS)[:, None] / count
     links[np.abs(links) < 1e-9] = 0  # Products of these would be subnormal, and slow.
-    return Logits((chances - right / right.sum(1, keepdims=True)) / count, links)
+    return Logits((probabilities - right / right.sum(1, keepdims=True)) / count, links)

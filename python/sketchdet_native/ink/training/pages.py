@@ -5,17 +5,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ...arrays import Flags
 from ..loops.nearby import Nearby
 from ..page.features import Graph, link_strokes
 from ..scans.retracing import retrace
-from ..strokes import Flags, Floats, Indices, Strokes, canonical_form
+from ..strokes import Floats, Indices, Strokes, canonical_form
 
 CATEGORY, OBJECT, SOURCE_OBJECT, TARGET_OBJECT = range(4)  # The columns of a page's labels.
-UNKNOWN, NOTHING = -2, -1  # A label that is not given, and the end of an arrow that joins no object.
+UNKNOWN = -2  # A label that is not given.
+NOTHING = -1  # The source or target of an arrow that joins no object.
 
 
 class Page(NamedTuple):
-    """`labels` has a row per stroke. Objects are numbered from 0, and there are no more than strokes."""
+    """Strokes with a row of `labels` for each. Objects are numbered from 0, below the number of strokes."""
 
     strokes: Strokes
     labels: Indices
@@ -32,8 +34,8 @@ class Page(NamedTuple):
         """Stretched, sheared and bent as a whole by about the share `amount`, and each stroke by less."""
         count, (points, starts, ends) = len(self.labels), self.strokes
         pivots = points[rng.integers(starts, ends)][:, :, None]
-        own = rng.normal(0, amount * rng.random() / 2, (count, 2, 2))
-        matrices = np.concatenate([np.eye(2) + own, -own @ pivots], axis=2)
+        per_stroke = rng.normal(0, amount * rng.random() / 2, (count, 2, 2))
+        matrices = np.concatenate([np.eye(2) + per_stroke, -per_stroke @ pivots], axis=2)
         strokes = self.strokes.moved(np.arange(count), matrices)
         x, y = fitted(strokes.points).T
         terms = np.column_stack([x, y, x * x, x * y, y * y])
@@ -54,11 +56,11 @@ class Page(NamedTuple):
         objects[:] = np.where(
             np.isin(objects, kept), kept.searchsorted(objects), np.minimum(objects, NOTHING)
         )
-        return Page(Strokes.pack([each[np.r_[: len(each) - 1 : 2, -1]] for each in traced]), labels)
+        return Page(Strokes.pack([path[np.r_[: len(path) - 1 : 2, -1]] for path in traced]), labels)
 
 
 class Sample(NamedTuple):
-    """A page's graph with what the network should say. `links` counts where it is `known`."""
+    """A page's graph with the outputs that it should give. Only `links` marked in `known` have labels."""
 
     graph: Graph
     categories: Indices

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 
 def counted(total: int, title: str, progress: bool | None) -> Iterator[int]:
-    """`range(total)`, with its percentage on standard error. None shows it in a terminal or notebook."""
+    """`range(total)`, with progress on standard error. None prints it only in a terminal or notebook."""
     is_watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     shown = -1
     for step in range(total + 1):

@@ -1,4 +1,4 @@
-"""Read a page once with the page network, and sort its strokes into groups that may be objects."""
+"""Runs the page network once on a page, and sorts the strokes into groups that may be objects."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,13 +14,14 @@ from ..strokes import Floats, Indices, Singles, canonical, offsets
 from .features import link_strokes
 from .network import SAME_OBJECT, PageNetwork
 
-LEAST_AFFINITY = 0.4  # Two groups join if their links lie within one object with this mean probability.
+# Two groups join if the mean probability that their links lie within one object is above this.
+MIN_AFFINITY = 0.4
 
 
-class Reading:
-    """The work on a page that all categories share. Strokes are in canonical order.
+class PageAnalysis:
+    """What one page network says of a page. All models and categories share it.
 
-    The network runs only once something asks for its outputs.
+    Strokes are numbered as in `form`, the canonical form. The network runs when an output is first asked for.
     """
 
     def __init__(self, strokes: Sequence[Floats], network: PageNetwork) -> None:
@@ -30,7 +31,7 @@ class Reading:
 
     @cached_property
     def nearby(self) -> Nearby:
-        """With no stroke hidden. A search, which hides some, makes its own."""
+        """A shared tree in which no stroke is hidden. A search hides strokes, so it builds another."""
         return Nearby(self.measures)
 
     @cached_property
@@ -45,24 +46,28 @@ class Reading:
 
     @property
     def categories(self) -> Singles:
-        """Probabilities per stroke."""
+        """The probability of each category, with the axes (stroke, category)."""
         return self._outputs[1]
 
     @property
     def links(self) -> Singles:
-        """Probabilities per stroke, link output and neighbour."""
+        """The probability of each link output, with the axes (stroke, link output, neighbour)."""
         return self._outputs[2]
 
     @cached_property
     def groups(self) -> Groups:
-        """A link counts as far as its two strokes agree on their category (Bhattacharyya's coefficient)."""
+        """The strokes, clustered by their links.
+
+        A link's affinity is its SAME_OBJECT output, times the agreement of its two strokes on their category
+        (Bhattacharyya's coefficient).
+        """
         roots = np.sqrt(self.categories)
         agreement = (roots[self.neighbours] @ roots[:, :, None])[..., 0]
-        return cluster(self.neighbours, self.links[:, SAME_OBJECT] * agreement, LEAST_AFFINITY)
+        return cluster(self.neighbours, self.links[:, SAME_OBJECT] * agreement, MIN_AFFINITY)
 
     @cached_property
     def group_categories(self) -> Singles:
-        """Probabilities per group, from the mean of its strokes' logits: one unsure stroke costs little."""
+        """Each group's category probabilities, from the mean of its strokes' log probabilities."""
         return softmax(self.mean(np.log(self.categories), self.groups).astype(np.float32))
 
     @cached_property
@@ -74,7 +79,7 @@ class Reading:
         return self.mean(leaves.mean(1, keepdims=True, dtype=np.float32), self.groups)[:, 0]
 
     def mean(self, values: Singles, groups: Groups) -> Floats:
-        """Each group's mean of per-stroke rows. A long stroke counts more than a short one."""
+        """Each group's mean of `values`, which has a row per stroke. Weights are the roots of the lengths."""
         weights, starts = np.sqrt(self.lengths[groups.members, None]), groups.starts[:-1]
         sums: Floats = np.add.reduceat(values[groups.members] * weights, starts)
         return sums / np.add.reduceat(weights, starts)
@@ -88,7 +93,8 @@ def cluster(neighbours: Indices, affinities: Singles, least: float) -> Groups:
     count = len(neighbours)
     labels = np.arange(count)
     first, second = np.arange(count).repeat(neighbours.shape[1]), neighbours.ravel()
-    affinity: NDArray[Any] = affinities.ravel()  # Summed over each pair of groups, like the count of links.
+    # Below, this is summed over each pair of groups, and `weights` counts the links in that sum.
+    affinity: NDArray[Any] = affinities.ravel()
     may_join, is_strong = np.zeros(count, np.bool_), (affinity > least) & (first != second)
     may_join[first[is_strong]] = may_join[second[is_strong]] = True
     matters = may_join[first] & may_join[second]
@@ -106,9 +112,10 @@ def cluster(neighbours: Indices, affinities: Singles, least: float) -> Groups:
         strong = strong[mean[strong].argsort(kind="stable")]
         best = np.full(count, -1)
         np.maximum.at(best, np.r_[first[strong], second[strong]], np.tile(np.arange(len(strong)), 2))
-        own, chosen = np.arange(count), strong[best]
-        parent = np.where(best < 0, own, first[chosen] + second[chosen] - own)
-        parent = np.where(parent[parent] == own, np.minimum(parent, own), parent)
+        itself, chosen = np.arange(count), strong[best]
+        parent = np.where(best < 0, itself, first[chosen] + second[chosen] - itself)
+        # Two groups that chose each other would form a cycle, so the lower number becomes the root.
+        parent = np.where(parent[parent] == itself, np.minimum(parent, itself), parent)
         while (parent != (above := parent[parent])).any():
             parent = above
         labels, first, second = parent[labels], parent[first], parent[second]
