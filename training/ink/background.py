@@ -1,33 +1,34 @@
-"""Make the doodles, diagrams and writing that users' training learns against.
+"""Builds background.zip: the doodles, diagrams and writing that users' training takes as negative examples.
 
-The real doodles are of every other SPG category, so that the rest can measure how it serves a new one.
+Its real doodles come from only every second SPG category, so that the others can stand for new categories in
+the benchmarks.
 """
 
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
 from corpus import DATA, pretraining_categories
 from page_corpus import Corpus
 
+from sketchdet_native.ink.diagram.geometry import simplify_line
 from sketchdet_native.ink.training.background import KIND, PAGES, VERSION
 from sketchdet_native.ink.training.pages import Page, fitted
 from sketchdet_native.io import storage
 from training.manifest import record
 
-DIAGRAMS, DOODLES = 90, {"other": 900, "paper": 200, "real": 1000}
-DIAGRAM_UNITS, DOODLE_UNITS = 1500, 250  # Across a page, whose points are stored as whole numbers.
+DIAGRAM_COUNT = 90
+DOODLE_COUNTS = {"other": 900, "paper": 200, "real": 1000}  # By kind: see `Corpus.doodle`.
+# Points are stored as whole numbers, on a page that is this many units across.
+DIAGRAM_UNITS = 1500
+DOODLE_UNITS = 250
 
 
 def coarse(page: Page, units):
-    """The strokes, to within one unit."""
+    """The page's strokes, scaled to `units` across, rounded, and simplified to within one unit."""
     strokes = page.strokes._replace(points=np.rint(fitted(page.strokes.points) * units).astype(np.int32))
     for index in range(len(page.labels)):
-        stroke = strokes.stroke(index)
-        # By halves, since OpenCV takes a stroke that ends where it starts for a polygon.
-        halves = np.array_split(stroke, min(2, len(stroke)))
-        yield np.concatenate([cv2.approxPolyDP(half, 1, False)[:, 0] for half in halves])
+        yield simplify_line(strokes.stroke(index), 1)
 
 
 @click.command(help=__doc__)
@@ -35,9 +36,9 @@ def coarse(page: Page, units):
 @click.option("--out", type=Path, default=PAGES)
 def main(data, out):
     corpus = Corpus(data, pretraining_categories(data))
-    pages = [(corpus.diagram(), DIAGRAM_UNITS) for _ in range(DIAGRAMS)]
+    pages = [(corpus.diagram(), DIAGRAM_UNITS) for _ in range(DIAGRAM_COUNT)]
     pages += [
-        (corpus.new_doodle(kind), DOODLE_UNITS) for kind, count in DOODLES.items() for _ in range(count)
+        (corpus.new_doodle(kind), DOODLE_UNITS) for kind, count in DOODLE_COUNTS.items() for _ in range(count)
     ]
     strokes = [stroke for page, units in pages for stroke in coarse(page, units)]
     arrays = {

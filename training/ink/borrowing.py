@@ -1,15 +1,18 @@
-"""Redraw generated strokes with real ones, so that a network cannot tell the two kinds by their hand."""
+"""Replaces generated strokes by similar real ones, so that a network cannot tell the two by their style."""
 
 import numpy as np
 
-SAMPLES = 16
-COMPARED = 1500  # Real strokes that are tried for a drawing.
-MOST_MISFIT = 0.02  # Of a stroke's variance, once the real one is turned and scaled to fit it.
+from sketchdet_native.ink.strokes import arc_lengths
+
+SAMPLES = 16  # The points at which two strokes are compared.
+CANDIDATES_PER_DRAWING = 1500  # The real strokes that are tried.
+# The share of a stroke's variance that the real one may leave unexplained, once it is turned and scaled.
+MAX_MISFIT_SHARE = 0.02
 
 
 def _along(path):
     """The share of the path's length up to each point."""
-    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    along = arc_lengths(path)
     return along / (along[-1] or 1)
 
 
@@ -18,7 +21,7 @@ def _samples(path):
 
 
 class RealStrokes:
-    """Points are complex."""
+    """A store of real strokes, as complex points, each centred and scaled for comparison."""
 
     def __init__(self, strokes, rng):
         paths = [stroke @ (1, 1j) for stroke in strokes if np.ptp(stroke, axis=0).any()]
@@ -32,17 +35,17 @@ class RealStrokes:
         ]
 
     def redrawn(self, strokes, rng):
-        """Each stroke as the real one that is most like it, with the same ends, if there is one."""
+        """The strokes, each replaced by a real one of its shape if there is one, with the same ends."""
         paths = [stroke @ (1, 1j) for stroke in strokes]
         samples = np.array([_samples(path) for path in paths])
         centres = samples.mean(1)
         samples -= centres[:, None]
-        first = rng.integers(max(len(self.paths) - COMPARED, 1))
-        factors = samples.astype(np.complex64) @ self.conjugates[first : first + COMPARED].T
+        first = rng.integers(max(len(self.paths) - CANDIDATES_PER_DRAWING, 1))
+        factors = samples.astype(np.complex64) @ self.conjugates[first : first + CANDIDATES_PER_DRAWING].T
         fits = np.abs(factors) ** 2 / ((np.abs(samples) ** 2).sum(1, keepdims=True) + 1e-12)
-        # Without the noise, every line would become the straightest of all.
-        for n, best in enumerate((fits + rng.uniform(0, MOST_MISFIT / 2, fits.shape[1])).argmax(1)):
-            if fits[n, best] > 1 - MOST_MISFIT:
+        # Without the noise, every straight stroke would pick the same real one: the straightest.
+        for n, best in enumerate((fits + rng.uniform(0, MAX_MISFIT_SHARE / 2, fits.shape[1])).argmax(1)):
+            if fits[n, best] > 1 - MAX_MISFIT_SHARE:
                 path = centres[n] + factors[n, best] * self.paths[first + best]
                 paths[n] = path + np.interp(_along(path), [0, 1], paths[n][[0, -1]] - path[[0, -1]])
         return [np.column_stack([path.real, path.imag]) for path in paths]

@@ -16,8 +16,8 @@ from sketchdet_native.io.vector import read_drawings
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data/ink"
 GENERATORS = {"body": figures.body, "face": figures.face, "flower": things.flower, "house": things.house}
-GENERATED = 2000  # Drawings per category.
-REPEATS = 6  # A model-labelled real drawing counts as so many generated ones.
+GENERATED_PER_CATEGORY = 2000
+REAL_DRAWING_REPEATS = 6  # A model-labelled real drawing counts as this many generated ones.
 CORRECTIONS = {"keyborad": "keyboard", "piont": "point"}
 FACE_NAMES = {"outline of face": "face", "hair": "face", "moustache": "mouth", "eye or eyebrow": "eye"}
 
@@ -27,7 +27,7 @@ def spg_categories(ink: Path) -> list[str]:
 
 
 def pretraining_categories(ink: Path) -> list[str]:
-    """Those that the untaught verifier has seen."""
+    """The SPG categories that the pretrained verifier sees: every second one."""
     return spg_categories(ink)[::2]
 
 
@@ -35,13 +35,15 @@ def pretraining_categories(ink: Path) -> list[str]:
 def spg(ink: Path, category: str, split: str = "train") -> list[Drawing]:
     """A category of the SPG data, with its misspelt part names corrected."""
     return [
-        Drawing(each.strokes, parts=[CORRECTIONS.get(name, name) for name in each.parts], category=category)
-        for each in read_drawings(ink / "parts" / f"{category}.{split}.ndjson")
+        Drawing(
+            drawing.strokes, parts=[CORRECTIONS.get(name, name) for name in drawing.parts], category=category
+        )
+        for drawing in read_drawings(ink / "parts" / f"{category}.{split}.ndjson")
     ]
 
 
 @cache
-def generated(category: str, count: int = GENERATED) -> list[Drawing]:
+def generated(category: str, count: int = GENERATED_PER_CATEGORY) -> list[Drawing]:
     rng = np.random.default_rng(list(category.encode()))
     drawings = []
     for number in range(count):
@@ -61,7 +63,7 @@ def model_labelled(ink: Path, category: str) -> list[Drawing]:
     for line in Path(__file__).with_name("model_labels.ndjson").read_text().splitlines():
         labels = json.loads(line)
         if labels["category"] == category:
-            (source,) = (each for each in files[labels["file"]] if each.name == labels["key_id"])
+            (source,) = (drawing for drawing in files[labels["file"]] if drawing.name == labels["key_id"])
             first, *rest = source.strokes
             pieces = [
                 first[start : end + 1] for start, end in pairwise([0, *labels.get("cuts", []), len(first)])
@@ -73,17 +75,19 @@ def model_labelled(ink: Path, category: str) -> list[Drawing]:
 
 
 def renamed_faces(ink: Path) -> list[Drawing]:
-    """The SPG faces under the paper's names, where an eye or ear is left or right by its place."""
+    """The SPG faces, with the part names of Sadovnik and Chen. Left and right are told by position."""
     rng = np.random.default_rng(0)
     drawings = []
-    for each in spg(ink, "face"):
-        parts = np.array([FACE_NAMES.get(name, name) for name in each.parts], object)
-        x = np.array([(stroke[:, 0].min() + stroke[:, 0].max()) / 2 for stroke in each.strokes])
+    for face in spg(ink, "face"):
+        parts = np.array([FACE_NAMES.get(name, name) for name in face.parts], object)
+        x = np.array([(stroke[:, 0].min() + stroke[:, 0].max()) / 2 for stroke in face.strokes])
         for name in ("eye", "ear"):
-            own = x[parts == name]
-            middle = (own.min() + own.max()) / 2 if name == "eye" and len(own) > 1 else np.median(x)
-            parts[parts == name] = [f"{'left' if place < middle else 'right'} {name}" for place in own]
-        drawings.append(Drawing(simplified(each.strokes, rng), parts=parts, category="face"))
+            centres = x[parts == name]
+            middle = (
+                (centres.min() + centres.max()) / 2 if name == "eye" and len(centres) > 1 else np.median(x)
+            )
+            parts[parts == name] = [f"{'left' if place < middle else 'right'} {name}" for place in centres]
+        drawings.append(Drawing(simplified(face.strokes, rng), parts=parts, category="face"))
     return drawings
 
 
@@ -102,12 +106,12 @@ def corpus(ink: Path, name: str) -> tuple[list[Drawing], list[Drawing]]:
     # A face on a body is a face, so bodies are no background for faces.
     rivals = [other for other in GENERATORS if other != name and (name, other) != ("face", "body")]
     rng = np.random.default_rng(0)
-    # As coarse as the generated drawings, or else coarseness would count as a sign of the category.
-    others = [Drawing(simplified(each.strokes, rng)) for each in others[::3]]
-    others += generated("scenery", 2 * GENERATED) + [
-        each for other in rivals for each in generated(other)[:500]
+    # Simplify these as the generated drawings are, or coarse lines would become a sign of the category.
+    others = [Drawing(simplified(drawing.strokes, rng)) for drawing in others[::3]]
+    others += generated("scenery", 2 * GENERATED_PER_CATEGORY) + [
+        drawing for other in rivals for drawing in generated(other)[:500]
     ]
-    others += [turned(each, rng) for each in others[::4]]
+    others += [turned(drawing, rng) for drawing in others[::4]]
     if name == "face":
         return generated(name)[:1400] + renamed_faces(ink), others
-    return generated(name) + model_labelled(ink, name) * REPEATS, others
+    return generated(name) + model_labelled(ink, name) * REAL_DRAWING_REPEATS, others

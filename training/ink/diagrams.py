@@ -1,4 +1,8 @@
-"""Generated diagrams: shapes with text, joined by arrows. Points are complex, and capitals are 1 high."""
+"""Generates diagrams: shapes with text, joined by arrows.
+
+Points are complex numbers, and the unit of length is the height of a capital letter. The numbers in the
+functions are the ranges and probabilities of random choices.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,17 +11,23 @@ import numpy as np
 from pen import ring
 from writing import Writer
 
-SHAPES = ("box", "diamond", "parallelogram", "pill", "circle")
-WAYS = (1, 1j, -1, -1j)
+from sketchdet_native.ink.results import SHAPES
+from sketchdet_native.ink.strokes import arc_lengths
+
+WAYS = (1, 1j, -1, -1j)  # Right, down, left and up.
 
 
 def resampled(path, step):
-    along = np.append(0, np.abs(np.diff(path)).cumsum())
+    along = arc_lengths(path)
     return np.interp(np.linspace(0, along[-1], int(min(along[-1] / step, 400)) + 3), along, path)
 
 
 class Hand:
-    """One person's way with lines. A `neatness` of 1 is a drawing program's."""
+    """One person's way of drawing lines. `neatness` runs from 0 to 1, which is a drawing program's.
+
+    `mess` scales all noise, and `rounding` the rounding of corners. `lift`, `hooks` and `repairs` are the
+    probabilities of lifting the pen at a corner, of a hook at an end, and of drawing a piece again.
+    """
 
     def __init__(self, rng, neatness):
         self.rng, between = rng, rng.uniform
@@ -108,7 +118,7 @@ class Node(NamedTuple):
 
 
 def _sides(category, half, hand):
-    """The sides of a shape about the origin that holds a text whose corner is at `half`."""
+    """The sides of a shape about the origin, around a text whose half width and half height are `half`."""
     rng, between = hand.rng, hand.rng.uniform
     x, y = half.real + between(0.1, 1.2) + between(0, 1.3) ** 4, half.imag + between(0.15, 1.1)
     if category == "circle":
@@ -120,7 +130,7 @@ def _sides(category, half, hand):
     if category == "circle" or (category == "pill" and rng.random() < 0.45):
         unit = ring(0, 2, 2, rng.random(), 1 + rng.normal(0.04, 0.06) * min(hand.mess, 1), 41)
         fullness = 1 if category == "circle" else between(0.65, 1.1)
-        u, v = (np.sign(each) * np.abs(each) ** fullness for each in (unit.real, unit.imag))
+        u, v = (np.sign(axis) * np.abs(axis) ** fullness for axis in (unit.real, unit.imag))
         bulges = 1 + hand.mess * (
             rng.normal(0, 0.04) * np.linspace(-1, 1, 41) + (hand.noise(0.025) * unit**3).real
         )
@@ -159,7 +169,11 @@ def _sides(category, half, hand):
 
 
 class Diagram:
-    """Lays out and draws one diagram. `doodle` gives a Thing about 1 across, for use as a node."""
+    """Lays out and draws one random diagram, whose objects are then in `things`.
+
+    `doodle` is a function that gives a Thing about 1 across, for use as a node. `is_bare` leaves out all
+    text.
+    """
 
     def __init__(self, rng, doodle=None, neatness=0.0, is_bare=False):
         self.rng, self.hand, self.writer = rng, Hand(rng, neatness), Writer(rng, neatness)
@@ -224,7 +238,7 @@ class Diagram:
         )
 
     def _place_nodes(self, tries):
-        """On a grid, each beside one that is there already."""
+        """Place up to `tries` + 1 nodes on a grid, each beside one that is there already."""
         rng, cells = self.rng, [(0, 0)]
         downward = rng.choice([0.75, 0.45, 0.2], p=[0.6, 0.25, 0.15])
         self.pairs = []
@@ -303,7 +317,11 @@ class Diagram:
         return None if abs(stop - start) < 1 or any(node.covers(path) for node in others) else path
 
     def _square(self, starts, stops):
-        """The shortest free route of upright and level lines between two sets of ports."""
+        """A short route of horizontal and vertical lines from one of `starts` to one of `stops`, or None.
+
+        Each of those is a point with the direction in which the route leaves it. The route avoids what is
+        drawn.
+        """
         rng, routes = self.rng, []
         out, back = rng.uniform(0.9, 3.5, 2)
         for start, way in starts:

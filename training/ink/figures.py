@@ -1,4 +1,7 @@
-"""Generated faces and bodies, with the part names of the paper's Table 1. Left and right are the viewer's."""
+"""Generates faces and bodies, with the part names of Table 1 in Sadovnik and Chen (2011).
+
+Left and right are the viewer's. The numbers are the ranges and probabilities of random choices.
+"""
 
 from itertools import pairwise
 
@@ -142,7 +145,7 @@ def body(pen: Pen):
 
 
 def _limb_angles(pen: Pen):
-    """For the left and right arm, then leg: the angle of the upper half from straight down, and the lower."""
+    """Angles for the arms and for the legs, left first: of each limb's upper half and its lower half."""
     way = 1 if pen.chance(0.5) else -1
     spread, bend = pen.between(20, 125), 35 if pen.chance(0.4) else 5
     arms = [side * (spread + pen.normal(0, 18)) for side in (-1, 1)]
@@ -238,5 +241,5 @@ def _outline(pen: Pen, shoulders, arms, legs, thickness):
     lift = pen.between(0, 0.35)
     cuts = [0, *(n for n in range(1, len(corners) - 1) if pen.chance(lift)), len(corners) - 1]
     for start, end in pairwise(cuts):
-        own = names[start + 1 : end + 1]
-        pen.draw("torso" if len(own) > 10 else max(own, key=own.count), corners[start : end + 1])
+        covered = names[start + 1 : end + 1]
+        pen.draw("torso" if len(covered) > 10 else max(covered, key=covered.count), corners[start : end + 1])

@@ -28,7 +28,7 @@ wine worm wrench
 
 
 def icons():
-    """The strokes of each icon. Those of one thing are listed together."""
+    """For each word of THINGS, a list of its icons, each as its strokes."""
     found = {word: [] for word in THINGS.split()}
     with zipfile.ZipFile(files("lucide") / "lucide.zip") as archive, tempfile.TemporaryDirectory() as folder:
         for name in sorted(archive.namelist()):

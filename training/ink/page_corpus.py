@@ -1,4 +1,8 @@
-"""Endless labelled pages: diagrams, writing, scenes, heaps and single doodles, drawn or scanned."""
+"""An endless supply of labelled pages for the page network, as strokes or as traced scans.
+
+The kinds of page are: "diagram", "bare" (a diagram without text), "scan" (a scanned diagram), "board"
+(doodles beside writing), "heap", "scene" and "single" (one doodle).
+"""
 
 from itertools import pairwise
 
@@ -16,22 +20,27 @@ from sketchdet_native.ink.pictorial.corners import corners
 from sketchdet_native.ink.strokes import Strokes
 from sketchdet_native.ink.training.pages import CATEGORY, OBJECT, UNKNOWN, Page, fitted
 
-NO_UPRIGHT = ("airplane", "ant", "butterfly", "crab")  # Still themselves when turned over.
+NO_UPRIGHT = ("airplane", "ant", "butterfly", "crab")  # These look the same when they are turned.
+# The four categories of Sadovnik and Chen's paper, and how often each is drawn.
 PAPER_SHARES = {"body": 0.38, "face": 0.08, "flower": 0.26, "house": 0.28}
-POOL = 4000  # The most pages or doodles of one kind that are kept for reuse.
+MAX_POOL_SIZE = 4000  # The pages or doodles of one kind that are kept for reuse.
 
 
 class Corpus:
-    """Making a diagram or doodle costs more than learning from it, so each is reused, distorted."""
+    """Makes the pages. Making one costs more than learning from it, so each is reused, newly distorted."""
 
     def __init__(self, data, drawn=None):
         """The real doodles are of the SPG categories `drawn`, by default all."""
         names = spg_categories(data)
-        self.real = {name: [each.strokes for each in spg(data, name)] for name in drawn or names}
-        self.few = {name: [each.strokes for each in model_labelled(data, name)] for name in GENERATORS}
+        self.real = {name: [drawing.strokes for drawing in spg(data, name)] for name in drawn or names}
+        self.model_labelled_strokes = {
+            name: [drawing.strokes for drawing in model_labelled(data, name)] for name in GENERATORS
+        }
         self.categories = [OTHER, *SHAPES, "arrow", "text", *dict.fromkeys([*GENERATORS, *names]), STRAY]
         self.rng, self.pools = np.random.default_rng(0), {}
-        strokes = [stroke for drawings in self.real.values() for each in drawings[::2] for stroke in each]
+        strokes = [
+            stroke for drawings in self.real.values() for drawing in drawings[::2] for stroke in drawing
+        ]
         self.icons, self.real_strokes = icons(), RealStrokes(strokes, self.rng)
 
     def page(self, shares):
@@ -39,7 +48,7 @@ class Corpus:
         return self.page_of(_pick(self.rng, shares))
 
     def allowed(self):
-        """For each label, the categories that are right."""
+        """A matrix that says, for each label, which of the network's categories count as right."""
         return np.eye(len(self.categories), dtype=bool)
 
     def page_of(self, kind):
@@ -55,10 +64,11 @@ class Corpus:
         return self.heap() if kind == "heap" else self.scene(1 if kind == "single" else rng.integers(2, 9))
 
     def _pooled(self, kind, fresh_share, make):
+        """A new item from `make`, with the probability `fresh_share`, and otherwise an earlier one."""
         pool = self.pools.setdefault(kind, [])
         if len(pool) < 10 or self.rng.random() < max(fresh_share, 5 / len(pool)):
             pool.append(make())
-            del pool[:-POOL]
+            del pool[:-MAX_POOL_SIZE]
             return pool[-1]
         return pool[self.rng.integers(len(pool))]
 
@@ -128,7 +138,10 @@ class Corpus:
         )
 
     def doodle(self, kind, is_scanned=False):
-        """One object about the origin, 1 across: `real`, one of the `paper`'s four, or `other`."""
+        """One object, centred on the origin and 1 across.
+
+        `kind` is "real" for an SPG drawing, "paper" for one of PAPER_SHARES, or "other" for an unknown thing.
+        """
 
         def make():
             page = (
@@ -152,8 +165,8 @@ class Corpus:
             strokes = simplified(strokes, rng) if rng.random() < 0.3 else strokes
         else:
             category = _pick(rng, PAPER_SHARES) if kind == "paper" else OTHER
-            if self.few.get(category) and rng.random() < 0.15:
-                strokes = simplified(_any(rng, self.few[category]), rng)
+            if self.model_labelled_strokes.get(category) and rng.random() < 0.15:
+                strokes = simplified(_any(rng, self.model_labelled_strokes[category]), rng)
             else:
                 strokes = self._generated(category)
             if rng.random() < 0.55:
@@ -177,7 +190,7 @@ class Corpus:
         return pen.drawing(category).strokes
 
     def _chimera(self):
-        """A thing of no category in a real hand: pieces of several drawings, each attached to the others."""
+        """A thing of no category, in real strokes: pieces of several drawings, attached to each other."""
         rng, strokes = self.rng, []
         for _ in range(rng.integers(2, 5)):
             source = self._real()[1]
@@ -197,7 +210,7 @@ class Corpus:
             + rng.normal(0, [[0.1, 0.05], [0.05, 0.1]], (len(pages), 2, 2))
         )
         matrices = np.concatenate([linear * sizes[:, None, None], centres[:, :, None]], axis=2)
-        owners = np.arange(len(pages)).repeat([len(each.labels) for each in pages])
+        owners = np.arange(len(pages)).repeat([len(source.labels) for source in pages])
         return Page(page.strokes.moved(np.arange(len(owners)), matrices[owners]), page.labels)
 
     def _strays(self, count, sizes):
@@ -216,7 +229,7 @@ class Corpus:
         strokes = strokes.moved(
             rng.integers(len(strokes.starts), size=count), np.eye(2, 3) * rng.uniform(*sizes, (count, 1, 1))
         )
-        low, high = (each.reduceat(strokes.points, strokes.starts) for each in (np.minimum, np.maximum))
+        low, high = (extreme.reduceat(strokes.points, strokes.starts) for extreme in (np.minimum, np.maximum))
         shifts = rng.random((count, 2)) * (1 - (high - low)) - low - 0.5
         strokes.points[:] += shifts.repeat(strokes.ends - strokes.starts, axis=0)
         labels = np.full((count, 4), UNKNOWN)
@@ -253,11 +266,11 @@ class Corpus:
             pages.append(pages[-1] if way == "row" else self.doodle(kind, is_scanned))
             if way == "row" or (way != "apart" and not is_scanned):
                 sizes[number] = sizes[number - 1] * rng.uniform(*(0.8, 1.2) if way == "row" else (0.25, 1.2))
-                below, own = (pages[n].strokes.points.max(0) * sizes[n] for n in (number - 1, number))
+                previous, current = (pages[n].strokes.points.max(0) * sizes[n] for n in (number - 1, number))
                 steps = {
-                    "row": (below + own) * [rng.uniform(0.8, 2.2), rng.normal(0, 0.25)],
-                    "on": below * [rng.uniform(-0.8, 0.8), rng.uniform(-1.05, -0.5)] - [0, own[1]],
-                    "over": (below + own / 2) * rng.uniform(-1, 1, 2),
+                    "row": (previous + current) * [rng.uniform(0.8, 2.2), rng.normal(0, 0.25)],
+                    "on": previous * [rng.uniform(-0.8, 0.8), rng.uniform(-1.05, -0.5)] - [0, current[1]],
+                    "over": (previous + current / 2) * rng.uniform(-1, 1, 2),
                 }
                 centres[number] = centres[number - 1] + steps[way]
                 continue
@@ -294,7 +307,7 @@ def _turned(strokes, angle):
 
 
 def _redrawn(strokes, rng):
-    """As another hand might draw it: a stroke left out, drawn twice, cut at corners, or joined to another."""
+    """The drawing with strokes left out, drawn twice, cut at corners, or joined, at random."""
     side = np.ptp(np.concatenate(strokes), axis=0).max()
     for _ in range(rng.poisson(1.2)):
         index, kind = rng.integers(len(strokes)), rng.integers(4)

@@ -46,13 +46,13 @@ def ruling(rng, shape):
 
 
 def tint(rng, strength):
-    """What a dye takes from each channel. Half of all dyes are grey."""
+    """A random dye: how much light it absorbs in each channel. Half of all dyes are grey."""
     hue = rng.uniform(0, 1, 3) if rng.random() < 0.5 else rng.uniform(0.9, 1, 3)
     return (strength * hue / hue.max()).astype(np.float32)
 
 
 def surroundings(rng, picture):
-    """Paints a desk or a scanner's lid around the sheet, and punches holes. Gives the sheet's pixels."""
+    """Paint a desk or scanner lid around the sheet, and punch holes. Returns the mask of the sheet."""
     height, width = shape = picture.shape[:2]
     sheet = np.zeros(shape, np.uint8)
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
@@ -76,7 +76,7 @@ def surroundings(rng, picture):
 
 
 def lit(rng, picture):
-    """Under uneven light, with a shadow or glare, and through a camera."""
+    """The picture under uneven light, perhaps with a shadow or glare, and with a camera's flaws."""
     shape = picture.shape[:2]
     light = np.exp(
         rng.uniform(0, 0.2) * clouds(rng, shape, 500) + rng.uniform(0, 0.02) * clouds(rng, shape, 25)
@@ -100,7 +100,7 @@ def as_bytes(picture):
 
 
 def pictured(rng, paths, shape, width_px):
-    """A picture of the paths, which are in its pixels, and where its ink is."""
+    """A random picture of the paths, which are in its pixels, and the mask of their ink."""
     kind = rng.choice(["paper", "blackboard", "screenshot"], p=[0.73, 0.07, 0.2])
     picture = np.ones((*shape, 3), np.float32) - tint(rng, rng.uniform(0, 0.5) ** 2)
     strength = rng.uniform(0.5, 1) if kind == "blackboard" else 1.15 - log_uniform(rng, 0.15, 1.03)

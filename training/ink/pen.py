@@ -1,8 +1,9 @@
-"""An unsteady hand: turns ideal shapes into strokes as people draw them. Points are complex, y down."""
+"""Turns ideal shapes into strokes as people draw them. Points are complex numbers, with y down."""
 
-import cv2
 import numpy as np
 
+from sketchdet_native.ink.diagram.geometry import simplify_line
+from sketchdet_native.ink.strokes import arc_lengths
 from sketchdet_native.io.pen_drawing import Drawing
 
 
@@ -45,7 +46,7 @@ class Pen:
         if len(path) > 1:
             steps = np.linspace(0, len(path) - 1, (len(path) - 1) * max(1, 16 // len(path)) + 1)
             path = np.interp(steps, np.arange(len(path)), path)
-            along = np.append(0, np.cumsum(np.abs(np.diff(path)))) + 1e-9
+            along = arc_lengths(path) + 1e-9
             size = np.hypot(np.ptp(path.real), np.ptp(path.imag))
             # A hurried stroke starts late and stops early, which leaves gaps.
             late, early = np.abs(self.normal(0, 0.035 * self.sloppiness**2, 2)).clip(0, 0.2) * min(
@@ -127,13 +128,11 @@ class Pen:
 
 
 def simplified(strokes, rng, sides_px=(18, 400)):
-    """The strokes as if drawn so many pixels across and stored to within 2 pixels, or as they are."""
+    """The strokes, scaled to a random size within `sides_px` and simplified, as drawing programs store them.
+
+    A quarter of the time they are left as they are.
+    """
     if rng.random() < 0.25:
         return strokes
     scale = np.exp(rng.uniform(*np.log(sides_px))) / (np.ptp(np.concatenate(strokes), axis=0).max() or 1)
-    halves = (
-        np.array_split(np.rint(stroke * scale).astype(np.float32), min(2, len(stroke))) for stroke in strokes
-    )
-    # By halves, since OpenCV takes a stroke that ends where it starts for a polygon, and moves its start.
-    joined = (np.concatenate([cv2.approxPolyDP(half, 1.6, False)[:, 0] for half in pair]) for pair in halves)
-    return list(joined)
+    return [simplify_line(np.rint(stroke * scale).astype(np.float32), 1.6) for stroke in strokes]

@@ -28,7 +28,7 @@ from sketchdet_native.ink.training.pages import CATEGORY, OBJECT, Page
 from sketchdet_native.sketch.reading.pen_marks import WEIGHTS
 from training.manifest import record
 
-# Real pages are the largest, so they give half of all strokes.
+# The probability of each kind of page. Real pages are the largest, so they give half of all strokes.
 PAGE_SHARES = {
     "real": 0.15,
     "process": 0.04,
@@ -41,10 +41,12 @@ PAGE_SHARES = {
     "scene": 0.09,
     "board": 0.03,
 }
-NEW_BLOCKS = 2  # Traced lines come in many pieces, so news has further to travel than between pen strokes.
-TRACINGS = 5  # Of each real page.
-EXCERPT_STROKES = (200, 700)  # The least and most that are learned from a real page at a time.
-RATE_SHARE = 0.6  # Of the rates with which the page network starts.
+# Traced lines come in many pieces, so information must cross more links than it does between pen strokes.
+NEW_BLOCKS = 2
+TRACINGS_PER_PAGE = 5  # Each real page is traced this many times, a little differently.
+MIN_EXCERPT_STROKES = 200  # A real page is learned in excerpts.
+MAX_EXCERPT_STROKES = 700
+LEARNING_RATE_SHARE = 0.6  # A share of the rates with which the page network was trained.
 
 
 class DiagramCorpus(Corpus):
@@ -52,7 +54,9 @@ class DiagramCorpus(Corpus):
         super().__init__(data)
         self.rng, self.categories = rng, [*self.categories, FRAME, SYMBOL]
         self.traced = [
-            traced_page(page, self.categories, rng) for page in real_pages(diagrams) for _ in range(TRACINGS)
+            traced_page(page, self.categories, rng)
+            for page in real_pages(diagrams)
+            for _ in range(TRACINGS_PER_PAGE)
         ]
 
     def page_of(self, kind):
@@ -69,7 +73,7 @@ class DiagramCorpus(Corpus):
         return self._page(Process(self.rng, self.rng.choice([0, 0, 0.5, 0.9]), is_bare).things)
 
     def excerpt(self):
-        """The objects around a point of a real page, turned over at random, and with some left out."""
+        """The objects around a random point of a real page, flipped at random, and with some left out."""
         rng = self.rng
         strokes, labels = self.traced[rng.integers(len(self.traced))]
         count, places = len(labels), strokes.points[strokes.starts] @ (1, 1j)
@@ -80,7 +84,7 @@ class DiagramCorpus(Corpus):
         distances = (np.bincount(objects, distances) / np.bincount(objects))[objects]
         is_dropped = rng.random(count)[objects] < np.where(is_text, rng.choice([0, 0.4, 0.8]), 0.02)
         distances[is_dropped] = np.inf
-        reach = np.sort(distances)[min(rng.integers(*EXCERPT_STROKES), count - 1)]
+        reach = np.sort(distances)[min(rng.integers(MIN_EXCERPT_STROKES, MAX_EXCERPT_STROKES), count - 1)]
         kept = np.flatnonzero((distances <= reach) & ~is_dropped)
         turn = np.diag([rng.choice([1, -1]), rng.choice([1, -1], p=[0.65, 0.35])])
         matrix = np.c_[turn[:: -1 if rng.random() < 0.2 else 1], [0, 0]]
@@ -94,7 +98,10 @@ class DiagramCorpus(Corpus):
 
 
 def first_layers(categories):
-    """The page network's. The new blocks hardly act yet, and a new category starts as a less likely box."""
+    """The starting weights: the page network's, with new blocks and categories added.
+
+    The new blocks have small weights, and a new category starts as a less likely copy of "box".
+    """
     start = pretrained()
     layers, last = dict(start.layers), start.blocks + NEW_BLOCKS
     for name in ("ends", "link"):
@@ -113,13 +120,13 @@ def first_layers(categories):
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--diagrams", type=click.Path(file_okay=False, path_type=Path), default=DIAGRAMS)
 @click.option("--out", type=Path, default=DIAGRAM_WEIGHTS)
-@click.option("--steps", default=16_000, help="About fifteen take a second.")
+@click.option("--steps", default=16_000, help="Training does about fifteen a second.")
 @click.option("--seed", default=0)
 def main(data, diagrams, out, steps, seed):
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     corpus = DiagramCorpus(data, diagrams, np.random.default_rng(seed))
-    network = train(corpus, PAGE_SHARES, first_layers(corpus.categories), steps, RATE_SHARE)
+    network = train(corpus, PAGE_SHARES, first_layers(corpus.categories), steps, LEARNING_RATE_SHARE)
     network.save(out, DIAGRAM_CATEGORIES)
     record(out, "make ink-picture-weights", seed, reads=[PRETRAINED, WEIGHTS])
 

@@ -22,15 +22,15 @@ from sketchdet_native.sketch.reading.lighting import even_out
 from sketchdet_native.sketch.reading.pen_marks import WEIGHTS, channel_range, ink_strength, network_input
 from training.manifest import record
 
-PAPER, UNSURE, INK = range(3)  # A pixel's label. Where two pages are laid over each other, the greater holds.
+PAPER, UNSURE, INK = range(3)  # A pixel's label. Where two pages are laid over each other, the greater wins.
 GENERATED_PAGES = 900
 CROP_PX = 160
 BATCH_CROPS = 10
-RATE = 6e-3
-INK_WEIGHT = 1.5  # A gap in a line costs the reader more than a speck does.
+LEARNING_RATE = 6e-3
+INK_LOSS_WEIGHT = 1.5  # Paper has 1. A gap in a line harms the reading of a diagram more than a speck does.
 LABEL_SLACK_PX = 12  # How far ink may lie from its labelled box or path.
-RULING_PERCENTILE = 98  # Of the darkness between the labelled things.
-PLAIN_SHARE = 0.15  # A page is plain if its ruling has less than this share of its ink's darkness.
+RULING_PERCENTILE = 98  # The ruling's darkness is this percentile of that between the labelled things.
+MAX_PLAIN_RULING_SHARE = 0.15  # A page is plain if its ruling has less than this share of its ink's darkness.
 
 
 class Labelled(NamedTuple):
@@ -64,9 +64,10 @@ def generated_page(rng, doodles):
 
 
 def real_page(page):
-    """Labelled where that is safe, and whether the paper is plain.
+    """A real page with a label for each pixel, and whether its paper is plain.
 
-    Beside a label, what is darker than the ruling is ink. Away from all labels, what is not is paper.
+    Near a labelled thing, what is darker than the ruling is ink. Away from all of them, what is no darker is
+    paper. The rest is UNSURE, and is not learned from.
     """
     planes = channel_range(even_out(page.pixels()).darkness)
     darkness, near = planes[1], np.zeros(planes.shape[1:], np.uint8)
@@ -88,7 +89,7 @@ def real_page(page):
     # A line that was drawn along the ruling is hardly darker than that, but it is the darkest near its label.
     is_darkest = (darkness > 0.7 * cv2.dilate(darkness, square(19))) & (darkness > 0.85 * ruling)
     labels[solid_lines(page, labels.shape) & is_darkest & may_be_ink] = INK
-    return Labelled(planes, labels, ink_strength(planes)), ruling < PLAIN_SHARE * ink_level
+    return Labelled(planes, labels, ink_strength(planes)), ruling < MAX_PLAIN_RULING_SHARE * ink_level
 
 
 def solid_lines(page, shape):
@@ -103,7 +104,7 @@ def solid_lines(page, shape):
 
 
 def crop(rng, pages, zooms, on_ink):
-    """A square of one of the pages, turned over at random."""
+    """A random square of one of the pages, turned and flipped. With `on_ink`, it tries to show some ink."""
     planes, labels, strength = pages[rng.integers(len(pages))]
     side = min(round(CROP_PX / log_uniform(rng, *zooms)), *labels.shape)
     for _ in range(6 if on_ink else 1):
@@ -169,7 +170,9 @@ class UNet(nn.Module):
 def train(examples, steps):
     network = UNet().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps, pct_start=0.08)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.08
+    )
     total = 0
     for step in range(1, steps + 1):
         batch = zip(*(examples() for _ in range(BATCH_CROPS)), strict=True)
@@ -178,7 +181,7 @@ def train(examples, steps):
             logits = network(inputs.contiguous(memory_format=torch.channels_last))
         labels = functional.pixel_unshuffle(labels[:, None], 2).contiguous(memory_format=torch.channels_last)
         is_ink = (labels == INK).float()
-        weights = INK_WEIGHT * is_ink + (labels == PAPER)
+        weights = INK_LOSS_WEIGHT * is_ink + (labels == PAPER)
         loss = functional.binary_cross_entropy_with_logits(logits.float(), is_ink, weights)
         optimiser.zero_grad()
         loss.backward()
@@ -210,7 +213,7 @@ def export(network, path):
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--diagrams", type=click.Path(file_okay=False, path_type=Path), default=DIAGRAMS)
 @click.option("--out", type=Path, default=WEIGHTS)
-@click.option("--steps", default=18_000, help="About 45 take a second.")
+@click.option("--steps", default=18_000, help="Training does about 45 a second.")
 @click.option("--seed", default=0)
 def main(data, diagrams, out, steps, seed):
     torch.manual_seed(seed)

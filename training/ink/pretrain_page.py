@@ -31,11 +31,16 @@ from sketchdet_native.ink.page.network import (
 from sketchdet_native.ink.training.pages import UNKNOWN, to_sample
 from training.manifest import record
 
-WIDTH, BLOCKS = 96, 4
-MUON_RATE, ADAM_RATE, DECAY, MOMENTUM = 0.006, 0.0012, 0.04, 0.93
-TEXT_WEIGHT = 0.5  # Writing has many strokes, and they are easy.
-NOISE = 0.03  # Added to the strokes' features.
-WARM_UP_STEPS, COOLING_SHARE = 150, 0.75  # The rates rise for so many steps, and fall over this last share.
+WIDTH = 96  # The width of a stroke's state.
+BLOCKS = 4
+MUON_RATE = 0.006  # The learning rate of the matrices.
+ADAM_RATE = 0.0012  # That of the biases and the category layer.
+WEIGHT_DECAY = 0.04
+MOMENTUM = 0.93
+TEXT_LOSS_WEIGHT = 0.5  # Other strokes have 1. Writing has many strokes, and they are easy.
+FEATURE_NOISE = 0.03  # The standard deviation of the noise that is added to the strokes' features.
+WARM_UP_STEPS = 150  # The learning rates rise for this many steps.
+COOLING_SHARE = 0.75  # They fall to zero over this last share of the steps.
 PAGE_SHARES = {
     "single": 0.32,
     "scene": 0.2,
@@ -46,11 +51,12 @@ PAGE_SHARES = {
     "board": 0.03,
 }
 BATCH_STROKES = 1024
-REUSE, REPLAYED = 4, 1000  # Making a batch is not cheap, so each is learned from about REUSE times.
+USES_PER_BATCH = 4  # Making a batch is slow, so each is learned from about this many times.
+STORED_BATCHES = 1000
 
 
 def batch_type(strokes):
-    """Link features are sent as bytes. `wanted` is 0 or 1 for each link output, or -1 if it is unknown."""
+    """The dtype of a batch. Link features are stored as int8. `wanted` is 0 or 1, or -1 if unknown."""
     return np.dtype(
         [
             ("strokes", np.float32, (strokes, STROKE_FEATURES)),
@@ -63,7 +69,7 @@ def batch_type(strokes):
 
 
 def fill(batch, corpus, shares):
-    """With as many pages as fit."""
+    """Fill the batch with as many random pages as fit."""
     batch["categories"], batch["wanted"], start = UNKNOWN, -1, 0
     batch["neighbours"] = np.arange(len(batch["neighbours"]))[:, None]
     for _ in range(4):
@@ -77,12 +83,12 @@ def fill(batch, corpus, shares):
 
 
 def batches(corpus, shares):
-    """Endlessly: a new one, and then some of the latest REPLAYED again."""
-    stored = np.zeros(REPLAYED, batch_type(BATCH_STROKES))
+    """Batches without end. Each new one is followed by a few of the stored ones."""
+    stored = np.zeros(STORED_BATCHES, batch_type(BATCH_STROKES))
     for made in count():
-        fill(stored[made % REPLAYED], corpus, shares)
-        older = corpus.rng.integers(min(made + 1, REPLAYED), size=REUSE - 1)
-        for slot in (made % REPLAYED, *older):
+        fill(stored[made % STORED_BATCHES], corpus, shares)
+        older = corpus.rng.integers(min(made + 1, STORED_BATCHES), size=USES_PER_BATCH - 1)
+        for slot in (made % STORED_BATCHES, *older):
             yield {name: torch.from_numpy(stored[slot][name]) for name in stored.dtype.names}
 
 
@@ -99,9 +105,9 @@ def forward(weights, biases, strokes, neighbours, links):
     links, blocks = affine(links, "link").relu(), sum(name.endswith(".gather") for name in weights)
     for block in range(blocks + 1):
         ends = affine(normalised(state), f"{block}.ends").view(len(state), -1, MESSAGE)
-        sent, own, queries = ends.split([1, 1, HEADS], 1)
+        sent, kept, queries = ends.split([1, 1, HEADS], 1)
         sent = sent.float().index_select(0, neighbours.flatten()).view(links.shape).to(links.dtype)
-        messages = (affine(links, f"{block}.link") + sent + own).relu()
+        messages = (affine(links, f"{block}.link") + sent + kept).relu()
         # Sums of products compile to faster code than a thousand tiny matrix products do.
         logits = (queries[:, :, None] * messages[:, None]).sum(3) * ATTENTION_SCALE
         if block < blocks:
@@ -113,7 +119,7 @@ def forward(weights, biases, strokes, neighbours, links):
 
 
 class Muon:
-    """Momentum whose every matrix is made nearly orthogonal by Newton-Schulz steps (Jordan et al., 2024)."""
+    """The Muon optimiser (Jordan et al., 2024): momentum, made nearly orthogonal by Newton-Schulz steps."""
 
     def __init__(self, matrices):
         self.groups = defaultdict(list)
@@ -124,9 +130,9 @@ class Muon:
     @torch.no_grad()
     def step(self, rate):
         for (rows, columns), matrices in self.groups.items():
-            slopes = torch.stack([matrix.grad for matrix in matrices])
-            self.momenta[rows, columns] = momentum = slopes + MOMENTUM * self.momenta[rows, columns]
-            step = slopes + MOMENTUM * momentum
+            grads = torch.stack([matrix.grad for matrix in matrices])
+            self.momenta[rows, columns] = momentum = grads + MOMENTUM * self.momenta[rows, columns]
+            step = grads + MOMENTUM * momentum
             step = step.mT if rows > columns else step
             step = (step / (step.norm(dim=(1, 2), keepdim=True) + 1e-9)).bfloat16()
             for _ in range(5):
@@ -135,7 +141,7 @@ class Muon:
                     step, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), step, beta=3.4445
                 )
             step = (step.mT if rows > columns else step).float().contiguous()
-            torch._foreach_mul_(matrices, 1 - rate * DECAY)
+            torch._foreach_mul_(matrices, 1 - rate * WEIGHT_DECAY)
             torch._foreach_add_(matrices, step.unbind(), alpha=-rate * max(1, rows / columns) ** 0.5)
 
 
@@ -151,8 +157,8 @@ def first_layers(categories):
 
 @torch.compile(dynamic=False)
 def batch_losses(weights, biases, batch, stroke_weights, allowed):
-    """Of the categories, and of each link output."""
-    strokes = batch["strokes"] + NOISE * torch.randn_like(batch["strokes"])
+    """The loss of the categories, followed by that of each link output."""
+    strokes = batch["strokes"] + FEATURE_NOISE * torch.randn_like(batch["strokes"])
     with torch.autocast("cpu", torch.bfloat16):
         categories, logits = forward(weights, biases, strokes, batch["neighbours"], batch["links"] / 127)
     wanted = batch["wanted"].float()
@@ -177,7 +183,7 @@ def train(corpus, shares, layers, steps, rate_share=1):
     muon = Muon(matrix for name, matrix in weights.items() if name != "categories")
     adam = torch.optim.Adam([weights["categories"], *biases.values()], betas=(0.9, 0.99))
     allowed = torch.from_numpy(corpus.allowed())
-    stroke_weights = torch.where(allowed[:, corpus.categories.index("text")], TEXT_WEIGHT, 1.0)
+    stroke_weights = torch.where(allowed[:, corpus.categories.index("text")], TEXT_LOSS_WEIGHT, 1.0)
     total = 0
     for step, batch in zip(range(1, steps + 1), batches(corpus, shares), strict=False):
         losses = batch_losses(weights, biases, batch, stroke_weights, allowed)
@@ -187,8 +193,8 @@ def train(corpus, shares, layers, steps, rate_share=1):
         adam.param_groups[0]["lr"] = ADAM_RATE * share
         adam.step()
         muon.step(MUON_RATE * share)
-        for each in everything:
-            each.grad = None
+        for tensor in everything:
+            tensor.grad = None
         total = 0.98 * total + 0.02 * losses.detach()
         if step % 250 == 0:
             click.echo(f"step {step}: losses {total.numpy().round(4)}")
@@ -196,13 +202,13 @@ def train(corpus, shares, layers, steps, rate_share=1):
         name: torch.vstack([matrix.T, *([biases[name]] if name in biases else [])])
         for name, matrix in weights.items()
     }
-    return PageNetwork(corpus.categories, {name: each.detach().numpy() for name, each in layers.items()})
+    return PageNetwork(corpus.categories, {name: matrix.detach().numpy() for name, matrix in layers.items()})
 
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(file_okay=False, path_type=Path), default=DATA)
 @click.option("--out", type=Path, default=PRETRAINED)
-@click.option("--steps", default=35_000, help="About fifteen take a second. More would still help.")
+@click.option("--steps", default=35_000, help="Training does about fifteen a second. More would help.")
 @click.option("--seed", default=0)
 @click.option("--resume", is_flag=True, help="Start from the shipped weights.")
 def main(data, out, steps, seed, resume):

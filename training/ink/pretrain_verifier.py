@@ -1,8 +1,8 @@
-"""Train the verifier that every category's starts from: `python training/ink/pretrain_verifier.py`.
+"""Train the verifier that each model's verifier starts from: `python training/ink/pretrain_verifier.py`.
 
-It is a thoroughly trained verifier of ducks, without their part names. One varied category gave a better
-start than several did, whether merged or taught in turn. Its background is every other SPG category,
-so that the rest can measure how it serves a new one.
+It is a thoroughly trained verifier of ducks, with their part names removed. One varied category gives a
+better start than several do, whether merged or taught in turn. Its background is only every second SPG
+category, so that the others can stand for new categories in the benchmarks.
 """
 
 from pathlib import Path
@@ -28,7 +28,7 @@ CATEGORY = "duck"
 def main(data, out, effort):
     drawings = spg(data, CATEGORY)
     background = [
-        each for name in pretraining_categories(data) if name != CATEGORY for each in spg(data, name)
+        drawing for name in pretraining_categories(data) if name != CATEGORY for drawing in spg(data, name)
     ]
     background += generated("scenery", 1000)
     _, drawings, parts = check_training(drawings, CATEGORY)

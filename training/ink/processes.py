@@ -1,4 +1,4 @@
-"""Generated process diagrams: as `diagrams`, with dashes, thin boxes, marks in shapes, and frames."""
+"""Generates process diagrams: those of diagrams.py, with dashes, thin boxes, marks in shapes, and frames."""
 
 import numpy as np
 from diagrams import Diagram, Thing, resampled
@@ -6,6 +6,7 @@ from pen import box, ring
 
 from sketchdet_native.ink.page.network import STRAY
 from sketchdet_native.ink.results import ARROW, FRAME, SHAPES
+from sketchdet_native.ink.strokes import arc_lengths
 
 # Marks within a circle of radius 1.
 CROSS = [[-0.5 - 0.5j, 0.5 + 0.5j], [0.5 - 0.5j, -0.5 + 0.5j]]
@@ -16,7 +17,7 @@ MARKS = {
     "diamond": [CROSS, CROSS, PLUS, [ring(0, 1)]],
     "circle": [ENVELOPE, CLOCK, [ring(0, 1.65)], [ring(0, 1.8), ring(0, 1.6)]],
 }
-LEAST_DASHED = 2.5  # A shorter stroke, such as an arrow's head, stays whole.
+MIN_DASHED_LENGTH = 2.5  # In capital heights. A shorter stroke, such as an arrowhead, is not dashed.
 
 
 class Process(Diagram):
@@ -64,7 +65,7 @@ class Process(Diagram):
             self._arrow(path, (node.number, node.number), False)
 
     def _frame(self):
-        """Around all that is drawn, with lanes wherever a line misses the nodes."""
+        """Draw a frame around everything, with lanes wherever a line misses the nodes."""
         rng, hand = self.rng, self.hand
         points = np.concatenate([stroke for thing in self.things for stroke in thing.strokes])
         left, top = np.array([points.real.min(), points.imag.min()]) - rng.uniform(0.8, 5, 2)
@@ -86,8 +87,8 @@ class Process(Diagram):
         total = sum(np.abs(np.diff(stroke)).sum() for stroke in thing.strokes)
         period, duty = max(rng.uniform(0.45, 1.5), total / 60), rng.uniform(0.4, 0.75)
         for stroke in thing.strokes:
-            along = np.append(0, np.abs(np.diff(stroke)).cumsum())
-            if along[-1] < LEAST_DASHED:
+            along = arc_lengths(stroke)
+            if along[-1] < MIN_DASHED_LENGTH:
                 strokes.append(stroke)
                 continue
             for start in np.arange(0, along[-1] - 0.3 * period, period):

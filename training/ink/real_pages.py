@@ -12,7 +12,7 @@ import numpy as np
 from corpus import DATA
 
 DIAGRAMS = DATA.parent / "real/diagrams"
-HELD_OUT = 7  # Every so many pages, one is kept from training, to choose settings on.
+PAGES_PER_HELD_OUT = 7  # One page in this many is kept out of training, to choose settings on.
 
 
 class RealPage(NamedTuple):
@@ -36,7 +36,7 @@ def real_pages(folder, held_out=False):
             [np.array(box, float) for box in row["texts"]],
         )
         for number, row in enumerate(rows)
-        if (number % HELD_OUT == HELD_OUT // 2) == held_out
+        if (number % PAGES_PER_HELD_OUT == PAGES_PER_HELD_OUT // 2) == held_out
     ]
 
 

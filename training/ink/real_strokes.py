@@ -1,6 +1,7 @@
-"""Real pages as labelled strokes: each is traced, and its strokes go to the labelled things that they follow.
+"""Labels the strokes of real pages: each page is traced, and a stroke goes to the labelled thing it follows.
 
-Points are complex, and all lengths and costs are in the picture's pixels.
+A stroke has a cost for each thing, which is mainly its mean distance from it, and the cheapest thing gets the
+stroke. Points are complex numbers, and lengths and costs are in the picture's pixels.
 """
 
 from typing import NamedTuple
@@ -17,17 +18,17 @@ from sketchdet_native.ink.scans import trace
 from sketchdet_native.ink.strokes import Strokes
 from sketchdet_native.ink.training.pages import NOTHING, UNKNOWN, Page
 
-CROSSING_COST = 7  # For running at right angles to a line.
-TEXT_COST = 5.5  # For lying in a box of text.
-LETTER_PX = 35  # A larger stroke is ever less likely to be writing.
-MARK_COST = 8.5  # For lying within a box, away from its outline.
+CROSSING_COST = 7  # Added for running at right angles to the thing's line.
+TEXT_COST = 5.5  # The cost of a stroke inside a box of text.
+LETTER_PX = 35  # The cost of being text rises for a larger stroke.
+MARK_COST = 8.5  # The cost of a stroke inside a box, away from its outline.
 HEAD_PX = 26  # How far an arrow's head reaches from its tip.
-MOST_COST = 13
-SPECK_PX = 4
+MAX_COST = 13  # A stroke that costs more for every thing stays unlabelled.
+SPECK_PX = 4  # A smaller unlabelled stroke is a stray.
 
 
 class Samples(NamedTuple):
-    """Points along all strokes, with the direction there. `starts` are each stroke's first."""
+    """Points along all strokes, with the direction at each. `starts` has each stroke's first index."""
 
     points: np.ndarray
     directions: np.ndarray
@@ -40,7 +41,7 @@ class Samples(NamedTuple):
         """The cost of following a polyline. Distances count less where it is known only roughly."""
         costs = np.full(len(self.points), np.inf)
         low, high = (pick([corners.real, corners.imag], axis=1) for pick in (np.min, np.max))
-        near = self.outside([*low, *high]) < 2 * MOST_COST * slack
+        near = self.outside([*low, *high]) < 2 * MAX_COST * slack
         steps = np.diff(corners) + 1e-9
         offsets = (self.points[near, None] - corners[:-1]) / steps
         distances = np.abs((offsets - offsets.real.clip(0, 1)) * steps)
@@ -109,11 +110,12 @@ def labelled(page, strokes, categories):
     objects = np.r_[_pools(page, kinds), len(kinds) : len(names)]
     rows = np.full((len(names), 4), UNKNOWN)
     rows[:, 0], rows[:, 1] = [categories.index(name) for name in names], objects
-    best, is_labelled = costs.argmin(0), costs.min(0) < MOST_COST
+    best, is_labelled = costs.argmin(0), costs.min(0) < MAX_COST
     owners = np.where(is_labelled, best, NOTHING).repeat(np.diff(samples.starts, append=len(samples.points)))
     rows[len(kinds) : len(kinds) + len(paths), 2:] = objects[_arrow_ends(page, paths, samples, owners)]
     labels = rows[best]
-    # All shapes have labels, but not all arrows. So the other strokes get the number after the categories.
+    # Some arrows have no label, so a leftover stroke may be one. It gets the label `len(categories)`, which
+    # accepts several categories: see `DiagramCorpus.allowed`.
     labels[~is_labelled] = len(categories), UNKNOWN, UNKNOWN, UNKNOWN
     boxes = np.array([box for _, box in page.shapes] + page.texts)
     is_beyond = samples.mean(samples.outside([*boxes[:, :2].min(0), *boxes[:, 2:].max(0)])) > 2 * HEAD_PX
@@ -122,7 +124,7 @@ def labelled(page, strokes, categories):
 
 
 def _pools(page, kinds):
-    """For each shape its own number, or for a lane that of the largest frame around its middle."""
+    """Each shape's object number: its index, or for a lane the index of the largest frame around it."""
     boxes = np.array([box for _, box in page.shapes])
     middles, frames = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2, np.equal(kinds, FRAME)
     around = ((middles > boxes[:, :2]) & (middles < boxes[:, 2:])).all(2) & frames
@@ -131,7 +133,7 @@ def _pools(page, kinds):
 
 
 def _arrow_ends(page, paths, samples, owners):
-    """The things that each arrow meets: its shapes, or an arrow whose way to a shape it shares."""
+    """The things that each arrow's ends meet: its shapes, or another arrow that it merges into."""
     first = len(page.shapes)
     shapes = np.array([(arrow["source"], arrow["target"]) for arrow in page.arrows])
     ends = shapes.copy()

@@ -1,4 +1,7 @@
-"""Generated everyday things that are no face, body, house or flower, for the models to pass over."""
+"""Generates everyday things that are no face, body, house or flower, as negative examples.
+
+The numbers are the ranges and probabilities of random choices.
+"""
 
 import numpy as np
 from pen import Pen, box, ring, towards
@@ -159,7 +162,7 @@ def ground(pen: Pen):
 
 
 def contraption(pen: Pen):
-    """Boxes, rings, blobs, lines and hatching, each attached to what is there: anything and nothing."""
+    """A meaningless object: boxes, rings, blobs, lines and hatching, each attached to an earlier piece."""
     place, size = 0j, 1.0
     for _ in range(pen.count(1, 7)):
         width, height = size * np.exp(pen.normal(-0.2, 0.5, 2))

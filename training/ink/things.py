@@ -1,4 +1,7 @@
-"""Generated houses and flowers, with the paper's part names. Left and right are the viewer's."""
+"""Generates houses and flowers, with the part names of Sadovnik and Chen (2011).
+
+Left and right are the viewer's. The numbers are the ranges and probabilities of random choices.
+"""
 
 import numpy as np
 from figures import SIDES
@@ -204,7 +207,7 @@ def flower(pen: Pen):
 
 
 def _petals(pen: Pen, count, inner, lift):
-    """Petals that leave the circle of radius `inner` and return to it, the pen lifted after this share."""
+    """Petals that leave the circle of radius `inner` and return. `lift` is the chance of a pen lift."""
     turns, first, path = np.linspace(0, 1, 11), pen.between(0, 1), []
     fatness = pen.between(0.12, 0.42) * 5 / count
     for number in range(count):

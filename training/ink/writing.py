@@ -1,4 +1,4 @@
-"""Generated handwriting: the Hershey fonts' single-line letters in a changeable hand. Capitals are 1 high."""
+"""Generates handwriting from the Hershey fonts' single-line letters. Capitals are 1 high."""
 
 from functools import cache
 
@@ -39,7 +39,8 @@ OTHER_FORMS = {
     "[": [[(0.3, 1.1), (0, 1.1), (0, -0.15), (0.3, -0.15)]],
     "]": [[(0, 1.1), (0.3, 1.1), (0.3, -0.15), (0, -0.15)]],
 }
-HERSHEY_HEIGHT, HERSHEY_BASELINE = 21, 9
+HERSHEY_HEIGHT = 21  # The height of a capital, in the fonts' units.
+HERSHEY_BASELINE = 9
 
 
 @cache
@@ -65,7 +66,7 @@ def _glyph(font, letter):
 
 
 class Writer:
-    """One person's writing. `neatness` 1 is print."""
+    """One person's handwriting. `neatness` runs from 0 to 1, which is print."""
 
     def __init__(self, rng, neatness=0.0):
         self.rng, between = rng, rng.uniform
