@@ -61,7 +61,7 @@ class InkModel:
 
         self._layouts = Layouts.from_arrays(section("layouts."), len(parts))
         self._namer = Network.from_arrays(section("namer."), len(parts), 0) if settings.rescore else None
-        self._verifier = (  # Saved files call it "judge".
+        self._verifier = (  # Saved files call the verifier "judge".
             Network.from_arrays(section("judge."), len(parts) + 1, VERDICTS) if settings.rescore else None
         )
 

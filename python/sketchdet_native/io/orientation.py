@@ -23,7 +23,7 @@ STEPS = {
     7: (True, True, True),
     8: (True, False, True),
 }
-INVERSE = {6: 8, 8: 6}  # Each of the others undoes itself.
+INVERSE = {6: 8, 8: 6}  # Every other orientation is its own inverse.
 
 
 def shown(stored: NDArray[Any], orientation: int) -> NDArray[Any]:

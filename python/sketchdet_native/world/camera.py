@@ -56,7 +56,7 @@ class CameraModel:
         return bool(np.abs(back[0].reshape(-1, 2) + 0.5 - pixels).max() < MAX_ROUND_TRIP_ERROR_PX)
 
     def _directions(self, pixels: Floats) -> Floats:
-        undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 merged the two.
+        undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # OpenCV 5 has only the latter.
         ideal = undistort(
             pixels[:, None] - 0.5,
             self.matrix,

@@ -26,7 +26,7 @@ from .top_view import TopView
 from .uncertainty import Uncertainty
 
 KIND, VERSION = "calibration", 2
-DISTORTION_SHAPES = ((4,), (5,), (8,), (12,), (14,))  # Those of OpenCV's lens models.
+DISTORTION_SHAPES = ((4,), (5,), (8,), (12,), (14,))  # The terms in OpenCV's lens models.
 # A photo is refused if its corners' error exceeds both one pixel and this share of its diagonal. A flat,
 # sharp board fits better.
 MAX_FIT_ERROR_DIAGONALS = 1e-3

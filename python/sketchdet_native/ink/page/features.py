@@ -10,7 +10,7 @@ from ..loops.nearby import Nearby
 from ..loops.shape import APPEARANCE, SAMPLES, Measures
 from ..strokes import Floats, Indices, Singles, Strokes, arc_lengths
 
-NEIGHBOURS = 16  # Per stroke, the stroke itself included.
+NEIGHBOURS = 16  # The links of each stroke, counting one to itself.
 # Where a stroke's direction is measured near each end, as shares of its length. Evenly spaced samples would
 # miss a small arrowhead at the end of a long line.
 TIP_LENGTH_SHARES = np.array([0, 0.008, 0.018, 0.03, 0.046, 0.07, 0.1])

@@ -28,7 +28,7 @@ class Layouts(NamedTuple):
     part: Indices
     parent: Indices  # -1 at a root. A tree's nodes are consecutive, parents first.
     mean: Singles  # The mean of the node's relations to its parent.
-    weight: Singles  # One over twice their variance.
+    weight: Singles  # One over twice the variance of those relations.
     missing: Singles  # The cost of leaving the node out.
     unary: Singles  # Coefficients whose product with a stroke's `appearance_terms` is its cost as the node.
 

@@ -80,7 +80,7 @@ def _as_vectors(examples: Examples, strokes: Measures, slots: Indices) -> Floats
 
 
 def _cluster(vectors: Floats, count: int, rng: np.random.Generator) -> Indices:
-    """k-means."""
+    """The cluster of each vector, by k-means with up to `count` clusters."""
     centres = vectors[
         rng.choice(len(vectors), min(count, len(vectors) // DRAWINGS_PER_CLUSTER + 1), replace=False)
     ]

@@ -28,13 +28,13 @@ else:
 
 LINES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "HELIX", "MLINE"}
 AREAS = {"HATCH", "MPOLYGON", "SOLID", "TRACE", "3DFACE"}
-ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # As text, or binary.
+ENTITY_START = re.compile(rb"[\r\n] *0 *[\r\n]+[3A-Z][A-Z]|\0[3A-Z][A-Z]{2,}(?=\0)")  # Text or binary DXF.
 VERTEX_START = re.compile(rb"\n *10 *\r?\n *-?\d*\.")
 BINARY_START = b"AutoCAD Binary DXF"
 # Matches an entity that lacks the subclass markers (group code 100) which ezdxf needs. `_parse_text` adds the
 # markers and repeats the entity's tags under each, since the DXF version decides where ezdxf looks.
 UNMARKED = re.compile(rb"(?m)^0\n(?:LWPOLYLINE|SPLINE|ELLIPSE)\n((?:(?!0\n|100\n).+\n.*\n)*+)(?=0\n)")
-UNIT = re.compile(rb"\$INSUNITS(?:\s+70\s+(\d+)|\0F\0(.))", re.DOTALL)  # As text, or binary.
+UNIT = re.compile(rb"\$INSUNITS(?:\s+70\s+(\d+)|\0F\0(.))", re.DOTALL)  # Text or binary DXF.
 MILLIMETRES_BY_UNIT_CODE = {
     1: 25.4,
     2: 304.8,

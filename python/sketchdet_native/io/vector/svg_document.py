@@ -22,7 +22,7 @@ GRADIENTS = ("linearGradient", "radialGradient")
 KEPT = {*SHAPES, *GRADIENTS, "stop", "svg", "g", "a", "switch", "use", "symbol", "defs", "clipPath", "mask"}
 LABELS = ("inkscape:label", "data-name", "serif:id")
 NAMESPACED = re.compile(":|^xmlns")
-MAX_GRADIENT_STOPS = 64  # A gradient with more is thinned out.
+MAX_GRADIENT_STOPS = 64  # A gradient with more keeps only every nth stop.
 # Matches `a` and `use` as CSS selectors. They need renaming, because each <use> is expanded into an <a>.
 LINK_OR_USE = re.compile(r"(?<![^\s},>+])(?:a|use)(?![\w-])")
 ARGUMENT = r"(?:[^(),]|\([^()]*+\))*+"  # One argument of a CSS function.

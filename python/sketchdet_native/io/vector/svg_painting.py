@@ -105,7 +105,7 @@ class Painting:
             if shape.width:
                 widening = max(1, HAIRLINE_PX / (shape.width * scale))
                 twins[shape.element].set("stroke-width", str(shape.context.width * widening))
-            elif shape.stroke and lacking == "stroke":  # A pen stroke, which the file has as a fill.
+            elif shape.stroke and lacking == "stroke":  # Hide a pen stroke that the file has as a fill.
                 twins[shape.element].tag = "text"
         # Nest the root in an outer <svg> that frames the content. It keeps its viewport, which percentages
         # refer to.
