@@ -51,6 +51,20 @@ def plain_shape(rng: Generator) -> sd.Sketch:
     return sd.Sketch.from_strokes([100 * np.sign(circle) * np.abs(circle) ** power * stretch])
 
 
+def open_symbol(rng: Generator) -> sd.Sketch:
+    """One stroke of a few straight pieces and arcs, like a letter, a hook or a spiral."""
+    turns = []
+    for _ in range(rng.integers(2, 5)):
+        steps = rng.integers(15, 50)
+        arc = rng.choice([0, 0, 1.5, 3, 6]) * rng.choice([-1, 1])
+        turns += [
+            rng.choice([-2.3, -1.57, 1.57, 2.3]) * (not arc or rng.random() < 0.5),
+            *[arc / steps] * steps,
+        ]
+    path = np.cumsum(np.exp(1j * (np.cumsum(turns) + rng.integers(4) * np.pi / 2)))
+    return sd.Sketch.from_strokes([np.c_[path.real, path.imag]])
+
+
 def masked_photo(rng: Generator, kind: Kind) -> sd.Sketch:
     """A photo's texture under a generated silhouette."""
     photo = cv2.resize(colour_photo(rng.choice(background_paths()[1::2])), (300, 300))
@@ -73,6 +87,8 @@ def sketches(rng: Generator) -> Iterator[sd.Sketch]:
     for path in sorted([*DATA.glob("ink/parts/*.train.ndjson"), *DATA.glob("ink/unlabelled/*")]):
         for line in path.read_text().splitlines()[:4]:
             yield sd.Sketch.from_strokes([np.transpose(stroke[:2]) for stroke in json.loads(line)["drawing"]])
+    for _ in range(70):
+        yield open_symbol(rng)
 
 
 @dataclass
