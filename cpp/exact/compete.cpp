@@ -12,13 +12,18 @@ namespace sketchdet::exact {
 namespace {
 
 constexpr int claimed_points = 64; // The first of a model's points stand for it.
+constexpr float least_similarity = 0.1F; // A match that looks no more like its model still has a merit.
+constexpr float outline_likeness = 0.7F; // Stands for that of a bare outline, which has no picture to be like.
+constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
+constexpr float lent_weight = 0.75F; // Of an edge that a match has only because its crop held a neighbour.
 
 // The length of edge that a match accounts for, less what it gets wrong. So a symbol beats a simpler one
 // inside it, and the whole beats a look-alike that adds little to it.
 float merit(const Match& match) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
-    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * (1 + verdict.cues.polar / 20);
+    const float likeness = match.model->has_ground ? std::sqrt(std::max(verdict.cues.whole_similarity, least_similarity)) * (1 - verdict.cues.surrounding) : outline_likeness;
+    return std::sqrt(match.chance) * verdict.length_px * square(found * (1 - verdict.clutter)) * likeness;
 }
 
 float overlap(const Box& a, const Box& b) {
@@ -53,8 +58,10 @@ struct Claim {
 // claim's middle than to the winner's.
 std::pair<std::uint64_t, std::uint64_t> shared_edges(const Claim& claim, const Match& winner) {
     const auto& resolutions = winner.model->resolutions;
-    const Pose in_claims_pixels{Affine{1 / claim.pixel_px, 0, 0, 0, 1 / claim.pixel_px, 0} * winner.pose.affine, {}, 0};
-    const EdgeModel& edges = resolutions[std::max(model_for(resolutions, in_claims_pixels), winner.verdict.resolution)];
+    const Pose in_claims_pixels{
+        Affine{1 / claim.pixel_px, 0, 0, 0, 1 / claim.pixel_px, 0} * winner.pose.affine, {}, 0};
+    const EdgeModel& edges =
+        resolutions[std::max(model_for(resolutions, in_claims_pixels), winner.verdict.resolution)];
     const InversePose back(winner.pose);
     std::uint64_t shared = 0, inner = 0;
     for (int k = 0; k < claim.count; ++k) {
@@ -85,38 +92,60 @@ bool lies_within(const Claim& claim, const Match& winner) {
     return 3 * inside >= 2 * claim.count;
 }
 
+bool are_neighbours(const Match& a, const Match& b) {
+    return norm(a.pose({}) - b.pose({})) > neighbour_distance * a.model->diagonal * a.pose.affine.scale();
+}
+
+// An example holds some of its ground. Where that repeats, as the holes of a board do, the edges also fit one
+// step to the side. Such an echo lies largely on the true match, and looks much less like the example.
+bool is_echo(const Match& match, const Match& winner, const CompeteOptions& options) {
+    return match.model == winner.model && intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
+           match.verdict.cues.whole_similarity < options.echo_similarity * winner.verdict.cues.whole_similarity &&
+           match.model->has_ground;
+}
+
 // The winner that takes most from a match, or -1 if the match stands.
 int beaten_by(const Match& match, std::span<const Match> matches, std::span<const int> winners,
               const CompeteOptions& options) {
     if (winners.empty()) return -1;
     const Claim claim(match);
-    std::uint64_t taken = 0;
+    std::uint64_t taken = 0, lent = 0;
     int strongest = -1, most = 0;
     for (const int k : winners) {
         const Match& winner = matches[k];
         if (intersection(match.box, winner.box).area() <= 0) continue;
         if (overlap(match.box, winner.box) > options.same_box && lies_within(claim, winner)) return k;
+        if (is_echo(match, winner, options)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
         // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if (winner.model == match.model && match.score >= sure && overlap(match.box, winner.box) < options.same_box / 2) shared &= ~inner;
-        taken |= shared;
+        const bool is_neighbour = winner.model == match.model && match.score >= sure && are_neighbours(match, winner);
+        if (is_neighbour) shared &= ~inner;
+        (is_neighbour ? lent : taken) |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));
     }
-    return static_cast<float>(std::popcount(taken)) >= options.most_shared * match.verdict.coverage * static_cast<float>(claim.count) ? strongest : -1;
+    const float lost = static_cast<float>(std::popcount(taken)) + lent_weight * static_cast<float>(std::popcount(lent & ~taken));
+    return lost >=
+                   options.most_shared * match.verdict.coverage * static_cast<float>(claim.count)
+               ? strongest
+               : -1;
 }
 
 // Whether two matches are different accounts of one object, whose pictures can be compared.
 bool are_rivals(const Match& a, const Match& b, const CompeteOptions& options) {
     const Affine &p = a.pose.affine, &q = b.pose.affine;
     const bool is_turned = norm(p.rotor() - q.rotor()) + norm(p.skew() - q.skew()) > p.scale() / 2;
-    return (a.model != b.model || is_turned) && a.model->kind == b.model->kind && overlap(a.box, b.box) > options.same_box;
+    return (a.model != b.model || is_turned) && a.model->kind == b.model->kind &&
+           overlap(a.box, b.box) > options.same_box;
 }
 
 } // namespace
 
-std::vector<int> compete(const Photo& photo, std::span<const Match> matches, const CompeteOptions& options, int threads) {
+std::vector<int> compete(const Photo& photo, std::span<const Match> matches, const CompeteOptions& options,
+                         int threads) {
     std::vector<float> ranks(matches.size());
-    std::ranges::transform(matches, ranks.begin(), [](const Match& match) { return match.score >= sure ? 1 + merit(match) : match.score; });
+    std::ranges::transform(matches, ranks.begin(), [](const Match& match) {
+        return match.score >= sure ? 1 + merit(match) : match.score;
+    });
     std::vector<int> order(matches.size()), winners, near;
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater(), [&](int k) { return ranks[k]; });
@@ -139,7 +168,8 @@ std::vector<int> compete(const Photo& photo, std::span<const Match> matches, con
         int& holder = winners[k];
         for (const int challenger : losers[holder])
             if (are_rivals(matches[challenger], matches[holder], options) &&
-                duel(photo, matches[challenger], matches[holder], options.duel_diagonal_px) > options.duel_margin)
+                duel(photo, matches[challenger], matches[holder], options.duel_diagonal_px) >
+                    options.duel_margin)
                 holder = challenger;
     });
     return winners;

@@ -9,6 +9,7 @@ namespace sketchdet::exact {
 namespace {
 
 constexpr int band_directions = 8, slices = 16, most_bands = 2;
+constexpr float rounding = 1e-3F; // Bands that hide the same points differ by less, and the first is kept.
 
 // The best run of slices across one direction, by Kadane's algorithm. Gives its sum.
 float best_band(const Places& places, std::span<const float> gains, Band& band) {
@@ -23,9 +24,11 @@ float best_band(const Places& places, std::span<const float> gains, Band& band) 
         highs = next > highs ? next : highs;
     }
     float low = 0, high = 0; // The model's middle lies between them.
-    for (int k = 0; k < point_block; ++k) std::tie(low, high) = std::pair(std::min(low, lows[k]), std::max(high, highs[k]));
+    for (int k = 0; k < point_block; ++k)
+        std::tie(low, high) = std::pair(std::min(low, lows[k]), std::max(high, highs[k]));
     const float thickness = (high - low) / slices + 1e-3F;
-    for (int i = 0; i < count; ++i) slice[i] = std::min(static_cast<int>((along[i] - low) / thickness), slices - 1);
+    for (int i = 0; i < count; ++i)
+        slice[i] = std::min(static_cast<int>((along[i] - low) / thickness), slices - 1);
     std::array<float, slices> sums{};
     for (int i = 0; i < count; ++i) sums[slice[i]] += gains[i];
     float best = 0, run = 0;
@@ -53,7 +56,7 @@ Cover find_cover(const Places& places, std::span<const float> gains, float least
             const float angle = pi * static_cast<float>(k) / band_directions;
             Band band{{std::cos(angle), std::sin(angle)}, 0, 0};
             const float gain = vectorised([&](auto) { return best_band(places, left, band); });
-            if (gain > best) std::tie(best, chosen) = std::pair(gain, band);
+            if (gain > best + rounding) std::tie(best, chosen) = std::pair(gain, band);
         }
         if (best == least_gain) break;
         cover.bands.push_back(chosen);

@@ -7,7 +7,7 @@ last table is the check: each group of jobs is scored by weights that were fitte
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
-from multiprocessing import Pool
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
@@ -27,7 +27,9 @@ from .network import fit_score, log_odds, starting_weights
 WEIGHTS = settings.DATA / "exact_score.npz"
 ROUNDS = 2
 LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
-GENERATED_WRONG_IMPORTANCE = 0.5  # Generated scenes hold far more look-alikes than real ones do.
+# Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing is
+# hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
+WRONG_IMPORTANCE = {"screens": 1, "fixtures": 1, "sheets": 0.7, "regions": 0.5, "crops": 0.5, "masks": 0.4, "drawings": 0.12}
 REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
 MOST_BOOST = 3  # On the objects of a small group.
 EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
@@ -38,10 +40,11 @@ def generated_jobs(seed: int) -> Iterable[Job]:
     photos = [fitted(colour_photo(path), 480, 360) for path in background_paths()[1::2]]
     busy = [photo for photo in photos if min(photo.shape[:2]) > 200]
     makers = [
-        (lambda rng: parts.part_job(rng, busy), 450),
+        (lambda rng: parts.part_job(rng, busy), 600),
         (lambda rng: parts.region_job(rng, busy), 90),
         (marks.screen_job, 160),
         (marks.sheet_job, 90),
+        (parts.fixture_job, 130),
     ]
     for kind, (make, count) in enumerate(makers):
         for number in range(count):
@@ -60,11 +63,13 @@ def _search(job: Job) -> tuple[str, Examples]:
 def collect(jobs: Iterable[Job]) -> dict[str, Examples]:
     """New processes load the weights as they are now."""
     groups = defaultdict(list)
-    with Pool() as pool:
+    with get_context("spawn").Pool() as pool:
         for group, examples in pool.imap(_search, jobs):
             groups[group].append(examples)
     return {
-        group: Examples(*map(np.concatenate, (columns := list(zip(*rows, strict=True)))[:3]), *map(sum, columns[3:]))
+        group: Examples(
+            *map(np.concatenate, (columns := list(zip(*rows, strict=True)))[:3]), *map(sum, columns[3:])
+        )
         for group, rows in groups.items()
     }
 
@@ -74,10 +79,20 @@ def fitted_to(groups: dict[str, Examples], earlier: ScoreWeights, seed: int) -> 
     for name, (cues, is_right, has_won, objects, _) in groups.items():
         weight = np.full(len(cues), min(REAL_IMPORTANCE / objects, MOST_BOOST))
         if name.startswith("generated"):
-            weight = np.where(is_right, 1, GENERATED_WRONG_IMPORTANCE)
+            weight = np.where(is_right, 1, WRONG_IMPORTANCE[name.split()[1]])
         is_easy = ~is_right & (log_odds(earlier, cues) < EASY_LOG_ODDS)
         kept = ~is_easy | (np.arange(len(cues)) % EASY_STEP == 0)
-        rows.append((cues[kept], is_right[kept], (weight * np.where(is_easy, EASY_STEP, 1) * np.where(is_right | has_won, 1, LOSER_IMPORTANCE))[kept]))
+        rows.append(
+            (
+                cues[kept],
+                is_right[kept],
+                (
+                    weight
+                    * np.where(is_easy, EASY_STEP, 1)
+                    * np.where(is_right | has_won, 1, LOSER_IMPORTANCE)
+                )[kept],
+            )
+        )
     return fit_score(*map(np.concatenate, zip(*rows, strict=True)), seed)
 
 
@@ -85,7 +100,9 @@ def summary(name: str, examples: Examples, weights: ScoreWeights) -> str:
     counts = examples.is_right | examples.has_won
     odds, is_right = log_odds(weights, examples.cues[counts]), examples.is_right[counts]
     hits, false = np.sum(odds[is_right] >= 0), np.sum(odds[~is_right] >= 0)
-    one_false_a_shot = np.r_[np.sort(odds[~is_right])[::-1], np.full(examples.shots + 1, -np.inf)][examples.shots]
+    one_false_a_shot = np.r_[np.sort(odds[~is_right])[::-1], np.full(examples.shots + 1, -np.inf)][
+        examples.shots
+    ]
     return (
         f"{name:22} {examples.objects:4} objects, {is_right.sum():4} fitted, {hits:4} found, {false:3} false: "
         f"F1 {200 * hits / (hits + false + examples.objects):5.1f}; "
