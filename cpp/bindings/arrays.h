@@ -125,5 +125,6 @@ void bind_exact(py::module_& module);
 void bind_exact_search(py::module_& module);
 void bind_cut(py::module_& module);
 void bind_appearance(py::module_& module);
+void bind_alike(py::module_& module);
 
 } // namespace sketchdet::bindings

@@ -33,4 +33,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_exact_search(module);
     bindings::bind_cut(module);
     bindings::bind_appearance(module);
+    bindings::bind_alike(module);
 }

@@ -21,6 +21,11 @@ STAGE_OF_KERNEL = {
     "fit": "trace",
     "review": "review",
     "suppress": "suppress",
+    "AppearanceMaps": "evidence",
+    "scan_appearance": "propose",
+    "read_appearance": "refine",
+    "compare_appearance": "refine",
+    "keep_apart": "suppress",
     "search_exact": "exact",
     # A rigid detector makes some of its models only when a call first needs them.
     "make_pyramid": "teach",

@@ -21,6 +21,7 @@ from .structs import (
     PartTable,
     PatchFit,
     Peaks,
+    Probe,
     Profiles,
     Region,
     Reviews,
@@ -57,6 +58,29 @@ def describe_picture(photo: Bytes, scale: float, height: int, width: int, thread
     The channels are lightness, magenta over green and red over blue, in grey levels, and then the square
     root of the gradient in eight directions, from x towards y. A step of 100 levels gives about 1.3.
     """
+
+class AppearanceMaps:
+    """The photo as `describe_picture` gives it, for each (scale, height, width)."""
+
+    def __init__(
+        self, photo: Bytes, resolutions: Sequence[tuple[float, int, int]], threads: int, /
+    ) -> None: ...
+    @property
+    def moments(self) -> Floats:
+        """(resolution, 2, 11): each channel's mean and variance."""
+
+def read_appearance(maps: AppearanceMaps, places: Floats, rows: int, columns: int, /) -> Floats:
+    """(place, row, column, 11). A place leads from cells, counted from a window's middle, to the photo."""
+
+def compare_appearance(maps: AppearanceMaps, probe: Probe, places: Floats, threads: int, /) -> Floats:
+    """The likeness of the window at each place to each filter."""
+
+def scan_appearance(
+    maps: AppearanceMaps, probe: Probe, frames: Floats, areas: Floats, least: float, threads: int, /
+) -> Floats:
+    """The peaks of likeness on each frame's grid, within its box: rows of the frame's index, x, y, likeness."""
+
+def keep_apart(ellipses: Floats, most_size_ratio: float, /) -> Ints: ...
 
 class Network:
     def __init__(self, weights: Sequence[Ints], affines: Sequence[Ints], layout: Ints, /) -> None: ...

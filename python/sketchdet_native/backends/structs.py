@@ -241,6 +241,17 @@ class Border(NamedTuple):
     seen: Flags
 
 
+class Probe(NamedTuple):
+    """What windows of appearance cells are compared with. A cell counts as (cell - mean) * gain."""
+
+    filters: Floats  # (filter, row, column, channel)
+    weights: Floats  # (row, column), of each cell in a window's energy. They add up to 1.
+    mean: Floats
+    gain: Floats
+    centring: Floats  # So much of the square of each channel's mean is taken off a window's energy...
+    least_energy: float  # ...and this is added, so that a faint window is like nothing.
+
+
 class TensorOptions(NamedTuple):
     """Costs are whole numbers, of at most 16,000."""
 

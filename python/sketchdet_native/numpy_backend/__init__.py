@@ -4,6 +4,7 @@ Up to and including the proposals, both backends give the same bits. Later stage
 agree to rounding. `threads` is ignored.
 """
 
+from .alike import AppearanceMaps, compare_appearance, keep_apart, read_appearance, scan_appearance
 from .best_path import best_path
 from .contours import Level, find_level, level_from_lines
 from .deadline import set_time_limit
@@ -38,6 +39,7 @@ from .tensor import DistanceTensor
 from .verifier import Verifier
 
 __all__ = [
+    "AppearanceMaps",
     "DistanceTensor",
     "EdgeModel",
     "ExactMethod",
@@ -55,6 +57,7 @@ __all__ = [
     "Templates",
     "Verifier",
     "best_path",
+    "compare_appearance",
     "describe_picture",
     "edgelet_evidence",
     "find_clutter",
@@ -64,6 +67,7 @@ __all__ = [
     "fit_lines",
     "halve",
     "instruction_set",
+    "keep_apart",
     "level_from_lines",
     "make_layers",
     "make_pyramid",
@@ -75,7 +79,9 @@ __all__ = [
     "place_parts",
     "prepare",
     "propose",
+    "read_appearance",
     "review",
+    "scan_appearance",
     "scan_responses",
     "scan_stored",
     "scores_as_drawn",
