@@ -9,6 +9,10 @@ class LimitError(InputError):
     """An input is past one of the documented limits."""
 
 
+class NotADrawingError(InputError):
+    """A picture that was to be read as a drawing is a photo."""
+
+
 class OptionError(InputError):
     """An option has a value that makes no sense."""
 

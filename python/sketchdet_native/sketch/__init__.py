@@ -2,7 +2,7 @@
 
 from .contour import Contour
 from .decomposition.part_tree import Part, PartTree, Segment, decompose
-from .sketch import Sketch, SketchSource, as_example, as_sketch
+from .sketch import Sketch, SketchSource, as_example, as_kind, as_sketch
 
 __all__ = [
     "Contour",
@@ -12,6 +12,7 @@ __all__ = [
     "Sketch",
     "SketchSource",
     "as_example",
+    "as_kind",
     "as_sketch",
     "decompose",
 ]

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
 
 from numpy.typing import ArrayLike
 
-from ..errors import InputError, OptionError
+from ..errors import InputError, NotADrawingError, OptionError
 from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, channels_of, read_mask, read_photo, read_pixels, source_name
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
 SMALLEST_DIAGONAL = 1e-15
+LARGEST_SMALL_CROP_PX = 128
 MOST_COMPARED = 300  # of more sketches than this, `typical` compares an even spread
 
 
@@ -35,7 +37,7 @@ class Sketch:
     """Clean contours in the units of the file they came from, x right and y down.
 
     A detection's pose says where `origin` lands. It is the centre of `box` unless given. `example`
-    holds the pixels that the sketch was taught from, if any, which the exact matcher uses. `millimetres`
+    holds the pixels that the sketch was taught from, if any, which show how it looks. `millimetres`
     is the length of a unit, where that is known; with a calibrated plane, it fixes the size.
     """
 
@@ -79,6 +81,11 @@ class Sketch:
     def diagonal(self) -> float:
         x0, y0, x1, y1 = self.box
         return math.hypot(x1 - x0, y1 - y0)
+
+    @property
+    def is_photo(self) -> bool:
+        """Whether it was taught from a photo, rather than from a drawing."""
+        return self.example is not None and self.example.is_photo
 
     def _repr_png_(self) -> bytes:
         """For notebooks: the edges that a crop teaches, or the parts of a drawing."""
@@ -225,3 +232,22 @@ def as_example(source: SketchSource) -> Sketch:
     name = source_name(source, "sketch")
     contours, example = taught.from_any_picture(read_pixels(source, name=name), name)
     return Sketch(contours, taught.origin_of(example), replace(example, channels=channels_of(source)))
+
+
+def as_kind(source: SketchSource) -> Sketch:
+    """As `as_sketch`, for a search for things of a kind: a photo is an example of them."""
+    is_path = isinstance(source, str | os.PathLike)
+    if isinstance(source, Sketch | Drawing) or (is_path and is_vector_file(source)):  # type: ignore[arg-type]
+        return as_sketch(source)
+    name = source_name(source, "sketch")
+    pixels = read_pixels(source, name=name)
+    # A small crop of a cell or a bird would pass for a silhouette, so it gets the exact matcher's stricter test.
+    if max(pixels.shape[:2]) <= LARGEST_SMALL_CROP_PX:
+        with suppress(InputError):
+            sketch = as_example(source)
+            if sketch.example and sketch.example.is_photo:
+                return sketch
+    try:
+        return Sketch(picture_contours(pixels, name, None))
+    except NotADrawingError:
+        return Sketch.from_example(source)

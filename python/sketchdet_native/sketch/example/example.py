@@ -26,7 +26,8 @@ class Example:
 
     `mask` marks the object, where the cut-out also holds background. `ignore` marks what varies.
     `others` are further pictures of good objects, anywhere in their frames, from which inspection learns what
-    varies.
+    varies. `box` is the one that the user drew, in the sketch's units, and `surroundings` shows it in the middle
+    of twice its width and height.
     """
 
     pixels: Raster
@@ -37,9 +38,11 @@ class Example:
     kind: Kind = "crop"
     others: tuple[Raster, ...] = ()
     channels: Channels = "array"
+    box: tuple[float, float, float, float] | None = None
+    surroundings: Raster | None = None
 
     def __post_init__(self) -> None:
-        for name in ("pixels", "mask", "ignore"):
+        for name in ("pixels", "mask", "ignore", "surroundings"):
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, _frozen_copy(array))
         object.__setattr__(self, "others", tuple(map(_frozen_copy, self.others)))
@@ -61,8 +64,15 @@ class Example:
         return self.kind in ("crop", "object")
 
     def _identity(self) -> tuple[object, ...]:
-        arrays = (self.pixels, self.mask, self.ignore, *self.others)
-        return self.corner, self.unit, self.kind, self.channels, *(a is None or (a.shape, a.tobytes()) for a in arrays)
+        arrays = (self.pixels, self.mask, self.ignore, self.surroundings, *self.others)
+        return (
+            self.corner,
+            self.unit,
+            self.kind,
+            self.channels,
+            self.box,
+            *(a is None or (a.shape, a.tobytes()) for a in arrays),
+        )
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Example) else NotImplemented

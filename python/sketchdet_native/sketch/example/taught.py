@@ -15,12 +15,14 @@ from ..polyline import Flags, bounds
 from ..raster import SUBCELL_BITS, Raster, borders, fixed_point, rim_of, square, surroundings
 from ..reading.picture import picture_contours
 from .chains import edge_contours
+from .close_up import clipped_box, close_up, frame_of, oval_in
 from .contours import SMALLEST_OBJECT_PX, example_contours
 from .edges import Edges, finest_edges, stable_edges
 from .example import Example
 from .foreground import checked_box, mask_from_box
 
 BOX_MARGIN_PX = 2  # An edge that a box runs along needs both of its sides.
+FAINTEST_OBJECT = 6  # Grey levels. A box that spans so many shows something, even if it has no edge.
 MASK_MARGIN = 0.08  # Of the diagonal, so that an outline still has both sides at a coarse level.
 MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken for what the box is around.
 DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
@@ -92,13 +94,32 @@ def from_crop(photo: Raster, ignore: Flags | None, name: str) -> Taught:
     return _edges_of(example, name)[1], example
 
 
+def _boxed(photo: Raster, box: Sequence[float], ignore: Flags | None) -> tuple[Example, tuple[slice, slice]]:
+    inside = clipped_box(box, photo.shape)
+    x0, y0, x1, y1 = map(round, inside)
+    window = surroundings((x0, y0, x1 - x0, y1 - y0), BOX_MARGIN_PX)
+    around = close_up(photo, frame_of(inside))
+    return replace(_cut(photo, window, None, ignore), box=inside, surroundings=around), window
+
+
+def from_plain_box(photo: Raster, box: Sequence[float], ignore: Flags | None = None) -> Taught:
+    """For an object that is known by its look alone. Its contour is the oval in the box."""
+    example, _ = _boxed(photo, box, ignore)
+    return [Contour(oval_in(clipped_box(box, photo.shape)), True)], example
+
+
 def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: str) -> Taught:
     """If one object stands out in the box, the contours are its outline. Otherwise they are all the edges."""
-    x0, y0, x1, y1 = checked_box(box, photo.shape)
-    window = surroundings((x0, y0, x1 - x0, y1 - y0), BOX_MARGIN_PX)
-    example = _cut(photo, window, None, ignore)
-    edges, contours = _edges_of(example, name)
-    mask = mask_from_box(photo, (x0, y0, x1, y1))
+    whole_box = checked_box(box, photo.shape)
+    example, window = _boxed(photo, box, ignore)
+    try:
+        edges, contours = _edges_of(example, name)
+    except InputError:
+        shown = example.pixels if example.ignore is None else example.pixels[~example.ignore]
+        if not shown.size or np.ptp(shown.reshape(-1, *photo.shape[2:]), axis=0).max() < FAINTEST_OBJECT:
+            raise
+        return from_plain_box(photo, box, ignore)
+    mask = mask_from_box(photo, whole_box)
     if mask is None or _share_within(edges, cv2.dilate(mask[window].view(np.uint8), square(7))) < MOSTLY:
         return contours, example
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, NotADrawingError
 from ...io.value_range import flatten_alpha
 from ..polyline import Points
 from ..raster import Raster, padded, rim_of, shrunk, square
@@ -83,7 +83,7 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
             return _cropped_ink(contrast, PALEST_CLEAN)
     if certain and (colour := paper_of_tight_crop(pixels, rough=True)) is not None:
         return _cropped_ink(_contrast(pixels, colour), PALEST)
-    raise InputError(
+    raise NotADrawingError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
         "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
     )
