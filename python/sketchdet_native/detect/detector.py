@@ -11,7 +11,10 @@ from ..errors import InputError, OptionError
 from ..io.files import FilePath
 from ..io.orientation import Oriented
 from ..io.photo import PhotoSource, read_mask
-from ..sketch import Sketch, SketchSource, as_example, as_sketch
+from ..sketch import Sketch, SketchSource, as_example, as_kind
+from .alike.find import FlexibleFinder
+from .alike.learned import MarkedFinder
+from .alike.marks import Mark, most_telling
 from .cancellation import time_limit
 from .effort import EFFORTS
 from .options import (
@@ -36,7 +39,6 @@ from .options import (
 from .preview import Preview
 from .results import Detection, Detections
 from .scene import Scene, views_of
-from .stages.find import find
 from .stages.views import Views
 from .template import Model
 
@@ -44,6 +46,8 @@ if TYPE_CHECKING:
     from ..world import Plane
     from .batch.inputs import Images
     from .batch.query import Result
+    from .exact.find import Finder
+    from .refine import Marking
 
 Sketches: TypeAlias = SketchSource | Sequence[SketchSource]
 UNNAMED = "object"
@@ -69,6 +73,15 @@ def _labelled(
     return labelled
 
 
+def _checked_marks(marks: Any, labels: Collection[str]) -> dict[str, tuple[Mark, ...]]:
+    if not isinstance(marks, Mapping) or not all(
+        isinstance(own, list | tuple) and all(isinstance(mark, Mark) for mark in own)
+        for own in marks.values()
+    ):
+        raise OptionError("marks: expected those of another detector; to mark boxes, call refined")
+    return {label: tuple(own) for label, own in by_label("marks", marks, labels, ()).items() if own}
+
+
 def _earlier(near: object, labels: Collection[str]) -> list[Detection] | None:
     if near is None:
         return None
@@ -85,10 +98,11 @@ class Detector:
     """Finds sketched objects in photos. It never changes, so one may serve many threads at once.
 
     `sketches` is a path, an array of pixels or a `Sketch`; a list of those for one label; or a dict of
-    either by label. A lone file's label is its name without the extension.
+    either by label. A lone file's label is its name without the extension. A drawing is found by its shape,
+    and a photo by its look.
 
     size: the (least, greatest) diagonal of the unrotated object in pixels, or one number. By default,
-        from a tenth of the photo's diagonal to the whole frame.
+        from a tenth of the photo's diagonal to the whole frame, and for a photo down to 0.6 of its own size.
     rotation: plus or minus so many degrees, or (from, to), counter-clockwise. 180 is any angle.
     mirror: also find the left-to-right mirror image.
     rigid: match exactly. The object keeps its shape, a picture is taken as an example of it, labels compete,
@@ -102,6 +116,7 @@ class Detector:
     channels: "rgb" or "bgr", the order of colours in arrays. It matters only between a file and an array,
         where without it red and blue may swap.
     plane: a `Plane`, or its file. Each detection then has its `world`, and a DXF needs no size.
+    marks: what `refined` has learned, as another detector's `options` hold it.
     effort: "fast", "balanced" or "thorough".
     threads: per call; by default the available cores, up to 8. Results do not depend on it.
     backend: "native", or "python" for the NumPy kernels.
@@ -125,6 +140,7 @@ class Detector:
         tolerance: float = DEFAULT_TOLERANCE,
         channels: str | None = None,
         plane: "Plane | FilePath | None" = None,
+        marks: Mapping[str, Sequence[Mark]] | None = None,
         effort: str = "balanced",
         threads: int | None = None,
         backend: str = "native",
@@ -139,7 +155,7 @@ class Detector:
         )
         self.min_visible, self.channels = check_min_visible(min_visible, self.rigid), check_channels(channels)
         self.tolerance = check_tolerance(tolerance, self.rigid)
-        self.sketches = _labelled(sketches, as_example if self.rigid else as_sketch)
+        self.sketches = _labelled(sketches, as_example if self.rigid else as_kind)
         given = {
             "size": size,
             "rotation": rotation,
@@ -154,9 +170,14 @@ class Detector:
             for name, default in POSE_DEFAULTS.items()
         }
         self.poses = {
-            label: checked_poses({name: own[label] for name, own in spread.items()}, self.rigid)
-            for label in self.sketches
+            label: checked_poses(
+                {name: values[label] for name, values in spread.items()},
+                self.rigid,
+                any(sketch.is_photo for sketch in own),
+            )
+            for label, own in self.sketches.items()
         }
+        self.marks = _checked_marks(marks or {}, self.sketches)
         self.plane = None
         if plane is not None:
             from ..world.plane import as_plane
@@ -173,21 +194,21 @@ class Detector:
 
     def _prepare(self) -> None:
         """Makes what a search needs of the sketches."""
-        effort = EFFORTS[self.effort]
-        if not self.rigid:
-            self._models = {
-                label: [
-                    Model(
-                        sketch,
-                        self._poses_of(label, sketch).sized(max(each.diagonal for each in own)),
-                        effort,
-                        self.kernels,
-                    )
-                    for sketch in own
-                ]
-                for label, own in self.sketches.items()
-            }
-            return
+        self._finder: Finder | FlexibleFinder = (
+            self._exact_finder() if self.rigid else self._flexible_finder()
+        )
+        self._learn()
+
+    def _learn(self) -> None:
+        self._marked = MarkedFinder(self._finder, self.marks, self.sketches, self.channels, self.kernels)
+
+    def _flexible_finder(self) -> FlexibleFinder:
+        poses = {
+            label: [self._poses_of(label, sketch) for sketch in own] for label, own in self.sketches.items()
+        }
+        return FlexibleFinder(self.sketches, poses, EFFORTS[self.effort], self.channels, self.kernels)
+
+    def _exact_finder(self) -> "Finder":
         from .exact.find import Finder
         from .exact.teach import Taught
 
@@ -206,13 +227,13 @@ class Detector:
         ]
         for sketch in taught:
             sketch.check()
-        self._finder = Finder(taught, self.effort, self.min_visible, self.channels, self.kernels)
+        return Finder(taught, self.effort, self.min_visible, self.channels, self.kernels)
 
     @property
     def models(self) -> dict[str, list[Model]]:
         """By label, for the search on learned boundaries. An index ranks by those even for a rigid detector."""
-        if not self.rigid:
-            return self._models
+        if isinstance(self._finder, FlexibleFinder):
+            return self._finder.models
         return {
             label: [t.flexible for t in self._finder.taught if t.label == label] for label in self.sketches
         }
@@ -253,6 +274,7 @@ class Detector:
         given: dict[str, Any] = {"plane": self.plane} if self.plane else {}
         given |= {"min_visible": self.min_visible} if self.min_visible != DEFAULT_MIN_VISIBLE else {}
         given |= {"tolerance": self.tolerance} if self.tolerance != DEFAULT_TOLERANCE else {}
+        given |= {"marks": self.marks} if self.marks else {}
         given |= {"channels": self.channels} if self.channels else {}
         return {**poses, "rigid": self.rigid, "effort": self.effort, **given}
 
@@ -289,7 +311,7 @@ class Detector:
 
                 found = find_on_plane(self._find, self.plane.top_view, views, scores, allowed, earlier)
         wanted = [detection for detection in found if detection.score >= scores[detection.label]]
-        nearest = found[0] if found and not wanted else None
+        nearest = found[0] if self.rigid and found and not wanted else None
         return Detections(
             wanted[:most], (views.width, views.height), self.labels, Preview(views.pixels), nearest
         )
@@ -297,11 +319,46 @@ class Detector:
     def _find(
         self, views: Views, scores: Mapping[str, float], mask: Flags | None, near: Sequence[Detection] | None
     ) -> list[Detection]:
-        if not self.rigid:
-            return find(
-                views, self._models, scores, mask, EFFORTS[self.effort], self.kernels, self.threads, near
-            )
-        return self._finder.find(views, scores, mask, near, self.threads)
+        candidates = self._marked.candidates(views, scores, mask, near, self.threads)
+        return self._marked.rescored(candidates, views, self.threads)
+
+    def refined(
+        self, image: PhotoSource | Oriented | Scene, *, right: "Marking" = (), wrong: "Marking" = ()
+    ) -> Self:
+        """A new detector that has learned from marks on an image, for that image and for others.
+
+        right: objects, above all those that were missed.
+        wrong: false detections.
+        Each is a list of detections or of boxes (x0, y0, x1, y1), or a dict of such lists by label.
+        """
+        from . import refine
+
+        views = views_of(image, None, self.plane)
+        frame = views.width, views.height
+        claims = [
+            *refine.claims_of(right, True, self.labels, frame),
+            *refine.claims_of(wrong, False, self.labels, frame),
+        ]
+        if self.plane is not None:
+            views, claims = refine.from_above(self.plane.top_view, views, claims)
+        twin, any_score = self._changed(), dict.fromkeys(self.sketches, 0)
+        candidates = self._marked.candidates(views, any_score, None, None, self.threads)
+        claims = refine.matched(claims, candidates, self.rigid)
+        twin.sketches = {
+            label: refine.with_examples(label, own, claims, views, self.poses[label])
+            for label, own in self.sketches.items()
+        }
+        if twin.sketches != self.sketches:
+            twin._prepare()
+            candidates = twin._marked.candidates(views, any_score, None, None, self.threads)
+            claims = refine.matched(claims, candidates, self.rigid)
+        standing = refine.standing(candidates, twin._marked.rescored(candidates, views, self.threads))
+        twin.marks = {}
+        for label, own in twin.sketches.items():
+            if marks := [*self.marks.get(label, ()), *refine.marks_of(label, own, claims, standing, views)]:
+                twin.marks[label] = most_telling(marks, own, self.channels, self.kernels)
+        twin._learn()
+        return twin
 
     def detect_many(
         self,

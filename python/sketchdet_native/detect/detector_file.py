@@ -1,11 +1,11 @@
 """A detector's file. It holds what the user gave, so it outlives changes to the matcher.
 
-An option that is left out has its default. Format 2 does not say in which order an example's colours are,
-and format 1 has no examples.
+An option that is left out has its default. Format 2 has no marks, and keeps neither an example's box and
+surroundings nor the order of its colours. Format 1 has no examples.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..io.orientation import Channels
 from ..sketch import Contour, Sketch
 from ..sketch.example.example import KINDS, Example
 from ..world import Plane
+from .alike.marks import MOST_MARKS, Mark
 from .effort import EFFORTS
 from .options import (
     DEFAULT_MIN_VISIBLE,
@@ -31,6 +32,7 @@ from .options import (
 
 KIND, VERSION = "detector", 3
 SUFFIX = ".sketchdet"
+MOST_CLOSE_UP_BYTES = 1_000_000
 
 
 def save_detector(
@@ -56,13 +58,70 @@ def save_detector(
                 "kind": example.kind,
                 "channels": example.channels,
                 "others": len(example.others),
+                "box": example.box,
             }
-            pictures = {"pixels": example.pixels, "mask": example.mask, "ignore": example.ignore}
+            pictures = {
+                "pixels": example.pixels,
+                "mask": example.mask,
+                "ignore": example.ignore,
+                "surroundings": example.surroundings,
+            }
             pictures |= {f"other{k}": pixels for k, pixels in enumerate(example.others)}
             arrays |= {f"{name}_{number}": array for name, array in pictures.items() if array is not None}
+    if "marks" in options:
+        marks = [(label, mark) for label, own in options["marks"].items() for mark in own]
+        arrays |= {f"mark_{number}": mark.picture for number, (_, mark) in enumerate(marks)}
+        records = [
+            {
+                "label": label,
+                "channels": mark.channels,
+                "score": mark.score,
+                "right": mark.is_right,
+                "sides": mark.sides,
+            }
+            for label, mark in marks
+        ]
+        options = {**options, "marks": records}
     if "plane" in options:
         options = {**options, "plane": options["plane"].to_dict()}
     storage.save(path, KIND, VERSION, {"sketches": entries, "options": options}, arrays)
+
+
+def _is_picture(array: Any) -> bool:
+    return bool(array.dtype == np.uint8 and array.size and array.ndim >= 2 and array.shape[2:] in ((), (3,)))
+
+
+def _is_close_up(array: Any) -> bool:
+    return _is_picture(array) and array.size <= MOST_CLOSE_UP_BYTES
+
+
+def _sides(stored: Any) -> tuple[float, float] | None:
+    if stored is None:
+        return None
+    width, height = map(float, stored)
+    if not (1 <= width <= 1e6 and 1 <= height <= 1e6):
+        raise ValueError("a mark is malformed")
+    return width, height
+
+
+def _marks(
+    records: Sequence[Any], arrays: Mapping[str, Any], labels: Collection[str]
+) -> dict[str, list[Mark]]:
+    marks: dict[str, list[Mark]] = {}
+    for number, record in enumerate(records):
+        mark = Mark(
+            arrays[f"mark_{number}"],
+            record["channels"],
+            float(record["score"]),
+            check_flag("right", record["right"]),
+            _sides(record["sides"]),
+        )
+        if not (_is_close_up(mark.picture) and mark.channels in get_args(Channels) and 0 <= mark.score <= 1):
+            raise ValueError("a mark is malformed")
+        marks.setdefault(record["label"], []).append(mark)
+    if any(label not in labels or len(own) > MOST_MARKS for label, own in marks.items()):
+        raise ValueError("its marks do not add up")
+    return marks
 
 
 def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -> Example:
@@ -73,18 +132,24 @@ def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -
     )
     others = tuple(arrays[f"other{k}_{number}"] for k in range(entry["others"]))
     channels = entry.get("channels", "unknown")
+    surroundings, box = arrays.get(f"surroundings_{number}"), entry.get("box")
+    if box is not None:
+        x0, y0, x1, y1 = map(float, box)
+        box = x0, y0, x1, y1
     x, y, unit = map(float, (*entry["corner"], entry["unit"]))
     if (
-        any(
-            a.dtype != np.uint8 or not a.size or a.ndim < 2 or a.shape[2:] not in ((), (3,))
-            for a in (pixels, *others)
+        not all(map(_is_picture, (pixels, *others)))
+        or (surroundings is not None and not _is_close_up(surroundings))
+        or (
+            box is not None
+            and not (math.isfinite(sum(box)) and min(box[2] - box[0], box[3] - box[1]) >= unit)
         )
         or any(a is not None and (a.dtype != bool or a.shape != pixels.shape[:2]) for a in (mask, ignore))
         or not (math.isfinite(x + y) and 1e-18 < unit < 1e18 and entry["kind"] in KINDS)
         or channels not in get_args(Channels)
     ):
         raise ValueError("an example is malformed")
-    return Example(pixels, (x, y), unit, mask, ignore, entry["kind"], others, channels)
+    return Example(pixels, (x, y), unit, mask, ignore, entry["kind"], others, channels, box, surroundings)
 
 
 def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, Any]]:
@@ -108,8 +173,12 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
         stored = {name: dict.fromkeys(sketches, default) for name, default in POSE_DEFAULTS.items()} | stored
         rigid = check_flag("rigid", stored["rigid"])
         poses = {
-            label: checked_poses({name: stored[name][label] for name in POSE_DEFAULTS}, rigid)
-            for label in sketches
+            label: checked_poses(
+                {name: stored[name][label] for name in POSE_DEFAULTS},
+                rigid,
+                any(sketch.is_photo for sketch in own),
+            )
+            for label, own in sketches.items()
         }
         by_label = {
             name: {label: getattr(own, name) for label, own in poses.items()} for name in POSE_DEFAULTS
@@ -120,6 +189,7 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
             "min_visible": check_min_visible(stored.get("min_visible", DEFAULT_MIN_VISIBLE), rigid),
             "tolerance": check_tolerance(stored.get("tolerance", DEFAULT_TOLERANCE), rigid),
             "channels": check_channels(stored.get("channels")),
+            "marks": _marks(stored.get("marks", ()), arrays, sketches),
             "effort": stored["effort"],
             "plane": plane,
         }

@@ -19,6 +19,7 @@ DEFAULT_MIN_SCORE = 0.5
 DEFAULT_MIN_VISIBLE = 0.6
 DEFAULT_TOLERANCE = 1.0
 SMALLEST_SIZE_PX = 20.0
+SMALLEST_PHOTO_SIZE_PX = 8.0  # For a search by appearance.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes or stretches asked for.
 ANGLE_SLACK = 8.0  # It may end this many degrees outside the angles.
 MOST_STRETCH, MOST_TILT = 4.0, 60.0
@@ -46,10 +47,11 @@ class Poses:
     polarity: bool | None = None
 
     def sized(self, diagonal: float) -> "Poses":
-        """With any `scale` given as the `size` of a sketch of this diagonal."""
-        if self.scale is None:
+        """For a search by shape: with any `scale` given as the `size` of a sketch of this diagonal."""
+        sizes = self.size if self.scale is None else [scale * diagonal for scale in self.scale]
+        if sizes is None:
             return self
-        least, greatest = (max(scale * diagonal, SMALLEST_SIZE_PX) for scale in self.scale)
+        least, greatest = (max(size, SMALLEST_SIZE_PX) for size in sizes)
         return replace(self, size=(least, greatest))
 
 
@@ -75,12 +77,12 @@ def _ordered_pair(name: str, value: object) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
-def check_size(size: Range | None) -> tuple[float, float] | None:
+def check_size(size: Range | None, smallest_px: float = SMALLEST_SIZE_PX) -> tuple[float, float] | None:
     if size is None:
         return None
     least, greatest = _ordered_pair("size", (size, size) if _is_number(size) else size)
-    if not SMALLEST_SIZE_PX <= least < math.inf:
-        raise OptionError(f"size: is a diagonal in pixels, of at least {SMALLEST_SIZE_PX:g}; got {least:g}")
+    if not smallest_px <= least < math.inf:
+        raise OptionError(f"size: is a diagonal in pixels, of at least {smallest_px:g}; got {least:g}")
     return least, min(greatest, max(least, 1e9))
 
 
@@ -110,10 +112,10 @@ def _check_within(name: str, value: float, least: float, most: float) -> float:
     return float(value)
 
 
-def checked_poses(given: Mapping[str, Any], rigid: bool) -> Poses:
+def checked_poses(given: Mapping[str, Any], rigid: bool, has_photo: bool = False) -> Poses:
     """From one label's value for each of `POSE_DEFAULTS`."""
     poses = Poses(
-        check_size(given["size"]),
+        check_size(given["size"], SMALLEST_PHOTO_SIZE_PX if has_photo and not rigid else SMALLEST_SIZE_PX),
         check_rotation(given["rotation"]),
         check_flag("mirror", given["mirror"]),
         _check_scale(given["scale"]),

@@ -271,6 +271,7 @@ class _Job:
             return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
 
         query, folders, plane = self.query, self.outputs.folders, self.query.detector.plane
+        marks = query.detector.marks
         sketches = {
             label: [
                 (digest(each.points.round(2) for each in sketch.contours), sketch.origin) for sketch in own
@@ -281,6 +282,7 @@ class _Job:
             "the list of sketches": list(sketches.items()),
             **query.detector.options,
             "plane": plane and plane.to_dict(),
+            **({"marks": digest(mark.picture for own in marks.values() for mark in own)} if marks else {}),
             "min_score": query.min_score,
             "max_detections": None if query.max_detections is None else int(query.max_detections),
             "mask": None if query.mask is None else digest([query.mask]),

@@ -59,7 +59,15 @@ class Taught:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Taught, (self.label, self.sketch, self.poses, self.backend, self.companions, None, self.tolerance)
+        return Taught, (
+            self.label,
+            self.sketch,
+            self.poses,
+            self.backend,
+            self.companions,
+            None,
+            self.tolerance,
+        )
 
     @cached_property
     def models(self) -> list[ExactModel]:

@@ -1,0 +1,161 @@
+"""Searches a photo for one look: first as it was taught, and then as the photo's own sure matches have it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Bytes, Flags, Floats, Ints
+from ...backends import Kernels
+from ...backends.structs import Probe
+from ..cancellation import checkpoint
+from .look import Look
+from .settings import SETTINGS
+from .sweeps import Sweeps, turned
+from .window import likeness_probe, maps_of, resemblances, whitening
+
+POSITIONS_PER_CALL = 4_000_000  # A longer scan is cut up, so that it can be interrupted.
+BEST_FEW = 10
+
+
+class Matches(NamedTuple):
+    """One for each object, best first."""
+
+    places: Floats
+    sweep: Ints
+    likeness: Floats
+    resemblance: Floats  # To the examples.
+
+    @property
+    def presence(self) -> float:
+        """How much the likeliest object resembles the examples."""
+        return float(self.resemblance[:BEST_FEW].max(initial=-1))
+
+    @property
+    def typical_likeness(self) -> float:
+        typical = self.likeness[1 : 1 + SETTINGS.typical_count]
+        return max(float(typical.sum()) / max(len(typical), 1), SETTINGS.least_typical_likeness)
+
+    @property
+    def sure(self) -> Ints:
+        is_like = self.likeness >= SETTINGS.sure_share * self.typical_likeness
+        return np.flatnonzero(is_like & (self.resemblance >= SETTINGS.sure_resemblance))
+
+    def log_odds(self) -> Floats:
+        """That each is an object. Among many sure matches a poor one is likely to be; alone, it is not."""
+        share = SETTINGS.crowd_threshold + SETTINGS.lone_threshold / max(len(self.sure), 1)
+        own = SETTINGS.log_odds_per_likeness * (self.likeness.astype(float) - share * self.typical_likeness)
+        present = SETTINGS.log_odds_per_likeness * (self.presence - SETTINGS.present_resemblance)
+        # The odds against add up: the kind may be absent, or this may be none of it.
+        log_odds: Floats = -np.logaddexp(-own, -present)
+        return log_odds
+
+
+class Search:
+    """`scans` are the indices of the sweeps to make, and `areas` the box in which each is made."""
+
+    def __init__(
+        self,
+        look: Look,
+        sweeps: Sweeps,
+        scans: Ints,
+        areas: Floats,
+        photo: Bytes,
+        kernels: Kernels,
+        threads: int,
+    ) -> None:
+        self.look, self.sweeps, self.scans, self.areas = look, sweeps, scans, areas
+        self.kernels, self.threads = kernels, threads
+        self.in_colour = look.in_colour and photo.ndim == 3
+        self.maps = maps_of(photo, sweeps.map_sizes, kernels, threads)
+        largest_scan = photo.shape[0] * photo.shape[1] / sweeps.size_range[0] ** 2
+        self._scans_per_call = math.ceil(POSITIONS_PER_CALL / largest_scan)
+        self._to_ellipse = np.array([*SETTINGS.apart * look.sides, 1], np.float32)
+        self._whitening = whitening(self.maps.moments[sweeps.usual_map], self.in_colour)
+
+    def probe(self, template: Floats) -> Probe:
+        return likeness_probe(template[None], self.look.weights, *self._whitening, SETTINGS.least_energy)
+
+    def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe, Probe]:
+        """The matches, the probe that found them and that of the examples. Each order of colours is tried."""
+        signs = signs if self.in_colour and self.look.has_colours else signs[:1]
+        trials = [self._as_taught(*self.look.as_seen(sign, self.in_colour)) for sign in signs]
+        matches, taught, template, resembling = max(trials, key=lambda trial: trial[0].presence)
+        sure = matches.sure
+        if len(sure) < SETTINGS.least_sure:
+            return matches, taught, taught
+        sure = sure[:: math.ceil(len(sure) / SETTINGS.most_sure)]
+        windows = self.kernels.read_appearance(self.maps, matches.places[sure], *self.look.weights.shape)
+        weight = SETTINGS.example_weight
+        adapted = self.probe((windows.sum(axis=0) + weight * template) / (len(sure) + weight))
+        usual = float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
+        peaks = self._peaks(adapted, SETTINGS.least_adapted_likeness, slice(None))
+        return self._matches(peaks, resembling, usual), adapted, taught
+
+    def _as_taught(self, template: Floats, resembling: Probe) -> tuple[Matches, Probe, Floats, Probe]:
+        probe, least, usual = self.probe(template), SETTINGS.least_first_likeness, self.sweeps.usual_log_size
+        is_usual = self.sweeps.is_usual[self.scans]
+        peaks = self._peaks(probe, least, is_usual)
+        matches = self._matches(peaks, resembling, usual)
+        if len(matches.sure) < SETTINGS.enough_sure:
+            peaks = np.concatenate([peaks, self._peaks(probe, least, ~is_usual)])
+            matches = self._matches(peaks, resembling, usual)
+        return matches, probe, template, resembling
+
+    def _peaks(self, probe: Probe, least: float, chosen: Flags | slice) -> Floats:
+        """Rows of sweep, x, y and likeness."""
+        scans, areas, found = self.scans[chosen], self.areas[chosen], [np.zeros((0, 4), np.float32)]
+        for first in range(0, len(scans), self._scans_per_call):
+            checkpoint()
+            batch = slice(first, first + self._scans_per_call)
+            frames = self.sweeps.frames[scans[batch]]
+            peaks = self.kernels.scan_appearance(self.maps, probe, frames, areas[batch], least, self.threads)
+            peaks[:, 0] = scans[batch][peaks[:, 0].astype(int)]
+            found.append(peaks)
+        return np.concatenate(found)
+
+    def _matches(self, peaks: Floats, resembling: Probe, usual_log_size: float) -> Matches:
+        # Things of a kind are mostly of a size, and the smaller a window, the more places fit it by chance.
+        cost = SETTINGS.size_cost * np.abs(self.sweeps.log_sizes - usual_log_size)
+        prior = 1 - np.minimum(cost, SETTINGS.most_size_cost).astype(np.float32)
+        peaks = peaks[(-peaks[:, 3] * prior[peaks[:, 0].astype(int)]).argsort(kind="stable")]
+        sweep = peaks[:, 0].astype(int)
+        places = self.sweeps.frames[sweep]
+        places[:, :, 2] = peaks[:, 1:3]
+        kept = self.kernels.keep_apart(places * self._to_ellipse, math.inf)
+        places, sweep, likeness = places[kept], sweep[kept], peaks[kept, 3]
+        resemblance = resemblances(self.maps, resembling, places, self.kernels, self.threads)
+        likeness = (likeness + SETTINGS.resemblance_share * (resemblance - likeness)) * prior[sweep]
+        order = (-likeness).argsort(kind="stable")
+        return Matches(places[order], sweep[order], likeness[order], resemblance[order])
+
+    def fitted(self, places: Floats, sweep: Ints, probe: Probe) -> Floats:
+        """Each place with the width, height and angle at which its likeness peaks, within those asked for."""
+        stretch, turn = math.log(SETTINGS.stretch_step), SETTINGS.turn_step_degrees
+        steps = np.array([[0, 0, 0], [-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])
+        tried = _changed(np.eye(2, 3)[None], np.exp(stretch * steps[:, :2]), turn * steps[:, 2])
+        trials = np.repeat(places[:, None], len(steps), axis=1)
+        trials[..., :2] = (
+            (places[:, :, :2] @ np.hstack(tried[:, :, :2])).reshape(-1, 2, len(steps), 2).swapaxes(1, 2)
+        )
+        heights = self.kernels.compare_appearance(self.maps, probe, trials.reshape(-1, 2, 3), self.threads)
+        heights = heights.reshape(-1, len(steps))
+        before, after = heights[:, 1::2], heights[:, 2::2]
+        shifts = ((after - before) / np.maximum(2 * (2 * heights[:, :1] - before - after), 1e-3)).clip(-1, 1)
+        log_sizes = self.sweeps.log_sizes[sweep, None] + stretch * shifts[:, :2]
+        growth = log_sizes.clip(*np.log(self.sweeps.size_range)) - self.sweeps.log_sizes[sweep, None]
+        # A mirrored window turns the other way in the photo.
+        sense = np.sign(places[:, 0, 0] * places[:, 1, 1] - places[:, 0, 1] * places[:, 1, 0])
+        degrees, (start, end) = self.sweeps.degrees[sweep], self.sweeps.angle_range
+        turns = turn * shifts[:, 2]
+        if end - start < 360:
+            turns = sense * ((degrees + sense * turns).clip(start, end) - degrees)
+        return _changed(places, np.exp(growth), turns)
+
+
+def _changed(places: Floats, stretches: Floats, degrees: Floats) -> Floats:
+    """Each window is stretched along its own two axes, and then turned."""
+    changed = np.empty((len(degrees), 2, 3))
+    changed[:, :, :2] = places[:, :, :2] @ (turned(degrees) * stretches[:, None])
+    changed[:, :, 2] = places[:, :, 2]
+    return changed
