@@ -1,11 +1,15 @@
 """`sketchdet model`: makes a detector file."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .detector_options import detector_options
+from .sketch_arguments import build_detector, is_saved_detector
+
+if TYPE_CHECKING:
+    from ..detect.detector import Detector
 
 
 @click.command("model")
@@ -26,6 +30,17 @@ from .detector_options import detector_options
 @click.option("--filled/--lines", default=None, help="Say whether pictures are silhouettes or line drawings.")
 @click.option("--origin", type=float, nargs=2, metavar="X Y", help="The pick point, in the sketch's units.")
 @click.option("--label", help="What detections are called. Default: the first file's name.")
+@click.option(
+    "--refine",
+    metavar="COCO.json",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Learn from the detector's mistakes on these fully annotated images.",
+)
+@click.option(
+    "--images",
+    metavar="FOLDER",
+    help="Where --refine's images are.  [default: images/ beside the file, or its folder]",
+)
 @detector_options
 def command(
     sketches: tuple[str, ...],
@@ -38,14 +53,19 @@ def command(
     filled: bool | None,
     origin: tuple[float, float] | None,
     label: str | None,
+    refine: Path | None,
+    images: str | None,
     **options: Any,
 ) -> None:
-    """Save a detector made from sketches of one object, or from an example photo of it."""
+    """Save a detector made from sketches of one object, or from an example photo of it.
+
+    A SKETCH may also be a saved detector, for --refine to improve.
+    """
     import numpy as np
 
     from .. import Detector, Plane
     from ..io.photo import read_oriented
-    from ..sketch import Sketch, as_example, as_sketch
+    from ..sketch import Sketch, as_example, as_kind
 
     if bool(sketches) == bool(example):
         raise click.UsageError("give either SKETCH files or --example PHOTO")
@@ -55,9 +75,17 @@ def command(
         raise click.UsageError(
             "--example takes either --mask or --box, and not --typical, --filled or --lines"
         )
-    inputs = [Path(path) for path in (*sketches, *example, mask, ignore) if path is not None]
+    inputs = [Path(path) for path in (*sketches, *example, mask, ignore, refine) if path is not None]
     if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
         raise click.UsageError(f"--out: {out} is one of the inputs")
+
+    if images is not None and refine is None:
+        raise click.UsageError("--images goes with --refine")
+    if any(map(is_saved_detector, sketches)):
+        if typical or filled is not None or origin is not None:
+            raise click.UsageError("a saved detector takes no --typical, --filled, --lines or --origin")
+        named = [path if label is None else f"{label}={path}" for path in sketches]
+        return _save(build_detector(named, options)[0], refine, images, out)
 
     if example:
         plane = None if options["plane"] is None or (mask or box) is None else Plane.load(options["plane"])
@@ -70,10 +98,25 @@ def command(
         chosen = (
             [Sketch.typical(sources)]
             if typical
-            else list(map(as_example if options["rigid"] else as_sketch, sources))
+            else list(map(as_example if options["rigid"] else as_kind, sources))
         )
     if origin is not None:
         chosen = [sketch.with_origin(*origin) for sketch in chosen]
     label = label or inputs[0].stem
-    Detector({label: chosen}, **options).save(out)
-    click.echo(f"saved {label!r} in {out}")
+    return _save(Detector({label: chosen}, **options), refine, images, out)
+
+
+def _save(detector: "Detector", truth: Path | None, images: str | None, out: Path) -> None:
+    if truth is not None:
+        from ..evaluation.refining import refined_on
+        from ..evaluation.suite import read_suite
+
+        beside = truth.parent / "images"
+        folder = Path(images) if images is not None else beside if beside.is_dir() else truth.parent
+        suite = read_suite(truth.parent, truth=truth.name, images=folder.absolute())
+        detector, missed, false = refined_on(detector, suite)
+        click.echo(
+            f"learned from {missed} missed objects and {false} false detections in {len(suite.photos)} images"
+        )
+    detector.save(out)
+    click.echo(f"saved {', '.join(map(repr, detector.labels))} in {out}")

@@ -33,6 +33,7 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
     sketches: dict[str, list[Any]] = {}
     by_label: dict[str, dict[str, Any]] = {name: {} for name in BY_LABEL if name not in typed}
     shared: dict[str, Any] = {}
+    marks: dict[str, list[Any]] = {}
     for label, path in files:
         if not is_saved_detector(path):
             sketches.setdefault(label or Path(path).stem, []).append(path)
@@ -44,6 +45,7 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
             raise OptionError(f"{path}: has the labels {list(saved)}, which cannot all be named {label!r}")
         for own, shapes in saved.items():
             sketches.setdefault(label or own, []).extend(shapes)
+            marks.setdefault(label or own, []).extend(stored["marks"].get(own, ()))
             for name, values in by_label.items():
                 _agree(values, label or own, stored[name][own], name, path)
         for name in SHARED:
@@ -52,7 +54,7 @@ def build_detector(arguments: Sequence[str], options: Mapping[str, Any]) -> tupl
     for name, other in (("size", "scale"), ("scale", "size")):
         if name in typed:  # Either stands in place of the other.
             by_label.pop(other, None)
-    return Detector(sketches, **{**options, **by_label, **shared}), [path for _, path in files]
+    return Detector(sketches, **{**options, **by_label, **shared}, marks=marks), [path for _, path in files]
 
 
 def _agree(values: dict[str, Any], key: str, value: object, option: str, path: str) -> None:

@@ -79,12 +79,7 @@ def search_suite(
         if not wanted:
             continue
         pixels = read_photo(photo.path)
-        height, width = pixels.shape[:2]
-        if photo.size not in (None, (width, height)):
-            raise InputError(
-                f"{photo.path}: is {width}x{height} pixels after its EXIF rotation, "
-                f"but was annotated at {'x'.join(map(str, photo.size or ()))}"
-            )
+        photo.check_size(*pixels.shape[1::-1])
         scene = Scene(pixels)
         for group in wanted:
             every = detectors[group].detect(scene, min_score=0)

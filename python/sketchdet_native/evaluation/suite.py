@@ -33,6 +33,13 @@ class SuitePhoto:
     only_category: str | None = None
     size: tuple[int, int] | None = None
 
+    def check_size(self, width: int, height: int) -> None:
+        if self.size not in (None, (width, height)):
+            raise InputError(
+                f"{self.path}: is {width}x{height} pixels after its EXIF rotation, "
+                f"but was annotated at {'x'.join(map(str, self.size or ()))}"
+            )
+
     def counts_for(self, category: str) -> bool:
         return self.only_category in (None, category)
 
