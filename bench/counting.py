@@ -1,0 +1,96 @@
+"""Counting by appearance, and learning from marks: `python -m bench.counting [accuracy|speed|growth]`."""
+
+import argparse
+import json
+import runpy
+from collections.abc import Callable, Iterator
+
+import cv2
+import numpy as np
+
+import sketchdet_native as sd
+
+from .data import DATA
+from .timing import cpu_seconds, to_outlines
+
+REAL = DATA / "real"
+SCALE = (0.6, 1.6)
+# So many pictures in a row go to the same half. Three pairs come from each video.
+RUN_LENGTHS = {"repeats": 1, "nuclei": 1, "pairs": 3}
+WAYS = {"one box": {}, "three boxes": {"examples": 3}, "ten marks": {"marks": 10}}
+
+
+def accuracy() -> None:
+    """Scored by the data's own script: on all pictures, on the half used for tuning, and on the other."""
+    job_of = runpy.run_path(str(DATA.parent / "real_jobs.py"))["Job"]
+    for suite, run_length in RUN_LENGTHS.items():
+        for way in ["one box"] if suite == "pairs" else WAYS:
+            for name, halves in {"all": (0, 1), "tuning": (0,), "held out": (1,)}.items():
+                job = job_of(REAL / suite, **WAYS[way])
+                rows = job.truth["images"]
+                job.truth["images"] = [row for k, row in enumerate(rows) if k // run_length % 2 in halves]
+                print(f"{suite}, {way}, {name}: {job.run()}", flush=True)
+
+
+def pictures(suite: str) -> Iterator[tuple[np.ndarray, list[list[int]]]]:
+    for row in json.loads((REAL / suite / "truth.json").read_text())["images"]:
+        yield cv2.imread(str(REAL / suite / row["file"])), row["boxes"]
+
+
+def taught(image: np.ndarray, box: list[int]) -> sd.Detector:
+    return sd.Detector(sd.Sketch.from_example(image, box=box), scale=SCALE, threads=1)
+
+
+def least_ms(call: Callable[..., object], *arguments: object, **options: object) -> float:
+    return 1e3 * min(cpu_seconds(call, *arguments, **options) for _ in range(5))
+
+
+def speed() -> None:
+    """Against one colour correlation with the same crop, at one scale."""
+    for suite in ("repeats", "nuclei"):
+        rows = []
+        for image, (box, *further) in pictures(suite):
+            detector, (x0, y0, x1, y1) = taught(image, box), box
+            marks = {"right": further[:2], "wrong": detector.detect(image)[-3:]}
+            search = least_ms(detector.detect, image)
+            peer = least_ms(cv2.matchTemplate, image, image[y0:y1, x0:x1], cv2.TM_CCOEFF_NORMED)
+            rows.append(
+                {
+                    "search, ms": search,
+                    "matchTemplate, ms": peer,
+                    "search over matchTemplate": search / peer,
+                    "with all outlines, ms": least_ms(to_outlines, detector, image),
+                    "teaching, ms": least_ms(taught, image, box),
+                    "refined, ms": least_ms(detector.refined, image, **marks),
+                    "search after refined, ms": least_ms(detector.refined(image, **marks).detect, image),
+                }
+            )
+        for name in rows[0]:
+            values = [row[name] for row in rows]
+            print(f"{suite}, {name}: median {np.median(values):.2f}, most {max(values):.2f}", flush=True)
+
+
+def growth() -> None:
+    """A real picture, first on a plain ground of ten times its area, and then repeated to fill that."""
+    for image, (box, *_) in list(pictures("repeats"))[:3]:
+        detector, repeated = taught(image, box), np.tile(image, (2, 5, 1))
+        alone = np.full_like(repeated, np.median(image, axis=(0, 1)))
+        alone[: image.shape[0], : image.shape[1]] = image
+        print(
+            "; ".join(
+                f"{photo.size / 3e6:.2f} megapixels, {len(detector.detect(photo))} objects: "
+                f"{least_ms(detector.detect, photo):.1f} ms"
+                for photo in (image, alone, repeated)
+            )
+        )
+
+
+PARTS = {"accuracy": accuracy, "speed": speed, "growth": growth}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=PARTS)
+    part = parser.parse_args().part
+    cv2.setNumThreads(1)
+    for measure in [PARTS[part]] if part else PARTS.values():
+        measure()
