@@ -298,6 +298,36 @@ def exact_search(fuzz, core):
     assert ((found.scores >= 0) & (found.scores <= 1)).all()
 
 
+def alike(fuzz, core):
+    photo, scales = _photo(fuzz), fuzz.pick([[1.0], [2.5, 0.5], [0.013]])
+    resolutions = [(scale, fuzz.side(), fuzz.side()) for scale in scales]
+    fuzz.call("describe_picture", core.describe_picture, photo, *resolutions[0], fuzz.threads())
+    maps = fuzz.call("AppearanceMaps", core.AppearanceMaps, photo, resolutions, fuzz.threads())
+    places, shape = _poses(fuzz, fuzz.pick([0, 1, 9])), (fuzz.pick([1, 2, 7]), fuzz.pick([1, 5, 16]))
+    assert np.isfinite(fuzz.call("read_appearance", core.read_appearance, maps, places, *shape)).all()
+    filters = fuzz.reals(fuzz.pick([1, 3]), *shape, 11)
+    probe = structs.Probe(filters, np.abs(fuzz.reals(*shape)), *fuzz.reals(3, 11), fuzz.pick([1e-9, 1.0]))
+    fuzz.call("compare_appearance", core.compare_appearance, maps, probe, places, fuzz.threads())
+    areas = np.sort(fuzz.reals(len(places), 2, 2, spread=fuzz.pick([0.1, 20])), axis=1).reshape(-1, 4)
+    fuzz.call("scan_appearance", core.scan_appearance, maps, probe, places, areas, 0.1, fuzz.threads())
+    kept = fuzz.call("keep_apart", core.keep_apart, _poses(fuzz, fuzz.side() - 1), fuzz.pick([1.0, np.inf]))
+    assert (np.diff(kept) > 0).all()
+
+
+def counting(fuzz, core):
+    """Teaching from any box, a search and marks, on pictures of odd sizes."""
+    example = fuzz.rng.integers(0, 256, (fuzz.side() + 8, fuzz.side() + 8, 3), np.uint8)
+    sketch = sd.Sketch.from_example(example, box=(0, 0, fuzz.side() + 8, fuzz.side() + 8))
+    detector = sd.Detector(sketch, mirror=fuzz.pick([False, True]), threads=fuzz.threads()).with_kernels(core)
+    photo = fuzz.pick([example, _photo(fuzz)])
+    found = detector.detect(photo, min_score=0)
+    better = detector.refined(photo, right=found[1:3], wrong=found[:1])
+    for result in (found, better.detect(photo, min_score=0)):
+        assert np.isfinite(result.boxes).all()
+        assert np.isfinite(result.scores).all()
+        assert all(np.isfinite(detection.outline[0]).all() for detection in result[:2])
+
+
 def detection(fuzz, core):
     """The whole chain, on a picture of an odd size. Nothing is spoilt, so nothing may be refused."""
     options = {"rigid": fuzz.pick([False, True]), "effort": fuzz.pick(["fast", "balanced"])}
@@ -312,3 +342,4 @@ def detection(fuzz, core):
 
 CASES = [pixels, network, propose, match, trace, suppress, cut, programmes, points, tensor] * 4
 CASES += [exact_scan, exact_fit, exact_search] * 4 + [detection]
+CASES += [alike] * 4 + [counting]
