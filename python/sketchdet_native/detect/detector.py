@@ -231,7 +231,7 @@ class Detector:
 
     @property
     def models(self) -> dict[str, list[Model]]:
-        """By label, for the search on learned boundaries. An index ranks by those even for a rigid detector."""
+        """By label, for the search on learned boundaries. An index uses those even for a rigid detector."""
         if isinstance(self._finder, FlexibleFinder):
             return self._finder.models
         return {

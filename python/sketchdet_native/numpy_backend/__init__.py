@@ -19,6 +19,7 @@ from .exact.responses import Responses, make_responses
 from .exact.scan import scan_responses
 from .exact.search import ExactMethod, search_exact
 from .fit import fit
+from .inspect import compare_pixels, compare_regions, relight
 from .joint import vote
 from .layers import Layer, make_layers
 from .lines import fit_lines
@@ -58,6 +59,8 @@ __all__ = [
     "Verifier",
     "best_path",
     "compare_appearance",
+    "compare_pixels",
+    "compare_regions",
     "describe_picture",
     "edgelet_evidence",
     "find_clutter",
@@ -80,6 +83,7 @@ __all__ = [
     "prepare",
     "propose",
     "read_appearance",
+    "relight",
     "review",
     "scan_appearance",
     "scan_responses",

@@ -1,7 +1,6 @@
 """The requests of the view that teaches a detector from boxes in pictures."""
 
 import json
-import math
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -13,10 +12,8 @@ from flask import Blueprint, Response
 from ..arrays import Flags
 from ..detect.batch.query import Result
 from ..detect.detector import Detector
-from ..detect.exact.teach import Taught
+from ..detect.exact.outline import Outline
 from ..detect.export.records import Record, rounded_contours
-from ..detect.options import Poses
-from ..detect.results import Detection
 from ..errors import InputError
 from ..io.files import blame
 from ..io.limits import Limit
@@ -31,7 +28,6 @@ LEAST_SCORE = 0.2  # The page's threshold goes no lower.
 LONGEST_S = 120
 MOST_SCALE = 100  # How many times larger or smaller than its example an object may be.
 THICKEST_BRUSH_PX = 10_000
-AS_IT_IS = Poses(None, (0, 0), False, scale=(1, 1))
 OPTIONS = ("rigid", "rotation", "scale", "mirror")
 
 
@@ -54,12 +50,6 @@ def _example(message: object) -> str:
     return json.dumps(
         [field("picture", str, message), field("box", list, message), field("ignore", list, message)]
     )
-
-
-def _differences(match: Detection) -> list[Record]:
-    if math.isnan(match.clutter):  # Only the learned boundaries found it, so it cannot be compared.
-        return [{"box": list(match.box), "kind": "unclear"}]
-    return [each.to_dict() for each in match.differences]
 
 
 def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
@@ -93,7 +83,7 @@ def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
         own = sketch(_example(None))
         if not field("rigid", bool):
             return {"contours": rounded_contours(each.path for each in own.contours)}
-        points, spans = Taught(own, AS_IT_IS, "native").reference.outline
+        points, spans = Outline(own).contours
         paths = (points[[*range(first, end), *[first] * closed]] for first, end, closed in spans)
         return {"contours": rounded_contours(paths)}
 
@@ -112,7 +102,7 @@ def teach_routes(pictures: Pictures, threads: int | None) -> Blueprint:
         for entry, each in zip(record["detections"], found, strict=True):
             entry["outline"] = rounded_contours(each.outline)
             if own.rigid and field("differences", bool):
-                entry["differences"] = _differences(each)
+                entry["differences"] = [difference.to_dict() for difference in each.differences]
         return {"record": record}
 
     @routes.post("/api/teach/detector")

@@ -19,6 +19,7 @@ from ..options import DEFAULT_MIN_SCORE, DEFAULT_TOLERANCE, Poses
 from ..template import Model
 from .looks import Appearance, as_lines, as_shown, as_solid
 from .model import ExactModel, NoEdgesError
+from .outline import Outline
 from .overlay import like, warped
 from .pose_grid import Plan
 from .poses import homography_of
@@ -26,7 +27,7 @@ from .repeatability import averaged
 from .search import search
 
 if TYPE_CHECKING:
-    from .reference import Reference
+    from ..inspection.inspector import Inspector
 
 ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
 SHORTEST_PX = 8  # Of an example's edges together.
@@ -135,7 +136,7 @@ class Taught:
     def aligned(
         self, model: ExactModel, example: Example, photos: Sequence[Bytes]
     ) -> Iterator[tuple[Bytes, Flags] | None]:
-        """Each photo's object laid over the example, with the pixels that it shows; or None if it has none."""
+        """Each photo's object laid over the example, with the pixels that it shows; or else None."""
         to_sketch = np.array(
             [[example.unit, 0, example.corner[0]], [0, example.unit, example.corner[1]], [0, 0, 1]]
         )
@@ -147,10 +148,26 @@ class Taught:
                 yield like(laid, example.pixels), shown
 
     @cached_property
-    def reference(self) -> "Reference":
-        from .reference import Reference
+    def outline(self) -> Outline:
+        return Outline(self.sketch)
 
-        return Reference(self)
+    @cached_property
+    def inspector(self) -> "Inspector":
+        from ..inspection.inspector import Inspector
+
+        return Inspector(self)
+
+    @cached_property
+    def overhang(self) -> float:
+        """How far the example's picture reaches beyond the box of its edges, in the box's diagonals."""
+        example = self.sketch.example
+        if example is None:
+            return 0
+        model = self.models[0]
+        far = np.add(example.corner, np.multiply(example.pixels.shape[1::-1], example.unit))
+        low, high = ((np.array(corner) - model.centre) / model.unit for corner in (example.corner, far))
+        beyond = np.maximum(model.hull.min(axis=0) - low, high - model.hull.max(axis=0))
+        return math.hypot(*beyond) / model.diagonal
 
     @property
     def has_outline(self) -> bool:
@@ -176,7 +193,8 @@ class Taught:
             )
         if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < ONE_WAY:
             raise InputError(
-                f"{self.label}: all its edges run one way, so it fits anywhere along them; include a corner or an end"
+                f"{self.label}: all its edges run one way, so it fits anywhere along them; "
+                f"include a corner or an end"
             )
         scores = [score for score, _ in self._best_matches(model, [example.pixels, *example.others])]
         if max(scores) < DEFAULT_MIN_SCORE:
@@ -187,7 +205,7 @@ class Taught:
         for number, score in enumerate(scores, 1):
             if score < DEFAULT_MIN_SCORE:
                 warnings.warn(
-                    f"{self.label}: example {number} scores only {score:.2f}, so parts like it will be missed; "
-                    f"if it is another variant, give it as a sketch of its own",
+                    f"{self.label}: example {number} scores only {score:.2f}, so parts like it will be "
+                    f"missed; if it is another variant, give it as a sketch of its own",
                     stacklevel=4,
                 )

@@ -17,6 +17,7 @@ CLAIMED_POINTS = 64  # The first of a model's points stand for it.
 LEAST_SIMILARITY = 0.1  # A match that looks no more like its model still has a merit.
 OUTLINE_LIKENESS = 0.7  # Stands for that of a bare outline, which has no picture to be like.
 NEIGHBOUR_DISTANCE = 0.35  # Diagonals between the middles of two objects, at least.
+LENT_WEIGHT = 0.75  # Of an edge that a match has only because its crop held a neighbour.
 
 
 class Claim:
@@ -47,14 +48,20 @@ class Claim:
         return bool(3 * (depths >= -winner.model.diagonal / 20).all(axis=1).sum() >= 2 * len(places))
 
 
+def _similarity(match: Match) -> float:
+    """How much a match looks like its example, in all of its picture, hidden or not."""
+    cues = match.verdict.cues
+    return float(max(min(cues["whole_similarity"], cues["whole_correlation"]), LEAST_SIMILARITY))
+
+
 def _rank(match: Match) -> float:
     """Sure matches go first, by the length of edge that they account for, less what they get wrong."""
     if match.score < SURE:
         return match.score
     verdict, cues = match.verdict, match.verdict.cues
-    right = (verdict.coverage + cues["merged"] * cues["visible"] / 2) * (1 - verdict.clutter)
-    likeness = np.sqrt(max(cues["whole_similarity"], LEAST_SIMILARITY)) * (1 - cues["surrounding"])
-    merit = np.sqrt(match.chance) * verdict.length_px * right**2
+    found = verdict.coverage + cues["merged"] * cues["visible"] / 2
+    likeness = np.sqrt(_similarity(match)) * (1 - cues["surrounding"])
+    merit = np.sqrt(match.chance) * verdict.length_px * found**1.5 * (1 - verdict.clutter) ** 2
     return float(1 + merit * (likeness if match.model.has_ground else OUTLINE_LIKENESS))
 
 
@@ -67,26 +74,27 @@ def _is_echo(match: Match, winner: Match, options: Any) -> bool:
     """Where an example's ground repeats, as the holes of a board do, its edges also fit one step aside."""
     if match.model is not winner.model or not match.model.has_ground:
         return False
-    similarity, true_similarity = (one.verdict.cues["whole_similarity"] for one in (match, winner))
     area, common = common_area(match.box, np.array([match.box, winner.box]))
     return bool(
-        common > options.echo_overlap * area and similarity < options.echo_similarity * true_similarity
+        common > options.echo_overlap * area
+        and _similarity(match) < options.echo_similarity * _similarity(winner)
     )
 
 
 def _beaten_by(match: Match, winners: list[Match], options: Any) -> Match | None:
     """The winner that takes most from a match, or None if the match stands."""
     claim, strongest, most = Claim(match), None, 0
-    taken = np.zeros(len(claim.places), bool)
+    taken = np.zeros(len(claim.places))
     for winner in winners:
         has_same_box = box_overlap(match.box, winner.box) > options.same_box
         if (has_same_box and claim.lies_within(winner)) or _is_echo(match, winner, options):
             return winner
         shared, is_inner = claim.shared_with(winner)
         # A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        if match.score >= SURE and _are_neighbours(match, winner):
+        is_neighbour = match.score >= SURE and _are_neighbours(match, winner)
+        if is_neighbour:
             shared &= ~is_inner
-        taken |= shared
+        taken = np.maximum(taken, shared * (LENT_WEIGHT if is_neighbour else 1))
         if shared.sum() > most:
             strongest, most = winner, shared.sum()
     return strongest if taken.sum() >= options.most_shared * match.verdict.coverage * len(taken) else None
