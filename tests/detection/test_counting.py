@@ -60,7 +60,14 @@ def test_objects_of_eight_pixels_are_counted():
 
 def test_a_picture_without_the_object_gives_nothing(detector, lake):
     noise = np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)
-    others = lake, peas([]), noise, fishes(*CENTRES), np.zeros((1, 1), np.uint8), np.zeros((70, 3, 3), np.uint8)
+    others = (
+        lake,
+        peas([]),
+        noise,
+        fishes(*CENTRES),
+        np.zeros((1, 1), np.uint8),
+        np.zeros((70, 3, 3), np.uint8),
+    )
     assert [len(detector.detect(photo)) for photo in others] == [0] * 6
 
 
@@ -90,7 +97,9 @@ def test_the_options_of_pose_choose_what_is_found(options, expected):
     best = found[: len(expected)]
     assert which(best, [pose[:2] for pose in poses], 6) == expected
     for detection in best:
-        _, _, angle, scale, mirrored = min(poses, key=lambda pose: np.hypot(pose[0] - detection.pose.x, pose[1] - detection.pose.y))
+        _, _, angle, scale, mirrored = min(
+            poses, key=lambda pose: np.hypot(pose[0] - detection.pose.x, pose[1] - detection.pose.y)
+        )
         assert angle_error(detection.pose.angle, angle) < 8
         assert (detection.pose.scale, detection.pose.mirrored) == (pytest.approx(scale, rel=0.1), mirrored)
 
@@ -151,7 +160,11 @@ def test_a_grey_picture_is_searched_with_a_colour_example(detector):
 def test_results_survive_threads_saving_pickling_and_the_numpy_backend(detector, tmp_path):
     found = detector.with_threads(1).detect(PEAS)
     detector.save(tmp_path / "pea.sketchdet")
-    for twin in (detector.with_threads(3), sd.Detector.load(tmp_path / "pea.sketchdet"), pickle.loads(pickle.dumps(detector))):
+    for twin in (
+        detector.with_threads(3),
+        sd.Detector.load(tmp_path / "pea.sketchdet"),
+        pickle.loads(pickle.dumps(detector)),
+    ):
         np.testing.assert_array_equal(twin.detect(PEAS).boxes, found.boxes)
     plain = sd.Detector.load(tmp_path / "pea.sketchdet", backend="python").detect(PEAS)
     assert box_iou(found.boxes, plain.boxes).max(axis=1).min() > 0.99

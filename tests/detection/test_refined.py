@@ -64,7 +64,9 @@ def test_a_detector_of_a_drawing_learns_a_colour(rigid):
     detector = sd.Detector(polygon_sketch(BRACKET), size=(70, 90), rigid=rigid)
     found = detector.detect(brackets(first))
     assert which(found, first) == list(range(6))
-    green, red = (next(d for d in found if which(sd.Detections([d], (400, 300)), first) == [k]) for k in (0, 1))
+    green, red = (
+        next(d for d in found if which(sd.Detections([d], (400, 300)), first) == [k]) for k in (0, 1)
+    )
     better = detector.refined(brackets(first), right=[green], wrong=[red])
     assert which(better.detect(brackets(second)), second) == [0, 2, 4]
 

@@ -28,7 +28,9 @@ def probe_for(maps, windows, centring=0.0):
     mean, gain = maps.moments[0, 0], 1 / np.sqrt(maps.moments[0, 1])
     weights = np.full(windows.shape[1:3], 1 / windows[0, ..., 0].size, np.float32)
     cells = (windows - mean) * gain
-    filters = cells * weights[..., None] / np.sqrt((cells**2).mean(axis=(1, 2)).sum(axis=1))[:, None, None, None]
+    filters = (
+        cells * weights[..., None] / np.sqrt((cells**2).mean(axis=(1, 2)).sum(axis=1))[:, None, None, None]
+    )
     return Probe(filters, weights, mean, gain, np.full(11, centring, np.float32), 1e-6)
 
 
@@ -46,12 +48,17 @@ def test_a_window_is_read_from_the_map_nearest_in_size(core):
 
 @pytest.mark.parametrize(
     ("changed", "moved"),
-    [(np.rot90(PHOTO), place(30, SIDE - 42, degrees=90)), (PHOTO[:, ::-1], place(SIDE - 42, 30) * (-1, 1, 1))],
+    [
+        (np.rot90(PHOTO), place(30, SIDE - 42, degrees=90)),
+        (PHOTO[:, ::-1], place(SIDE - 42, 30) * (-1, 1, 1)),
+    ],
     ids=["turned", "mirrored"],
 )
 def test_a_window_that_follows_its_photo_reads_the_same(core, changed, moved):
     expected = core.read_appearance(maps_of(core), place(42, 30)[None], 5, 7)
-    np.testing.assert_allclose(core.read_appearance(maps_of(core, changed), moved[None], 5, 7), expected, atol=2e-3)
+    np.testing.assert_allclose(
+        core.read_appearance(maps_of(core, changed), moved[None], 5, 7), expected, atol=2e-3
+    )
 
 
 @pytest.mark.parametrize("centring", [0.0, 0.7])
@@ -96,7 +103,8 @@ def test_circles_are_kept_apart_as_by_comparing_every_pair(core, rngs, most_rati
         circles, kept = rng.uniform((0, 0, 2), (150, rng.uniform(1, 150), 20), (120, 3)), []
         for k, (x, y, radius) in enumerate(circles):
             if not any(
-                np.hypot(x - u, y - v) < (radius + other) / 2 and 1 / most_ratio <= radius / other <= most_ratio
+                np.hypot(x - u, y - v) < (radius + other) / 2
+                and 1 / most_ratio <= radius / other <= most_ratio
                 for u, v, other in circles[kept]
             ):
                 kept.append(k)
@@ -115,7 +123,9 @@ def test_bad_tables_are_refused(core):
     for problem, call in {
         "resolutions: there is none": lambda: core.AppearanceMaps(PHOTO, [], 1),
         "empty or too large": lambda: core.read_appearance(maps, [place(0, 0)], 256, 1),
-        "reversed or too large": lambda: core.scan_appearance(maps, probe, [place(0, 0)], [(9, 0, 0, 9)], 0, 1),
+        "reversed or too large": lambda: core.scan_appearance(
+            maps, probe, [place(0, 0)], [(9, 0, 0, 9)], 0, 1
+        ),
         "too flat": lambda: core.scan_appearance(maps, probe, [[[9, 0, 0], [0, 1, 0]]], WHOLE, 0, 1),
         "filters: has the wrong shape": lambda: core.compare_appearance(
             maps, probe._replace(filters=probe.filters[:, 1:]), [place(0, 0)], 1

@@ -78,7 +78,7 @@ def compare_appearance(maps: AppearanceMaps, probe: Probe, places: Floats, threa
 def scan_appearance(
     maps: AppearanceMaps, probe: Probe, frames: Floats, areas: Floats, least: float, threads: int, /
 ) -> Floats:
-    """The peaks of likeness on each frame's grid, within its box: rows of the frame's index, x, y, likeness."""
+    """The peaks on each frame's grid, within its box: rows of the frame's index, x, y and likeness."""
 
 def keep_apart(ellipses: Floats, most_size_ratio: float, /) -> Ints: ...
 

@@ -74,7 +74,7 @@ def _checked_box(item: Any, name: str, frame: tuple[int, int]) -> Floats:
 
 
 def from_above(view: TopView, photo: Views, claims: Sequence[Claim]) -> tuple[Views, list[Claim]]:
-    """In a plane's top view, where the search runs. An object fills the oval in its box better than the box."""
+    """In a plane's top view, where the search runs. Each box is carried over by the oval in it."""
     ovals = [view.from_photo(oval_in(claim.box.tolist())) for claim in claims]
     boxes = [np.r_[oval.min(axis=0), oval.max(axis=0)].clip(0, view.size * 2) for oval in ovals]
     moved = [
@@ -166,7 +166,8 @@ def marks_of(
     for candidate, is_right in judged:
         picture = close_up(views.pixels, frames_of([candidate], sketches)[0], MARK_SIDE_PX)
         marks.append(Mark(picture, views.channels, candidate.score, is_right))
-    for frame in map(frame_of, _unknown(label, claims)):
+    for box in _unknown(label, claims):
+        frame = frame_of(box.tolist())
         width, height = frame.diagonal().tolist()
         marks.append(
             Mark(close_up(views.pixels, frame, MARK_SIDE_PX), views.channels, 1, True, (width, height))

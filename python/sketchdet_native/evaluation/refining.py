@@ -41,7 +41,8 @@ def refined_on(detector: Detector, suite: Suite) -> tuple[Detector, int, int]:
         categories = {detector.labels[0]: suite.categories[0]}
     if not categories:
         raise InputError(
-            f"no category ({', '.join(suite.categories):.200}) is named like a label ({', '.join(detector.labels):.200})"
+            f"no category ({', '.join(suite.categories):.200}) "
+            f"is named like a label ({', '.join(detector.labels):.200})"
         )
     missed_count = false_count = 0
     for photo in suite.photos:

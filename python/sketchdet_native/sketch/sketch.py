@@ -261,7 +261,7 @@ def as_kind(source: SketchSource) -> Sketch:
         return as_sketch(source)
     name = source_name(source, "sketch")
     pixels = read_pixels(source, name=name)
-    # A small crop of a cell or a bird would pass for a silhouette, so it gets the exact matcher's stricter test.
+    # A small crop of a cell would pass for a silhouette, so it gets the exact matcher's stricter test.
     if max(pixels.shape[:2]) <= LARGEST_SMALL_CROP_PX:
         with suppress(InputError):
             sketch = as_example(source)

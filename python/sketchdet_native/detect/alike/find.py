@@ -102,7 +102,7 @@ class FlexibleFinder:
             matches, adapted, taught = search.run(signs)
             scores = scores_of(matches.log_odds())
             # Sure ones are kept at any `min_score`, since their neighbours' outlines depend on them.
-            count = np.count_nonzero(scores >= min(min_scores[label], DEFAULT_MIN_SCORE))
+            count = int(np.count_nonzero(scores >= min(min_scores[label], DEFAULT_MIN_SCORE)))
             rows = _new_among(matches, [each for each in alike if each.label == label], views, count)
             places = search.fitted(matches.places[rows], matches.sweep[rows], adapted)
             alike += detections_at(places, scores[rows], label, look.figure, views.pixels, mask, self.kernels)

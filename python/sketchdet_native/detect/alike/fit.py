@@ -1,4 +1,4 @@
-"""What is known of an object that was found by its look. Its outline is cut out when it is first asked for."""
+"""An object that was found by its look. Its outline is cut out when it is first asked for."""
 
 import math
 from collections.abc import Iterator

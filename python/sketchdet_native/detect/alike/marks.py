@@ -6,7 +6,7 @@ are, and the marks' weights are the least that put each of them on its own side 
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -56,7 +56,7 @@ class Mark:
 
 
 def frames_of(found: Sequence[Detection], sketches: Sequence[Sketch]) -> Floats:
-    """For detections of one label, the map onto each one's box as its pose turns it, from a square of side 1."""
+    """For each detection of one label, the map from a square of side 1 onto its turned box."""
     matrices = np.array([detection._fit.matrix for detection in found])
     boxes = np.array([detection.box for detection in found])
     choices = []

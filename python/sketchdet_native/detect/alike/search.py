@@ -136,7 +136,7 @@ class Search:
         tried = _changed(np.eye(2, 3)[None], np.exp(stretch * steps[:, :2]), turn * steps[:, 2])
         trials = np.repeat(places[:, None], len(steps), axis=1)
         trials[..., :2] = (
-            (places[:, :, :2] @ np.hstack(tried[:, :, :2])).reshape(-1, 2, len(steps), 2).swapaxes(1, 2)
+            (places[:, :, :2] @ np.hstack(list(tried[:, :, :2]))).reshape(-1, 2, len(steps), 2).swapaxes(1, 2)
         )
         heights = self.kernels.compare_appearance(self.maps, probe, trials.reshape(-1, 2, 3), self.threads)
         heights = heights.reshape(-1, len(steps))

@@ -94,7 +94,7 @@ def whitening(moments: Floats, in_colour: bool) -> tuple[Floats, Floats]:
 def probe_of(
     templates: Floats, weights: Floats, mean: Floats, gain: Floats, centring: Floats, least_share: float
 ) -> Probe:
-    """It gives 1 for a window that is its template. `centring` says how far each channel's mean is ignored."""
+    """It gives 1 for its own template. `centring` says how far each channel's mean is ignored."""
     cells, by_cell = (templates - mean) * gain, weights[..., None]
     filters = (cells - centring * (cells * by_cell).sum(axis=(1, 2), keepdims=True)) * by_cell
     energies = (filters * cells).sum(axis=(1, 2, 3), keepdims=True) + 1e-6

@@ -26,8 +26,8 @@ class Example:
 
     `mask` marks the object, where the cut-out also holds background. `ignore` marks what varies.
     `others` are further pictures of good objects, anywhere in their frames, from which inspection learns what
-    varies. `box` is the one that the user drew, in the sketch's units, and `surroundings` shows it in the middle
-    of twice its width and height.
+    varies. `box` is the one that the user drew, in the sketch's units, and `surroundings` shows it in the
+    middle of twice its width and height.
     """
 
     pixels: Raster
