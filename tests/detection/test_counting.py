@@ -184,7 +184,7 @@ def test_a_blank_box_and_a_picture_too_large_are_refused(detector):
     with pytest.raises(sd.InputError, match="no edges"):
         sd.Sketch.from_example(np.full((50, 50), 99, np.uint8), box=(10, 10, 30, 30))
     with pytest.raises(sd.LimitError, match="too large for such small objects"):
-        detector.detect(np.broadcast_to(np.uint8(0), (32000, 6000)))
+        detector.detect(np.broadcast_to(np.uint8(0), (32000, 60)))
 
 
 @pytest.mark.parametrize(("suite", "least"), [("repeats", 83), ("nuclei", 80)])

@@ -153,7 +153,7 @@ def test_the_command_refines_from_a_coco_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(mixed(CENTRES, OLIVE)).save("first.png")
     Image.fromarray(mixed(ELSEWHERE, OLIVE)).save("second.png")
-    x, y = CENTRES[0].astype(int)
+    x, y = CENTRES[0].astype(int).tolist()
     Image.open("first.png").crop((x - 11, y - 11, x + 11, y + 11)).save("pea.png")
     truth = {
         "images": [{"id": 1, "file_name": "first.png"}],

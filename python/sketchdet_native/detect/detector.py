@@ -344,10 +344,11 @@ class Detector:
         twin, any_score = self._changed(), dict.fromkeys(self.sketches, 0)
         candidates = self._marked.candidates(views, any_score, None, None, self.threads)
         claims = refine.matched(claims, candidates, self.rigid)
-        twin.sketches = {
-            label: refine.with_examples(label, own, claims, views, self.poses[label])
-            for label, own in self.sketches.items()
-        }
+        if not self.rigid:
+            twin.sketches = {
+                label: refine.with_examples(label, sketches, claims, views, self.poses[label])
+                for label, sketches in self.sketches.items()
+            }
         if twin.sketches != self.sketches:
             twin._prepare()
             candidates = twin._marked.candidates(views, any_score, None, None, self.threads)

@@ -18,8 +18,8 @@ DEFAULT_ROTATION = 15.0
 DEFAULT_MIN_SCORE = 0.5
 DEFAULT_MIN_VISIBLE = 0.6
 DEFAULT_TOLERANCE = 1.0
-SMALLEST_SIZE_PX = 20.0
-SMALLEST_PHOTO_SIZE_PX = 8.0  # For a search by appearance.
+SMALLEST_SIZE_PX = 20.0  # For a flexible search by shape.
+SMALLEST_PHOTO_SIZE_PX = 8.0  # For a search by appearance, or an exact one.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes or stretches asked for.
 ANGLE_SLACK = 8.0  # It may end this many degrees outside the angles.
 MOST_STRETCH, MOST_TILT = 4.0, 60.0
@@ -115,7 +115,7 @@ def _check_within(name: str, value: float, least: float, most: float) -> float:
 def checked_poses(given: Mapping[str, Any], rigid: bool, has_photo: bool = False) -> Poses:
     """From one label's value for each of `POSE_DEFAULTS`."""
     poses = Poses(
-        check_size(given["size"], SMALLEST_PHOTO_SIZE_PX if has_photo and not rigid else SMALLEST_SIZE_PX),
+        check_size(given["size"], SMALLEST_PHOTO_SIZE_PX if has_photo or rigid else SMALLEST_SIZE_PX),
         check_rotation(given["rotation"]),
         check_flag("mirror", given["mirror"]),
         _check_scale(given["scale"]),

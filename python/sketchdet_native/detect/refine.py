@@ -27,6 +27,7 @@ Marking: TypeAlias = Marked | Mapping[str, Marked]
 LEAST_OVERLAP = 0.2  # Of a box with the candidate that it means, whose middle must also lie in its oval.
 SMALLEST_SIDE_PX = 4
 MOST_NEW_EXAMPLES = 3
+LEAST_TRACED_SCORE = 0.05  # A drawing that fits worse is there by chance, and will miss the next object.
 MARK_SIDE_PX = 128  # The most that a mark's close-up has, as the root of its area.
 
 
@@ -119,10 +120,6 @@ def matched(claims: Sequence[Claim], candidates: Sequence[Detection], rigid: boo
     return usable
 
 
-def _unknown(label: str, claims: Sequence[Claim]) -> list[Floats]:
-    return [claim.box for claim in claims if claim.label == label and claim.candidate is None]
-
-
 def with_examples(
     label: str, sketches: Sequence[Sketch], claims: Sequence[Claim], views: Views, poses: Poses
 ) -> tuple[Sketch, ...]:
@@ -130,7 +127,14 @@ def with_examples(
     if any(sketch.is_photo for sketch in sketches):
         return tuple(sketches)
     scale, examples = math.sqrt(math.prod(poses.scale or (1, 1))), []
-    for box in _unknown(label, claims)[:MOST_NEW_EXAMPLES]:
+    missed = [
+        claim.box
+        for claim in claims
+        if claim.label == label
+        and claim.is_right
+        and (claim.candidate is None or claim.candidate.score < LEAST_TRACED_SCORE)
+    ]
+    for box in missed[:MOST_NEW_EXAMPLES]:
         (contour,), example = from_plain_box(views.pixels, box.tolist())
         (x, y), (x0, y0, x1, y1) = np.divide(example.corner, scale).tolist(), (box / scale).tolist()
         example = replace(
@@ -166,7 +170,7 @@ def marks_of(
     for candidate, is_right in judged:
         picture = close_up(views.pixels, frames_of([candidate], sketches)[0], MARK_SIDE_PX)
         marks.append(Mark(picture, views.channels, candidate.score, is_right))
-    for box in _unknown(label, claims):
+    for box in (claim.box for claim in claims if claim.label == label and claim.candidate is None):
         frame = frame_of(box.tolist())
         width, height = frame.diagonal().tolist()
         marks.append(

@@ -20,7 +20,7 @@ def _mistakes(
     """The boxes of the missed objects, and the false detections. What lies in a crowd's box is neither."""
     boxes = np.array([true.box for true in objects if not true.is_crowd]).reshape(-1, 4)
     crowds = np.array([true.box for true in objects if true.is_crowd]).reshape(-1, 4)
-    is_missed, false = (boxes[:, 2:] > boxes[:, :2]).all(axis=1), []
+    is_missed, false = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) > 0, []
     for detection in found:
         box = np.array(detection.box)
         overlaps, middle = box_overlap(boxes, box) * is_missed, (box[:2] + box[2:]) / 2

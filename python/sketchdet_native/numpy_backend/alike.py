@@ -57,11 +57,11 @@ def _checked_probe(probe: Probe) -> Probe:
     weights = checked(probe.weights, (ANY, ANY), "weights")
     filters = checked(probe.filters, (ANY, *weights.shape, CHANNELS), "filters")
     require(filters.size and max(weights.shape) <= MAX_WINDOW_CELLS, "a window is empty or too large")
-    by_channel = {
-        name: checked(getattr(probe, name), (CHANNELS,), name) for name in ("mean", "gain", "centring")
-    }
+    mean, gain, centring = (
+        checked(getattr(probe, name), (CHANNELS,), name) for name in ("mean", "gain", "centring")
+    )
     require(1e-9 <= probe.least_energy <= 1e6, "least_energy: out of range")
-    return probe._replace(filters=filters, weights=weights, **by_channel)
+    return probe._replace(filters=filters, weights=weights, mean=mean, gain=gain, centring=centring)
 
 
 def _likenesses(probe: Probe, grid: Floats) -> Floats:

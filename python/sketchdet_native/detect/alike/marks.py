@@ -176,7 +176,8 @@ class Lesson:
 def most_telling(
     marks: Sequence[Mark], sketches: Sequence[Sketch], channels: str | None, kernels: Kernels
 ) -> tuple[Mark, ...]:
-    """If there are too many, those that change least are forgotten. They are weighed a batch at a time."""
+    """The latest mark of each object. If they are too many, those that change least are forgotten."""
+    marks = list({(mark.picture.shape, mark.picture.tobytes()): mark for mark in marks}.values())
     recalled = [mark for mark in marks if mark.sides][-MOST_RECALLED:]
     others, room = [mark for mark in marks if not mark.sides], MOST_MARKS - len(recalled)
     kept = others[:room]
