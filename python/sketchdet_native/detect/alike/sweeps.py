@@ -17,6 +17,7 @@ SMALLEST_DEFAULT_SHARE = 0.1  # Of the photo's diagonal.
 LARGEST_OVER_PHOTO = 1.5  # No larger diagonal is sought, against the photo's.
 NEAR_REACH = 0.5  # With `near`, how far an object may have gone, as a share of its diagonal.
 FINEST_WINDOW_CELL_PX = 0.75
+STEP_SLACK = 0.25  # A range may be longer than a whole number of size steps by this share of one.
 
 
 class Sweeps(NamedTuple):
@@ -53,12 +54,21 @@ def _size_range(look: Look, poses: Poses, photo_diagonal: float) -> tuple[float,
     return max(least, finest), min(max(greatest, finest), LARGEST_OVER_PHOTO * photo_diagonal / diagonal)
 
 
+def _steps(first: float, last: float) -> Floats:
+    """Log sizes that are evenly spaced, and hardly further apart than the size step."""
+    count = math.ceil(abs(last - first) / math.log(SETTINGS.size_step) - STEP_SLACK)
+    return np.linspace(first, last, count + 1)
+
+
 def sweeps_of(look: Look, poses: Poses, photo_diagonal: float) -> Sweeps | None:
     """None if no size that is asked for fits the photo."""
     least, greatest = _size_range(look, poses, photo_diagonal)
     if least > greatest:
         return None
-    sizes = np.geomspace(least, greatest, math.ceil(math.log(greatest / least, SETTINGS.size_step) - 0.1) + 1)
+    usual = float(np.mean([math.log(sample.size / look.cells) for sample in look.samples]))
+    if not math.log(least) <= usual <= math.log(greatest):
+        usual = math.log(least * greatest) / 2
+    sizes = np.exp(np.r_[_steps(usual, math.log(least))[:0:-1], _steps(usual, math.log(greatest))])
     start, end = poses.rotation
     count = max(math.ceil((end - start) / SETTINGS.angle_step_degrees), 1)
     # A full turn starts upright. Otherwise each angle is in the middle of its share of the range.
@@ -67,9 +77,6 @@ def sweeps_of(look: Look, poses: Poses, photo_diagonal: float) -> Sweeps | None:
     frames = np.zeros((len(size), 2, 3), np.float32)
     frames[:, :, :2], frames[:, :, 2] = turned(degrees) * size[:, None, None], size[:, None] / 2
     frames[:, :, 0] *= sense[:, None]
-    usual = float(np.mean([math.log(sample.size / look.cells) for sample in look.samples]))
-    if not math.log(least) <= usual <= math.log(greatest):
-        usual = math.log(least * greatest) / 2
     remoteness, maps = np.abs(np.log(size) - usual), map_sizes(least, greatest)
     usual_map = int(np.abs(np.log(maps) - usual).argmin())
     is_usual = remoteness == remoteness.min()
