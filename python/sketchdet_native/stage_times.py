@@ -23,8 +23,8 @@ STAGE_OF_KERNEL = {
     "suppress": "suppress",
     "AppearanceMaps": "evidence",
     "scan_appearance": "propose",
-    "read_appearance": "refine",
-    "compare_appearance": "refine",
+    "read_appearance": "match",
+    "compare_appearance": "match",
     "keep_apart": "suppress",
     "search_exact": "exact",
     # A rigid detector makes some of its models only when a call first needs them.

@@ -180,11 +180,11 @@ def test_outlines_do_not_depend_on_a_reused_buffer(detector):
     np.testing.assert_array_equal(found[0].outline[0], detector.detect(PEAS)[0].outline[0])
 
 
-def test_a_blank_box_and_a_picture_too_large_are_refused(detector):
+def test_a_blank_box_and_a_picture_too_large_are_refused():
     with pytest.raises(sd.InputError, match="no edges"):
         sd.Sketch.from_example(np.full((50, 50), 99, np.uint8), box=(10, 10, 30, 30))
     with pytest.raises(sd.LimitError, match="too large for such small objects"):
-        detector.detect(np.broadcast_to(np.uint8(0), (32000, 60)))
+        taught_from(PEAS, box_at(CENTRES[0]), scale=0.5).detect(np.broadcast_to(np.uint8(0), (32000, 60)))
 
 
 @pytest.mark.parametrize(("suite", "least"), [("repeats", 83), ("nuclei", 80)])
