@@ -126,5 +126,6 @@ void bind_exact_search(py::module_& module);
 void bind_cut(py::module_& module);
 void bind_inspect(py::module_& module);
 void bind_appearance(py::module_& module);
+void bind_alike(py::module_& module);
 
 } // namespace sketchdet::bindings

@@ -12,6 +12,10 @@ class LimitError(InputError):
     """An input is too large: it is past one of the limits that docs/inputs.md lists."""
 
 
+class NotADrawingError(InputError):
+    """A picture that was to be read as a drawing is a photo."""
+
+
 class OptionError(InputError):
     """An option has a value that is not allowed, or options are combined in a way that is not."""
 
