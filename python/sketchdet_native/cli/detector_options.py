@@ -62,7 +62,7 @@ OPTIONS = (
         type=float,
         default=1.0,
         show_default=True,
-        help="With --rigid: how far an object may depart from its examples, as a multiple of the taught limit.",
+        help="With --rigid: how far a part may depart from its examples, as a multiple of the taught limit.",
     ),
     click.option(
         "--channels",

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..arrays import Bytes, Floats
 from ..io.photo import PhotoSource, read_photo
 from ..sketch.polyline import length
-from .results import Detection, Detections, through
+from .results import Detection, Detections, corners_of, through
 from .scene import Scene
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -21,9 +21,9 @@ MOST_INSPECTED_LINES = 2  # Their length, in perimeters of the box.
 FEWEST_IN_CROWD = 10  # Objects.
 DOT_TEXT_SHARE = 0.35  # Of an object's shorter side: the height of the number in its dot.
 SMALLEST_TEXT_PX = 8
-BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+BLACK, WHITE, RED, YELLOW = (0, 0, 0), (255, 255, 255), (255, 0, 0), (255, 255, 0)
 DIFFERENCE_COLOURS = {
-    "missing": (255, 0, 0),
+    "missing": RED,
     "extra": (255, 0, 255),
     "changed": (255, 140, 0),
     "unchecked": (0, 160, 255),
@@ -64,9 +64,7 @@ def _heat(canvas: Bytes, strengths: Floats, to_photo: Floats) -> None:
     import cv2
 
     x, y, width, height = cv2.boundingRect((strengths > FAINTEST_HEAT).view(np.uint8))
-    corners = through(
-        to_photo, np.array([(-1, -1), (width + 1, -1), (-1, height + 1), (width + 1, height + 1)]) + (x, y)
-    )
+    corners = through(to_photo, corners_of((x - 1, y - 1, x + width + 1, y + height + 1)))
     x0, y0, x1, y1 = (
         np.r_[corners.min(axis=0), corners.max(axis=0) + 1]
         .clip(0, canvas.shape[1::-1] * 2)
@@ -81,7 +79,7 @@ def _heat(canvas: Bytes, strengths: Floats, to_photo: Floats) -> None:
     )
     shares = ((strengths - FAINTEST_HEAT) / (FULL_HEAT - FAINTEST_HEAT)).clip(0, 1).astype(np.float32)
     heat = cv2.warpPerspective(shares, to_window, (x1 - x0, y1 - y0))[..., None]
-    tint, window = np.float32([255, 255, 0]) - heat * np.float32([0, 255, 0]), canvas[y0:y1, x0:x1]
+    tint, window = YELLOW + heat * np.subtract(RED, YELLOW, dtype=np.float32), canvas[y0:y1, x0:x1]
     window[:] = np.rint(window + HEAT_OPACITY * np.minimum(2 * heat, 1) * (tint - window))
 
 

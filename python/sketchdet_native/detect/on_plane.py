@@ -31,7 +31,8 @@ def stated_size(sketch: Sketch, view: TopView) -> str:
     return (
         f"is {width:.4g} x {height:.4g} mm by its file's unit, and the camera sees {view_width:.4g} x "
         f"{view_height:.4g} mm at {1 / view.scale:.3g} mm to a pixel; if that unit is wrong, correct the "
-        f"DXF's $INSUNITS or the SVG's width, or give a scale of {view.scale:.6g} times the millimetres in a unit"
+        f"DXF's $INSUNITS or the SVG's width, or give a scale of {view.scale:.6g} times the millimetres "
+        "in a unit"
     )
 
 

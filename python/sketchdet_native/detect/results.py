@@ -105,7 +105,7 @@ class Inspection(NamedTuple):
         differences = []
         for difference in self.differences:
             x0, y0, x1, y1 = difference.box
-            x, y = convert(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])).T.tolist()
+            x, y = convert(corners_of(difference.box)).T.tolist()
             area = abs((x[2] - x[0]) * (y[3] - y[1]) - (x[3] - x[1]) * (y[2] - y[0])) / 2
             area *= difference.area / ((x1 - x0) * (y1 - y0) or 1)
             differences.append(replace(difference, box=(min(x), min(y), max(x), max(y)), area=area))
@@ -115,6 +115,12 @@ class Inspection(NamedTuple):
 def _finite(multiple: float) -> float | None:
     """JSON has no infinity."""
     return round(multiple, PLACE_DECIMALS) if math.isfinite(multiple) else None
+
+
+def corners_of(box: Sequence[float]) -> Floats:
+    """In order around it."""
+    x0, y0, x1, y1 = box
+    return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
 
 
 def through(homography: Floats, points: Floats) -> Floats:

@@ -38,7 +38,7 @@ def write_inspection_sheet(
         k: _tile(detector, item, frames[k]) for k, item in enumerate(stream) if k in (*worst_good, *best_bad)
     }
     gap = [Image.new("RGB", (1, 1), PAPER)] * (-len(worst_good) % COLUMNS)
-    title = f"The good frames with the greatest anomalies, then the bad ones with the least; tolerance {detector.tolerance:g}"
+    title = f"The worst good frames, then the best bad ones; tolerance {detector.tolerance:g}"
     sheet = sheet_of(title, [*map(tiles.__getitem__, worst_good), *gap, *map(tiles.__getitem__, best_bad)])
     save_picture(sheet, Path(folder, SHEET_NAME))
 
@@ -58,5 +58,7 @@ def _tile(detector: "Detector", item: Item, frame: Judged) -> Image.Image:
         if math.isfinite(frame.anomaly)
         else f"{len(found)} found" + ", unchecked" * any(math.isinf(part.anomaly) for part in found)
     )
-    verdict = f"{'good' if frame.is_good else 'bad'}, {'failed' if frame.anomaly > detector.tolerance else 'passed'}: {measure}"
-    return captioned(ImageOps.pad(picture, (TILE_PX, TILE_PX), color=PAPER), f"{item.short_name}\n{verdict}")
+    truth = "good" if frame.is_good else "bad"
+    verdict = "failed" if frame.anomaly > detector.tolerance else "passed"
+    caption = f"{item.short_name}\n{truth}, {verdict}: {measure}"
+    return captioned(ImageOps.pad(picture, (TILE_PX, TILE_PX), color=PAPER), caption)

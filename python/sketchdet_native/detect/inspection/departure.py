@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arrays import Bytes, Flags, Floats
 from ...sketch.raster import square
-from ..results import Difference, through
+from ..results import Difference, corners_of, through
 from .pixels import BLOCK_PX
 
 CONTINUING = 0.6  # Of the tolerance. A difference takes in what is joined to it and is as strong as this.
@@ -57,9 +57,8 @@ def with_reach(part: Bytes, slack_px: float) -> Flags:
 
 def _kind(expected: Bytes, seen: Bytes, inside: Flags, ground: Floats) -> str:
     step = -(-max(inside.shape) // SAMPLED_PX) if inside.sum() > SAMPLED_PX**2 else 1
-    expected, seen, inside = (
-        np.ascontiguousarray(array[::step, ::step]) for array in (expected, seen, inside)
-    )
+    expected, seen = (np.ascontiguousarray(picture[::step, ::step]) for picture in (expected, seen))
+    inside = np.ascontiguousarray(inside[::step, ::step])
     if not inside.any():
         return "changed"
     near = cv2.dilate(inside.view(np.uint8), square(3))
@@ -114,7 +113,7 @@ def _enlarged(blocks: Bytes, shape: tuple[int, ...]) -> Bytes:
 def _described(departure: Departure, spot: _Spot, inside: Flags, strength: float) -> Difference:
     """`inside` marks the spot's pixels that differ."""
     left, top, width, height = cv2.boundingRect(inside.view(np.uint8))
-    corners = np.array([(-1, -1), (width + 1, -1), (-1, height + 1), (width + 1, height + 1)], float)
+    corners = corners_of((-1, -1, width + 1, height + 1))
     corners += (spot.pixels[1].start + left, spot.pixels[0].start + top)
     x, y = through(departure.to_photo, corners).T.tolist()
     kind = _kind(departure.expected[spot.pixels], departure.seen[spot.pixels], inside, departure.ground)
@@ -125,7 +124,8 @@ def _described(departure: Departure, spot: _Spot, inside: Flags, strength: float
 def differences_of(departure: Departure, tolerance: float) -> tuple[list[Difference], Floats]:
     """The differences; and each block's strength, without those of things that only lie beside the part."""
     by_pixel, by_region = departure.peaks / departure.limits, departure.region_strengths
-    found, owners = [], np.full(by_pixel.shape, -1, np.int32)
+    found: list[Difference] = []
+    owners = np.full(by_pixel.shape, -1, np.int32)  # Each block's index in `found`.
     for spot in _spots(by_pixel, tolerance):
         excess = np.maximum.reduce(cv2.split(departure.excess[spot.pixels]))
         least = np.where(spot.chosen, CONTINUING * tolerance * departure.limits[spot.blocks], 255)

@@ -43,7 +43,7 @@ class Placed(NamedTuple):
         return self.photo.shape[0] * self.fineness, self.photo.shape[1] * self.fineness
 
     def through_lens(self, fine: Bytes, kernels: Kernels) -> Bytes:
-        soft = np.atleast_3d(cv2.GaussianBlur(shrunk(fine, self.fineness), (0, 0), LENS_PX))
+        soft: Bytes = np.atleast_3d(cv2.GaussianBlur(shrunk(fine, self.fineness), (0, 0), LENS_PX))
         smoothed: Bytes = kernels.relight(soft, unchanged(soft).gains, 0, np.zeros_like(soft))
         return smoothed
 
@@ -90,7 +90,7 @@ def compare_solid(placed: Placed, kernels: Kernels) -> Departure:
     light = fit_light(colours, photo, core, most_offset=0)
     seen = unlikeness(kernels.relight(photo, light.gains, 0, colours), colours, drawn[..., 0] == 0)
     low, high = (
-        cv2.convertScaleAbs(full - drawn, alpha=255 / full * ratio)[..., None]
+        np.asarray(cv2.convertScaleAbs(full - drawn, alpha=255 / full * ratio), np.uint8)[..., None]
         for ratio in (1, seen.overshoot)
     )
     body: Flags = drawn[..., 0] > full // 2

@@ -20,7 +20,7 @@ from ..results import through
 from .departure import Departure, magnification, moved
 from .light import MOST_FREE_OFFSET, MOST_OFFSET
 from .variation import Laid, Variation, Zones
-from .views import MIXES, Mix, best_mix, mixed, resized, shape_of_area, wholly
+from .views import MIXES, Mix, best_mix, mixed, resized, shape_of_area, swapped, wholly
 
 if TYPE_CHECKING:
     from ..exact.teach import Taught
@@ -56,14 +56,8 @@ class Examples:
         )
         self._zones = Zones(heeded, hull if example.mask is None else example.mask, example.mask)
         needed = self._zones.hull & heeded & (_inset(shape, CROP_RIM_SHARE) if example.mask is None else True)
-        corners = cv2.findNonZero(
-            needed.view(np.uint8) - cv2.erode(needed.view(np.uint8), None, borderValue=(0,))
-        )
         # The convex outline, in the sketch's coordinates, of what a photo must show.
-        self.needed = through(
-            self._to_sketch,
-            np.zeros((0, 2)) if corners is None else cv2.convexHull(corners).reshape(-1, 2) + 0.5,
-        )
+        self.needed = through(self._to_sketch, _convex_outline(needed))
         self._thumbnail = resized(example.pixels, shape_of_area(shape, THUMBNAIL_PIXELS))
         self._thumbnail_counts = wholly(
             heeded if example.mask is None else heeded & example.mask, self._thumbnail.shape
@@ -96,7 +90,7 @@ class Examples:
         return Variation(examples, zones, self._is_photo, most_offset, self._kernels)
 
     def compare(self, photo: Bytes, homography: Floats, residual_px: float, order: int) -> list[Departure]:
-        """`homography` leads from the sketch to the photo. `order` is that of its colours, as in `structs.py`."""
+        """`homography` leads from the sketch to the photo. `order` is `ExactFit.colour_order`."""
         full = np.array(self._example.pixels.shape[:2])
         scale = magnification(homography @ self._to_sketch, full[::-1] / 2)
         zoom = min(2 ** (round(ZOOMS_PER_OCTAVE * math.log2(scale)) / ZOOMS_PER_OCTAVE), 1)
@@ -111,12 +105,12 @@ class Examples:
         """The picture, and the mix of the examples' channels that it is compared with."""
         in_colour = self._has_colours and picture.shape[2] == 3
         if in_colour and order != UNKNOWN_ORDER:
-            return (cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if order == SWAPPED_ORDER else picture), None
+            return (swapped(picture) if order == SWAPPED_ORDER else picture), None
         taught, counts = self._thumbnail, self._thumbnail_counts
         seen = resized(picture, taught.shape)
         if in_colour:
             before, after = (colours[counts] @ np.array([1.0, 0, -1]) for colours in (taught, seen))
-            return (cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if before @ after < 0 else picture), None
+            return (swapped(picture) if before @ after < 0 else picture), None
         if picture.shape[2] == 1:
             return picture, best_mix(taught, seen, counts)
         return mixed(picture, best_mix(seen, taught, counts)), MIXES[0]
@@ -125,6 +119,13 @@ class Examples:
 def _has_grain(pixels: Bytes) -> bool:
     """A photo of a plain part has two tones, as a drawn silhouette does. Only its noise tells them apart."""
     return bool(np.mean(pixels[::4, 1:] != pixels[::4, :-1]) > LEAST_GRAIN_SHARE)
+
+
+def _convex_outline(flags: Flags) -> Floats:
+    borders, _ = cv2.findContours(flags.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not borders:
+        return np.zeros((0, 2))
+    return np.asarray(cv2.convexHull(np.concatenate(borders)).reshape(-1, 2) + 0.5)
 
 
 def _inset(shape: tuple[int, ...], share: float) -> Flags:

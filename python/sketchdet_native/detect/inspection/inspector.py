@@ -2,7 +2,6 @@
 
 import math
 import threading
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +26,7 @@ def _unchecked(box: Floats, reason: str, strength: float = math.inf) -> Differen
 
 
 class Inspector:
-    """It learns from the examples when the first part is judged, so a detector that only locates pays nothing."""
+    """It learns when the first part is judged, so a detector that only locates pays nothing for it."""
 
     def __init__(self, taught: "Taught") -> None:
         self._taught, self._lock = taught, threading.Lock()

@@ -92,14 +92,14 @@ def _shadows(expected: Floats, seen: Floats, counts: Floats) -> Floats:
     for _ in range(2):
         errors = (seen * shadows - expected) / (SHADOW_ERROR * (np.abs(expected) + DARK_LEVEL))
         weights = counts * expected / (1 + errors**2) ** 2
-        sums = np.dstack([weights * expected, weights * seen * shadows]).astype(np.float32)
-        sums = cv2.GaussianBlur(sums, (0, 0), sigma) + DARK_LEVEL**2
+        terms = np.dstack([weights * expected, weights * seen * shadows]).astype(np.float32)
+        sums = cv2.GaussianBlur(terms, (0, 0), sigma) + DARK_LEVEL**2
         shadows = (shadows * sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
     return shadows
 
 
 def _balance(good: Floats, relit: Floats) -> Floats:
-    """Each channel's gain. A median, so that a part of another colour does not share its error with the ground."""
+    """Each channel's gain. A median, so that a part of another colour does not tint the ground."""
     if good.shape[1] == 1:
         return np.ones(1)
     ratios = _middle((np.maximum(good, 0) + DARK_LEVEL) / (np.maximum(relit, 0) + DARK_LEVEL))

@@ -57,7 +57,7 @@ def noise_limit(peaks: Bytes, counts: Flags) -> float:
 
     A wrong tone raises the peaks too, but only noise makes them differ from one block to the next.
     """
-    steps = cv2.absdiff(peaks, np.roll(peaks, 1, axis=1))
+    steps = np.asarray(cv2.absdiff(peaks, np.roll(peaks, 1, axis=1)), np.uint8)
     return NOISE_FACTOR * min(_high_level(peaks, counts), PEAK_PER_STEP * _high_level(steps, counts))
 
 
@@ -99,7 +99,7 @@ def _two_lowest(pictures: Sequence[Bytes]) -> tuple[Bytes, Bytes]:
 
 
 def _lowest_without(picture: Bytes, lowest: Bytes, second: Bytes) -> Bytes:
-    return lowest + (np.maximum(second, picture) - picture)
+    return np.asarray(lowest + (np.maximum(second, picture) - picture))
 
 
 def learn_range(

@@ -75,8 +75,13 @@ def _outer(vectors: Floats) -> Floats:
     return products
 
 
+def _sum_of_outers(vectors: Floats) -> Floats:
+    """Over the first axis."""
+    return np.asarray(np.einsum("k...ayx,k...byx->...abyx", vectors, vectors))
+
+
 def _completed(picture: Bytes, shown: Bytes, usual: Bytes) -> Bytes:
-    """With the usual picture where it is not shown. That takes on the nearby tint, or the seam would be an edge."""
+    """With the usual picture where it is not shown, in the nearby tint so that the seam is no edge."""
     side = (SEAM_PX, SEAM_PX)
     tint = cv2.subtract(picture, usual, np.zeros(usual.shape, np.int16), shown, cv2.CV_16S)
     number = np.maximum(cv2.boxFilter(shown, cv2.CV_32F, side, normalize=False), 1)
@@ -104,7 +109,7 @@ class Regions:
         slopes = (
             np.gradient(np.pad(self._cells, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge"), axis=k) for k in (2, 3)
         )
-        shifts = np.mean([sum(map(_outer, slope[..., 1:-1, 1:-1])) for slope in slopes], axis=0) / len(kept)
+        shifts = _sum_of_outers(np.concatenate(list(slopes))[..., 1:-1, 1:-1]) / (2 * len(kept))
         self._pose = POSE_VARIANCE * self._pooled(shifts)
         if len(cells) == 1:
             self._whitening = self._whitening_of(np.zeros((2, *shifts.shape), np.float32), shown[0])
@@ -113,7 +118,7 @@ class Regions:
             kernels.compare_regions(cells[k], self._cells[kept != k], self._give_cells) * shown[k]
             for k in range(len(cells))
         ]
-        squares, number = sum(map(_outer, residuals)), shown.sum(axis=0)
+        squares, number = _sum_of_outers(np.array(residuals)), shown.sum(axis=0)
         self._whitening = self._whitening_of(squares, number)
         worst = [
             self._distances(
@@ -156,7 +161,7 @@ class Regions:
         return distances / min(max(unrest, LEAST_UNREST), self._most_unrest) ** self._unrest_power, unrest
 
     def strengths(self, glance: Glance) -> tuple[Floats, float]:
-        """Each cell's distance from the examples, over the limit; and the part's unrest, the median distance."""
+        """Each cell's distance from the examples, over the limit; and the unrest, their median distance."""
         cells, shown = self._described(glance)
         residuals = self._kernels.compare_regions(cells, self._cells, self._give_cells) * shown
         distances, unrest = self._distances(residuals, self._whitening)

@@ -26,7 +26,7 @@ RIM_PX = 3  # A mask is taken to be right within this.
 
 
 class Unlikeness(NamedTuple):
-    """`levels` reach 255 for most of the ground. Unclipped, the ground's would reach `overshoot` times that."""
+    """`levels` reach 255 for most of the ground. Unclipped, they would reach `overshoot` times that."""
 
     levels: Bytes
     overshoot: float
@@ -43,7 +43,7 @@ def unlikeness(seen: Bytes, colours: Bytes, ground: Flags) -> Unlikeness:
     if median < LEAST_CONTRAST:
         raise UncheckedError("the ground has the part's colour, so its outline cannot be seen")
     contrast, high = np.quantile(sample[sample >= LEAST_GROUND_SHARE * median], GROUND_QUANTILES).tolist()
-    return Unlikeness(cv2.convertScaleAbs(distances, alpha=255 / contrast)[..., None], high / contrast)
+    return Unlikeness(np.atleast_3d(cv2.convertScaleAbs(distances, alpha=255 / contrast)), high / contrast)
 
 
 def compare_shape(
@@ -79,7 +79,7 @@ class Rim:
         _, nearest = cv2.distanceTransformWithLabels(
             (~core).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        self._nearest = np.argwhere(core)[:, ::-1].astype(np.int16)[nearest - 1]
+        self._nearest = np.argwhere(core)[:, ::-1].astype(np.int16)[np.asarray(nearest, int) - 1]
         self._ground = cv2.dilate(mask.view(np.uint8), square(2 * RIM_PX + 1)) == 0
         levels = [self._unlikeness(example, self._ground) for example in examples]
         low, high = np.minimum.reduce(levels), np.maximum.reduce(levels)
@@ -87,7 +87,7 @@ class Rim:
         self._range = Range(low, high)
 
     def _unlikeness(self, picture: Bytes, ground: Flags) -> Bytes:
-        colours = cv2.remap(picture, self._nearest, None, cv2.INTER_NEAREST)
+        colours = np.asarray(cv2.remap(picture, self._nearest, None, cv2.INTER_NEAREST), np.uint8)
         return unlikeness(picture, colours, ground).levels
 
     def compare(self, seen: Bytes, counts: Flags, slack_px: float, to_photo: Floats) -> Departure:

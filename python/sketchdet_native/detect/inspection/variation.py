@@ -11,10 +11,10 @@ from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels
 from ...sketch.raster import rim_of, square
 from ..cancellation import checkpoint
-from .departure import Departure, UncheckedError, with_reach
+from .departure import Departure, with_reach
 from .light import CLIPPED_LEVEL, MOST_OFFSET, Light, fit_light, unchanged
 from .pixels import BLOCK_PX, block_contrast, learn_range, slack_for, speckle
-from .regions import CELL_PX, SIDE_PX, Glance, Regions
+from .regions import SIDE_PX, Glance, Regions
 from .silhouette import Rim
 from .views import resized, shape_of_area, wholly
 
@@ -122,7 +122,8 @@ class Variation:
         gains = np.atleast_3d(cv2.resize(light.even_gains, self._shape[::-1]))
         relit = (glance.picture * gains - np.float32(light.offset - 0.5)).clip(0, 255).astype(np.uint8)
         relit = np.maximum(relit, self._usual * (glance.picture >= CLIPPED_LEVEL))
-        return glance._replace(picture=cv2.copyTo(relit, glance.shown.view(np.uint8), self._usual.copy()))
+        whole = cv2.copyTo(relit, glance.shown.view(np.uint8), self._usual.copy())
+        return glance._replace(picture=np.asarray(whole))
 
     def compare(self, laid: Laid, to_photo: Floats) -> list[Departure]:
         glance = self._glance(laid)

@@ -24,9 +24,7 @@ MIXES: tuple[Mix, ...] = (
 def resized(picture: Bytes, shape: tuple[int, ...]) -> Bytes:
     """By area, and with a channel axis. Halving is many times as fast as any other ratio."""
     while all(side >= 2 * wanted for side, wanted in zip(picture.shape, shape[:2], strict=False)):
-        picture = cv2.resize(
-            picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_LINEAR
-        )
+        picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)))
     return np.atleast_3d(cv2.resize(picture, shape[1::-1], interpolation=cv2.INTER_AREA))
 
 
@@ -34,7 +32,7 @@ def wholly(flags: Flags, shape: tuple[int, ...]) -> Flags:
     """Resized, and true only where all that a pixel covers is."""
     if flags.all():
         return np.ones(shape[:2], bool)
-    return resized(flags * np.uint8(255), shape)[..., 0] == 255
+    return np.asarray(resized(flags * np.uint8(255), shape)[..., 0] == 255)
 
 
 def shape_of_area(shape: tuple[int, ...], pixels: float) -> tuple[int, int]:
@@ -47,8 +45,13 @@ def mixed(picture: Bytes, mix: Mix | None) -> Bytes:
     """In one channel or, with no mix, in three."""
     picture = np.atleast_3d(picture)
     if picture.shape[2] == 1:
-        return picture if mix else cv2.merge([picture] * 3)
-    return cv2.transform(picture, np.array([mix], np.float32))[..., None] if mix else picture
+        return picture if mix else np.asarray(cv2.merge([picture] * 3))
+    return np.atleast_3d(cv2.transform(picture, np.array([mix], np.float32))) if mix else picture
+
+
+def swapped(picture: Bytes) -> Bytes:
+    """Red for blue."""
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
 
 
 def best_mix(colours: Bytes, tones: Bytes, counts: Flags) -> Mix:
