@@ -178,7 +178,7 @@ def compare_pixels(
     """How far each byte lies outside the ranges of good levels near it; and the most in each 4x4 pixels."""
 
 def compare_regions(cells: Floats, examples: Floats, give_cells: int, /) -> Floats:
-    """What the examples leave unexplained of the cells, (c, h, w), and what these lack of them: (2, c, h, w)."""
+    """What the examples leave unexplained of the cells, (c, h, w), and what these lack: (2, c, h, w)."""
 
 def segment_object(colours: Bytes, fit: PatchFit, options: SegmentationOptions, /) -> list[Border]:
     """The object's borders in a patch, longest first; or none, where the traced outline should stand."""
