@@ -116,6 +116,20 @@ def test_more_examples_teach_which_edges_repeat():
     np.testing.assert_allclose(found.pose.matrix, [[1, 0, 80], [0, 1, 80]], atol=0.2)
 
 
+def loose_part(seed):
+    """A bracket whose corners stray by some pixels."""
+    return crop_of(BRACKET + np.random.default_rng(seed).uniform(-5, 5, BRACKET.shape))
+
+
+def test_parts_that_vary_as_their_examples_do_score_well_above_the_default():
+    detector = exact(sd.Sketch.from_example([loose_part(seed) for seed in range(5)]), scale=1, rotation=15)
+    scores = [
+        detector.detect(np.pad(loose_part(seed), 40, "edge"), min_score=0)[0].score for seed in range(5, 13)
+    ]
+    assert np.median(scores) > 0.77
+    assert not detector.detect(np.pad(crop_of(disc(50)), 40, "edge"))
+
+
 def test_an_example_of_something_else_is_named():
     with pytest.raises(sd.InputError, match="example 3"):
         exact(sd.Sketch.from_example([crop_of(), crop_of(), crop_of(disc(50))]))

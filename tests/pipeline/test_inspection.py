@@ -123,3 +123,14 @@ def test_the_table_says_why_a_part_is_unchecked():
     save(Path("large.png"), painted(filled([BRACKET * 1.1])))
     result = sketchdet(*CALL, "large.png", "--check")
     assert (result.exit_code, "unchecked: its size" in result.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("style", [[], ["--count"]])
+def test_an_image_with_no_part_says_how_near_the_best_candidate_came(style):
+    save(Path("other.png"), painted(filled([BRACKET * (1, 0.9) + 10])))
+    call = [*CALL, "other.png", "--scale", 1]
+    best = records(sketchdet(*call, "--min-score", 0, "--json").stdout)[0]["detections"][0]
+    (record,) = records(sketchdet(*call, "--min-score", 0.999, "--json").stdout)
+    assert (record["detections"], record["nearest"]["score"]) == ([], best["score"])
+    words = f"the best candidate was bracket with {int(100 * best['score']) / 100:.2f} at"
+    assert words in sketchdet(*call, "--min-score", 0.999, *style).stdout

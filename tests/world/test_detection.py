@@ -99,6 +99,19 @@ def test_a_part_of_another_size_is_not_taken_for_it(plane, table, tmp_path):
     assert not sd.Detector(path, rigid=True, rotation=180, plane=plane).detect(table, min_score=0.7)
 
 
+@pytest.mark.parametrize(("width_mm", "status"), [(30, 0), (28, 3), (33, 3)])
+def test_a_check_holds_a_part_to_the_millimetres_of_its_svg(plane, tmp_path, monkeypatch, width_mm, status):
+    monkeypatch.chdir(tmp_path)
+    plane.save("table.plane")
+    save(Path("part.png"), shoot(PLACES[4:5], ANGLES[4:5]))
+    Path("part.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{2 * width_mm}mm" viewBox="-30 -30 60 60">'
+        f'<polygon points="{" ".join(map(str, PART.ravel()))}"/></svg>'
+    )
+    call = ["detect", "part.svg", "part.png", "--rigid", "--rotation", 180, "--plane", "table.plane"]
+    assert sketchdet(*call, "--check").exit_code == status
+
+
 def test_a_flexible_sketch_gets_millimetres_too(plane, table, tmp_path):
     found = sd.Detector(write_dxf(tmp_path / "a.dxf"), rotation=180, plane=plane).detect(table)
     assert misses_px(found).max() < 3

@@ -108,7 +108,8 @@ class Report:
             self._count_row(self._labels, "image")
         counts = Counter(detection["label"] for detection in record["detections"])
         self._has_headings, self._totals = True, self._totals + counts
-        self._count_row([counts[label] for label in self._labels], _image_name(record))
+        name = ", ".join([_image_name(record), *_nearest(record)])
+        self._count_row([counts[label] for label in self._labels], name)
 
     def _count_row(self, cells: Sequence[object], name: str) -> None:
         widths = (max(len(printable(label)), COUNT_DIGITS) for label in self._labels)

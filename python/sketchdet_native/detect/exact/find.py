@@ -122,7 +122,7 @@ class Finder:
             min_visible=max(self.min_visible - VISIBLE_SLACK, 0),
             effort=EFFORT_FACTORS[self.effort],
             **asked,
-        )
+        ).raised([taught.odds_factor for taught, _ in owners])
         if x0 or y0:
             matches.poses[:, :2, 2] += (x0, y0)
             matches.figures[:, :4] += (x0, y0, x0, y0)

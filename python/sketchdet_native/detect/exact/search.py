@@ -26,6 +26,19 @@ class Matches(NamedTuple):
     def scores(self) -> Floats:
         return self.figures[:, 4]
 
+    def raised(self, odds_factors: Sequence[float]) -> "Matches":
+        """With the odds of each plan's matches multiplied, and still best first."""
+        if max(odds_factors, default=1) == 1:
+            return self
+        figures = self.figures.copy()
+        figures[:, 4] = with_odds_times(self.scores, np.take(odds_factors, self.owners[:, 0]))
+        order = np.argsort(-figures[:, 4], kind="stable")
+        return Matches(*(column[order] for column in self._replace(figures=figures)))
+
+
+def with_odds_times(scores: Floats, factor: Floats | float) -> Floats:
+    return np.asarray(scores * factor / (1 + scores * (factor - 1)))
+
 
 def search(pixels: Bytes, plans: Sequence[Plan], kernels: Kernels, threads: int = 1, **asked: Any) -> Matches:
     """`asked` holds the fields of `ExactRequest` that differ from their defaults."""

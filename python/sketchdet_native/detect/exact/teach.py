@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...arrays import Bytes, Flags
+from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels, load_backend
 from ...errors import InputError
 from ...sketch import Sketch
@@ -24,7 +24,7 @@ from .overlay import like, warped
 from .pose_grid import Plan
 from .poses import homography_of
 from .repeatability import averaged
-from .search import search
+from .search import search, with_odds_times
 
 if TYPE_CHECKING:
     from ..inspection.inspector import Inspector
@@ -34,6 +34,8 @@ SHORTEST_PX = 8  # Of an example's edges together.
 SMALLEST_OUTLINE_PX = 100  # A smaller picture of lines is a symbol or an icon, and outlines no solid.
 FURTHER_SCALES = (0.8, 1.25)  # At which further examples are sought, against the first.
 LEAST_ALIGNED_SCORE = 0.1  # Of a further example, before it has been learned from.
+USUAL_EXAMPLE_SCORE = 0.9  # Scores are raised until the median of several examples has this...
+MOST_ODDS_FACTOR = 4  # ...but their odds by no more than this.
 
 
 class Taught:
@@ -148,6 +150,23 @@ class Taught:
                 yield like(laid, example.pixels), shown
 
     @cached_property
+    def _example_scores(self) -> Floats:
+        """What the model gives to each photo that it was taught from."""
+        example = self.sketch.example
+        assert example is not None
+        photos = [example.pixels, *example.others]
+        return np.array([score for score, _ in self._best_matches(self.models[0], photos)])
+
+    @cached_property
+    def odds_factor(self) -> float:
+        """For the odds of a match. Parts that vary fit their model loosely, and the examples say how loosely."""
+        example = self.sketch.example
+        if example is None or not example.is_photo or not example.others:
+            return 1
+        usual = float(np.median(self._example_scores).clip(LEAST_ALIGNED_SCORE, USUAL_EXAMPLE_SCORE))
+        return min(USUAL_EXAMPLE_SCORE * (1 - usual) / (usual * (1 - USUAL_EXAMPLE_SCORE)), MOST_ODDS_FACTOR)
+
+    @cached_property
     def outline(self) -> Outline:
         return Outline(self.sketch)
 
@@ -196,7 +215,7 @@ class Taught:
                 f"{self.label}: all its edges run one way, so it fits anywhere along them; "
                 f"include a corner or an end"
             )
-        scores = [score for score, _ in self._best_matches(model, [example.pixels, *example.others])]
+        scores = with_odds_times(self._example_scores, self.odds_factor).tolist()
         if max(scores) < DEFAULT_MIN_SCORE:
             raise InputError(
                 f"{self.label}: its model cannot find the example itself, whose edges are noise or fine "
