@@ -159,7 +159,7 @@ class Taught:
 
     @cached_property
     def odds_factor(self) -> float:
-        """For the odds of a match. Parts that vary fit their model loosely, and the examples say how loosely."""
+        """For a match's odds. Parts that vary fit their model loosely, and the examples say how loosely."""
         example = self.sketch.example
         if example is None or not example.is_photo or not example.others:
             return 1
