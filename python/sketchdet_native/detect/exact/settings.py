@@ -93,7 +93,7 @@ class CompeteOptions:
     most_shared: float = 0.55  # Of its seen edges, that a whole match may have in common with better ones.
     same_box: float = 0.6  # The IoU from which two matches may be of one object.
     echo_overlap: float = 0.4  # The share of its box that an echo has in common with the true match.
-    echo_similarity: float = 0.5  # Of that match's similarity to the example, below which it is an echo.
+    echo_similarity: float = 0.75  # Of that match's similarity to the example, below which it is an echo.
     close_merit: float = 0.88  # Of the winner's merit, from which a loser gets a duel.
     duel_margin: float = 0.1  # From 0 to 1: how clearly a loser must win a duel.
     duel_diagonal_px: float = 400  # The greatest size at which a duel compares objects.
