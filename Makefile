@@ -1,15 +1,19 @@
-# `make demo` and `make test` set up everything that they need, in .venv.
+# `make demo`, `make studio` and `make test` set up everything that they need, in .venv.
 PYTHON ?= python3
 EXTRAS ?= test
 BIN := .venv/bin
 SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake cpp python -type f -not -name '*.pyc' -not -name '*.so')
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings build-dir=build/wheel
 
-.PHONY: demo test lint sanitize bench clean boundaries verifier figure exact-score
+.PHONY: demo studio test lint sanitize bench clean boundaries verifier figure exact-score
 
 demo: .venv/demo.installed
 	$(BIN)/sketchdet detect examples/swan.svg examples/lake.jpg --draw out/
 	@echo "The picture is in out/."
+
+# `make studio FOLDER=photos/` opens your own pictures.
+studio: .venv/studio,pdf.installed
+	$(BIN)/sketchdet studio $(if $(FOLDER),"$$FOLDER")
 
 test: .venv/$(EXTRAS).installed
 	$(BIN)/python -m pytest

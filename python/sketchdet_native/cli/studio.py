@@ -1,4 +1,4 @@
-"""`sketchdet studio`: search by drawing, teach by pointing, and read ink, in the browser."""
+"""`sketchdet studio`: count, inspect, search by drawing and read ink, in the browser."""
 
 import signal
 import sys
@@ -32,7 +32,7 @@ def command(
     browser: bool,
     threads: int | None,
 ) -> None:
-    """Open a page on which to search a folder of photos by drawing, to teach a part, or to read ink.
+    """Open a page on which to count or inspect things in a folder of pictures, search it, or read ink.
 
     It indexes what is new in the folder first, and then serves this computer alone until Ctrl+C.
     """

@@ -1,4 +1,4 @@
-"""The studio: a page on which to search by drawing, teach by pointing and read ink.
+"""The studio: a page on which to count, inspect, search by drawing and read ink.
 
 It needs the `studio` extra.
 """

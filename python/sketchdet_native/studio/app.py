@@ -11,12 +11,15 @@ from ..errors import InputError
 from ..index import Index
 from ..io import limits
 from ..io.files import FilePath
+from .count_view import count_routes
+from .examples import Examples
 from .ink_view import ink_routes
+from .inspect_view import inspect_routes
 from .messages import BoundedJson, for_the_page
 from .picture_view import picture_routes
 from .pictures import Pictures, key_of
+from .samples import Samples
 from .search_view import search_routes
-from .teach_view import teach_routes
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -35,10 +38,12 @@ def create_app(
     app.json = BoundedJson(app)
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=limits.PHOTO_BYTES.most)
     pictures = Pictures(index)
-    app.register_blueprint(picture_routes(pictures))
-    app.register_blueprint(search_routes(index, pictures, threads))
-    app.register_blueprint(teach_routes(pictures, threads))
-    app.register_blueprint(ink_routes(ink_models))
+    examples, samples = Examples(pictures), Samples(pictures)
+    app.register_blueprint(picture_routes(pictures, samples))
+    app.register_blueprint(count_routes(pictures, examples, threads))
+    app.register_blueprint(inspect_routes(pictures, examples, threads))
+    app.register_blueprint(search_routes(index, pictures, samples, threads))
+    app.register_blueprint(ink_routes(ink_models, pictures))
 
     @app.before_request
     def refuse_other_sites() -> None:

@@ -1,18 +1,23 @@
-"""Reads what the page sends, and words errors for the page."""
+"""Reads what the page sends, and words errors and files for the page."""
 
+import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeAlias
 
 from flask import Response, abort, request
 from flask.json.provider import DefaultJSONProvider
 
 from ..errors import InputError
 from ..io import limits
+from ..pipeline.csv_file import as_text
+
+Box: TypeAlias = tuple[float, float, float, float]
 
 # The library's messages start with the argument at fault. The page has other names for those.
 SUBJECTS = {
@@ -69,6 +74,20 @@ def field(name: str, kind: Any = object, within: object = None) -> Any:
     return message[name]
 
 
+def list_field(name: str, kind: Any, within: object = None) -> list[Any]:
+    values: list[Any] = field(name, list, within)
+    if not all(isinstance(value, kind) for value in values):
+        raise InputError(f"{name}: is of the wrong type in the request")
+    return values
+
+
+def box_field(within: object) -> Box:
+    sides = list_field("box", int | float, within)
+    if len(sides) != 4 or sides[0] > sides[2] or sides[1] > sides[3]:
+        raise InputError("box: is not (x0, y0, x1, y1)")
+    return sides[0], sides[1], sides[2], sides[3]
+
+
 @contextmanager
 def dropped_file() -> Iterator[tuple[Path, str]]:
     """The upload as a file, since the readers go by its extension, and its own name, which messages use."""
@@ -89,3 +108,9 @@ def as_download(save: Callable[[Path], None]) -> Response:
     with TemporaryDirectory() as folder:
         save(path := Path(folder, "download"))
         return Response(path.read_bytes(), mimetype="application/octet-stream")
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """With the byte order mark by which spreadsheets know UTF-8."""
+    csv.writer(text := io.StringIO()).writerows(map(as_text, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")

@@ -5,12 +5,13 @@ from flask import Blueprint, Response, abort, request
 from ..detect.export.records import Record
 from .messages import dropped_file
 from .pictures import Pictures, jpeg
+from .samples import Samples
 
 THUMBNAIL_PX = 560
 CROP_PX = 280
 
 
-def picture_routes(pictures: Pictures) -> Blueprint:
+def picture_routes(pictures: Pictures, samples: Samples) -> Blueprint:
     routes = Blueprint("pictures", __name__)
 
     def listed(keys: list[str]) -> Record:
@@ -29,6 +30,12 @@ def picture_routes(pictures: Pictures) -> Blueprint:
     def size(key: str) -> Record:
         scene = pictures.scene(key)
         return {"width": scene.width, "height": scene.height}
+
+    @routes.get("/api/samples/<view>")
+    def sample(view: str) -> Record:
+        if view not in samples.views:
+            abort(404, "no such sample")
+        return samples.record(view)
 
     @routes.get("/photos/<key>/<any(small, full, crop):kind>")
     def photo(key: str, kind: str) -> Response:

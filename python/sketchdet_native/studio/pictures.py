@@ -53,13 +53,12 @@ class Pictures:
         self._folder = Path(os.path.realpath(index.folder)) if index is not None else self._copies
         self._index = index
         self._known: dict[str, Picture] = {}
-        self._indexed = [self.key(*place) for place in (index.places() if index is not None else ())]
+        self._indexed = [] if index is None else [self.key(index.folder, *place) for place in index.places()]
         self._small, self._full = lru_cache(KEPT_SMALL)(_small), lru_cache(KEPT_FULL)(_full)
 
-    def key(self, path: str, page: int | None = None) -> str:
-        """Of a photo of the index."""
-        assert self._index is not None
-        name = Path(path).relative_to(self._index.folder).as_posix()
+    def key(self, folder: Path, path: str, page: int | None = None) -> str:
+        """Of a photo in a folder."""
+        name = Path(path).relative_to(folder).as_posix()
         return self._add(Picture(name, path) if page is None else _page(name, path, page))
 
     def _add(self, picture: Picture) -> str:
@@ -91,6 +90,11 @@ class Pictures:
         copy = shutil.copy(file, self._copies / key_of(name, file.read_bytes()))
         return self._add_pages(os.fspath(copy), name)
 
+    def temporary_folder(self, name: str) -> Path:
+        """For pictures that the studio makes itself."""
+        (folder := self._copies / name).mkdir(exist_ok=True)
+        return folder
+
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and key in self._known
 
@@ -111,13 +115,18 @@ class Pictures:
         _, path, page = self[key]
         return self._full(path, page, self._version(path))
 
+    def read(self, key: object) -> Scene:
+        """A scene that is not kept, so that a run over the folder does not push out the one on the page."""
+        _, path, page = self[key]
+        return _full(path, page, self._version(path))
+
     def thumbnail(self, key: str, side_px: int) -> bytes:
         _, path, page = self[key]
         return jpeg(self._small(path, page, self._version(path))[0].pixels, side_px)
 
     def _is_inside(self, path: str) -> bool:
         real = Path(os.path.realpath(path))
-        return real.is_relative_to(self._folder) or real.parent == self._copies
+        return real.is_relative_to(self._folder) or real.is_relative_to(self._copies)
 
     def _version(self, path: str) -> tuple[int, int]:
         if not self._is_inside(path):

@@ -20,6 +20,7 @@ from ..sketch import Sketch, as_sketch, decompose
 from ..sketch.decomposition.diagram import COLOURS
 from .messages import as_download, dropped_file, field
 from .pictures import Pictures, key_of
+from .samples import Samples
 
 LABEL = "sketch"
 SPARE_PHOTOS = 14  # Verified beyond those that are shown.
@@ -31,7 +32,9 @@ def _sketch() -> Sketch:
     return Sketch.from_strokes(Drawing(field("strokes")))
 
 
-def search_routes(index: Index | None, pictures: Pictures, threads: int | None) -> Blueprint:
+def search_routes(
+    of_folder: Index | None, pictures: Pictures, samples: Samples, threads: int | None
+) -> Blueprint:
     routes = Blueprint("search", __name__)
     opened: dict[str, Detector] = {}
 
@@ -51,6 +54,7 @@ def search_routes(index: Index | None, pictures: Pictures, threads: int | None) 
 
     @routes.post("/api/search")
     def search() -> Record:
+        index = samples.index() if field("isSample", bool) else of_folder
         if index is None:
             raise InputError("There are no photos to search, since the studio was started without a folder.")
         top, quick, has_shape = field("top", int), field("quick", bool), field("strokes") is not None
@@ -65,15 +69,18 @@ def search_routes(index: Index | None, pictures: Pictures, threads: int | None) 
             shortlist=top + SPARE_PHOTOS if has_shape and not quick else top,
             quick=quick,
             read=lambda path, page: (
-                pictures.scene(pictures.key(path, page)) if keeps_size else pictures.small_scene(path, page)
+                pictures.scene(pictures.key(index.folder, path, page))
+                if keeps_size
+                else pictures.small_scene(path, page)
             ),
         )
         shown = []
-        for match in matches:
-            key = pictures.key(match.image, match.frame)
+        for place, match in enumerate(matches):
+            key = pictures.key(index.folder, match.image, match.frame)
             found = match.detections.resized(pictures.size(match.image, match.frame))
             record = Result(match.image, found, frame=match.frame).to_dict()
-            shown.append({"key": key, "name": pictures[key].name, "record": record})
+            sureness = matches.sureness and matches.sureness[place]
+            shown.append({"key": key, "name": pictures[key].name, "record": record, "sureness": sureness})
         return {"matches": shown, "errors": [str(each.error) for each in matches.errors]}
 
     @routes.post("/api/parts")

@@ -35,6 +35,8 @@ const ICONS = {
   redo: "M15 5l5 5-5 5M20 10H10a5 5 0 0 0 0 10h3",
   erase: "M9 19.5L4 14.5 14 4.5l6.5 6.5-8.5 8.5zM8.5 10l6.5 6.5M12 19.5h8",
   clear: "M4 7h16M9 7V4h6v3M6.5 7l1 13h9l1-13",
+  larger: "M12 5v14M5 12h14",
+  smaller: "M5 12h14",
   open: "M3.5 19V5h6l2 2.5h9V19z",
 };
 export const icon = (name) =>
@@ -43,8 +45,15 @@ export const icon = (name) =>
 export const iconButton = (name, label, onclick, attributes = {}) =>
   html("button", { class: name, "aria-label": label, title: label, onclick, ...attributes }, icon(name));
 
+export const toolButton = (name, label, onclick) =>
+  html("button", { class: name, title: label, "aria-label": label, onclick }, icon(name), html("span", {}, label));
+
+// As in the marked-up files, in take_off.py.
+const LABEL_COLOURS = ["#e0218a", "#0a7cff", "#0c9444", "#e06000", "#8347e5", "#008c99", "#d62020", "#857800"];
+export const labelColour = (number) => LABEL_COLOURS[number % LABEL_COLOURS.length];
+
 // The golden angle keeps any few hues far apart.
-export const colour = (number, lightness = 0.56) => `oklch(${lightness} 0.19 ${(150 + 137.5 * number) % 360})`;
+export const colour = (number) => `oklch(0.56 0.19 ${(150 + 137.5 * number) % 360})`;
 
 export const swatch = (fill) =>
   svg("svg", { class: "swatch", viewBox: "0 0 2 2", "aria-hidden": "true" }, svg("circle", { cx: 1, cy: 1, r: 1, fill }));

@@ -57,8 +57,8 @@ export class Hits {
       this.#view(place);
       this.#viewer.showModal();
     };
-    return html("li", { class: "card", "data-key": match.key },
-      html("button", { class: "picture", title: match.name, onclick }, picture),
+    return html("li", { class: "card", "data-key": match.key, "data-sureness": match.sureness ?? undefined },
+      html("button", { class: "picture", title: match.name, onclick }, picture, html("span", { class: "flag" }, match.sureness ?? "")),
       html("span", { class: "name" }, html("bdi", {}, match.name)),
       ...this.#buttons(match));
   }

@@ -1,5 +1,7 @@
-// A pad for mouse, pen and finger, with an eraser, undo and redo. A stroke is { points, label? }.
-import { html, icon, line, svg } from "./elements.js";
+// A pad for mouse, pen and finger, with an eraser, undo and redo. A stroke is { points, label?, photo? }.
+// A stroke that was traced in a photo has the attributes of that photo's image, which lies under it.
+import { line, svg, toolButton } from "./elements.js";
+import { History } from "./history.js";
 
 export const SIDE = 512;
 const MARGIN = 40;
@@ -20,6 +22,13 @@ export function fitted(lines) {
   return lines.map((points) => points.map((point) => point.map(place)));
 }
 
+// The strokes that were traced in a picture, with the picture filling the pad.
+export function onPhoto(key, { strokes, width, height }) {
+  const scale = SIDE / Math.max(width, height);
+  const photo = { href: `/photos/${key}/full`, x: (SIDE - width * scale) / 2, y: (SIDE - height * scale) / 2, width: width * scale, height: height * scale };
+  return strokes.map((points) => ({ points: points.map(([x, y]) => [rounded(photo.x + x * scale), rounded(photo.y + y * scale)]), photo }));
+}
+
 function touches({ points }, [x, y]) {
   return points.some(([x0, y0], k) => {
     const [x1, y1] = points[k + 1] ?? points[k];
@@ -30,9 +39,9 @@ function touches({ points }, [x, y]) {
 }
 
 export class Pad {
-  #past = [];
-  #future = [];
+  #history;
   #gesture = null; // { pointer, erases, before, last, reportedAt }
+  #photo = svg("g", { class: "underlay" });
   #ink = svg("g", { class: "ink" });
   #overlay = svg("g", { class: "overlay" });
 
@@ -46,24 +55,21 @@ export class Pad {
       onpointerdown: (event) => this.#start(event),
       onpointermove: (event) => this.#extend(event),
       onlostpointercapture: (event) => this.#finish(event),
-    }, this.#ink, this.#overlay);
+    }, this.#photo, this.#ink, this.#overlay);
     view.$(".pad").prepend(this.surface);
 
-    const tool = (name, label, onclick) =>
-      html("button", { class: name, title: label, "aria-label": label, onclick }, icon(name), html("span", {}, label));
+    this.#history = new History(view, {
+      isBusy: () => this.isDrawing,
+      swap: (strokes) => this.#swap(strokes),
+    });
     view.$(".tools").prepend(
-      tool("undo", "Undo", () => this.#travel(this.#past, this.#future)),
-      tool("redo", "Redo", () => this.#travel(this.#future, this.#past)),
-      tool("erase", "Erase", () => this.#setErasing(!this.#isErasing)),
-      tool("clear", "Clear", () => this.replace([])),
-      tool("open", "Open"));
+      this.#history.undo,
+      this.#history.redo,
+      toolButton("erase", "Erase", () => this.#setErasing(!this.#isErasing)),
+      toolButton("clear", "Clear", () => this.replace([])),
+      toolButton("open", "Open"));
     view.chooseFiles(view.$(".open"), open);
     view.dropFiles(open);
-    addEventListener("keydown", (event) => {
-      if (!(event.ctrlKey || event.metaKey) || view.element.hidden || event.target.type === "text") return;
-      const key = event.key.toLowerCase();
-      if (key === "z" || key === "y") view.$(key === "y" || event.shiftKey ? ".redo" : ".undo").click();
-    });
     this.#paint();
   }
 
@@ -80,9 +86,7 @@ export class Pad {
   }
 
   replace(strokes) {
-    this.#remember(this.strokes);
-    this.strokes = strokes;
-    this.#changed();
+    this.#history.remember(this.#swap(strokes));
   }
 
   // Shows `shapes` over the strokes, which fade, until the next change.
@@ -96,16 +100,11 @@ export class Pad {
     this.surface.classList.toggle("erasing", isOn);
   }
 
-  #remember(strokes) {
-    this.#past.push(strokes);
-    this.#future.length = 0;
-  }
-
-  #travel(from, to) {
-    if (!from.length || this.isDrawing) return;
-    to.push(this.strokes);
-    this.strokes = from.pop();
+  #swap(strokes) {
+    const earlier = this.strokes;
+    this.strokes = strokes;
     this.#changed();
+    return earlier;
   }
 
   #at(event) {
@@ -157,7 +156,7 @@ export class Pad {
     const { before } = this.#gesture;
     this.#gesture = null;
     if (before === this.strokes) return;
-    this.#remember(before);
+    this.#history.remember(before);
     this.#changed();
   }
 
@@ -172,10 +171,11 @@ export class Pad {
     const isEmpty = !this.strokes.length;
     this.#ink.replaceChildren(...this.points.map((points) => line(points)));
     this.overlay([]);
+    const photo = this.strokes.find((stroke) => stroke.photo)?.photo;
+    if (photo?.href !== this.#photo.firstChild?.getAttribute("href")) this.#photo.replaceChildren(...(photo ? [svg("image", photo)] : []));
+    this.surface.classList.toggle("on-photo", Boolean(photo));
     this.#setErasing(this.#isErasing && !isEmpty);
     $(".hint").hidden = !isEmpty;
     $(".clear").disabled = $(".erase").disabled = isEmpty;
-    $(".undo").disabled = !this.#past.length;
-    $(".redo").disabled = !this.#future.length;
   }
 }

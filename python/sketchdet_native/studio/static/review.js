@@ -1,110 +1,91 @@
-// The taught detector's matches in each picture, and which of them the user accepts.
-import { colour, counted, html, rectangle, svg, swatch, traced } from "./elements.js";
+// Shows a count: numbered outlines on the stage, and cards of the weakest matches.
+import { around, centre, median, sides } from "./boxes.js";
+import { html, rectangle, svg, traced } from "./elements.js";
 import { verdictButtons } from "./hits.js";
 
-const MOST_CARDS = 60; // Shown at first. The counts and the annotations hold all matches.
-const CONTEXT = 0.65; // A card shows this much of a match's longer side, each way from its centre.
+const CARDS = 6; // Shown at first, and added by each "Show more".
+const CONTEXT = 1.5; // A card shows so many times a match's longer side.
+const GROWTH = 0.08; // Of a match's size: how far outside it its frame lies.
+const TRACED_FROM_PX = 90; // On the screen. A smaller match would be hidden by its own outline.
+const NUMBERED_FROM_PX = 30; // On the screen: the usual distance between matches, from which numbers fit between.
+const SPACING_SAMPLES = 40;
 
-const centre = ([x0, y0, x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2];
-const holds = ([x0, y0, x1, y1], [x, y]) => Math.abs(2 * x - x0 - x1) < (x1 - x0) / 2 && Math.abs(2 * y - y0 - y1) < (y1 - y0) / 2;
-
-function differenceFlags({ differences = [] }) {
-  const kinds = Object.entries(Object.groupBy(differences, (each) => each.kind)).sort();
-  return kinds.map(([kind, own]) => html("span", { class: `flag ${kind}` }, kind === "unchecked" ? kind : `${own.length} ${kind}`));
+function usualSpacing(matches) {
+  const centres = matches.map(({ box }) => centre(box));
+  const step = Math.ceil(centres.length / SPACING_SAMPLES);
+  const toNearest = ([x, y], k) =>
+    centres.reduce((least, other, j) => (j === k * step ? least : Math.min(least, Math.hypot(other[0] - x, other[1] - y))), Infinity);
+  return median(centres.filter((_, k) => k % step === 0).map(toNearest));
 }
 
 export class Review {
-  found = new Map(); // The record of each searched picture, by its key.
-  labels = [];
-  #cards = MOST_CARDS;
-  #crops = new WeakMap(); // A match keeps its loaded picture.
+  #cards = CARDS;
+  #crops = new Map(); // A card keeps its loaded picture, by its address.
+  #matches = [];
+  #spacing;
+  #frames = svg("g");
+  #outlines = svg("g");
+  #numbers = svg("g", { class: "numbers" });
 
-  constructor(view, { onChange, onReveal }) {
-    Object.assign(this, { view, onChange, onReveal });
-    // A verdict is about a place in a picture, so it outlasts a change of the examples or options.
-    this.verdicts = view.saved.verdicts ?? {}; // By a picture's key: [{ label, at, verdict }]
+  constructor(view, stage, { colourOf, onVerdict, onShow }) {
+    Object.assign(this, { view, stage, colourOf, onVerdict });
+    stage.onZoom = () => this.#fitZoom();
     view.$("#more-found").onclick = () => {
-      this.#cards += MOST_CARDS;
-      onChange();
+      this.#cards += 4 * CARDS;
+      onShow();
     };
   }
 
-  colourOf = (label) => colour(this.labels.indexOf(label), 0.82);
+  #frame = ({ box, label, mark }) => {
+    const [width, height] = sides(box).map((side) => side * (1 + GROWTH));
+    return rectangle(around(centre(box), [width, height]),
+      { class: mark ? "match vouched" : "match", color: this.colourOf(label), rx: Math.min(width, height) / 4 });
+  };
 
-  #verdict = (key, { label, box }) => this.verdicts[key]?.find((each) => each.label === label && holds(box, each.at));
-
-  #setVerdict(key, match, verdict) {
-    const others = (this.verdicts[key] ?? []).filter((each) => each !== this.#verdict(key, match));
-    this.verdicts[key] = verdict === undefined ? others : [...others, { label: match.label, at: centre(match.box), verdict }];
-    this.onChange();
+  shapes(matches, rejected) {
+    const cross = ({ box: [x0, y0, x1, y1] }) => svg("path", { class: "rejected", d: `M${x0} ${y0}L${x1} ${y1}M${x1} ${y0}L${x0} ${y1}` });
+    const number = ({ box, label }, k) => svg("text", { x: centre(box)[0], y: box[1], dy: "-0.35em", stroke: this.colourOf(label) }, String(k + 1));
+    [this.#matches, this.#spacing] = [matches, usualSpacing(matches)];
+    this.#frames.replaceChildren(...matches.map(this.#frame), ...rejected.map(cross));
+    this.#numbers.replaceChildren(...matches.map(number));
+    this.#outlines.replaceChildren();
+    this.#fitZoom();
+    return [this.#frames, this.#outlines, this.#numbers];
   }
 
-  // The matches that reach the threshold or were accepted, with the rejected ones among them.
-  #listed(key) {
-    const threshold = this.view.$("#threshold").valueAsNumber;
-    const all = this.found.get(key)?.detections ?? [];
-    return all.filter((match) => match.score >= threshold || this.#verdict(key, match)?.verdict);
+  #fitZoom() {
+    const { scale } = this.stage;
+    const isTraced = median(this.#matches.map(({ box }) => Math.min(...sides(box)))) * scale >= TRACED_FROM_PX;
+    this.#numbers.classList.toggle("crowded", this.#spacing * scale < NUMBERED_FROM_PX);
+    if (isTraced === this.#outlines.hasChildNodes()) return;
+    this.#outlines.replaceChildren(...(isTraced ? this.#matches : []).map(({ outline, label }) => traced(outline, this.colourOf(label))));
   }
 
-  #isRejected = (key, match) => this.#verdict(key, match)?.verdict === false;
-
-  accepted = (key) => this.#listed(key).filter((match) => !this.#isRejected(key, match));
-
-  // An annotation covers the whole object, also where its outline is hidden.
-  get records() {
-    const annotation = ({ label, score, box, outline }) => ({ label, score, box, contours: outline });
-    return [...this.found].map(([key, record]) => ({ ...record, detections: this.accepted(key).map(annotation) }));
-  }
-
-  #marks = (match) => [
-    rectangle(match.box, { class: "match", stroke: this.colourOf(match.label) }),
-    traced(match.contours, this.colourOf(match.label)),
-    ...(match.differences ?? []).map(({ box, kind }) => rectangle(box, { class: `difference ${kind}` })),
-  ];
-
-  shapes = (key) => this.accepted(key).flatMap(this.#marks);
-
-  #crop(key, match, box) {
-    const { width, height } = this.found.get(key);
-    const [x0, y0, x1, y1] = box.map((value, k) => Math.round(Math.min(Math.max(value, 0), k % 2 ? height : width)));
+  #card(key, size, match, number, crops) {
+    const side = CONTEXT * Math.max(...sides(match.box));
+    const seen = around(centre(match.box), [side, side]);
+    const [x0, y0, x1, y1] = seen.map((value, k) => (k < 2 ? Math.floor : Math.ceil)(Math.min(Math.max(value, 0), k % 2 ? size.height : size.width)));
     const href = `/photos/${key}/crop?${new URLSearchParams({ x0, y0, x1, y1 })}`;
-    if (!this.#crops.has(match)) this.#crops.set(match, svg("image", { href, x: x0, y: y0, width: x1 - x0, height: y1 - y0 }));
-    return this.#crops.get(match);
+    this.#crops.set(href, crops.get(href) ?? svg("image", { href, x: x0, y: y0, width: x1 - x0, height: y1 - y0 }));
+    const reveal = () => {
+      this.stage.reveal(match.box);
+      this.stage.frame.scrollIntoView({ block: "nearest" });
+    };
+    return html("li", { class: "card" },
+      html("button", { class: "picture", "aria-label": `Show match ${number}`, title: match.label, onclick: reveal },
+        svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), this.#frame(match)),
+        html("span", { class: "flag" }, String(number))),
+      html("span", { class: "score" }, match.score.toFixed(2)),
+      ...verdictButtons(undefined, (isRight) => this.onVerdict(match, isRight), ["Accept", "Reject"]));
   }
 
-  #card({ key }, match, number) {
-    const [x, y] = centre(match.box);
-    const reach = CONTEXT * Math.max(match.box[2] - match.box[0], match.box[3] - match.box[1]);
-    const crop = svg("svg", { class: "photo", viewBox: `${x - reach} ${y - reach} ${2 * reach} ${2 * reach}`, "aria-hidden": "true" },
-      this.#crop(key, match, [x - reach, y - reach, x + reach, y + reach]),
-      ...this.#marks(match));
-    return html("li", { class: this.#isRejected(key, match) ? "card rejected" : "card" },
-      html("button", { class: "picture", "aria-label": `Show match ${number + 1}`, onclick: () => this.onReveal(match.box) },
-        crop, ...differenceFlags(match)),
-      html("span", { class: "score", title: match.label }, match.score.toFixed(2)),
-      ...verdictButtons(this.#verdict(key, match)?.verdict, (verdict) => this.#setVerdict(key, match, verdict), ["Accept", "Reject"]));
-  }
-
-  #countRow(label, picture) {
-    const count = (key) => this.accepted(key).filter((match) => match.label === label).length;
-    const total = [...this.found.keys()].reduce((sum, key) => sum + count(key), 0);
-    return html("tr", {}, html("th", { scope: "row" }, swatch(this.colourOf(label)), label),
-      html("td", { class: "here" }, String(count(picture?.key))), html("td", { class: "total" }, String(total)));
-  }
-
-  show(picture) {
+  showCards(key, size, matches) {
     const { $ } = this.view;
-    // Those that need a look come first: the ones that differ, and then the weakest.
-    const doubt = (match) => (match.differences?.length ? 1 : 0) - match.score;
-    const listed = this.#listed(picture?.key).sort((one, other) => doubt(other) - doubt(one));
-    const differing = this.accepted(picture?.key).filter((match) => match.differences?.length).length;
-    $("#counts").hidden = !this.labels.length;
-    $("#counts tbody").replaceChildren(...this.labels.map((label) => this.#countRow(label, picture)));
-    $("#searched").textContent = `In ${counted(this.found.size, "picture")}`;
-    $("#counts").classList.toggle("single", this.found.size < 2);
-    $("#found").replaceChildren(...listed.slice(0, this.#cards).map((match, k) => this.#card(picture, match, k)));
-    $("#found-heading").hidden = !listed.length;
-    $("#found-note").textContent = differing ? `${differing} ${differing > 1 ? "differ" : "differs"} from the example` : "weakest first";
-    $("#more-found").hidden = listed.length <= this.#cards;
+    const open = [...matches.entries()].filter(([, match]) => !match.mark).sort(([, one], [, other]) => one.score - other.score);
+    const crops = this.#crops;
+    this.#crops = new Map();
+    $("#found").replaceChildren(...open.slice(0, this.#cards).map(([k, match]) => this.#card(key, size, match, k + 1, crops)));
+    $("#found-heading").hidden = !open.length;
+    $("#more-found").hidden = open.length <= this.#cards;
   }
 }

@@ -19,6 +19,7 @@ export function startSearch(view, studio) {
   let opened = isCurrent ? view.saved.opened : undefined; // A saved detector: { key, name, strokes as JSON }
   let matches = [];
   let top = PAGE;
+  let photos = view.sample ? 0 : studio.photos;
 
   const hasLine = () => pad.points.some((points) => points.length > 1);
   const hasQuery = () => hasLine() || marks.some((mark) => mark.verdict);
@@ -48,8 +49,12 @@ export function startSearch(view, studio) {
     hits.show(matches.filter((match) => !keys(false).includes(match.key)));
     $("#marks").replaceChildren(...marks.map(markChip));
     $("#marked").hidden = !marks.length;
-    $("#no-matches").hidden = matches.length > 0;
-    $("#more").hidden = matches.length < top || top >= studio.photos;
+    const isUnconvincing = matches.length > 0 && matches.every(({ sureness }) => sureness && sureness !== "likely");
+    $("h2").textContent = isUnconvincing ? "No convincing match" : "Best matches";
+    $("#unconvincing").hidden = !isUnconvincing;
+    $("#no-matches").hidden = matches.length > 0 || !photos;
+    $("#no-photos").hidden = photos > 0 || Boolean(view.sample);
+    $("#more").hidden = matches.length < top || top >= photos;
     $("#save-sketch").disabled = $("#save-detector").disabled = !hasLine();
     $("#save-results").disabled = !matches.length;
     $("#rotation").disabled = $("#mirror").disabled = Boolean(detector());
@@ -62,7 +67,7 @@ export function startSearch(view, studio) {
 
   async function find(quick) {
     const started = performance.now();
-    const found = await ask("search", { ...shape(), like: keys(true), unlike: keys(false), top, quick });
+    const found = await ask("search", { ...shape(), like: keys(true), unlike: keys(false), top, quick, isSample: Boolean(view.sample) });
     const notes = [detector()?.name, `${Math.round(performance.now() - started)} ms`];
     if (found.errors.length) notes.push(`${counted(found.errors.length, "photo")} skipped`);
     matches = found.matches;
@@ -75,12 +80,10 @@ export function startSearch(view, studio) {
   let isNewShape = true;
   const search = coalesced(view.task(async (isOutdated) => {
     view.keep({ strokes: pad.strokes, marks, opened, run: studio.run });
-    if (!hasQuery() || !studio.photos) {
+    if (!hasQuery() || !photos) {
       matches = [];
       $(".status").textContent = "";
-      $("#no-matches").textContent = studio.photos
-        ? "Photos that match appear here as you draw."
-        : "There are no photos to search. Start the studio with a folder of them: sketchdet studio FOLDER";
+      $("#no-matches").textContent = "Photos that match appear here as you draw.";
       return show();
     }
     // A changed drawing gets a first guess at once, and the full search when the pen has lifted.
@@ -140,4 +143,10 @@ export function startSearch(view, studio) {
   $("#save-detector").onclick = view.task(async () => download("sketch.sketchdet", await fetchFile("detector", shape())));
   show();
   onChange();
+  view.task(async () => {
+    if (!view.sample) return;
+    const { pictures, strokes } = await view.sample;
+    photos = pictures.length;
+    pad.replace(fitted(strokes).map((points) => ({ points })));
+  })();
 }

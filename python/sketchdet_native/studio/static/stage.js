@@ -1,12 +1,14 @@
 // A picture that can be zoomed and moved, and on which one drags. Points are in the picture's pixels.
-import { svg } from "./elements.js";
+import { html, iconButton, svg } from "./elements.js";
 
 const MOST_SCREEN_PX = 16; // Per pixel of the picture.
 const WHEEL_ZOOM = 1.002; // Per pixel of scrolling.
-const CLICK_PX = 4; // A pointer that moves less than this has not dragged.
+const BUTTON_ZOOM = 1.6;
+const CLICK_PX = 6; // A pointer that moves less than this has not dragged.
 
 export class Stage {
   #picture = svg("image", { preserveAspectRatio: "none" });
+  #source;
   #size = [1, 1];
   #centre = [0, 0];
   #zoom = 1; // At 1 the whole picture just fits.
@@ -14,12 +16,13 @@ export class Stage {
   #path = null;
   shapes = svg("g");
   draft = svg("g");
+  onZoom = () => {};
 
   // `onDrag(path, isDone)` gets the points of a drag so far. `moves()` says whether a drag moves the picture instead.
   constructor(frame, { onDrag, moves }) {
     Object.assign(this, { frame, onDrag, moves });
     this.surface = svg("svg", {
-      role: "img", "aria-label": "Picture to teach from",
+      role: "img", "aria-label": "The picture",
       onpointerdown: (event) => this.#press(event),
       onpointermove: (event) => this.#move(event),
       onlostpointercapture: (event) => this.#release(event),
@@ -29,6 +32,8 @@ export class Stage {
       this.zoomBy(WHEEL_ZOOM ** -event.deltaY, this.#at(event));
     }, { passive: false });
     frame.prepend(this.surface);
+    frame.append(html("div", { class: "zoom" },
+      iconButton("smaller", "Zoom out", () => this.zoomBy(1 / BUTTON_ZOOM)), iconButton("larger", "Zoom in", () => this.zoomBy(BUTTON_ZOOM))));
     new ResizeObserver(() => this.#place()).observe(frame);
   }
 
@@ -38,9 +43,15 @@ export class Stage {
   }
 
   open({ key, width, height }) {
-    for (const [name, value] of Object.entries({ href: `/photos/${key}/full`, width, height })) this.#picture.setAttribute(name, value);
+    this.#source = `/photos/${key}/full`;
+    for (const [name, value] of Object.entries({ href: this.#source, width, height })) this.#picture.setAttribute(name, value);
     this.#size = [width, height];
     this.zoomBy(0);
+  }
+
+  // Another picture of the same size, or with null the one that was opened.
+  showInstead(address) {
+    if (this.#picture.getAttribute("href") !== (address ?? this.#source)) this.#picture.setAttribute("href", address ?? this.#source);
   }
 
   // Keeps the point `about` where it is on the screen. A factor of 0 shows the whole picture.
@@ -66,6 +77,8 @@ export class Stage {
       return Math.min(Math.max(value, half), this.#size[axis] - half);
     });
     this.surface.setAttribute("viewBox", [...this.#centre.map((value, axis) => value - span[axis] / 2), ...span].join(" "));
+    this.surface.style.setProperty("--screen-px", `${1 / this.scale}px`);
+    this.onZoom();
   }
 
   #at({ clientX, clientY }) {
@@ -104,7 +117,9 @@ export class Stage {
     if (path) this.onDrag(path, true);
   }
 
-  isClick(path) {
-    return [0, 1].some((axis) => Math.abs(path.at(-1)[axis] - path[0][axis]) * this.scale < CLICK_PX);
-  }
+  #hasMoved = (path) => [0, 1].map((axis) => Math.abs(path.at(-1)[axis] - path[0][axis]) * this.scale >= CLICK_PX);
+
+  isClick = (path) => !this.#hasMoved(path).includes(true);
+
+  isBox = (path) => !this.#hasMoved(path).includes(false);
 }

@@ -1,16 +1,16 @@
-// What the three views share: messages, opened files, and work that survives a reload.
+// What the views share: messages, opened files, and work that survives a reload.
 import { html } from "./elements.js";
 
 export class View {
   #name;
   #busy = 0;
 
-  // Work is kept in the browser under `name`.
-  constructor(element, name) {
-    this.element = element;
-    this.#name = name;
+  // Work is kept in the browser under the name `keptAs`. Or else it begins from the promise of a `sample`.
+  constructor(element, { keptAs, sample }) {
+    Object.assign(this, { element, sample });
+    this.#name = keptAs;
     element.ariaBusy = "false";
-    this.saved = JSON.parse(localStorage.getItem(name)) ?? {};
+    this.saved = (keptAs && JSON.parse(localStorage.getItem(keptAs))) ?? {};
   }
 
   $ = (selector) => this.element.querySelector(selector);
@@ -37,6 +37,7 @@ export class View {
 
   // Keeps `work`, and the values of the controls that are marked data-kept.
   keep(work) {
+    if (!this.#name) return;
     const controls = this.#controls.map(({ id, type, checked, value }) => [id, type === "checkbox" ? checked : value]);
     try {
       localStorage.setItem(this.#name, JSON.stringify({ ...work, controls: Object.fromEntries(controls) }));
