@@ -34,4 +34,5 @@ PYBIND11_MODULE(_core, module) {
     bindings::bind_cut(module);
     bindings::bind_inspect(module);
     bindings::bind_appearance(module);
+    bindings::bind_alike(module);
 }
