@@ -111,6 +111,7 @@ def draw(
     *,
     parts: bool = False,
     differences: bool = False,
+    outlines: bool = True,
     ids: Sequence[int] | None = None,
 ) -> Bytes:
     """A new (h, w, 3) array with each detection's outline, box, label and score.
@@ -118,7 +119,8 @@ def draw(
     Many objects that are narrower than their labels get dots instead, numbered from 1 in the order given.
     The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
     `differences` lays a heat map over each rigid object, from yellow near the tolerance to red beyond it. It
-    frames what is missing in red, extra in magenta, changed in orange and unchecked in blue.
+    frames what is missing in red, extra in magenta, changed in orange and unchecked in blue. Without
+    `outlines`, nothing else is drawn.
     `ids`, from tracking, go before the labels, or in the dots.
     """
     pixels = image.pixels if isinstance(image, Scene) else read_photo(image)
@@ -145,7 +147,7 @@ def draw(
     for detection, inspection in inspected:
         for strengths, to_sketch in inspection.heat_maps:
             _heat(canvas, strengths, detection.pose.homography @ to_sketch)
-    for detection in detections:
+    for detection in detections if outlines else ():
         _outline(
             canvas,
             detection,
@@ -156,10 +158,10 @@ def draw(
             bool(inspected) and not parts,
         )
     picture = Image.fromarray(canvas)
-    if is_crowd:
+    if outlines and is_crowd:
         size = np.clip(round(DOT_TEXT_SHARE * np.median(sides.min(axis=1))), SMALLEST_TEXT_PX, text_px)
         _dots(picture, boxes.tolist(), numbers, colours, int(size))
-    else:
+    elif outlines:
         for detection, caption, colour in zip(detections, captions, colours, strict=True):
             _caption(picture, detection.box, caption, colour, text_px)
     pen = ImageDraw.Draw(picture)

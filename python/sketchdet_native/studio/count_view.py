@@ -1,6 +1,7 @@
 """The requests of the view that counts what is like a box in a picture, and learns from clicks."""
 
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import lru_cache
@@ -26,6 +27,7 @@ from .take_off import Match, Sheet, counts_table, save_pdf, save_zip
 MARKS = Limit(2_000, "marks")
 MARKED_PICTURES = Limit(100, "pictures with marks")
 LEAST_SCORE = 0.2  # The page's threshold goes no lower.
+MOST_OUTLINED = 30  # Matches. Tracing a crowd takes longer than finding it, so that waits until it is asked for.
 LONGEST_S = 120
 LONGEST_TRIAL_S = 10  # For the other way of finding, which nobody has asked for.
 
@@ -49,18 +51,19 @@ def _marks_by_picture() -> list[str]:
     return list(map(json.dumps, grouped.items()))
 
 
-def _shown(match: Detection) -> Record:
+def _shown(match: Detection, is_outlined: bool) -> Record:
     box = [round(float(side), 2) for side in match.box]
     return {
         "label": match.label,
         "score": round(match.score, 4),
         "box": box,
-        "outline": rounded_contours(match.outline),
+        "outline": rounded_contours(match.outline if is_outlined else []),
     }
 
 
 def count_routes(pictures: Pictures, examples: Examples, threads: int | None) -> Blueprint:
     routes = Blueprint("count", __name__)
+    warnings.filterwarnings("ignore", "right: nothing was learned", module=__name__)  # The page says so.
 
     @lru_cache(4)
     def taught(lesson: str) -> Detector:
@@ -104,7 +107,8 @@ def count_routes(pictures: Pictures, examples: Examples, threads: int | None) ->
         except TimeoutError:
             return {"error": f"{name}: takes too long to search. Narrow the angle or the size."}
         width, height = found.image_size
-        return {"width": width, "height": height, "matches": list(map(_shown, found))}
+        is_outlined = field("wantsOutlines", bool) or len(found) <= MOST_OUTLINED
+        return {"width": width, "height": height, "matches": [_shown(match, is_outlined) for match in found]}
 
     @routes.post("/api/count/trial")
     def trial() -> Record:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 from flask import Blueprint, Response
 
@@ -44,6 +45,12 @@ def _named(models: Sequence[str]) -> list[Record]:
     return [{"model": model, "name": names[model]} for model in sorted(names, key=names.__getitem__)]
 
 
+def _preview(found: list[InkObject]) -> str:
+    page = ElementTree.fromstring(to_tidy_svg(_drawing(), found))
+    del page.attrib["style"]  # The page's security policy allows no inline style.
+    return ElementTree.tostring(page, "unicode")
+
+
 def ink_routes(files: Sequence[FilePath], pictures: Pictures) -> Blueprint:
     routes = Blueprint("ink", __name__)
     builtin_model, builtin_recognizer = cache(InkModel.builtin), cache(InkRecognizer.builtin)
@@ -75,8 +82,7 @@ def ink_routes(files: Sequence[FilePath], pictures: Pictures) -> Blueprint:
     def read() -> Record:
         found = objects()
         is_diagram = any(thing.category in SHAPES or thing.source for thing in found)
-        tidy = to_tidy_svg(_drawing(), found).decode() if is_diagram else None
-        return {"objects": to_json(found), "tidy": tidy}
+        return {"objects": to_json(found), "tidy": _preview(found) if is_diagram else None}
 
     @routes.post("/api/ink/drawio")
     def drawio() -> Response:

@@ -72,8 +72,9 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
             "verdict": said,
             "anomaly": anomaly if math.isfinite(anomaly) else None,
             "flaws": list(dict.fromkeys(flaws)),
+            "parts": [{"box": list(map(float, part.box)), "passes": not part.differences} for part in parts],
         }
-        return record, draw(scene, parts, differences=True)
+        return record, draw(scene, parts, differences=True, outlines=False)
 
     @lru_cache(KEPT_VERDICTS)
     def judged(lesson: str, key: str, expect: int | None) -> tuple[Record, bytes]:
@@ -92,7 +93,7 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
             record, _ = judged(lesson, key, expect)
         except (InputError, TimeoutError) as error:
             cause = for_the_page(error) if isinstance(error, InputError) else f"{name}: takes too long"
-            return {"passes": False, "verdict": f"error: {cause}", "anomaly": None, "flaws": []}
+            return {"passes": False, "verdict": f"error: {cause}", "anomaly": None, "flaws": [], "parts": []}
         with teaching:
             lessons[lesson_key := key_of(lesson)] = lesson
             lessons.move_to_end(lesson_key)

@@ -43,9 +43,10 @@ export function startCount(view, studio) {
   const markedLesson = () => ({ ...lesson(), marks: desk.work.marks });
   const withKind = (kind) => (kind === desk.work.options.kind ? desk.work.options : { ...desk.work.options, kind, ...POSES[kind] });
 
+  const tallied = (found, key, { marks, leftOut, options }) => tally(found, options.threshold, within(marks, key), within(leftOut, key));
+
   function matchesIn(key) {
-    const { marks, leftOut, options } = desk.work;
-    if (!tallies.has(key)) tallies.set(key, tally(candidates(key), options.threshold, within(marks, key), within(leftOut, key)));
+    if (!tallies.has(key)) tallies.set(key, tallied(candidates(key), key, desk.work));
     return tallies.get(key);
   }
 
@@ -147,7 +148,7 @@ export function startCount(view, studio) {
 
   async function search({ key }, isShown) {
     const wanted = results; // A change of the lesson meanwhile starts a new map.
-    const result = await ask("count/find", { ...markedLesson(), picture: key, isShown });
+    const result = await ask("count/find", { ...markedLesson(), picture: key, isShown, wantsOutlines: false });
     if (wanted !== results) return;
     results.set(key, result);
     tallies.delete(key);
@@ -258,10 +259,14 @@ export function startCount(view, studio) {
   }
 
   // An annotation covers the whole object, also where its outline is hidden.
-  function annotations() {
+  async function annotations() {
+    const [{ work }, message, saved] = [desk, markedLesson(), { labels: labels(), records: [] }];
     const annotation = ({ label, score, box, outline }) => ({ label, score, box, contours: outline });
-    const record = ({ key, name }) => ({ ...results.get(key), matches: undefined, image: name, detections: matchesIn(key).map(annotation) });
-    return { labels: labels(), records: inScope().map(record) };
+    for (const { key, name } of inScope()) {
+      const { matches = [], ...result } = await ask("count/find", { ...message, picture: key, isShown: false, wantsOutlines: true });
+      saved.records.push({ ...result, image: name, detections: tallied(matches, key, work).map(annotation) });
+    }
+    return saved;
   }
 
   function onLook() {
@@ -293,6 +298,6 @@ export function startCount(view, studio) {
     ["#save-zip", "marked-up.zip", "zip", takeOff],
     ["#save-annotations", "annotations.json", "annotations", annotations],
     ["#save-taught", "count.sketchdet", "detector", markedLesson],
-  ]) $(button).onclick = view.task(async () => download(name, await fetchFile(`count/${route}`, message())));
+  ]) $(button).onclick = view.task(async () => download(name, await fetchFile(`count/${route}`, await message())));
   view.task(() => desk.start(firstWork))();
 }

@@ -1,7 +1,7 @@
 // The view that learns a good part from a box and some good pictures, and orders all pictures by their anomaly.
 import { holds } from "./boxes.js";
 import { Desk } from "./desk.js";
-import { counted, download, html } from "./elements.js";
+import { counted, download, html, rectangle } from "./elements.js";
 import { ask, coalesced, fetchFile } from "./requests.js";
 
 const CARDS = 60; // Shown at first, and added by each "Show more".
@@ -10,10 +10,11 @@ const ENOUGH_GOOD = 5;
 export function startInspect(view, studio) {
   const { $ } = view;
   // The work is { example, good: the keys of further good pictures, options }.
-  // A verdict is { passes, verdict, anomaly, flaws, heat, tolerance }. Its anomaly is null if nothing could be measured.
+  // A verdict is { passes, verdict, anomaly, flaws, parts, heat, tolerance }. Its anomaly is null if nothing could be measured.
   let verdicts = new Map(); // By a picture's key.
   let learned; // What they were judged by, but for the tolerance, as text.
   let wantsAll = false;
+  let opensWorst = false; // When the run is done, unless the user has chosen a picture meanwhile.
   let order = []; // Of the cards. It stays while the user ticks pictures.
   let cardCount = CARDS;
   const cards = new Map();
@@ -40,6 +41,7 @@ export function startInspect(view, studio) {
     const { key, name } = picture;
     if (!cards.has(key)) {
       const look = view.task(async () => {
+        opensWorst = false;
         await desk.look(picture);
         $(".stage").scrollIntoView({ block: "nearest" });
       });
@@ -85,7 +87,10 @@ export function startInspect(view, studio) {
     if (wantsAll || order.length !== desk.pictures.length) order = wantsAll ? worstFirst() : desk.pictures;
     const items = order.slice(0, cardCount).map(card);
     if (items.some((item, k) => item !== $("#judged").children[k])) $("#judged").replaceChildren(...items);
-    desk.stage.shapes.replaceChildren(...(example && example.picture === desk.picture?.key ? desk.exampleShapes(example) : []));
+    const parts = desk.picture && isCurrent(desk.picture) ? verdicts.get(desk.picture.key).parts : [];
+    desk.stage.shapes.replaceChildren(
+      ...parts.map((part) => rectangle(part.box, { class: `match part ${part.passes ? "pass" : "fail"}` })),
+      ...(example && example.picture === desk.picture?.key ? desk.exampleShapes(example) : []));
     showVerdict();
     $(".advice").textContent = advice();
     $("#summary").textContent = wantsAll ? `${failing} fail, ${verdicts.size - failing} pass` : "Pictures";
@@ -108,6 +113,9 @@ export function startInspect(view, studio) {
       wanted.set(picture.key, { ...await ask("inspect/judge", { ...message, picture: picture.key }), tolerance: message.tolerance });
       show();
     }
+    if (!opensWorst || !wantsAll || !desk.picture || isOutdated()) return;
+    opensWorst = false;
+    await desk.look(worstFirst()[0]);
   }));
 
   function onLook() {
@@ -140,7 +148,7 @@ export function startInspect(view, studio) {
 
   function firstWork(sample) {
     const options = { tolerance: 1, rotation: 180, scale: 1, mirror: false, expect: null };
-    wantsAll = Boolean(sample);
+    wantsAll = opensWorst = Boolean(sample);
     if (sample) return { example: { picture: sample.pictures[0].key, box: sample.examples[0].box, ignore: [] }, good: sample.good, options };
     const saved = view.saved.work ?? { good: [], options };
     return { ...saved, example: desk.find(saved.example?.picture) && saved.example, good: saved.good.filter(desk.find) };
@@ -155,7 +163,7 @@ export function startInspect(view, studio) {
   $("#part-mirror").onchange = ({ target }) => setOptions({ mirror: target.checked });
   $("#expect").onchange = ({ target }) => setOptions({ expect: target.valueAsNumber >= 1 ? Math.round(target.valueAsNumber) : null });
   $("#inspect-all").onclick = () => {
-    wantsAll = !wantsAll;
+    wantsAll = opensWorst = !wantsAll;
     onLook();
   };
   $("#more-judged").onclick = () => {

@@ -7,6 +7,7 @@ const CARDS = 6; // Shown at first, and added by each "Show more".
 const CONTEXT = 1.5; // A card shows so many times a match's longer side.
 const GROWTH = 0.08; // Of a match's size: how far outside it its frame lies.
 const TRACED_FROM_PX = 90; // On the screen. A smaller match would be hidden by its own outline.
+const RIMMED_FROM_PX = 12; // On the screen. A smaller match has a thin frame.
 const NUMBERED_FROM_PX = 30; // On the screen: the usual distance between matches, from which numbers fit between.
 const SPACING_SAMPLES = 40;
 
@@ -17,6 +18,14 @@ function usualSpacing(matches) {
     centres.reduce((least, other, j) => (j === k * step ? least : Math.min(least, Math.hypot(other[0] - x, other[1] - y))), Infinity);
   return median(centres.filter((_, k) => k % step === 0).map(toNearest));
 }
+
+function frameAround(box, attributes) {
+  const [width, height] = sides(box).map((side) => side * (1 + GROWTH));
+  return rectangle(around(centre(box), [width, height]), { ...attributes, rx: Math.min(width, height) / 4 });
+}
+
+// A white rim sets a frame off from a busy photo, and does not show on paper.
+const rim = ({ box }) => frameAround(box, { class: "rim" });
 
 export class Review {
   #cards = CARDS;
@@ -36,17 +45,13 @@ export class Review {
     };
   }
 
-  #frame = ({ box, label, mark }) => {
-    const [width, height] = sides(box).map((side) => side * (1 + GROWTH));
-    return rectangle(around(centre(box), [width, height]),
-      { class: mark ? "match vouched" : "match", color: this.colourOf(label), rx: Math.min(width, height) / 4 });
-  };
+  #frame = ({ box, label, mark }) => frameAround(box, { class: mark ? "match vouched" : "match", color: this.colourOf(label) });
 
   shapes(matches, rejected) {
     const cross = ({ box: [x0, y0, x1, y1] }) => svg("path", { class: "rejected", d: `M${x0} ${y0}L${x1} ${y1}M${x1} ${y0}L${x0} ${y1}` });
     const number = ({ box, label }, k) => svg("text", { x: centre(box)[0], y: box[1], dy: "-0.35em", stroke: this.colourOf(label) }, String(k + 1));
     [this.#matches, this.#spacing] = [matches, usualSpacing(matches)];
-    this.#frames.replaceChildren(...matches.map(this.#frame), ...rejected.map(cross));
+    this.#frames.replaceChildren(...matches.map(rim), ...matches.map(this.#frame), ...rejected.map(cross));
     this.#numbers.replaceChildren(...matches.map(number));
     this.#outlines.replaceChildren();
     this.#fitZoom();
@@ -55,7 +60,9 @@ export class Review {
 
   #fitZoom() {
     const { scale } = this.stage;
-    const isTraced = median(this.#matches.map(({ box }) => Math.min(...sides(box)))) * scale >= TRACED_FROM_PX;
+    const sizePx = median(this.#matches.map(({ box }) => Math.min(...sides(box)))) * scale;
+    const isTraced = sizePx >= TRACED_FROM_PX;
+    this.#frames.classList.toggle("tiny", sizePx < RIMMED_FROM_PX);
     this.#numbers.classList.toggle("crowded", this.#spacing * scale < NUMBERED_FROM_PX);
     if (isTraced === this.#outlines.hasChildNodes()) return;
     this.#outlines.replaceChildren(...(isTraced ? this.#matches : []).map(({ outline, label }) => traced(outline, this.colourOf(label))));
@@ -73,7 +80,7 @@ export class Review {
     };
     return html("li", { class: "card" },
       html("button", { class: "picture", "aria-label": `Show match ${number}`, title: match.label, onclick: reveal },
-        svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), this.#frame(match)),
+        svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), rim(match), this.#frame(match)),
         html("span", { class: "flag" }, String(number))),
       html("span", { class: "score" }, match.score.toFixed(2)),
       ...verdictButtons(undefined, (isRight) => this.onVerdict(match, isRight), ["Accept", "Reject"]));
