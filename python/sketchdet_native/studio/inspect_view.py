@@ -116,15 +116,11 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
 
     @routes.post("/api/inspect/table")
     def table() -> Response:
-        rows = [
-            [
-                pictures[field("picture", str, row)].name,
-                field("verdict", str, row),
-                field("anomaly", int | float | None, row),
-                "; ".join(list_field("flaws", str, row)),
-            ]
-            for row in field("verdicts", list)
-        ]
-        return Response(as_csv([["image", "verdict", "anomaly", "differences"], *rows]), mimetype="text/csv")
+        rows: list[list[object]] = [["image", "verdict", "anomaly", "differences"]]
+        for row in field("verdicts", list):
+            name, anomaly = pictures[field("picture", str, row)].name, field("anomaly", int | float | None, row)
+            flaws = "; ".join(list_field("flaws", str, row))
+            rows.append([name, field("verdict", str, row), anomaly and round(anomaly, 2), flaws])
+        return Response(as_csv(rows), mimetype="text/csv")
 
     return routes

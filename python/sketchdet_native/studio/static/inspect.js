@@ -73,7 +73,8 @@ export function startInspect(view, studio) {
 
   function showVerdict() {
     const verdict = verdicts.get(desk.picture?.key);
-    const why = verdict?.flaws.join(", ") || verdict?.verdict.replace(/^\w+:? ?/, "");
+    const summary = verdict?.verdict.replace(/^\w+:? ?/, "").replace("1 of 1 bad", "");
+    const why = [summary, verdict?.flaws.join(", ")].filter(Boolean).join(" · ");
     $("#verdict").textContent = !verdict ? "" : passes(desk.picture.key) ? "Pass" : ["Fail", why].filter(Boolean).join(": ");
     $("#verdict").dataset.verdict = verdict && passes(desk.picture.key) ? "pass" : "fail";
     if (desk.picture) desk.stage.showInstead($("#show-heat").checked && desk.tool !== "ignore" && verdict?.heat ? `${verdict.heat}/full` : null);
@@ -95,7 +96,7 @@ export function startInspect(view, studio) {
     $(".advice").textContent = advice();
     $("#summary").textContent = wantsAll ? `${failing} fail, ${verdicts.size - failing} pass` : "Pictures";
     $(".status").textContent = !wantsAll ? "" : isDone ? "worst first" : `${done} of ${desk.pictures.length}`;
-    $("#inspect-all").textContent = wantsAll ? "Stop" : `Inspect all ${counted(desk.pictures.length, "picture")}`;
+    $("#inspect-all").textContent = wantsAll ? "Stop" : `Inspect all ${desk.pictures.length.toLocaleString("en")}`;
     $("#inspect-all").hidden = !example || (wantsAll && isDone);
     $("#more-judged").hidden = order.length <= cardCount;
     $("#save-inspection").disabled = !example;
@@ -164,6 +165,7 @@ export function startInspect(view, studio) {
   $("#expect").onchange = ({ target }) => setOptions({ expect: target.valueAsNumber >= 1 ? Math.round(target.valueAsNumber) : null });
   $("#inspect-all").onclick = () => {
     wantsAll = opensWorst = !wantsAll;
+    $("#judged").scrollTop = 0;
     onLook();
   };
   $("#more-judged").onclick = () => {
