@@ -23,8 +23,9 @@ from tests.pipeline.planted import is_refusal, sketchdet
 from tests.sketch.figures import ANIMAL
 
 QUERY = {"strokes": [ANIMAL.tolist()], "rotation": 15, "mirror": False, "detector": None}
-QUERY |= {"like": [], "unlike": [], "top": 12, "quick": False}
-LESSON = {"examples": [], "rigid": True, "rotation": 180, "scale": 1, "mirror": False}
+QUERY |= {"like": [], "unlike": [], "top": 12, "quick": False, "isSample": False}
+LESSON = {"examples": [], "rigid": True, "rotation": 180, "scale": 1, "mirror": False, "marks": []}
+INSPECTION = {"good": [], "tolerance": 1, "rotation": 0, "scale": 1, "mirror": False, "expect": None}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_only_its_own_page_is_answered(client, answer, headers, status):
 
 def test_every_route_has_the_guards(client):
     for rule in client.application.url_map.iter_rules():
-        path = re.sub("<[^>]*>", "small", rule.rule)
+        path = re.sub("<[^>]*>", "small", re.sub("<int:[^>]*>", "1", rule.rule))
         for method in rule.methods & {"GET", "POST"}:
             assert (
                 client.open(path, method=method, headers={"Origin": "http://elsewhere.test"}).status_code
@@ -80,12 +81,27 @@ def test_every_route_has_the_guards(client):
 def test_a_path_is_not_taken_for_a_key(client, studio_index):
     path = str(studio_index.folder / "00.jpg")
     example = {"picture": path, "box": [0, 0, 99, 99], "ignore": []}
-    for route, message in (("search", {**QUERY, "like": [path]}), ("teach/edges", example)):
+    sheet = {"picture": path, "matches": [], "leftOut": [], "error": ""}
+    for route, message in (
+        ("search", {**QUERY, "like": [path]}),
+        ("edges", example),
+        ("inspect/judge", {**INSPECTION, "example": example, "picture": path}),
+        ("inspect/table", {"verdicts": [{"picture": path}]}),
+        ("ink/trace", {"picture": path}),
+        *((f"count/{kind}", {"labels": [], "sheets": [sheet]}) for kind in ("table", "pdf", "zip")),
+    ):
         assert "no longer open" in client.post(f"/api/{route}", json=message).json["error"]
 
 
 @pytest.mark.parametrize(
-    "path", ["/photos/00.jpg/full", "/photos/..%2Fprivate.jpg/full", "/static/../app.py"]
+    "path",
+    [
+        "/photos/00.jpg/full",
+        "/photos/..%2Fprivate.jpg/full",
+        "/static/../app.py",
+        "/heat/none/0/00.jpg/full",
+        "/api/samples/..",
+    ],
 )
 def test_no_request_names_a_file(client, path):
     assert client.get(path).status_code == 404
@@ -95,12 +111,15 @@ def test_a_link_out_of_the_folder_is_neither_searched_nor_shown(studio_index, cl
     assert "link.jpg" not in [match["name"] for match in answer["matches"]]
     assert ["leads out of the folder" in error for error in answer["errors"]] == [True]
     assert "link.jpg" not in [each["name"] for each in client.get("/api/pictures").json["pictures"]]
-    key = Pictures(studio_index).key(str(studio_index.folder / "link.jpg"))
+    key = Pictures(studio_index).key(studio_index.folder, str(studio_index.folder / "link.jpg"))
     for path in (
         f"/api/pictures/{key}",
         *(f"/photos/{key}/{kind}?x1=9&y1=9" for kind in ("small", "full", "crop")),
     ):
         assert client.get(path).status_code == 422
+    sheets = {"labels": [], "sheets": [{"picture": key, "matches": [], "leftOut": [], "error": ""}]}
+    for route, message in (("count/pdf", sheets), ("count/zip", sheets), ("ink/trace", {"picture": key})):
+        assert "leads out of the folder" in client.post(f"/api/{route}", json=message).json["error"]
 
 
 def test_a_large_turned_photo_is_served_upright_and_outlined_in_its_own_pixels(tmp_path):
@@ -127,9 +146,13 @@ def test_a_large_turned_photo_is_served_upright_and_outlined_in_its_own_pixels(t
         ("search", {**QUERY, "rotation": None}, "rotation"),
         ("search", {**QUERY, "top": 10**6}, "limit"),
         ("parts", [], "The drawing is missing"),
-        ("teach/detector", {**LESSON, "scale": 0}, "scale"),
-        ("teach/detector", {**LESSON, "examples": [1]}, "label"),
-        ("teach/annotations", {"labels": [], "records": [{}]}, "The annotations"),
+        ("count/detector", {**LESSON, "scale": 0}, "scale"),
+        ("count/detector", {**LESSON, "examples": [1]}, "label"),
+        ("count/detector", {**LESSON, "marks": [{"picture": "", "label": "", "box": [1]}]}, "The box is not"),
+        ("count/pdf", {"labels": [], "sheets": []}, "No picture has been counted"),
+        ("count/table", {"labels": [1], "sheets": []}, "labels"),
+        ("inspect/detector", {**INSPECTION, "good": [1]}, "good"),
+        ("count/annotations", {"labels": [], "records": [{}]}, "The annotations"),
         ("ink/train", {"category": "kite", "records": []}, "The training set: training needs at least 3"),
         ("ink/model", {"category": "kite"}, "press Train"),
         ("ink/label", {"model": "parts:../face", "strokes": []}, "no such built-in"),
@@ -161,8 +184,18 @@ def test_no_number_crashes_a_request(client, answer, value):
     key = answer["matches"][0]["key"]
     brush = {"points": [[9, 9], [20, 9]], "width": 5}
     example = {"label": "a", "picture": key, "box": [30, 10, 300, 230], "ignore": [brush]}
-    lesson = {**LESSON, "examples": [example], "rotation": 0, "picture": key, "differences": False}
-    for route, message in (("teach/find", lesson), ("search", {**QUERY, "top": 1, "quick": True})):
+    mark = {"label": "a", "picture": key, "box": [30, 10, 300, 230], "isRight": True}
+    lesson = {**LESSON, "examples": [example], "rotation": 0, "picture": key, "marks": [mark]}
+    sheets = {
+        "labels": ["a"],
+        "sheets": [{"picture": key, "matches": [mark], "leftOut": [mark], "error": ""}],
+    }
+    for route, message in (
+        ("count/find", {**lesson, "isShown": True, "wantsOutlines": False}),
+        ("count/zip", sheets),
+        ("inspect/judge", {**INSPECTION, "example": {**example, "ignore": []}, "picture": key, "expect": 1}),
+        ("search", {**QUERY, "top": 1, "quick": True}),
+    ):
         assert client.post(f"/api/{route}", json=message).status_code == 200
         for changed in with_each_number_as(value, message):
             assert client.post(f"/api/{route}", json=changed).status_code in (200, 422), changed
@@ -252,7 +285,7 @@ def test_the_command_names_a_port_that_is_taken(studio_index):
 def test_an_ink_model_from_a_file_is_offered_first_and_needs_no_folder(tmp_path):
     sd.InkModel.builtin("face").save(path := tmp_path / "mine.inkmodel")
     client = create_app(None, [path]).test_client()
-    assert client.get("/api/ink/models").json["parts"][0] == str(path)
+    assert client.get("/api/ink/models").json["parts"][0] == {"model": str(path), "name": "mine.inkmodel"}
     assert (
         "mouth" in client.post("/api/ink/label", json={"model": f"parts:{path}", "strokes": []}).json["parts"]
     )

@@ -27,7 +27,9 @@ from .take_off import Match, Sheet, counts_table, save_pdf, save_zip
 MARKS = Limit(2_000, "marks")
 MARKED_PICTURES = Limit(100, "pictures with marks")
 LEAST_SCORE = 0.2  # The page's threshold goes no lower.
-MOST_OUTLINED = 30  # Matches. Tracing a crowd takes longer than finding it, so that waits until it is asked for.
+MOST_OUTLINED = (
+    30  # Matches. Tracing a crowd takes longer than finding it, so that waits until it is asked for.
+)
 LONGEST_S = 120
 LONGEST_TRIAL_S = 10  # For the other way of finding, which nobody has asked for.
 

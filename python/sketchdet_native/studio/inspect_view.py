@@ -118,7 +118,10 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
     def table() -> Response:
         rows: list[list[object]] = [["image", "verdict", "anomaly", "differences"]]
         for row in field("verdicts", list):
-            name, anomaly = pictures[field("picture", str, row)].name, field("anomaly", int | float | None, row)
+            name, anomaly = (
+                pictures[field("picture", str, row)].name,
+                field("anomaly", int | float | None, row),
+            )
             flaws = "; ".join(list_field("flaws", str, row))
             rows.append([name, field("verdict", str, row), anomaly and round(anomaly, 2), flaws])
         return Response(as_csv(rows), mimetype="text/csv")

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
@@ -22,6 +23,11 @@ TEXT_SHARE = 0.011  # Of the picture's diagonal: the height of the legend's text
 NUMBER_SHARE = 0.36  # Of a match's size: the height of its number, up to that of the legend.
 SMALLEST_NUMBER_PX = 9
 LONGEST_NAME = 80  # Characters.
+SYSTEM_FONTS = (
+    "DejaVuSans.ttf",
+    "arial.ttf",
+    "Arial.ttf",
+)  # Pillow's own font has few letters beyond English.
 
 
 class Match(NamedTuple):
@@ -109,14 +115,19 @@ def _marked_up(photo: Image.Image, sheet: Sheet, labels: Sequence[str]) -> Image
     return page
 
 
+def _legend_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    for name in SYSTEM_FONTS:
+        with suppress(OSError):
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)
+
+
 def _with_legend(picture: Image.Image, sheet: Sheet, labels: Sequence[str]) -> Image.Image:
     """The sheet's name and its counts go in a band below it, where they hide nothing."""
     size = round(TEXT_SHARE * math.hypot(*picture.size))
-    font, counts = ImageFont.load_default(size), Counter(match.label for match in sheet.matches)
+    font, counts = _legend_font(size), Counter(match.label for match in sheet.matches)
     entries = [(sheet.name[-LONGEST_NAME:], "black")]
-    entries += [
-        (f"{label:.{LONGEST_NAME}}: {count}", _colour(label, labels)) for label, count in counts.items()
-    ]
+    entries += [(f"{label:.{LONGEST_NAME}}: {counts[label]}", _colour(label, labels)) for label in labels]
     placed, x, y = [], float(size), picture.height + size
     for text, colour in entries:
         line = "".join(character if character.isprintable() else " " for character in text)
