@@ -147,7 +147,7 @@ def test_a_large_turned_photo_is_served_upright_and_outlined_in_its_own_pixels(t
         ("search", {**QUERY, "top": 10**6}, "limit"),
         ("parts", [], "The drawing is missing"),
         ("count/detector", {**LESSON, "scale": 0}, "scale"),
-        ("count/detector", {**LESSON, "examples": [1]}, "label"),
+        ("count/detector", {**LESSON, "examples": [{}]}, "label"),
         ("count/detector", {**LESSON, "marks": [{"picture": "", "label": "", "box": [1]}]}, "The box is not"),
         ("count/pdf", {"labels": [], "sheets": []}, "No picture has been counted"),
         ("count/table", {"labels": [1], "sheets": []}, "labels"),

@@ -12,13 +12,13 @@ from flask import Blueprint, Response
 from ..detect.detector import Detector
 from ..detect.exact.outline import Outline
 from ..detect.export.records import Record, rounded_contours
-from ..detect.options import DEFAULT_MIN_SCORE
 from ..detect.results import Detection
 from ..errors import InputError
 from ..io.files import blame
 from ..io.limits import Limit
 from ..pipeline.coco_file import CocoFile
 from ..sketch import Sketch
+from .choice import better_way
 from .examples import EXAMPLES, Examples, example_in, pose_options
 from .messages import as_download, box_field, field, for_the_page, list_field
 from .pictures import Pictures
@@ -34,11 +34,12 @@ LONGEST_S = 120
 LONGEST_TRIAL_S = 10  # For the other way of finding, which nobody has asked for.
 
 
-def _lesson() -> str:
+def _lesson(message: object = None) -> str:
     """The examples and options, as text by which their detector is kept."""
-    EXAMPLES.check(len(field("examples", list)), "The detector")
-    examples = [(field("label", str, example), example_in(example)) for example in field("examples")]
-    return json.dumps([examples, {"rigid": field("rigid"), **pose_options()}])
+    given = list_field("examples", dict, message)
+    EXAMPLES.check(len(given), "The detector")
+    examples = [(field("label", str, example), example_in(example)) for example in given]
+    return json.dumps([examples, {"rigid": field("rigid", bool, message), **pose_options(message)}])
 
 
 def _marks_by_picture() -> list[str]:
@@ -114,13 +115,24 @@ def count_routes(pictures: Pictures, examples: Examples, threads: int | None) ->
 
     @routes.post("/api/count/trial")
     def trial() -> Record:
-        """How many a lesson finds without marks, or None if it cannot be taught or takes long."""
-        lesson, scene = _lesson(), pictures.scene(field("picture"))
-        try:
-            found = taught(lesson).detect(scene, min_score=DEFAULT_MIN_SCORE, timeout=LONGEST_TRIAL_S)
-        except (InputError, TimeoutError):
-            return {"count": None}
-        return {"count": len(found)}
+        """How many each way finds without marks, or None if it cannot be taught or takes long."""
+        key = field("picture")
+        scene = pictures.scene(key)
+
+        def scores(way: str) -> list[float] | None:
+            lesson = _lesson(field(way, dict))
+            try:
+                return [match.score for match in taught(lesson).detect(scene, timeout=LONGEST_TRIAL_S)]
+            except (InputError, TimeoutError):
+                return None
+
+        exact, similar = scores("exact"), scores("similar")
+        boxed = sum(example["picture"] == key for example in field("exact")["examples"])
+        return {
+            "exact": None if exact is None else len(exact),
+            "similar": None if similar is None else len(similar),
+            "better": better_way(exact or [], len(similar or []), boxed, scene.pixels),
+        }
 
     @routes.post("/api/count/detector")
     def save_detector() -> Response:

@@ -30,12 +30,13 @@ def example_in(message: object) -> str:
     )
 
 
-def pose_options() -> dict[str, Any]:
+def pose_options(message: object = None) -> dict[str, Any]:
     """The request's angle, size and mirror, as arguments of `Detector`."""
-    scale = field("scale", int | float)
+    scale = field("scale", int | float, message)
     if not 1 <= scale <= MOST_SCALE:
         raise InputError(f"scale: must be a number from 1 to {MOST_SCALE}")
-    return {"rotation": field("rotation"), "scale": (1 / scale, scale), "mirror": field("mirror")}
+    rotation, mirror = field("rotation", within=message), field("mirror", within=message)
+    return {"rotation": rotation, "scale": (1 / scale, scale), "mirror": mirror}
 
 
 class Examples:

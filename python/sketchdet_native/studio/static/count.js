@@ -4,7 +4,7 @@ import { Desk } from "./desk.js";
 import { counted, download, html, iconButton, labelColour, rectangle, swatch } from "./elements.js";
 import { ask, coalesced, fetchFile } from "./requests.js";
 import { Review } from "./review.js";
-import { missedAt, nearest, tally } from "./tally.js";
+import { missedAt, nearest, nearMisses, tally } from "./tally.js";
 
 const STRIP_PAGE = 40;
 const SAME_BOX = 0.4; // A box that overlaps an example's so much is drawn in its place.
@@ -12,8 +12,6 @@ const SMALLEST_TARGET_PX = 12; // On the screen. A smaller match is hit as if it
 // Things of one kind differ in size, and mostly stand upright.
 const POSES = { exact: { rotation: 180, scale: 1 }, similar: { rotation: 15, scale: 1.6 } };
 const KIND_NAMES = { exact: "Exactly this", similar: "Things of this kind" };
-const MORE_OF_A_KIND = 3; // Finding so many times as many is a sign that the objects are not copies of the example.
-const AS_MANY_EXACTLY = 0.9; // If the exact search finds this share of them, they are copies, and it is the safer one.
 
 export function startCount(view, studio) {
   const { $ } = view;
@@ -23,7 +21,7 @@ export function startCount(view, studio) {
   let results = new Map(); // By a picture's key: { width, height, matches } or { error }.
   let earlier; // The shown picture's last result, which stands in until the next.
   let tallies = new Map(); // By a picture's key, until anything changes.
-  let trial = {}; // What each way of finding gives without marks: { lesson, exact, similar }.
+  let trial = {}; // What each way of finding gives without marks: { lesson, exact, similar, better }.
   let wantsAll = false;
   let stripLength = STRIP_PAGE;
   const stripItems = new Map();
@@ -111,11 +109,9 @@ export function startCount(view, studio) {
 
   function showKinds() {
     const { kind } = desk.work.options;
-    const { exact, similar } = trial;
     for (const name of Object.keys(POSES)) $(`#kind [value=${name}] + small`).textContent = trial[name] ?? "";
-    const fitsBetter = kind === "exact" ? similar > 1 && similar >= MORE_OF_A_KIND * exact : exact > 1 && exact >= AS_MANY_EXACTLY * similar;
     const other = kind === "exact" ? "similar" : "exact";
-    $("#offer").hidden = !fitsBetter || desk.work.marks.length > 0;
+    $("#offer").hidden = trial.better !== other || desk.work.marks.length > 0;
     $("#offer span").textContent = `“${KIND_NAMES[other]}” finds ${trial[other]}, and may fit better.`;
     $("#offer button").onclick = () => desk.change({ options: withKind(other) });
   }
@@ -137,7 +133,8 @@ export function startCount(view, studio) {
       ...within(leftOut).map(({ box }) => rectangle(box, { class: "left-out" })),
       ...review.shapes(matchesIn(key), within(marks).filter((mark) => !mark.isRight)),
       ...within(examples).flatMap((example) => desk.exampleShapes(example)));
-    review.showCards(key, resultOf(key), matchesIn(key));
+    const { threshold } = desk.work.options;
+    review.showCards(key, resultOf(key), matchesIn(key), nearMisses(candidates(key), threshold, matchesIn(key), within(marks), within(leftOut)), threshold);
     showCounts();
     showKinds();
     showStrip();
@@ -179,19 +176,17 @@ export function startCount(view, studio) {
   // The two ways are compared in the picture of the last example. Nobody waits for this, so it is no task.
   const tryBoth = coalesced(async () => {
     const wanted = trial;
-    for (const kind of Object.keys(POSES)) {
-      if (wanted !== trial || kind in wanted || !labels().length) continue;
-      const message = { ...lesson(withKind(kind)), picture: desk.work.examples.at(-1).picture };
-      const known = kind === desk.work.options.kind && !desk.work.marks.length && results.get(message.picture)?.matches;
-      wanted[kind] = known ? known.filter(({ score }) => score >= 0.5).length : (await ask("count/trial", message).catch(() => ({}))).count;
-      showKinds();
-    }
+    if ("better" in wanted || !labels().length) return;
+    const message = { exact: lesson(withKind("exact")), similar: lesson(withKind("similar")), picture: desk.work.examples.at(-1).picture };
+    Object.assign(wanted, await ask("count/trial", message).catch(() => ({ better: null })));
+    showKinds();
   });
 
   function onChange() {
     const { options } = desk.work;
     if (!labels().includes(chosen)) chosen = labels().at(-1);
-    if (JSON.stringify(lesson()) !== trial.lesson) trial = { lesson: JSON.stringify(lesson()) };
+    const bothLessons = JSON.stringify(Object.keys(POSES).map((kind) => lesson(withKind(kind))));
+    if (bothLessons !== trial.lesson) trial = { lesson: bothLessons };
     if (JSON.stringify(markedLesson()) !== learned) {
       earlier = labels().length ? { key: desk.picture?.key, result: resultOf(desk.picture?.key) } : undefined;
       [learned, results] = [JSON.stringify(markedLesson()), new Map()];

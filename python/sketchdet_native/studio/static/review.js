@@ -1,4 +1,4 @@
-// Shows a count: numbered outlines on the stage, and cards of the weakest matches.
+// Shows a count: numbered outlines on the stage, and cards of the closest calls.
 import { around, centre, median, sides } from "./boxes.js";
 import { html, rectangle, svg, traced } from "./elements.js";
 import { verdictButtons } from "./hits.js";
@@ -78,20 +78,23 @@ export class Review {
       this.stage.reveal(match.box);
       this.stage.frame.scrollIntoView({ block: "nearest" });
     };
-    return html("li", { class: "card" },
-      html("button", { class: "picture", "aria-label": `Show match ${number}`, title: match.label, onclick: reveal },
+    return html("li", { class: number ? "card" : "card missed" },
+      html("button", { class: "picture", "aria-label": number ? `Show match ${number}` : "Show a near miss", title: match.label, onclick: reveal },
         svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), rim(match), this.#frame(match)),
-        html("span", { class: "flag" }, String(number))),
+        html("span", { class: "flag" }, String(number ?? "not counted"))),
       html("span", { class: "score" }, match.score.toFixed(2)),
       ...verdictButtons(undefined, (isRight) => this.onVerdict(match, isRight), ["Accept", "Reject"]));
   }
 
-  showCards(key, size, matches) {
+  // The near misses have no number, since they are not counted.
+  showCards(key, size, matches, nearMisses, threshold) {
     const { $ } = this.view;
-    const open = [...matches.entries()].filter(([, match]) => !match.mark).sort(([, one], [, other]) => one.score - other.score);
+    const margin = ({ match }) => Math.abs(match.score - threshold);
+    const open = [...matches.map((match, k) => ({ match, number: k + 1 })), ...nearMisses.map((match) => ({ match }))]
+      .filter(({ match }) => !match.mark).sort((one, other) => margin(one) - margin(other));
     const crops = this.#crops;
     this.#crops = new Map();
-    $("#found").replaceChildren(...open.slice(0, this.#cards).map(([k, match]) => this.#card(key, size, match, k + 1, crops)));
+    $("#found").replaceChildren(...open.slice(0, this.#cards).map(({ match, number }) => this.#card(key, size, match, number, crops)));
     $("#found-heading").hidden = !open.length;
     $("#more-found").hidden = open.length <= this.#cards;
   }

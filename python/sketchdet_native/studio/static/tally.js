@@ -4,7 +4,7 @@ import { around, centre, holds, median, offCentre, sides } from "./boxes.js";
 
 const SNAP = 0.5; // A click this near the centre of a weak match, as a share of its radius, means that match.
 
-export const isAbout = (mark, match) => mark.label === match.label && offCentre(match.box, centre(mark.box)) < 1;
+const isAbout = (mark, match) => mark.label === match.label && offCentre(match.box, centre(mark.box)) < 1;
 
 // Of the `things` with a box that pass `test`, the one whose centre is nearest, if that is within `reach` radii.
 export function nearest(things, point, reach, test = () => true) {
@@ -38,6 +38,12 @@ export function tally(candidates, threshold, marks, leftOut) {
     if (mark.isRight) vouched.push({ ...meant ?? { label: mark.label, box: mark.box, score: 1, outline: [], isByHand: true }, mark });
   }
   return inReadingOrder([...matches, ...vouched].filter(({ box }) => !leftOut.some((area) => holds(area.box, centre(box)))));
+}
+
+// The candidates below the threshold that lie where nothing is counted, marked or left out.
+export function nearMisses(candidates, threshold, matches, marks, leftOut) {
+  const settled = [...matches, ...marks, ...leftOut];
+  return candidates.filter(({ score, box }) => score < threshold && !settled.some((thing) => holds(thing.box, centre(box))));
 }
 
 // The label and box of a missed object at a point: a weak match's, or else those usual for the `example`'s label.
