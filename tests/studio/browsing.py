@@ -72,5 +72,5 @@ def point_at(page, point):
 
 
 def rows_of(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))

@@ -42,7 +42,12 @@ def test_two_clicks_mend_the_count_of_a_crowd_and_the_saved_detector_has_learned
     expect(count).to_have_text(str(first - len(FALSE)))
     point_at(page, CENTRES[MISSED[0]])
     expect(count).to_have_text(str(len(wanted)))
-    assert page.locator(".numbers text").all_text_contents() == [str(k + 1) for k in range(len(wanted))]
+    places = page.locator(".numbers text").evaluate_all(
+        "texts => texts.map(text => [text.textContent, text.getAttribute('x'), text.getAttribute('y')])"
+    )
+    numbers, places = np.hsplit(np.array(places, float), [1])
+    assert numbers.ravel().tolist() == list(range(1, len(wanted) + 1))
+    assert np.allclose(places, CENTRES[wanted] - (0, 10), atol=6)  # Above each pea, row by row.
 
     elsewhere = grid(8, 6, 45, seed=1)
     detector = sd.Detector.load(saved(page, "Detector", tmp_path))

@@ -109,9 +109,10 @@ export function startCount(view, studio) {
 
   function showKinds() {
     const { kind } = desk.work.options;
-    for (const name of Object.keys(POSES)) $(`#kind [value=${name}] + small`).textContent = trial[name] ?? "";
+    const isMarked = desk.work.marks.length > 0; // The trial knows no marks, so it no longer compares.
+    for (const name of Object.keys(POSES)) $(`#kind [value=${name}] + small`).textContent = isMarked ? "" : trial[name] ?? "";
     const other = kind === "exact" ? "similar" : "exact";
-    $("#offer").hidden = trial.better !== other || desk.work.marks.length > 0;
+    $("#offer").hidden = trial.better !== other || isMarked;
     $("#offer span").textContent = `“${KIND_NAMES[other]}” finds ${trial[other]}, and may fit better.`;
     $("#offer button").onclick = () => desk.change({ options: withKind(other) });
   }
@@ -176,7 +177,7 @@ export function startCount(view, studio) {
   // The two ways are compared in the picture of the last example. Nobody waits for this, so it is no task.
   const tryBoth = coalesced(async () => {
     const wanted = trial;
-    if ("better" in wanted || !labels().length) return;
+    if ("better" in wanted || !labels().length || desk.work.marks.length) return;
     const message = { exact: lesson(withKind("exact")), similar: lesson(withKind("similar")), picture: desk.work.examples.at(-1).picture };
     Object.assign(wanted, await ask("count/trial", message).catch(() => ({ better: null })));
     showKinds();
@@ -196,8 +197,8 @@ export function startCount(view, studio) {
     [$("#turn").value, $("#scale").value, $("#threshold").value] = [options.rotation, options.scale, options.threshold];
     $("#count-mirror").checked = options.mirror;
     $("#labels").replaceChildren(...labels().map(labelRow));
+    findHere(); // The server works while the page is drawn.
     show();
-    findHere();
   }
 
   const add = (name, thing) => desk.change({ [name]: [...desk.work[name], { ...thing, picture: desk.picture.key }] });

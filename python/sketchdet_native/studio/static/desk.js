@@ -33,6 +33,7 @@ export class Desk {
         else if (isPainting) onPaint(brush);
         else if (this.stage.isClick(path)) onClick?.(path[0]);
         else if (this.stage.isBox(path)) onBox(boxOf(path));
+        else view.say("That box is too thin. Zoom in with the wheel or the + button, and drag again.");
       },
     });
     this.history = new History(view, { swap: (work) => this.#swap(work) });

@@ -1,6 +1,6 @@
 // Shows a count: numbered outlines on the stage, and cards of the closest calls.
 import { around, centre, median, sides } from "./boxes.js";
-import { html, rectangle, svg, traced } from "./elements.js";
+import { html, svg, traced } from "./elements.js";
 import { verdictButtons } from "./hits.js";
 
 const CARDS = 6; // Shown at first, and added by each "Show more".
@@ -19,13 +19,13 @@ function usualSpacing(matches) {
   return median(centres.filter((_, k) => k % step === 0).map(toNearest));
 }
 
-function frameAround(box, attributes) {
+// Path data for a frame with round corners.
+function frameAround({ box }) {
   const [width, height] = sides(box).map((side) => side * (1 + GROWTH));
-  return rectangle(around(centre(box), [width, height]), { ...attributes, rx: Math.min(width, height) / 4 });
+  const [x0, y0, x1, y1] = around(centre(box), [width, height]).map((value) => Math.round(value * 10) / 10);
+  const r = Math.round(Math.min(width, height) / 4);
+  return `M${x0} ${y0 + r}q0 ${-r} ${r} ${-r}H${x1 - r}q${r} 0 ${r} ${r}V${y1 - r}q0 ${r} ${-r} ${r}H${x0 + r}q${-r} 0 ${-r} ${-r}z`;
 }
-
-// A white rim sets a frame off from a busy photo, and does not show on paper.
-const rim = ({ box }) => frameAround(box, { class: "rim" });
 
 export class Review {
   #cards = CARDS;
@@ -45,27 +45,38 @@ export class Review {
     };
   }
 
-  #frame = ({ box, label, mark }) => frameAround(box, { class: mark ? "match vouched" : "match", color: this.colourOf(label) });
+  // One path for many frames is drawn much faster than a shape for each. A white rim sets them off from a busy photo.
+  #framed(matches) {
+    const groups = [...Map.groupBy(matches, ({ label, mark }) => `${Boolean(mark)} ${label}`).values()];
+    const paths = groups.map((group) => ({ ...group[0], d: group.map(frameAround).join("") }));
+    return [
+      ...paths.map(({ d }) => svg("path", { class: "rim", d })),
+      ...paths.map(({ d, label, mark }) => svg("path", { class: mark ? "match vouched" : "match", color: this.colourOf(label), d })),
+    ];
+  }
 
   shapes(matches, rejected) {
     const cross = ({ box: [x0, y0, x1, y1] }) => svg("path", { class: "rejected", d: `M${x0} ${y0}L${x1} ${y1}M${x1} ${y0}L${x0} ${y1}` });
-    const number = ({ box, label }, k) => svg("text", { x: centre(box)[0], y: box[1], dy: "-0.35em", stroke: this.colourOf(label) }, String(k + 1));
     [this.#matches, this.#spacing] = [matches, usualSpacing(matches)];
-    this.#frames.replaceChildren(...matches.map(rim), ...matches.map(this.#frame), ...rejected.map(cross));
-    this.#numbers.replaceChildren(...matches.map(number));
+    this.#frames.replaceChildren(...this.#framed(matches), ...rejected.map(cross));
+    this.#numbers.replaceChildren();
     this.#outlines.replaceChildren();
     this.#fitZoom();
     return [this.#frames, this.#outlines, this.#numbers];
   }
 
+  // Gives a group a shape for each match, or empties it.
+  #fill(group, isShown, shapeOf) {
+    if (isShown !== group.hasChildNodes()) group.replaceChildren(...(isShown ? this.#matches.map(shapeOf) : []));
+  }
+
   #fitZoom() {
     const { scale } = this.stage;
     const sizePx = median(this.#matches.map(({ box }) => Math.min(...sides(box)))) * scale;
-    const isTraced = sizePx >= TRACED_FROM_PX;
     this.#frames.classList.toggle("tiny", sizePx < RIMMED_FROM_PX);
-    this.#numbers.classList.toggle("crowded", this.#spacing * scale < NUMBERED_FROM_PX);
-    if (isTraced === this.#outlines.hasChildNodes()) return;
-    this.#outlines.replaceChildren(...(isTraced ? this.#matches : []).map(({ outline, label }) => traced(outline, this.colourOf(label))));
+    this.#fill(this.#outlines, sizePx >= TRACED_FROM_PX, ({ outline, label }) => traced(outline, this.colourOf(label)));
+    this.#fill(this.#numbers, this.#spacing * scale >= NUMBERED_FROM_PX, ({ box, label }, k) =>
+      svg("text", { x: centre(box)[0], y: box[1], dy: "-0.35em", stroke: this.colourOf(label) }, String(k + 1)));
   }
 
   #card(key, size, match, number, crops) {
@@ -80,7 +91,7 @@ export class Review {
     };
     return html("li", { class: number ? "card" : "card missed" },
       html("button", { class: "picture", "aria-label": number ? `Show match ${number}` : "Show a near miss", title: match.label, onclick: reveal },
-        svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), rim(match), this.#frame(match)),
+        svg("svg", { class: "photo", viewBox: `${seen[0]} ${seen[1]} ${side} ${side}`, "aria-hidden": "true" }, this.#crops.get(href), ...this.#framed([match])),
         html("span", { class: "flag" }, String(number ?? "not counted"))),
       html("span", { class: "score" }, match.score.toFixed(2)),
       ...verdictButtons(undefined, (isRight) => this.onVerdict(match, isRight), ["Accept", "Reject"]));

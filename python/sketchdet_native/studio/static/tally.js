@@ -16,13 +16,16 @@ export function nearest(things, point, reach, test = () => true) {
   return best;
 }
 
-// Row by row, as one reads.
+// Row by row, as one reads. A row is at most one match high, and ends at the widest gap within that height.
 function inReadingOrder(matches) {
   const height = median(matches.map(({ box }) => sides(box)[1]));
+  const sorted = matches.toSorted((one, other) => centre(one.box)[1] - centre(other.box)[1]);
+  const ys = [...sorted.map(({ box }) => centre(box)[1]), Infinity];
   const rows = [];
-  for (const match of matches.toSorted((one, other) => centre(one.box)[1] - centre(other.box)[1])) {
-    if (rows.length && centre(match.box)[1] - centre(rows.at(-1)[0].box)[1] < height) rows.at(-1).push(match);
-    else rows.push([match]);
+  for (let first = 0, last; first < sorted.length; first = last + 1) {
+    last = first;
+    for (let k = first; ys[k] - ys[first] < height; k++) if (ys[k + 1] - ys[k] >= ys[last + 1] - ys[last]) last = k;
+    rows.push(sorted.slice(first, last + 1));
   }
   return rows.flatMap((row) => row.sort((one, other) => centre(one.box)[0] - centre(other.box)[0]));
 }
