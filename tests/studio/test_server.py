@@ -23,7 +23,7 @@ from tests.pipeline.planted import is_refusal, sketchdet
 from tests.sketch.figures import ANIMAL
 
 QUERY = {"strokes": [ANIMAL.tolist()], "rotation": 15, "mirror": False, "detector": None}
-QUERY |= {"like": [], "unlike": [], "top": 12, "quick": False, "isSample": False}
+QUERY |= {"like": [], "unlike": [], "top": 12, "quick": False}
 LESSON = {"examples": [], "rigid": True, "rotation": 180, "scale": 1, "mirror": False, "marks": []}
 INSPECTION = {"good": [], "tolerance": 1, "rotation": 0, "scale": 1, "mirror": False, "expect": None}
 

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 
 from ..detect.batch.query import Result
 from ..detect.detector import Detector
@@ -54,7 +54,7 @@ def search_routes(
 
     @routes.post("/api/search")
     def search() -> Record:
-        index = samples.index() if field("isSample", bool) else of_folder
+        index = samples.index() if "sample" in request.args else of_folder
         if index is None:
             raise InputError("There are no photos to search, since the studio was started without a folder.")
         top, quick, has_shape = field("top", int), field("quick", bool), field("strokes") is not None

@@ -67,7 +67,7 @@ export function startSearch(view, studio) {
 
   async function find(quick) {
     const started = performance.now();
-    const found = await ask("search", { ...shape(), like: keys(true), unlike: keys(false), top, quick, isSample: Boolean(view.sample) });
+    const found = await ask(view.sample ? "search?sample" : "search", { ...shape(), like: keys(true), unlike: keys(false), top, quick });
     const notes = [detector()?.name, `${Math.round(performance.now() - started)} ms`];
     if (found.errors.length) notes.push(`${counted(found.errors.length, "photo")} skipped`);
     matches = found.matches;
