@@ -25,7 +25,7 @@ from ..io.photo import PhotoSource, read_oriented
 from .embedding import load_embedder
 from .matches import Matches
 from .pages import Place
-from .ranking import best_first
+from .ranking import best_first, sureness
 from .retrieval import Retrieval
 from .store import open_store
 from .update import Changes, update
@@ -144,13 +144,17 @@ class Index:
         relevance = retrieval.relevance()[rows]
         if detector and detector.rigid:  # An exact match needs no second opinion.
             relevance = np.array([result.detections.scores.max(initial=0) for result in results])
-        ranked = (results[k] for k in best_first(relevance + verdicts[rows], len(rows)))
-        best = [_trimmed(result, min_score) for result in ranked if not result.error]
+        ranked = best_first(relevance + verdicts[rows], len(rows))
+        best = {k: _trimmed(results[k], min_score) for k in ranked if not results[k].error}
         if detector and (min_score is not None or not liked):
-            best = [result for result in best if result.detections]
-        return Matches(
-            best[:top], [place.file for place in places], [result for result in results if result.error]
-        )
+            best = {k: result for k, result in best.items() if result.detections}
+        listed, words = list(best)[:top], None
+        if detector and detector.rigid:
+            words = ["likely" if relevance[k] >= DEFAULT_MIN_SCORE else "doubtful" for k in listed]
+        elif not (quick or liked or unliked or retrieval.catalogue.embeddings):
+            words = [sureness(relevance[k]) for k in listed]
+        errors = [result for result in results if result.error]
+        return Matches([best[k] for k in listed], [place.file for place in places], errors, words)
 
     def _examples(self, examples: Examples, names: list[str], option: str) -> list[int | Bytes]:
         """Each photo as its place in `names`, or as its pixels if it is not in the index."""

@@ -23,11 +23,18 @@ class Matches(list[Result]):
     """The best photos, best first.
 
     `shortlist` has the paths of all that were verified, and `errors` a result for each that was unreadable.
+    `sureness` says of each photo "likely", "possible" or "doubtful", or is None where that is not known.
     """
 
-    def __init__(self, best: Iterable[Result], shortlist: list[str], errors: list[Result]) -> None:
+    def __init__(
+        self,
+        best: Iterable[Result],
+        shortlist: list[str],
+        errors: list[Result],
+        sureness: list[str] | None = None,
+    ) -> None:
         super().__init__(best)
-        self.shortlist, self.errors = shortlist, errors
+        self.shortlist, self.errors, self.sureness = shortlist, errors, sureness
 
     def contact_sheet(self) -> Image.Image:
         """The photos in rows, each with its rank, its name and the outlines that were found."""

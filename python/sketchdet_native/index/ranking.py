@@ -35,6 +35,9 @@ APPEARANCE_GAIN = 3.5  # Two photos' likeness is the match of their regions plus
 UNLIKE_SHARE = 0.7
 MOST_SURE_WITH_FEEDBACK = 2.0  # The user's marks decide among the photos that the matcher is sure of.
 
+LIKELY_RELEVANCE = 1.0  # From here on, most of the photos that a sketch brings up are right.
+POSSIBLE_RELEVANCE = -2.0  # From here on, about a third are.
+
 POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
 PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
 
@@ -117,6 +120,13 @@ def trust(traced: Floats) -> float:
     """
     best = np.sort(traced)[-SURE_PHOTOS:]
     return SURE_WEIGHT * float(max(best.mean(), best[-1] - LONE_MATCH_LOG_ODDS, 0))
+
+
+def sureness(relevance: float) -> str:
+    """Of a sketch's result. Marks and embeddings add standard scores, by which some photo always stands out."""
+    if relevance >= LIKELY_RELEVANCE:
+        return "likely"
+    return "possible" if relevance >= POSSIBLE_RELEVANCE else "doubtful"
 
 
 class Neighbourhood:
