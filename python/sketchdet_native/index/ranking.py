@@ -123,7 +123,7 @@ def trust(traced: Floats) -> float:
 
 
 def sureness(relevance: float) -> str:
-    """Of a sketch's result. Marks and embeddings add standard scores, by which some photo always stands out."""
+    """Of a sketch alone. With marks or embeddings, which add standard scores, one photo always stands out."""
     if relevance >= LIKELY_RELEVANCE:
         return "likely"
     return "possible" if relevance >= POSSIBLE_RELEVANCE else "doubtful"
