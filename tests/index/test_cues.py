@@ -78,7 +78,7 @@ def test_the_best_window_is_on_the_object_and_only_it_traces_well(photo, animal)
 def test_the_first_region_is_the_object_wherever_it_lies(name):
     found = summarise(indexed(picture(ANIMALS[name])), KERNELS).regions[:1]
     assert np.exp(found["size"]) == pytest.approx(np.hypot(*np.ptp(ANIMALS[name], axis=0)) / 400, abs=0.06)
-    squat, other = (regions.descriptors(drawn(each))[0] for each in (ANIMAL * (1, 0.6), BRACKET))
+    squat, other = (regions.descriptors(drawn(shape))[0] for shape in (ANIMAL * (1, 0.6), BRACKET))
     assert regions.descriptors(found) @ squat > regions.descriptors(found) @ other + 0.2
 
 
@@ -89,31 +89,35 @@ def test_a_region_knows_the_centre_of_its_object():
 
 
 def test_a_mirrored_descriptor_is_that_of_the_mirrored_drawing():
-    own, flipped = (regions.descriptors(drawn(ANIMAL * (side, 1))) for side in (1, -1))
-    assert (regions.mirrored(own) * flipped).sum() > 0.98 > 0.8 > (own * flipped).sum()
+    plain, flipped = (regions.descriptors(drawn(ANIMAL * (side, 1))) for side in (1, -1))
+    assert (regions.mirrored(plain) * flipped).sum() > 0.98 > 0.8 > (plain * flipped).sum()
 
 
 def test_photos_that_look_alike_outrank_a_lone_one_that_scores_higher():
     rng = np.random.default_rng(0)
-    embeddings = np.eye(20).repeat(10, axis=0) + rng.normal(0, 0.01, (200, 20))
-    relevance = np.zeros(200)
-    relevance[:9], relevance[100] = 2, 3
+    embeddings = np.eye(20).repeat(11, axis=0) + rng.normal(0, 0.01, (220, 20))
+    relevance = np.zeros(220)
+    relevance[:10], relevance[100] = 2, 3
     likeness = embeddings @ embeddings.T
-    smoothed = ranking.Neighbourhood(np.arange(200), likeness, ranking.SEMANTIC_SMOOTHING).smoothed(relevance)
-    assert set(ranking.best_first(smoothed, 10)) == set(range(10))
+    smoothed = ranking.Neighbourhood(np.arange(220), likeness).smoothed(relevance)
+    assert set(ranking.best_first(smoothed, 11)) == set(range(11))
 
 
-def test_the_matcher_overrules_the_other_cues_only_when_it_is_sure():
-    assert ranking.trust(np.array([1.0, 0, -1, -2, -2, -np.inf])) == 0
-    assert ranking.trust(np.array([4.0, 3, 3, 2, 2, -np.inf])) > 10
-    assert ranking.trust(np.array([6.0, -4, -np.inf])) > 10
+def test_a_fit_counts_by_its_lead_over_the_usual_one_and_overrules_only_when_that_is_clear():
+    log_odds = np.array([-7.0, -6, -5, -4, 1, -np.inf])
+    fits = ranking.above_baseline(log_odds)
+    assert fits.tolist() == ranking.above_baseline(log_odds - 2).tolist() == [0, 0, 0, 1, 6, 0]
+    assert np.flatnonzero(ranking.clear_fit_bonus(fits)).tolist() == [4]
+    assert ranking.clear_fit_bonus(ranking.above_baseline(np.array([2.0, 2, 3]))).all()
 
 
 def test_a_photo_appears_exactly_like_its_mirror_image_and_like_no_photo_that_is_not_described():
     rng = np.random.default_rng(0)
     photos = [rng.integers(256, size=(8, 8, 3), dtype=np.uint8).repeat(16, 0).repeat(24, 1) for _ in range(9)]
-    vectors = np.array([*map(describe_appearance, photos), np.zeros(LENGTH)], np.int8)
-    likeness = appearance_likeness(vectors, describe_appearance(photos[0][:, ::-1])[None])[:, 0]
+    vectors = np.array(
+        [*(describe_appearance(photo, KERNELS) for photo in photos), np.zeros(LENGTH)], np.int8
+    )
+    likeness = appearance_likeness(vectors, describe_appearance(photos[0][:, ::-1], KERNELS)[None])[:, 0]
     assert likeness[0] == pytest.approx(1, abs=1e-3)
     assert likeness[1:-1].max() < 0.5
     assert likeness[-1] == 0

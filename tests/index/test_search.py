@@ -97,6 +97,19 @@ def test_the_commands_print_detects_lines_best_first(photos):
     assert table[1].endswith(lines[0]["image"])
 
 
+def test_a_search_says_when_nothing_matches_convincingly(index, animal, tmp_path):
+    matches = index.search(animal, top=3)
+    assert matches.sureness == ["likely"] * 3
+    assert matches.is_convincing
+    assert index.search(like=matches[0]).is_convincing is None
+    zigzag = [(0, 0), (300, 0), (90, 110), (300, 170), (20, 300), (150, 190), (0, 130), (130, 40)]
+    for outline, is_absent in ((ANIMAL, False), (np.array(zigzag), True)):
+        save(tmp_path / "sketch.png", painted(filled([outline])))
+        result = sketchdet("search", tmp_path / "sketch.png", index.path, "--json")
+        assert (result.exit_code, "No photo matches convincingly" in result.stderr) == (0, is_absent)
+        assert records(result.stdout)
+
+
 def test_a_photo_that_has_gone_is_reported_after_the_matches(photos):
     save(Path("animal.png"), painted(filled([ANIMAL])))
     sketchdet("index", "photos", "--out", "my.index")

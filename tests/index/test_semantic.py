@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import sketchdet_native as sd
-from sketchdet_native.index import Changes, Index
+from sketchdet_native.index import Changes, Index, embedding
+from sketchdet_native.index.embedding_model import Weights, on_disk
 from tests.index.collection import ANIMALS, fill
 from tests.index.stand_in_hub import StandInHub
 from tests.index.test_store import execute
@@ -20,13 +21,45 @@ transformers = pytest.importorskip("transformers")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def tiny_model(folder, seed=0):
+def tiny_model(folder, seed=0, family="siglip"):
     torch.manual_seed(seed)
-    config = transformers.Dinov2Config(
-        hidden_size=16, num_hidden_layers=1, num_attention_heads=2, image_size=168
-    )
-    transformers.Dinov2Model(config).save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    if family == "dinov2":
+        model = transformers.Dinov2Model(transformers.Dinov2Config(**sizes, image_size=168))
+    else:
+        sizes["intermediate_size"] = 16
+        config = transformers.SiglipConfig(text_config=sizes, vision_config=sizes | {"image_size": 96})
+        model = transformers.SiglipModel(config)
+    model.save_pretrained(folder)
     return Path(folder)
+
+
+def cached(name):
+    """Tests download nothing. `hf download NAME` lets those with a real model run."""
+    if on_disk(name, None) is None:
+        pytest.skip(f"{name} is not in Hugging Face's cache")
+
+
+def test_siglip_is_the_default_but_an_index_keeps_its_dinov2_model(photos, animal, monkeypatch):
+    siglip, asked = tiny_model("siglip").absolute(), []
+
+    def download(name, revision):
+        asked.append(name)
+        return Weights(siglip, "0")
+
+    monkeypatch.setattr(embedding, "download", download)
+    assert Index.build(photos, "new", semantic=True).changes.embedded == 8
+    Index.build(photos, "old", semantic=tiny_model("dinov2", family="dinov2"))
+    index = Index.build(photos, "old", semantic=True)
+    assert index.changes.embedded == 0
+    assert asked == ["google/siglip-base-patch16-224"]
+    assert index.search(animal, top=3).is_convincing
+
+
+def test_a_model_whose_files_lack_weights_is_refused(photos):
+    shutil.copy(tiny_model("dinov2", family="dinov2") / "model.safetensors", tiny_model("siglip"))
+    with pytest.raises(sd.InputError, match="lack the weights"):
+        Index.build(photos, "index", semantic=Path("siglip"))
 
 
 def test_embeddings_stay_complete_and_are_made_once_for_each_model(photos):
@@ -50,7 +83,7 @@ def test_an_index_without_embeddings_gains_them(tmp_path, animal):
     assert index.changes.embedded == len(index) == 6
     (best,) = index.search(like=(folder / "turned.jpg").read_bytes(), top=1)
     assert Path(best.image).name == "turned.jpg"
-    assert {Path(each.image).name for each in index.search(animal, top=3)} == {
+    assert {Path(match.image).name for match in index.search(animal, top=3)} == {
         Path(name).name for name in ANIMALS
     }
 
@@ -110,20 +143,16 @@ def test_only_a_download_that_is_asked_for_reaches_the_hub_and_an_index_keeps_it
     assert new == pytest.approx(old, abs=2e-3)
 
 
-def test_the_real_model_is_fetched_by_name_and_searches(tmp_path):
-    folder = fill(tmp_path / "photos", 3)
-    for name in ("lake.jpg", "tray.jpg"):
-        shutil.copy(EXAMPLES / name, folder)
-    index = Index.build(folder, tmp_path / "index", semantic=True)
-    assert Path(index.search(EXAMPLES / "swan.svg", top=1, quick=True)[0].image).name == "lake.jpg"
-    alike = index.search(like=folder / "animal-large.jpg", top=2)
-    assert Path(alike[1].image).name in ("mirrored.jpg", "animal-portrait.png", "turned.jpg")
-    # The stored sample has this model's embeddings, and no revision.
+def test_the_stored_sample_searches_with_the_real_dinov2_model(tmp_path):
+    cached("facebook/dinov2-small")
+    fill(tmp_path / "photos", 3)
     sample = Index(shutil.copy(Path(__file__).with_name("format_1_embeddings.index"), tmp_path))
     assert "animal" in sample.search(sd.Sketch.from_strokes([ANIMAL]), top=1)[0].image
 
 
-def test_the_real_model_finds_real_photos_from_a_doodle(shared_data, tmp_path):
+def test_the_real_model_finds_real_photos_from_a_doodle(shared_data, tmp_path, monkeypatch):
+    cached(embedding.DEFAULT_MODEL)
+    monkeypatch.setattr(embedding, "download", on_disk)
     kinds = ("butterfly", "chair", "sailboat", "umbrella")
     for kind in kinds:
         (tmp_path / "photos" / kind).mkdir(parents=True)
@@ -132,5 +161,5 @@ def test_the_real_model_finds_real_photos_from_a_doodle(shared_data, tmp_path):
     index = Index.build(tmp_path / "photos", tmp_path / "index", semantic=True)
     for kind in kinds:
         doodle = sd.Detector(min((shared_data / "collection/doodles" / kind).iterdir()), mirror=True)
-        found = [Path(each.image).parent.name for each in index.search(doodle, top=3, quick=True)]
+        found = [Path(match.image).parent.name for match in index.search(doodle, top=3, quick=True)]
         assert found.count(kind) >= 2

@@ -211,3 +211,14 @@ def test_an_index_without_appearances_answers_a_like_and_gains_them_in_its_next_
     assert (changes.unchanged, changes.described) == (8, 8)
     assert execute(index.path, query) == before
     assert Index.build(photos, "my.index").changes.to_describe == 0
+
+
+def test_appearances_of_an_earlier_recipe_serve_until_the_next_update(photos):
+    index = Index.build(photos, "my.index")
+    twins = ", ".join(f"x'{name.hex()}'" for name in (b"00.jpg", b"turned.jpg"))
+    is_twin = f"id IN (SELECT id FROM photos WHERE name IN ({twins}))"
+    vector = f"CASE WHEN {is_twin} THEN x'7f0101' ELSE x'017f01' END"
+    execute(index.path, f"UPDATE appearances SET recipe = 1, vector = {vector}")
+    assert Path(index.search(like=photos / "00.jpg", top=2)[1].image).name == "turned.jpg"
+    assert len(index.search(like=(photos / "00.jpg").read_bytes(), top=2)) == 2
+    assert Index.build(photos, "my.index").changes.described == 8

@@ -21,7 +21,9 @@ def semantic_options(command: Command) -> Command:
         "--semantic", is_flag=True, help="Also store what each photo shows, as a pretrained model sees it."
     )
     model = click.option(
-        "--model", metavar="NAME|FOLDER", help="The DINOv2 model for that.  [default: facebook/dinov2-small]"
+        "--model",
+        metavar="NAME|FOLDER",
+        help="The SigLIP or DINOv2 model for that.  [default: google/siglip-base-patch16-224]",
     )
     return flag(model(command))
 

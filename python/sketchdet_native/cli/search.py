@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     "--shortlist",
     type=click.IntRange(1),
     metavar="N",
-    help="Photos to verify.  [default: 8K - 56, at least 24]",
+    help="Photos to verify.  [default: 24, and 8 more for each photo listed beyond ten]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
 @click.option("--csv", metavar="FILE", help="Write the results as a table, best photo first.")
@@ -79,6 +79,8 @@ def command(
             report.add(result.to_dict(), Tally())
     if not matches and not as_json:
         click.echo("no photo matches")
+    elif matches and matches.is_convincing is False:
+        click.echo("No photo matches convincingly. These are only the nearest.", err=True)
     _write(matches, index.folder, labels, outputs, detector.plane if detector else None)
     if sheet:
         save_picture(matches.contact_sheet(), sheet)

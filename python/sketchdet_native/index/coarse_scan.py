@@ -14,16 +14,16 @@ from ..backends.tuning import SCAN
 from ..detect.template import Model
 from .edge_table import CELL_PX, ORIENTATIONS, read_tables
 
-# The templates' diagonals, in cells. One size tells which photos are promising. In those, two span the half
-# octave between the copies of a photo, and two more reach objects that are small even in the largest copy.
-RANKING_SIZES = (16,)
+RANKING_SIZES = (16,)  # The diagonal, in cells, of the template that tells which photos are promising.
+# The diagonals that place a window in those photos. The first two span the half octave between the copies of
+# a photo, and the others reach objects that are small even in the largest copy.
 PLACING_SIZES = (17.5, 14.5, 12, 10)
 SMALLEST_USUAL_SIZE = PLACING_SIZES[1]
-HANDICAP = 0.2  # Per unit of the log of that diagonal: a small template matches by chance more often.
-GROUPS = 7  # Of four edgelets, which may shift together by a cell.
+HANDICAP = 0.2  # Score per unit of the log of a template's diagonal. Small ones match by chance more often.
+GROUPS = 7  # A template has this many groups of four edgelets. A group may shift by a cell.
 OPTIONS = SCAN._replace(group_shift_cost=32)
-ANGLE_STEP = 30  # Degrees.
-SIZE_WEIGHT = 0.1  # Per unit of a window's log size: a small match is often a scrap of something else.
+ANGLE_STEP = 30  # Degrees between the angles that are tried.
+SIZE_WEIGHT = 0.1  # Score per unit of a window's log size. A small match is often a piece of something else.
 
 
 class Windows(NamedTuple):
@@ -83,9 +83,8 @@ class CoarseScan:
         grades, copies = read_tables(tables)
         peaks = self._kernels.scan_stored(self._templates, grades, copies[..., :4], OPTIONS)
         scores = peaks.scores + HANDICAP * np.log(self._sizes / RANKING_SIZES[0])
-        scores[:, self._sizes[:, 0] < SMALLEST_USUAL_SIZE, 1:] = (
-            0  # A larger copy shows those objects better.
-        )
+        # The small templates are only for the largest copy. In any other, a larger copy shows the same object.
+        scores[:, self._sizes[:, 0] < SMALLEST_USUAL_SIZE, 1:] = 0
         lengths = peaks.x + 0.25, peaks.y + 0.25, self._sizes  # A position is the centre of a half cell.
         return Windows(scores, *(length / copies[:, None, :, 4] for length in lengths))
 

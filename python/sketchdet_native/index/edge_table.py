@@ -19,14 +19,15 @@ from ..backends.tuning import EDGELETS
 from .lines import Lines, frame
 
 ORIENTATIONS = 6
-ROWS, COLUMNS = 104, 104
-COPIES = 6  # Half an octave apart.
+ROWS = 104  # The page's height, in cells.
+COLUMNS = 104
+COPIES = 6  # Of the photo, each half an octave smaller than the last.
 LONGEST_DIAGONAL = 94  # Of the largest copy, in cells.
-FINE_COPIES = 2  # The others show the lines of the halved photo.
+FINE_COPIES = 2  # This many show the lines of the full-size photo, and the rest those of the halved one.
 SIDE_STEPS = 100  # Photos whose sides agree to a step share one layout.
 GAP = 2  # Cells between copies.
 CELL_PX = 2  # The kernels' own cells are half as wide as the table's, and one pixel each.
-THRESHOLDS = (15, 21, 30)  # Of the grades. Evidence is 14 in an empty area, and 63 at best.
+THRESHOLDS = (15, 21, 30)  # The least evidence for grades 1, 2 and 3. It is 14 where empty, and 63 at best.
 
 # A table is its grades, four to a byte and a quarter of the page apart, and then each copy's `Place`.
 GRADES_SHAPE = ORIENTATIONS, ROWS // 4, COLUMNS
@@ -53,7 +54,7 @@ def places(width: int, height: int) -> tuple[Place, ...]:
 @cache
 def _places(width: int, height: int) -> tuple[Place, ...]:
     layouts = (_packed(frame(width, height), finest) for finest in range(LONGEST_DIAGONAL, 0, -2))
-    return next(layout for layout in layouts if all(each.top + each.rows + GAP <= ROWS for each in layout))
+    return next(layout for layout in layouts if all(place.top + place.rows + GAP <= ROWS for place in layout))
 
 
 def _packed(sides: Floats, finest: float) -> tuple[Place, ...]:
@@ -72,9 +73,9 @@ def _packed(sides: Floats, finest: float) -> tuple[Place, ...]:
 def make_table(lines: Lines, width: int, height: int, kernels: Kernels) -> bytes:
     page = []
     for copy, place in enumerate(places(width, height)):
-        own = lines.level == (copy >= FINE_COPIES)
-        ends = CELL_PX * (lines.ends[own] * place.diagonal + (place.left, place.top) * 2)
-        page.append(np.c_[ends, lines.strength[own]])
+        shown = lines.level == (copy >= FINE_COPIES)
+        ends = CELL_PX * (lines.ends[shown] * place.diagonal + (place.left, place.top) * 2)
+        page.append(np.c_[ends, lines.strength[shown]])
     level = kernels.level_from_lines(np.concatenate(page), CELL_PX * ROWS, CELL_PX * COLUMNS, 1.0)
     (layer,) = kernels.make_layers([LayerRecipe(level, 1.0, level, 1.0)], EDGELETS, 1)
     evidence = kernels.edgelet_evidence(layer)[::2, :ROWS, :COLUMNS]

@@ -13,7 +13,26 @@ from ..errors import InputError
 CONFIG, WEIGHTS = "config.json", "*.safetensors"
 
 
+class Architecture(NamedTuple):
+    """How to load one family of models, and the pictures that it expects."""
+
+    network_class: str  # In `transformers`.
+    side_px: int | None  # None takes the size in the model's configuration.
+    means: tuple[float, float, float]  # Of red, green and blue from 0 to 1, as in training.
+    deviations: tuple[float, float, float]
+    fill_greys: tuple[int, ...]  # A sketch is drawn once with each inside its outline. 255 is white.
+    allows_bfloat16: bool
+
+
+_SIGLIP = Architecture("SiglipVisionModel", None, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5), (80, 255), True)
+# DINOv2 takes any size, and is nearly twice as fast at 168 px as at the 224 px of its training.
+_DINOV2 = Architecture("Dinov2Model", 168, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (80,), False)
+_BY_MODEL_TYPE = {"siglip": _SIGLIP, "siglip_vision_model": _SIGLIP, "dinov2": _DINOV2}
+
+
 class EmbeddingModel(NamedTuple):
+    """What an index stores about its model."""
+
     name: str  # On Hugging Face, or an absolute path.
     revision: str | None  # As in `Weights`. The first indexes did not keep it.
     scribble: Floats  # The mean embedding of random doodles.
@@ -46,19 +65,20 @@ def download(name: str, revision: str | None) -> Weights:
     from huggingface_hub import hf_hub_download, snapshot_download
 
     folder = Path(hf_hub_download(name, CONFIG, revision=revision)).parent
-    check_type(folder)  # Before the weights, which may be large.
+    architecture_of(folder)  # Refuses another kind of model before its weights are downloaded.
     snapshot_download(name, revision=folder.name, allow_patterns=[f"{WEIGHTS}*"])
     return Weights(folder, folder.name)
 
 
-def check_type(folder: Path) -> None:
-    if (kind := json.loads((folder / CONFIG).read_bytes()).get("model_type")) != "dinov2":
-        raise ValueError(f"it is of the type {kind!r}, not DINOv2")
+def architecture_of(folder: Path) -> Architecture:
+    if (kind := json.loads((folder / CONFIG).read_bytes()).get("model_type")) not in _BY_MODEL_TYPE:
+        raise ValueError(f"it is of the type {kind!r}, not SigLIP or DINOv2")
+    return _BY_MODEL_TYPE[kind]
 
 
 @lru_cache(16)
 def _digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
-    """Of files that are given with their size and time, so that a changed one is read again."""
+    """One SHA-256 for all the files. Their sizes and times are arguments so that a change misses the cache."""
     whole = hashlib.sha256()
     for path, _, _ in stamps:
         with path.open("rb") as file:

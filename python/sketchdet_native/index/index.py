@@ -25,7 +25,7 @@ from ..io.photo import PhotoSource, read_oriented
 from .embedding import load_embedder
 from .matches import Matches
 from .pages import Place
-from .ranking import best_first, sureness
+from .ranking import best_first
 from .retrieval import Retrieval
 from .store import open_store
 from .update import Changes, update
@@ -35,11 +35,12 @@ Reader: TypeAlias = Callable[[str, int | None], Scene]
 
 WINDOWS_PER_PLACE = 8  # Traced for each place on the shortlist.
 DEFAULT_TOP = 10
+MIN_SHORTLIST = 24  # Photos that a search verifies by default, which is enough for the default top.
+SHORTLIST_PER_EXTRA_RESULT = 8  # Matches further down are weaker, so the index foresees them less well.
 
 
 def default_shortlist(top: int) -> int:
-    """The best few matches are clear ones. Those further down are weaker, and harder to foresee."""
-    return max(8 * top - 56, 24)
+    return MIN_SHORTLIST + SHORTLIST_PER_EXTRA_RESULT * max(top - DEFAULT_TOP, 0)
 
 
 class Index:
@@ -71,8 +72,9 @@ class Index:
         `progress` is called after each photo. A bad file does not stop the rest: see `changes.errors`.
         The photos of a folder that has become empty or unreadable stay in the index, unless `prune` is set.
 
-        semantic: also store a pretrained embedding of each photo. True takes facebook/dinov2-small, or give a
-            DINOv2 model's name on Hugging Face, or its folder. From then on every update keeps them complete.
+        semantic: also store a pretrained embedding of each photo. True keeps the index's model, or takes
+            google/siglip-base-patch16-224 if it has none. Or give a SigLIP or DINOv2 model's name on Hugging
+            Face, or its folder. From then on every update keeps the embeddings complete.
         """
         workers = available_cores() if threads is None else thread_count(threads)
         changes = update(folder, path, load_backend(backend), workers, progress, prune, semantic)
@@ -95,6 +97,7 @@ class Index:
         """The `top` most relevant photos, with the detections that `detect` gives in them.
 
         Each page of a TIFF is a photo, and so is an animation's best frame. A result's `frame` says which.
+        The best photos are listed even if none shows the sketch: see `Matches.is_convincing`.
 
         sketch: a `Detector`, or anything that makes one. Without it the results have no detections.
         like, unlike: photos or earlier results, of which more or fewer are wanted.
@@ -124,25 +127,25 @@ class Index:
             if detector is None and not liked:
                 raise OptionError("search: needs a sketch, or a photo to be like")
             if not names:
-                return Matches([], [], [])
+                return Matches([], [], [], [])
             retrieval.add_feedback(liked, unliked)
             if detector:
                 retrieval.add_likeness(detector)
                 if not quick:
                     retrieval.add_outlines(detector, WINDOWS_PER_PLACE * int(shortlist))
-            # The user's own verdicts outrank all evidence.
+            # A marked photo comes first or is left out, whatever the evidence says.
             verdicts = np.zeros(len(names))
             for examples, verdict in ((liked, np.inf), (unliked, -np.inf)):
-                verdicts[[each for each in examples if isinstance(each, int)]] = verdict
+                verdicts[[row for row in examples if isinstance(row, int)]] = verdict
             best_rows = _one_frame_each(best_first(retrieval.relevance() + verdicts, len(names)), names)
             rows = [row for row in islice(best_rows, shortlist) if verdicts[row] >= 0]
 
         places = [self._located(names[row]) for row in rows]
         results = list(_verified(places, detector, read, workers))
         if detector:
-            retrieval.add_detections(zip(rows, (result.detections for result in results), strict=True))
+            retrieval.add_detections(rows, [result.detections for result in results])
         relevance = retrieval.relevance()[rows]
-        if detector and detector.rigid:  # An exact match needs no second opinion.
+        if detector and detector.rigid:  # An exact match is ranked by its score alone.
             relevance = np.array([result.detections.scores.max(initial=0) for result in results])
         ranked = best_first(relevance + verdicts[rows], len(rows))
         best = {k: _trimmed(results[k], min_score) for k in ranked if not results[k].error}
@@ -151,8 +154,8 @@ class Index:
         listed, words = list(best)[:top], None
         if detector and detector.rigid:
             words = ["likely" if relevance[k] >= DEFAULT_MIN_SCORE else "doubtful" for k in listed]
-        elif not (quick or liked or unliked or retrieval.catalogue.embeddings):
-            words = [sureness(relevance[k]) for k in listed]
+        elif not (quick or liked or unliked):
+            words = retrieval.sureness([rows[k] for k in listed])
         errors = [result for result in results if result.error]
         return Matches([best[k] for k in listed], [place.file for place in places], errors, words)
 
@@ -173,7 +176,7 @@ class Index:
         """What a file may be called in the index. A link within the folder is indexed under its own name."""
         spellings = Path(path).absolute(), Path(path).parent.resolve() / Path(path).name, Path(path).resolve()
         return [
-            each.relative_to(self.folder).as_posix() for each in spellings if each.is_relative_to(self.folder)
+            file.relative_to(self.folder).as_posix() for file in spellings if file.is_relative_to(self.folder)
         ]
 
     def warm_up(self) -> None:

@@ -11,8 +11,8 @@ from ..detect.effort import EFFORTS
 from ..detect.stages.tiles import whole_scale
 from ..detect.stages.view import EDGE_PX, View
 
-LEVELS = 2
-MOST_LINES = 1200
+LEVELS = 2  # Lines are found in the photo, and in the photo halved.
+MAX_LINES = 1200  # Stored for one photo.
 LINE_BYTES = 6
 # The stored form of a line, from its lowest bit: x0, y0, x1, y1, strength, level.
 _BITS = np.array([10, 10, 10, 10, 6, 2])
@@ -22,7 +22,7 @@ _SHIFTS, _LARGEST = np.cumsum(_BITS) - _BITS, 2**_BITS - 1
 class Lines(NamedTuple):
     ends: Floats  # Rows of x0, y0, x1, y1, as shares of the photo's diagonal.
     strength: Floats  # 0..1
-    level: Ints  # Found in the photo halved so many times.
+    level: Ints  # 0 for a line of the full-size photo, and 1 for one of the halved photo.
 
 
 def frame(width: int, height: int) -> Floats:
@@ -42,7 +42,7 @@ def find_lines(photo: Bytes, kernels: Kernels) -> bytes:
         rows.append(np.c_[ends, strokes[:, 4], np.full(len(ends), level)])
     lines = np.concatenate(rows)
     worth = np.hypot(*(lines[:, 2:4] - lines[:, :2]).T) * lines[:, 4]
-    lines = lines[np.sort(np.argsort(-worth, kind="stable")[:MOST_LINES])]
+    lines = lines[np.sort(np.argsort(-worth, kind="stable")[:MAX_LINES])]
     lines[:, :5] *= _LARGEST[:5] / (width, height, width, height, 1)
     words = (np.rint(lines).astype(np.int64).clip(0, _LARGEST) << _SHIFTS).sum(axis=1)
     return bytes(words.astype("<i8").view(np.uint8).reshape(-1, 8)[:, :LINE_BYTES])
@@ -56,7 +56,7 @@ def unpack_lines(stored: bytes, width: int, height: int) -> Lines:
 
 
 def points_along(ends: Floats, counts: Ints) -> tuple[Ints, Floats, Floats]:
-    """So many evenly spread points on each line: the line of each, its x and its y."""
+    """Spreads `counts[k]` points evenly over line k. Gives each point's line, x and y."""
     line = np.repeat(np.arange(len(ends)), counts)
     share = (np.arange(len(line)) - np.repeat(np.cumsum(counts) - counts - 0.5, counts)) / counts[line]
     x0, y0, x1, y1 = ends.T

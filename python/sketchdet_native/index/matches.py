@@ -12,7 +12,9 @@ from ..errors import InputError
 from ..io.photo import read_oriented
 
 CELL_PX = 256, 192
-CAPTION_PX, GAP_PX, FONT_PX = 24, 8, 13
+CAPTION_PX = 24
+GAP_PX = 8
+FONT_PX = 13
 COLUMNS = 5
 SUPERSAMPLING = 2  # Pillow draws lines without antialiasing.
 PAPER, BACKDROP, TEXT, OUTLINE = "white", "#e7eaf0", "#1c2433", "#4dff88"
@@ -23,7 +25,8 @@ class Matches(list[Result]):
     """The best photos, best first.
 
     `shortlist` has the paths of all that were verified, and `errors` a result for each that was unreadable.
-    `sureness` says of each photo "likely", "possible" or "doubtful", or is None where that is not known.
+    `sureness` says of each photo "likely", "possible" or "doubtful", or is None after a search that is
+    quick or has marked photos.
     """
 
     def __init__(
@@ -36,19 +39,25 @@ class Matches(list[Result]):
         super().__init__(best)
         self.shortlist, self.errors, self.sureness = shortlist, errors, sureness
 
+    @property
+    def is_convincing(self) -> bool | None:
+        """Whether any photo is "likely" to show the sketch, or None where there is no `sureness`."""
+        return None if self.sureness is None else "likely" in self.sureness
+
     def contact_sheet(self) -> Image.Image:
-        """The photos in rows, each with its rank, its name and the outlines that were found."""
-        return _contact_sheet(self)
+        """The photos in rows, each with its rank, its sureness, its name and the outlines that were found."""
+        return _contact_sheet(self, self.sureness)
 
     def _repr_png_(self) -> bytes | None:
         """The picture that a notebook shows."""
         if not self:
             return None
-        _contact_sheet(self[:NOTEBOOK_PHOTOS]).save(coded := io.BytesIO(), "PNG", compress_level=1)
+        sheet = _contact_sheet(self[:NOTEBOOK_PHOTOS], self.sureness)
+        sheet.save(coded := io.BytesIO(), "PNG", compress_level=1)
         return coded.getvalue()
 
 
-def _contact_sheet(results: list[Result]) -> Image.Image:
+def _contact_sheet(results: list[Result], sureness: list[str] | None) -> Image.Image:
     count = max(len(results), 1)
     columns = min(count, max(COLUMNS, math.isqrt(count)))
     width, height = CELL_PX[0] + GAP_PX, CELL_PX[1] + CAPTION_PX + GAP_PX
@@ -59,7 +68,8 @@ def _contact_sheet(results: list[Result]) -> Image.Image:
         sheet.paste(_thumbnail(result), (x, y))
         name = "".join(c if c.isprintable() else "?" for c in "/".join(Path(result.image).parts[-2:]))
         name += "" if result.frame is None else f", frame {result.frame}"
-        while font.getlength(caption := f"{place + 1}  {name}") > CELL_PX[0]:
+        rank = f"{place + 1}  {sureness[place]}" if sureness else str(place + 1)
+        while font.getlength(caption := f"{rank}  {name}") > CELL_PX[0]:
             name = "..." + name.removeprefix("...")[1:]
         pen.text((x, y + CELL_PX[1] + 4), caption, TEXT, font)
     return sheet

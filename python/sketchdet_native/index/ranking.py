@@ -1,11 +1,10 @@
-"""Adds up the evidence on each photo into its relevance. Photos that look alike vouch for each other.
+"""The terms of a photo's relevance, and how photos that look alike raise each other's.
 
-Most cues are standard scores: how far a photo stands above the collection's mean, in standard deviations.
-The weights were chosen on half of the benchmark's classes; docs/search.md has the other half's figures.
+Relevance is in standard scores of the layout match: standard deviations above the collection's mean.
+docs/search.md says what each term gains, and on which data the weights were chosen.
 """
 
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,43 +12,27 @@ from ..arrays import Floats, Ints, product
 from .appearance import appearance_likeness
 from .regions import Regions, descriptors, mirrored
 
-# A region's match with a sketch or another region is the product of their descriptors times this...
-DESCRIPTOR_GAIN = 7.5
-# ...less the squared difference of their aspects, plus so much of its size and prominence.
-REGION_SIZE_WEIGHT, PROMINENCE_WEIGHT = 0.5, 1.0
-MAIN_REGIONS = 3  # Photos are compared with each other by their best few.
+# The terms of the match between a region and a sketch or another region. The squared difference of their log
+# aspects counts against it with a weight of 1.
+DESCRIPTOR_WEIGHT = 7.5  # Of the cosine of their descriptors.
+REGION_SIZE_WEIGHT = 0.5  # Of the log of the region's size. Its log prominence has a weight of 1.
+MAIN_REGIONS = 3  # Photos are compared with each other by this many of their most prominent regions.
 PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cache.
 
-LAYOUT_WEIGHT, SCAN_WEIGHT, MEANING_WEIGHT = 1.0, 0.3, 6.0
-# A fit's log odds gain this for each unit of its log size, since a small one is often a scrap of something.
-FIT_SIZE_WEIGHT = 2.0
-CHANCE_WEIGHT = 10.0  # They lose so much of the scan score that any scribble gets in the photo.
-LEAST_LOG_ODDS = -7.0  # Below it, one failure is like another.
-FIT_WEIGHT = 0.9
-SURE_WEIGHT, SURE_PHOTOS = 5.0, 5  # See `trust`.
-LEAST_TRUSTED = -1.0  # Log odds below this get no extra weight.
-LONE_MATCH_LOG_ODDS = 3.0  # A single photo that traces better than this earns trust too.
+CHANCE_WEIGHT = 10.0  # Log odds that a fit loses for each unit of the scan score that scribbles get there.
+MAX_BASELINE_LOG_ODDS = -3.0  # Fits above this always count, even if most photos have one.
+CLEAR_FIT_LOG_ODDS = 3.0  # Above the baseline. What a fit has beyond this needs no support from other photos.
+CLEAR_FIT_WEIGHT = 5.0  # Of that excess.
 
-LIKE_WEIGHT, SEMANTIC_LIKE_WEIGHT = 8.0, 25.0
-APPEARANCE_GAIN = 3.5  # Two photos' likeness is the match of their regions plus so much of this cosine.
-UNLIKE_SHARE = 0.7
-MOST_SURE_WITH_FEEDBACK = 2.0  # The user's marks decide among the photos that the matcher is sure of.
+EMBEDDING_WEIGHT = 5.0  # Of a standard score from embeddings, against one from edges.
+MARK_WEIGHT = 5.0  # Of the likeness to a marked photo, against the likeness to the sketch.
+UNLIKE_SHARE = 0.7  # A photo marked as wrong has this share of the weight of one marked as right.
+APPEARANCE_WEIGHT = 3.5  # Of the cosine of two photos' appearances, against the match of their regions.
 
-LIKELY_RELEVANCE = 1.0  # From here on, most of the photos that a sketch brings up are right.
-POSSIBLE_RELEVANCE = -2.0  # From here on, about a third are.
-
-POOL = 400  # Neighbours are looked for among so many of the most relevant photos.
-PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing.
-
-
-class Smoothing(NamedTuple):
-    neighbours: int
-    weight: float  # Of their mean, against a photo's own relevance.
-    rounds: int  # Each carries relevance one link further.
-
-
-SKETCH_SMOOTHING, FEEDBACK_SMOOTHING = Smoothing(7, 2.0, 1), Smoothing(6, 4.0, 6)
-SEMANTIC_SMOOTHING = Smoothing(11, 3.0, 1)
+NEIGHBOURS = 10  # The photos that look most like a photo.
+NEIGHBOUR_WEIGHT = 4.0  # Of their mean relevance, against the photo's own.
+PHOTOS_PER_NEIGHBOUR = 20  # A small collection has few photos of any one thing, so it gets fewer neighbours.
+POOL_PHOTOS = 400  # Neighbours are looked for among this many of the most relevant photos.
 
 
 def standard(scores: Floats) -> Floats:
@@ -63,14 +46,15 @@ def best_first(scores: Floats, count: int) -> Ints:
 
 
 def _prior(regions: Regions) -> Floats:
+    """Large and prominent regions are the likeliest to be a photo's subject."""
     size, prominence = (regions[name].astype(np.float32) for name in ("size", "prominence"))
-    prior: Floats = REGION_SIZE_WEIGHT * size + PROMINENCE_WEIGHT * prominence
+    prior: Floats = REGION_SIZE_WEIGHT * size + prominence
     return prior
 
 
 def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
     """As (photo, region, vector): how well each region matches a descriptor of this aspect."""
-    weights, aspects = DESCRIPTOR_GAIN * vectors.astype(np.float32).T, aspects.astype(np.float32)
+    weights, aspects = DESCRIPTOR_WEIGHT * vectors.astype(np.float32).T, aspects.astype(np.float32)
     matches = np.empty((*regions.shape, len(vectors)), np.float32)
     for start in range(0, len(regions), PHOTOS_AT_ONCE):
         flat = regions[start : start + PHOTOS_AT_ONCE].reshape(-1)
@@ -82,9 +66,9 @@ def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
 
 def layout_likeness(regions: Regions, others: Regions) -> Floats:
     """As (photo, other photo): the best match between their main regions, mirrored or not."""
-    own, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
-    vectors = descriptors(theirs) - descriptors(own[:POOL]).mean(axis=(0, 1))
-    plain, flipped = (layout_match(own, each, theirs["aspect"]) for each in (vectors, mirrored(vectors)))
+    main, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
+    vectors = descriptors(theirs) - descriptors(main[:POOL_PHOTOS]).mean(axis=(0, 1))
+    plain, flipped = (layout_match(main, pose, theirs["aspect"]) for pose in (vectors, mirrored(vectors)))
     match = np.maximum(plain, flipped).max(axis=1) + _prior(theirs)
     best: Floats = reduce(np.maximum, (match[:, k::MAIN_REGIONS] for k in range(MAIN_REGIONS)))
     return best
@@ -93,59 +77,47 @@ def layout_likeness(regions: Regions, others: Regions) -> Floats:
 def photo_likeness(regions: Regions, appearances: Ints, others: Regions, their_appearances: Ints) -> Floats:
     """As (photo, other photo): by the layout of their edges, and by their appearance."""
     appearance = appearance_likeness(appearances, their_appearances)
-    return layout_likeness(regions, others) + APPEARANCE_GAIN * appearance
+    return layout_likeness(regions, others) + APPEARANCE_WEIGHT * appearance
 
 
 def feedback(liked: Floats, unliked: Floats) -> Floats:
-    """From each photo's likeness to each liked and unliked one. To differ from a wrong one earns nothing."""
+    """From likenesses as (photo, marked photo). A photo gains nothing by differing from a wrong one."""
     score = np.zeros(len(liked))
     if liked.size:
         score += (standard(liked).mean(axis=1) + standard(liked).max(axis=1)) / 2
     if unliked.size:
         score -= UNLIKE_SHARE * standard(unliked).max(axis=1).clip(0)
-    return score
+    return MARK_WEIGHT * score
 
 
-def fit_score(log_odds: Floats, sizes: Floats) -> Floats:
-    """`sizes` are the fits' diagonals, as shares of their photos'."""
-    score: Floats = np.maximum(log_odds + FIT_SIZE_WEIGHT * np.log(sizes), LEAST_LOG_ODDS)
-    return score
+def above_baseline(log_odds: Floats) -> Floats:
+    """How much better each photo's fit is than the median one, which is nearly always a wrong fit.
 
-
-def trust(traced: Floats) -> float:
-    """The extra weight of a fit's log odds, by which the matcher overrules the other cues.
-
-    It grows with the log odds of the best few photos' traced outlines. For a rough doodle those stay below 0.
-    For a faithful sketch they do not, and then the matcher is the best judge, and alone sees small objects.
+    A rough doodle gets lower log odds everywhere than a faithful sketch, and this evens that out.
     """
-    best = np.sort(traced)[-SURE_PHOTOS:]
-    return SURE_WEIGHT * float(max(best.mean(), best[-1] - LONE_MATCH_LOG_ODDS, 0))
+    fitted = log_odds[np.isfinite(log_odds)]
+    baseline = min(float(np.median(fitted)), MAX_BASELINE_LOG_ODDS) if len(fitted) else 0
+    return (log_odds - baseline).clip(0)
 
 
-def sureness(relevance: float) -> str:
-    """Of a sketch alone. With marks or embeddings, which add standard scores, one photo always stands out."""
-    if relevance >= LIKELY_RELEVANCE:
-        return "likely"
-    return "possible" if relevance >= POSSIBLE_RELEVANCE else "doubtful"
+def clear_fit_bonus(fits: Floats) -> Floats:
+    """Lets the matcher overrule the other cues, which miss a small object in a photo of something else."""
+    return CLEAR_FIT_WEIGHT * (fits - CLEAR_FIT_LOG_ODDS).clip(0)
 
 
 class Neighbourhood:
     """Each of the most relevant photos, the `pool`, with those among them that look most like it."""
 
-    def __init__(self, pool: Ints, likeness: Floats, smoothing: Smoothing) -> None:
+    def __init__(self, pool: Ints, likeness: Floats) -> None:
         """`likeness` is that of the pool's photos to each other, and is overwritten."""
         np.fill_diagonal(likeness, -np.inf)
-        count = min(smoothing.neighbours, len(pool) // PHOTOS_PER_NEIGHBOUR)
-        links = np.zeros_like(likeness)
-        np.put_along_axis(links, np.argpartition(-likeness, count, axis=1)[:, :count], 1, axis=1)
-        links += links.T  # A pair that chose each other counts twice.
-        self._pool, self._shares = pool, links / links.sum(axis=1, keepdims=True).clip(1)
-        self._weight, self._rounds = smoothing.weight * count / smoothing.neighbours, smoothing.rounds
+        count = min(NEIGHBOURS, len(pool) // PHOTOS_PER_NEIGHBOUR)
+        self._pool, self._neighbours = pool, pool[np.argpartition(-likeness, count, axis=1)[:, :count]]
 
-    def smoothed(self, relevance: Floats) -> Floats:
+    def smoothed(self, scores: Floats) -> Floats:
         """Right photos resemble each other, while wrong ones are each wrong in their own way."""
-        around, smoothed = np.full(len(relevance), relevance[self._pool].mean()), relevance
-        for _ in range(self._rounds):
-            around[self._pool] = self._shares @ smoothed[self._pool]
-            smoothed = (relevance + self._weight * around) / (1 + self._weight)
-        return smoothed
+        count = self._neighbours.shape[1]
+        totals = np.full(len(scores), count * scores[self._pool].mean())
+        totals[self._pool] = scores[self._neighbours].sum(axis=1)
+        weight = NEIGHBOUR_WEIGHT / NEIGHBOURS
+        return (scores + weight * totals) / (1 + weight * count)

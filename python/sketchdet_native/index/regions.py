@@ -13,14 +13,15 @@ from numpy.typing import NDArray
 from ..arrays import Floats, product
 from .lines import Lines, points_along
 
-REGIONS = 8
-GRID = 24  # A box's sides lie on so many steps of the photo's width and height.
-MOST_CONTOURS = 200  # The strongest ones.
-SMALLEST = 0.1  # Of the photo's diagonal.
-MOST_ELONGATED = 5
-MOST_OVERLAP = 0.8  # Intersection over union.
+REGIONS = 8  # Stored for each photo.
+GRID = 24  # A box's sides lie on this many steps of the photo's width and height.
+MAX_CONTOURS = 200  # Only this many of the strongest contours count towards a box's prominence.
+MIN_SIZE = 0.1  # A box's least diagonal, as a share of the photo's.
+MAX_ELONGATION = 5  # The greatest ratio of a box's sides.
+MAX_OVERLAP = 0.8  # Of two stored boxes, as intersection over union.
 
-CELLS, ORIENTATIONS = 6, 6
+CELLS = 6  # Along each side of a descriptor.
+ORIENTATIONS = 6  # In each of its cells.
 DESCRIPTOR_LENGTH = CELLS * CELLS * ORIENTATIONS
 RASTER = 128  # Pixels along the diagonal of the map that the cells are pooled from.
 SPAN = 1.05  # From the first cell's centre to the last, as a share of the box's side.
@@ -84,7 +85,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     regions = np.zeros(len(boxes), REGION)
     regions["x"], regions["y"] = middles.T / RASTER
     regions["size"] = np.log(np.hypot(*sides.T))
-    width, height = np.maximum(sides, sides.max(axis=1, keepdims=True) / MOST_ELONGATED).T
+    width, height = np.maximum(sides, sides.max(axis=1, keepdims=True) / MAX_ELONGATION).T
     regions["aspect"] = np.log(width / height)
     regions["descriptor"] = np.rint(vectors * DESCRIPTOR_STEPS).clip(-127, 127)
     return regions
@@ -112,8 +113,8 @@ def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
     width, height = ((last - first) * sides[:, None] / GRID).astype(np.float32)
     width = width[:, None]
     scores /= width + height
-    scores *= (width**2 + height**2 > SMALLEST**2) & (width < MOST_ELONGATED * height)
-    scores *= height < MOST_ELONGATED * width
+    scores *= (width**2 + height**2 > MIN_SIZE**2) & (width < MAX_ELONGATION * height)
+    scores *= height < MAX_ELONGATION * width
 
     # Local maxima: moving any one side by a step scores no higher.
     number = np.full((GRID + 3, GRID + 3), -1)
@@ -139,7 +140,7 @@ def _enclosed_strength(lines: Lines, sides: Floats, first: Floats, last: Floats)
     low = np.minimum.reduceat(np.minimum(ends[:, :2], ends[:, 2:]), starts) * (GRID / sides)
     high = np.maximum.reduceat(np.maximum(ends[:, :2], ends[:, 2:]), starts) * (GRID / sides)
     strength = np.add.reduceat(np.hypot(*(ends[:, 2:] - ends[:, :2]).T) * lines.strength**2, starts)
-    strongest = np.argsort(-strength, kind="stable")[:MOST_CONTOURS]
+    strongest = np.argsort(-strength, kind="stable")[:MAX_CONTOURS]
     low, high, strength = low[strongest], high[strongest], strength[strongest]
     in_x, in_y = ((low[:, k] >= first[:, None] - 0.5) & (high[:, k] <= last[:, None] + 0.5) for k in (0, 1))
     return product(in_x * strength.astype(np.float32), in_y.astype(np.float32).T)
@@ -153,5 +154,5 @@ def _distinct(boxes: Floats, scores: Floats) -> list[int]:
         kept.append(best := int(standing.argmax()))
         shared = np.minimum(boxes[:, 2:], boxes[best, 2:]) - np.maximum(boxes[:, :2], boxes[best, :2])
         overlap = shared.clip(0).prod(axis=1)
-        standing *= overlap < MOST_OVERLAP * (areas + areas[best] - overlap)
+        standing *= overlap < MAX_OVERLAP * (areas + areas[best] - overlap)
     return kept

@@ -21,24 +21,25 @@ from . import ranking
 from .appearance import describe_appearance
 from .catalogue import read_catalogue
 from .coarse_scan import PLACING_SIZES, RANKING_SIZES, CoarseScan, Windows, turns
-from .embedding import load_embedder, photo_picture, sketch_picture
+from .embedding import load_embedder
 from .lines import find_lines, frame
 from .ranking import Neighbourhood, best_first, standard
 from .regions import Regions, describe_drawing, descriptors, find_regions
 from .scribbles import scribbled_strokes
 from .store import Store
 from .summary import Photo
+from .sureness import sureness
 from .tracing import MOSAIC_WINDOWS, Window, trace_windows
 
 SCRIBBLE_SHARE = 0.7  # Of the scribbles' mean descriptor, which is taken off a sketch's.
-SMALL_OBJECT_CHANCE = 0.3  # The share of a photo's chance score that counts against a window of any size.
-WINDOWS_PER_PHOTO = 3
-MOST_SHORTFALL = 4.0  # In log odds. A trace in the stored lines that is worse than this missed the object.
-SIZE_SLACK = 1.3  # A window may be this far outside the sizes asked for.
+WINDOW_CHANCE_SHARE = 0.3  # Of a photo's chance score, which counts against its windows when they are chosen.
+WINDOWS_PER_PHOTO = 3  # The most that the scan of one photo passes on to be traced.
+SIZE_SLACK = 1.3  # The factor by which a window may lie outside the sizes asked for.
+MIN_SCORE = 0.001  # Scores are kept this far from 0 and 1, so that their log odds are finite.
 
 
 class Retrieval:
-    """Photos are known by their rows in `catalogue`."""
+    """Photos are known by their rows in `catalogue`. Each `add_` method adds one kind of evidence."""
 
     def __init__(self, store: Store, kernels: Kernels, workers: int) -> None:
         self._store, self._kernels = store, kernels
@@ -49,62 +50,55 @@ class Retrieval:
         self.catalogue = read_catalogue(store, kernels, workers)
         self._embeddings = self.catalogue.embeddings
         count = len(self.catalogue.names)
-        self._cues = np.zeros(count)
-        self._fits = np.full(count, ranking.LEAST_LOG_ODDS)
-        self._log_odds = np.full(count, -np.inf)
-        self._chance = np.zeros(count)
-        self._trust, self._has_feedback = 0.0, False
-        self._neighbourhood: Neighbourhood | None = None
+        self._cues = np.zeros(count)  # The weighted standard scores of layout, embedding and marks.
+        self._fits = np.zeros(count)  # As `ranking.above_baseline` gives them.
+        self._cosines: Floats | None = None  # Between the embeddings of each photo and the nearest sketch.
+        self._has_feedback = False
         self._region_matches: list[Floats] = []  # For each sketch.
 
     def relevance(self) -> Floats:
-        own = self._cues + ranking.FIT_WEIGHT * (self._fits - ranking.CHANCE_WEIGHT * self._chance)
-        if self._neighbourhood is None:
-            self._neighbourhood = self._neighbours(best_first(own, ranking.POOL))
-        sure = self._trust * (self._log_odds - ranking.LEAST_TRUSTED).clip(0)
-        if self._has_feedback:
-            sure = sure.clip(max=ranking.MOST_SURE_WITH_FEEDBACK)
-        relevance: Floats = self._neighbourhood.smoothed(own) + sure
-        return relevance
+        """The first call settles the photos' neighbours, so it comes after all but `add_detections`."""
+        smoothed = self._neighbourhood.smoothed(self._cues + self._fits)
+        # Marks are the user's word on what is right, so the matcher does not overrule them.
+        return smoothed if self._has_feedback else smoothed + ranking.clear_fit_bonus(self._fits)
 
-    def _neighbours(self, pool: Ints) -> Neighbourhood:
+    def sureness(self, rows: Sequence[int]) -> list[str]:
+        relevance = self.relevance()
+        cosines = None if self._cosines is None else self._neighbourhood.smoothed(self._cosines)
+        return [sureness(relevance[row], None if cosines is None else cosines[row]) for row in rows]
+
+    @cached_property
+    def _neighbourhood(self) -> Neighbourhood:
+        pool = best_first(self._cues + self._fits, ranking.POOL_PHOTOS)
         if self._embeddings:
             vectors = self._embeddings.vectors[pool]
-            return Neighbourhood(pool, product(vectors, vectors.T), ranking.SEMANTIC_SMOOTHING)
+            return Neighbourhood(pool, product(vectors, vectors.T))
         regions = self.catalogue.regions[pool]
         if self._has_feedback:
             photos = regions, self._appearances[pool]
-            likeness, smoothing = ranking.photo_likeness(*photos, *photos), ranking.FEEDBACK_SMOOTHING
-        else:
-            likeness, smoothing = ranking.layout_likeness(regions, regions), ranking.SKETCH_SMOOTHING
-        # Less the mean, or a photo that resembles all would be everyone's neighbour.
-        return Neighbourhood(pool, likeness - likeness.mean(axis=0), smoothing)
+            return Neighbourhood(pool, ranking.photo_likeness(*photos, *photos))
+        return Neighbourhood(pool, ranking.layout_likeness(regions, regions))
 
     @cached_property
     def _appearances(self) -> Ints:
-        """Only `add_feedback` has them read, since they do nothing for a sketch alone."""
+        """They are read only for marked photos, since they do nothing for a sketch alone."""
         return self._store.appearances(self.catalogue.numbers)
 
     def add_feedback(self, liked: Sequence[int | Bytes], unliked: Sequence[int | Bytes]) -> None:
         """Each photo is a row, or the pixels of one from elsewhere."""
         self._has_feedback = bool(liked or unliked)
-        weight = ranking.LIKE_WEIGHT if self._embeddings is None else ranking.SEMANTIC_LIKE_WEIGHT
+        weight = ranking.EMBEDDING_WEIGHT if self._embeddings else 1
         self._cues += weight * ranking.feedback(self._likeness(liked), self._likeness(unliked))
 
     def _likeness(self, photos: Sequence[int | Bytes]) -> Floats:
         if not photos:
             return np.zeros((len(self._cues), 0))
-        if self._embeddings is None:
-            regions, appearances = zip(*map(self._described, photos), strict=True)
-            return ranking.photo_likeness(
-                self.catalogue.regions, self._appearances, np.array(regions), np.array(appearances)
-            )
-        _, mean, own = self._embeddings
-        vectors = [
-            own[each] if isinstance(each, int) else self._embed([photo_picture(each)])[0] - mean
-            for each in photos
-        ]
-        return product(own, np.array(vectors).T)
+        if self._embeddings:
+            return product(self._embeddings.vectors, np.array([self._embedded(photo) for photo in photos]).T)
+        regions, appearances = zip(*map(self._described, photos), strict=True)
+        return ranking.photo_likeness(
+            self.catalogue.regions, self._appearances, np.array(regions), np.array(appearances)
+        )
 
     def _described(self, photo: int | Bytes) -> tuple[Regions, Ints]:
         """Its regions and its appearance."""
@@ -112,24 +106,32 @@ class Retrieval:
             return self.catalogue.regions[photo], self._appearances[photo]
         height, width = photo.shape[:2]
         lines = Photo("", width, height, find_lines(photo, self._kernels)).unpacked()
-        return find_regions(lines, frame(width, height)), describe_appearance(photo)
+        appearance = describe_appearance(photo, self._kernels)
+        if len(appearance) != self._appearances.shape[1]:  # The stored ones are of an earlier recipe.
+            appearance = np.zeros_like(self._appearances[0])
+        return find_regions(lines, frame(width, height)), appearance
 
-    def _embed(self, pictures: list[Bytes]) -> Floats:
+    def _embedded(self, photo: int | Bytes) -> Floats:
         assert self._embeddings
-        return load_embedder(self._embeddings.model).embed(pictures)
+        model, mean, vectors = self._embeddings
+        if isinstance(photo, int):
+            return np.asarray(vectors[photo])
+        embedder = load_embedder(model)
+        return np.asarray(embedder.embed([embedder.photo_picture(photo)])[0] - mean)
 
     def add_likeness(self, detector: Detector) -> None:
         """How much each photo looks like the sketch as a whole. This reads no edge table."""
         sketches = list(chain(*detector.sketches.values()))
-        self._region_matches = [self._layout(*each) for each in zip(sketches, _models(detector), strict=True)]
-        layouts = [each.max(axis=1) for each in self._region_matches]
-        self._cues += ranking.LAYOUT_WEIGHT * standard(np.transpose(layouts)).max(axis=1)
+        self._region_matches = list(map(self._layout, sketches, _models(detector)))
+        layouts = [matches.max(axis=1) for matches in self._region_matches]
+        self._cues += standard(np.transpose(layouts)).max(axis=1)
         if self._embeddings:
-            model, _, own = self._embeddings
-            vectors = self._embed([sketch_picture(sketch) for sketch in sketches]) - model.scribble
-            self._cues += ranking.MEANING_WEIGHT * standard(product(own, vectors.astype(np.float32).T)).max(
-                axis=1
-            )
+            model, _, photos = self._embeddings
+            vectors = load_embedder(model).embed_sketches(sketches) - model.scribble
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9
+            cosines = product(photos, vectors.astype(np.float32).T)
+            self._cosines = cosines.max(axis=1)
+            self._cues += ranking.EMBEDDING_WEIGHT * standard(cosines).max(axis=1)
 
     def _layout(self, sketch: Sketch, model: Model) -> Floats:
         """As (photo, region): the match with the sketch at its best angle."""
@@ -140,21 +142,30 @@ class Retrieval:
         return best
 
     def add_outlines(self, detector: Detector, windows: int) -> None:
-        """Scans every edge table, and traces so many windows for each sketch. Follows `add_likeness`."""
-        models, chance = _models(detector), self.catalogue.chance
-        self._chance = chance - chance.mean()
-        scanned = [self._scan(model, RANKING_SIZES, np.arange(len(chance))) for model in models]
-        scores = [each.favouring_large.max(axis=1) - chance for each in scanned]
-        self._cues += ranking.SCAN_WEIGHT * standard(np.transpose(scores)).max(axis=1)
-        # Half go to the photos that seem most relevant so far: to their regions, and to what the scan found.
-        # The rest go to the best places of any size, so that a small object in a photo of something else is
-        # found too.
-        relevant, effort = best_first(self._cues, windows // 3), EFFORTS[detector.effort]
-        for model, own, matches in zip(models, scanned, self._region_matches, strict=True):
-            promising = best_first(own.score.max(axis=1) - SMALL_OBJECT_CHANCE * chance, windows // 2)
-            self._trace(model, effort, *self._scanned_windows(model, relevant[: windows // 6], promising))
-            self._trace(model, effort, relevant, self._region_windows(matches, relevant))
-        self._trust = ranking.trust(self._log_odds)
+        """Scans every edge table, and traces this many windows for each sketch. Follows `add_likeness`.
+
+        Half of the windows lie in the photos that are most relevant so far. The others are the scan's best
+        places of any size, so that a small object in a photo of something else is found too.
+        """
+        chance, effort = self.catalogue.chance, EFFORTS[detector.effort]
+        relevant = best_first(self._cues, windows // 3)
+        for model, matches in zip(_models(detector), self._region_matches, strict=True):
+            scanned = self._scan(model, RANKING_SIZES, np.arange(len(chance)))
+            promising = best_first(scanned.score.max(axis=1) - WINDOW_CHANCE_SHARE * chance, windows // 2)
+            log_odds = np.maximum(
+                self._trace(
+                    model, effort, *self._scanned_windows(model, relevant[: windows // 6], promising)
+                ),
+                self._trace(model, effort, relevant, self._region_windows(matches, relevant)),
+            )
+            self._fits = np.maximum(self._fits, ranking.above_baseline(log_odds - self._chance_log_odds))
+
+    @cached_property
+    def _chance_log_odds(self) -> Floats:
+        """How much better than in the average photo any sketch fits in each, as it does in clutter."""
+        chance = self.catalogue.chance
+        log_odds: Floats = ranking.CHANCE_WEIGHT * (chance - chance.mean())
+        return log_odds
 
     def _scan(self, model: Model, sizes: Sequence[float], rows: Ints) -> Windows:
         scan = CoarseScan([model], sizes, self._kernels)
@@ -170,7 +181,7 @@ class Retrieval:
         found = self._scan(model, PLACING_SIZES, rows)
         found.score[~self._has_allowed_size(model, rows[:, None], found.size)] = -np.inf
         chosen = np.zeros(found.score.shape, bool)
-        scores = found.score - SMALL_OBJECT_CHANCE * self.catalogue.chance[rows, None]
+        scores = found.score - WINDOW_CHANCE_SHARE * self.catalogue.chance[rows, None]
         scores[scores < np.sort(scores, axis=1)[:, [-WINDOWS_PER_PHOTO]]] = -np.inf
         chosen.flat[best_first(scores.ravel(), len(promising))] = True
         chosen[np.arange(len(rows)), found.favouring_large.argmax(axis=1)] |= np.isin(rows, relevant)
@@ -188,7 +199,8 @@ class Retrieval:
         allowed: Flags = (least / SIZE_SLACK <= sizes_px) & (sizes_px <= greatest * SIZE_SLACK)
         return allowed
 
-    def _trace(self, model: Model, effort: Effort, rows: Ints, found: Windows) -> None:
+    def _trace(self, model: Model, effort: Effort, rows: Ints, found: Windows) -> Floats:
+        """The log odds of the best fit in each photo's windows, or minus infinity where there is none."""
         photos = {row: self._store.photo(int(self.catalogue.numbers[row])) for row in set(rows)}
         is_present = [photos[row] is not None for row in rows]
         places = np.flatnonzero(self._has_allowed_size(model, rows, found.size) & is_present)
@@ -199,22 +211,21 @@ class Retrieval:
             return trace_windows(model, windows, effort, self._kernels)
 
         mosaics = [places[start : start + MOSAIC_WINDOWS] for start in range(0, len(places), MOSAIC_WINDOWS)]
+        best = np.full(len(self._fits), -np.inf)
         for some, log_odds in zip(mosaics, self._map(trace, mosaics), strict=True):
-            np.maximum.at(self._fits, rows[some], ranking.fit_score(log_odds, found.size[some]))
-            np.maximum.at(self._log_odds, rows[some], log_odds)
+            np.maximum.at(best, rows[some], log_odds)
+        return best
 
-    def add_detections(self, verified: Iterable[tuple[int, Detections]]) -> None:
-        """What the matcher finds in a photo itself replaces what was traced in its stored lines.
-
-        Only its sureness is the mean of both, since each is a noisy measure of the same fit.
-        """
-        for row, found in verified:
-            scores = found.scores.clip(1e-6, 1 - 1e-6)
-            log_odds, boxes = np.log(scores / (1 - scores)) / REVIEW.verifier_weight, found.boxes
-            sizes = np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T).clip(1) / max(math.hypot(*found.image_size), 1)
-            self._fits[row] = ranking.fit_score(log_odds, sizes).max(initial=ranking.LEAST_LOG_ODDS)
-            best = log_odds.max(initial=-np.inf)
-            self._log_odds[row] = (best + max(self._log_odds[row], best - MOST_SHORTFALL)) / 2
+    def add_detections(self, rows: Sequence[int], detections: Iterable[Detections]) -> None:
+        """Averages each photo's fit with what the detector finds in the photo itself: both are noisy."""
+        if not rows:
+            return
+        scores = np.clip([found.scores.max(initial=0) for found in detections], MIN_SCORE, 1 - MIN_SCORE)
+        # Traced fits have the verifier's log odds, which a detection's score weighs by `verifier_weight`.
+        log_odds = np.log(scores / (1 - scores)) / REVIEW.verifier_weight - self._chance_log_odds[rows]
+        traced = self._fits[rows]
+        # The two measures have different zeros, so the detections are shifted to agree in the median photo.
+        self._fits[rows] = (traced + (log_odds - np.median(log_odds - traced)).clip(0)) / 2
 
 
 def _models(detector: Detector) -> list[Model]:

@@ -299,8 +299,15 @@ class Store:
         return stored.view(_VECTOR).astype(np.float32)
 
     def appearances(self, numbers: Ints) -> Ints:
-        """Likewise."""
-        return self._vectors(f"appearances WHERE {_HAS_APPEARANCE}", numbers, appearance.LENGTH)
+        """A row for each of these photos, of the newest recipe that the index has, or else of zeros."""
+        query = (
+            "SELECT recipe, length(vector) FROM appearances WHERE recipe <= ? ORDER BY recipe DESC LIMIT 1"
+        )
+        newest = self._database.execute(query, (appearance.RECIPE,)).fetchone()
+        recipe, size = map(int, newest or (appearance.RECIPE, appearance.LENGTH))
+        return self._vectors(
+            f"appearances WHERE recipe = {recipe} AND length(vector) = {size}", numbers, size
+        )
 
     def _vectors(self, rows: str, numbers: Ints, size: int) -> Ints:
         found, blank = dict(self._database.execute(f"SELECT id, vector FROM {rows}")), bytes(size)

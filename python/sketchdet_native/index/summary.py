@@ -14,7 +14,7 @@ from .regions import Regions, find_regions
 from .scribbles import scribbles
 
 RECIPE = 3  # Raise it when any field of a `Summary` changes. Stored ones are then made again.
-CHANCE_SCRIBBLES = 12
+CHANCE_SCRIBBLES = 12  # The chance score is the mean over this many.
 
 
 class Photo(NamedTuple):
@@ -30,9 +30,7 @@ class Photo(NamedTuple):
 class Summary(NamedTuple):
     table: bytes
     regions: Regions
-    chance: (
-        float  # The coarse scan's mean score for scribbles, which is high in a photo that matches anything.
-    )
+    chance: float  # The coarse scan's mean score for scribbles. It is high in a photo that matches anything.
 
 
 def summarise(photo: Photo, kernels: Kernels) -> Summary:

@@ -21,10 +21,10 @@ from .coarse_scan import turns
 from .lines import Lines
 
 MOSAIC_COLUMNS = 8
-MOSAIC_WINDOWS = 64
+MOSAIC_WINDOWS = 64  # The most windows in one view.
 LAYER = 1  # A window is drawn at this layer's middle size, and searched a step either way.
-BORDER = 0.15  # Of the size, around the sketch.
-TRACED_PER_WINDOW = 2
+BORDER = 0.15  # The margin around the sketch, as a share of its diagonal.
+TRACED_PER_WINDOW = 2  # Proposals, on average.
 COARSE_SIZE = 0.45  # Of the photo's diagonal. Larger windows show the lines of the halved photo.
 
 
@@ -46,9 +46,9 @@ def trace_windows(model: Model, windows: Sequence[Window], effort: Effort, kerne
     rows = math.ceil(len(windows) / MOSAIC_COLUMNS)
     ends, strengths = [], []
     for lines, x, y, size in windows:
-        own = lines.level == (size > COARSE_SIZE)
-        ends.append((lines.ends[own] - (x, y, x, y)) * (size_px / size))
-        strengths.append(lines.strength[own])
+        shown = lines.level == (size > COARSE_SIZE)
+        ends.append((lines.ends[shown] - (x, y, x, y)) * (size_px / size))
+        strengths.append(lines.strength[shown])
     owner = np.repeat(np.arange(len(windows)), list(map(len, ends)))
     lines_in_tiles = _in_tiles(np.concatenate(ends), np.concatenate(strengths), owner, tile)
     view = View.from_lines(lines_in_tiles, int(rows * tile[1]), int(MOSAIC_COLUMNS * tile[0]), kernels)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
@@ -23,7 +24,7 @@ from ..io.folders import walk
 from ..io.photo import open_file, read_oriented
 from ..io.video import VIDEO_SUFFIXES
 from .appearance import describe_appearance
-from .embedding import DEFAULT_MODEL, Embedder, fetch_embedder, load_embedder, photo_picture
+from .embedding import DEFAULT_MODEL, Embedder, fetch_embedder, load_embedder
 from .embedding_model import EmbeddingModel
 from .lines import find_lines
 from .pages import Place
@@ -31,7 +32,8 @@ from .store import UNREAD, Entry, Stamp, Store, open_store
 from .summary import Photo, summarise, summarise_all
 
 COMMIT_EVERY_S = 0.5  # The most work that a kill loses.
-DESCRIBED_TOGETHER, EMBEDDED_TOGETHER = 64, 8
+DESCRIBED_TOGETHER = 64  # Photos whose appearances are stored in one transaction.
+EMBEDDED_TOGETHER = 8  # Photos in one batch of the model.
 
 
 @dataclass
@@ -93,7 +95,7 @@ def update(
             else:
                 changes.added += 1
             progress(changes)
-        _complete(store, Path(folder), present, embedder, workers, changes, progress)
+        _complete(store, Path(folder), present, embedder, kernels, workers, changes, progress)
     return changes
 
 
@@ -102,6 +104,7 @@ def _complete(
     folder: Path,
     present: Collection[str],
     embedder: Embedder | None,
+    kernels: Kernels,
     workers: int,
     changes: Changes,
     progress: Callable[[Changes], None],
@@ -109,9 +112,8 @@ def _complete(
     """Adds the appearances that an older index lacks, and the missing embeddings of a semantic one."""
     lacking = [photo for photo in store.without_appearance() if Place.of(photo[1]).file in present]
     changes.to_describe = len(lacking)
-    for batch in _read_again(
-        folder, lacking, describe_appearance, DESCRIBED_TOGETHER, workers, changes.errors
-    ):
+    describe = partial(describe_appearance, kernels=kernels)
+    for batch in _read_again(folder, lacking, describe, DESCRIBED_TOGETHER, workers, changes.errors):
         store.put_appearances(batch)
         for _ in batch:
             changes.described += 1
@@ -122,7 +124,9 @@ def _complete(
     )
     if model and lacking:
         changes.to_embed, embedder = len(lacking), embedder or load_embedder(model)
-        for batch in _read_again(folder, lacking, photo_picture, EMBEDDED_TOGETHER, workers, changes.errors):
+        for batch in _read_again(
+            folder, lacking, embedder.photo_picture, EMBEDDED_TOGETHER, workers, changes.errors
+        ):
             store.put_embeddings(batch, embedder.embed(list(batch.values())))
             for _ in batch:
                 changes.embedded += 1
@@ -233,7 +237,9 @@ def _prepare_all(
             photo = Photo(
                 Place(name, item.frame).name, pixels.shape[1], pixels.shape[0], find_lines(pixels, kernels)
             )
-            entries.append(Entry(photo, stamps[name], summarise(photo, kernels), describe_appearance(pixels)))
+            entries.append(
+                Entry(photo, stamps[name], summarise(photo, kernels), describe_appearance(pixels, kernels))
+            )
         return [entry._replace(stamp=UNREAD) if failure else entry for entry in entries], failure
 
     batch: dict[str, list[Entry]] = {}
