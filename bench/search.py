@@ -10,8 +10,8 @@ import json
 import os
 import tempfile
 import time
-from collections import defaultdict
-from functools import cache
+from collections import Counter, defaultdict
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -22,40 +22,42 @@ import sketchdet_native as sd
 from bench.data import DATA, colour_photo, ethz_sketches, fitted
 from bench.data import PHOTOS as SUITES
 
-COLLECTION = DATA / "collection"
-DOODLES = sorted(COLLECTION.glob("doodles/*/*"))
+COLLECTIONS = ("collection", "collection2")  # Their classes differ. The weights were chosen on the first.
+DOODLES = {name: sorted((DATA / name).glob("doodles/*/*")) for name in COLLECTIONS}
 PHOTOS = sorted(path for path in SUITES.glob("*/images/*") if path.parts[-3] not in ("floorplans", "piping"))
 ALSO_RIGHT = {"cup": "mug"}
-LOOKED_AT = 50  # The user likes the best right photo among so many.
+LOOKED_AT = 50  # The user likes the best right photo among this many.
 
 
 def doodles(work, threads, semantic):
-    """The ranking was chosen on every other class, from the first. The rest are reported apart."""
-    path = work / ("semantic.index" if semantic else "collection.index")
-    index = sd.Index.build(COLLECTION / "photos", path, semantic=semantic, threads=threads)
-    classes, shares, read = (
-        sorted({doodle.parent.name for doodle in DOODLES}),
-        ([], []),
-        cache(lambda path, _: sd.Scene(path)),
-    )
-    for doodle in DOODLES:
-        detector = sd.Detector(doodle, mirror=True, threads=threads)
+    """Searches each collection for its own doodles, and for the other's, whose objects it lacks."""
+    for name, other in zip(COLLECTIONS, reversed(COLLECTIONS), strict=True):
+        path = work / f"{name}{'-semantic' * semantic}.index"
+        index = sd.Index.build(DATA / name / "photos", path, semantic=semantic, threads=threads)
+        search = partial(index.search, read=cache(lambda path, _: sd.Scene(path)))
+        counts, listed, listed_right, convincing = [], Counter(), Counter(), defaultdict(list)
+        for doodle in DOODLES[name] + DOODLES[other]:
+            detector, kind = sd.Detector(doodle, mirror=True, threads=threads), doodle.parent.name
+            matches = search(detector)
+            for match, word in zip(matches, matches.sureness, strict=True):
+                listed[word] += 1
+                listed_right[word] += len(of_kind([match], kind))
+            convincing["present" if doodle in DOODLES[name] else "absent"].append(matches.is_convincing)
+            if doodle in DOODLES[name]:
+                right = of_kind(matches, kind)
+                liked = (right or of_kind(search(detector, top=LOOKED_AT, shortlist=LOOKED_AT), kind))[:1]
+                after = of_kind(search(detector, like=liked), kind) if liked else []
+                counts.append((len(of_kind(search(detector, quick=True), kind)), len(right), len(after)))
+        quick, full, after_like = np.mean(counts, axis=0) * 10
+        print(f"{name}: right in the top 10: {full:.1f}%; quick {quick:.1f}%; after a like {after_like:.1f}%")
+        for word in ("likely", "possible", "doubtful"):
+            print(f'  right of the {listed[word]} "{word}": {listed_right[word] / max(listed[word], 1):.0%}')
+        for case, answers in convincing.items():
+            print(f"  convincing where the object is {case}: {np.mean(answers):.0%}", flush=True)
 
-        def right(detector=detector, kind=doodle.parent.name, **options):
-            found = index.search(detector, read=read, **options)
-            return [each for each in found if Path(each.image).parent.name == kind]
 
-        first = right()
-        liked = (first or right(top=LOOKED_AT, shortlist=LOOKED_AT))[:1]
-        counts = len(right(quick=True)), len(first), len(right(like=liked)) if liked else 0
-        shares[classes.index(doodle.parent.name) % 2].append(counts)
-    print("Right in the top 10, %   quick   full   after one like")
-    for name, own in (
-        ("classes tuned on", shares[0]),
-        ("other classes", shares[1]),
-        ("all", shares[0] + shares[1]),
-    ):
-        print("{:22}{:8.1f}{:7.1f}{:17.1f}".format(name, *np.mean(own, axis=0) * 10))
+def of_kind(matches, kind):
+    return [match for match in matches if Path(match.image).parent.name == kind]
 
 
 def categories():
@@ -63,12 +65,10 @@ def categories():
     shown = defaultdict(set)
     for file in SUITES.glob("*/truth.json"):
         truth = json.loads(file.read_text())
-        names = {each["id"]: ALSO_RIGHT.get(each["name"], each["name"]) for each in truth["categories"]}
-        paths = {
-            each["id"]: file.parent / "images" / Path(each["file_name"]).name for each in truth["images"]
-        }
-        for each in truth["annotations"]:
-            shown[paths[each["image_id"]].resolve()].add(names[each["category_id"]])
+        names = {kind["id"]: ALSO_RIGHT.get(kind["name"], kind["name"]) for kind in truth["categories"]}
+        paths = {row["id"]: file.parent / "images" / Path(row["file_name"]).name for row in truth["images"]}
+        for box in truth["annotations"]:
+            shown[paths[box["image_id"]].resolve()].add(names[box["category_id"]])
     return shown
 
 
@@ -78,14 +78,19 @@ def sketches(work, threads, semantic):
     for photo in PHOTOS:
         if not (link := folder / f"{photo.parts[-3]}-{photo.name}").exists():
             link.symlink_to(photo)
-    index = sd.Index.build(folder, work / "suites.index", semantic=semantic, threads=threads)
+    index = sd.Index.build(
+        folder,
+        work / ("suites-semantic.index" if semantic else "suites.index"),
+        semantic=semantic,
+        threads=threads,
+    )
     shown = categories()
     print(f"Right in the top 10 of {len(index)} photos")
     for sketch in (*ethz_sketches().values(), *sorted(SUITES.glob("kitchen/sketches/*/*"))):
         label, found = sketch.parent.name, index.search(sd.Detector(sketch, threads=threads))
         print(
             f"{label:10}",
-            sum(ALSO_RIGHT.get(label, label) in shown[Path(each.image).resolve()] for each in found),
+            sum(ALSO_RIGHT.get(label, label) in shown[Path(match.image).resolve()] for match in found),
         )
 
 
@@ -120,7 +125,7 @@ def scale(work, threads, semantic, count=10_000):
     print("CPU ms, and as detect calls at 640x480 (targets: 30 and 100)")
     for name, files, mirror in (
         ("sketches", ethz_sketches().values(), False),
-        ("doodles", DOODLES[::12], True),
+        ("doodles", DOODLES["collection"][::12], True),
     ):
         times = []
         for file in files:

@@ -83,7 +83,7 @@ class CoarseScan:
         grades, copies = read_tables(tables)
         peaks = self._kernels.scan_stored(self._templates, grades, copies[..., :4], OPTIONS)
         scores = peaks.scores + HANDICAP * np.log(self._sizes / RANKING_SIZES[0])
-        # The small templates are only for the largest copy. In any other, a larger copy shows the same object.
+        # The small templates are only for the largest copy. Elsewhere a larger copy shows the same object.
         scores[:, self._sizes[:, 0] < SMALLEST_USUAL_SIZE, 1:] = 0
         lengths = peaks.x + 0.25, peaks.y + 0.25, self._sizes  # A position is the centre of a half cell.
         return Windows(scores, *(length / copies[:, None, :, 4] for length in lengths))

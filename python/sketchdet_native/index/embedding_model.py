@@ -78,7 +78,7 @@ def architecture_of(folder: Path) -> Architecture:
 
 @lru_cache(16)
 def _digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
-    """One SHA-256 for all the files. Their sizes and times are arguments so that a change misses the cache."""
+    """One SHA-256 for all the files. With sizes and times as arguments, a changed file misses the cache."""
     whole = hashlib.sha256()
     for path, _, _ in stamps:
         with path.open("rb") as file:
