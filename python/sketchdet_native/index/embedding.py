@@ -29,6 +29,7 @@ MAX_DRIFT_TO_SEARCH = 0.15  # Releases draw the scribbles a little differently, 
 SKETCH_SHARE = 0.8  # Of the picture's side, which the sketch spans.
 PEN_SHARE = 1 / 80  # The width of its lines, as a share of that side.
 MAX_GAP_PX = 5  # An outline with no wider gap is filled as if it were closed.
+FILL_GREY = 80  # From 0 for black to 255 for white.
 FRACTION_BITS = 4  # OpenCV draws between pixels from fixed-point coordinates.
 
 
@@ -60,10 +61,7 @@ class Embedder:
         return np.asarray(picture.convert("RGB"))
 
     def embed_sketches(self, sketches: Sequence[Sketch]) -> Floats:
-        """A row for each sketch: the mean embedding of its pictures."""
-        greys = self._architecture.fill_greys
-        pictures = [_sketch_picture(sketch, self._side_px, grey) for sketch in sketches for grey in greys]
-        return np.asarray(self.embed(pictures).reshape(len(sketches), len(greys), -1).mean(axis=1))
+        return self.embed([_sketch_picture(sketch, self._side_px) for sketch in sketches])
 
     def embed(self, pictures: Sequence[Bytes]) -> Floats:
         """A row for each picture from `photo_picture`."""
@@ -145,8 +143,8 @@ def _load_network(folder: Path, architecture: Architecture) -> Any:
     return network
 
 
-def _sketch_picture(sketch: Sketch, side_px: int, fill_grey: int) -> Bytes:
-    """Black lines on white paper, with what they enclose filled in."""
+def _sketch_picture(sketch: Sketch, side_px: int) -> Bytes:
+    """Black lines around a grey body, since a model knows a solid thing better than a wire frame."""
     low, high = np.reshape(sketch.box, (2, 2))
     scale, pen_px = side_px * SKETCH_SHARE / (high - low).max(), max(round(side_px * PEN_SHARE), 1)
     paths = [
@@ -157,6 +155,6 @@ def _sketch_picture(sketch: Sketch, side_px: int, fill_grey: int) -> Bytes:
     closed = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((MAX_GAP_PX, MAX_GAP_PX), np.uint8))
     bodies, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     picture = np.full((side_px, side_px, 3), 255, np.uint8)
-    cv2.drawContours(picture, bodies, -1, (fill_grey,) * 3, cv2.FILLED)
+    cv2.drawContours(picture, bodies, -1, (FILL_GREY,) * 3, cv2.FILLED)
     cv2.polylines(picture, paths, False, (0, 0, 0), pen_px, cv2.LINE_AA, FRACTION_BITS)
     return picture

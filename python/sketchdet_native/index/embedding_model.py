@@ -20,13 +20,12 @@ class Architecture(NamedTuple):
     side_px: int | None  # None takes the size in the model's configuration.
     means: tuple[float, float, float]  # Of red, green and blue from 0 to 1, as in training.
     deviations: tuple[float, float, float]
-    fill_greys: tuple[int, ...]  # A sketch is drawn once with each inside its outline. 255 is white.
     allows_bfloat16: bool
 
 
-_SIGLIP = Architecture("SiglipVisionModel", None, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5), (80, 255), True)
+_SIGLIP = Architecture("SiglipVisionModel", None, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5), True)
 # DINOv2 takes any size, and is nearly twice as fast at 168 px as at the 224 px of its training.
-_DINOV2 = Architecture("Dinov2Model", 168, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (80,), False)
+_DINOV2 = Architecture("Dinov2Model", 168, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), False)
 _BY_MODEL_TYPE = {"siglip": _SIGLIP, "siglip_vision_model": _SIGLIP, "dinov2": _DINOV2}
 
 

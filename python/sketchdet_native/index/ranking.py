@@ -12,10 +12,8 @@ from ..arrays import Floats, Ints, product
 from .appearance import appearance_likeness
 from .regions import Regions, descriptors, mirrored
 
-# The terms of the match between a region and a sketch or another region. The squared difference of their log
-# aspects counts against it with a weight of 1.
-DESCRIPTOR_WEIGHT = 7.5  # Of the cosine of their descriptors.
-REGION_SIZE_WEIGHT = 0.5  # Of the log of the region's size. Its log prominence has a weight of 1.
+# Of the cosine of two descriptors in their match, against the squared difference of their log aspects.
+DESCRIPTOR_WEIGHT = 7.5
 MAIN_REGIONS = 3  # Photos are compared with each other by this many of their most prominent regions.
 PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cache.
 
@@ -45,20 +43,13 @@ def best_first(scores: Floats, count: int) -> Ints:
     return np.argsort(-scores, kind="stable")[:count]
 
 
-def _prior(regions: Regions) -> Floats:
-    """Large and prominent regions are the likeliest to be a photo's subject."""
-    size, prominence = (regions[name].astype(np.float32) for name in ("size", "prominence"))
-    prior: Floats = REGION_SIZE_WEIGHT * size + prominence
-    return prior
-
-
 def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
     """As (photo, region, vector): how well each region matches a descriptor of this aspect."""
     weights, aspects = DESCRIPTOR_WEIGHT * vectors.astype(np.float32).T, aspects.astype(np.float32)
     matches = np.empty((*regions.shape, len(vectors)), np.float32)
     for start in range(0, len(regions), PHOTOS_AT_ONCE):
         flat = regions[start : start + PHOTOS_AT_ONCE].reshape(-1)
-        match = product(descriptors(flat), weights) + _prior(flat)[:, None]
+        match = product(descriptors(flat), weights)
         match -= (flat["aspect"].astype(np.float32)[:, None] - aspects) ** 2
         matches[start : start + PHOTOS_AT_ONCE] = match.reshape(-1, *matches.shape[1:])
     return matches
@@ -69,7 +60,7 @@ def layout_likeness(regions: Regions, others: Regions) -> Floats:
     main, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
     vectors = descriptors(theirs) - descriptors(main[:POOL_PHOTOS]).mean(axis=(0, 1))
     plain, flipped = (layout_match(main, pose, theirs["aspect"]) for pose in (vectors, mirrored(vectors)))
-    match = np.maximum(plain, flipped).max(axis=1) + _prior(theirs)
+    match = np.maximum(plain, flipped).max(axis=1)
     best: Floats = reduce(np.maximum, (match[:, k::MAIN_REGIONS] for k in range(MAIN_REGIONS)))
     return best
 

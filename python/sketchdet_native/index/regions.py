@@ -30,19 +30,17 @@ FINE_LINE_WEIGHT = 0.3  # Lines of the full-size photo hold more texture than th
 ORIENTATION_MEAN_SHARE = 0.5  # Taken off, so that where the edges are counts more than how they run.
 DESCRIPTOR_STEPS = 400  # Stored steps per unit. No entry of a unit descriptor is near 127 of them.
 
-# `size` is the box's diagonal over the photo's, `aspect` its width over its height, and `prominence` its
-# score over that of the photo's best box. All three are logarithms. Its centre, `x` and `y`, is in diagonals.
-_NUMBERS = "size", "aspect", "prominence", "x", "y"
+# `size` is the log of the box's diagonal over the photo's, and `aspect` the log of its width over its height.
+# Its centre, `x` and `y`, is in shares of the photo's diagonal.
+_NUMBERS = "size", "aspect", "x", "y"
 REGION = np.dtype([*((name, "<f2") for name in _NUMBERS), ("descriptor", "i1", DESCRIPTOR_LENGTH)])
 Regions = NDArray[np.void]
 
 
 def find_regions(lines: Lines, sides: Floats) -> Regions:
     """Always `REGIONS` of them, best first. `sides` are the photo's, as shares of its diagonal."""
-    boxes, scores = _prominent_boxes(lines, sides)
     weights = lines.strength**2 * np.where(lines.level == 0, FINE_LINE_WEIGHT, 1)
-    regions = describe(lines.ends, weights, boxes)
-    regions["prominence"] = np.log(scores / scores[0])
+    regions = describe(lines.ends, weights, _prominent_boxes(lines, sides))
     return regions.take(np.arange(REGIONS), mode="clip")
 
 
@@ -106,8 +104,8 @@ def _oriented_edges(ends: Floats, weights: Floats) -> Floats:
     return edges
 
 
-def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
-    """The best boxes that do not overlap much, and their scores. With no contour, the whole photo."""
+def _prominent_boxes(lines: Lines, sides: Floats) -> Floats:
+    """The best boxes that do not overlap much, best first. With no contour, the whole photo."""
     first, last = np.triu_indices(GRID + 1, 2)  # Every span of two steps or more, along one axis.
     scores = _enclosed_strength(lines, sides, first, last)
     width, height = ((last - first) * sides[:, None] / GRID).astype(np.float32)
@@ -125,10 +123,10 @@ def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
     is_peak = np.all([scores[x, y] >= padded[x, move[y]] for move in moves], axis=0)
     x, y = x[is_peak], y[is_peak]
     if not len(x):
-        return np.array([[0, 0, *sides]]), np.ones(1)
+        return np.array([[0, 0, *sides]])
     boxes = np.c_[first[x], first[y], last[x], last[y]] * np.tile(sides, 2) / GRID
-    kept = _distinct(boxes, scores[x, y])
-    return boxes[kept], scores[x, y][kept]
+    distinct: Floats = boxes[_distinct(boxes, scores[x, y])]
+    return distinct
 
 
 def _enclosed_strength(lines: Lines, sides: Floats, first: Floats, last: Floats) -> Floats:

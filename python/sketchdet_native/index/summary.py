@@ -13,7 +13,7 @@ from .lines import Lines, frame, unpack_lines
 from .regions import Regions, find_regions
 from .scribbles import scribbles
 
-RECIPE = 3  # Raise it when any field of a `Summary` changes. Stored ones are then made again.
+RECIPE = 4  # Raise it when any field of a `Summary` changes. Stored ones are then made again.
 CHANCE_SCRIBBLES = 12  # The chance score is the mean over this many.
 
 
