@@ -18,11 +18,12 @@ MAIN_REGIONS = 3  # Photos are compared with each other by this many of their mo
 PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cache.
 
 CHANCE_WEIGHT = 10.0  # Log odds that a fit loses for each unit of the scan score that scribbles get there.
-MAX_BASELINE_LOG_ODDS = -3.0  # Fits above this always count, even if most photos have one.
-CLEAR_FIT_LOG_ODDS = 3.0  # Above the baseline. What a fit has beyond this needs no support from other photos.
+MAX_BASELINE_LOG_ODDS = -1.0  # Fits above this always count, even if most photos have one.
+CLEAR_FIT_LOG_ODDS = 2.5  # Above the baseline. What a fit has beyond this needs no support from other photos.
+CERTAIN_FIT_LOG_ODDS = 5.0  # The same where there are embeddings, which are right more often than such fits.
 CLEAR_FIT_WEIGHT = 5.0  # Of that excess.
 
-EMBEDDING_WEIGHT = 5.0  # Of a standard score from embeddings, against one from edges.
+EMBEDDING_WEIGHT = 3.0  # Of a standard score from embeddings, against one from edges.
 MARK_WEIGHT = 5.0  # Of the likeness to a marked photo, against the likeness to the sketch.
 UNLIKE_SHARE = 0.7  # A photo marked as wrong has this share of the weight of one marked as right.
 APPEARANCE_WEIGHT = 3.5  # Of the cosine of two photos' appearances, against the match of their regions.
@@ -91,9 +92,11 @@ def above_baseline(log_odds: Floats) -> Floats:
     return (log_odds - baseline).clip(0)
 
 
-def clear_fit_bonus(fits: Floats) -> Floats:
+def clear_fit_bonus(fits: Floats, has_embeddings: bool) -> Floats:
     """Lets the matcher overrule the other cues, which miss a small object in a photo of something else."""
-    return CLEAR_FIT_WEIGHT * (fits - CLEAR_FIT_LOG_ODDS).clip(0)
+    return CLEAR_FIT_WEIGHT * (fits - (CERTAIN_FIT_LOG_ODDS if has_embeddings else CLEAR_FIT_LOG_ODDS)).clip(
+        0
+    )
 
 
 class Neighbourhood:

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..arrays import Bytes, Flags, Floats, Ints, product
 from ..backends import Kernels
-from ..backends.tuning import REVIEW
 from ..detect.batch.ordered import ordered_map
 from ..detect.detector import Detector
 from ..detect.effort import EFFORTS, Effort
@@ -59,13 +58,17 @@ class Retrieval:
     def relevance(self) -> Floats:
         """The first call settles the photos' neighbours, so it comes after all but `add_detections`."""
         smoothed = self._neighbourhood.smoothed(self._cues + self._fits)
-        # Marks are the user's word on what is right, so the matcher does not overrule them.
-        return smoothed if self._has_feedback else smoothed + ranking.clear_fit_bonus(self._fits)
+        if self._has_feedback:  # Marks are the user's word on what is right, so no fit overrules them.
+            return smoothed
+        return smoothed + ranking.clear_fit_bonus(self._fits, self._embeddings is not None)
 
     def sureness(self, rows: Sequence[int]) -> list[str]:
-        relevance = self.relevance()
+        relevance = self._neighbourhood.smoothed(self._cues + self._fits)
         cosines = None if self._cosines is None else self._neighbourhood.smoothed(self._cosines)
-        return [sureness(relevance[row], None if cosines is None else cosines[row]) for row in rows]
+        return [
+            sureness(relevance[row], self._fits[row], None if cosines is None else cosines[row])
+            for row in rows
+        ]
 
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
@@ -217,15 +220,13 @@ class Retrieval:
         return best
 
     def add_detections(self, rows: Sequence[int], detections: Iterable[Detections]) -> None:
-        """Averages each photo's fit with what the detector finds in the photo itself: both are noisy."""
+        """What the detector finds in a photo itself replaces the fit that was traced in its stored lines."""
         if not rows:
             return
         scores = np.clip([found.scores.max(initial=0) for found in detections], MIN_SCORE, 1 - MIN_SCORE)
-        # Traced fits have the verifier's log odds, which a detection's score weighs by `verifier_weight`.
-        log_odds = np.log(scores / (1 - scores)) / REVIEW.verifier_weight - self._chance_log_odds[rows]
-        traced = self._fits[rows]
+        log_odds = np.log(scores / (1 - scores)) - self._chance_log_odds[rows]
         # The two measures have different zeros, so the detections are shifted to agree in the median photo.
-        self._fits[rows] = (traced + (log_odds - np.median(log_odds - traced)).clip(0)) / 2
+        self._fits[rows] = (log_odds - np.median(log_odds - self._fits[rows])).clip(0)
 
 
 def _models(detector: Detector) -> list[Model]:
