@@ -42,6 +42,8 @@ class AffineFit {
     static Point times(Point a, Point b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
     static Point conjugate(Point a) { return {a.x, -a.y}; }
 
+    // Sums over the pairs (p, q), read as complex numbers: spread is |p|^2, shape is p * p, along is
+    // conj(p) * q, and across is p * q. The map is solved for as z -> rotor * z + skew * conj(z).
     float total_ = 0, spread_ = 0;
     Point from_, to_, shape_, along_, across_;
 };

@@ -21,16 +21,18 @@
 namespace sketchdet {
 namespace {
 
-// A helper waits this long for the next stage of the same call, and then ends. So no thread outlives
-// a call by much, and there is no pool to shut down or to lose in a fork.
+// A helper thread waits this long for the next stage of the same call, and then ends. So no thread outlives a
+// call by much, and there is no pool to shut down or to lose in a fork.
 constexpr std::chrono::microseconds linger{400};
 constexpr int most_threads = 256;
 
-// Moving a cache line between cores can take as long as a thousand instructions. So each thread has a
-// seat with its own run of the tasks, which keeps a band of a picture with one core from stage to stage,
-// and touches another's run only when its own is done.
+// One call of `parallel_for`. Each thread has a seat, and each seat has a run of consecutive tasks. A thread
+// takes from another's run only when it has finished its own. This keeps a band of a picture with one core
+// from stage to stage, which matters because moving a cache line between cores can take as long as a thousand
+// instructions.
 struct Job {
     struct alignas(128) Run {
+        // The next task in the high 32 bits, and the run's end in the low 32.
         std::atomic<std::uint64_t> span; // The next task, above the end.
 
         // The owner takes from the front, and others from the back. Gives -1 when no task is left.
@@ -49,7 +51,7 @@ struct Job {
         for (int seat = 0; seat < seats; ++seat) runs[seat].span = edge(seat) << 32 | edge(seat + 1);
     }
 
-    const std::function<void(int)>* task; // Valid until none is `left`.
+    const std::function<void(int)>* task; // Valid until none is `left`.  // Valid until `left` reaches 0.
     const Deadline deadline = Deadline::of_this_thread();
     std::vector<Run> runs;
     std::atomic<bool> failed = false;
@@ -82,7 +84,7 @@ long process_id() {
 #endif
 }
 
-// The helpers of one calling thread.
+// The helper threads of one calling thread.
 struct Crew {
     long process = process_id();
     std::mutex mutex;
@@ -141,7 +143,8 @@ void parallel_for(int count, int threads, const std::function<void(int)>& task) 
     }
     job->work(0);
     while (job->left > 0) std::this_thread::yield();
-    // The crew keeps the job until this thread ends, which a Python exception must not wait for.
+    // The crew holds the job until this thread ends. Take the exception out of it, so that a Python exception
+    // is not kept alive that long.
     if (job->error) std::rethrow_exception(std::exchange(job->error, nullptr));
 }
 

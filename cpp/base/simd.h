@@ -27,7 +27,7 @@ struct Avx2 {
 struct Avx512 {
     static constexpr int lanes = 16;
 };
-// These add only a dot product of bytes, so only `vectorised_with_dots` tells them from their bases.
+// These two add only an instruction for the dot product of bytes. Only `vectorised_with_dots` uses them.
 struct Avx2Vnni : Avx2 {};
 struct NeonDot : Baseline {};
 

@@ -9,9 +9,9 @@
 namespace sketchdet {
 namespace {
 
-// Blocks are kept in sizes that are powers of two, from 16 KB to 32 MB. Of each size, 8 MB or one block is
-// kept.
-constexpr int least_bits = 14, most_bits = 25;
+// Blocks are kept in sizes that are powers of two. Of each size, 8 MB or one block is kept.
+constexpr int least_bits = 14; // The smallest block that is kept has 16 KB.
+constexpr int most_bits = 25;  // The largest has 32 MB.
 constexpr std::size_t bytes_kept_per_size = std::size_t{8} << 20;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t most_slots = 0; // A recycled block would hide an overflow.

@@ -7,7 +7,8 @@
 
 namespace sketchdet {
 
-// Safe from any thread, and across a fork. What is kept is bounded.
+// Both are safe from any thread, and across a fork. A returned block may be kept for a later call, up to a
+// fixed total.
 [[nodiscard]] void* take_block(std::size_t bytes);
 void return_block(void* block, std::size_t bytes) noexcept;
 

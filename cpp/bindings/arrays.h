@@ -25,7 +25,7 @@ using Array =
     py::array_t<T, py::array::c_style | py::array::forcecast | py::detail::npy_api::NPY_ARRAY_ALIGNED_>;
 using Shape = std::vector<py::ssize_t>;
 
-inline constexpr py::ssize_t any = -1;
+inline constexpr py::ssize_t any = -1; // In a shape: an axis of any length.
 inline constexpr float max_coordinate = 1e6F;
 inline constexpr int max_side_px = 1 << 15;
 
@@ -33,7 +33,8 @@ inline void require(bool condition, const char* problem) {
     if (!condition) throw py::value_error(problem);
 }
 
-// The array's elements as values of `Item`, once its shape is the one given and its numbers are sane.
+// Views the array's elements as values of `Item`. Throws unless it has the given shape, and holds no NaN or
+// huge number.
 template <class Item, class T>
 std::span<const Item> items(const Array<T>& array, const Shape& shape, const char* name) {
     bool fits = array.ndim() == std::ssize(shape);
@@ -64,7 +65,7 @@ template <class T, class Values> py::array_t<T> to_array(const Values& values, S
     return py::array_t<T>(item_shape, reinterpret_cast<const T*>(values.data()));
 }
 
-// A new array of any contents, whose memory goes back to the workspace when Python drops it.
+// A new, uninitialised array, whose memory goes back to the workspace when Python drops it.
 template <class T> py::array_t<T> workspace_array(const Shape& shape) {
     struct Block {
         std::size_t bytes;

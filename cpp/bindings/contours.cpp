@@ -8,7 +8,7 @@ ContourOptions contour_options(const Fields& f) {
     return {.coarse_share = f.real("coarse_share", 0, 1),
             .low_threshold = f.real("low_threshold"),
             .high_threshold = f.real("high_threshold"),
-            .worst_link = f.real("worst_link"),
+            .max_link_cost = f.real("max_link_cost"),
             .link_length_cost = f.real("link_length_cost"),
             .half_salient_edgels = f.real("half_salient_edgels"),
             .shared_strength = f.real("shared_strength", 0, 1),
@@ -24,6 +24,7 @@ Level find_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_
     const auto map = pixel_grid(fine, "fine"), half_map = pixel_grid(coarse, "coarse");
     require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2,
             "coarse: must be half the size of fine");
+    // Boundaries are thinned, so at most about every other pixel becomes an edgel.
     check_level(map.size() / 2, edge_px); // Crests are thin, so at most about every other pixel has one.
     const ContourOptions options = contour_options(Fields(tuning));
     const py::gil_scoped_release unlocked;

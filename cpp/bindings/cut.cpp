@@ -9,6 +9,7 @@ CutOptions cut_options(const Fields& f) {
             .rise_per_cell = f.real("rise_per_cell"),
             .fall_per_cell = f.real("fall_per_cell"),
             .ground_bias = f.real("ground_bias"),
+            .chroma_step_levels = f.real("chroma_step_levels", 1),
             .most_colour_odds = f.real("most_colour_odds"),
             .unseen_share = f.real("unseen_share", 1e-9F),
             .most_likeness = f.real("most_likeness"),
@@ -17,14 +18,15 @@ CutOptions cut_options(const Fields& f) {
             .anchor_cells = f.real("anchor_cells"),
             .coupling = f.real("coupling"),
             .coupling_levels = f.real("coupling_levels", 1),
+            .passes = f.whole("passes", 1, 100),
             .rounds = f.whole("rounds", 0, 100)};
 }
 
 SegmentationOptions segmentation_options(const Fields& f) {
     return {.cut = cut_options(Fields(f.get<py::object>("cut"))),
-            .exact_error = f.real("exact_error"),
-            .exact_seen = f.real("exact_seen"),
-            .least_area = f.real("least_area"),
+            .exact_error_cells = f.real("exact_error_cells"),
+            .exact_seen_share = f.real("exact_seen_share"),
+            .least_area_cells = f.real("least_area_cells"),
             .snap_cells = f.real("snap_cells"),
             .least_contrast = f.whole("least_contrast", 0, 3 * 255)};
 }

@@ -1,5 +1,5 @@
-// The stages of the exact matcher one by one, for teaching and for tests. A search does not pass through
-// here.
+// Offers the stages of the exact matcher one by one, for teaching and for tests. A search uses
+// exact_search.cpp instead.
 #include "base/parallel.h"
 #include "bindings/exact_tables.h"
 #include "exact/clutter.h"
@@ -14,6 +14,7 @@ struct Levels {
     exact::Pyramid pyramid;
 
     explicit Levels(exact::Pyramid pyramid) : pyramid(std::move(pyramid)) {}
+    // Declaring this removes the copy, which pybind11 would otherwise try to compile.
     Levels(Levels&&) = default; // And no copy, which pybind11 would otherwise try to compile.
     [[nodiscard]] const exact::Planes& at(int level) const {
         require(level >= 0 && level < std::ssize(pyramid), "level: is not in the pyramid");
@@ -31,7 +32,7 @@ struct EdgeModels {
     }
 };
 
-// Runs task(0) ... task(count - 1) without the GIL, in batches that are worth a thread's while.
+// Runs task(0) ... task(count - 1) without the GIL. Tasks go to threads in batches, since each is small.
 template <class Task> void for_each_pose(int count, int threads, const Task& task) {
     const py::gil_scoped_release unlocked;
     const int batch = std::clamp(count / 16, 1, 16);
@@ -58,7 +59,7 @@ exact::Responses make_responses(const Levels& levels, int level, int cell_px, bo
 py::object scan_responses(const exact::Responses& responses, const Array<float>& features,
                           const Array<float>& variants, const Array<int>& family_ends, float least_score,
                           int most, const py::handle& given, int threads) {
-    const auto own =
+    const auto points =
         items<exact::Feature>(features, {exact::feature_group * exact::feature_groups, 4}, "features");
     const auto maps = items<Affine>(variants, {any, 2, 3}, "variants");
     const auto ends = items<int>(family_ends, {any}, "family_ends");
@@ -68,7 +69,7 @@ py::object scan_responses(const exact::Responses& responses, const Array<float>&
     std::vector<exact::Peak> peaks;
     {
         const py::gil_scoped_release unlocked;
-        peaks = exact::scan(responses, own, maps, ends, least_score, most, options, threads);
+        peaks = exact::scan(responses, points, maps, ends, least_score, most, options, threads);
     }
     py::array_t<int> variant(std::ssize(peaks));
     py::array_t<float> places(Shape{std::ssize(peaks), 2}), scores(std::ssize(peaks));

@@ -1,4 +1,4 @@
-// An exact search, which is one call, and the taught objects that it takes.
+// The exact search as one call, and the taught models and plans that it takes.
 #include "base/deadline.h"
 #include "base/parallel.h"
 #include "bindings/exact_tables.h"
@@ -85,7 +85,7 @@ exact::PoseGrid pose_grid(const Fields& fields) {
         fields.list<Affine, float>("variants", {any, 2, 3}),
         fields.list<int>("family_ends", {any}),
         fields.whole("margin", 2, most_margin),
-        fields.real("own_response", 0.01F, 1),
+        fields.real("example_response", 0.01F, 1),
         fields.real("least_px", 1),
         fields.real("most_px", 1, 1e12F),
         fields.real("first_diagonal_px", 1)};
@@ -123,21 +123,24 @@ exact::Method make_method(const py::handle& settings, const py::handle& weights)
         fitted.list<std::array<float, exact::cue_count>, float>("hidden", {any, exact::cue_count});
     return {response_options(part("responses")),
             scan_options(part("scan")),
-            {share(queue, "least_response"), number(queue, "reach"), number(queue, "tries"),
+            {share(queue, "least_response"), number(queue, "near_reach"), number(queue, "tries"),
              number(queue, "tries_per_room"), number(queue, "tries_per_find"),
              number(queue, "outline_factor"), number(queue, "screened_per_try"),
              share(queue, "appearance_weight"), share(queue, "least_priority"), share(queue, "wave_step"),
-             number(queue, "flawless_score"), number(queue, "restart_coverage")},
+             number(queue, "flawless_score"), number(queue, "restart_coverage"),
+             Fields(queue).whole("most_restarted", 0, 100), share(queue, "least_coverage_gain")},
             fit_options(part("fit")),
             {number(cues, "coarse_diagonal_px"), number(cues, "fine_diagonal_px"),
              number(cues, "in_place_px"), share(cues, "faded_share"), share(cues, "clutter_slope"),
              number(cues, "seen_cost"), share(cues, "cover_cost")},
             {number(colours, "dark_level"), number(colours, "grey_chroma"), number(colours, "hue_weight"),
              number(colours, "alike_mismatch")},
-            {share(score, "varied_share"), share(score, "other_colour")},
-            {share(compete, "most_shared"), share(compete, "same_box"), share(compete, "echo_overlap"),
-             share(compete, "echo_similarity"), share(compete, "close_merit"), share(compete, "duel_margin"),
-             number(compete, "duel_diagonal_px")},
+            {share(score, "varied_share"), share(score, "other_colour_mismatch")},
+            {share(compete, "most_shared"), share(compete, "same_box_iou"), share(compete, "echo_overlap"),
+             share(compete, "echo_similarity"), share(compete, "duel_merit_share"),
+             share(compete, "duel_margin"), number(compete, "duel_diagonal_px"),
+             share(compete, "least_similarity"), share(compete, "outline_likeness"),
+             number(compete, "neighbour_distance"), share(compete, "neighbour_edge_weight")},
             {hidden, fitted.list<float>("hidden_biases", {std::ssize(hidden)}),
              fitted.list<float>("output", {std::ssize(hidden)}), fitted.real("bias", -max_coordinate)}};
 }

@@ -7,13 +7,15 @@
 
 namespace sketchdet::bindings {
 
-inline constexpr int most_margin = 1024; // Cells around a response map.
+inline constexpr int most_margin = 1024; // Empty cells around a response map.
+// Profiles hold a pixel's row and column in a float, and its index in an int.
+inline constexpr int max_exact_side_px = 1 << 24;
+inline constexpr Index max_exact_pixels = 1 << 30;
 
 inline PhotoView exact_view(const py::array_t<Byte>& photo) {
     const PhotoView view = photo_view(photo);
-    // Profiles hold a pixel's row and column in a float, and its index in an int.
-    require(std::max(view.height, view.width) <= 1 << 24 &&
-                Index{view.height + 1} * (view.width + 2) < 1 << 30,
+    require(std::max(view.height, view.width) <= max_exact_side_px &&
+                Index{view.height + 1} * (view.width + 2) < max_exact_pixels,
             "photo: is too large");
     return view;
 }
@@ -29,7 +31,7 @@ inline std::span<const exact::Pose> exact_poses(const Array<float>& array) {
     return poses;
 }
 
-// The scan holds its offsets into a response map in ints.
+// The limits keep every offset into a response map within an int, in which the scan holds it.
 inline void check_cells(int cell_px, int margin, int level_width) {
     require(cell_px >= 1 && cell_px <= 3 && margin >= 2 && margin <= most_margin &&
                 Index{margin} * level_width < 1 << 26,
@@ -73,11 +75,37 @@ inline exact::FitOptions fit_options(py::handle given) {
     };
     const auto rounds = [&](const char* name) { return fields.whole(name, 1, 100); };
     const auto number = [&](const char* name) { return fields.real(name, 1e-4F); };
-    return {number("first_diagonal_px"), points("first_points"),   points("middle_points"),
-            points("last_points"),       rounds("first_rounds"),   rounds("middle_rounds"),
-            rounds("last_rounds"),       number("faintest_slope"), number("most_skew"),
-            number("least_support"),     number("most_softness"),  number("most_spread_px"),
-            number("sharp_diagonal_px"), number("spread_share")};
+    return {.first_diagonal_px = number("first_diagonal_px"),
+            .first_points = points("first_points"),
+            .middle_points = points("middle_points"),
+            .last_points = points("last_points"),
+            .first_rounds = rounds("first_rounds"),
+            .middle_rounds = rounds("middle_rounds"),
+            .last_rounds = rounds("last_rounds"),
+            .faintest_slope = number("faintest_slope"),
+            .most_skew = number("most_skew"),
+            .least_support = number("least_support"),
+            .most_softness = number("most_softness"),
+            .most_spread_px = number("most_spread_px"),
+            .sharp_diagonal_px = number("sharp_diagonal_px"),
+            .spread_share = number("spread_share"),
+            .first_cutoff_steps = fields.real("first_cutoff_steps", 1, 100),
+            .later_cutoff_steps = fields.real("later_cutoff_steps", 1, 100),
+            .least_cutoff_steps = fields.real("least_cutoff_steps", 1e-4F, 1),
+            .on_edge_steps = number("on_edge_steps"),
+            .noisy_share = number("noisy_share"),
+            .most_change = fields.real("most_change", 1e-4F, 0.5F),
+            .settled_px = number("settled_px"),
+            .finally_settled_px = number("finally_settled_px"),
+            .settled_share = number("settled_share"),
+            .loose_residual_steps = number("loose_residual_steps"),
+            .damping = fields.precise_share("damping"),
+            .first_damping = fields.precise_share("first_damping"),
+            .last_tilt_damping = fields.precise_share("last_tilt_damping"),
+            .spread_prior = fields.precise_share("spread_prior"),
+            .same_pose_px = number("same_pose_px"),
+            .key_reach_px = fields.real("key_reach_px", 0.01F),
+            .key_grades = number("key_grades")};
 }
 
 inline exact::Freedom freedom_of(py::handle given) {

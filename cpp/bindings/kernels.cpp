@@ -10,14 +10,17 @@ namespace {
 
 constexpr int max_tensor_cost = 16000;
 constexpr Index max_tensor_cells = Index{1} << 28;
-constexpr Index cells_between_signals = Index{1} << 24, cells_per_page = 1024;
+constexpr Index cells_between_signals = Index{1} << 24; // Cells that are touched between looks for Ctrl-C.
+constexpr Index cells_per_page = 1024;                  // In a page of 4 KB.
 
 struct OwnedTensor {
+    // Allocated by NumPy, which asks the system for huge pages.
     py::array_t<std::int32_t> memory; // NumPy's allocator asks for huge pages.
     std::unique_ptr<DistanceTensor> tensor;
 };
 
-// A gigabyte of fresh memory can take the system seconds to give, and Ctrl-C should not wait for that.
+// Touches each page, and looks for Ctrl-C in between. The system can take seconds to hand over a gigabyte of
+// fresh memory.
 void fetch_pages(std::span<std::int32_t> memory) {
     for (Index start = 0; start < std::ssize(memory); start += cells_between_signals) {
         if (PyErr_CheckSignals() != 0) throw py::error_already_set();

@@ -10,27 +10,27 @@ namespace {
 MatchOptions match_options(py::handle tuning) {
     const Fields f(tuning);
     return {.faint_cost = f.real("faint_cost", 0, 128),
-            .root_reach = f.real("root_reach", 1, window_cells),
+            .root_reach_cells = f.real("root_reach_cells", 1, window_cells),
             .reach_per_arm = f.real("reach_per_arm", 0, 10),
-            .root_turns = f.whole("root_turns", 0, 7),
-            .limb_turns = f.whole("limb_turns", 0, 7),
+            .root_turns = f.whole("root_turns", 0, most_turns),
+            .limb_turns = f.whole("limb_turns", 0, most_turns),
             .stray_cost = f.whole("stray_cost", 0, 1000),
             .turn_cost = f.whole("turn_cost", 0, 1000),
             .worst_cost = f.whole("worst_cost", 0, 1000),
             .length_step = f.real("length_step", 1, 2),
             .longer_gain = f.real("longer_gain"),
             .shorter_gain = f.real("shorter_gain"),
-            .max_gap = f.real("max_gap"),
-            .gap_unit = f.real("gap_unit", 0.1F),
+            .max_gap_cells = f.real("max_gap_cells"),
+            .gap_unit_cells = f.real("gap_unit_cells", 0.1F),
             .join_weight = f.real("join_weight"),
             .pair_matches = f.whole("pair_matches", 1, 100),
             .gap_weight = f.real("gap_weight"),
             .consistency_weight = f.real("consistency_weight"),
-            .hopeless_error = f.real("hopeless_error", 0.1F),
+            .max_pair_error_cells = f.real("max_pair_error_cells", 0.1F),
             .stiffness = f.real("stiffness", 0.01F),
-            .vote_reach = f.real("vote_reach", 0.1F),
-            .vote_turn = f.real("vote_turn", 0.01F),
-            .same_peak = f.real("same_peak"),
+            .vote_reach_cells = f.real("vote_reach_cells", 0.1F),
+            .vote_turn_radians = f.real("vote_turn_radians", 0.01F),
+            .same_peak_closeness = f.real("same_peak_closeness"),
             .vote_peaks = f.whole("vote_peaks", 1, 100),
             .turn_price = f.real("turn_price"),
             .stretch_price = f.real("stretch_price"),
@@ -98,7 +98,8 @@ py::array_t<float> run_subsegment(const Array<float>& lines, const Array<float>&
     const auto found = items<ContourLine>(lines, {any, 5}, "lines");
     const Line line = items<Line>(expected, {4}, "expected")[0];
     const Box window{0, 0, window_cells, window_cells};
-    require(reach > 0 && turns >= 0 && turns <= 7 && window.contains(line.from) && window.contains(line.to),
+    require(reach > 0 && turns >= 0 && turns <= most_turns && window.contains(line.from) &&
+                window.contains(line.to),
             "the subsegment, its reach or its turns are out of range");
     const MatchOptions options = match_options(tuning);
     return to_array<float>(match_subsegment(window_tensor(found, {}, options), line, reach, turns, options),
@@ -123,8 +124,8 @@ py::array_t<float> run_vote(const Array<float>& model_array, const Array<float>&
             "matches: a cost is negative");
     const MatchOptions options = match_options(tuning);
     std::vector<Pair> pairs(models.size());
-    for (Index k = 0, each = match_array.shape(1); k < std::ssize(models); ++k)
-        pairs[k] = match_halves(models[k], matches.subspan(k * each, each), options);
+    for (Index k = 0, per_pair = match_array.shape(1); k < std::ssize(models); ++k)
+        pairs[k] = match_halves(models[k], matches.subspan(k * per_pair, per_pair), options);
     check_consistency(pairs, options);
     return to_array<float>(vote(pairs, items<Point>(joint, {2}, "joint")[0], options), {2, 3});
 }

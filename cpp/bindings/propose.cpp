@@ -9,10 +9,10 @@ namespace sketchdet::bindings {
 namespace {
 
 EdgeletOptions edgelet_options(const Fields& f) {
-    return {.blind_bins = f.real("blind_bins", 1.5F),
+    return {.falloff_bins = f.real("falloff_bins", 1.5F),
             .second_cell_floor = f.real("second_cell_floor", 0, 1),
-            .near_tap = f.real("near_tap", 0, 3),
-            .far_tap = f.real("far_tap", 0, 3),
+            .near_tap_cells = f.real("near_tap_cells", 0, 3),
+            .far_tap_cells = f.real("far_tap_cells", 0, 3),
             .shift_cost = f.whole("shift_cost", 0, 255),
             .gain = f.whole("gain", 0, 64),
             .same_orientation_discount = f.whole("same_orientation_discount", 0, 64)};
@@ -23,8 +23,8 @@ ScanOptions scan_options(const Fields& f) {
             .joint_shift_cost = f.real("joint_shift_cost", 0, 1),
             .hidden_score = f.real("hidden_score", 0, 0.9F),
             .least_score = f.real("least_score", 0, 1),
-            .apart = f.real("apart"),
-            .size_apart = f.real("size_apart"),
+            .same_place_distance = f.real("same_place_distance"),
+            .same_size_ratio = f.real("same_size_ratio"),
             .peaks_per_proposal = f.whole("peaks_per_proposal", 1, 1000)};
 }
 
@@ -54,22 +54,22 @@ std::vector<OwnedLayer> run_make_layers(const std::vector<py::tuple>& objects, p
     return owned;
 }
 
-// What a tree of templates must keep within, counted while it is read.
+// The totals of a tree of templates so far, by which its limits are checked while it is read.
 struct TreeTotals {
     Index sizes = any, sectors = any;
     int limbs = -1, weight = 0;
 };
 
-// A set for each size and sector. A root has no parent, and so none of its variants.
+// Reads a root's or a limb's table into a set for each size and sector. For a root, `parent_variants` is 0.
 std::vector<TemplateSet> template_sets(py::handle table, Index parent_variants, TreeTotals& totals) {
     const Fields fields(table);
     const auto edgelets = fields.array<std::int8_t>("edgelets");
     const auto groups =
         items<EdgeletGroup>(edgelets, {totals.sizes, totals.sectors, any, any, 4, 3}, "edgelets");
     const Index sizes = totals.sizes = edgelets.shape(0), sectors = totals.sectors = edgelets.shape(1),
-                variants = edgelets.shape(2), each = edgelets.shape(3);
+                variants = edgelets.shape(2), per_variant = edgelets.shape(3);
     const auto maps = fields.list<Affine, float>("to_cells", {sizes, sectors, variants, 2, 3});
-    const auto weights = fields.list<Byte>("weights", {each});
+    const auto weights = fields.list<Byte>("weights", {per_variant});
     auto costs = fields.list<float>("costs", {any});
     const auto parts = fields.indices("parts", any, max_parts);
     const auto shifts = parent_variants == 0 ? decltype(TemplateSet::shifts)()
@@ -91,15 +91,15 @@ std::vector<TemplateSet> template_sets(py::handle table, Index parent_variants, 
 
     std::vector<TemplateSet> sets(sizes * sectors);
     for (Index k = 0; k < sizes * sectors; ++k) {
-        const auto own = [&](const auto& all, Index count) {
+        const auto slice_of = [&](const auto& all, Index count) {
             return std::vector(all.begin() + k * count, all.begin() + (k + 1) * count);
         };
-        sets[k] = {own(groups, variants * each), weights, own(maps, variants), costs, {},
-                   own(shifts, parent_variants), parts};
+        sets[k] = {slice_of(groups, variants * per_variant), weights, slice_of(maps, variants), costs, {},
+                   slice_of(shifts, parent_variants),        parts};
     }
     for (const py::handle limb : fields.get<py::tuple>("limbs")) {
-        auto own = template_sets(limb, variants, totals);
-        for (std::size_t k = 0; k < sets.size(); ++k) sets[k].limbs.push_back(std::move(own[k]));
+        auto limb_sets = template_sets(limb, variants, totals);
+        for (std::size_t k = 0; k < sets.size(); ++k) sets[k].limbs.push_back(std::move(limb_sets[k]));
     }
     return sets;
 }

@@ -50,9 +50,9 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
     const auto sketches = pointers_to<Outline>(outlines);
     const auto sources = layers_of(layers);
     const Fields fields(fits);
-    const auto own = witnesses_of(fields, std::ssize(sketches)),
+    const auto reviewed = witnesses_of(fields, std::ssize(sketches)),
                witnesses = witnesses_of(Fields(all_fits), std::ssize(sketches));
-    const py::ssize_t count = std::ssize(own);
+    const py::ssize_t count = std::ssize(reviewed);
     const auto traced = fields.array<float>("traced");
     const auto points = items<Point>(traced, {count, any, 2}, "traced");
     const auto poses = fields.list<Affine, float>("poses", {count, 2, 3});
@@ -65,15 +65,15 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
                             .prior = asked.real("prior", -max_coordinate)};
     std::vector<Reviewed> candidates(count);
     for (py::ssize_t k = 0; k < count; ++k) {
-        const int needed = sketches[own[k].sketch]->size();
+        const int needed = sketches[reviewed[k].sketch]->size();
         require(needed <= traced.shape(1), "traced: has too few points");
         require(layer[k] >= 0 && layer[k] < std::ssize(sources) &&
                     sources[layer[k]]->picture.pixels.size() > 0,
                 "layer: out of range, or without a picture");
-        candidates[k] = {own[k].sketch,
+        candidates[k] = {reviewed[k].sketch,
                          layer[k],
-                         own[k].log_odds,
-                         {points.subspan(k * traced.shape(1), needed), poses[k], own[k].box}};
+                         reviewed[k].log_odds,
+                         {points.subspan(k * traced.shape(1), needed), poses[k], reviewed[k].box}};
     }
     py::array_t<float> log_odds(count), boxes(Shape{count, 4}),
         outputs(Shape{count, FigureNetwork::output_step});

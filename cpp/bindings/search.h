@@ -7,6 +7,7 @@
 namespace sketchdet::bindings {
 
 struct OwnedLayer : Layer {
+    // These keep the levels and the picture alive, which the layer only points into.
     py::object recipe, pixels; // Keep the levels and the picture alive.
 };
 
@@ -33,7 +34,7 @@ inline ChromaSteps chroma_steps(const Fields& f) {
     return {.faint = f.whole("faint_chroma", 0, 255), .strong = f.whole("strong_chroma", 0, 255)};
 }
 
-// The rows of an array, whose first axis counts them.
+// Views an array as a grid with one row for each index of its first axis.
 template <class Item, class T> Grid<Item> rows_of(py::array_t<T>& array) {
     const auto values = writable<Item>(array);
     return {values.data(), static_cast<int>(array.shape(0)),

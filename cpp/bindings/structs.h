@@ -5,7 +5,7 @@
 
 namespace sketchdet::bindings {
 
-// A failed cast is the caller's TypeError, which pybind11 would report as a RuntimeError.
+// A failed cast should reach Python as a TypeError. pybind11 would report it as a RuntimeError.
 template <class T> T cast_item(py::handle item) {
     try {
         return item.cast<T>();
@@ -17,12 +17,13 @@ template <class T> T cast_item(py::handle item) {
     }
 }
 
+// Reads the attributes of a Python object, and checks each one's type, shape and range.
 class Fields {
   public:
     explicit Fields(py::handle object) : object_(object) {}
 
     template <class T> [[nodiscard]] T get(const char* name) const {
-        // Python remembers where a type keeps an attribute only if its name is interned.
+        // Python caches the lookup of an attribute only if its name is interned.
         const auto key = py::reinterpret_steal<py::object>(PyUnicode_InternFromString(name));
         const py::object value = py::getattr(object_, key, py::none());
         if (value.is_none()) throw py::type_error(std::string(name) + ": the field is missing");
@@ -41,6 +42,12 @@ class Fields {
     [[nodiscard]] float real(const char* name, float least = 0, float most = max_coordinate) const {
         const auto value = get<float>(name);
         check(name, value >= least && value <= most);
+        return value;
+    }
+    // From 0 to 1, in double precision.
+    [[nodiscard]] double precise_share(const char* name) const {
+        const auto value = get<double>(name);
+        check(name, value >= 0 && value <= 1);
         return value;
     }
     [[nodiscard]] int whole(const char* name, int least, int most) const {

@@ -10,7 +10,7 @@ TraceOptions trace_options(const Fields& f) {
     require(!reaches.empty() && std::ranges::all_of(reaches, [](float w) { return w > 0 && w <= 1; }),
             "reaches: must be above 0 and at most 1");
     return {.reaches = std::move(reaches),
-            .angle_tolerance = f.real("angle_tolerance", 0.01F),
+            .angle_tolerance_radians = f.real("angle_tolerance_radians", 0.01F),
             .stray_cost = f.real("stray_cost"),
             .bend_cost = f.real("bend_cost"),
             .trust_per_length = f.real("trust_per_length"),
@@ -22,11 +22,14 @@ CueOptions cue_options(const Fields& f) {
     return {.affine_stiffness = f.real("affine_stiffness", 1e-3F),
             .part_stiffness = f.real("part_stiffness", 1e-3F),
             .hidden_share = f.real("hidden_share", 0, 0.9F),
-            .crossing_angle = f.real("crossing_angle"),
+            .crossing_radians = f.real("crossing_radians"),
             .near_depth = f.real("near_depth"),
             .far_depth = f.real("far_depth"),
             .side_depth = f.real("side_depth"),
             .beyond_depth = f.real("beyond_depth"),
+            .unseen_share = f.real("unseen_share", 1e-9F, 1),
+            .off_frame_weight = f.real("off_frame_weight", 1e-3F, 1),
+            .faint_step_levels = f.real("faint_step_levels", 1e-3F),
             .chroma = chroma_steps(f)};
 }
 
@@ -39,8 +42,8 @@ Scoring scoring_of(const Fields& f, py::ssize_t sketches) {
 }
 
 SuppressOptions suppress_options(const Fields& f) {
-    return {.same_boundary = f.real("same_boundary"),
-            .same_box = f.real("same_box"),
+    return {.same_boundary_distance = f.real("same_boundary_distance"),
+            .same_box_iou = f.real("same_box_iou"),
             .box_weight = f.real("box_weight"),
             .most_shared = f.real("most_shared"),
             .sample_step = f.whole("sample_step", 1, max_outline_points),
@@ -146,8 +149,8 @@ py::array_t<int> run_suppress(py::handle fits, const Array<int>& group_array, py
     const auto traced = fields.array<float>("traced"), odds = fields.array<float>("log_odds");
     const auto seen = fields.array<bool>("seen");
     const auto points = items<Point>(traced, {any, any, 2}, "traced");
-    const py::ssize_t count = traced.shape(0), each = traced.shape(1);
-    const auto flags = items<bool>(seen, {count, each}, "seen");
+    const py::ssize_t count = traced.shape(0), per_fit = traced.shape(1);
+    const auto flags = items<bool>(seen, {count, per_fit}, "seen");
     const auto groups = items<int>(group_array, {count}, "groups");
     const auto boxes = fields.list<Box, float>("boxes", {count, 4});
     const auto poses = fields.list<Affine, float>("poses", {count, 2, 3});
@@ -157,8 +160,8 @@ py::array_t<int> run_suppress(py::handle fits, const Array<int>& group_array, py
     for (py::ssize_t k = 0; k < count; ++k)
         claims[k] = {groups[k],
                      odds.data()[k],
-                     points.subspan(k * each, each),
-                     flags.subspan(k * each, each),
+                     points.subspan(k * per_fit, per_fit),
+                     flags.subspan(k * per_fit, per_fit),
                      boxes[k],
                      norm({poses[k].xy, poses[k].yy})};
     std::vector<int> kept;

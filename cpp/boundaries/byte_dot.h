@@ -2,8 +2,8 @@
 //
 // A vector holds neighbouring pixels, one to a lane. A lane holds `depth` channels of its pixel, a byte each.
 // `add_dots` adds to each lane of a sum the dot product of those bytes, which are at most 127, with as many
-// signed weights. The network is trained so that no sum can leave 16 bits. That spares targets without a
-// dot instruction the widening, which would cost as much as the products.
+// signed weights. The network is trained so that no sum can leave 16 bits. So a target without a dot
+// instruction need not widen its sums to 32 bits, which would cost as much as the products.
 #pragma once
 
 #include <cstring>
@@ -23,6 +23,7 @@ template <class Isa, class Signed, int Depth, int Vectors> struct LanesOf {
     using Lane = std::make_unsigned_t<Signed>;
     static constexpr int depth = Depth;
     static constexpr int pixels = 4 * Isa::lanes / sizeof(Lane);
+    // Vectors that are computed together: as many as the registers allow.
     static constexpr int vectors = Vectors; // Computed together: as many as the registers allow.
     using Sums = Vector<Signed, pixels>;
     using Packed = Vector<Lane, pixels>;

@@ -5,7 +5,7 @@
 namespace sketchdet {
 namespace {
 
-// The channels of a lane, and the bits that each of their weights takes.
+// How weights are packed into a word: the channels in a lane, and the bits for each one's weight.
 struct Packing {
     int depth, bits;
 };

@@ -15,7 +15,8 @@ constexpr int gain_bits = 9;
 // Each output is (max(bias + sum, 0) * gain) / 2^gain_bits, rounded, and at most `greatest_activation`.
 struct Convolution {
     int inputs, outputs, side, stride;
-    int skip;     // If not -1, the result is doubled in size and added to that of this earlier layer.
+    int skip; // If not -1, the result is doubled in size and added to that of this earlier layer.
+    // The first so many outputs take the absolute value in place of the maximum with 0.
     int absolute; // So many outputs take the absolute value in place of the maximum with 0.
     std::span<const std::int8_t> weights; // (outputs, side, side, inputs)
     std::span<const int> bias, gain;
@@ -34,12 +35,13 @@ struct Filters {
     std::vector<Tap> taps;
     std::vector<Words> weights; // For each tap, as `add_dots` takes them.
 
-    // One number in every lane of the widest vector. GCC would fill a vector lane by lane.
+    // One number, repeated in every lane of the widest vector. It is stored this way because GCC would
+    // otherwise fill a vector lane by lane.
     using Repeated = std::array<std::int32_t, 16>;
     struct alignas(64) Output {
         Repeated bias, gain;
         Repeated saturating; // The least sum that gives the greatest activation.
-        Repeated absolute;   // All ones, or 0.
+        Repeated absolute;   // All ones if the output takes the absolute value, and otherwise 0.
     };
     std::array<Output, count> outputs;
 };
@@ -50,6 +52,7 @@ struct Filters {
 template <class Isa> constexpr int run_pixels = Lanes<Isa>::vectors * Lanes<Isa>::pixels;
 
 template <class V, class T> void load(V& vector, const T* values) {
+    // Copying straight into an array's element makes GCC go through memory, in small pieces.
     V whole; // GCC copies to an array's element in small pieces, through memory.
     std::memcpy(&whole, values, sizeof whole);
     vector = whole;

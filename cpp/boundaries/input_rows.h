@@ -1,4 +1,5 @@
-// The ways in which a row of a layer's input is made. Rows are of lanes, as in byte_dot.h.
+// Makes the rows of a layer's input: from the picture, for a stride of 2, or from two layers' sum. Rows are
+// of lanes, as in byte_dot.h.
 #pragma once
 
 #include "boundaries/filters.h"
@@ -48,8 +49,9 @@ inline void mean_of_bytes(const Byte* a, const Byte* b, Index count, Byte* __res
     for (Index i = 0; i < count; ++i) out[i] = static_cast<Byte>((a[i] + b[i] + 1) >> 1);
 }
 
-// Adds to `fine` the mean of two rows of half its width, in which each odd column lies halfway between two of
-// theirs. `spare` takes 2 * count + 1 lanes.
+// Doubles a coarse layer in size and adds it to a row of `fine`. The coarse row is the mean of `upper` and
+// `lower`, which have `count` lanes. Its values go to the even columns, and the odd columns lie halfway
+// between them. `spare` needs 2 * count + 1 lanes.
 template <class Lane>
 void merge_row(const Lane* fine, const Lane* upper, const Lane* lower, Index count, Lane* __restrict spare,
                Lane* __restrict out) {

@@ -9,8 +9,10 @@
 namespace sketchdet {
 namespace {
 
-constexpr int coarsest = 16; // Sizes are padded to a multiple of this.
+// The picture's sides are padded to a multiple of this.
+constexpr int coarsest_px = 16; // Sizes are padded to a multiple of this.
 constexpr int band_rows = 8;
+// The most pixels that any target computes together.
 constexpr int longest_run = 64; // In pixels, on any target.
 
 constexpr Index round_up(Index value, Index step) { return (value + step - 1) / step * step; }
@@ -71,7 +73,7 @@ template <class Isa> class Pass {
         Index size = 0;
         for (const Network::Layer& layer : layers) {
             const auto shrunk = [&](int side) {
-                return static_cast<int>(round_up(side, coarsest) / layer.shrink);
+                return static_cast<int>(round_up(side, coarsest_px) / layer.shrink);
             };
             const int planes = static_cast<int>(layer.filters.size()) * Filters::count / depth;
             maps_.push_back({nullptr, shrunk(pixels.height), shrunk(pixels.width), planes});
@@ -104,7 +106,7 @@ template <class Isa> class Pass {
         const int rows = std::min(band_rows, map.height - top);
         const int planes = (layers_[k].inputs + depth - 1) / depth;
         thread_local std::vector<Lane> memory;
-        // One plane more is spare, and takes the reads of the last run.
+        // One extra plane serves as scratch space, and absorbs the reads of the last run beyond the end.
         in.data = at_least(memory, (planes + 1) * in.plane_size() + longest_run);
         if (k == 0)
             gather_blocks(top, rows, in);
@@ -132,7 +134,7 @@ template <class Isa> class Pass {
         }
     }
 
-    // The border is zero.
+    // Copies the previous layer's result into the band's input, with a border of zeros.
     void gather(std::size_t k, int top, int rows, int planes, const BandInput<Lane>& in) const {
         const Map<Lane>& source = maps_[k - 1];
         const int skip = layers_[k - 1].skip, reach = layers_[k].side / 2, width = maps_[k].width;
@@ -185,7 +187,7 @@ Network::Network(std::span<const Convolution> convolutions) {
         const bool after_skip = !layers_.empty() && layers_.back().skip >= 0;
         const bool halves = c.stride == 2 && c.side == 3 && !after_skip;
         shrink *= halves ? 2 : 1;
-        bool fits = c.inputs == channels && shrink <= coarsest && (c.stride == 1 || halves) &&
+        bool fits = c.inputs == channels && shrink <= coarsest_px && (c.stride == 1 || halves) &&
                     (layers_.empty() ? c.side == 2 : c.side == 1 || c.side == 3);
         if (c.skip >= 0)
             fits = fits && c.skip < std::ssize(layers_) && layers_[c.skip].skip < 0 &&

@@ -13,7 +13,7 @@ namespace sketchdet {
 // backends/tuning.py gives the value and meaning of each field of the options in cpp/.
 struct ContourOptions {
     float coarse_share, low_threshold, high_threshold;
-    float worst_link, link_length_cost;
+    float max_link_cost, link_length_cost;
     float half_salient_edgels, shared_strength;
     float line_tolerance_px;
 };
@@ -38,7 +38,8 @@ struct Contours {
     Buffer<ContourLine> lines;
 };
 
-// Edgels in raster order, with the pixel that each came from.
+// The ridges of a boundary map, one pixel wide: their edgels in raster order, with the pixel that each came
+// from.
 struct Crests {
     Buffer<Edgel> edgels;
     Buffer<int> pixel;
@@ -48,18 +49,18 @@ struct Crests {
 [[nodiscard]] Crests thin(Grid<const Pixel> fine, Grid<const Pixel> coarse, const ContourOptions& options,
                           int threads);
 
-// Links edgels that choose each other into contours, and drops contours that are nowhere strong.
+// Links two edgels if each is the other's best neighbour. Drops the contours that are nowhere strong.
 [[nodiscard]] Contours group(const Crests& crests, int height, int width, const ContourOptions& options);
 
 // Indices of the corners of a polyline that stays within `tolerance` of every point, ends included.
 [[nodiscard]] std::vector<int> fit_lines(std::span<const Point> points, float tolerance);
 
-// All three steps.
+// Runs `thin`, `group` and `fit_lines`.
 [[nodiscard]] Contours find_contours(Grid<const Pixel> fine, Grid<const Pixel> coarse,
                                      const ContourOptions& options, int threads);
 
-// The reverse of the last step: an edgel for each pixel along the lines. A line that starts where the one
-// before it ended continues that contour. What lies outside the boundary map is left out.
+// Rebuilds contours from their lines, with an edgel for each pixel along them. A line that starts where the
+// one before it ended continues that contour. What lies outside the boundary map is left out.
 [[nodiscard]] Contours contours_along(std::span<const ContourLine> lines, int height, int width);
 
 } // namespace sketchdet

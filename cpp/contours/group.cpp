@@ -28,15 +28,16 @@ Buffer<std::array<int, 2>> neighbours(const Crests& crests, int height, int widt
 
 // On each side of each edgel, the neighbour that continues it most smoothly, if the choice is mutual.
 Buffer<Links> choose_links(const Crests& crests, int height, int width, const ContourOptions& options) {
-    // A cost above the neighbour's number plus one, so that the least is the best and the choice has no
-    // branch.
+    // A wish has the link's cost in its high 32 bits, and the neighbour's index plus one in its low 32. The
+    // least wish is then the best link, and choosing it needs no branch.
     const auto wish = [](float cost, int other) {
         return std::uint64_t{std::bit_cast<std::uint32_t>(cost)} << 32 |
                static_cast<std::uint32_t>(other + 1);
     };
     const auto wished = [](std::uint64_t key) { return static_cast<int>(key & 0xFFFFFFFF) - 1; };
-    const std::uint64_t none = wish(options.worst_link, -1);
+    const std::uint64_t none = wish(options.max_link_cost, -1);
     Buffer<std::array<std::uint64_t, 2>> wishes(crests.edgels.size() + 1, {none, none});
+    // So index -1, which means no neighbour, can be read.
     auto* const wishes_of = &wishes[1]; // Edgel -1 wishes for nothing.
     for (const auto [a, b] : neighbours(crests, height, width)) {
         const Edgel &one = crests.edgels[a], &other = crests.edgels[b];
@@ -59,7 +60,7 @@ Buffer<Links> choose_links(const Crests& crests, int height, int width, const Co
     return links;
 }
 
-// Appends the chain as a contour if hysteresis keeps it. Long contours are the salient ones.
+// Appends the chain as a contour if any of its edgels is strong. Short contours are weakened.
 void keep_if_strong(const Crests& crests, std::span<const int> chain, const ContourOptions& options,
                     Contours& contours) {
     float peak = 0, total = 0;

@@ -23,7 +23,8 @@ struct EdgelColumns {
     Buffer<int> sideways; // 1 if the normal is nearer to the x axis, or else 0.
 };
 
-// Positions outside a level are in working pixels: those of the pyramid's finest picture.
+// The contours at one resolution. Other stages give positions in working pixels, which are those of the
+// pyramid's finest picture.
 struct Level {
     Contours contours;
     float edge_px;     // Working pixels per pixel of the boundary map.
@@ -35,9 +36,9 @@ struct Level {
     }
 };
 
-// For a stretch of a level's edgels, the cell that holds each, and the next nearest across the edge. Together
-// they leave no gap in a contour for a path to slip through. `second_share` falls from 1 to 0 as the edgel
-// leaves their border.
+// The two cells of a grid that each edgel marks, for a batch of edgels: the cell that holds it, and the next
+// nearest across the edge. Marking both leaves no gap in a contour for a path to slip through. `second_share`
+// is 1 for an edgel on the border between the two cells, and 0 for one in the middle of the first.
 struct Footprints {
     static constexpr int capacity = 256;
     template <class T> using PerEdgel = std::array<T, capacity>;

@@ -9,9 +9,10 @@
 namespace sketchdet {
 namespace {
 
-// How the network's head codes its outputs in bytes.
-constexpr float logit_zero = 84, logit_gain = 12;
-constexpr int normal_zero = 64;
+// How the network codes its outputs in bytes.
+constexpr float logit_zero = 84; // The byte for log odds of 0.
+constexpr float logit_gain = 12; // Levels per unit of log odds.
+constexpr int normal_zero = 64;  // The byte for a cosine or sine of 0.
 constexpr int band_rows = 24;
 
 // A pixel of the network's output as one word, which vectorises where an array of bytes does not.
@@ -51,7 +52,7 @@ void blend_row(const Pixel* __restrict row, Index width, const float* __restrict
 // Whether the boundary's normal is nearer to the x axis.
 bool is_sideways(Coded pixel) { return channel(pixel, 1) >= normal_zero; }
 
-// Marks pixels that top both neighbours across the boundary.
+// Marks the pixels whose probability is higher than that of both neighbours across the boundary.
 void mark_crests(const float* __restrict level, Index stride, const Pixel* __restrict row, Index width,
                  float threshold, Byte* __restrict marks) {
     for (Index x = 0; x < width; ++x) {
@@ -65,7 +66,7 @@ void mark_crests(const float* __restrict level, Index stride, const Pixel* __res
     }
 }
 
-// A bit for each of so many marks, which are 0 or 1.
+// Packs 64 marks, which are bytes of 0 or 1, into the bits of a word.
 constexpr int word_marks = 64;
 std::uint64_t as_bits(const Byte* marks) {
     constexpr std::uint64_t gather_into_top_byte = 0x0102040810204080;
@@ -78,7 +79,7 @@ std::uint64_t as_bits(const Byte* marks) {
     return bits;
 }
 
-// Crest pixels wait here, so that their edgels are computed in vectors.
+// Collects crest pixels, so that their edgels can be computed in vectors.
 class CrestBatch {
   public:
     void add(const float* level, Index stride, Coded coded, int x, int y) {

@@ -10,8 +10,8 @@
 namespace sketchdet {
 namespace {
 
-constexpr int steps = 16; // Of a histogram, along brightness and along each of two chromas.
-constexpr int chroma_levels = 12, most_chroma_step = 7;
+constexpr int steps = 16;           // A histogram's bins along brightness, and along each of two chromas.
+constexpr int most_chroma_step = 7; // The bins of chroma on either side of grey.
 using Histogram = std::array<float, std::size_t{steps} * steps * steps>;
 using Channels = std::array<Buffer<std::int16_t>, 3>;
 
@@ -29,10 +29,11 @@ Channels split(Grid<const std::array<Byte, 3>> colours) {
     return channels;
 }
 
-// Chromas have an odd number of steps about grey, so that RGB and BGR give the same.
-Buffer<int> colour_bins(const Channels& channels) {
-    const auto chroma_step = [](int chroma) {
-        const auto step = static_cast<int>(std::nearbyint(static_cast<float>(chroma) / chroma_levels));
+// Each cell's bin in a histogram. The bins of chroma are symmetric about grey, so that RGB and BGR give the
+// same cut.
+Buffer<int> colour_bins(const Channels& channels, float chroma_step_levels) {
+    const auto chroma_step = [=](int chroma) {
+        const auto step = static_cast<int>(std::nearbyint(static_cast<float>(chroma) / chroma_step_levels));
         return std::min(std::max(step, -most_chroma_step), most_chroma_step) + most_chroma_step;
     };
     Buffer<int> bins(channels[0].size());
@@ -53,7 +54,8 @@ float decay(float x) {
     return value;
 }
 
-// Between each cell and the one `step` after it. Element i + `margin` is cell i's, and the rest are 0.
+// How strongly each cell pulls the one `step` after it to its own side. Cell i's is element i + `margin`, and
+// the other elements are 0.
 Buffer<float> couplings(const Channels& channels, Index step, Index margin, const CutOptions& options) {
     const Index count = std::ssize(channels[0]);
     const float per_level = 1 / options.coupling_levels, most = options.coupling;
@@ -67,26 +69,28 @@ Buffer<float> couplings(const Channels& channels, Index step, Index margin, cons
     return out;
 }
 
-// By [1 2 1] / 4 along the axis whose bins lie `Stride` apart, mirrored at its ends.
+// Smooths by [1 2 1] / 4 along the axis whose bins lie `Stride` apart. The axis is mirrored at its ends.
 template <int Stride> void smooth(Histogram& histogram) {
     const Histogram in = histogram;
     for (std::size_t line = 0; line < in.size(); line += std::size_t{Stride} * steps) {
-        const float* own = &in[line];
+        const float* from = &in[line];
         float* out = &histogram[line];
         constexpr int last = (steps - 1) * Stride;
-        for (int i = Stride; i < last; ++i) out[i] = (own[i - Stride] + own[i + Stride]) / 4 + own[i] / 2;
+        for (int i = Stride; i < last; ++i) out[i] = (from[i - Stride] + from[i + Stride]) / 4 + from[i] / 2;
         for (int i = 0; i < Stride; ++i) {
-            out[i] = (own[i] + own[i + Stride]) / 2;
-            out[last + i] = (own[last + i] + own[last + i - Stride]) / 2;
+            out[i] = (from[i] + from[i + Stride]) / 2;
+            out[last + i] = (from[last + i] + from[last + i - Stride]) / 2;
         }
     }
 }
 
-// The shares of each bin among the cells of the ground, and among those of the figure.
 enum Side : Byte { ground_side, figure_side, neither_side };
+
+// The share of each bin among the cells of the ground, and among those of the figure.
 std::array<Histogram, 2> histograms(std::span<const int> bins, std::span<const Byte> sides) {
     std::array<std::array<int, std::tuple_size_v<Histogram>>, 3> counts{};
-    // Neighbours often share a bin. Cells far apart need not wait for each other's count.
+    // Count four distant cells at a time. Neighbours often share a bin, and each count would wait for the one
+    // before.
     const std::size_t quarter = bins.size() / 4;
     for (std::size_t i = 0; i < quarter; ++i)
 #pragma GCC unroll 4
@@ -94,16 +98,16 @@ std::array<Histogram, 2> histograms(std::span<const int> bins, std::span<const B
     for (std::size_t i = 4 * quarter; i < bins.size(); ++i) ++counts[sides[i]][bins[i]];
     std::array<Histogram, 2> shares;
     for (const Side side : {ground_side, figure_side}) {
-        Histogram& own = shares[side];
-        for (std::size_t k = 0; k < own.size(); ++k) own[k] = static_cast<float>(counts[side][k]);
-        smooth<1>(own);
-        smooth<steps>(own);
-        smooth<steps * steps>(own);
+        Histogram& histogram = shares[side];
+        for (std::size_t k = 0; k < histogram.size(); ++k) histogram[k] = static_cast<float>(counts[side][k]);
+        smooth<1>(histogram);
+        smooth<steps>(histogram);
+        smooth<steps * steps>(histogram);
         std::array<float, steps> sums{};
-        for (std::size_t k = 0; k < own.size(); k += steps)
-            for (int lane = 0; lane < steps; ++lane) sums[lane] += own[k + lane];
+        for (std::size_t k = 0; k < histogram.size(); k += steps)
+            for (int lane = 0; lane < steps; ++lane) sums[lane] += histogram[k + lane];
         const float per_cell = 1 / std::max(std::accumulate(sums.begin(), sums.end(), 0.F), 1.F);
-        for (float& share : own) share *= per_cell;
+        for (float& share : histogram) share *= per_cell;
     }
     return shares;
 }
@@ -130,7 +134,8 @@ float belief_of(float odds) {
     return x * (945 + xx * (105 + xx)) / (945 + xx * (420 + xx * 15));
 }
 
-// One round of mean field. All but `odds` and `field` can be read from a row before the first cell.
+// One round of mean field: each cell's log odds become its `odds` plus the pull of its four neighbours.
+// `across`, `down` and `belief` must be readable from a row before the first cell.
 void relax(const float* __restrict odds, const float* __restrict across, const float* __restrict down,
            Index width, Index count, float* __restrict belief, float* __restrict field) {
     for (Index i = 0; i < count; ++i) belief[i] = belief_of(field[i]);
@@ -139,8 +144,8 @@ void relax(const float* __restrict odds, const float* __restrict across, const f
                    down[i - width] * belief[i - width] + down[i] * belief[i + width];
 }
 
-// Marks the `free` cells that touch an anchor, directly or through others, also at corners. A run is filled
-// at once.
+// Flood-fills the `free` cells into `figure`, from each one that lies deeper than `anchor_depth`. Cells that
+// touch at a corner are connected. A horizontal run is filled at once.
 void flood(Grid<Byte> free, const float* depth, float anchor_depth, Byte* figure) {
     const auto next = [&](Index from, Index end, Byte value) {
         const void* found = std::memchr(free.data + from, value, end - from);
@@ -171,12 +176,11 @@ void flood(Grid<Byte> free, const float* depth, float anchor_depth, Byte* figure
 }
 
 bool find_figure(const CutInput& input, const CutOptions options, Byte* __restrict figure) {
-    constexpr int passes = 2;
     const Index count = input.colours.size(), width = input.colours.width;
     const float* __restrict depth = input.depth;
     const Byte* __restrict taken = input.taken;
     const Channels channels = split(input.colours);
-    const Buffer<int> bins = colour_bins(channels);
+    const Buffer<int> bins = colour_bins(channels, options.chroma_step_levels);
     Buffer<float> across = couplings(channels, 1, width, options),
                   down = couplings(channels, width, width, options);
     for (Index i = width - 1; i < count; i += width) across[width + i] = 0;
@@ -189,7 +193,7 @@ bool find_figure(const CutInput& input, const CutOptions options, Byte* __restri
         prior[i] = (depth[i] > 0 ? inside : outside) - (taken[i] != 0 ? infinity : options.ground_bias);
     }
     for (Index i = 0; i < count; ++i) figure[i] = static_cast<Byte>(depth[i] > options.figure_cells);
-    for (int pass = 0; pass < passes; ++pass) {
+    for (int pass = 0; pass < options.passes; ++pass) {
         const float ground_depth = pass == 0 ? -options.ground_cells : 0;
         Byte* __restrict side = sides.data();
         for (Index i = 0; i < count; ++i) {

@@ -9,17 +9,17 @@ namespace sketchdet {
 
 struct CutOptions {
     float most_prior, rise_per_cell, fall_per_cell, ground_bias;
-    float most_colour_odds, unseen_share, most_likeness;
+    float chroma_step_levels, most_colour_odds, unseen_share, most_likeness;
     float figure_cells, ground_cells, anchor_cells;
     float coupling, coupling_levels;
-    int rounds;
+    int passes, rounds;
 };
 
-// All are of one size.
+// The three have the same cells.
 struct CutInput {
     Grid<const std::array<Byte, 3>> colours;
-    const float*
-        depth; // The distance to the fit's border, in cells: positive inside it, and negative outside.
+    // The distance to the fit's border, in cells: positive inside it, and negative outside.
+    const float* depth;
     const Byte* taken; // Not 0 where another object lies.
 };
 

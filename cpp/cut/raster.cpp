@@ -11,12 +11,15 @@ namespace sketchdet {
 namespace {
 
 using Distance = std::int16_t;
-// A step along an axis and one along a diagonal, in 1/22 of a cell. These stray least from true distances.
-constexpr Distance straight = 21, diagonal = 30, farthest = 22000;
-constexpr float distance_unit = 1.F / 22;
+constexpr int units_per_cell = 22;
+constexpr int farthest_cells = 1000; // Distances are cut off here.
+// The lengths of a step along an axis and along a diagonal. These two stray least from true distances.
+constexpr Distance straight = 21, diagonal = 30;
+constexpr Distance farthest = farthest_cells * units_per_cell;
+constexpr float distance_unit = 1.F / units_per_cell;
 
-// Lowers a row by the one that was finished before it, and then along itself in steps of `Step`.
-// Both have a spare cell at each end.
+// One row of a chamfer distance transform. It takes distances from the row that was finished before it, and
+// then passes them along itself in the direction `Step`. Both rows have a spare cell at each end.
 template <int Step> void sweep(Distance* __restrict row, const Distance* __restrict before, int width) {
     for (int x = 0; x < width; ++x) {
         const auto across = static_cast<Distance>(std::min(before[x - 1], before[x + 1]) + diagonal);
@@ -27,13 +30,14 @@ template <int Step> void sweep(Distance* __restrict row, const Distance* __restr
         row[x] = static_cast<Distance>(least = std::min<int>(least + straight, row[x]));
 }
 
-// To the nearest cell that is not `kind`. The table has a spare cell on every side.
+// Each cell's distance to the nearest cell that is not `kind`. The table has a spare cell on every side.
 Buffer<Distance> distances_within(Grid<const Byte> cells, Byte kind) {
     const Index pitch = cells.width + 2;
     Buffer<Distance> table(pitch * (cells.height + 2), farthest);
     const auto row = [&](Index y) { return &table[(y + 1) * pitch + 1]; };
     for (int y = 0; y < cells.height; ++y) {
-        std::transform(cells[y], cells[y + 1], row(y), [=](Byte own) { return own == kind ? farthest : 0; });
+        std::transform(cells[y], cells[y + 1], row(y),
+                       [=](Byte cell) { return cell == kind ? farthest : 0; });
         sweep<1>(row(y), row(y - 1), cells.width);
     }
     for (int y = cells.height - 1; y >= 0; --y) sweep<-1>(row(y), row(y + 1), cells.width);

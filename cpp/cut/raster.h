@@ -16,8 +16,9 @@ void fill_polygon(std::span<const Point> path, Grid<Byte> cells);
 // negative for a 0.
 void signed_distances(Grid<const Byte> cells, float* depth);
 
-// The closed paths between ones and zeros, through the middle of each side of a cell that they pass. They
-// come in the raster order of their first top side, and ones that touch at a corner are joined.
+// The closed paths between ones and zeros. A path runs through the middle of each cell side that it passes.
+// Cells of 1 that touch at a corner count as joined. The paths come in the raster order of their first top
+// side.
 [[nodiscard]] std::vector<std::vector<Point>> borders_of(Grid<const Byte> cells);
 
 } // namespace sketchdet

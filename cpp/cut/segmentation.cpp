@@ -15,7 +15,7 @@ using Colours = Grid<const std::array<Byte, 3>>;
 // Whether an affine map of the sketch explains what was seen, so that nothing is missing.
 bool is_exact(const PatchFit& fit, const SegmentationOptions& options) {
     const auto seen = static_cast<float>(std::ranges::count(fit.seen, true));
-    if (seen < options.exact_seen * static_cast<float>(fit.seen.size())) return false;
+    if (seen < options.exact_seen_share * static_cast<float>(fit.seen.size())) return false;
     AffineFit pairs;
     for (std::size_t i = 0; i < fit.drawn.size(); ++i)
         if (fit.seen[i]) pairs.add(fit.drawn[i], fit.traced[i]);
@@ -25,18 +25,18 @@ bool is_exact(const PatchFit& fit, const SegmentationOptions& options) {
         const Point tangent = unit(map.linear(fit.drawn[fit.next[i]] - fit.drawn[i]));
         if (fit.seen[i]) aside += std::abs(cross(tangent, fit.traced[i] - map(fit.drawn[i])));
     }
-    return aside < options.exact_error * seen;
+    return aside < options.exact_error_cells * seen;
 }
 
 Buffer<Byte> figure_of(Colours colours, Grid<const Point> bodies, const CutOptions& options) {
-    Buffer<Byte> own(colours.size()), taken(colours.size()), figure(colours.size());
+    Buffer<Byte> body(colours.size()), taken(colours.size()), figure(colours.size());
     for (int k = 0; k < bodies.height; ++k)
         fill_polygon({bodies[k], bodies[k + 1]},
-                     {(k == 0 ? own : taken).data(), colours.height, colours.width});
+                     {(k == 0 ? body : taken).data(), colours.height, colours.width});
     if (bodies.height > 1)
-        for (std::size_t i = 0; i < own.size(); ++i) taken[i] &= 1 - own[i];
+        for (std::size_t i = 0; i < body.size(); ++i) taken[i] &= 1 - body[i];
     Buffer<float> depth(colours.size());
-    signed_distances({own.data(), colours.height, colours.width}, depth.data());
+    signed_distances({body.data(), colours.height, colours.width}, depth.data());
     cut_by_colour({colours, depth.data(), taken.data()}, options, figure.data());
     return figure;
 }
@@ -47,7 +47,7 @@ float area_of(std::span<const Point> path) {
     return std::abs(twice) / 2;
 }
 
-// Whether the colours change enough around a point. At the patch's border they cannot be seen to.
+// Whether the colours change enough around a point. It is false at the patch's border.
 bool has_contrast(Colours colours, Point point, int least) {
     const int x = floor_int(point.x), y = floor_int(point.y);
     if (std::min(x, y) < 1 || x >= colours.width - 1 || y >= colours.height - 1) return false;
@@ -63,7 +63,8 @@ bool has_contrast(Colours colours, Point point, int least) {
     return contrast > least;
 }
 
-// Moves the points that lie near a seen stretch of the traced outline onto it, which is more exact.
+// Moves the border's points that lie near a seen stretch of the traced outline onto that stretch, since the
+// trace is more exact than the cut.
 void snap(const PatchFit& fit, float reach, Border& border) {
     const std::vector<Point> points = border.points;
     std::vector<float> nearest(points.size(), square(reach));
@@ -91,12 +92,13 @@ std::vector<Border> segment_object(Colours colours, const PatchFit& fit, const S
     if (is_exact(fit, options)) return {};
     const Buffer<Byte> figure = figure_of(colours, fit.bodies, options.cut);
     auto paths = borders_of({figure.data(), colours.height, colours.width});
-    std::erase_if(paths, [&](const auto& path) { return area_of(path) < options.least_area; });
+    std::erase_if(paths, [&](const auto& path) { return area_of(path) < options.least_area_cells; });
     std::ranges::sort(paths, {},
                       [](const auto& path) { return std::tuple(-std::ssize(path), path[0].y, path[0].x); });
     std::vector<Border> borders;
     for (const std::vector<Point>& path : paths) {
         Border& border = borders.emplace_back();
+        // Keeping every other point, averaged, smooths the pixel steps.
         for (std::size_t i = 0, count = path.size(); i < count; i += 2) { // This takes out the staircase.
             const Point point = (path[(i + count - 1) % count] + path[i] + path[(i + 1) % count]) * (1.F / 3);
             border.points.push_back(point);

@@ -12,8 +12,8 @@ namespace sketchdet {
 
 struct SegmentationOptions {
     CutOptions cut;
-    float exact_error, exact_seen;
-    float least_area, snap_cells;
+    float exact_error_cells, exact_seen_share;
+    float least_area_cells, snap_cells;
     int least_contrast;
 };
 
@@ -31,7 +31,8 @@ struct Border {
     std::vector<Byte> seen;
 };
 
-// Longest first. There are none if the fit has its sketch's own shape, or if colour tells nothing.
+// The object's borders, longest first. There are none if the fit has just the shape of its sketch, or if
+// colour does not tell the object from its ground.
 [[nodiscard]] std::vector<Border> segment_object(Grid<const std::array<Byte, 3>> colours, const PatchFit& fit,
                                                  const SegmentationOptions& options);
 

@@ -11,16 +11,18 @@ namespace {
 
 constexpr int batch = 256;
 
-// An edge has one crest in each row or in each column, whichever it crosses more squarely.
+// Marks the pixels where the gradient peaks across its edge. Each is compared with its neighbours in the row
+// or in the column, whichever runs more nearly across the edge.
 void mark_crests(const GradientRow& before, const GradientRow& row, const GradientRow& after,
                  std::int16_t threshold, Byte* __restrict crest) {
-    const std::int16_t *above = before.length.data(), *own = row.length.data(), *below = after.length.data();
+    const std::int16_t *above = before.length.data(), *middle = row.length.data(),
+                       *below = after.length.data();
     const std::int16_t *gx = row.x.data(), *gy = row.y.data();
     for (Index x = 1, end = std::ssize(row.x) - 1; x < end; ++x) {
         const bool across = std::abs(gx[x]) >= std::abs(gy[x]);
-        const std::int16_t left = own[x - 1], right = own[x + 1], up = above[x], down = below[x];
+        const std::int16_t left = middle[x - 1], right = middle[x + 1], up = above[x], down = below[x];
         const std::int16_t first = across ? left : up, second = across ? right : down;
-        crest[x] = Byte{own[x] > std::max(first, threshold)} & Byte{own[x] >= second};
+        crest[x] = Byte{middle[x] > std::max(first, threshold)} & Byte{middle[x] >= second};
     }
 }
 

@@ -11,28 +11,23 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int claimed_points = 64;       // The first of a model's points stand for it.
-constexpr float least_similarity = 0.1F; // A match that looks no more like its model still has a merit.
-constexpr float outline_likeness =
-    0.7F; // Stands for that of a bare outline, which has no picture to be like.
-constexpr float neighbour_distance = 0.35F; // Diagonals between the middles of two objects, at least.
-constexpr float lent_weight = 0.75F; // Of an edge that a match has only because its crop held a neighbour.
+constexpr int claimed_points = 64; // A match competes with its model's first points, each one bit of a word.
 
-// How much a match looks like its example. All of the picture counts, or a fit could gain by calling what it
-// gets wrong hidden.
-float similarity(const Match& match) {
+// How much a match looks like its example. All of its picture counts, hidden or not. Otherwise a fit could
+// gain by treating whatever it gets wrong as hidden.
+float similarity(const Match& match, const CompeteOptions& options) {
     const Cues& cues = match.verdict.cues;
-    return std::max(std::min(cues.whole_similarity, cues.whole_correlation), least_similarity);
+    return std::max(std::min(cues.whole_similarity, cues.whole_correlation), options.least_similarity);
 }
 
-// The length of edge that a match accounts for, less what it gets wrong. So a symbol beats a simpler one
-// inside it, and the whole beats a look-alike that adds little to it.
-float merit(const Match& match) {
+// The length of edge that a match accounts for, reduced by what it gets wrong. So a symbol beats a simpler
+// one that lies inside it, but not if its extra edges are missing from the photo.
+float merit(const Match& match, const CompeteOptions& options) {
     const Verdict& verdict = match.verdict;
     const float found = verdict.coverage + verdict.cues.merged * verdict.cues.visible / 2;
     const float likeness = match.model->has_ground
-                               ? std::sqrt(similarity(match)) * (1 - verdict.cues.surrounding)
-                               : outline_likeness;
+                               ? std::sqrt(similarity(match, options)) * (1 - verdict.cues.surrounding)
+                               : options.outline_likeness;
     return std::sqrt(match.chance) * verdict.length_px * found * std::sqrt(found) *
            square(1 - verdict.clutter) * likeness;
 }
@@ -48,6 +43,7 @@ struct Claim {
     std::array<float, claimed_points> outwardness; // The distance from the model's middle, in its radii.
     std::array<bool, claimed_points> polar;
     int count = 0;
+    // The photo's pixels per pixel of the resolution that they come from.
     float pixel_px; // How exactly they lie.
 
     explicit Claim(const Match& match) {
@@ -65,8 +61,8 @@ struct Claim {
     }
 };
 
-// A bit for each edge of a claim that a winner explains, and one for those of them that lie nearer to the
-// claim's middle than to the winner's.
+// Two masks with a bit for each edge of the claim. The first has the edges that the winner explains too. The
+// second has those of them that lie nearer to the claim's middle than to the winner's.
 std::pair<std::uint64_t, std::uint64_t> shared_edges(const Claim& claim, const Match& winner) {
     const auto& resolutions = winner.model->resolutions;
     const Pose in_claims_pixels{
@@ -89,7 +85,8 @@ std::pair<std::uint64_t, std::uint64_t> shared_edges(const Claim& claim, const M
     return {shared, inner};
 }
 
-// Whether most of a claim is in a winner's hull, or just around it. Rods that cross have one box, too.
+// Whether two thirds of a claim lie in the winner's convex hull, or just outside it. Overlapping boxes are
+// not enough to tell, since two rods that cross have much the same box.
 bool lies_within(const Claim& claim, const Match& winner) {
     const InversePose back(winner.pose);
     const std::vector<Point>& hull = winner.model->hull;
@@ -103,50 +100,57 @@ bool lies_within(const Claim& claim, const Match& winner) {
     return 3 * inside >= 2 * claim.count;
 }
 
-bool are_neighbours(const Match& a, const Match& b) {
-    return norm(a.pose({}) - b.pose({})) > neighbour_distance * a.model->diagonal * a.pose.affine.scale();
+bool are_neighbours(const Match& a, const Match& b, const CompeteOptions& options) {
+    return norm(a.pose({}) - b.pose({})) >
+           options.neighbour_distance * a.model->diagonal * a.pose.affine.scale();
 }
 
-// An example holds some of its ground. Where that repeats, as the holes of a board do, the edges also fit one
-// step to the side. Such an echo lies largely on the true match, and looks much less like the example.
+// An echo is a second match of one object, shifted to the side. It arises where the example includes a ground
+// that repeats, such as the holes of a board. It lies largely on the true match, and looks much less like the
+// example.
 bool is_echo(const Match& match, const Match& winner, const CompeteOptions& options) {
     return match.model == winner.model &&
            intersection(match.box, winner.box).area() > options.echo_overlap * match.box.area() &&
-           similarity(match) < options.echo_similarity * similarity(winner) && match.model->has_ground;
+           similarity(match, options) < options.echo_similarity * similarity(winner, options) &&
+           match.model->has_ground;
 }
 
-// The winner that takes most from a match, or -1 if the match stands.
+// If the winners leave the match too few edges, gives the one that shares most with it. Otherwise gives -1.
 int beaten_by(const Match& match, std::span<const Match> matches, std::span<const int> winners,
               const CompeteOptions& options) {
     if (winners.empty()) return -1;
     const Claim claim(match);
-    std::uint64_t taken = 0, lent = 0;
+    std::uint64_t taken = 0, taken_by_neighbours = 0;
     int strongest = -1, most = 0;
     for (const int k : winners) {
         const Match& winner = matches[k];
         if (intersection(match.box, winner.box).area() <= 0) continue;
-        if (overlap(match.box, winner.box) > options.same_box && lies_within(claim, winner)) return k;
+        if (overlap(match.box, winner.box) > options.same_box_iou && lies_within(claim, winner)) return k;
         if (is_echo(match, winner, options)) return k;
         auto [shared, inner] = shared_edges(claim, winner);
-        // A crop of touching parts holds edges of its neighbours, which are not theirs to give away.
-        const bool is_neighbour =
-            winner.model == match.model && match.score >= sure && are_neighbours(match, winner);
+        // An example that was cropped among touching parts includes edges of its neighbours. So a
+        // neighbouring winner takes only the edges that lie nearer to its own middle, and even those count
+        // for less.
+        const bool is_neighbour = winner.model == match.model && match.score >= sure_score &&
+                                  are_neighbours(match, winner, options);
         if (is_neighbour) shared &= ~inner;
-        (is_neighbour ? lent : taken) |= shared;
+        (is_neighbour ? taken_by_neighbours : taken) |= shared;
         if (std::popcount(shared) > most) std::tie(strongest, most) = std::pair(k, std::popcount(shared));
     }
-    const float lost = static_cast<float>(std::popcount(taken)) +
-                       lent_weight * static_cast<float>(std::popcount(lent & ~taken));
+    const float lost =
+        static_cast<float>(std::popcount(taken)) +
+        options.neighbour_edge_weight * static_cast<float>(std::popcount(taken_by_neighbours & ~taken));
     return lost >= options.most_shared * match.verdict.coverage * static_cast<float>(claim.count) ? strongest
                                                                                                   : -1;
 }
 
-// Whether two matches are different accounts of one object, whose pictures can be compared.
+// Whether two matches explain one object in different ways: by another model of the same kind, or at another
+// angle. Only such matches can duel.
 bool are_rivals(const Match& a, const Match& b, const CompeteOptions& options) {
     const Affine &p = a.pose.affine, &q = b.pose.affine;
     const bool is_turned = norm(p.rotor() - q.rotor()) + norm(p.skew() - q.skew()) > p.scale() / 2;
     return (a.model != b.model || is_turned) && a.model->kind == b.model->kind &&
-           overlap(a.box, b.box) > options.same_box;
+           overlap(a.box, b.box) > options.same_box_iou;
 }
 
 } // namespace
@@ -154,8 +158,8 @@ bool are_rivals(const Match& a, const Match& b, const CompeteOptions& options) {
 std::vector<int> compete(const Photo& photo, std::span<const Match> matches, const CompeteOptions& options,
                          int threads) {
     std::vector<float> ranks(matches.size());
-    std::ranges::transform(matches, ranks.begin(), [](const Match& match) {
-        return match.score >= sure ? 1 + merit(match) : match.score;
+    std::ranges::transform(matches, ranks.begin(), [&](const Match& match) {
+        return match.score >= sure_score ? 1 + merit(match, options) : match.score;
     });
     std::vector<int> order(matches.size()), winners, near;
     std::iota(order.begin(), order.end(), 0);
@@ -171,7 +175,7 @@ std::vector<int> compete(const Photo& photo, std::span<const Match> matches, con
         if (winner < 0) {
             winners.push_back(k);
             standing.add(matches[k].box, k);
-        } else if (matches[k].score >= sure && ranks[k] > options.close_merit * ranks[winner]) {
+        } else if (matches[k].score >= sure_score && ranks[k] > options.duel_merit_share * ranks[winner]) {
             losers[winner].push_back(k);
         }
     }

@@ -1,22 +1,21 @@
-// Gives each edge of a photo to one object. A match loses if better ones explain the edges that it rests on.
+// Gives each edge of a photo to one object. A match loses if better matches explain most of its edges.
 #pragma once
 
 #include "exact/match.h"
 
 namespace sketchdet::exact {
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct CompeteOptions {
-    float most_shared; // Times its coverage: the share of its seen edges that a match may have in common with
-                       // better ones.
-    float same_box;    // Matches whose boxes overlap by this much (IoU) may be of one object.
-    float echo_overlap;     // The share of its box that an echo has in common with the true match.
-    float echo_similarity;  // Of that match's similarity to the example, below which it is an echo.
-    float close_merit;      // A loser with this share of the merit of its winner gets a duel.
-    float duel_margin;      // By which a loser must win a duel, to take the winner's place.
-    float duel_diagonal_px; // The greatest size at which a duel compares objects.
+    float most_shared, same_box_iou;
+    float echo_overlap, echo_similarity;
+    float duel_merit_share, duel_margin, duel_diagonal_px;
+    float least_similarity, outline_likeness;
+    float neighbour_distance, neighbour_edge_weight;
 };
 
-// The indices of the winners. Sure matches go first, so that doubtful ones never displace them.
+// The indices of the winners. Matches that score at least `sure_score` go first, in order of merit, so that
+// one with a lower score never displaces them.
 [[nodiscard]] std::vector<int> compete(const Photo& photo, std::span<const Match> matches,
                                        const CompeteOptions& options, int threads);
 

@@ -8,10 +8,13 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int band_directions = 8, slices = 16, most_bands = 2;
-constexpr float rounding = 1e-3F; // Bands that hide the same points differ by less, and the first is kept.
+constexpr int most_bands = 2;
+constexpr int band_directions = 8; // That are tried, in half a turn.
+constexpr int slices = 16;         // Of the model, along each direction. A band is a run of them.
+constexpr float rounding = 1e-3F;  // Bands whose gains differ by less are equal, and the first is kept.
 
-// The best run of slices across one direction, by Kadane's algorithm. Gives its sum.
+// Finds the run of slices along `band.direction` that has the greatest sum of gains, by Kadane's algorithm.
+// Sets the band's ends, and gives that sum.
 float best_band(const Places& places, std::span<const float> gains, Band& band) {
     const int count = static_cast<int>(gains.size());
     std::array<float, most_cover_places> along;

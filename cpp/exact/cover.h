@@ -1,5 +1,6 @@
-// Infers which part of an object is hidden. Hidden edges lie together, and what hides them comes in from
-// outside. So a cover is a straight band across the whole model, in which few of its edges are seen.
+// Infers which part of an object is hidden, which is called its cover. Hidden edges lie together, and what
+// hides them comes in from outside. So a cover is one or two straight bands across the whole model, in which
+// few of its edges are seen.
 #pragma once
 
 #include <span>
@@ -9,7 +10,8 @@
 
 namespace sketchdet::exact {
 
-inline constexpr int most_cover_places = 192;
+inline constexpr int most_cover_places = 192; // The most points from which a cover is inferred.
+// How far outside its band a cover may end, as a share of the diagonal.
 inline constexpr float rim_share = 0.05F; // Of the diagonal: how far outside its band a cover may end.
 
 struct Band {
@@ -26,8 +28,9 @@ struct Cover {
             return along >= band.from && along < band.to;
         });
     }
-    // What hides an object has an edge of its own, somewhere between the seen edges and the missing ones.
-    // So the rim is in doubt. This adds it or, given minus the model's diagonal, takes it off.
+    // Widens each band by a rim; or narrows it, if `diagonal` is given with a minus sign. The edge of what
+    // hides an object lies somewhere between the seen edges and the missing ones, so the rim may or may not
+    // be hidden.
     [[nodiscard]] Cover with_rim(float diagonal) const {
         const float margin = rim_share * diagonal;
         Cover wider = *this;

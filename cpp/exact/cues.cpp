@@ -8,9 +8,11 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int coarse_points = 192, cover_points = most_cover_places / 2;
+constexpr int coarse_points = 192;                  // The most that are judged at the coarse level.
+constexpr int cover_points = most_cover_places / 2; // From each level, to infer the cover.
 constexpr float tiny = 1e-6F;
 
+// 0 at `none`, rising in a straight line to 1 at `whole`, and constant beyond both.
 float ramp(float value, float none, float whole) {
     return std::min(std::max((value - none) / (whole - none), 0.F), 1.F);
 }
@@ -23,8 +25,10 @@ struct EdgeEvidence {
     int count = 0;
     Profiles profiles;
     std::vector<float> seen;
+    // Not seen, because something of the object's tone touches the object there.
     std::vector<float> merged; // Not seen, because something of the object's tone lies against it.
     std::vector<float> in_frame, visible;
+    // The mean slope of the seen edges; and its ratio to their slope in the model.
     float slope = 0, gain = 0; // The mean slope of the seen edges, and that over the model's.
 
     void read(const Pyramid& pyramid, const Model& whole, const Pose& fitted, int number, int most_points,
@@ -39,7 +43,8 @@ struct EdgeEvidence {
             mark_in_place(profiles, count, fitting, options, seen.data());
             slope = inner_product(seen.data(), profiles.slope.data(), count) / (total(seen) + tiny);
             gain = slope * total(seen) / (inner_product(seen.data(), model->contrast.data(), count) + tiny);
-            // What lies behind an edge without a light side may be of nearly the object's tone.
+            // Count an edge as missing if it is much fainter than expected. An edge with no fixed light side
+            // may be fainter than the others, since its ground may have nearly the object's tone.
             const float *polar = model->points.polar.data(), *contrast = model->contrast.data();
             const float *slopes = profiles.slope.data(), share = options.faded_share * gain;
             const float faintest = 0.75F * fitting.faintest_slope;
@@ -64,7 +69,8 @@ struct EdgeEvidence {
             out[i] = ramp(std::abs(offsets[i]), 2 * near, near) * ramp(skews[i], 1.5F * skew, 0.85F * skew);
     }
 
-    // Both sides of such a point are nearer to the tone inside the seen outline than to that outside it.
+    // Marks the unseen points of the outline that have the object's tone on both sides. The tones of object
+    // and ground are estimated from the seen points.
     void mark_merged() {
         const float *side = model->ground_side.data(), *credit = seen.data(), *framed = in_frame.data();
         const float *ahead = profiles.ahead.data(), *behind = profiles.behind.data();
@@ -149,8 +155,9 @@ ClutterShares clutter_shares(const EdgeEvidence& edges, const Cover& cover, cons
             found.surrounding / (found.surrounding + length), worst / (worst + shown)};
 }
 
-// The least share of the edges that is seen, over all directions that they may face. It is the smaller
-// generalised eigenvalue of the normals' moments. A bar fits a slender part, but not its ends.
+// The share of the edges that is seen, for the direction in which that share is least. A plain bar matches
+// the sides of a slender part but not its ends, which this reveals. It is the smaller generalised eigenvalue
+// of the second moments of the seen normals against those of all normals.
 float weakest_direction(const EdgeEvidence& edges) {
     const float *x = edges.model->points.normal_x.data(), *y = edges.model->points.normal_y.data();
     const auto moments = [&](const auto& weight) {
@@ -167,7 +174,7 @@ float weakest_direction(const EdgeEvidence& edges) {
     return half_trace - std::sqrt(std::max(square(half_trace) - (a * c - b * b) / determinant, 0.F));
 }
 
-// How often such an edge turns up a few pixels beside its place.
+// How often an edge like the model's turns up a few pixels beside its place, where the model has none.
 float chance_of_edge(const EdgeEvidence& edges, const FitOptions& fitting, const CueOptions& options) {
     thread_local Profiles profiles;
     const EdgePoints& beside = edges.model->beside;
@@ -261,7 +268,7 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
             cover.hide(edges->model->points, edges->count, edges->visible.data());
         add_edge_cues(fine, coarse, fitting, verdict);
     });
-    cues.chance = chance_of_edge(fine, fitting, options);
+    cues.edges_beside = chance_of_edge(fine, fitting, options);
 
     const Cover with_rim = cover.with_rim(model.diagonal);
     const ClutterShares clutter = clutter_shares(fine, with_rim, options);
@@ -275,7 +282,8 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     cues.whole_correlation = whole.correlation;
     cues.whole_similarity = whole.similarity;
     cues.worst_tones = patch.worst_error / (patch.worst_error + step);
-    // Edges are also missed where a part merely varies. What hides it changes its tones as well.
+    // Edges are also missed where a part merely varies. So a cover counts as hiding the part only where the
+    // tones have changed too.
     verdict.visible = std::max(cues.visible, fine.total(fine.in_frame) / static_cast<float>(fine.count) *
                                                  (1 - patch.changed));
     cues.similarity = patch.similarity;
@@ -288,7 +296,7 @@ Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder
     cues.hues_alike = colour.alike * colour.colourfulness;
 
     cues.edge_length = fine.length_px() / (fine.length_px() + 200);
-    cues.winding = fine.model->length / (fine.model->length + 4 * model.diagonal);
+    cues.relative_edge_length = fine.model->length / (fine.model->length + 4 * model.diagonal);
     cues.has_ground = model.has_ground ? 1 : 0;
     cues.solid = model.kind == Kind::solid ? 1 : 0;
 

@@ -22,8 +22,8 @@ Places pixel_centres(const Box& box, int stride) {
     return places;
 }
 
-// The tones that a match expects at the photo's places, plane after plane. Where it expects nothing, the
-// weight becomes 0.
+// The tones that a match expects at these places of the photo, plane after plane. Where its model says
+// nothing, it sets the weight to 0.
 std::vector<float> expected_tones(const Match& match, const Places& places, int planes,
                                   std::vector<float>& weights) {
     const Model& model = *match.model;
@@ -79,7 +79,7 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
     }
     return vectorised([&](auto) {
         if (planes == 3 && (first.order == ChannelOrder::unknown || second.order == ChannelOrder::unknown)) {
-            // Red and blue are put in the order that lets either match fit best.
+            // The order of red and blue is unknown, so take the order in which either match fits best.
             std::vector<float> swapped = seen;
             std::swap_ranges(swapped.begin(), swapped.begin() + count, swapped.end() - count);
             const auto least_error = [&](const std::vector<float>& tones) {
@@ -92,8 +92,9 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
         const Regression to_b = regress(b.data(), seen.data(), weights.data(), size);
         const auto tone_a = [&](int i) { return to_a.gain * a[i] + to_a.offset; };
         const auto tone_b = [&](int i) { return to_b.gain * b[i] + to_b.offset; };
-        // Each pixel votes by which tone it is nearer to. The weights are the fourth powers of the
-        // differences, so one real difference outweighs slight ones all along the edges.
+        // Each pixel votes for the match whose tone it is nearer to. Its weight is the fourth power of the
+        // difference between the two expected tones, so one real difference outweighs slight ones all along
+        // the edges.
         const auto weight = [&](int i) { return weights[i] * square(square(tone_a(i) - tone_b(i))); };
         const float votes = sum_of(size, [&](int i) {
             const float half = (tone_a(i) - tone_b(i)) / 2;

@@ -13,7 +13,9 @@ namespace sketchdet::exact {
 
 inline constexpr int point_block = 8; // Points come in multiples of this.
 
-inline constexpr int beside_count = 32;
+inline constexpr int beside_count = 32; // The points in `EdgeModel::beside`.
+// The least divisor in a homography. It keeps every point in front of the camera.
+inline constexpr float least_depth = 0.1F;
 
 struct Places {
     std::vector<float> x, y;
@@ -21,13 +23,15 @@ struct Places {
     [[nodiscard]] int size() const { return static_cast<int>(x.size()); }
 };
 
-// Points of equal weight along the edges. Every prefix is spread over the whole model.
+// Points of equal weight along the edges. They are so ordered that the first n, for any n, are spread over
+// the whole model.
 struct EdgePoints : Places {
     std::vector<float> normal_x, normal_y;
     std::vector<float> step;  // Pixels between the samples of a profile: 1, or more for a soft edge.
     std::vector<float> polar; // 1 if the normal must point to the lighter side, and 0 if to either.
 };
 
+// What a pixel of the model's map shows. Edges in an unknown zone are never clutter.
 enum class Zone : Byte { unknown, object, surroundings };
 
 // For each pixel of the model, what a photo may show there.
@@ -53,8 +57,8 @@ struct EdgeModel {
     std::vector<float> contrast;    // Each point's slope in the model's own picture.
     std::vector<float> ground_side; // 1 if its normal points out of the object, -1 if into it, and else 0.
     float length = 0;               // Of the edges, in model units.
-    float softness = 0;             // The mean over the points, as in `Profiles`.
-    EdgePoints beside;              // Some of the points, moved off their edges.
+    float softness = 0; // The mean over the points of `Profiles::softness`, in the model's own picture.
+    EdgePoints beside;  // A few points, moved off their edges, to see how often an edge turns up by chance.
 };
 
 // A homography from model coordinates to the photo, in a form that keeps its precision far from the photo's
@@ -69,7 +73,7 @@ struct Pose {
         const float k = std::ldexp(1.F, -level);
         return {Affine{k, 0, 0, 0, k, 0} * affine, slant, spread * k};
     }
-    Point operator()(Point p) const { return affine(p * (1 / std::max(1 + dot(slant, p), 0.1F))); }
+    Point operator()(Point p) const { return affine(p * (1 / std::max(1 + dot(slant, p), least_depth))); }
 };
 
 // Writes 1 for each of the first `count` places that a pose takes into the box, and 0 for the others.
@@ -92,7 +96,7 @@ struct InversePose {
         : forward(pose.affine), back(pose.affine.inverse()), slant(pose.slant) {}
     Point operator()(Point p) const {
         const Point flat = back.linear(p - Point{forward.x, forward.y});
-        return flat * (1 / std::max(1 - dot(slant, flat), 0.1F));
+        return flat * (1 / std::max(1 - dot(slant, flat), least_depth));
     }
     // Normals go back by the transpose. Slant turns them too little to matter.
     [[nodiscard]] Point normal(Point n) const {

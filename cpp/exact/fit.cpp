@@ -7,7 +7,7 @@
 namespace sketchdet::exact {
 namespace {
 
-// Each is measured by how many pixels it moves the object's rim.
+// What a round of the fit may change. Each is measured by how many pixels it moves the object's rim.
 enum Parameter : std::uint8_t {
     shift_x,
     shift_y,
@@ -22,23 +22,10 @@ enum Parameter : std::uint8_t {
 constexpr int parameters = spread + 1;
 using Step = std::array<float, parameters>;
 
-// Leaves alone what the shape cannot tell, such as a disc's angle. It is a share of the total weight.
-constexpr double damping = 0.0005;
-// A homography has weak moves, which the last rounds must finish.
-constexpr double last_tilt_damping = 0.00002;
-constexpr double first_stiffness = 0.3; // More of that, for all but the shift and the turn.
-// A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
-constexpr double spread_prior = 0.02;
-constexpr float noisy_share = 0.5F; // An edge with this share of the mean slope has half the weight.
-// Residuals beyond the cutoff are outliers. In steps: at the first level, at later ones, and at least.
-constexpr float first_cutoff = 4, later_cutoff = 2.5F, least_cutoff = 0.5F;
-constexpr float on_edge = 1;           // Steps within which a point supports the fit.
-constexpr float settled_share = 0.15F; // Of the mean residual: a smaller step than this ends the rounds.
-constexpr float loose_residual = 0.35F;
-constexpr float settled_px = 0.12F, finally_settled_px = 0.003F;
-
+// How well a pose lies on the photo's edges.
 struct Agreement {
-    float support = 0, softness = 0, residual = 0, slope = 0;
+    float support = 0;                           // The share of the points that lie on an edge.
+    float softness = 0, residual = 0, slope = 0; // Means over those points.
     float moved = 0; // The root mean square of how far the last step took the points along their normals.
 };
 
@@ -55,7 +42,7 @@ Scratch& scratch() {
 class Fitter {
   public:
     Fitter(const Freedom& freedom, const FitOptions& options, float diagonal)
-        : freedom(freedom), options(options), radius(diagonal / 2) {
+        : damping(options.damping), freedom(freedom), options(options), radius(diagonal / 2) {
         free = {shift_x, shift_y, turning, spread};
         if (freedom.least_scale < freedom.greatest_scale) free.push_back(growth);
         if (freedom.stretch > 1) free.push_back(stretching);
@@ -64,12 +51,11 @@ class Fitter {
 
     // Improves `pose`, which is in the pixels of level `number`, and says how well it then lies.
     Agreement settle(const Planes& level, int number, const EdgePoints& points, int count, int rounds,
-                     float cutoff, float settled, Pose& pose) {
+                     float cutoff, float settled, double first_round_damping, Pose& pose) {
         Agreement agreement;
         for (int round = 0; round < rounds; ++round) {
             measure(level, points, count, pose, 0.75F * std::max(cutoff, 1.5F), profiles);
-            // While many points are still paired with wrong edges, a free shape would collapse onto them.
-            const double stiffness = cutoff == first_cutoff && round == 0 ? first_stiffness : 0;
+            const double stiffness = round == 0 ? first_round_damping : 0;
             const Step step = vectorised([&](auto) {
                 const Step solved = solve(points, count, pose, cutoff, stiffness, agreement.slope);
                 agreement = agreement_after(points, count, solved);
@@ -77,16 +63,17 @@ class Fitter {
             });
             apply(step, number, pose);
             const float moved = agreement.moved;
-            const bool hopeless = agreement.support < options.least_support * (round == 0 ? 0.6F : 0.8F);
-            if (hopeless || (moved < std::max(settled, settled_share * agreement.residual) && stiffness == 0))
+            const bool has_failed = agreement.support < options.least_support * (round == 0 ? 0.6F : 0.8F);
+            if (has_failed ||
+                (moved < std::max(settled, options.settled_share * agreement.residual) && stiffness == 0))
                 break;
-            cutoff = std::clamp(5 * agreement.residual + 1.5F * moved, std::max(least_cutoff, 0.4F * cutoff),
-                                cutoff);
+            cutoff = std::clamp(5 * agreement.residual + 1.5F * moved,
+                                std::max(options.least_cutoff_steps, 0.4F * cutoff), cutoff);
         }
         return agreement;
     }
 
-    double least_stiffness = damping;
+    double damping; // As in `FitOptions`. The last rounds of a tilted fit lower it.
 
   private:
     // Tukey-weighted least squares for the distances along the normals.
@@ -97,7 +84,8 @@ class Fitter {
         float* __restrict distance = column(parameters);
         float* __restrict weight = column(parameters + 1);
         float* __restrict weighted = column(parameters + 2);
-        const float faintest = options.faintest_slope, most_skew = options.most_skew;
+        const float faintest = options.faintest_slope, most_skew = options.most_skew,
+                    noisy_share = options.noisy_share;
         const Profiles& p = profiles;
         for (int i = 0; i < count; ++i) {
             const float near = std::max(1 - square(p.offset[i] / cutoff), 0.F);
@@ -111,19 +99,19 @@ class Fitter {
         const int n = static_cast<int>(free.size());
         std::array<std::array<double, parameters + 1>, parameters> system{};
         for (int r = 0; r < n; ++r) {
-            const float* own = column(free[r]);
-            for (int i = 0; i < count; ++i) weighted[i] = weight[i] * own[i];
+            const float* derivative = column(free[r]);
+            for (int i = 0; i < count; ++i) weighted[i] = weight[i] * derivative[i];
             for (int c = r; c < n; ++c)
                 system[r][c] = system[c][r] = inner_product(weighted, column(free[c]), count);
             system[r][n] = inner_product(weighted, distance, count);
         }
         const double total = system[0][0] + system[1][1];
         for (int r = 0; r < n; ++r)
-            system[r][r] += (least_stiffness + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
+            system[r][r] += (damping + (free[r] > turning ? stiffness : 0)) * total + 1e-3;
         if (freedom.least_scale < freedom.greatest_scale) {
             const auto r = std::ranges::find(free, spread) - free.begin();
-            system[r][r] += spread_prior * total;
-            system[r][n] -= spread_prior * total * pose.spread;
+            system[r][r] += options.spread_prior * total;
+            system[r][n] -= options.spread_prior * total * pose.spread;
         }
         for (int r = 0; r < n; ++r)
             for (int other = 0; other < n; ++other) {
@@ -145,7 +133,8 @@ class Fitter {
         const float *x = points.x.data(), *y = points.y.data();
         const auto fill = [&](const auto& motion) {
             for (int i = 0; i < count; ++i) {
-                const Point p = Point{x[i], y[i]} * (1 / std::max(1 + slant.x * x[i] + slant.y * y[i], 0.1F));
+                const Point p =
+                    Point{x[i], y[i]} * (1 / std::max(1 + slant.x * x[i] + slant.y * y[i], least_depth));
                 out[i] = dot({nx[i], ny[i]}, motion(p)) * per_rim;
             }
         };
@@ -162,7 +151,7 @@ class Fitter {
         }
     }
 
-    // Of the edges just measured, with the pose as it will be after the step.
+    // How well the edges that were just measured will lie after the step.
     Agreement agreement_after(const EdgePoints& points, int count, const Step& step) {
         const auto column = [&](int k) { return &columns[static_cast<std::size_t>(k) * count]; };
         float* __restrict left = column(parameters);
@@ -170,11 +159,12 @@ class Fitter {
         float* __restrict supports = column(parameters + 3);
         std::fill_n(motion, count, 0.F);
         for (const Parameter k : free) {
-            const float* own = column(k);
+            const float* derivative = column(k);
             const float change = step[k];
-            for (int i = 0; i < count; ++i) motion[i] += own[i] * change;
+            for (int i = 0; i < count; ++i) motion[i] += derivative[i] * change;
         }
-        const float faintest = options.faintest_slope, most_skew = options.most_skew;
+        const float faintest = options.faintest_slope, most_skew = options.most_skew,
+                    on_edge = options.on_edge_steps;
         const Profiles& p = profiles;
         for (int i = 0; i < count; ++i) left[i] = std::abs(left[i] - motion[i]) / points.step[i];
         for (int i = 0; i < count; ++i)
@@ -191,7 +181,9 @@ class Fitter {
     void apply(const Step& step, int level, Pose& pose) const {
         const Affine& a = pose.affine;
         const float scale = a.scale();
-        const auto share = [&](Parameter k) { return std::clamp(step[k] / (scale * radius), -0.3F, 0.3F); };
+        const auto share = [&](Parameter k) {
+            return std::clamp(step[k] / (scale * radius), -options.most_change, options.most_change);
+        };
         const float aspect = norm({a.xx, a.yx}) / norm({a.xy, a.yy});
         const float wanted = aspect * (1 + share(stretching)) / (1 - share(stretching));
         const float wider = std::sqrt(std::clamp(wanted, 1 / freedom.stretch, freedom.stretch) / aspect);
@@ -203,7 +195,7 @@ class Fitter {
         const float k = grown / moved.scale();
         pose.affine = Affine{k, 0, a.x + step[shift_x], 0, k, a.y + step[shift_y]} * moved;
         const Point slant = pose.slant + Point{share(slant_x), share(slant_y)} * (1 / radius);
-        // The near rim may be at most twice as large as the middle.
+        // Limit the slant, so that the near rim is at most twice as large as the middle.
         pose.slant = slant * std::min(1.F, 0.5F / (norm(slant) * radius + 1e-9F));
         const float widest = std::min(0.5F + options.spread_share * 2 * radius * scale, 3.F);
         pose.spread = std::clamp(pose.spread + step[spread], -widest, widest);
@@ -231,6 +223,7 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
         const Freedom& freedom, const FitOptions& options) {
     const float scale = start.affine.scale();
     const auto pixels = [&](float units, int level) { return std::ldexp(units * scale, -level); };
+    // Skip the levels that are much finer than what was taught.
     int last = 0; // A photo that is finer than what was taught has nothing more to show.
     while (last + 1 < std::ssize(pyramid) && pixels(models[0].pixel, last) > 2) ++last;
     int first = last;
@@ -242,13 +235,15 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
     for (int level = first; level >= last; --level) {
         Pose pose = result.pose.at_level(level);
         const EdgePoints& points = models[model_for(models, pose)].points;
-        const auto settle = [&](int count, int rounds, float cutoff, float settled) {
+        const auto settle = [&](int count, int rounds, float cutoff, float settled, double damping = 0) {
             return fitter.settle(pyramid[level], level, points, std::min(count, points.size()), rounds,
-                                 cutoff, settled, pose);
+                                 cutoff, settled, damping, pose);
         };
         Agreement agreement =
-            level == first ? settle(options.first_points, options.first_rounds, first_cutoff, settled_px)
-                           : settle(options.middle_points, options.middle_rounds, later_cutoff, settled_px);
+            level == first ? settle(options.first_points, options.first_rounds, options.first_cutoff_steps,
+                                    options.settled_px, options.first_damping)
+                           : settle(options.middle_points, options.middle_rounds, options.later_cutoff_steps,
+                                    options.settled_px);
         if (agreement.support < options.least_support) {
             if (level == first) result = {pose.at_level(-level), agreement.support, level, false};
             break;
@@ -256,13 +251,14 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
         const bool complete = level == last || pose.spread > options.most_spread_px ||
                               (pixels(diagonal, level) >= options.sharp_diagonal_px &&
                                agreement.softness > options.most_softness);
-        // More points add nothing to the pose of an object that differs from its model.
-        if (complete && (agreement.residual < loose_residual || freedom.tilt)) {
-            if (freedom.tilt) fitter.least_stiffness = last_tilt_damping;
-            const float cutoff = std::clamp(6 * agreement.residual, 1.F, later_cutoff);
-            agreement.support =
-                std::max(settle(options.last_points, options.last_rounds, cutoff, finally_settled_px).support,
-                         options.least_support);
+        // Polish the pose with many points, unless the object differs so much from its model that they would
+        // add nothing.
+        if (complete && (agreement.residual < options.loose_residual_steps || freedom.tilt)) {
+            if (freedom.tilt) fitter.damping = options.last_tilt_damping;
+            const float cutoff = std::clamp(6 * agreement.residual, 1.F, options.later_cutoff_steps);
+            agreement.support = std::max(
+                settle(options.last_points, options.last_rounds, cutoff, options.finally_settled_px).support,
+                options.least_support);
         }
         result = {pose.at_level(-level), agreement.support, level, complete};
         if (complete) break;

@@ -16,23 +16,25 @@ struct Freedom {
     bool tilt;
 };
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct FitOptions {
-    float first_diagonal_px; // The fit starts at the coarsest level in which the object is this large.
+    float first_diagonal_px;
     int first_points, middle_points, last_points;
     int first_rounds, middle_rounds, last_rounds;
-    float faintest_slope;    // Grey levels per step.
-    float most_skew;         // The tangent of the greatest angle between an edge and the model's.
-    float least_support;     // The share of points that must lie on edges for a level to count.
-    float most_softness;     // Edges that are softer than this would be a blur at the next level...
-    float most_spread_px;    // ...and lines that have grown by more would be out of reach.
-    float sharp_diagonal_px; // Softness ends a fit only if the object is this large in the level.
-    float spread_share;      // Of the diagonal: how far dark regions may grow, beyond half a pixel.
+    float faintest_slope, most_skew, least_support;
+    float most_softness, most_spread_px, sharp_diagonal_px, spread_share;
+    float first_cutoff_steps, later_cutoff_steps, least_cutoff_steps, on_edge_steps;
+    float noisy_share, most_change;
+    float settled_px, finally_settled_px, settled_share, loose_residual_steps;
+    double damping, first_damping, last_tilt_damping, spread_prior;
+    float same_pose_px, key_reach_px, key_grades;
 };
 
 struct Fit {
     Pose pose;
-    float support; // At `level`.
-    int level;     // The finest that the fit holds in or, if `support` is too low, the first.
+    float support; // At `level`.  // The share of the points that lie on edges, at `level`.
+    int level;     // The finest level that had enough support or, if none had, the first.
+    // Whether the fit went as far down the pyramid as is useful.
     bool complete; // Whether no finer level could tell more.
 };
 

@@ -22,7 +22,8 @@ template <class T> int direction_of(T x, T y) {
     return (y < 0 ? directions - half : half) & (directions - 1);
 }
 
-// Of the plane that changes most. `length` is within 4% of the Euclidean one.
+// The gradients along a row. Each pixel's is taken from the plane that changes most there. `length` is within
+// 4% of the Euclidean one.
 struct GradientRow {
     std::vector<std::int16_t> x, y, length;
 

@@ -6,21 +6,20 @@
 
 namespace sketchdet::exact {
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct ColourOptions {
-    float dark_level;     // Grey levels that are added to a colour, so that noise in the dark makes no hue.
-    float grey_chroma;    // A chroma, as a share of the brightness, that is hardly more than grey.
-    float hue_weight;     // Of a change of hue against one of saturation, which lamps and glints make too.
-    float alike_mismatch; // Swatches stop being alike at this mismatch of chroma or of brightness.
+    float dark_level, grey_chroma, hue_weight, alike_mismatch;
 };
 
 struct ColourMatch {
-    float mismatch = 0;      // Of the chromas: 0 for the same, and near 1 for opposite hues.
+    float mismatch = 0;      // Between the chromas: 0 for the same, and near 1 for opposite hues.
     float alike = 0;         // The share of swatches that agree in chroma and in brightness.
     float colourfulness = 0; // Of the model's swatches, from 0 to 1.
     float unchanged = 0;     // The share of all swatches that are under the cover and yet alike.
 };
 
-// Over the swatches that the cover leaves. A solid has no colours, so it is compared with its own mean.
+// Compares the swatches that the cover does not hide. A drawn solid has no taught colours, so its swatches
+// are compared with their own mean in the photo.
 [[nodiscard]] ColourMatch compare_colours(const Photo& photo, const Model& model, const Pose& pose,
                                           ChannelOrder order, const Cover& cover,
                                           const ColourOptions& options);
@@ -30,9 +29,10 @@ struct ColourMatch {
                                      const Cover& cover);
 
 struct PatchMatch {
-    float correlation; // Of the tones.
-    float similarity;  // Of the pooled gradient directions.
-    // The root mean square of what gain and offset leave of the difference in grey levels, on the object.
+    float correlation; // Of the tones.  // Between the taught tones and the photo's.
+    float similarity;  // Between their pooled gradient directions.
+    // The root mean square difference in grey levels on the object, after the best gain and offset are
+    // applied.
     float error;
     float worst_error; // The same in the worst square of three by three pixels.
     float unchanged;   // The share of the object that is under the cover and yet looks as taught.
@@ -43,7 +43,8 @@ struct PatchMatch {
 class SeenPatch {
   public:
     void read(const Photo& photo, const Model& model, const Pose& pose);
-    // Over what is in the frame and not hidden. A pixel is unchanged within `tolerance` grey levels.
+    // Compares what is in the frame and not hidden. A pixel counts as unchanged within `tolerance` grey
+    // levels.
     [[nodiscard]] PatchMatch compare(const Model& model, const Cover& cover, float tolerance);
 
   private:

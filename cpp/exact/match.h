@@ -1,11 +1,11 @@
-// A fit that has been judged, and a way to look such things up by place.
+// A fit that has been judged and scored, and an index that finds boxes by their place.
 #pragma once
 
 #include "exact/cues.h"
 
 namespace sketchdet::exact {
 
-inline constexpr float sure = 0.5F; // From this score on, a match is likelier right than wrong.
+inline constexpr float sure_score = 0.5F; // From this score on, a match is likelier right than wrong.
 
 struct Match {
     int plan;
@@ -13,13 +13,13 @@ struct Match {
     ChannelOrder order;
     Pose pose;
     Box box;
-    float priority; // That its peak had in the queue.
-    float chance, score;
+    float priority;      // That its peak had in the queue.  // The priority that its peak had in the queue.
+    float chance, score; // See score.h.
     Verdict verdict;
     bool has_won = false;
 };
 
-// Numbers, each filed under the squares of the frame that its box touches.
+// A coarse grid over the frame. Each number is filed under the squares that its box touches.
 class PlaceIndex {
   public:
     PlaceIndex(int height, int width)
@@ -29,7 +29,7 @@ class PlaceIndex {
     void add(const Box& box, int number) {
         visit(box, [&](int square) { squares[square].push_back(number); });
     }
-    // Those whose boxes may touch this one, in rising order.
+    // The numbers whose boxes may touch this one, in rising order.
     void find(const Box& box, std::vector<int>& numbers) const {
         numbers.clear();
         visit(box, [&](int square) {

@@ -12,6 +12,7 @@
 
 namespace sketchdet::exact {
 
+// The number of probes, and of swatches.
 inline constexpr int sample_count = 64; // Of probes, and of swatches.
 
 // The object on a small grid of pixels, which is how its appearance is compared.
@@ -20,13 +21,15 @@ struct Patch {
     float pixel = 1; // Model units per pixel.
     Places places;   // Of the pixels, row by row.
     std::vector<float> tones;
+    // For the correlation: high on the object and the ground next to it.
     std::vector<float> tone_weights; // Of the object and the ground next to it.
+    // For the errors: high where a photo should look as it was taught.
     std::vector<float> body_weights; // Of what a photo should show as it was taught.
     Places cell_places;
     std::vector<float> cells, cell_weights; // As `appearance::describe` gives them.
 };
 
-// A few blurred tones, by which peaks are put in order before any is fitted.
+// A few blurred tones. They are a quick check of appearance, by which peaks are ranked before any is fitted.
 struct Probes {
     float pixel = 1; // Model units per pixel of the level that they were read in.
     Places places;
@@ -39,7 +42,8 @@ struct Swatches {
     std::array<std::vector<float>, 3> channels;
 };
 
-// The turns and flips that leave the model nearly as it is. The first is the identity.
+// The turns and flips that leave the model nearly as it is. The first is the identity. Poses that differ by
+// one of them are called twins.
 struct Symmetry {
     std::vector<Affine> maps;
     EdgeModel keys; // The few edges that tell those poses apart, such as a keyway. There may be none.
@@ -56,7 +60,7 @@ struct Model {
     std::vector<EdgeModel> resolutions; // Finest first.
     float diagonal = 1, radius = 1;
     std::vector<Point> hull;
-    Point origin;                  // The sketch's.
+    Point origin;                  // The sketch's origin, in model coordinates.
     bool colour_gradients = false; // Whether its edges are sought in colour, since grey would lose them.
     bool polar = true;             // Whether nearly all its edges have a known light side.
     bool has_tones = false;        // Whether a photo of it is light and dark where its picture is.
@@ -80,30 +84,34 @@ struct Model {
     }
 };
 
-// Derives the rest of a model from what was taught: its patch and probes as the kernels read them in its own
-// picture, and the points beside its edges.
+// Derives the rest of a model from what was taught. It reads the tones of the patch and the probes from the
+// model's own picture, and makes the points beside its edges.
 void complete(Model& model);
 
 // The poses that are scanned in one size of cell.
 struct PoseGrid {
     int level, cell_px;
     std::vector<Feature> features;
+    // The side of the model that gives no features, so that an object may be hidden there.
     Cover left_out; // The side of the model that has no features here, so that it may be hidden.
     std::vector<Affine> variants; // From the model to cells.
     std::vector<int> family_ends;
-    int margin;              // The farthest that a feature lies from the centre, in cells.
-    float own_response;      // The scan's score on the model's own picture.
+    int margin;             // The farthest that a feature lies from the centre, in cells.
+    float example_response; // The scan's score on the model's own picture.
+    // The range of object diagonals that it serves, in the photo's pixels.
     float least_px, most_px; // The diagonals that it serves.
     float first_diagonal_px; // As in `FitOptions`.
 };
 
 using Homography = std::array<std::array<float, 3>, 3>;
 
+// How one model is searched for.
 struct Plan {
     std::shared_ptr<const Model> model;
     Freedom freedom;
     float middle_angle, most_turn; // Radians, counter-clockwise on screen.
     std::vector<PoseGrid> grids;
+    // Shifts that the edges hardly resist. An imperfect fit is retried after each.
     std::vector<Homography> restarts; // Moves of the model that its edges hardly resist.
 };
 

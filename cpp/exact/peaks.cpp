@@ -7,10 +7,11 @@
 namespace sketchdet::exact {
 namespace {
 
-// Responses are made for a strip of rows at a time, to bound memory. Its height must not depend on the
-// labels.
-constexpr Index strip_cells = 1 << 20, least_strip_rows = 256;
-constexpr int mask_block_px = 8;
+// Responses are made for a strip of rows at a time, to bound the memory. A strip's height must not depend on
+// the labels, or one label's results would depend on the others.
+constexpr Index strip_cells = 1 << 20;
+constexpr Index least_strip_rows = 256;
+constexpr int mask_block_px = 8; // Peaks are checked against a mask in square blocks of this side.
 
 // Whether an earlier pose of the plan is of about the size that a grid serves.
 bool has_earlier(const Request& request, int plan, const PoseGrid& grid, float reach) {
@@ -29,19 +30,21 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
     int margin = 0;
     for (const GridPeaks* member : members) margin = std::max(margin, member->grid->margin);
     const auto strip = static_cast<int>(std::max<Index>(strip_cells / columns, least_strip_rows));
-    // Whichever has more pieces is shared among the threads: the grids, or the rows of each.
+    // Share out the grids among the threads if there are enough of them, and otherwise the rows of each grid.
     const bool by_grid = std::ssize(members) >= 2 * Index{threads};
     for (int top = 0; top < rows; top += strip) {
         const Responses responses(level, cell_px, polar, margin, top, std::min(strip, rows - top), given,
                                   threads);
         parallel_for(static_cast<int>(members.size()), by_grid ? threads : 1, [&](int k) {
             const PoseGrid& grid = *members[k]->grid;
-            // No crowd is denser than this, and it bounds the memory that a fine pattern takes.
+            // Keep a limited number of peaks for each object that the strip has room for. That is enough for
+            // any crowd, and bounds the memory that a fine pattern takes.
             const float rooms = static_cast<float>(responses.height) * static_cast<float>(columns) *
                                 square(static_cast<float>(cell_px << grid.level) / grid.least_px);
-            const std::vector<Peak> found = scan(
-                responses, grid.features, grid.variants, grid.family_ends, least_response * grid.own_response,
-                4096 + static_cast<int>(std::min(32 * rooms, 1e8F)), options, by_grid ? 1 : threads);
+            const std::vector<Peak> found =
+                scan(responses, grid.features, grid.variants, grid.family_ends,
+                     least_response * grid.example_response,
+                     4096 + static_cast<int>(std::min(32 * rooms, 1e8F)), options, by_grid ? 1 : threads);
             std::vector<Peak>& peaks = members[k]->peaks;
             const Index before = std::ssize(peaks);
             peaks.insert(peaks.end(), found.begin(), found.end());
@@ -50,7 +53,7 @@ void scan_together(const Planes& level, bool polar, std::span<GridPeaks* const> 
     }
 }
 
-// Counts the blocks of the mask that hold an allowed pixel, above and left of each corner.
+// A summed-area table of the mask's blocks that hold an allowed pixel.
 class MaskSums {
   public:
     explicit MaskSums(Grid<const Byte> mask)
@@ -70,7 +73,7 @@ class MaskSums {
             }
         }
     }
-    // A box outside the frame goes by the nearest blocks.
+    // Whether the box meets such a block. A box outside the frame is clamped to the nearest blocks.
     [[nodiscard]] bool touches(const Box& box) const {
         const auto block = [](float px, int count) {
             return static_cast<int>(std::clamp(px / mask_block_px, 0.F, static_cast<float>(count - 1)));
@@ -97,7 +100,7 @@ void drop_disallowed(GridPeaks& found, const Request& request, const MaskSums& m
             return earlier.plan == found.plan && std::max(std::abs(moved.x), std::abs(moved.y)) <= reach_px;
         };
         if (!request.near.empty() && std::ranges::none_of(request.near, is_near)) return true;
-        // The scan tries only one of a symmetric model's twins, and the origin may be that of another.
+        // The scan tries only one twin of a symmetric model. Another twin may have its origin on the mask.
         const auto is_on_mask = [&](const Affine& twin) {
             return mask.touches(
                 around(pose(twin(model.origin)), reach_px * (0.4F + norm(model.origin) / model.diagonal)));

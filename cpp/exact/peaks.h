@@ -19,8 +19,8 @@ struct GridPeaks {
     }
 };
 
-// Gives the peaks that reach `least_response` of their model's score on its own picture, and that the
-// request's mask and earlier poses allow. `reach` is how far a peak may lie from those, in diagonals.
+// Gives the peaks that reach `least_response` times their model's score on its own picture. With a mask or
+// earlier poses in the request, it gives only the peaks near those: within about `reach` diagonals.
 [[nodiscard]] std::vector<GridPeaks> find_peaks(const Photo& photo, const Request& request,
                                                 float least_response, float reach,
                                                 const ResponseOptions& responses, const ScanOptions& options,

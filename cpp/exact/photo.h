@@ -30,9 +30,10 @@ struct Photo {
     return std::min(level, static_cast<int>(pyramid.size()) - 1);
 }
 
-// Reads a tone for each place, in the level whose pixels span about `pixel` model units. It is the mean of
-// the planes if `polar`. Otherwise the object may be as bright as its ground, so the planes are mixed in
-// proportion to how they vary with `taught` or, if that is null, with the one that varies most.
+// Reads one tone for each place, from the level whose pixels span about `pixel` model units.
+// If `polar`, the tone is the mean of the colour planes. Otherwise the object may differ from its ground in
+// colour alone. Then each plane is weighted by its covariance with `taught` or, if that is null, with the
+// plane that varies most.
 void read_tones_like(const Pyramid& pyramid, const Places& places, float pixel, const Pose& pose, bool polar,
                      const float* taught, float* out);
 

@@ -7,11 +7,13 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int reach = 3;              // Steps on either side in which an edge may lie.
+constexpr int reach = 3; // Steps on either side in which an edge may lie.
+// Those in reach, and two more on either side to tell an edge's shape.
 constexpr int slopes = 2 * reach + 5; // Two more on either side tell its shape.
 constexpr int centre = slopes / 2;
 
-// It must stay a loop of plain loads and stores, which the compiler would otherwise turn into shuffles.
+// Copies the 2x2 pixels at each index. It is not inlined, because the compiler would then turn its plain
+// loads and stores into shuffles.
 [[gnu::noinline]] void copy_squares(const Byte* upper, const Byte* lower, const int* index, std::size_t count,
                                     Byte* out) {
 #pragma GCC unroll 8
@@ -103,7 +105,7 @@ template <int Lanes, int Count> struct Profiler {
         load(v, points.y, first);
         if (pose.slant.x == 0 && pose.slant.y == 0) return;
         Floats depth = 1 + pose.slant.x * u + pose.slant.y * v;
-        clamp(depth, 0.1F, 10);
+        clamp(depth, least_depth, 1 / least_depth);
         u /= depth;
         v /= depth;
     }
@@ -166,8 +168,9 @@ template <int Lanes, int Count> struct Profiler {
             tones);
         std::array<Floats, slopes> slope;
         for (int k = 0; k < slopes; ++k) change(tones[k], tones[k + 1], slope[k]);
-        // Between colours of equal brightness, the mean's sign is noise. Where the sign is free, a slope
-        // takes that of the one before it if the colour goes on changing the same way.
+        // Between colours of equal brightness, the sign of the mean change is noise. So at a point with no
+        // fixed light side, a slope takes the sign of the one before it if the colour goes on changing the
+        // same way, and otherwise the opposite sign.
         if constexpr (Count == 3)
             for (int k = 1; k < slopes; ++k) {
                 const auto product = [&](int c, Floats& out) {
@@ -185,13 +188,13 @@ template <int Lanes, int Count> struct Profiler {
         Floats best{}, place{}, peak{}, before{}, after{}, flanks{};
         for (int k = centre - reach; k <= centre + reach; ++k) {
             const Floats sign = ((polar == 0) & (slope[k] < 0)) ? Floats{} - 1 : Floats{} + 1;
-            const Floats own = slope[k] * sign, left = slope[k - 1] * sign, right = slope[k + 1] * sign;
+            const Floats here = slope[k] * sign, left = slope[k - 1] * sign, right = slope[k + 1] * sign;
             const auto away = static_cast<float>(k - centre);
-            const Floats merit = own * (1 / (1 + square(away / nearness)));
-            const auto wins = (own >= left) & (own >= right) & (merit > best);
+            const Floats merit = here * (1 / (1 + square(away / nearness)));
+            const auto wins = (here >= left) & (here >= right) & (merit > best);
             best = wins ? merit : best;
             place = wins ? away : place;
-            peak = wins ? own : peak;
+            peak = wins ? here : peak;
             before = wins ? left : before;
             after = wins ? right : after;
             flanks = wins ? (slope[k - 2] + slope[k + 2]) * sign : flanks;

@@ -8,14 +8,14 @@
 
 namespace sketchdet::exact {
 
-// One value per point. Lengths are in the point's steps.
+// One value per point. Lengths are in steps: the distance between samples along that point's normal.
 struct Profiles {
     std::vector<float> normal_x, normal_y; // In the photo.
     std::vector<float> offset;             // From the point to the edge, along the normal; within 3.5.
     std::vector<float> slope;              // Grey levels per step; 0 where there is no edge.
     std::vector<float> skew;               // The tangent of the angle between that edge and the model's.
-    std::vector<float> softness;           // The slope two steps from the edge, as a share of its own.
-    std::vector<float> behind, ahead;      // The tones 1.5 steps from the point.
+    std::vector<float> softness;      // The slope two steps from the edge, as a share of the edge's slope.
+    std::vector<float> behind, ahead; // The tones 1.5 steps from the point.
 
     void resize(int count) {
         for (auto* values : {&normal_x, &normal_y, &offset, &slope, &skew, &softness, &behind, &ahead})
@@ -23,8 +23,9 @@ struct Profiles {
     }
 };
 
-// Measures the first `count` points. `pose` is in the level's pixels. Of several edges the steepest wins, its
-// slope being halved at a distance of `nearness`. A point outside the photo finds none.
+// Measures the first `count` points. `pose` is in the level's pixels. Among several edges along a normal the
+// steepest wins, but an edge counts for less the farther away it lies: half, at `nearness` steps. A point
+// outside the photo finds no edge.
 void measure(const Planes& level, const EdgePoints& points, int count, const Pose& pose, float nearness,
              Profiles& out);
 

@@ -8,9 +8,7 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr int restarted_at_once = 3;   // Of a plan's matches.
-constexpr float coverage_step = 0.01F; // Less is no gain.
-
+// The pose that first applies `move` to the model.
 Pose moved(const Pose& pose, const Homography& move) {
     // A pose is its affine map after the homography whose last row is its slant.
     const auto depth = [&](int column) {
@@ -34,22 +32,23 @@ Queue::Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> 
     for (GridPeaks& peaks : found) {
         const Model& model = *request.plans[peaks.plan]->model;
         const float tries = options.tries + options.tries_per_room * area / square(peaks.grid->least_px);
-        lines.push_back(
+        grids.push_back(
             {std::move(peaks), request.effort * tries * (model.has_ground ? 1 : options.outline_factor)});
     }
 }
 
-// Looks at the appearance of as many peaks as the line's allowance calls for.
+// Gives a priority to more of a grid's peaks, by their scan score and appearance. It looks at a few peaks for
+// each try that the grid is allowed.
 void Queue::screen(int number) {
-    Line& line = lines[number];
-    const auto& [plan, grid, peaks] = line.found;
+    GridQueue& source = grids[number];
+    const auto& [plan, grid, peaks] = source.found;
     const auto wanted = static_cast<int>(
-        std::min(line.allowance * options.screened_per_try, static_cast<float>(peaks.size())));
-    if (wanted <= line.screened) return;
+        std::min(source.allowance * options.screened_per_try, static_cast<float>(peaks.size())));
+    if (wanted <= source.screened) return;
     const Model& model = *request.plans[plan]->model;
-    for (; line.screened < wanted; ++line.screened) {
-        const Peak& peak = peaks[line.screened];
-        const Pose pose = line.found.pose(peak);
+    for (; source.screened < wanted; ++source.screened) {
+        const Peak& peak = peaks[source.screened];
+        const Pose pose = source.found.pose(peak);
         const auto alike = [&] {
             return compare_colours(photo, model, pose, request.orders[plan], grid->left_out, colours).alike;
         };
@@ -59,15 +58,16 @@ void Queue::screen(int number) {
                 ? std::sqrt(alike() * correlate_probes(photo, model, pose, grid->left_out))
                 : alike();
         const float priority =
-            std::lerp(peak.score / grid->own_response, appearance, options.appearance_weight) -
+            std::lerp(peak.score / grid->example_response, appearance, options.appearance_weight) -
             (grid->left_out.bands.empty() ? 0 : options.wave_step);
-        if (priority >= options.least_priority || line.screened == 0)
-            line.waiting.push_back({plan, number, pose, priority, grid->first_diagonal_px});
+        if (priority >= options.least_priority || source.screened == 0)
+            source.waiting.push_back({plan, number, pose, priority, grid->first_diagonal_px});
     }
-    std::ranges::stable_sort(line.waiting, {}, &Candidate::priority);
+    std::ranges::stable_sort(source.waiting, {}, &Candidate::priority);
 }
 
-// Whether nearly all of a candidate lies on flawless matches, which leave no edge there for it to explain.
+// Whether a candidate need not be fitted, because most of it lies on flawless matches with a higher priority.
+// Those leave it no edges to explain.
 bool Queue::is_explained(const Candidate& candidate, const PoseGrid& grid, std::vector<int>& near) const {
     if (flawless.empty()) return false;
     std::array<Point, feature_group> places;
@@ -89,8 +89,9 @@ bool Queue::is_explained(const Candidate& candidate, const PoseGrid& grid, std::
             if (index >= 0 && (map.expected[index] != 0 || map.zones[index] == Zone::object))
                 on_match |= 1U << k;
         }
-        // A crop of touching parts holds pieces of its neighbours, so its matches together cover the next
-        // part.
+        // Matches of other plans count together, but a match of the same plan must cover the candidate alone.
+        // An example cropped among touching parts includes pieces of its neighbours, so two of its matches
+        // could together cover the part between them.
         if (match.plan != candidate.plan) on_match = covered |= on_match;
         if (4 * std::popcount(on_match) >= 3 * feature_group) return true;
     }
@@ -99,23 +100,25 @@ bool Queue::is_explained(const Candidate& candidate, const PoseGrid& grid, std::
 
 void Queue::take(int number, std::vector<Candidate>& wave) {
     screen(number);
-    Line& line = lines[number];
+    GridQueue& source = grids[number];
     std::vector<int> near;
-    for (; !line.waiting.empty() && line.tried < line.allowance && line.waiting.back().priority >= floor;
-         line.waiting.pop_back()) {
-        const bool is_skipped = is_explained(line.waiting.back(), *line.found.grid, near);
-        line.tried += is_skipped ? 1 / options.screened_per_try : 1;
-        if (!is_skipped) wave.push_back(line.waiting.back());
+    for (; !source.waiting.empty() && source.tried < source.allowance &&
+           source.waiting.back().priority >= floor;
+         source.waiting.pop_back()) {
+        const bool is_skipped = is_explained(source.waiting.back(), *source.found.grid, near);
+        source.tried += is_skipped ? 1 / options.screened_per_try : 1;
+        if (!is_skipped) wave.push_back(source.waiting.back());
     }
 }
 
-// A slender part with one end hidden, or a tilted region of long lines, fits almost as well when it has slid
-// along them, and the edges that would pull it back are then out of reach.
+// Retries the best imperfect matches from shifted poses. A slender part with one end hidden, or a tilted
+// region of long lines, fits almost as well when it has slid along its length. The edges that would pull it
+// back are then out of reach.
 void Queue::restart(std::vector<Candidate>& wave) {
     std::ranges::stable_sort(imperfect, std::greater(), &Imperfect::chance);
     std::vector<int> restarted(request.plans.size());
     for (const auto& [candidate, chance] : std::exchange(imperfect, {})) {
-        if (restarted[candidate.plan]++ >= restarted_at_once) continue;
+        if (restarted[candidate.plan]++ >= options.most_restarted) continue;
         for (const Homography& move : request.plans[candidate.plan]->restarts) {
             wave.push_back(candidate);
             wave.back().pose = moved(candidate.pose, move);
@@ -127,11 +130,11 @@ std::vector<Candidate> Queue::next() {
     std::vector<Candidate> wave;
     if (!std::exchange(has_started, true))
         for (const auto& [plan, pose] : request.near)
-            if (const auto& grids = request.plans[plan]->grids; !grids.empty())
-                wave.push_back({plan, -1, pose, 1, grids[0].first_diagonal_px});
+            if (const auto& pose_grids = request.plans[plan]->grids; !pose_grids.empty())
+                wave.push_back({plan, -1, pose, 1, pose_grids[0].first_diagonal_px});
     while (wave.empty() && floor > -options.wave_step) {
-        std::vector<std::vector<Candidate>> taken(lines.size());
-        parallel_for(static_cast<int>(lines.size()), threads, [&](int k) { take(k, taken[k]); });
+        std::vector<std::vector<Candidate>> taken(grids.size());
+        parallel_for(static_cast<int>(grids.size()), threads, [&](int k) { take(k, taken[k]); });
         for (const auto& candidates : taken) wave.insert(wave.end(), candidates.begin(), candidates.end());
         if (wave.empty())
             floor = floor > options.least_priority || floor <= 0 ? floor - options.wave_step : 0;
@@ -142,15 +145,16 @@ std::vector<Candidate> Queue::next() {
 }
 
 void Queue::report(const Candidate& candidate, const Match& match) {
-    if (match.score >= sure && candidate.line >= 0) lines[candidate.line].allowance += options.tries_per_find;
+    if (match.score >= sure_score && candidate.grid >= 0)
+        grids[candidate.grid].allowance += options.tries_per_find;
     const float coverage = match.verdict.coverage;
-    if (coverage > std::max(options.restart_coverage, candidate.to_beat + coverage_step) &&
-        coverage < 1 - 2 * coverage_step)
+    if (coverage > std::max(options.restart_coverage, candidate.to_beat + options.least_coverage_gain) &&
+        coverage < 1 - 2 * options.least_coverage_gain)
         imperfect.push_back(
             {{match.plan, -1, match.pose, candidate.priority, candidate.first_diagonal_px, coverage},
              match.chance});
     if (match.score < options.flawless_score) return;
-    // A peak is placed only to a cell, so a coarse map says whether it lies on the match.
+    // A peak's place is known only to a cell. So use a coarse map to tell whether a peak lies on this match.
     const auto& resolutions = match.model->resolutions;
     const float scale = candidate.first_diagonal_px / match.model->diagonal;
     const int coarse =

@@ -1,7 +1,8 @@
-// The one queue of candidates. It hands out the peaks of all labels in waves, the most promising first.
+// The queue of candidates to fit. It hands out the peaks of all labels in waves, the most promising first.
 //
-// Each pose grid may try only so many peaks, and more for each object that it finds, so a crowd is counted in
-// full. That allowance does not depend on the other labels, on the threads or on the least score wanted.
+// Each pose grid has an allowance of peaks that it may try. Each object that it finds raises the allowance,
+// so a crowd is counted in full. The allowance does not depend on the other labels, on the threads or on the
+// least score wanted.
 #pragma once
 
 #include "exact/match.h"
@@ -9,27 +10,24 @@
 
 namespace sketchdet::exact {
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct QueueOptions {
-    float least_response;   // Of a model's scan score on its own picture, for a peak.
-    float reach;            // In diagonals: how far an object may have moved since an earlier detection.
-    float tries;            // Peaks that a grid may try...
-    float tries_per_room;   // ...and more for each object that the photo has room for...
-    float tries_per_find;   // ...and for each that it finds.
-    float outline_factor;   // On those, for an outline against an unknown ground, which peaks more by chance.
-    float screened_per_try; // The peaks whose appearance is looked at, to choose each one that is tried.
-    float appearance_weight; // In a peak's priority. The rest is its scan score.
-    float least_priority;    // Of a peak that is tried, except for the best of each grid.
-    float wave_step;         // The range of priorities in one wave.
-    float flawless_score;    // No peak is tried that lies on a match of this score and is clearly worse.
-    float restart_coverage;  // From this on, the best imperfect matches of a plan start again.
+    float least_response, near_reach;
+    float tries, tries_per_room, tries_per_find, outline_factor, screened_per_try;
+    float appearance_weight, least_priority, wave_step;
+    float flawless_score, restart_coverage;
+    int most_restarted;
+    float least_coverage_gain;
 };
 
 struct Candidate {
     int plan;
-    int line; // The grid that gave it, or -1 for an earlier pose or a restart.
+    // The index of the pose grid that gave it, or -1 for an earlier pose or a restart.
+    int grid; // The grid that gave it, or -1 for an earlier pose or a restart.
     Pose pose;
     float priority; // From 0 to about 1.
     float first_diagonal_px;
+    // For a restart, the coverage of the match that it came from.
     float to_beat = 0; // The coverage of the match that it restarts.
 };
 
@@ -40,16 +38,18 @@ class Queue {
 
     // The next wave. It is empty when the search is over.
     [[nodiscard]] std::vector<Candidate> next();
-    // Tells the queue what a candidate came to.
+    // Tells the queue which match a candidate led to.
     void report(const Candidate& candidate, const Match& match);
 
   private:
-    struct Line {
+    // The peaks of one pose grid, and how many of them it may try and has tried.
+    struct GridQueue {
         GridPeaks found;
         float allowance, tried = 0;
         int screened = 0;
         std::vector<Candidate> waiting{}; // The best is last.
     };
+    // A match that scores so well that weaker peaks on it are skipped.
     struct Flawless {
         int plan;
         const EdgeModel* edges;
@@ -59,6 +59,7 @@ class Queue {
     };
 
     struct Imperfect {
+        // With the pose and the coverage of its match.
         Candidate candidate; // With the pose and the coverage that it came to.
         float chance;
     };
@@ -74,11 +75,11 @@ class Queue {
     const QueueOptions& options;
     const ColourOptions& colours;
     int threads;
-    std::vector<Line> lines;
+    std::vector<GridQueue> grids;
     std::vector<Flawless> flawless;
     PlaceIndex flawless_places;
     std::vector<Imperfect> imperfect;
-    float floor = 1; // Of the priorities in the current wave.
+    float floor = 1; // Of the priorities in the current wave.  // The least priority in the current wave.
     bool has_started = false;
 };
 

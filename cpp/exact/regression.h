@@ -18,10 +18,12 @@ inline Regression regress(const float* x, const float* y, const float* weights, 
     const float mean_x = inner_product(x, weights, count) / total,
                 mean_y = inner_product(y, weights, count) / total;
     const auto mean = [&](const auto& term) { return sum_of(count, term) / total; };
-    // A flat picture has no correlation, so each variance is at least that of rounding to bytes.
-    constexpr float rounding = 1.F / 12;
-    const float xx = mean([&](int i) { return weights[i] * (x[i] - mean_x) * (x[i] - mean_x); }) + rounding;
-    const float yy = mean([&](int i) { return weights[i] * (y[i] - mean_y) * (y[i] - mean_y); }) + rounding;
+    // Add the variance of rounding to bytes, so that a flat picture gets a correlation of 0.
+    constexpr float byte_rounding_variance = 1.F / 12;
+    const float xx =
+        mean([&](int i) { return weights[i] * (x[i] - mean_x) * (x[i] - mean_x); }) + byte_rounding_variance;
+    const float yy =
+        mean([&](int i) { return weights[i] * (y[i] - mean_y) * (y[i] - mean_y); }) + byte_rounding_variance;
     const float xy = mean([&](int i) { return weights[i] * (x[i] - mean_x) * (y[i] - mean_y); });
     return {xy / xx, mean_y - xy / xx * mean_x, xy / std::sqrt(xx * yy),
             std::sqrt(std::max(yy - xy * xy / xx, 0.F))};

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int band_rows = 16;
 
-// The square root, so that a faint line still shows beside a strong one. It stays under 256.
+// Compresses a gradient into a byte by its square root, so that a faint line still shows beside a strong one.
 Byte compressed(float gradient) { return static_cast<Byte>(static_cast<int>(std::sqrt(gradient * 40))); }
 
 // Makes the responses of one band, a row of cells at a time.
@@ -78,15 +78,16 @@ class Pooling {
         Sum* __restrict sum = total.data();
         for (int plane = 0; plane < planes; ++plane) {
             const auto at = [&](int k) { return &cells[Index{(plane + k) & (planes - 1)} * width]; };
-            const Byte *before = at(planes - 1), *own = at(0), *after = at(1);
+            const Byte *before = at(planes - 1), *here = at(0), *after = at(1);
             Byte* __restrict wide = &spread[Index{plane} * width];
             for (int x = 0; x < width; ++x)
                 wide[x] = std::max(
-                    own[x], static_cast<Byte>(static_cast<Sum>(std::max(before[x], after[x]) * share) >> 8));
-            for (int x = 0; x < width; ++x) most[x] = std::max(most[x], own[x]);
+                    here[x], static_cast<Byte>(static_cast<Sum>(std::max(before[x], after[x]) * share) >> 8));
+            for (int x = 0; x < width; ++x) most[x] = std::max(most[x], here[x]);
             for (int x = 0; x < width; ++x) sum[x] += wide[x];
         }
-        // A lone edge fills three directions of eight, and so does a line's pair of edges among sixteen.
+        // `lone` is what the discount leaves of a lone edge, and the gain makes up for it. Such an edge fills
+        // three directions of eight. So do the two edges of a line, which fill six of sixteen.
         const float mean_share = options.texture_discount / static_cast<float>(planes);
         const float lone = 1 - options.texture_discount * (1 + 2 * options.neighbour_share) / 8;
         Sum* __restrict gains = gain.data();

@@ -10,15 +10,14 @@
 
 namespace sketchdet::exact {
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct ResponseOptions {
-    float noise_slope;      // Grey levels per pixel that count for nothing.
-    float clear_slope;      // An edge must be this steep for the full response.
-    float neighbour_share;  // What an edge gives to the directions next to its own.
-    float texture_discount; // The share of the mean over directions that is taken off.
+    float noise_slope, clear_slope;
+    float neighbour_share, texture_discount;
 };
 
 struct Responses {
-    static constexpr int full = 15;  // Sixteen responses add up within a byte.
+    static constexpr int full = 15;  // The response of a clear edge. Sixteen of them add up within a byte.
     static constexpr int block = 64; // The widest vector, in cells.
 
     // A cell is `cell_px` pixels of the level across. Unless `polar`, opposite directions are one.

@@ -16,7 +16,7 @@ namespace {
 constexpr int band_rows = 32;
 constexpr int feature_count = feature_group * feature_groups;
 constexpr int full_score = feature_group * Responses::full;
-constexpr int peak_top = full_score / 8;
+constexpr int peak_top = full_score / 8; // A cell that scores within this of a peak belongs to its top.
 
 using Template = std::array<int, feature_count>; // Offsets into the responses.
 
@@ -41,7 +41,9 @@ template <class Bytes> bool any(const Bytes& flags) {
 
 template <class Bytes> void load(Bytes& out, const Byte* from) { std::memcpy(&out, from, sizeof out); }
 
-// The best score among the templates at a vector of places, or `least` if none is better, and whose it is.
+// For a vector of places: the best score among the templates, or `least` if none is better, and the index of
+// that template. A template is given up after one or two groups of features if it lags by more than the slack
+// at every place.
 template <class Bytes>
 void score_places(const Byte* origin, std::span<const Template> templates, Byte least, Byte slack,
                   Byte* scores, Byte* winners) {
@@ -80,7 +82,7 @@ void score_places(const Byte* origin, std::span<const Template> templates, Byte 
     std::memcpy(winners, &winner, sizeof winner);
 }
 
-// From a peak to the centroid of its top, in cells. A peak is often a plateau.
+// The shift from a peak to the centroid of its top, in cells. The top is often a plateau.
 Point to_middle(const Byte* peak, Index stride) {
     int mass = 0, x = 0, y = 0;
     for (const int dy : {-1, 0, 1})
@@ -98,18 +100,18 @@ Point to_middle(const Byte* peak, Index stride) {
 template <class Bytes>
 void add_peaks(const Byte* scores, const Byte* winners, Index stride, Byte least, Peak first, int width,
                std::vector<Peak>& peaks) {
-    Bytes own, other;
-    load(own, scores);
-    auto is_peak = own > least;
+    Bytes here, other;
+    load(here, scores);
+    auto is_peak = here > least;
     if (!any(is_peak)) return;
     for (const Index step : {Index{1}, stride - 1, stride, stride + 1}) {
         load(other, scores - step);
-        is_peak &= own > other;
+        is_peak &= here > other;
         load(other, scores + step);
-        is_peak &= own >= other;
+        is_peak &= here >= other;
     }
     if (!any(is_peak)) return;
-    for (int k = 0; k < std::min(int{sizeof own}, width - first.x); ++k)
+    for (int k = 0; k < std::min(int{sizeof here}, width - first.x); ++k)
         if (is_peak[k] != 0)
             peaks.push_back({first.x + k, first.y, first.variant + winners[k],
                              static_cast<float>(scores[k]) / full_score, to_middle(scores + k, stride)});
@@ -137,7 +139,8 @@ void keep_best(std::vector<Peak>& peaks, int most) {
     std::ranges::sort(peaks, better);
 }
 
-// Drops each peak that a better one next to it outdoes or repeats.
+// Drops each peak that has a better one in the same or a touching cell, if that one scores much higher or has
+// nearly the same pose.
 std::vector<Peak> distinct(const std::vector<Peak>& peaks, std::span<const Affine> variants, float radius,
                            const ScanOptions& options) {
     const auto place = [](int x, int y) { return (std::int64_t{y} << 32) + x; };
@@ -147,19 +150,19 @@ std::vector<Peak> distinct(const std::vector<Peak>& peaks, std::span<const Affin
     std::ranges::sort(by_place);
     std::vector<Peak> kept;
     for (int k = 0; k < std::ssize(peaks); ++k) {
-        const Peak& own = peaks[k];
-        const Affine& a = variants[own.variant];
+        const Peak& peak = peaks[k];
+        const Affine& a = variants[peak.variant];
         bool beaten = false;
-        for (int y = own.y - 1; y <= own.y + 1 && !beaten; ++y)
-            for (auto it = std::ranges::lower_bound(by_place, std::pair{place(own.x - 1, y), 0});
-                 it != by_place.end() && it->first <= place(own.x + 1, y) && !beaten; ++it) {
+        for (int y = peak.y - 1; y <= peak.y + 1 && !beaten; ++y)
+            for (auto it = std::ranges::lower_bound(by_place, std::pair{place(peak.x - 1, y), 0});
+                 it != by_place.end() && it->first <= place(peak.x + 1, y) && !beaten; ++it) {
                 const Peak& other = peaks[it->second];
                 const Affine& b = variants[other.variant];
                 const float apart = (norm(a.rotor() - b.rotor()) + norm(a.skew() - b.skew())) * radius;
                 beaten = it->second < k &&
-                         (own.score < options.rival_share * other.score || apart < options.same_pose_cells);
+                         (peak.score < options.rival_share * other.score || apart < options.same_pose_cells);
             }
-        if (!beaten) kept.push_back(own);
+        if (!beaten) kept.push_back(peak);
     }
     return kept;
 }
@@ -193,7 +196,7 @@ std::vector<Peak> scan(const Responses& responses, std::span<const Feature> feat
         vectorised([&]<class Target>(Target) {
             constexpr int lanes = 4 * Target::lanes;
             using Bytes = Vector<Byte, lanes>;
-            const auto each_vector = [&](int from, int to, const auto& visit) {
+            const auto for_vectors = [&](int from, int to, const auto& visit) {
                 for (int x = 0; x < responses.width; x += lanes)
                     for (int y = from; y < to; ++y)
                         if (near[Index{y - first} * blocks + x / Responses::block] != 0)
@@ -203,12 +206,12 @@ std::vector<Peak> scan(const Responses& responses, std::span<const Feature> feat
             for (const int stop : family_ends) {
                 deadline.check();
                 const auto family = std::span<const Template>(templates).subspan(start, stop - start);
-                each_vector(first, end, [&](int x, int y, Index at) {
+                for_vectors(first, end, [&](int x, int y, Index at) {
                     score_places<Bytes>(&responses.bytes[responses.index(x, y, 0)], family, least, slack,
                                         &scores[at], &winners[at]);
                 });
                 for (int y = 0; y < end - first; ++y) scores[y * stride + responses.width + 1] = 0;
-                each_vector(first + 1, end - 1, [&](int x, int y, Index at) {
+                for_vectors(first + 1, end - 1, [&](int x, int y, Index at) {
                     add_peaks<Bytes>(&scores[at], &winners[at], stride, least,
                                      {x, responses.top + y, start, 0, {}}, responses.width, found[band]);
                 });

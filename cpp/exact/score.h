@@ -1,4 +1,7 @@
-// The one score of the exact matcher. training/exact fits its weights.
+// The score of the exact matcher, in two steps: `chance_of_object` from the cues, and then `score_of`.
+//
+// To change it, edit these functions and their twins in numpy_backend/exact/score.py. The options stand in
+// detect/exact/settings.py. The weights are in data/exact_score.npz, and `make exact-score` fits them again.
 #pragma once
 
 #include <bit>
@@ -14,11 +17,13 @@ struct ScoreWeights {
     float bias;
 };
 
+// detect/exact/settings.py gives the value and meaning of each field.
 struct ScoreOptions {
-    float varied_share; // Of the scores above 0.5, the share that a part gets however much its edges vary.
-    float other_colour; // From this `hue_mismatch` on, a fit is no match however well the rest agrees.
+    float varied_share, other_colour_mismatch;
 };
 
+// The chance that a fit is the object. It is the network's answer, times a factor that falls from 1 to 0.05
+// as the hue departs from the example's. That factor is 0.5 at `other_colour_mismatch`.
 [[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights,
                                             const ScoreOptions& options) {
     const auto values = std::bit_cast<std::array<float, cue_count>>(cues);
@@ -28,12 +33,14 @@ struct ScoreOptions {
         for (int k = 0; k < cue_count; ++k) sum += weights.hidden[unit][k] * values[k];
         log_odds += weights.output[unit] * sum / (1 + std::abs(sum));
     }
-    const float colour_allows = std::clamp(2.5F - 2 * cues.hue_mismatch / options.other_colour, 0.05F, 1.F);
+    const float colour_allows =
+        std::clamp(2.5F - 2 * cues.hue_mismatch / options.other_colour_mismatch, 0.05F, 1.F);
     return colour_allows / (1 + std::exp(-log_odds));
 }
 
-// Up to 0.5 it is the chance itself. Above that it also falls with the edges that are missing or extra, so a
-// flawed part is found and yet stands apart from a perfect one. A part that shows too little gets half.
+// The score that the user sees. Up to 0.5 it is the chance itself. Above that it also falls with the edges
+// that are missing or extra, so a flawed part is found and yet scores less than a perfect one. A part that
+// shows less than `min_visible` gets just under half of its chance, and so stays below 0.5.
 [[nodiscard]] inline float score_of(float chance, const Verdict& verdict, float min_visible,
                                     const ScoreOptions& options) {
     if (verdict.visible < min_visible) return chance * 0.499F;

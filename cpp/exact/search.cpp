@@ -6,14 +6,14 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr float same_pose_px = 2; // In the pixels of the level that a fit reached.
-
 // The poses that fits have settled on, so that each is judged once.
 class SettledPoses {
   public:
-    explicit SettledPoses(const PhotoView& pixels) : places(pixels.height, pixels.width) {}
+    SettledPoses(const PhotoView& pixels, float same_pose_px)
+        : same_pose_px(same_pose_px), places(pixels.height, pixels.width) {}
 
-    // Gives false for a repeat.
+    // Adds the fit, unless an earlier one of the same plan has much the same pose and is as good. Says
+    // whether it was added.
     bool add(int plan, float radius, const Fit& fit) {
         const Affine& a = fit.pose.affine;
         const float reach = std::ldexp(same_pose_px, fit.level);
@@ -33,6 +33,7 @@ class SettledPoses {
     }
 
   private:
+    float same_pose_px; // In the pixels of the level that a fit reached.
     PlaceIndex places;
     std::vector<std::pair<int, Fit>> fits;
     std::vector<int> near;
@@ -65,10 +66,10 @@ std::vector<Match> search(const PhotoView& pixels, const Request& request, const
                           int threads) {
     const Photo photo(pixels, request.plans, threads);
     Queue queue(photo, request,
-                find_peaks(photo, request, method.queue.least_response, method.queue.reach, method.responses,
-                           method.scan, threads),
+                find_peaks(photo, request, method.queue.least_response, method.queue.near_reach,
+                           method.responses, method.scan, threads),
                 method.queue, method.colours, threads);
-    SettledPoses settled(pixels);
+    SettledPoses settled(pixels, method.fit.same_pose_px);
     std::vector<Match> matches;
     for (std::vector<Candidate> wave = queue.next(); !wave.empty(); wave = queue.next()) {
         std::vector<Fit> fits(wave.size());

@@ -7,7 +7,8 @@
 
 namespace sketchdet::exact {
 
-// All tuned numbers and weights. Their values stand in detect/exact/settings.py.
+// All tuned numbers and weights. detect/exact/settings.py gives the value and meaning of each field of the
+// options in this folder.
 struct Method {
     ResponseOptions responses;
     ScanOptions scan;

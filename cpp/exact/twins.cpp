@@ -6,9 +6,6 @@
 namespace sketchdet::exact {
 namespace {
 
-constexpr float key_reach_px = 1.8F; // A key edge is seen this near its place.
-constexpr float key_grades = 10;     // Twins whose keys show alike, to one part in this many, are equal.
-
 Pose twin_of(const Pose& pose, const Affine& map) {
     const Point slant{dot(pose.slant, {map.xx, map.yx}), dot(pose.slant, {map.xy, map.yy})};
     return {pose.affine * map, slant, pose.spread};
@@ -24,10 +21,10 @@ float turn_from_middle(const Plan& plan, const Affine& map) {
 // The mean slope of the key edges that are in their places.
 float key_slope(const Planes& level, const EdgePoints& keys, const Pose& pose, const FitOptions& options) {
     thread_local Profiles found;
-    measure(level, keys, keys.size(), pose, key_reach_px, found);
+    measure(level, keys, keys.size(), pose, options.key_reach_px, found);
     float total = 0;
     for (int i = 0; i < keys.size(); ++i)
-        if (std::abs(found.offset[i]) < key_reach_px && found.skew[i] < options.most_skew)
+        if (std::abs(found.offset[i]) < options.key_reach_px && found.skew[i] < options.most_skew)
             total += found.slope[i];
     return total / static_cast<float>(keys.size());
 }
@@ -57,11 +54,11 @@ std::optional<Fit> best_twin(const Pyramid& pyramid, const Plan& plan, const Fit
     }
     if (twins.empty()) return std::nullopt;
     const Twin best = std::ranges::max(twins, {}, [&](const Twin& twin) {
-        return std::pair(round_int(key_grades * twin.slope / (steepest + options.faintest_slope)),
+        return std::pair(round_int(options.key_grades * twin.slope / (steepest + options.faintest_slope)),
                          -twin.turn);
     });
     if (best.index == 0) return fitted;
-    // The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
+    // The symmetry is not exact, so fit the twin again, starting in the level that the first fit had reached.
     FitOptions again = options;
     again.first_diagonal_px = 0.99F * std::ldexp(model.diagonal * fitted.pose.affine.scale(), -fitted.level);
     Fit twin = fitted;

@@ -1,4 +1,5 @@
-// Picks among the poses that a model's symmetry makes alike. The scan covers only one pose of each such set.
+// A symmetric model fits equally well in several poses, which are called twins. The scan tries only one of
+// them, and this picks the right one afterwards.
 #pragma once
 
 #include <optional>
@@ -7,8 +8,8 @@
 
 namespace sketchdet::exact {
 
-// Of the allowed angles, the twin whose key edges show best or, among equals, the one nearest to the middle
-// of the range. There is none if no twin's angle is allowed.
+// Among the twins whose angle is allowed, the one whose key edges show best. Among equals, it is the one
+// nearest to the middle of the range of angles. There is none if no twin's angle is allowed.
 [[nodiscard]] std::optional<Fit> best_twin(const Pyramid& pyramid, const Plan& plan, const Fit& fitted,
                                            const FitOptions& options);
 

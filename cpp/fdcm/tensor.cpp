@@ -51,8 +51,9 @@ void accumulate(const Cost* __restrict distances, const std::int32_t* __restrict
     out[-1] = out[count] = 0;
 }
 
-// A cost spreads along a row as a cone. Each seed lays its cone over its own block of cells, and each
-// block then hands its end cell's cost on to the next. So a row takes two passes, however far costs reach.
+// The distance transform along a row. A seed's cost grows linearly to either side of it, which is its cone.
+// Each seed first lowers its own block of cells to its cone. Then each block passes the cost of its end cell
+// on to the next block. So a row takes two passes, however far costs reach.
 template <class Isa> class RowSpread {
   public:
     static constexpr Index block = 2 * Isa::lanes;
@@ -69,18 +70,18 @@ template <class Isa> class RowSpread {
     void rightwards(Cost* row, Index count) const {
         int carry = far_;
         for (Index x = 0; x < count; x += block) {
-            const int own = row[x + block - 1];
+            const int end_cost = row[x + block - 1];
             lay(row + x, -1, carry);
-            carry = std::min(carry + block_cost_, own);
+            carry = std::min(carry + block_cost_, end_cost);
         }
     }
 
     void leftwards(Cost* row, Index count) const {
         int carry = far_;
         for (Index x = count - block; x >= 0; x -= block) {
-            const int own = row[x];
+            const int end_cost = row[x];
             lay(row + x, block, carry);
-            carry = std::min(carry + block_cost_, own);
+            carry = std::min(carry + block_cost_, end_cost);
         }
     }
 

@@ -35,9 +35,8 @@ class DistanceTensor {
         const int* drift;         // Columns by which the orientation has moved at each row, from row -1.
         const std::int32_t* sums; // (rows + 1, columns), starting with row -1, which is zero.
 
-        // The sum over rows first..last of the digital line that is at `column` in row `first`, is
-        // row_after(last)[column + moved(first, last)] - row_after(first - 1)[column + moved(first, first -
-        // 1)].
+        // Take a digital line that is at column c in row `first`. Its sum over the rows first..last is
+        //     row_after(last)[c + moved(first, last)] - row_after(first - 1)[c + moved(first, first - 1)].
         [[nodiscard]] const std::int32_t* row_after(int row) const {
             return sums + static_cast<Index>(row + 1) * (columns + 2) + 1;
         }

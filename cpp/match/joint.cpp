@@ -19,8 +19,8 @@ struct Cluster {
 
 // 1 for equal votes, falling to 0 at the edge of the smoothing window.
 float closeness(const Vote& a, const Vote& b, const MatchOptions& options) {
-    return std::max(1 - norm2(a.place - b.place) * (1 / square(options.vote_reach)) -
-                        norm2(a.turn - b.turn) * (1 / square(options.vote_turn)),
+    return std::max(1 - norm2(a.place - b.place) * (1 / square(options.vote_reach_cells)) -
+                        norm2(a.turn - b.turn) * (1 / square(options.vote_turn_radians)),
                     0.F);
 }
 
@@ -64,7 +64,7 @@ std::vector<Affine> vote(std::span<const Pair> pairs, Point joint, const MatchOp
     for (const Cluster& peak : peaks) {
         if (std::ssize(maps) == options.vote_peaks) break;
         if (std::ranges::any_of(kept, [&](const Vote* other) {
-                return closeness(*peak.centre, *other, options) > options.same_peak;
+                return closeness(*peak.centre, *other, options) > options.same_peak_closeness;
             }))
             continue;
         AffineFit fit;

@@ -7,7 +7,13 @@
 namespace sketchdet {
 namespace {
 
-constexpr TensorOptions window{window_cells, window_cells, 12, 32, 24, 128};
+// The window's distance tensor.
+constexpr int window_orientations = 12; // Bins in half a turn.
+constexpr int window_step_cost = 32;    // For a distance of one cell.
+constexpr int window_turn_cost = 24;    // For a turn by one bin.
+constexpr int window_max_cost = 128;    // Distances are cut off here.
+constexpr TensorOptions window{window_cells,     window_cells,     window_orientations,
+                               window_step_cost, window_turn_cost, window_max_cost};
 constexpr Index slack_cells = 128; // scan_plane reads whole rows, which may start or end outside the tensor.
 const Affine unit_to_cells{cells_per_unit, 0, window_cells / 2.F, 0, cells_per_unit, window_cells / 2.F};
 
@@ -24,7 +30,8 @@ std::vector<CostedLine> lines_in_window(std::span<const ContourLine> all, const 
     return lines;
 }
 
-// Subsegments far from the root's centroid, along the chain of joints, can swing farthest.
+// Matches each subsegment, and chains the matches. A subsegment of a limb is looked for in a wider area the
+// farther it lies from the limb's joint, since it swings farther.
 std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel::Segment& segment,
                                          std::span<const Point> knots, const DistanceTensor& tensor,
                                          const MatchOptions& options) {
@@ -34,9 +41,10 @@ std::vector<SegmentMatch> search_segment(const PartModel& model, const PartModel
     for (std::size_t i = 0; i + 1 < knots.size(); ++i) {
         const float arm =
             limb == 0 ? 0 : norm(midpoint(knots[i], knots[i + 1]) - to_cells(model.parts[limb].joint));
-        matches.push_back(match_subsegment(tensor, {knots[i], knots[i + 1]},
-                                           static_cast<int>(options.root_reach + options.reach_per_arm * arm),
-                                           limb == 0 ? options.root_turns : options.limb_turns, options));
+        matches.push_back(
+            match_subsegment(tensor, {knots[i], knots[i + 1]},
+                             static_cast<int>(options.root_reach_cells + options.reach_per_arm * arm),
+                             limb == 0 ? options.root_turns : options.limb_turns, options));
     }
     return match_segment(knots, matches, options);
 }
@@ -72,10 +80,11 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
     std::vector<std::vector<SegmentMatch>> segments;
     std::vector<std::vector<Line>> lines(model.parts.size());
     for (const PartModel::Segment& segment : model.segments) {
-        std::vector<Point>& own = knots.emplace_back();
-        for (const Point knot : segment.knots) own.push_back(to_cells(knot));
-        for (std::size_t i = 0; i + 1 < own.size(); ++i) lines[segment.part].push_back({own[i], own[i + 1]});
-        segments.push_back(search_segment(model, segment, own, tensor, options));
+        std::vector<Point>& points = knots.emplace_back();
+        for (const Point knot : segment.knots) points.push_back(to_cells(knot));
+        for (std::size_t i = 0; i + 1 < points.size(); ++i)
+            lines[segment.part].push_back({points[i], points[i + 1]});
+        segments.push_back(search_segment(model, segment, points, tensor, options));
     }
 
     std::vector<std::vector<Pair>> pairs(model.parts.size());
@@ -86,11 +95,11 @@ std::vector<Affine> match_parts(const PartModel& model, const Affine& pose, cons
         paired[a] = paired[b] = true;
     }
     for (std::size_t s = 0; s < segments.size(); ++s) {
-        const std::vector<Point>& own = knots[s];
-        const Point middle = midpoint(own[(own.size() - 1) / 2], own[own.size() / 2]);
+        const std::vector<Point>& points = knots[s];
+        const Point middle = midpoint(points[(points.size() - 1) / 2], points[points.size() / 2]);
         if (!paired[s])
             pairs[model.segments[s].part].push_back(
-                match_halves({own.front(), middle, own.back()}, segments[s], options));
+                match_halves({points.front(), middle, points.back()}, segments[s], options));
     }
 
     std::vector<PartModel::Part> parts;

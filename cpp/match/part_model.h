@@ -24,22 +24,23 @@ struct PartModel {
 
 struct MatchOptions {
     // Subsegments.
-    float faint_cost, root_reach, reach_per_arm;
+    float faint_cost, root_reach_cells, reach_per_arm;
     int root_turns, limb_turns, stray_cost, turn_cost, worst_cost;
     float length_step, longer_gain, shorter_gain;
     // Segments.
-    float max_gap, gap_unit, join_weight;
+    float max_gap_cells, gap_unit_cells, join_weight;
     // Pairs.
     int pair_matches;
-    float gap_weight, consistency_weight, hopeless_error, stiffness;
+    float gap_weight, consistency_weight, max_pair_error_cells, stiffness;
     // Votes.
-    float vote_reach, vote_turn, same_peak;
+    float vote_reach_cells, vote_turn_radians, same_peak_closeness;
     int vote_peaks;
     // The tree.
     float turn_price, stretch_price, joint_price;
 };
 
-// Matching happens in a window around a proposal, in cells.
+// Matching happens in a square window around a proposal. Its side and the sketch's diagonal are these, in
+// cells.
 inline constexpr int window_cells = 64;
 inline constexpr float cells_per_unit = 42;
 

@@ -10,10 +10,11 @@ std::vector<int> choose_placements(std::span<const PartModel::Part> parts,
         const Point joint = parts[part].joint;
         std::pair<float, int> least{infinity, 0};
         for (int k = 0; k < std::ssize(totals[part]); ++k) {
-            const Placement& own = totals[part][k];
+            const Placement& placement = totals[part][k];
             least = std::min(
                 least,
-                {own.cost + (parent != nullptr ? joint_cost * norm(own.map(joint) - (*parent)(joint)) : 0),
+                {placement.cost +
+                     (parent != nullptr ? joint_cost * norm(placement.map(joint) - (*parent)(joint)) : 0),
                  k});
         }
         return least;

@@ -25,7 +25,7 @@ float join_cost(Line a, Line b, Point model_a, Point model_b, const MatchOptions
 } // namespace
 
 float gap_cost(Point end, Point start, float scale, const MatchOptions& options) {
-    return saturate(norm2(start - end) / square(options.gap_unit * scale));
+    return saturate(norm2(start - end) / square(options.gap_unit_cells * scale));
 }
 
 std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
@@ -44,7 +44,7 @@ std::vector<SegmentMatch> match_segment(std::span<const Point> knots,
         for (const LineMatch& next : matches[i]) {
             SegmentMatch best{{}, {}, next.line.to, infinity};
             int chosen = -1;
-            tree.query(around(next.line.from, options.max_gap), [&](int k) {
+            tree.query(around(next.line.from, options.max_gap_cells), [&](int k) {
                 if (chains[k].cost + next.cost > best.cost) return;
                 const float cost = chains[k].cost + next.cost +
                                    options.join_weight * join_cost(matches[i - 1][k].line, next.line,

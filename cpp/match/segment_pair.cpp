@@ -27,7 +27,7 @@ Pair match_pair(const Triplet& model, std::span<const SegmentMatch> first,
     matches.reserve(first.size() * second.size());
     for (const SegmentMatch& a : first)
         for (const SegmentMatch& b : second)
-            if (around(a.to, options.max_gap).contains(b.from))
+            if (around(a.to, options.max_gap_cells).contains(b.from))
                 matches.push_back(
                     {{a.from, midpoint(a.to, b.from), b.to},
                      {},
@@ -49,13 +49,14 @@ void check_consistency(std::span<Pair> pairs, const MatchOptions& options) {
                 if (&other == &pair || !adjacent(pair.model, other.model)) continue;
                 const Triplet predicted{match.map(other.model[0]), match.map(other.model[1]),
                                         match.map(other.model[2])};
-                least = std::min(least, options.hopeless_error);
+                least = std::min(least, options.max_pair_error_cells);
                 for (const PairMatch& m : other.matches)
                     least =
                         std::min(least, norm(predicted[0] - m.points[0]) + norm(predicted[1] - m.points[1]) +
                                             norm(predicted[2] - m.points[2]));
             }
-            if (least < infinity) match.cost += options.consistency_weight * least / options.hopeless_error;
+            if (least < infinity)
+                match.cost += options.consistency_weight * least / options.max_pair_error_cells;
         }
 }
 

@@ -5,15 +5,19 @@
 namespace sketchdet {
 namespace {
 
-constexpr std::size_t most_matches = 12;
+constexpr std::size_t most_matches = 12; // That are kept for a subsegment.
+// The side of the searched square, in cells. It is a multiple of `block`.
 constexpr int side = 24; // Of the searched square, in cells; a multiple of `block`.
+// The side of a block, in cells. Each block gives at most one match, its cheapest.
 constexpr int block = 3; // Each block of cells gives one match, which suppresses the non-minima.
 
-// A cost in thousandths, above the turn and the cell that gave it; the least key is the best match.
+// A key holds a match's cost in thousandths in its high bits, then 4 bits of turn and 10 of cell. So the
+// least key is the best match.
 using Keys = std::array<std::array<int, side>, side>;
 constexpr int no_key = std::numeric_limits<int>::max();
 
-// Rows and columns are the plane's. `centre` is the expected midpoint's cell.
+// Lowers each cell's key to that of a line in this plane, which reaches `half` rows either way from the cell.
+// Rows and columns are the plane's. The centre is the cell of the expected midpoint.
 void scan_plane(const DistanceTensor::Plane& plane, int half, float per_sum, int extra, int tag,
                 int centre_row, int centre_column, int reach, int stray_cost, Keys& keys) {
     const int left = centre_column - side / 2;
@@ -91,7 +95,8 @@ std::vector<LineMatch> match_subsegment(const DistanceTensor& tensor, Line expec
             const Point at{static_cast<float>(x - side / 2 + (key & 31)) + 0.5F,
                            static_cast<float>(y - side / 2 + (key >> 5 & 31)) + 0.5F};
             const Point arm = halves[key >> 10 & 15];
-            // A line goes as far as its evidence: longer if that costs no more, shorter if that gains much.
+            // Try the match longer and shorter too. It grows for a slight gain in cost, but shrinks only for
+            // a large one.
             const auto cost_at = [&](float scale) {
                 return tensor.line_cost({at - arm * scale, at + arm * scale}) / max_cost;
             };

@@ -6,6 +6,8 @@
 
 namespace sketchdet {
 
+inline constexpr int most_turns = 7; // Orientation bins either way. A turn must fit four bits.
+
 struct LineMatch {
     Line line;
     float cost; // 0..1

@@ -12,11 +12,11 @@
 namespace sketchdet {
 namespace {
 
-constexpr int weight_one = 256;
+constexpr int weight_one = 256; // The weights of one output pixel sum to this.
 constexpr int band_rows = 24;
-constexpr int tone_stride_px = 4;
-constexpr int clipped_one_in = 1000;
-constexpr int max_gain = 5;
+constexpr int tone_stride_px = 4;    // The range of tones is estimated from pixels this far apart.
+constexpr int clipped_one_in = 1000; // Stretching may clip one sample in so many, at each end of the range.
+constexpr int max_gain = 5;          // The greatest factor by which the contrast is stretched.
 
 int band_count(int rows) { return (rows + band_rows - 1) / band_rows; }
 
@@ -66,7 +66,8 @@ const Byte* packed_row(const PhotoView& photo, int y, Byte* __restrict spare) {
             for (Index c = 0; c < channels; ++c)
                 spare[channels * x + c] = row[x * pixel_step + c * channel_step];
     };
-    // With constant steps the copy vectorises. These are of reversed channels, and of a dropped alpha.
+    // The copy vectorises only with constant steps. So two common layouts get a case each: reversed channels,
+    // and a dropped alpha channel.
     if (channel == 0)
         copy(1, pixel, 0);
     else if (pixel == 3 && channel == -1)
@@ -200,7 +201,7 @@ class StripFilter {
 
 struct Tones {
     std::array<int, 256> histogram;
-    std::int64_t third_over_first;
+    std::int64_t third_over_first; // The sum of the third channel less that of the first.
 };
 
 Tones sample_tones(Grid<Pixel> pixels, int band) {
@@ -288,7 +289,8 @@ void normalise(Grid<Pixel> pixels, int threads) {
     for (int below = histogram[0]; low < 255 && below <= samples / clipped_one_in;) below += histogram[++low];
     for (int above = histogram[255]; high > 0 && above <= samples / clipped_one_in;)
         above += histogram[--high];
-    // What is rare may be a small object on a plain ground, so the range keeps most of the way to it.
+    // The rarest tones may belong to a small object on a plain ground. So clip no more than a third of the
+    // full range at either end.
     int darkest = 0, brightest = 255;
     while (histogram[darkest] == 0) ++darkest;
     while (histogram[brightest] == 0) --brightest;

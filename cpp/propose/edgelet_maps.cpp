@@ -8,20 +8,23 @@ namespace sketchdet {
 namespace {
 
 constexpr int orientations = EdgeletMaps::orientations;
+// Around each plane, in positions.
 constexpr int border = EdgeletMaps::max_offset / 2 + EdgeletMaps::margin + 1; // Positions.
-constexpr int cell_border = 4;
-constexpr int slack = 192;          // Bytes: the scan reads whole blocks, and ignores what lies past the end.
+constexpr int cell_border = 4; // Empty cells around the frame while the maps are made.
+constexpr int slack = 192;     // Bytes: the scan reads whole blocks, and ignores what lies past the end.
+// What an edgel of strength 1 puts into its cell. Five of them fit a byte.
 constexpr float full_strength = 50; // Five of them fit a byte.
-constexpr int blur_reach = 4;       // Positions.
+constexpr int blur_reach = 4;       // In positions.
 
 Byte mean(Byte a, Byte b) { return static_cast<Byte>((a + b + 1) >> 1); }
 
-// Each edgel counts in the three nearest orientations.
+// Draws the edgels into a plane of cells for each orientation. Each edgel counts in the three nearest
+// orientations.
 void splat(const Level& level, float cell_px, const EdgeletOptions& options, Byte* cells, Index stride,
            Index plane) {
-    const float scale = level.edge_px / cell_px, sharpness = 1 / options.blind_bins,
+    const float scale = level.edge_px / cell_px, sharpness = 1 / options.falloff_bins,
                 floor = options.second_cell_floor;
-    // Normals near 0 and 1 half turn have tangents in the middle plane.
+    // Edgels are binned by their normal, and planes by the tangent, which is half of the bins further on.
     std::array<Byte*, orientations + 3> planes{};
     for (int k = 0; k < std::ssize(planes); ++k)
         planes[k] = cells + (k - 1 + orientations / 2) % orientations * plane;
@@ -44,7 +47,8 @@ void splat(const Level& level, float cell_px, const EdgeletOptions& options, Byt
                 faint[k][i] = static_cast<int>(value * (floor + (1 - floor) * places.second_share[i]));
             }
         }
-        // Neighbours along a contour often share a cell. Taken far apart, they need not wait for each other.
+        // Take the edgels out of order. Neighbours along a contour often share a cell, and each write would
+        // wait for the one before.
         for (int phase = 0; phase < interleaved; ++phase)
             for (int i = phase; i < count; i += interleaved) {
                 const Index first = places.first[i], second = places.second[i];
@@ -65,7 +69,7 @@ void sum_edgelets(const Byte* __restrict cells, Index near, Index far, Index cou
             static_cast<Byte>(cells[i - far] + cells[i - near] + cells[i] + cells[i + near] + cells[i + far]);
 }
 
-// An edgelet may shift by one cell, at a cost.
+// Lets an edgelet shift by `step` either way, at a cost, and keeps the best.
 void pool(const Byte* __restrict edgelets, Index step, Byte cost, Index count, Byte* __restrict out) {
     for (Index i = 0; i < count; ++i)
         out[i] = std::max(edgelets[i], less(std::max(edgelets[i - step], edgelets[i + step]), cost));
@@ -86,16 +90,17 @@ void add(const Byte* __restrict in, Index count, std::uint16_t* __restrict total
     for (Index i = 0; i < count; ++i) total[i] = static_cast<std::uint16_t>(total[i] + in[i]);
 }
 
-// Evidence along the edgelet, minus the local means of its own and of all orientations, so that texture
-// scores near `neutral`. The gain is in 1/64, and the means weigh in 1/256.
-void discount(const Byte* __restrict own, const std::uint16_t* __restrict all, const EdgeletOptions& options,
+// Turns the edgelets' sums into evidence. It subtracts the local means of the `same` orientation and of `all`
+// orientations, so that texture scores near `neutral`. The gain is in 64ths, and the weights of the means in
+// 256ths.
+void discount(const Byte* __restrict same, const std::uint16_t* __restrict all, const EdgeletOptions& options,
               Index count, Byte* __restrict edgelets) {
     using Short = std::int16_t;
     const auto gain = static_cast<Short>(options.gain),
-               own_share = static_cast<Short>(options.same_orientation_discount);
+               same_share = static_cast<Short>(options.same_orientation_discount);
     for (Index i = 0; i < count; ++i) {
         const auto value = static_cast<Short>(edgelets[i] * gain + EdgeletMaps::neutral * 64 -
-                                              (static_cast<Short>(own[i] * own_share + all[i]) >> 2));
+                                              (static_cast<Short>(same[i] * same_share + all[i]) >> 2));
         edgelets[i] =
             static_cast<Byte>(std::clamp<Short>(static_cast<Short>(value >> 6), 0, EdgeletMaps::ceiling));
     }
@@ -133,8 +138,8 @@ EdgeletMaps::EdgeletMaps(const Level& level, float cell_size_px, const EdgeletOp
                 return round_int(length * std::sin(angle)) * cell_stride +
                        round_int(length * std::cos(angle));
             };
-            sum_edgelets(&cells[guard + b * (cell_count + guard)], along(options.near_tap),
-                         along(options.far_tap), cell_count, &first[guard]);
+            sum_edgelets(&cells[guard + b * (cell_count + guard)], along(options.near_tap_cells),
+                         along(options.far_tap_cells), cell_count, &first[guard]);
             pool(&first[guard], 1, shift_cost, cell_count, &second[guard]);
             pool(&second[guard], cell_stride, shift_cost, cell_count, &first[guard]);
             for (int y = 0; y < 2 * rows; ++y)

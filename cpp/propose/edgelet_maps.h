@@ -7,8 +7,8 @@
 namespace sketchdet {
 
 struct EdgeletOptions {
-    float blind_bins, second_cell_floor;
-    float near_tap, far_tap;
+    float falloff_bins, second_cell_floor;
+    float near_tap_cells, far_tap_cells;
     int shift_cost;
     int gain, same_orientation_discount;
 };
@@ -16,15 +16,16 @@ struct EdgeletOptions {
 // Evidence less a cost, stopping at 0.
 inline Byte less(Byte value, Byte cost) { return static_cast<Byte>(std::max(value, cost) - cost); }
 
-// Proposals step by two cells, so each orientation is stored as four half-size planes, one per parity
-// of x and y. An edgelet's evidence at all positions is then one contiguous stretch of bytes.
+// The scan tries every other cell, and those cells are its positions. So each orientation is stored as four
+// half-size planes, one for each parity of x and y. An edgelet's evidence at all positions is then one
+// contiguous stretch of bytes.
 class EdgeletMaps {
   public:
     static constexpr int orientations = 12;
     static constexpr int max_offset = 30; // Cells from a template's centre.
     static constexpr int margin = 3;      // Positions around the frame that may be read too.
     static constexpr int neutral = 14; // The evidence of an edgelet in an empty area, or outside the frame.
-    static constexpr int ceiling = 63;
+    static constexpr int ceiling = 63; // The greatest evidence. Four of them fit a byte.
 
     EdgeletMaps(const Level& level, float cell_px, const EdgeletOptions& options);
 

@@ -7,7 +7,7 @@
 namespace sketchdet {
 namespace {
 
-constexpr int empty_sum = 4 * EdgeletMaps::neutral * 256;
+constexpr int empty_sum = 4 * EdgeletMaps::neutral * 256; // The weighted sum of evidence in an empty area.
 
 Index whole_runs(Index count) { return (count + widest_run - 1) / widest_run * widest_run; }
 Word less_cost(Word sum, Word cost) { return static_cast<Word>(std::max(sum, cost) - cost); }
@@ -41,13 +41,14 @@ class Subtree {
 
     [[nodiscard]] const Word* best() const { return &best_[margin_]; }
 
-    // Reads back where the limbs lie if this is at `position`, which is `own` from the root's.
-    LimbPlacement* place_limbs(Index position, LimbPlacement own, LimbPlacement* out) const {
+    // Writes where each limb lies, given that this subtree is at `position`. `here` is its placement relative
+    // to the root.
+    LimbPlacement* place_limbs(Index position, LimbPlacement here, LimbPlacement* out) const {
         for (const Subtree& limb : limbs_) {
             LimbPlacement placed{-1, 0, 0};
             Index where = position;
-            if (own.variant >= 0) {
-                const auto [joint_x, joint_y] = limb.templates_->shifts[own.variant];
+            if (here.variant >= 0) {
+                const auto [joint_x, joint_y] = limb.templates_->shifts[here.variant];
                 int most = limb.hidden_;
                 for (int dy = -1; dy <= 1; ++dy)
                     for (int dx = -1; dx <= 1; ++dx) {
@@ -58,8 +59,8 @@ class Subtree {
                         most = sum;
                         where = at;
                         placed = {static_cast<std::int8_t>(limb.best()[at] & variant_bits),
-                                  static_cast<std::int8_t>(own.dx + joint_x + dx),
-                                  static_cast<std::int8_t>(own.dy + joint_y + dy)};
+                                  static_cast<std::int8_t>(here.dx + joint_x + dx),
+                                  static_cast<std::int8_t>(here.dy + joint_y + dy)};
                     }
             }
             *out = placed;
@@ -69,7 +70,8 @@ class Subtree {
     }
 
   private:
-    // The message to the parent. A hidden limb scores the same everywhere, also outside the frame.
+    // Gives the parent the best sum for each position of their joint. A hidden limb scores the same
+    // everywhere, also outside the frame.
     const Word* send(const ScanOptions& options) {
         const float share = static_cast<float>(weight_) / 256;
         hidden_ = static_cast<Word>(4 * EdgeletMaps::neutral * weight_ +

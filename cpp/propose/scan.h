@@ -15,7 +15,7 @@ struct EdgeletGroup {
 };
 
 inline constexpr int max_limbs = 8;
-inline constexpr int max_limb_shift = 8; // Positions.
+inline constexpr int max_limb_shift = 8; // Positions.  // In positions.
 
 // The templates of a sketch's root or of one of its limbs, at one size within one sector: a range of angles,
 // mirrored or not. The variants differ in turn, length and width, and compete for each position.
@@ -25,7 +25,8 @@ struct TemplateSet {
     std::vector<Affine> to_cells;     // Per variant, from the sketch's unit frame.
     std::vector<float> costs;         // Per variant, as a share of a perfect score.
     std::vector<TemplateSet> limbs;
-    // For a limb: by how many positions each variant of its parent moves their joint, and its parts.
+    // Only a limb has the next two. `shifts` is the number of positions by which each variant of its parent
+    // moves their joint. `parts` lists the parts of the sketch that move with it.
     std::vector<std::array<std::int8_t, 2>> shifts;
     std::vector<int> parts;
 };
@@ -34,7 +35,7 @@ struct ScanOptions {
     int group_shift_cost;
     float joint_shift_cost, hidden_score;
     float least_score;
-    float apart, size_apart;
+    float same_place_distance, same_size_ratio;
     int peaks_per_proposal;
 };
 
@@ -68,10 +69,11 @@ void bend_parts(const TemplateSet& templates, const Peak& peak, std::span<Affine
 [[nodiscard]] float best_score_as_drawn(const EdgeletMaps& maps, const TemplateSet& templates,
                                         const ScanOptions& options);
 
-// A rectangle of positions, and for several of those the best score in each and where it is.
+// A rectangle of positions.
 struct Area {
     int top, left, rows, columns;
 };
+// For each of several areas, the best score in it and where that lies.
 struct AreaPeaks {
     std::span<float> scores;
     std::span<int> x, y;

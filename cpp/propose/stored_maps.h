@@ -22,7 +22,8 @@ class StoredMaps {
           guard_((EdgeletMaps::max_offset / 2 + 4) * stride + slack),
           planes_(orientations * (guard_ + rows * stride) + guard_) {}
 
-    // For each orientation, a quarter of the rows of bytes. Bits 2k and 2k + 1 hold the kth quarter.
+    // `packed` has `rows` / 4 rows of bytes for each orientation. Bits 2k and 2k + 1 of its bytes hold the
+    // kth quarter of the rows.
     void unpack(const Byte* packed) {
         const Index count = rows / per_byte * stride;
         vectorised([&](auto) {
@@ -33,7 +34,7 @@ class StoredMaps {
         });
     }
 
-    // As that of `EdgeletMaps`, with odd arguments rounded down.
+    // As `EdgeletMaps::origin`, but odd arguments are rounded down.
     [[nodiscard]] const Byte* origin(int orientation, int dx, int dy) const {
         return &planes_[start(orientation / 2) + (dy >> 1) * stride + (dx >> 1)];
     }
@@ -42,8 +43,8 @@ class StoredMaps {
     Index stride;
 
   private:
-    static constexpr int slack =
-        256; // Bytes: the scan reads whole blocks, and ignores what lies past the end.
+    // Spare bytes. The scan reads whole blocks, and ignores what lies past the end.
+    static constexpr int slack = 256;
 
     static void expand(const Byte* __restrict packed, int shift, Index count, Byte* __restrict out) {
         using Pair = std::uint16_t; // Vector units shift and multiply words, not bytes.

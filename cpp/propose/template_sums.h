@@ -11,15 +11,17 @@
 namespace sketchdet {
 
 using Word = std::uint16_t;
-inline constexpr float full_score = 4 * 50 * 256;
+inline constexpr float full_score = 4 * 50 * 256; // The weighted sum that counts as a score of 1.
+// A mask for the low bits of a best sum, which hold its variant's number.
 inline constexpr Word variant_bits = 31; // The low bits of a best sum name its variant.
 inline constexpr Index widest_run = 64;  // The most positions in a vector, on any target.
 
 inline Word in_sum_units(float share) { return static_cast<Word>(share * full_score); }
 
-// A group may shift by one position along each axis, at a cost. A band of rows is scored in two passes. The
-// first sums each group's edgelets and shifts them up and down, and the second shifts them sideways and
-// weighs them. Either keeps its running values in registers.
+// Scores the templates at every position. A group of edgelets may shift by one position along each axis, at a
+// cost. A band of rows is scored in two passes. The first sums each group's edgelets and tries the shifts up
+// and down. The second tries the shifts sideways, and adds up the groups by their weights. Both keep their
+// running values in registers.
 template <class Isa, class Maps> class TemplateSums {
     static constexpr Index run = 4 * Isa::lanes; // Positions in a vector of bytes.
     static constexpr int band_rows = 24;
@@ -37,8 +39,8 @@ template <class Isa, class Maps> class TemplateSums {
         shifted_ = memory.data() + -std::bit_cast<std::uintptr_t>(memory.data()) % run;
     }
 
-    // Raises `best`, whose rows are the maps' and end in a spare run, to the sum of the best variant.
-    // `messages` has for each limb the best that it can score, by the position of its joint.
+    // Raises `best` at each position to the sum of the best variant. `best` has the rows of the maps, and
+    // then one spare run. `messages` has the best sum of each limb, by the position of its joint.
     void keep_best(Word* best, std::span<const Word* const> messages) const {
         for (int top = 0; top < maps_.rows; top += band_rows) {
             const int rows = std::min(band_rows, maps_.rows - top);

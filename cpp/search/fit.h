@@ -19,7 +19,7 @@ struct Fits {
     Grid<float> point_cues, whole_cues;
 };
 
-// Turns the verifier's log odds into a fit's own. `Scoring` in backends/structs.py describes the fields.
+// How a fit's log odds are made from the verifier's. `Scoring` in backends/structs.py describes the fields.
 struct Scoring {
     struct Angles {
         Point middle;

@@ -6,7 +6,7 @@
 
 namespace sketchdet {
 
-// It starts from the sketch as drawn, whatever the start's own bends are.
+// New bends for each start. The search begins at the sketch as drawn, not at the start's old bends.
 [[nodiscard]] std::vector<Bends> match_parts(std::span<const PartModel* const> sketches,
                                              std::span<const Layer* const> layers,
                                              std::span<const Start> starts, const MatchOptions& options,

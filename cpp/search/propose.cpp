@@ -20,7 +20,7 @@ bool better(const Proposal& a, const Proposal& b) {
 // The best `capacity` peaks of one sketch, from scans on any thread.
 class Pool {
   public:
-    // No peak that scores less can still be among them, so a scan need not report it.
+    // A peak that scores less than this cannot enter the pool, so a scan need not report it.
     [[nodiscard]] float least_score() const { return least_score_; }
 
     void add(std::span<const Peak> peaks, int scan, float bonus, Index capacity) {
@@ -47,8 +47,9 @@ class Pool {
 
 bool near(const Affine& pose, const Affine& other, const ScanOptions& options) {
     const float area = std::abs(pose.determinant()), other_area = std::abs(other.determinant());
-    return norm2(Point{pose.x - other.x, pose.y - other.y}) < square(options.apart) * other_area &&
-           std::max(area, other_area) < square(options.size_apart) * std::min(area, other_area);
+    return norm2(Point{pose.x - other.x, pose.y - other.y}) <
+               square(options.same_place_distance) * other_area &&
+           std::max(area, other_area) < square(options.same_size_ratio) * std::min(area, other_area);
 }
 
 } // namespace
@@ -57,18 +58,19 @@ std::vector<Start> propose(std::span<const Templates* const> sketches, std::span
                            std::span<const Scan> scans, std::span<const int> counts, Grid<const Byte> allowed,
                            float allowed_cell_px, const ScanOptions& options, int threads) {
     std::vector<Pool> pools(sketches.size());
-    // The last scans are of large sizes. They are quick and score high, which spares the others many peaks.
+    // Run the scans in reverse, so that large sizes come first. They are quick and score high, which raises
+    // the least score that the other scans must report.
     parallel_for(static_cast<int>(scans.size()), threads, [&](int task) {
         const int s = static_cast<int>(scans.size()) - 1 - task;
-        const Scan& own = scans[s];
-        if (counts[own.sketch] == 0) return;
-        const Templates& templates = *sketches[own.sketch];
-        Pool& pool = pools[own.sketch];
+        const Scan& source = scans[s];
+        if (counts[source.sketch] == 0) return;
+        const Templates& templates = *sketches[source.sketch];
+        Pool& pool = pools[source.sketch];
         ScanOptions raised = options;
-        raised.least_score = std::clamp(pool.least_score() - own.bonus, options.least_score, 1.F);
-        pool.add(scan(*layers[own.layer]->edgelets, templates.sets[own.size][own.sector],
+        raised.least_score = std::clamp(pool.least_score() - source.bonus, options.least_score, 1.F);
+        pool.add(scan(*layers[source.layer]->edgelets, templates.sets[source.size][source.sector],
                       {allowed, allowed_cell_px, templates.origin}, raised),
-                 s, own.bonus, static_cast<Index>(counts[own.sketch]) * options.peaks_per_proposal);
+                 s, source.bonus, static_cast<Index>(counts[source.sketch]) * options.peaks_per_proposal);
     });
 
     std::vector<Start> starts;
@@ -76,14 +78,14 @@ std::vector<Start> propose(std::span<const Templates* const> sketches, std::span
         std::vector<Proposal> kept;
         for (const Proposal& next : pools[sketch].sorted()) {
             if (std::ssize(kept) == counts[sketch]) break;
-            const Scan& own = scans[next.scan];
+            const Scan& source = scans[next.scan];
             const auto rivals = [&](const Proposal& other) {
-                return scans[other.scan].sector == own.sector && near(next.pose, other.pose, options);
+                return scans[other.scan].sector == source.sector && near(next.pose, other.pose, options);
             };
             if (std::ranges::any_of(kept, rivals)) continue;
             kept.push_back(next);
-            starts.push_back({own.sketch, own.layer, next.pose, next.score, {}});
-            bend_parts(sketches[sketch]->sets[own.size][own.sector], next, starts.back().bends);
+            starts.push_back({source.sketch, source.layer, next.pose, next.score, {}});
+            bend_parts(sketches[sketch]->sets[source.size][source.sector], next, starts.back().bends);
         }
     }
     return starts;
@@ -94,9 +96,9 @@ std::vector<float> scores_as_drawn(std::span<const Templates* const> sketches,
                                    const ScanOptions& options, int threads) {
     std::vector<float> scores(scans.size());
     parallel_for(static_cast<int>(scans.size()), threads, [&](int s) {
-        const Scan& own = scans[s];
-        const TemplateSet& templates = sketches[own.sketch]->sets[own.size][own.sector];
-        scores[s] = best_score_as_drawn(*layers[own.layer]->edgelets, templates, options) + own.bonus;
+        const Scan& source = scans[s];
+        const TemplateSet& templates = sketches[source.sketch]->sets[source.size][source.sector];
+        scores[s] = best_score_as_drawn(*layers[source.layer]->edgelets, templates, options) + source.bonus;
     });
     return scores;
 }

@@ -15,8 +15,8 @@ struct Pull {
     float weight;   // One over the variance of `distance`.
 };
 
-// Solves the positive definite system by elimination. Only the upper triangle matters, so each row is taken
-// from the vector that holds its diagonal.
+// Solves a positive definite system by Gaussian elimination. Only the upper triangle matters, so each row is
+// updated from the vector that holds its diagonal onwards.
 template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) {
     using Floats = Vector<float, Isa::lanes>;
     for (int j = 0; j < modes; ++j) {
@@ -26,12 +26,12 @@ template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) 
         for (int i = 0; i < modes; ++i) factors[i] = pivot[i] * inverse;
         for (int i = j + 1; i < modes; ++i) right[i] -= factors[i] * right[j];
         for (int first = (j + 1) / Isa::lanes * Isa::lanes; first < modes; first += Isa::lanes) {
-            Floats above, own;
+            Floats above, below;
             std::memcpy(&above, &pivot[first], sizeof above);
             for (int i = j + 1; i < first + Isa::lanes; ++i) {
-                std::memcpy(&own, &matrix[i][first], sizeof own);
-                own -= above * factors[i];
-                std::memcpy(&matrix[i][first], &own, sizeof own);
+                std::memcpy(&below, &matrix[i][first], sizeof below);
+                below -= above * factors[i];
+                std::memcpy(&matrix[i][first], &below, sizeof below);
             }
         }
     }
@@ -42,8 +42,8 @@ template <class Isa> Modes solve(std::array<Modes, modes>& matrix, Modes right) 
     return right;
 }
 
-// The sum of the rows' outer products, in square blocks that fit the registers. Those below the diagonal are
-// 0.
+// The sum of the rows' outer products. It is computed in blocks that fit the registers, and blocks below the
+// diagonal are left 0.
 template <class Isa> void upper_gram(std::span<const Modes> rows, std::array<Modes, modes>& matrix) {
     using Floats = Vector<float, Isa::lanes>;
     constexpr int tall = 8;

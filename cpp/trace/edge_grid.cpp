@@ -5,7 +5,8 @@
 namespace sketchdet {
 namespace {
 
-// In arithmetic: `std::max` is compiled to a branch here, which cannot be predicted.
+// `cell = std::max(cell, least)`, without the branch that the compiler would make of it and that cannot be
+// predicted.
 void raise(EdgeGrid::Cell& cell, EdgeGrid::Cell least) {
     cell += (least - cell) & -static_cast<EdgeGrid::Cell>(cell < least);
 }

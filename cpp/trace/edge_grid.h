@@ -13,7 +13,8 @@ class EdgeGrid {
 
     EdgeGrid(const Level& source, float cell_px);
 
-    // Positions outside the frame give an empty cell. With 0 first in std::max, so does a NaN.
+    // The index of the cell at a position. A position outside the frame gives an empty cell. So does a NaN,
+    // because 0 is the first argument of std::max.
     [[nodiscard]] int index(Point working_px) const {
         const float x = std::min(std::max(0.F, working_px.x * per_px_ + border), last_.x);
         const float y = std::min(std::max(0.F, working_px.y * per_px_ + border), last_.y);
@@ -37,7 +38,7 @@ class EdgeGrid {
     const Level* level;
 
   private:
-    static constexpr int border = 2;
+    static constexpr int border = 2; // Empty cells around the frame.
     float per_px_;
     Point last_;
     int stride_;

@@ -10,7 +10,7 @@
 
 namespace sketchdet {
 
-inline constexpr int modes = 32;
+inline constexpr int modes = 32; // The ways in which a sketch may deform.
 inline constexpr int max_outline_points = 256;
 inline constexpr int max_parts = 16;
 using Modes = std::array<float, modes>;

@@ -7,8 +7,10 @@
 namespace sketchdet {
 namespace {
 
-constexpr int offsets = 16, centre = 7; // The last offset is never taken, which keeps the boxes symmetric.
-constexpr int row_width = 32;
+constexpr int offsets =
+    16;                   // Places along each normal. A path never takes the last, which keeps it symmetric.
+constexpr int centre = 7; // The offset that lies on the outline.
+constexpr int row_width = 32; // Floats in a row of scores, with room for its padding.
 
 float agreement(EdgeGrid::Cell cell, int angle, float per_tolerance) {
     return EdgeGrid::strength(cell) *
@@ -25,7 +27,7 @@ struct Boxes {
 // Fills the boxes with the paper's edge-strength reward and its cost for leaving the model.
 void sample(const Outline& outline, std::span<const Point> shape, const Affine& pose, const EdgeGrid& grid,
             float step, const TraceOptions& options, Boxes& boxes) {
-    const float per_tolerance = 1 / options.angle_tolerance;
+    const float per_tolerance = 1 / options.angle_tolerance_radians;
     const int count = outline.size();
     PerPoint<Point> tangents;
     for (int i = 0; i < count; ++i) tangents[i] = outline.tangent(shape, i);
@@ -65,8 +67,9 @@ void measure_surroundings(const Boxes& boxes, int count, float per_tolerance, Pe
     }
 }
 
-// Section 5.2. Neighbouring traced points join, across segment pairs and parts, where the step between
-// them is the model's; points in chains of fewer than three are chance.
+// Section 5.2: decides which points were seen. Two neighbouring traced points are joined if the step between
+// them is like the sketch's, also across the borders of segments and parts. A point is seen if it lies in a
+// chain of at least three, since shorter chains arise by chance.
 void stitch(const Outline& outline, float scale, const TraceOptions& options, Trace& result) {
     const float gap = square(options.stitch_gap * outline.spacing * scale), faint = options.stitch_evidence;
     PerPoint<bool> joins_next;
@@ -107,7 +110,7 @@ Trace trace(const Outline& outline, std::span<const Point> rest, const Affine& p
         const int count = outline.size();
         const Affine to_unit = pose.inverse();
         const float trust = outline.spacing * options.trust_per_length,
-                    per_tolerance = 1 / options.angle_tolerance;
+                    per_tolerance = 1 / options.angle_tolerance_radians;
         PerPoint<Point> shape;
         PerPoint<float> bend;
         PerPoint<int> path;

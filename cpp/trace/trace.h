@@ -9,7 +9,7 @@ namespace sketchdet {
 
 struct TraceOptions {
     std::vector<float> reaches; // The boxes' half-widths in the unit frame, one for each round.
-    float angle_tolerance, stray_cost, bend_cost;
+    float angle_tolerance_radians, stray_cost, bend_cost;
     float trust_per_length;
     float stitch_gap, stitch_evidence;
 };

@@ -3,7 +3,8 @@
 
 namespace sketchdet {
 
-// Two steps either side of grey, in levels of a byte.
+// Five bins along each axis. Their borders lie `faint` and `strong` grey levels to either side of neutral
+// grey.
 struct ChromaSteps {
     static constexpr int per_axis = 5, bins = per_axis * per_axis;
     int faint, strong;

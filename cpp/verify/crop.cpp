@@ -6,20 +6,25 @@
 namespace sketchdet {
 namespace {
 
-constexpr int cells = crop_side * crop_side, samples = 2 * crop_side; // A cell is read at 2x2 samples.
-constexpr float full = 127, colour_gain = 32;                         // In units of the crop's bytes.
-constexpr float least_contrast = 8;                                   // In levels of a byte.
-constexpr float ink_per_length = 24;                                  // Of outline in the unit frame.
-// A colour's bin is one of 16 brightnesses, times 5 steps along each of two axes of chroma.
-constexpr int brightnesses = 16, chromas = ChromaSteps::bins;
-constexpr float unseen_share = 0.002F; // Added to both sides of a ratio of shares, which keeps it near 1/2.
+constexpr int cells = crop_side * crop_side;
+constexpr int samples = 2 * crop_side; // Along a side. A cell is read at 2x2 samples.
+// These define what the figure network reads. backends/constants.py explains each.
+constexpr float full = 127;
+constexpr float colour_gain = 32;
+constexpr float least_contrast = 8;
+constexpr float chroma_weight = 1.3F;
+constexpr float ink_per_length = 24;
+constexpr int brightnesses = 16;
+constexpr float unseen_share = 0.002F;
 constexpr float off_frame_weight = 0.125F;
+constexpr int chromas = ChromaSteps::bins; // A histogram has so many bins for each brightness.
 
 template <class T> using PerCell = std::array<T, cells>;
 using Histogram = std::array<float, std::size_t{brightnesses + 2} * chromas>; // With a spare row at each end.
 
-struct Window {
-    Window(const Box& box, float margin) {
+// The rectangle of the photo that a crop covers, in working pixels.
+struct Rectangle {
+    Rectangle(const Box& box, float margin) {
         const Point extent{box.x1 - box.x0, box.y1 - box.y0}, reach = Point{1, 1} * (margin * norm(extent));
         corner = Point{box.x0, box.y0} - reach;
         cell = (extent + reach * 2) * (1.F / crop_side);
@@ -31,7 +36,7 @@ struct Window {
         return {corner.x + cell.x * (static_cast<float>(x) * 0.5F + 0.25F),
                 corner.y + cell.y * (static_cast<float>(y) * 0.5F + 0.25F)};
     }
-    // Within the crop. With 0 first in std::max, a NaN gives 0.
+    // The position in cells, clamped to the crop. A NaN gives 0, because 0 is the first argument of std::max.
     [[nodiscard]] Point in_cells(Point working_px) const {
         const auto inside = [](float value) { return std::min(std::max(0.F, value), float{crop_side}); };
         return {inside((working_px.x - corner.x) / cell.x), inside((working_px.y - corner.y) / cell.y)};
@@ -42,18 +47,18 @@ struct Colours {
     PerCell<int> brightness, red_blue, green;
 };
 
-Colours read_colours(const Window& window, const Picture& picture) {
+Colours read_colours(const Rectangle& rectangle, const Picture& picture) {
     const auto pixel = [&](float working_px, int count) {
         return static_cast<int>(
             std::min(std::max(0.F, working_px / picture.pixel_px), static_cast<float>(count - 1)));
     };
     std::array<int, samples> columns{};
-    for (int x = 0; x < samples; ++x) columns[x] = pixel(window.sample(x, 0).x, picture.pixels.width);
+    for (int x = 0; x < samples; ++x) columns[x] = pixel(rectangle.sample(x, 0).x, picture.pixels.width);
     Colours colours;
     for (int y = 0; y < crop_side; ++y) {
         std::array<std::array<Pixel, samples>, 2> rows;
         for (int k = 0; k < 2; ++k) {
-            const Pixel* row = picture.pixels[pixel(window.sample(0, 2 * y + k).y, picture.pixels.height)];
+            const Pixel* row = picture.pixels[pixel(rectangle.sample(0, 2 * y + k).y, picture.pixels.height)];
             for (int x = 0; x < samples; ++x) rows[k][x] = row[columns[x]];
         }
         for (Index x = 0; x < crop_side; ++x) {
@@ -75,12 +80,12 @@ struct Boundaries {
 };
 
 // Strengths are squared, since a cell of a large object spans many faint boundaries.
-Boundaries read_boundaries(const Window& window, const EdgeGrid& grid) {
+Boundaries read_boundaries(const Rectangle& rectangle, const EdgeGrid& grid) {
     Boundaries mean;
     for (int y = 0; y < samples; ++y) {
         std::array<int, samples> index{};
         std::array<EdgeGrid::Cell, samples> row{};
-        for (int x = 0; x < samples; ++x) index[x] = grid.index(window.sample(x, y));
+        for (int x = 0; x < samples; ++x) index[x] = grid.index(rectangle.sample(x, y));
         for (int x = 0; x < samples; ++x) row[x] = grid[index[x]];
         const auto add = [&](PerCell<float>& sums, const auto& factor) {
             std::array<float, samples> terms{};
@@ -101,10 +106,11 @@ Boundaries read_boundaries(const Window& window, const EdgeGrid& grid) {
     return mean;
 }
 
-// The winding number of the border, which changes where a row of samples crosses it.
-PerCell<float> enclosed(const Window& window, const Outline& outline, const FittedOutline& fit) {
+// The share of each cell that the fit encloses. It is the winding number of the border, which changes
+// wherever a row of samples crosses it.
+PerCell<float> enclosed(const Rectangle& rectangle, const Outline& outline, const FittedOutline& fit) {
     const auto place = [&](const Probe& probe) {
-        return window.in_cells(fit.traced[probe.anchor] + fit.pose.linear(probe.offset));
+        return rectangle.in_cells(fit.traced[probe.anchor] + fit.pose.linear(probe.offset));
     };
     std::array<std::array<float, crop_side + 2>, crop_side> changes{};
     Point from = place(outline.border.back());
@@ -131,12 +137,12 @@ PerCell<float> enclosed(const Window& window, const Outline& outline, const Fitt
     return shares;
 }
 
-// Each point is shared among the four cells whose centres surround it.
-PerCell<float> inked(const Window& window, std::span<const Point> points) {
+// Draws points into the cells. Each is shared among the four cells whose centres surround it.
+PerCell<float> inked(const Rectangle& rectangle, std::span<const Point> points) {
     PerCell<float> ink{};
     for (const Point point : points) {
         const auto between = [](float at) { return std::clamp(at - 0.5F, 0.F, crop_side - 1.001F); };
-        const Point at = window.in_cells(point);
+        const Point at = rectangle.in_cells(point);
         const int x = static_cast<int>(between(at.x)), y = static_cast<int>(between(at.y));
         const float right = between(at.x) - static_cast<float>(x),
                     down = between(at.y) - static_cast<float>(y);
@@ -147,11 +153,11 @@ PerCell<float> inked(const Window& window, std::span<const Point> points) {
     return ink;
 }
 
-// Smoothed over brightness, and with a sum of 1.
+// The weighted histogram of the bins, smoothed over brightness, and with a sum of 1.
 Histogram shares_of(const PerCell<int>& bins, const PerCell<float>& weights) {
     Histogram counts{}, shares{};
     for (int i = 0; i < cells; ++i) counts[bins[i]] += weights[i];
-    // The darkest and brightest rows keep what would spill over.
+    // Repeat the darkest and the brightest row into the spare ones, so that smoothing loses no weight.
     std::copy_n(counts.begin() + chromas, chromas, counts.begin());
     std::copy_n(counts.end() - Index{2} * chromas, chromas, counts.end() - chromas);
     const float per_count = 1 / (4 * sum_of(cells, [&](int i) { return weights[i]; }) + 1e-3F);
@@ -196,7 +202,6 @@ void store_colours(const Colours& colours, const PerCell<float>& figure, int fir
         for (int i = 0; i < cells; ++i) values[i] = (static_cast<float>(levels[i]) - mean) * weight;
         return values;
     };
-    constexpr float chroma_weight = 1.3F;
     const PerCell<float> brightness = centred(colours.brightness, 1),
                          red_blue = centred(colours.red_blue, chroma_weight),
                          green = centred(colours.green, chroma_weight);
@@ -211,11 +216,11 @@ void store_colours(const Colours& colours, const PerCell<float>& figure, int fir
 std::vector<Point> drawn_points(const Outline& outline, const FittedOutline& fit) {
     std::vector<Point> points(outline.points.size());
     std::ranges::transform(outline.points, points.begin(), fit.pose);
-    const Box own = bounds(points), box = fit.box;
-    const Point stretch{(box.x1 - box.x0) / (own.x1 - own.x0 + 1e-3F),
-                        (box.y1 - box.y0) / (own.y1 - own.y0 + 1e-3F)};
+    const Box posed = bounds(points), box = fit.box;
+    const Point stretch{(box.x1 - box.x0) / (posed.x1 - posed.x0 + 1e-3F),
+                        (box.y1 - box.y0) / (posed.y1 - posed.y0 + 1e-3F)};
     for (Point& point : points)
-        point = {box.x0 + (point.x - own.x0) * stretch.x, box.y0 + (point.y - own.y0) * stretch.y};
+        point = {box.x0 + (point.x - posed.x0) * stretch.x, box.y0 + (point.y - posed.y0) * stretch.y};
     return points;
 }
 
@@ -226,15 +231,15 @@ Crop crop(const Outline& outline, const FittedOutline& fit, const EdgeGrid& grid
     Crop out;
     for (const int first : {0, int{crop_wide}})
         vectorised([&](auto) {
-            const Window window(fit.box, first == 0 ? options.margin : options.wide_margin);
+            const Rectangle rectangle(fit.box, first == 0 ? options.margin : options.wide_margin);
             const Box frame = grid.level->frame();
             PerCell<float> off_frame;
             for (int y = 0; y < crop_side; ++y)
                 for (int x = 0; x < crop_side; ++x)
-                    off_frame[y * crop_side + x] = frame.contains(window.sample(2 * x, 2 * y)) ? 0 : 1;
-            const Colours colours = read_colours(window, picture);
-            const Boundaries boundaries = read_boundaries(window, grid);
-            const PerCell<float> figure = enclosed(window, outline, fit);
+                    off_frame[y * crop_side + x] = frame.contains(rectangle.sample(2 * x, 2 * y)) ? 0 : 1;
+            const Colours colours = read_colours(rectangle, picture);
+            const Boundaries boundaries = read_boundaries(rectangle, grid);
+            const PerCell<float> figure = enclosed(rectangle, outline, fit);
             store_colours(colours, figure, first, out);
             store(boundaries.strength, full, first + crop_boundary, out);
             store(likeness(colours, figure, off_frame, options), full, first + crop_likeness, out);
@@ -242,8 +247,8 @@ Crop crop(const Outline& outline, const FittedOutline& fit, const EdgeGrid& grid
             store(boundaries.upright, full, crop_upright, out);
             store(boundaries.slanted, full, crop_slanted, out);
             store(figure, full, crop_figure, out);
-            store(inked(window, fit.traced), outline.spacing * ink_per_length * full, crop_outline, out);
-            store(inked(window, drawn_points(outline, fit)), outline.spacing * ink_per_length * full,
+            store(inked(rectangle, fit.traced), outline.spacing * ink_per_length * full, crop_outline, out);
+            store(inked(rectangle, drawn_points(outline, fit)), outline.spacing * ink_per_length * full,
                   crop_drawn, out);
             store(off_frame, full, crop_off_frame, out);
         });

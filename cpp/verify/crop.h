@@ -12,21 +12,21 @@ struct CropOptions {
 
 // Each is a signed byte. backends/structs.py names them in the same order.
 enum CropChannel : std::uint8_t {
-    // These three are about the figure's mean colour and in units of the crop's contrast, so that exposure
-    // and
-    // tint do not matter.
+    // The first three are the cell's colour less the figure's mean colour, in units of the crop's contrast.
+    // So exposure and tint do not matter.
     crop_brightness,
     crop_red_blue,
     crop_green,
-    crop_boundary,
+    crop_boundary, // The strength of the boundaries in the cell.
     crop_likeness, // Positive where the cell's colour is commoner in the figure than in the ground.
-    crop_wide,     // The first of the same five again, with the wide margin.
+    crop_wide,     // The same five channels follow from here, for the crop with the wide margin.
+    // Their strength times the cosine of twice their normal's angle.
     crop_upright = 2 * crop_wide, // The boundaries times the cosine of twice their normal's angle...
-    crop_slanted,                 // ...and times its sine.
+    crop_slanted,                 // Their strength times the sine of that.
     crop_figure,                  // The share of the cell that the fit encloses.
-    crop_outline,                 // Its points, those of inner and open strokes too.
+    crop_outline,                 // The fit's points, also those of inner and open strokes.
     crop_drawn,                   // The sketch's points, unbent but stretched to the fit's box.
-    crop_off_frame,
+    crop_off_frame,               // Whether the cell lies outside the photo.
     crop_channels
 };
 
@@ -40,7 +40,7 @@ struct FittedOutline {
     Box box;
 };
 
-// Covers the fit's box and a margin, twice. The picture must not be empty.
+// Reads the fit's box with its margin, and again with its wide margin. The picture must not be empty.
 [[nodiscard]] Crop crop(const Outline& outline, const FittedOutline& fit, const EdgeGrid& grid,
                         const Picture& picture, const CropOptions& options);
 

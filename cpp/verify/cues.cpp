@@ -30,7 +30,8 @@ void group_means(const float* values, const std::vector<int>& group, float* out)
 }
 static_assert(directions <= max_parts);
 
-// An object's boundary is a few long contours that end where the outline leaves them.
+// For each point: how far the outline follows that point's contour, and what share of the contour that is. A
+// real object's boundary is a few long contours that end where the outline leaves them.
 void describe_contours(const Outline& outline, const Trace& trace, const Level& level, float scale,
                        Cues& cues) {
     const int count = outline.size();
@@ -54,24 +55,25 @@ void describe_contours(const Outline& outline, const Trace& trace, const Level& 
 void describe_evidence(const Outline& outline, const Trace& trace, float hidden_share, Cues& cues) {
     const int count = outline.size();
     auto& cue = cues.points;
-    const float* own = trace.evidence.data();
-    const auto before = gathered(own, outline.previous), after = gathered(own, outline.next);
-    for (int i = 0; i < count; ++i) cue[near_evidence][i] = (before[i] + own[i] + after[i]) * (1 / 3.F);
+    const float* found = trace.evidence.data();
+    const auto before = gathered(found, outline.previous), after = gathered(found, outline.next);
+    for (int i = 0; i < count; ++i) cue[near_evidence][i] = (before[i] + found[i] + after[i]) * (1 / 3.F);
     const auto behind = gathered(cue[near_evidence].data(), outline.far_previous),
                ahead = gathered(cue[near_evidence].data(), outline.far_next);
     for (int i = 0; i < count; ++i)
         cue[wide_evidence][i] = (behind[i] + cue[near_evidence][i] + ahead[i]) * (1 / 3.F);
-    cue[facing_evidence] = gathered(own, outline.facing);
-    group_means(own, outline.part, cue[part_evidence].data());
-    group_means(own, outline.direction, cue[direction_evidence].data());
+    cue[facing_evidence] = gathered(found, outline.facing);
+    group_means(found, outline.part, cue[part_evidence].data());
+    group_means(found, outline.direction, cue[direction_evidence].data());
 
-    // One hidden stretch costs less than scattered misses: the mean without the weakest such stretch.
+    // The mean evidence without the weakest unbroken stretch. So one hidden stretch costs less than scattered
+    // misses.
     const int hidden = static_cast<int>(static_cast<float>(count) * hidden_share);
     float window = 0, total = 0, least = infinity;
-    for (int i = 0; i < hidden; ++i) window += own[i];
+    for (int i = 0; i < hidden; ++i) window += found[i];
     for (int i = 0; i < count; ++i) {
-        total += own[i];
-        window += own[i + hidden < count ? i + hidden : i + hidden - count] - own[i];
+        total += found[i];
+        window += found[i + hidden < count ? i + hidden : i + hidden - count] - found[i];
         least = std::min(least, window);
     }
     cues.whole[unoccluded_evidence] = (total - least) / static_cast<float>(count - hidden);
@@ -95,8 +97,8 @@ void describe_clutter(const Outline& outline, const Trace& trace, const EdgeGrid
     for (int i = 0; i < count; ++i) {
         const auto any = [&](int d) { return EdgeGrid::strength(cells[d][i]); };
         const auto across = [&](int d) {
-            return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > options.crossing_angle ? any(d)
-                                                                                                    : 0;
+            return std::abs(EdgeGrid::misalignment(cells[d][i], angle[i])) > options.crossing_radians ? any(d)
+                                                                                                      : 0;
         };
         cue[crossing][i] = across(0);
         cue[inside_clutter][i] = (any(1) + any(2)) / 2;
@@ -147,7 +149,7 @@ void describe_shape(const Outline& outline, const Trace& trace, const Refit& fit
 } // namespace
 
 Refit refit(const Outline& outline, const Trace& trace, bool mirrored, const CueOptions& options) {
-    // Fits are made without the mirror and near the origin, where floats are dense.
+    // Fit without the mirror, and relative to the first point, since floats are most exact near 0.
     const Affine flip{mirrored ? -1.F : 1.F, 0, 0, 0, 1, 0},
         back{1, 0, trace.fitted[0].x, 0, 1, trace.fitted[0].y};
     AffineFit whole;

@@ -24,7 +24,7 @@ struct Map {
     [[nodiscard]] float* at(int y, int x) { return &values[(y + 1) * pitch() + Index{x + 1} * channels]; }
 };
 
-// For `Together` cells from the `first` on, whose sums stay in registers.
+// Computes `Together` cells of the output, from cell `first` on. Their sums stay in registers.
 template <int Lanes, int Together>
 void convolve(const Layer& layer, Map& in, int first, float least, Map& out) {
     using Floats = Vector<float, Lanes>;

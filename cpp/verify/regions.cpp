@@ -12,9 +12,6 @@ namespace {
 // 32 bins, so that a histogram is smoothed by adding shifted copies; there is an empty row at each end.
 constexpr int row_bins = 32, bins = 10 * row_bins;
 using Histogram = std::array<float, bins>;
-constexpr float unseen_share = 0.004F; // Added to both sides of a ratio of shares, which keeps it near 1/2.
-constexpr float off_frame_weight = 0.125F;
-constexpr float faint_step = 8; // A step of so many levels has half of its agreement.
 
 struct Colours {
     PerPoint<float> brightness, red_blue, green; // In levels of a byte.
@@ -23,7 +20,7 @@ struct Colours {
 
 int pixel_index(const Picture& picture, Point working_px) {
     const Point at = working_px * (1 / picture.pixel_px);
-    // With 0 first in std::max, a NaN gives 0.
+    // Clamp to the picture. A NaN gives 0, because 0 is the first argument of std::max.
     const float x = std::min(std::max(0.F, at.x), static_cast<float>(picture.pixels.width - 1));
     const float y = std::min(std::max(0.F, at.y), static_cast<float>(picture.pixels.height - 1));
     return static_cast<int>(y) * picture.pixels.width + static_cast<int>(x);
@@ -63,7 +60,7 @@ Zone survey(std::span<const Probe> probes, const Trace& trace, const Refit& fit,
     for (int i = 0; i < count; ++i)
         places[i] = trace.fitted[probes[i].anchor] + fit.affine.linear(probes[i].offset);
     for (int i = 0; i < count; ++i) {
-        weights[i] = frame.contains(places[i]) ? 1 : off_frame_weight;
+        weights[i] = frame.contains(places[i]) ? 1 : options.off_frame_weight;
         edges[i] = EdgeGrid::strength(grid.at(places[i]));
     }
     const float per_weight = 1 / sum_of(count, [&](int i) { return weights[i]; });
@@ -72,17 +69,17 @@ Zone survey(std::span<const Probe> probes, const Trace& trace, const Refit& fit,
     if (picture.pixels.size() == 0) return zone;
 
     const Point diagonal{picture.pixel_px, picture.pixel_px};
-    const Colours own = colours_at(picture, count, options, [&](int i) { return places[i]; });
+    const Colours here = colours_at(picture, count, options, [&](int i) { return places[i]; });
     const Colours next = colours_at(picture, count, options, [&](int i) { return places[i] + diagonal; });
     zone.texture = per_weight * sum_of(count, [&](int i) {
-                       return weights[i] * std::sqrt(std::abs(own.brightness[i] - next.brightness[i]));
+                       return weights[i] * std::sqrt(std::abs(here.brightness[i] - next.brightness[i]));
                    });
     Histogram counts{};
     for (int i = 0; i < count; ++i) {
-        counts[own.bin[i]] += weights[i];
+        counts[here.bin[i]] += weights[i];
         counts[next.bin[i]] += weights[i];
     }
-    // The darkest and brightest rows keep what would spill over.
+    // Repeat the darkest and the brightest row into the spare ones, so that smoothing loses no weight.
     std::copy_n(&counts[row_bins], row_bins, counts.begin());
     std::copy_n(&counts[bins - 2 * row_bins], row_bins, &counts[bins - row_bins]);
     for (int b = row_bins; b < bins - row_bins; ++b)
@@ -101,7 +98,7 @@ float uniformity(const Zone& zone) {
 }
 
 // How much more of a bin the first histogram has than the second, from 0 to 1.
-float preference(float first, float second) {
+float preference(float first, float second, float unseen_share) {
     return (first + unseen_share) / (first + second + 2 * unseen_share);
 }
 
@@ -112,7 +109,7 @@ float distance(const Colours& a, const Colours& b, int i) {
 
 // Colour differences enter by their square roots, so that faint ones count too.
 void describe_steps(const Colours& in, const Colours& on, const Colours& out, const Colours& beyond,
-                    const Outline& outline, Cues& cues) {
+                    const Outline& outline, float faint_step_levels, Cues& cues) {
     const int count = outline.size();
     const auto mean_step = [&](const PerPoint<float>& inside, const PerPoint<float>& outside) {
         return sum_of(count, [&](int i) { return (inside[i] - outside[i]) * std::abs(outline.inward[i]); });
@@ -128,7 +125,7 @@ void describe_steps(const Colours& in, const Colours& on, const Colours& out, co
         const float below = std::min(in.brightness[i], out.brightness[i]) - on.brightness[i],
                     above = on.brightness[i] - std::max(in.brightness[i], out.brightness[i]);
         cues.points[colour_step][i] = std::sqrt(step);
-        cues.points[step_agreement][i] = along * per_length / (step + faint_step);
+        cues.points[step_agreement][i] = along * per_length / (step + faint_step_levels);
         cues.points[ridge][i] = std::sqrt(std::max(std::max(below, above), 0.F));
         cues.points[outside_change][i] = std::sqrt(distance(out, beyond, i));
     }
@@ -169,11 +166,12 @@ void describe_colours(const Outline& outline, const Trace& trace, const Refit& f
     const Colours in = side(options.side_depth, outline.inner_room), on = side(0, outline.inner_room),
                   out = side(-options.side_depth, outline.outer_room),
                   beyond = side(-options.beyond_depth, outline.outer_room);
-    describe_steps(in, on, out, beyond, outline, cues);
+    describe_steps(in, on, out, beyond, outline, options.faint_step_levels, cues);
     Histogram figure, ground;
     for (int b = 0; b < bins; ++b) {
-        figure[b] = preference(inside.colours[b], (near.colours[b] + far.colours[b]) / 2);
-        ground[b] = preference(far.colours[b], near.colours[b]);
+        figure[b] =
+            preference(inside.colours[b], (near.colours[b] + far.colours[b]) / 2, options.unseen_share);
+        ground[b] = preference(far.colours[b], near.colours[b], options.unseen_share);
     }
     for (int i = 0; i < count; ++i) {
         cues.points[inside_figure][i] = figure[in.bin[i]];

@@ -10,7 +10,7 @@ namespace {
 
 // The share of the seen points of `claim` that lie on the outline of `holder`.
 float shared(const Claim& claim, const Claim& holder, const SuppressOptions& options) {
-    const float reach = std::max(claim.size, holder.size) * options.same_boundary;
+    const float reach = std::max(claim.size, holder.size) * options.same_boundary_distance;
     const Box near{holder.box.x0 - reach, holder.box.y0 - reach, holder.box.x1 + reach,
                    holder.box.y1 + reach};
     int seen = 0, taken = 0;
@@ -32,7 +32,8 @@ bool conflicts(const Claim& claim, const Claim& holder, const SuppressOptions& o
     if (common <= 0) return false;
     const float overlap = common / (claim.box.area() + holder.box.area() - common);
     const float most_shared = options.most_shared - options.box_weight * overlap;
-    return overlap > options.same_box || (most_shared < 1 && shared(claim, holder, options) > most_shared);
+    return overlap > options.same_box_iou ||
+           (most_shared < 1 && shared(claim, holder, options) > most_shared);
 }
 
 } // namespace

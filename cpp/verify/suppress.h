@@ -10,12 +10,13 @@
 namespace sketchdet {
 
 struct SuppressOptions {
-    float same_boundary, same_box, box_weight, most_shared;
+    float same_boundary_distance, same_box_iou, box_weight, most_shared;
     int sample_step;
     float least_log_odds, sure_log_odds;
     int most_kept;
 };
 
+// A fit, as a claim to the boundaries that it traced.
 struct Claim {
     int group; // Only claims of one group conflict.
     float log_odds;
@@ -25,7 +26,8 @@ struct Claim {
     float size; // The diagonal of the sketch, as it was fitted.
 };
 
-// The indices of the claims that stand, by group and then best first. None stands at minus infinity.
+// The indices of the claims that are kept, by group and then best first. A claim with log odds of minus
+// infinity is never kept.
 [[nodiscard]] std::vector<int> suppress(std::span<const Claim> claims, const SuppressOptions& options);
 
 } // namespace sketchdet

@@ -1,18 +1,14 @@
-"""Both backends offer what the stub says, and refuse the same input in the same words."""
+"""Both backends offer what `Kernels` declares, and refuse the same input in the same words."""
 
-import ast
 import inspect
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import sketchdet_native as sd
 from sketchdet_native import kernels, numpy_backend
-from sketchdet_native.backends import MODULES
+from sketchdet_native.backends import MODULES, Kernels, handles
 
-STUB = ast.parse((Path(sd.__file__).parent / "backends" / "_core.pyi").read_text())
-DECLARED = [node for node in STUB.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+HANDLES = {name: kind for name, kind in vars(handles).items() if inspect.getmodule(kind) is handles}
 LINE = [[1, 1, 5, 5]]
 BAD_CALLS = {
     "points: has the wrong shape": lambda **k: kernels.fit_lines(np.ones((4, 3)), **k),
@@ -30,21 +26,26 @@ BAD_CALLS = {
 }
 
 
-def test_a_backend_has_exactly_the_names_of_the_stub(core):
+def declared(protocol):
+    return {name: member for name, member in vars(protocol).items() if not name.startswith("_")}
+
+
+def arguments(function):
+    return [name for name in inspect.signature(function).parameters if name != "self"]
+
+
+def test_a_backend_has_exactly_the_names_of_the_interface(core):
     public = getattr(core, "__all__", [name for name in dir(core) if not name.startswith("_")])
-    assert sorted(public) == sorted(node.name for node in DECLARED)
+    assert set(public) == set(declared(Kernels)) | set(HANDLES)
 
 
-def test_the_numpy_kernels_take_the_arguments_of_the_stub():
-    functions = [(numpy_backend, node) for node in DECLARED if isinstance(node, ast.FunctionDef)]
-    for owner in (node for node in DECLARED if isinstance(node, ast.ClassDef)):
-        methods = [
-            node for node in owner.body if isinstance(node, ast.FunctionDef) and not node.decorator_list
-        ]
-        functions += [(getattr(numpy_backend, owner.name), node) for node in methods]
-    for owner, node in functions:
-        names = [argument.arg for argument in node.args.posonlyargs + node.args.args]
-        assert list(inspect.signature(getattr(owner, node.name)).parameters) == names
+def test_the_numpy_kernels_take_the_arguments_of_the_interface():
+    owners = [(numpy_backend, Kernels)]
+    owners += [(getattr(numpy_backend, name), handle) for name, handle in HANDLES.items()]
+    for owner, protocol in owners:
+        for name, member in declared(protocol).items():
+            if inspect.isfunction(member):
+                assert arguments(getattr(owner, name)) == arguments(member), name
 
 
 @pytest.mark.parametrize("problem", BAD_CALLS)

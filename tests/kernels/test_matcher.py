@@ -48,8 +48,10 @@ def test_a_pair_is_the_cheapest_of_all_chains_whose_ends_meet(core, rngs):
         expected = []
         for a, b in product(first, second):
             gap = b[:2] - a[4:6]
-            if np.abs(gap).max() <= MATCH.max_gap:
-                cost = (a[6] + b[6]) / 2 + MATCH.gap_weight * (1 - np.exp(-gap @ gap / MATCH.gap_unit**2))
+            if np.abs(gap).max() <= MATCH.max_gap_cells:
+                cost = (a[6] + b[6]) / 2 + MATCH.gap_weight * (
+                    1 - np.exp(-gap @ gap / MATCH.gap_unit_cells**2)
+                )
                 expected.append([*a[:2], *(a[4:6] + gap / 2), *b[4:6], cost])
         expected = np.reshape(sorted(expected, key=lambda row: row[6]), (-1, 7))
         found = core.match_pair(first, second, MATCH)

@@ -38,7 +38,7 @@ def test_a_claim_stands_unless_a_better_standing_one_explains_it(core, rngs):
         for k in order:
             if not any(groups[k] == groups[held] and conflicts(claims[k], claims[held]) for held in expected):
                 expected.append(k)
-        poses = np.eye(2, 3) * (reaches / SUPPRESS.same_boundary)[:, None, None]
+        poses = np.eye(2, 3) * (reaches / SUPPRESS.same_boundary_distance)[:, None, None]
         fits = SimpleNamespace(log_odds=log_odds, boxes=boxes, poses=poses, traced=traced, seen=seen)
         assert core.suppress(fits, groups, SUPPRESS).tolist() == expected
         leading = [

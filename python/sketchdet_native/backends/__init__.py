@@ -1,17 +1,19 @@
-"""Chooses between the C++ kernels and their NumPy restatement, which have one interface: `_core.pyi`."""
+"""Chooses between the C++ kernels and their NumPy restatement. `Kernels` is the interface of both."""
 
 import os
 from functools import cache
 from importlib import import_module
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import cast
 
 from ..errors import OptionError
+from .interface import Kernels
 
-Kernels: TypeAlias = Any  # A module, which a type cannot describe; a test compares the two.
+__all__ = ["MODULES", "Kernels", "available_cores", "load_backend", "thread_count"]
+
 MODULES = {"native": "._core", "python": "..numpy_backend"}
-MOST_THREADS = 256
-MOST_DEFAULT_THREADS = 8  # One photo has too little work for more.
+MOST_THREADS = 256  # The most that a user may ask for.
+MOST_DEFAULT_THREADS = 8  # The most that are used unasked. One photo has too little work for more.
 
 
 def load_backend(name: str) -> Kernels:
@@ -23,7 +25,7 @@ def load_backend(name: str) -> Kernels:
 @cache
 def _imported(name: str) -> Kernels:
     try:
-        return import_module(MODULES[name], __package__)
+        return cast(Kernels, import_module(MODULES[name], __package__))
     except ModuleNotFoundError as error:
         if error.name != f"{__package__}._core":
             raise
@@ -38,7 +40,7 @@ def available_cores() -> int:
 
 
 def thread_count(threads: int | None) -> int:
-    """`threads`, checked, or for None the cores that this process may use."""
+    """Checks the number of threads asked for. For None, gives one for each core that may be used, up to 8."""
     if threads is None:
         return min(available_cores(), MOST_DEFAULT_THREADS)
     if isinstance(threads, bool) or not isinstance(threads, Integral) or not 1 <= threads <= MOST_THREADS:

@@ -11,11 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Bytes, Flags, Floats, Ints
-
-MAX_PARTS = 16
-MAX_LIMBS = 8
-MAX_LIMB_SHIFT = 8  # Positions of the scan, which are two cells apart.
-MAX_EDGELET_OFFSET = 30  # Cells from a template's centre.
+from .handles import Level
 
 
 def _rows(columns: Sequence[Any], which: Ints | Flags | slice) -> list[Any]:
@@ -24,37 +20,43 @@ def _rows(columns: Sequence[Any], which: Ints | Flags | slice) -> list[Any]:
     rows = np.asarray(which)
     if rows.dtype == bool:
         rows = rows.nonzero()[0]
-    return [column.take(rows, 0) for column in columns]  # A third of the time of indexing.
+    return [column.take(rows, 0) for column in columns]  # `take` needs a third of the time of indexing.
 
 
 class LayerRecipe(NamedTuple):
     """What a layer's tables are made from, and the width of their cells in working pixels."""
 
-    scan_level: Any
+    scan_level: Level  # The contours that the dense scan reads.
     scan_cell_px: float
-    trace_level: Any
+    trace_level: Level  # The contours that the tracer reads.
     trace_cell_px: float
     picture: Bytes = np.zeros((0, 0, 4), np.uint8)  # Gives the colours of figure and ground, unless empty.
-    pixel_px: float = 1.0
+    pixel_px: float = 1.0  # Working pixels per pixel of `picture`.
 
 
 class TemplateTable(NamedTuple):
-    """A whole sketch; or its root, with a table for each limb that hangs from it."""
+    """The dense scan's templates for a sketch's root or for one limb, with those of the limbs that hang from
+    it.
+    """
 
     edgelets: Ints  # (size, sector, variant, group, 4, [orientation, dx, dy]), in cells.
-    weights: Bytes  # Per group; over the whole tree they sum to at most 256.
+    weights: Bytes  # The weight of each group of four edgelets. Over the whole tree they sum to at most 256.
     to_cells: Floats  # (size, sector, variant, 2, 3), from the unit frame.
-    origin: Floats  # The point that a mask restricts.
-    costs: Floats = np.zeros(0)  # Per variant, as a share of a perfect score. Those past the end are free.
+    origin: Floats  # The sketch's origin in the unit frame, which is the point that a mask restricts.
+    # The cost of each variant, as a share of a perfect score. Variants past the end are free.
+    costs: Floats = np.zeros(0)
     limbs: tuple["TemplateTable", ...] = ()
-    # For a limb: by how many positions each variant of its parent moves their joint, and its parts.
+    # Only a limb has the next two. `shifts` is the number of positions by which each variant of its parent
+    # moves their joint. `parts` lists the parts of the sketch that move with it.
     shifts: Ints = np.zeros(0, int)  # (size, sector, parent's variant, [dx, dy])
     parts: Ints = np.zeros(0, int)
 
 
 class PartTable(NamedTuple):
-    parents: Ints  # Each comes before its children; the root's is -1.
-    joints: Floats
+    """A sketch's tree of parts, and the segments of its contours."""
+
+    parents: Ints  # The parent of each part, or -1 for the root. A parent comes before its children.
+    joints: Floats  # Where each part hangs from its parent.
     knots: Sequence[Floats]  # For each segment, the ends of its subsegments.
     owners: Ints  # The part of each segment.
     pairs: Ints  # Segments of one part; the first ends where the second starts.
@@ -71,9 +73,9 @@ class OutlineTable(NamedTuple):
     """A row for each of a sketch's evenly spaced points. A normal is the tangent turned from x towards y."""
 
     points: Floats
-    previous: Ints  # Along the contour; a point's own index at an open end.
+    previous: Ints  # The point before it on its contour. At an open end, the point's own index.
     next: Ints
-    far_previous: Ints  # Three points away.
+    far_previous: Ints  # The point that is three points before it.
     far_next: Ints
     facing: Ints  # The nearest point across the shape or a gap, along the normal.
     part: Ints
@@ -82,18 +84,19 @@ class OutlineTable(NamedTuple):
     inward: Floats  # 1 where the normal points into the body, -1 out of it, 0 for an inner or open stroke.
     smooth: Floats  # 1 on a straight stretch, less at a corner, -1 at a contour's start.
     turning: Floats  # Radians, between the chords to the far neighbours.
-    width: Floats  # To the facing point, along the normal.
+    width: Floats  # The distance to the facing point, along the normal.
     inner_room: Floats  # How far inwards a colour may be read before it belongs to the other side.
-    outer_room: Floats
-    inside_probes: Probes  # Spread over the figure...
-    near_probes: Probes  # ...over a narrow ring around it...
-    far_probes: Probes  # ...and over a wide ring around that.
+    outer_room: Floats  # The same outwards.
+    inside_probes: Probes  # Spread over the figure, which is the area that the sketch encloses.
+    near_probes: Probes  # Spread over a narrow ring around the figure.
+    far_probes: Probes  # Spread over a wide ring around the narrow one.
     border: Probes  # One closed path around all of the figure, and the other way around its holes.
     basis: Floats  # (point, x or y, mode): how far one standard deviation of each mode moves it.
-    spacing: float
+    spacing: float  # The distance between neighbouring points.
 
 
-# In the order of cpp/verify/cues.h, which explains them. The last of each come from the picture.
+# The names of the verifier's cues, in the order of cpp/verify/cues.h, which explains them. The colour cues
+# come last in each list. They are read from the picture, and the others from its boundaries.
 COLOUR_POINT_CUES = (
     "colour_step", "step_agreement", "ridge", "outside_change", "inside_figure", "outside_figure",
     "beyond_figure", "outside_ground",
@@ -117,9 +120,9 @@ WHOLE_CUES = (
 
 
 class VerifierTable(NamedTuple):
-    """The last row of each layer is its bias."""
+    """The verifier's weights. The last row of each layer is its bias."""
 
-    ranges: Floats  # The least and greatest value of each of the points' cues, and then of the whole's.
+    ranges: Floats  # The least and greatest value of each cue: first of `POINT_CUES`, then of `WHOLE_CUES`.
     point_layer: Floats
     whole_layer: Floats
     output: Floats
@@ -162,7 +165,7 @@ class Starts(NamedTuple):
     sketch: Ints
     layer: Ints
     poses: Floats  # From the unit frame to working pixels.
-    scores: Floats  # Of the dense scan.
+    scores: Floats  # The dense scan's score.
     bends: Floats  # (start, MAX_PARTS, 2, 3): each part's map within the unit frame.
 
     def take(self, which: Ints | Flags | slice) -> "Starts":
@@ -170,18 +173,23 @@ class Starts(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """Turns the verifier's log odds into a fit's own, and rules out a fit of another size or angle."""
+    """How a fit's log odds are made from the verifier's, and the sizes and angles outside which it is ruled
+    out.
+    """
 
-    least_size: float  # Of the diagonal, in working pixels.
+    least_size: float  # The least diagonal, in working pixels.
     greatest_size: float
-    # For each sketch: where its y axis points at the middle angle, and the least cosine with that direction.
+    # For each sketch: the x and y of its y axis at the middle of its range of angles, and the least cosine
+    # between that direction and a fit's y axis.
     angles: Sequence[tuple[float, float, float]]
-    offsets: Sequence[float]  # Each sketch's is taken off...
-    proposal_weight: float  # ...and this multiple of the dense scan's score is added.
+    offsets: Sequence[float]  # For each sketch, what is subtracted from its log odds.
+    proposal_weight: float  # The dense scan's score times this is added to the log odds.
 
 
 class Fits(NamedTuple):
-    """Traced and verified outlines. Rows are as long as the largest sketch needs; the rest is filler."""
+    """Traced and verified outlines, a row for each. A row has room for the largest sketch; a smaller one is
+    padded.
+    """
 
     sketch: Ints
     proposal_scores: Floats
@@ -190,8 +198,8 @@ class Fits(NamedTuple):
     poses: Floats  # The nearest similarity, from the unit frame.
     part_maps: Floats  # (fit, part, 2, 3), from the unit frame.
     traced: Floats  # (fit, point, 2)
-    seen: Flags
-    point_cues: Floats  # (fit, cue, point); these two hold no cue unless training asks for them.
+    seen: Flags  # (fit, point): whether the point was traced along a boundary.
+    point_cues: Floats  # (fit, cue, point). This and `whole_cues` are empty unless training asks for them.
     whole_cues: Floats
 
     def take(self, which: Ints | Flags | slice) -> "Fits":
@@ -204,32 +212,35 @@ CROP_CHANNELS = (
     *_SURROUNDINGS, *(f"wide_{name}" for name in _SURROUNDINGS),
     "upright", "slanted", "figure", "outline", "drawn", "off_frame",
 )  # fmt: skip
-CROP_SIDE = 32
-# The figure network's outputs: the log odds of a right fit, those of a whole thing of any class (which only
-# help it to learn), and how far the object's box reaches beyond each side of the fit's, in crops.
-RIGHT, WHOLE, SIDES = 0, 1, slice(2, 6)
+# The figure network's outputs.
+RIGHT = 0  # The log odds that the fit is right.
+WHOLE = 1  # The log odds that it encloses a whole thing of any class. Only training uses this.
+SIDES = slice(2, 6)  # How far the object's box reaches beyond each side of the fit's, as a share of the crop.
 
 
 class ReviewTerms(NamedTuple):
-    least_log_odds: Sequence[float]  # For each sketch. A fit that cannot reach them is ruled out unseen.
-    loose: Sequence[bool]  # Only such a sketch's boxes grow.
-    prior: float  # Added to the log odds, for a search that chance has fewer or more ways to satisfy.
+    """What a review needs to know of the search that made its fits."""
+
+    # For each sketch. The network is not run on a fit that cannot reach them.
+    least_log_odds: Sequence[float]
+    loose: Sequence[bool]  # For each sketch, whether it stands for a class. Only then may its boxes grow.
+    prior: float  # Added to all log odds. It is higher for a search with fewer chances of a false fit.
 
 
 class Reviews(NamedTuple):
     log_odds: Floats
     boxes: Floats
-    outputs: Floats  # Of the figure network.
+    outputs: Floats  # The figure network's outputs.
     crops: NDArray[np.int8]  # (fit, y, x, channel); none unless training asks for them.
 
 
 class PatchFit(NamedTuple):
     """A fit in the cells of a small patch of the photo. All but `bodies` have a row for each point."""
 
-    bodies: Floats  # (object, point, 2): a closed path around it, and then around each of its neighbours.
-    drawn: Floats  # In the unit frame.
+    bodies: Floats  # (object, point, 2): a closed path around this object, then around each neighbour.
+    drawn: Floats  # The sketch's points, in the unit frame.
     traced: Floats
-    next: Ints
+    next: Ints  # The index of the next point on the same contour.
     seen: Flags
     outer: Flags  # Whether the point bounds the sketch's body.
 
@@ -253,33 +264,35 @@ class Probe(NamedTuple):
 
 
 class TensorOptions(NamedTuple):
-    """Costs are whole numbers, of at most 16,000."""
+    """The size and the costs of a distance tensor. Costs are whole numbers, of at most 16,000."""
 
     height: int
     width: int
     orientations: int
-    step_cost: int  # Of one pixel along x or y.
-    turn_cost: int  # Of one orientation bin.
+    step_cost: int  # The cost of a distance of one pixel along x or y.
+    turn_cost: int  # The cost of a turn by one orientation bin.
     max_cost: int  # Distances are cut off here.
 
 
 class Peaks(NamedTuple):
-    """Of the exact matcher's scan, best first."""
+    """The local maxima of the exact matcher's scan, best first."""
 
-    cells: Floats  # (n, 2), x and y, between cells too.
-    variants: Ints
+    cells: Floats  # (n, 2): x and y in cells, to a fraction of a cell.
+    variants: Ints  # The index of the map that scored best there.
     scores: Floats
 
 
 class EdgeFits(NamedTuple):
-    poses: Floats  # (n, 3, 3): an affine map, above the slant and spread of `edge_model.h`.
+    """The exact matcher's refined poses. `Fit` in cpp/exact/fit.h explains the fields."""
+
+    poses: Floats  # (n, 3, 3), as in detect/exact/poses.py.
     support: Floats
     levels: Ints
     complete: Flags
 
 
 class Profiles(NamedTuple):
-    """Each is (pose, point). `cpp/exact/profile.h` explains them."""
+    """The photo's edge at each model point, as (pose, point). cpp/exact/profile.h explains the fields."""
 
     offset: Floats
     slope: Floats
@@ -290,13 +303,15 @@ class Profiles(NamedTuple):
 
 
 class Clutter(NamedTuple):
+    """Lengths of the photo's edges on and around an object. cpp/exact/clutter.h explains the fields."""
+
     unexplained: Floats  # (pose, cell)
     explained: Floats
     surrounding: Floats
 
 
 class ScoreWeights(NamedTuple):
-    """Of `cpp/exact/score.h`."""
+    """The network of cpp/exact/score.h, which turns an exact fit's cues into its log odds."""
 
     hidden: Floats  # (unit, cue)
     hidden_biases: Floats
@@ -304,16 +319,19 @@ class ScoreWeights(NamedTuple):
     bias: float
 
 
-SAME_ORDER, SWAPPED_ORDER, UNKNOWN_ORDER = range(3)  # Of red and blue, between an example and a photo.
+# Whether red and blue have changed places between an example and a photo.
+SAME_ORDER, SWAPPED_ORDER, UNKNOWN_ORDER = range(3)
+# What a pixel of an exact model's map shows, as `Zone` in cpp/exact/edge_model.h.
+UNKNOWN, OBJECT, SURROUNDINGS = range(3)
 
 
 class ExactRequest(NamedTuple):
     """What one exact search is asked for, as in `cpp/exact/request.h`."""
 
-    orders: ArrayLike  # For each plan.
+    orders: ArrayLike  # For each plan: `SAME_ORDER`, `SWAPPED_ORDER` or `UNKNOWN_ORDER`.
     min_visible: float = 0
     effort: float = 1
-    mask: Bytes = np.zeros((0, 0), np.uint8)  # Empty for anywhere.
-    near_plans: ArrayLike = np.zeros(0, np.int32)
+    mask: Bytes = np.zeros((0, 0), np.uint8)  # Not 0 where an origin may lie. Empty means anywhere.
+    near_plans: ArrayLike = np.zeros(0, np.int32)  # The plan of each earlier detection to search around.
     near_poses: Floats = np.zeros((0, 3, 3), np.float32)
-    keep_losers: bool = False
+    keep_losers: bool = False  # Whether to give every fit that was judged, for training.

@@ -211,6 +211,7 @@ class Detector:
     def _exact_finder(self) -> "Finder":
         from .exact.find import Finder
         from .exact.teach import Taught
+        from .inspection.inspector import Inspector
 
         taught = [
             Taught(
@@ -218,12 +219,12 @@ class Detector:
                 sketch,
                 self._poses_of(label, sketch),
                 self.backend,
-                own[:k] + own[k + 1 :],
+                Inspector,
                 self.kernels,
                 self.tolerance,
             )
             for label, own in self.sketches.items()
-            for k, sketch in enumerate(own)
+            for sketch in own
         ]
         for sketch in taught:
             sketch.check()

@@ -1,4 +1,4 @@
-"""The kernels of `_core.pyi` in vectorised NumPy, a module per stage. The headers in cpp/ explain them.
+"""The `Kernels` of backends/interface.py in vectorised NumPy. The headers in cpp/ explain each module.
 
 Up to and including the proposals, both backends give the same bits. Later stages add in another order, and
 agree to rounding. `threads` is ignored.

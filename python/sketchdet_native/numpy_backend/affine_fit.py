@@ -10,7 +10,10 @@ def _times(a: Points, b: Points) -> Points:
 
 
 def fit_affine(source: Points, target: Points, stiffness: float, weights: Array | None = None) -> Maps:
-    """One map for each run of pairs along the last axis. Without any weight it is the identity."""
+    """Fits one map to each run of pairs along the last axis. If no pair has weight, it is the identity.
+
+    cpp/base/affine_fit.h explains the sums.
+    """
     weights = np.ones(source.shape, np.float32) if weights is None else weights
     weighted, weight = source * weights, total(weights)
     some = weight > 0

@@ -5,10 +5,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ..arrays import Ints
+from ..backends.constants import MAX_SWERVE, MAX_TENSOR_CELLS
 from .checks import ANY, checked, require
 from .geometry import Array, single
 
-MAX_SWERVE = 3
 MOVES = np.arange(-MAX_SWERVE, MAX_SWERVE + 1)[:, None]
 
 
@@ -35,5 +35,5 @@ def best_paths(rewards: Array, bend: Array) -> Array:
 
 def best_path(rewards: ArrayLike, bend: ArrayLike, /) -> Ints:
     table = checked(rewards, (ANY, ANY), "rewards")
-    require(table.shape[1] > 0 and table.size < 1 << 28, "rewards: has no column, or is too large")
+    require(table.shape[1] > 0 and table.size < MAX_TENSOR_CELLS, "rewards: has no column, or is too large")
     return np.asarray(best_paths(table[None], checked(bend, (len(table),), "bend"))[0])

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..arrays import Bytes
+from ..backends.constants import MAX_COORDINATE
+from ..backends.constants import MAX_SIDE_PX as MAX_SIDE_PX
 from .geometry import Array, Points, as_points, norm, rotor, scale_of, skew
 
-ANY = -1
-MAX_COORDINATE = 1e6
-MAX_SIDE_PX = 1 << 15
+ANY = -1  # In a shape: an axis of any length.
 
 
 def require(condition: object, problem: str) -> None:
@@ -17,7 +17,7 @@ def require(condition: object, problem: str) -> None:
 
 
 def checked(values: ArrayLike, shape: tuple[int, ...], name: str, dtype: DTypeLike = np.float32) -> Array:
-    """A copy in the type needed, once its shape is the one given and its numbers are sane."""
+    """A copy in the type needed. Raises unless it has the given shape, and holds no NaN or huge number."""
     array = np.array(values, dtype, order="C")
     fits = array.ndim == len(shape) and all(a in (ANY, b) for a, b in zip(shape, array.shape, strict=True))
     require(fits, f"{name}: has the wrong shape")

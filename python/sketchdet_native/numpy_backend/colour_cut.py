@@ -4,26 +4,23 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Flags, Floats
+from ..backends.constants import CUT_MOST_CHROMA_STEP, CUT_STEPS
 from ..backends.tuning import CutOptions
 from .geometry import Array
 
-STEPS = 16  # Of a histogram, along brightness and along each of two chromas.
-CHROMA_LEVELS, MOST_CHROMA_STEP = 12, 7
-PASSES = 2
 
-
-def _colour_bins(colours: Array) -> Array:
+def _colour_bins(colours: Array, chroma_step_levels: float) -> Array:
     first, second, third = np.moveaxis(colours, 2, 0)
     red_blue, green = (
-        np.rint(chroma / CHROMA_LEVELS).clip(-MOST_CHROMA_STEP, MOST_CHROMA_STEP).astype(int)
-        + MOST_CHROMA_STEP
+        np.rint(chroma / chroma_step_levels).clip(-CUT_MOST_CHROMA_STEP, CUT_MOST_CHROMA_STEP).astype(int)
+        + CUT_MOST_CHROMA_STEP
         for chroma in (first - third, 2 * second - first - third)
     )
-    return np.asarray((((first + 2 * second + third) >> 6) * STEPS + red_blue) * STEPS + green)
+    return np.asarray((((first + 2 * second + third) >> 6) * CUT_STEPS + red_blue) * CUT_STEPS + green)
 
 
 def _histogram(bins: Array, where: Flags) -> Floats:
-    counts = np.bincount(bins[where], minlength=STEPS**3).reshape(STEPS, STEPS, STEPS)
+    counts = np.bincount(bins[where], minlength=CUT_STEPS**3).reshape(CUT_STEPS, CUT_STEPS, CUT_STEPS)
     smooth = np.pad(counts, 1, "reflect") / 1
     for _ in range(3):
         smooth = np.moveaxis((smooth[:-2] + smooth[2:]) / 4 + smooth[1:-1] / 2, 0, 2)
@@ -33,7 +30,7 @@ def _histogram(bins: Array, where: Flags) -> Floats:
 def cut_by_colour(colours: Bytes, depth: Floats, free: Flags, options: CutOptions) -> Flags:
     """`depth` is the distance to a fit's border, and negative outside it. Only `free` cells can be taken."""
     levels = colours.astype(int)
-    bins = _colour_bins(levels)
+    bins = _colour_bins(levels, options.chroma_step_levels)
     inside = np.minimum(depth * options.rise_per_cell, options.most_prior)
     prior = np.where(depth > 0, inside, depth * options.fall_per_cell)
     prior = np.where(free, prior - options.ground_bias, -np.inf)
@@ -42,11 +39,14 @@ def cut_by_colour(colours: Bytes, depth: Floats, free: Flags, options: CutOption
         for axis in (1, 0)
     )
     figure, ground = depth > options.figure_cells, (depth < -options.ground_cells) & free
-    for _ in range(PASSES):
-        own, other = _histogram(bins, figure), _histogram(bins, ground)
-        if not own.sum() * other.sum() > 0 or np.sqrt(own * other).sum() > options.most_likeness:
+    for _ in range(options.passes):
+        of_figure, of_ground = _histogram(bins, figure), _histogram(bins, ground)
+        if (
+            not of_figure.sum() * of_ground.sum() > 0
+            or np.sqrt(of_figure * of_ground).sum() > options.most_likeness
+        ):
             return np.zeros(depth.shape, bool)
-        by_bin = np.log((own + options.unseen_share) / (other + options.unseen_share))
+        by_bin = np.log((of_figure + options.unseen_share) / (of_ground + options.unseen_share))
         field = odds = prior + by_bin.clip(-options.most_colour_odds, options.most_colour_odds)[bins]
         for _ in range(options.rounds):
             belief, field = np.tanh(field / 2), odds.copy()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Bytes, Floats
+from ..backends.constants import MAX_EDGELS
 from ..backends.tuning import ContourOptions
 from .checks import ANY, checked, checked_picture, require
 from .geometry import PI, Array, as_pairs, as_points, heading, single, unit, whole, within
@@ -11,11 +12,9 @@ from .lines import find_corners
 from .ragged import means, ranges
 from .thin import Edgels, thin
 
-MAX_EDGELS = 1 << 20
-
 
 class Level:
-    """`lengths` counts the edgels of each contour."""
+    """The edgels contour by contour, the number of them in each contour, and the contours' lines."""
 
     def __init__(
         self, crests: Edgels, lengths: Array, lines: Floats, size: tuple[int, int], edge_px: float
@@ -31,7 +30,9 @@ class Level:
         return np.column_stack([as_pairs(at), as_pairs(normal), strength, angle])
 
     def footprints(self, scale: np.float32, stride: int) -> tuple[Array, Array, Array]:
-        """The flat cell that holds each edgel, the next nearest across the edge, and that one's share."""
+        """For each edgel, the flat index of its cell and of the next nearest across the edge, and the second
+        cell's share. See `Footprints` in cpp/contours/level.h.
+        """
         at, normal = self.crests.at * scale, self.crests.normal
         sideways = np.abs(normal.real) >= np.abs(normal.imag)
         off_centre = np.where(sideways, at.real, at.imag) % 1 - 0.5
@@ -50,7 +51,7 @@ def find_level(fine: Bytes, coarse: Bytes, edge_px: float, options: ContourOptio
     require(
         coarse.shape[:2] == ((height + 1) // 2, (width + 1) // 2), "coarse: must be half the size of fine"
     )
-    _check_size(height * width // 2, edge_px)  # Crests are thin.
+    _check_size(height * width // 2, edge_px)  # At most about every other pixel becomes an edgel.
     crests, lengths = group(*thin(fine, coarse, options), height, width, options)
     _check_size(lengths.sum(), edge_px)
     ends, owner = lengths.cumsum(), np.arange(len(lengths)).repeat(lengths)

@@ -1,4 +1,4 @@
-"""Matches the parts again, to the traced contours alone, and describes each fit by cues."""
+"""Refits the sketch and its parts to each traced outline, and measures the cues of cpp/verify/cues.h."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -44,7 +44,7 @@ class Refit(NamedTuple):
 
 
 def refit(outline: Outline, trace: Trace, mirrored: Array, options: CueOptions) -> Refit:
-    """Fits are made without the mirror and near the origin, where floats are dense."""
+    """It fits without the mirror, and relative to the first point, since floats are most exact near 0."""
     side, first = single(np.where(mirrored, -1, 1))[:, None], trace.fitted[:, :1]
     source = point(side * outline.points.real, outline.points.imag)[:, None]
 
@@ -71,7 +71,7 @@ def _group_means(values: Array, group: Array) -> Array:
 
 
 def _contour_cues(outline: Outline, trace: Trace, grids: Grids, scale: Array) -> Cues:
-    """An object's boundary is a few long contours that end where the outline leaves them."""
+    """How far the outline follows each point's contour, and what share of that contour this is."""
     _, owner, length_px = grids.edgels(trace.cells)
     met = trace.evidence > 0
     stretch = (np.diff(np.where(met, owner, -1), axis=1, prepend=-2) != 0).cumsum()
@@ -79,16 +79,16 @@ def _contour_cues(outline: Outline, trace: Trace, grids: Grids, scale: Array) ->
     return {"contour_length": used, "contour_share": np.minimum(used * scale / length_px, 1)}
 
 
-def _evidence_cues(outline: Outline, own: Array) -> Cues:
-    near = (own[:, outline.previous] + own + own[:, outline.next]) / 3
+def _evidence_cues(outline: Outline, evidence: Array) -> Cues:
+    near = (evidence[:, outline.previous] + evidence + evidence[:, outline.next]) / 3
     return {
-        "evidence": own,
+        "evidence": evidence,
         "near_evidence": near,
         "wide_evidence": (near[:, outline.far_previous] + near + near[:, outline.far_next]) / 3,
-        "facing_evidence": own[:, outline.facing],
-        "part_evidence": _group_means(own, outline.part),
-        "direction_evidence": _group_means(own, outline.direction),
-        "mean_evidence": own.mean(axis=1, keepdims=True),
+        "facing_evidence": evidence[:, outline.facing],
+        "part_evidence": _group_means(evidence, outline.part),
+        "direction_evidence": _group_means(evidence, outline.direction),
+        "mean_evidence": evidence.mean(axis=1, keepdims=True),
     }
 
 
@@ -96,7 +96,7 @@ def _clutter_cues(trace: Trace, grids: Grids, inward: Points, angle: Array, opti
     depths = single([0, options.near_depth, options.far_depth, -options.near_depth, -options.far_depth])
     cells = grids.at(trace.traced[..., None] + inward[..., None] * depths)
     strength = strength_of(cells)
-    across = strength * (np.abs(misalignment(cells, angle[..., None])) > options.crossing_angle)
+    across = strength * (np.abs(misalignment(cells, angle[..., None])) > options.crossing_radians)
     return {
         "crossing": across[..., 0],
         "inside_clutter": (strength[..., 1] + strength[..., 2]) / 2,
@@ -147,7 +147,7 @@ def _sketch_cues(outline: Outline) -> Cues:
 
 
 def _unoccluded(evidence: Array, hidden_share: float) -> Array:
-    """The mean without the weakest unbroken stretch of this share."""
+    """The mean evidence without the weakest unbroken stretch of `hidden_share` of the points."""
     count = evidence.shape[1]
     hidden = int(count * np.float32(hidden_share))
     sums = np.concatenate([evidence, evidence[:, :hidden]], axis=1).cumsum(axis=1)

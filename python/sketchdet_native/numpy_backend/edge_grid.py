@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .contours import MAX_EDGELS, Level
+from ..backends.constants import GRID_ANGLES, GRID_BORDER, MAX_EDGELS
+from .contours import Level
 from .geometry import PI, Array, Points, heading, single, whole
-
-ANGLES = 64  # In half a turn.
-BORDER = 2
 
 
 def angle_of(normal: Points) -> Array:
-    return whole(heading(normal) * (np.float32(ANGLES) / PI) + (ANGLES + 0.5)) % ANGLES
+    return whole(heading(normal) * (np.float32(GRID_ANGLES) / PI) + (GRID_ANGLES + 0.5)) % GRID_ANGLES
 
 
 def strength_of(cells: Array) -> Array:
@@ -21,21 +19,25 @@ def strength_of(cells: Array) -> Array:
 
 def misalignment(cells: Array, angle: Array) -> Array:
     """How far each cell's orientation is from `angle`, in radians of either sign."""
-    return single(((whole(cells >> 20) - angle + ANGLES // 2) & (ANGLES - 1)) - ANGLES // 2) * (PI / ANGLES)
+    return single(
+        ((whole(cells >> 20) - angle + GRID_ANGLES // 2) & (GRID_ANGLES - 1)) - GRID_ANGLES // 2
+    ) * (PI / GRID_ANGLES)
 
 
 class EdgeGrid:
     def __init__(self, level: Level, cell_px: float) -> None:
         self.level, self.per_px = level, np.float32(1) / np.float32(cell_px)
-        self.last = np.floor(level.frame * self.per_px) + 2 * BORDER
+        self.last = np.floor(level.frame * self.per_px) + 2 * GRID_BORDER
         stride, rows = (whole(self.last) + 1).tolist()
         self.cells = np.zeros(rows * stride, np.uint32)
         first, second, share = level.footprints(level.edge_px * self.per_px, stride)
         _, _, strength, angle = level.crests
-        rest = ((whole(angle * ANGLES + 0.5) % ANGLES) << 20 | np.arange(len(angle))).astype(np.uint32)
+        rest = ((whole(angle * GRID_ANGLES + 0.5) % GRID_ANGLES) << 20 | np.arange(len(angle))).astype(
+            np.uint32
+        )
         for index, value in ((first, strength), (second, strength * (0.6 + 0.35 * share))):
             packed = (value * 63 + 0.5).astype(np.uint32) << 26 | rest
-            np.maximum.at(self.cells, index + BORDER * stride + BORDER, packed)
+            np.maximum.at(self.cells, index + GRID_BORDER * stride + GRID_BORDER, packed)
 
 
 class Grids:
@@ -52,7 +54,10 @@ class Grids:
         cells = np.empty(working_px.shape, np.uint32)
         for grid, rows in self._sharing.items():
             place = working_px[rows] * grid.per_px
-            x, y = (place.real + BORDER).clip(0, grid.last[0]), (place.imag + BORDER).clip(0, grid.last[1])
+            x, y = (
+                (place.real + GRID_BORDER).clip(0, grid.last[0]),
+                (place.imag + GRID_BORDER).clip(0, grid.last[1]),
+            )
             cells[rows] = grid.cells[whole(y) * (int(grid.last[0]) + 1) + whole(x)]
         return cells
 

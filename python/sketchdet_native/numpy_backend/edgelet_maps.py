@@ -1,6 +1,6 @@
 """Evidence for a short straight piece of outline (an edgelet), at every cell and orientation.
 
-A plane is one flat row of bytes, with a gutter between the picture's rows. A shift is then a slice.
+Each map is one flat row of bytes, with a gap between the picture's rows. A shifted map is then a slice.
 """
 
 import math
@@ -8,15 +8,21 @@ import math
 import numpy as np
 
 from ..arrays import Bytes
+from ..backends.constants import (
+    EDGELET_CEILING,
+    EDGELET_CELL_BORDER,
+    EDGELET_FULL_STRENGTH,
+    EDGELET_MARGIN,
+    EDGELET_MAX_OFFSET,
+    EDGELET_NEUTRAL,
+    EDGELET_ORIENTATIONS,
+)
 from ..backends.tuning import EdgeletOptions
 from .contours import Level
 from .geometry import Array, single, whole
 
-ORIENTATIONS = 12
-NEUTRAL, CEILING = 14, 63
-BORDER = 19  # Positions, which are two cells apart.
-CELL_BORDER = 4
-FULL_STRENGTH = 50
+# The border around each map, in positions, which are two cells apart.
+BORDER = EDGELET_MAX_OFFSET // 2 + EDGELET_MARGIN + 1
 
 
 def best_shift(before: Bytes, here: Bytes, after: Bytes, cost: int) -> Bytes:
@@ -31,21 +37,21 @@ def _neighbours(planes: Bytes, step: int) -> tuple[Bytes, Bytes, Bytes]:
 
 
 def _mean(a: Bytes, b: Bytes) -> Bytes:
-    """Rounded up, without leaving a byte."""
+    """The mean of two bytes, rounded up, computed without an overflow."""
     return np.asarray((a | b) - (a ^ b) // 2)
 
 
 def _splat(
     level: Level, cell_px: np.float32, stride: int, guard: int, count: int, options: EdgeletOptions
 ) -> Bytes:
-    """Each edgel counts in the three nearest orientations."""
+    """Draws the edgels into a map for each orientation. Each counts in the three nearest orientations."""
     first, second, share = level.footprints(level.edge_px / cell_px, stride)
-    bins = level.crests.angle * ORIENTATIONS
+    bins = level.crests.angle * EDGELET_ORIENTATIONS
     nearest, sides = whole(bins + 0.5), np.array([[-1], [0], [1]])
-    turns = (single(sides) + (single(nearest) - bins)) * (1 / np.float32(options.blind_bins))
-    values = (1 - turns * turns) * (level.crests.strength * FULL_STRENGTH)
-    cells = np.zeros((ORIENTATIONS, count + 2 * guard), np.uint8)
-    planes = (nearest + sides + ORIENTATIONS // 2) % ORIENTATIONS * cells.shape[1] + guard
+    turns = (single(sides) + (single(nearest) - bins)) * (1 / np.float32(options.falloff_bins))
+    values = (1 - turns * turns) * (level.crests.strength * EDGELET_FULL_STRENGTH)
+    cells = np.zeros((EDGELET_ORIENTATIONS, count + 2 * guard), np.uint8)
+    planes = (nearest + sides + EDGELET_ORIENTATIONS // 2) % EDGELET_ORIENTATIONS * cells.shape[1] + guard
     floor = np.float32(options.second_cell_floor)
     for index, value in ((first, values), (second, values * (floor + (1 - floor) * share))):
         np.maximum.at(cells.ravel(), (planes + index).ravel(), value.astype(np.uint8).ravel())
@@ -54,28 +60,36 @@ def _splat(
 
 def _edgelets(level: Level, cell_px: np.float32, rows: int, columns: int, options: EdgeletOptions) -> Bytes:
     """Sums of five cells, which may shift by one cell, as (orientation, parity of y and of x, y, x)."""
-    stride = 2 * columns + CELL_BORDER
-    guard, count = CELL_BORDER * stride, 2 * rows * stride
-    edgelets = np.zeros((ORIENTATIONS, count), np.uint8)
+    stride = 2 * columns + EDGELET_CELL_BORDER
+    guard, count = EDGELET_CELL_BORDER * stride, 2 * rows * stride
+    edgelets = np.zeros((EDGELET_ORIENTATIONS, count), np.uint8)
     for orientation, plane in enumerate(_splat(level, cell_px, stride, guard, count, options)):
-        angle = orientation * math.pi / ORIENTATIONS
-        for tap in (-options.far_tap, -options.near_tap, 0, options.near_tap, options.far_tap):
+        angle = orientation * math.pi / EDGELET_ORIENTATIONS
+        for tap in (
+            -options.far_tap_cells,
+            -options.near_tap_cells,
+            0,
+            options.near_tap_cells,
+            options.far_tap_cells,
+        ):
             start = guard + round(tap * math.sin(angle)) * stride + round(tap * math.cos(angle))
             edgelets[orientation] += plane[start : start + count]
     for step in (1, stride):
         edgelets = best_shift(*_neighbours(edgelets, step), options.shift_cost)
-    split = edgelets.reshape(ORIENTATIONS, rows, 2, -1, 2)[:, :, :, :columns]
-    return np.ascontiguousarray(split.transpose(0, 2, 4, 1, 3)).reshape(ORIENTATIONS, 4, rows, columns)
+    split = edgelets.reshape(EDGELET_ORIENTATIONS, rows, 2, -1, 2)[:, :, :, :columns]
+    return np.ascontiguousarray(split.transpose(0, 2, 4, 1, 3)).reshape(
+        EDGELET_ORIENTATIONS, 4, rows, columns
+    )
 
 
 def _surroundings(edgelets: Bytes) -> Bytes:
     _, rows, columns = edgelets.shape
     stride = columns + BORDER
-    local = np.pad(edgelets, ((0, 0), (0, 0), (0, BORDER))).reshape(ORIENTATIONS, -1)
+    local = np.pad(edgelets, ((0, 0), (0, 0), (0, BORDER))).reshape(EDGELET_ORIENTATIONS, -1)
     for step in (2, 2 * stride, 3, 3 * stride):
         before, here, after = _neighbours(local, step)
         local = _mean(_mean(before, after), here)
-    return local.reshape(ORIENTATIONS, rows, stride)[..., :columns]
+    return local.reshape(EDGELET_ORIENTATIONS, rows, stride)[..., :columns]
 
 
 class EdgeletMaps:
@@ -84,12 +98,17 @@ class EdgeletMaps:
         self.columns, self.rows = (whole(level.frame / (2 * self.cell_px)) + 1).tolist()
         self.stride = self.columns + BORDER
         edgelets = _edgelets(level, self.cell_px, self.rows, self.columns, options)
-        # Less the local means of its own and of all orientations, so that texture scores near NEUTRAL.
+        # Subtract the local means of the same orientation and of all orientations, so that texture scores
+        # about as much as an empty area.
         local = _surroundings(edgelets[:, 0]).astype(np.int16)
         offered = (local * options.same_orientation_discount + local.sum(axis=0, dtype=np.int16)) >> 2
-        evidence = (edgelets.astype(np.int16) * options.gain + NEUTRAL * 64 - offered[:, None]) >> 6
-        planes = np.full((4 * ORIENTATIONS, self.rows + 2 * BORDER, self.stride), NEUTRAL, np.uint8)
-        planes[:, BORDER:-BORDER, BORDER:] = evidence.clip(0, CEILING).reshape(-1, self.rows, self.columns)
+        evidence = (edgelets.astype(np.int16) * options.gain + EDGELET_NEUTRAL * 64 - offered[:, None]) >> 6
+        planes = np.full(
+            (4 * EDGELET_ORIENTATIONS, self.rows + 2 * BORDER, self.stride), EDGELET_NEUTRAL, np.uint8
+        )
+        planes[:, BORDER:-BORDER, BORDER:] = evidence.clip(0, EDGELET_CEILING).reshape(
+            -1, self.rows, self.columns
+        )
         self.evidence = planes.ravel()
 
     def offset(self, orientation: Array, dx: Array, dy: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Traces, refits and verifies each start, a batch of one sketch's at a time."""
+"""Traces, refits and verifies each start. The starts of one sketch are taken in batches."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .outline import Outline
 from .trace import trace
 from .verifier import Verifier
 
-BATCH = 64
+BATCH = 64  # Starts that are traced together.
 
 
 def _scored(fits: Fits, scoring: Scoring, sketches: int) -> Floats:
@@ -45,7 +45,7 @@ def fit(
         tracing.reaches and all(0 < reach <= 1 for reach in tracing.reaches),
         "reaches: must be above 0 and at most 1",
     )
-    points, parts = max(own.count for own in sketches), max(own.parts for own in sketches)
+    points, parts = max(outline.count for outline in sketches), max(outline.parts for outline in sketches)
 
     def column(*shape: int) -> Floats:
         return np.zeros((count, *shape), np.float32)
@@ -63,13 +63,13 @@ def fit(
         whole_cues=column(len(WHOLE_CUES) * keep_cues),
     )
     for sketch, rows in batches(starts, BATCH):
-        outline, own = sketches[sketch], starts.take(rows)
-        rest = outline.articulated(own.bends)
-        grids = Grids([layers[k].grid for k in own.layer])
-        path = trace(outline, rest, own.poses, grids, tracing)
-        maps = refit(outline, path, determinant(own.poses) < 0, describing)
+        outline, batch = sketches[sketch], starts.take(rows)
+        rest = outline.articulated(batch.bends)
+        grids = Grids([layers[k].grid for k in batch.layer])
+        path = trace(outline, rest, batch.poses, grids, tracing)
+        maps = refit(outline, path, determinant(batch.poses) < 0, describing)
         of_points, of_whole = describe(
-            outline, path, maps, grids, [layers[k].picture for k in own.layer], own.scores, describing
+            outline, path, maps, grids, [layers[k].picture for k in batch.layer], batch.scores, describing
         )
         fitted, traced = as_pairs(path.fitted), as_pairs(path.traced)
         fits.log_odds[rows] = verifier.log_odds(of_points, of_whole)

@@ -133,3 +133,9 @@ def inverse(maps: Maps) -> Maps:
     x_axis = point(maps[..., 1, 1], -maps[..., 1, 0]) * k
     y_axis = point(-maps[..., 0, 1], maps[..., 0, 0]) * k
     return affine(x_axis, y_axis, -(x_axis * maps[..., 0, 2] + y_axis * maps[..., 1, 2]))
+
+
+def nearest_pixels(picture: Array, places: Points) -> Array:
+    """The pixel that holds each place, or the nearest one."""
+    height, width = picture.shape[:2]
+    return np.asarray(picture[whole(places.imag.clip(0, height - 1)), whole(places.real.clip(0, width - 1))])

@@ -1,4 +1,4 @@
-"""Links edgels that choose each other into contours, and drops contours that are nowhere strong."""
+"""Links two edgels if each is the other's best neighbour. Drops the contours that are nowhere strong."""
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from .thin import Edgels
 
 def _links(edgels: Edgels, pixel: Array, height: int, width: int, options: ContourOptions) -> Array:
     """The neighbour behind and ahead that continues each edgel most smoothly, if that is mutual, or -1."""
-    own = np.arange(len(pixel))
+    indices = np.arange(len(pixel))
     at_pixel = np.full(height * width, -1)
-    at_pixel[pixel] = own
+    at_pixel[pixel] = indices
     steps = np.array([-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1])
     neighbours = at_pixel[pixel[:, None] + steps]
     edgel, slot = np.nonzero(neighbours >= 0)
@@ -29,9 +29,9 @@ def _links(edgels: Edgels, pixel: Array, height: int, width: int, options: Conto
         + options.link_length_cost * norm2(step)
     )
     wishes = np.where(
-        costs.min(axis=2) < options.worst_link, neighbours[own[:, None], costs.argmin(axis=2)], -1
+        costs.min(axis=2) < options.max_link_cost, neighbours[indices[:, None], costs.argmin(axis=2)], -1
     )
-    return np.where((wishes[wishes] == own[:, None, None]).any(axis=2), wishes, -1)
+    return np.where((wishes[wishes] == indices[:, None, None]).any(axis=2), wishes, -1)
 
 
 def _chains(links: list[list[int]]) -> list[list[int]]:

@@ -17,9 +17,13 @@ def voted_maps(pairs: Pairs, joint: Points, options: MatchOptions) -> tuple[Maps
     window = np.arange(windows)
     place, turn = apply(pairs.maps, joint).reshape(windows, -1), unit(rotor(pairs.maps)).reshape(windows, -1)
     weight = (1 / (1 + pairs.cost) ** 2).reshape(windows, -1)
-    closeness = 1 - norm2(place[:, :, None] - place[:, None]) * (1 / np.float32(options.vote_reach) ** 2)
+    closeness = 1 - norm2(place[:, :, None] - place[:, None]) * (
+        1 / np.float32(options.vote_reach_cells) ** 2
+    )
     closeness = np.maximum(
-        closeness - norm2(turn[:, :, None] - turn[:, None]) * (1 / np.float32(options.vote_turn) ** 2), 0
+        closeness
+        - norm2(turn[:, :, None] - turn[:, None]) * (1 / np.float32(options.vote_turn_radians) ** 2),
+        0,
     )
     # Around each vote, every pair counts with its best vote. A peak needs at least half of the pairs.
     near = (weight[:, None] * closeness).reshape(*weight.shape, count, -1)
@@ -31,7 +35,7 @@ def voted_maps(pairs: Pairs, joint: Points, options: MatchOptions) -> tuple[Maps
     )
     for k in range(options.vote_peaks):
         peaks[:, k], exists[:, k] = heights.argmax(axis=1), heights.any(axis=1)
-        heights[closeness[window, peaks[:, k]] > options.same_peak] = 0
+        heights[closeness[window, peaks[:, k]] > options.same_peak_closeness] = 0
     chosen = window[:, None], peaks
     points = pairs.points[window[:, None, None], np.arange(count), near[chosen].argmax(axis=3)]
     weights = most[chosen].repeat(3, axis=2)

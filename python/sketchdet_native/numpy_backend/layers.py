@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Ints
-from ..backends.structs import MAX_PARTS, LayerRecipe, Starts
+from ..backends.constants import MAX_COORDINATE, MAX_PARTS
+from ..backends.structs import LayerRecipe, Starts
 from ..backends.tuning import EdgeletOptions
-from .checks import MAX_COORDINATE, checked, checked_indices, checked_poses, require
+from .checks import checked, checked_indices, checked_poses, require
+from .contours import Level
 from .deadline import checkpoint
 from .edge_grid import EdgeGrid
 from .edgelet_maps import EdgeletMaps
@@ -26,6 +28,8 @@ def make_layers(recipes: Sequence[LayerRecipe], options: EdgeletOptions, threads
     layers = []
     for recipe in recipes:
         checkpoint()
+        assert isinstance(recipe.scan_level, Level)
+        assert isinstance(recipe.trace_level, Level)
         require(
             recipe.scan_level.edge_px / 2 <= recipe.scan_cell_px <= MAX_COORDINATE,
             "scan_cell_px: out of range",
@@ -57,7 +61,7 @@ def checked_starts(starts: Starts, sketches: int, layers: int) -> Starts:
 
 
 def batches(starts: Starts, most: int) -> Iterator[tuple[int, Ints]]:
-    """A sketch, and the rows of some of its starts."""
+    """Yields a sketch's index with the rows of up to `most` of its starts, until all starts are given."""
     for sketch in np.unique(starts.sketch).tolist():
         rows = np.flatnonzero(starts.sketch == sketch)
         for first in range(0, len(rows), most):

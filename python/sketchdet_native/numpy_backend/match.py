@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..backends.structs import MAX_PARTS, PartTable, Starts, TensorOptions
+from ..backends.constants import (
+    MAX_PARTS,
+    WINDOW_CELLS,
+    WINDOW_CELLS_PER_UNIT,
+    WINDOW_MAX_COST,
+    WINDOW_ORIENTATIONS,
+    WINDOW_STEP_COST,
+    WINDOW_TURN_COST,
+)
+from ..backends.structs import PartTable, Starts, TensorOptions
 from ..backends.tuning import MatchOptions
 from .checks import ANY, checked, require
 from .geometry import (
@@ -37,16 +46,18 @@ from .segment_pair import consistent_pairs, joined_chains, match_halves
 from .subsegment import LineMatches, match_subsegments
 from .tensor import Lines, Tensors
 
-WINDOW = TensorOptions(height=64, width=64, orientations=12, step_cost=32, turn_cost=24, max_cost=128)
-UNIT_TO_CELLS = affine(42, 42j, 32 + 32j)
-BATCH = 16  # Windows.
+WINDOW = TensorOptions(
+    WINDOW_CELLS, WINDOW_CELLS, WINDOW_ORIENTATIONS, WINDOW_STEP_COST, WINDOW_TURN_COST, WINDOW_MAX_COST
+)
+UNIT_TO_CELLS = affine(WINDOW_CELLS_PER_UNIT, WINDOW_CELLS_PER_UNIT * 1j, WINDOW_CELLS / 2 * (1 + 1j))
+BATCH = 16  # Windows that are matched together.
 
 
 def _window_tensors(tables: Sequence[Floats], to_cells: Sequence[Maps], options: MatchOptions) -> Tensors:
-    """For each window, of the lines in its table under its map."""
+    """A distance tensor for each window, of the lines that its map in `to_cells` puts there."""
     lines = []
-    for window, (rows, own) in enumerate(zip(tables, to_cells, strict=True)):
-        start, end = apply(own, as_points(rows[:, :4].reshape(-1, 2, 2))).T
+    for window, (rows, to_window) in enumerate(zip(tables, to_cells, strict=True)):
+        start, end = apply(to_window, as_points(rows[:, :4].reshape(-1, 2, 2))).T
         lines.append(
             (np.full(len(start), window), start, end, whole((1 - rows[:, 4].clip(0, 1)) * options.faint_cost))
         )
@@ -71,26 +82,29 @@ class PartModel:
         parents, joints, knots, owners, pairs = table
         self.parents, unit_joints = checked_parts(parents, joints)
         self._joints = apply(UNIT_TO_CELLS, unit_joints)
-        self._knots = [apply(UNIT_TO_CELLS, checked_knots(own)) for own in knots]
+        self._knots = [apply(UNIT_TO_CELLS, checked_knots(segment)) for segment in knots]
         self._owners = checked(owners, (len(knots),), "owners", np.int32)
         self._pairs = checked(pairs, (ANY, 2), "pairs", np.int32)
         require(np.isin(self._owners, range(len(self.parents))).all(), "owners: out of range")
         require(np.isin(self._pairs, range(len(knots))).all(), "pairs: out of range")
         # The subsegments of all segments, end to end.
-        self._lengths = whole([len(own) - 1 for own in self._knots])
-        self._start = np.array([knot for own in self._knots for knot in own[:-1]], np.complex64)
-        self._end = np.array([knot for own in self._knots for knot in own[1:]], np.complex64)
+        self._lengths = whole([len(segment) - 1 for segment in self._knots])
+        self._start = np.array([knot for segment in self._knots for knot in segment[:-1]], np.complex64)
+        self._end = np.array([knot for segment in self._knots for knot in segment[1:]], np.complex64)
         self._part = self._owners.repeat(self._lengths)
 
     def _chains(self, tensors: Tensors, options: MatchOptions) -> list[Chains]:
-        """Subsegments far from the root's centroid, along the chain of joints, can swing farthest."""
+        """Matches and chains each segment's subsegments.
+
+        A subsegment of a limb is looked for in a wider area the farther it lies from the limb's joint.
+        """
         limbs: list[int] = []
         for part, parent in enumerate(self.parents):
             limbs.append(limbs[parent] if parent > 0 else part)
         limb = whole(limbs)[self._part]
         arm = norm(midpoint(self._start, self._end) - self._joints[limb]) * (limb > 0)
         reach, turns = (
-            whole(options.root_reach + options.reach_per_arm * arm),
+            whole(options.root_reach_cells + options.reach_per_arm * arm),
             np.where(limb > 0, options.limb_turns, options.root_turns),
         )
         matches = match_subsegments(tensors, self._start, self._end, reach, turns, options)
@@ -109,8 +123,10 @@ class PartModel:
             models.append((self._knots[a][0], self._knots[a][-1], self._knots[b][-1]))
             matches.append(joined_chains(chains[a], chains[b], options))
         for alone in np.setdiff1d(np.flatnonzero(self._owners == part), self._pairs):
-            own = self._knots[alone]
-            models.append((own[0], midpoint(own[(len(own) - 1) // 2], own[len(own) // 2]), own[-1]))
+            knots = self._knots[alone]
+            models.append(
+                (knots[0], midpoint(knots[(len(knots) - 1) // 2], knots[len(knots) // 2]), knots[-1])
+            )
             matches.append(match_halves(chains[alone], options))
         if not models:
             return np.zeros((windows, 0, 2, 3), np.float32), np.zeros((windows, 0), bool)
@@ -130,18 +146,20 @@ class PartModel:
         for part, parent in enumerate(self.parents):
             inherited = as_proposed if parent < 0 else (maps[parent], costs[parent] < np.inf)
             voted = self._votes(part, chains, windows, options)
-            own_maps, exists = (np.concatenate(both, axis=1) for both in zip(voted, inherited, strict=True))
-            own = self._part == part
-            maps.append(own_maps)
+            part_maps, exists = (np.concatenate(both, axis=1) for both in zip(voted, inherited, strict=True))
+            in_part = self._part == part
+            maps.append(part_maps)
             costs.append(
                 np.where(
                     exists,
-                    _placement_costs(tensors, self._start[own], self._end[own], own_maps, options),
+                    _placement_costs(tensors, self._start[in_part], self._end[in_part], part_maps, options),
                     np.inf,
                 )
             )
         chosen = choose_placements(self.parents, self._joints, maps, costs, options.joint_price)
-        return np.stack([own[np.arange(windows), k] for own, k in zip(maps, chosen, strict=True)], axis=1)
+        return np.stack(
+            [choices[np.arange(windows), k] for choices, k in zip(maps, chosen, strict=True)], axis=1
+        )
 
 
 def match_parts(
@@ -158,7 +176,7 @@ def match_parts(
         levels = [layers[k].grid.level for k in starts.layer[rows]]
         windows = compose(UNIT_TO_CELLS, inverse(starts.poses[rows]))
         to_cells = [
-            compose(own, IDENTITY * level.edge_px) for own, level in zip(windows, levels, strict=True)
+            compose(window, IDENTITY * level.edge_px) for window, level in zip(windows, levels, strict=True)
         ]
         maps = sketches[sketch].place(
             _window_tensors([level.lines for level in levels], to_cells, options), options

@@ -6,14 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Bytes, Ints
+from ..backends.constants import COARSEST_PX, GAIN_BITS, GREATEST_ACTIVATION, MIDDLE_ACTIVATION
 from .checks import ANY, checked, checked_picture, require
 from .geometry import Array
 
-COARSEST = 16  # Sizes are padded to a multiple of this.
-GREATEST_ACTIVATION = 127
-MIDDLE_ACTIVATION = 64  # Stands for zero in a result that is added to another.
-GAIN_ONE = 512
-BAND_PIXELS = 2048  # Their patches stay in the cache.
+GAIN_ONE = 1 << GAIN_BITS
+BAND_PIXELS = 2048  # Output pixels that are computed together. Their inputs fit the cache.
 
 
 def _blocks(pixels: Bytes) -> Bytes:
@@ -52,15 +50,15 @@ class Network:
     def __init__(self, weights: Sequence[Ints], affines: Sequence[Ints], layout: Ints, /) -> None:
         self._layout = checked(layout, (len(weights), 3), "layout", np.int32).tolist()
         require(len(affines) == len(weights) > 0, "each layer needs weights and an affine")
-        self._weights = [checked(own, (ANY,) * 4, "weights", np.int8) for own in weights]
+        self._weights = [checked(kernel, (ANY,) * 4, "weights", np.int8) for kernel in weights]
         self._affines = [
-            checked(affine, (2, len(own)), "affine", np.int32)
-            for affine, own in zip(affines, weights, strict=True)
+            checked(affine, (2, len(kernel)), "affine", np.int32)
+            for affine, kernel in zip(affines, weights, strict=True)
         ]
-        for own, (bias, gain) in zip(self._weights, self._affines, strict=True):
+        for kernel, (bias, gain) in zip(self._weights, self._affines, strict=True):
             ends = [
                 bias + GREATEST_ACTIVATION * part.sum(axis=(1, 2, 3))
-                for part in (own.clip(0), own.clip(max=0))
+                for part in (kernel.clip(0), kernel.clip(max=0))
             ]
             fits = (np.abs(ends) < 2**15).all() and ((gain > 0) & (gain < GAIN_ONE)).all()
             require(fits, "a layer's sums or gains are out of range")
@@ -68,7 +66,7 @@ class Network:
     def run(self, picture: Bytes, threads: int, /) -> Bytes:
         pixels = checked_picture(picture, "picture")
         height, width = pixels.shape[:2]
-        padding = ((1, 1 + -height % COARSEST), (1, 1 + -width % COARSEST), (0, 0))
+        padding = ((1, 1 + -height % COARSEST_PX), (1, 1 + -width % COARSEST_PX), (0, 0))
         values = _blocks(np.pad(pixels, padding, mode="edge"))
         results: list[Bytes] = []
         for weights, affine, links in zip(self._weights, self._affines, self._layout, strict=True):

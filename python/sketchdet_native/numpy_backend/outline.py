@@ -2,19 +2,17 @@
 
 import numpy as np
 
-from ..backends.structs import MAX_PARTS, OutlineTable, Probes
+from ..backends.constants import MAX_OUTLINE_POINTS, MAX_PARTS, MODES
+from ..backends.structs import OutlineTable, Probes
 from .checks import checked, checked_indices, checked_points, require
 from .geometry import Maps, Points, apply
-
-MODES = 32
-MAX_POINTS = 256
 
 
 class Outline:
     def __init__(self, table: OutlineTable, /) -> None:
         self.points = checked_points(table.points, "points")
         count = self.count = len(self.points)
-        require(4 <= count <= MAX_POINTS, "points: too few or too many")
+        require(4 <= count <= MAX_OUTLINE_POINTS, "points: too few or too many")
         self.previous, self.next, self.far_previous, self.far_next, self.facing = (
             checked_indices(getattr(table, name), count, count, name)
             for name in ("previous", "next", "far_previous", "far_next", "facing")
@@ -30,7 +28,7 @@ class Outline:
             checked(getattr(table, name), (count,), name) for name in ("inner_room", "outer_room")
         )
         self.probes = [
-            self._checked(own) for own in (table.inside_probes, table.near_probes, table.far_probes)
+            self._checked(probes) for probes in (table.inside_probes, table.near_probes, table.far_probes)
         ]
         self.border = self._checked(table.border)
         self.basis = checked(table.basis, (count, 2, MODES), "basis")
@@ -40,7 +38,7 @@ class Outline:
 
     def _checked(self, probes: Probes) -> Probes:
         offsets = checked_points(probes.offsets, "offsets")
-        require(0 < len(offsets) <= MAX_POINTS, "probes: too few or too many")
+        require(0 < len(offsets) <= MAX_OUTLINE_POINTS, "probes: too few or too many")
         return Probes(checked_indices(probes.anchors, len(offsets), self.count, "anchors"), offsets)
 
     def tangents(self, shape: Points) -> Points:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Ints
-from ..backends.structs import MAX_PARTS
+from ..backends.constants import MAX_PARTS
 from .checks import ANY, checked, checked_points, require
 from .geometry import Array, Maps, Points, apply, norm, whole
 
@@ -44,5 +44,5 @@ def place_parts(
     require(len(placements) == len(parent), "placements: each part needs one array")
     rows = [checked(some, (ANY, 7), "placements") for some in placements]
     require(all(map(len, rows)), "placements: a part has none")
-    maps, costs = [own[:, :6].reshape(1, -1, 2, 3) for own in rows], [own[None, :, 6] for own in rows]
+    maps, costs = [part[:, :6].reshape(1, -1, 2, 3) for part in rows], [part[None, :, 6] for part in rows]
     return whole(np.concatenate(choose_placements(parent, points, maps, costs, joint_cost)))

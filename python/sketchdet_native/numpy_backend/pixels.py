@@ -5,16 +5,18 @@ import math
 import numpy as np
 
 from ..arrays import Bytes
-from .checks import MAX_SIDE_PX, checked_photo, checked_picture, require
-
-WEIGHT_ONE = 256
-TONE_STRIDE_PX = 4
-CLIPPED_ONE_IN = 1000
-MAX_GAIN = 5
+from ..backends.constants import (
+    CLIPPED_ONE_IN,
+    CONTRAST_MAX_GAIN,
+    MAX_SIDE_PX,
+    RESAMPLING_WEIGHT_ONE,
+    TONE_STRIDE_PX,
+)
+from .checks import checked_photo, checked_picture, require
 
 
 def _resample_rows(rows: Bytes, size: int, scale: float) -> Bytes:
-    """Means over max(1, 1 / scale) rows, with whole weights."""
+    """Each output row is the mean over max(1, 1 / scale) rows, with whole-number weights."""
     source = len(rows)
     if scale == 1:
         return rows[np.minimum(np.arange(size), source - 1)]
@@ -23,11 +25,13 @@ def _resample_rows(rows: Bytes, size: int, scale: float) -> Bytes:
     start = ((np.arange(size) + 0.5) / scale - side / 2).clip(0, source - side)
     first = np.minimum(start.astype(int), source - count)
     covered = ((first + np.arange(1, count + 1)[:, None] - start) / side).clip(0, 1)
-    weights = np.diff((covered * WEIGHT_ONE + 0.5).astype(int), axis=0, prepend=0).astype(np.uint16)
-    sums = np.full((size, *rows.shape[1:]), WEIGHT_ONE // 2, np.uint16)
+    weights = np.diff((covered * RESAMPLING_WEIGHT_ONE + 0.5).astype(int), axis=0, prepend=0).astype(
+        np.uint16
+    )
+    sums = np.full((size, *rows.shape[1:]), RESAMPLING_WEIGHT_ONE // 2, np.uint16)
     for tap, weight in enumerate(weights):
         sums += rows[first + tap] * weight[:, None, None]
-    return (sums // WEIGHT_ONE).astype(np.uint8)
+    return (sums // RESAMPLING_WEIGHT_ONE).astype(np.uint8)
 
 
 def _normalised(pixels: Bytes) -> Bytes:
@@ -40,7 +44,7 @@ def _normalised(pixels: Bytes) -> Bytes:
     darkest, brightest = int(samples.min()), int(samples.max())
     slack = (brightest - darkest) // 3
     low, high = min(low, darkest + slack), max(high, brightest - slack)
-    sixteenths = min(255 * 16 // max(high - low, 1), MAX_GAIN * 16)
+    sixteenths = min(255 * 16 // max(high - low, 1), CONTRAST_MAX_GAIN * 16)
     tones = (((np.arange(256) - (low + high + 1) // 2) * sixteenths >> 4) + 128).clip(0, 255).astype(np.uint8)
     first, _, third = samples.sum(axis=0, dtype=np.int64)
     picture = np.zeros((*pixels.shape[:2], 4), np.uint8)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Floats, Ints
-from ..backends.structs import CROP_CHANNELS, CROP_SIDE, RIGHT, SIDES, Fits, Reviews, ReviewTerms
+from ..backends.constants import CROP_SIDE, FIGURE_OUTPUT_STEP
+from ..backends.structs import CROP_CHANNELS, RIGHT, SIDES, Fits, Reviews, ReviewTerms
 from ..backends.tuning import ReviewOptions
 from ..boxes import box_overlap
 from .checks import ANY, checked, checked_indices, require
@@ -16,7 +17,7 @@ from .geometry import Array, as_points, single
 from .layers import Layer
 from .outline import Outline
 
-OUTPUTS = 8
+OUTPUTS = FIGURE_OUTPUT_STEP
 
 
 class FigureNetwork:

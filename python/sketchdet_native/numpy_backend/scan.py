@@ -7,19 +7,20 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import Bytes, Floats, Ints
-from ..backends.structs import (
-    MAX_EDGELET_OFFSET,
+from ..backends.constants import (
+    EDGELET_MAX_OFFSET,
+    EDGELET_NEUTRAL,
+    EDGELET_ORIENTATIONS,
     MAX_LIMB_SHIFT,
     MAX_PARTS,
-    Region,
-    Scans,
-    Starts,
-    TemplateTable,
+    SCAN_FULL_SCORE,
+    VARIANT_BITS,
 )
+from ..backends.structs import Region, Scans, Starts, TemplateTable
 from ..backends.tuning import ScanOptions
 from .checks import ANY, checked, checked_indices, require
 from .deadline import checkpoint
-from .edgelet_maps import NEUTRAL, ORIENTATIONS, EdgeletMaps, best_shift
+from .edgelet_maps import EdgeletMaps, best_shift
 from .geometry import (
     IDENTITY,
     Array,
@@ -31,6 +32,7 @@ from .geometry import (
     compose,
     determinant,
     inverse,
+    nearest_pixels,
     norm2,
     point,
     single,
@@ -38,9 +40,8 @@ from .geometry import (
 )
 from .layers import Layer
 
-FULL_SCORE = 4 * 50 * 256
-EMPTY_SUM = 4 * NEUTRAL * 256
-VARIANTS = 32  # The low five bits of a best sum name its variant.
+EMPTY_SUM = 4 * EDGELET_NEUTRAL * 256  # The weighted sum of evidence in an empty area.
+VARIANTS = VARIANT_BITS + 1  # A best sum is a multiple of this, plus the number of its variant.
 
 
 class Evidence(Protocol):
@@ -64,7 +65,7 @@ class Templates:
         self.weights = checked(table.weights, shape[3:4], "weights", np.uint8).astype(np.uint16)
         self.origin = as_points(checked(table.origin, (2,), "origin"))
         self.costs = whole(
-            np.append(checked(table.costs, (ANY,), "costs"), single([0] * shape[2])) * FULL_SCORE
+            np.append(checked(table.costs, (ANY,), "costs"), single([0] * shape[2])) * SCAN_FULL_SCORE
         )
         self.limbs, self.parts = [Templates(limb) for limb in table.limbs], whole(table.parts)
         self.shifts = [
@@ -75,12 +76,12 @@ class Templates:
             self.edgelets.size and shape[2] <= VARIANTS and self.weight <= 256,
             "too many variants or limbs, or too much weight",
         )
-        require(all(np.abs(own).max() <= MAX_LIMB_SHIFT for own in self.shifts), "shifts: out of range")
-        known = np.isin(self.edgelets[..., 0], range(ORIENTATIONS)).all()
-        require(known and np.abs(self.edgelets).max() <= MAX_EDGELET_OFFSET, "edgelets: out of range")
+        require(all(np.abs(shifts).max() <= MAX_LIMB_SHIFT for shifts in self.shifts), "shifts: out of range")
+        known = np.isin(self.edgelets[..., 0], range(EDGELET_ORIENTATIONS)).all()
+        require(known and np.abs(self.edgelets).max() <= EDGELET_MAX_OFFSET, "edgelets: out of range")
 
     def tree(self) -> list["Templates"]:
-        return [self, *(each for limb in self.limbs for each in limb.tree())]
+        return [self, *(member for limb in self.limbs for member in limb.tree())]
 
 
 def best_sums(
@@ -125,13 +126,13 @@ class _Subtree:
         self.best = best_sums(maps, templates.edgelets[which], templates.weights, options, extras)
         self.flat = np.pad(np.pad(self.best, ((0, 0), (0, maps.stride - maps.columns))).ravel(), self.margin)
         share = np.float32(templates.weight / 256)
-        self.hidden = 4 * NEUTRAL * templates.weight + int(
-            np.float32(options.hidden_score) * share * FULL_SCORE
+        self.hidden = 4 * EDGELET_NEUTRAL * templates.weight + int(
+            np.float32(options.hidden_score) * share * SCAN_FULL_SCORE
         )
-        self.slip_cost = int(np.float32(options.joint_shift_cost) * share * FULL_SCORE)
+        self.slip_cost = int(np.float32(options.joint_shift_cost) * share * SCAN_FULL_SCORE)
 
     def message(self) -> Array:
-        """By the position of the joint, which may slip by one along each axis."""
+        """The best sum for each position of the limb's joint, which may slip by one along each axis."""
         sums = self.flat
         for step in (1, self.stride):
             slipped = np.maximum(np.roll(sums, step), np.roll(sums, -step)) - self.slip_cost
@@ -149,14 +150,14 @@ class _Subtree:
             coded = limb.flat[self.margin + places]
             sums = coded // VARIANTS * VARIANTS - limb.slip_cost * (slips**2).sum(axis=1)
             if sums[k := sums.argmax()] > limb.hidden:
-                own, shift = coded[k] % VARIANTS, moved + steps[k]
+                limb_variant, shift = coded[k] % VARIANTS, moved + steps[k]
                 placed = compose(
-                    affine(1, 1j, 2 * as_points(shift)), limb.templates.to_cells[self.which][own]
+                    affine(1, 1j, 2 * as_points(shift)), limb.templates.to_cells[self.which][limb_variant]
                 )
-                bends[np.concatenate([each.parts for each in limb.templates.tree()])] = compose(
+                bends[np.concatenate([member.parts for member in limb.templates.tree()])] = compose(
                     from_cells, placed
                 )
-                limb.bend_limbs(places[k], own, shift, from_cells, bends)
+                limb.bend_limbs(places[k], limb_variant, shift, from_cells, bends)
 
     def bends(self, position: int) -> Maps:
         variant, bends = self.flat[self.margin + position] % VARIANTS, np.tile(IDENTITY, (MAX_PARTS, 1, 1))
@@ -171,14 +172,14 @@ def _peaks(maps: EdgeletMaps, best: Array, to_cells: Maps, options: ScanOptions)
     padded = np.pad(best, 1)
     around = [padded[y : y + maps.rows, x : x + maps.columns] for y, x in product(range(3), repeat=2)]
     before, after = np.max(around[:4], axis=0), np.max(around[5:], axis=0)
-    least = int(EMPTY_SUM + np.float32(options.least_score) * FULL_SCORE)
+    least = int(EMPTY_SUM + np.float32(options.least_score) * SCAN_FULL_SCORE)
     y, x = np.nonzero((best > before) & (best > least) & (best >= after))
     sums, cell = whole(best[y, x]), maps.cell_px
     places = affine(cell, 1j * cell, point(2 * x + 0.5, 2 * y + 0.5) * cell)
     variant = sums % VARIANTS
     return (
         compose(places, to_cells[variant]),
-        single(sums - variant - EMPTY_SUM) / FULL_SCORE,
+        single(sums - variant - EMPTY_SUM) / SCAN_FULL_SCORE,
         y * maps.stride + x,
     )
 
@@ -191,8 +192,8 @@ def _distinct(poses: Maps, sectors: Array, count: int, options: ScanOptions) -> 
     while len(kept) < count and standing.any():
         k = int(standing.argmax())
         kept.append(k)
-        near = norm2(centres - centres[k]) < np.float32(options.apart) ** 2 * areas[k]
-        alike = np.maximum(areas, areas[k]) < np.float32(options.size_apart) ** 2 * np.minimum(
+        near = norm2(centres - centres[k]) < np.float32(options.same_place_distance) ** 2 * areas[k]
+        alike = np.maximum(areas, areas[k]) < np.float32(options.same_size_ratio) ** 2 * np.minimum(
             areas, areas[k]
         )
         standing &= ~(near & alike & (sectors == sectors[k]))
@@ -203,10 +204,7 @@ def _distinct(poses: Maps, sectors: Array, count: int, options: ScanOptions) -> 
 def _allowed(region: Region, origins: Array) -> Array:
     if not region.cells.size:
         return np.ones(len(origins), bool)
-    at, (height, width) = origins * (1 / np.float32(region.cell_px)), region.cells.shape
-    return np.asarray(
-        region.cells[whole(at.imag.clip(0, height - 1)), whole(at.real.clip(0, width - 1))] != 0
-    )
+    return np.asarray(nearest_pixels(region.cells, origins * (1 / np.float32(region.cell_px))) != 0)
 
 
 def _checked_scans(scans: Scans, sketches: int, layers: int) -> Scans:
@@ -233,7 +231,7 @@ def scores_as_drawn(
         edgelets = np.concatenate([limb.edgelets[size, sector, :1] for limb in limbs], axis=1)
         weights = np.concatenate([limb.weights for limb in limbs])
         sums.append(best_sums(layers[layer].edgelets, edgelets, weights, options).max())
-    return np.asarray(single(whole(sums) - EMPTY_SUM) / FULL_SCORE + scans.bonus)
+    return np.asarray(single(whole(sums) - EMPTY_SUM) / SCAN_FULL_SCORE + scans.bonus)
 
 
 def propose(
@@ -250,16 +248,16 @@ def propose(
     nothing = (np.zeros((0, 2, 3), np.float32), single([]), whole([]), whole([]))
     chosen, bends = [nothing[:3]], []
     for k in np.flatnonzero(checked(counts, (len(sketches),), "counts", np.int32)):
-        own, found, trees = sketches[k], [nothing], {}
+        templates, found, trees = sketches[k], [nothing], {}
         for scan in np.flatnonzero(sketch == k):
             checkpoint()
             maps, which = layers[layer[scan]].edgelets, (scans.size[scan], scans.sector[scan])
-            trees[scan] = _Subtree(maps, own, which, options)
-            poses, scores, positions = _peaks(maps, trees[scan].best, own.to_cells[which], options)
+            trees[scan] = _Subtree(maps, templates, which, options)
+            poses, scores, positions = _peaks(maps, trees[scan].best, templates.to_cells[which], options)
             found.append((poses, scores + bonus[scan], np.full(len(scores), scan), positions))
         poses, scores, source, positions = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((poses[:, 0, 2], poses[:, 1, 2], source, -scores))
-        order = order[_allowed(region, apply(poses[order], own.origin))]
+        order = order[_allowed(region, apply(poses[order], templates.origin))]
         order = order[: counts[k] * options.peaks_per_proposal]
         kept = order[_distinct(poses[order], scans.sector[source[order]], counts[k], options)]
         chosen.append((poses[kept], scores[kept], source[kept]))

@@ -1,6 +1,6 @@
 """Stitches the matches of a segment's subsegments by dynamic programming.
 
-A subsegment has few matches, so all pairs are costed at once where the C++ asks a range tree.
+A subsegment has few matches, so all pairs are costed at once. The C++ asks a range tree instead.
 """
 
 from collections.abc import Sequence
@@ -31,12 +31,18 @@ def _saturate(x: Array) -> Array:
 
 
 def gap_cost(end: Points, start: Points, scale: Array | float, options: MatchOptions) -> Array:
-    return _saturate(norm2(start - end) / (options.gap_unit * scale) ** 2)
+    return _saturate(norm2(start - end) / (options.gap_unit_cells * scale) ** 2)
 
 
 def may_join(centre: Points, other: Points, options: MatchOptions) -> Array:
     x, y = centre.real, centre.imag
-    return within(other, x - options.max_gap, y - options.max_gap, x + options.max_gap, y + options.max_gap)
+    return within(
+        other,
+        x - options.max_gap_cells,
+        y - options.max_gap_cells,
+        x + options.max_gap_cells,
+        y + options.max_gap_cells,
+    )
 
 
 def _join_costs(knots: Points, matches: LineMatches, options: MatchOptions) -> Array:
@@ -84,8 +90,8 @@ def stitch_segment(knots: ArrayLike, matches: Sequence[ArrayLike], options: Matc
     require(len(matches) + 1 == len(points), "matches: each subsegment needs one array")
     given = [checked(some, (ANY, 5), "matches") for some in matches]
     rows = np.full((1, len(given), max(*map(len, given), 1), 5), (0, 0, 1, 0, np.inf), np.float32)
-    for own, some in zip(rows[0], given, strict=True):
-        own[: len(some)] = some
+    for padded, some in zip(rows[0], given, strict=True):
+        padded[: len(some)] = some
     lines = LineMatches(as_points(rows[..., :2]), as_points(rows[..., 2:4]), rows[..., 4])
     require((norm(lines.end - lines.start) > 1e-5).all(), "matches: one has no length")
     *places, cost = (values[0] for values in match_segment(points, lines, options))

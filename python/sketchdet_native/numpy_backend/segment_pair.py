@@ -48,13 +48,13 @@ def consistent_pairs(model: Points, points: Points, cost: Array, options: MatchO
     maps = fit_affine(model[:, None], points, options.stiffness)
     follows = norm2(model[:, None, 1] - model[:, 0]) < 1e-4
     adjacent = (follows | follows.T) & ~np.eye(len(model), dtype=bool)
-    own, other = np.nonzero(adjacent)
-    predicted = apply(maps[:, own, :, None], model[other, None])
+    pair, other = np.nonzero(adjacent)
+    predicted = apply(maps[:, pair, :, None], model[other, None])
     errors = total(norm(predicted[:, :, :, None] - points[:, other, None]))
-    least = np.full(cost.shape, options.hopeless_error, np.float32)
+    least = np.full(cost.shape, options.max_pair_error_cells, np.float32)
     errors = np.where(cost[:, other, None] < np.inf, errors, np.inf).min(axis=3)
-    np.minimum.at(least.swapaxes(0, 1), own, errors.swapaxes(0, 1))
-    charges = options.consistency_weight * least / options.hopeless_error
+    np.minimum.at(least.swapaxes(0, 1), pair, errors.swapaxes(0, 1))
+    charges = options.consistency_weight * least / options.max_pair_error_cells
     return Pairs(model, points, maps, cost + charges * adjacent.any(axis=1, keepdims=True))
 
 

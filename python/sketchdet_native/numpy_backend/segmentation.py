@@ -6,38 +6,38 @@ import cv2
 import numpy as np
 
 from ..arrays import Bytes, Flags
+from ..backends.constants import CUT_FARTHEST_CELLS, MAX_SIDE_PX
 from ..backends.structs import Border, PatchFit
 from ..backends.tuning import SegmentationOptions
 from .affine_fit import fit_affine
-from .checks import ANY, MAX_SIDE_PX, checked, checked_indices, checked_points, require
+from .checks import ANY, checked, checked_indices, checked_points, require
 from .colour_cut import cut_by_colour
 from .geometry import Points, apply, as_pairs, as_points, cross, dot, linear, norm2, single, unit, whole
-
-FARTHEST_CELLS = 1000
+from .polygon import row_crossings
 
 
 def _is_exact(fit: PatchFit, options: SegmentationOptions) -> bool:
-    if not fit.seen.any() or fit.seen.mean() < options.exact_seen:
+    if not fit.seen.any() or fit.seen.mean() < options.exact_seen_share:
         return False
     affine = fit_affine(fit.drawn, fit.traced, 0, single(fit.seen))
     tangents = unit(linear(affine, fit.drawn[fit.next] - fit.drawn))
     aside = np.abs(cross(tangents, fit.traced - apply(affine, fit.drawn)))
-    return bool(aside[fit.seen].mean() < options.exact_error)
+    return bool(aside[fit.seen].mean() < options.exact_error_cells)
 
 
 def _filled(path: Points, height: int, width: int) -> Flags:
-    before, rows = np.roll(path, 1), np.arange(height)[:, None]
-    signs = whole(rows < np.floor(path.imag + 0.5)) - (rows < np.floor(before.imag + 0.5))
-    row, edge = np.nonzero(signs)
-    start, step = before[edge], (path - before)[edge]
-    crossings = start.real + step.real * ((single(row + 0.5) - start.imag) / step.imag)
+    rows, crossings, signs = row_crossings(path, height)
     changes = np.zeros((height, width + 1), int)
-    np.add.at(changes, (row, whole((crossings + 0.5).clip(0, width))), signs[row, edge])
+    np.add.at(changes, (rows, whole((crossings + 0.5).clip(0, width))), signs)
     return np.asarray(changes.cumsum(axis=1)[:, :-1] != 0)
 
 
 def _borders(figure: Flags) -> Iterator[Points]:
-    """A path goes along `step`, on the side of `cell` that faces `step * -1j`."""
+    """The closed paths between figure and ground, as `borders_of` in cpp/cut/raster.h gives them.
+
+    Cells and steps are complex numbers. A path goes along `step`, on the side of `cell` that faces `step *
+    -1j`.
+    """
     ones = {complex(x, y) for y, x in np.argwhere(figure).tolist()}
     unvisited = {cell for cell in ones if cell - 1j not in ones}
     for cell in sorted(unvisited, key=lambda top: (top.imag, top.real)):
@@ -69,7 +69,7 @@ def _snapped(points: Points, shown: Flags, fit: PatchFit, reach: float) -> Borde
 
 
 def _checked(fit: PatchFit) -> PatchFit:
-    """With complex points."""
+    """The checked fit, with its points as complex numbers."""
     bodies = as_points(checked(fit.bodies, (ANY, ANY, 2), "bodies"))
     drawn = checked_points(fit.drawn, "drawn")
     require(bodies.size, "bodies: there is none")
@@ -89,15 +89,17 @@ def segment_object(colours: Bytes, fit: PatchFit, options: SegmentationOptions, 
     fit = _checked(fit)
     if _is_exact(fit, options):
         return []
-    own, *others = (_filled(body, *colours.shape[:2]) for body in fit.bodies)
-    inside, outside = (cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, 3) for side in (own, ~own))
-    depth = np.subtract(inside, outside).clip(-FARTHEST_CELLS, FARTHEST_CELLS)
-    figure = cut_by_colour(colours, depth, own | ~np.any(others, axis=0), options.cut)
+    covered, *others = (_filled(body, *colours.shape[:2]) for body in fit.bodies)
+    inside, outside = (
+        cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, 3) for side in (covered, ~covered)
+    )
+    depth = np.subtract(inside, outside).clip(-CUT_FARTHEST_CELLS, CUT_FARTHEST_CELLS)
+    figure = cut_by_colour(colours, depth, covered | ~np.any(others, axis=0), options.cut)
     ranges = np.asarray(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     contrasty = np.pad(ranges[1:-1, 1:-1].sum(axis=2) > options.least_contrast, (1, 2))
     borders = []
     for path in sorted(_borders(figure), key=len, reverse=True):
-        if abs(cross(np.roll(path, 1), path).sum()) / 2 >= options.least_area:
+        if abs(cross(np.roll(path, 1), path).sum()) / 2 >= options.least_area_cells:
             points = (np.roll(path, 1) + path + np.roll(path, -1))[::2] * np.float32(1 / 3)
             shown = contrasty[whole(points.imag), whole(points.real)]
             borders.append(_snapped(points, shown, fit, options.snap_cells))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Bytes, Ints
+from ..backends.constants import BEST_GRADE, EDGELET_ORIENTATIONS, GRADE_EVIDENCE
 from ..backends.structs import AreaPeaks
 from ..backends.tuning import ScanOptions
 from .checks import ANY, checked, require
-from .edgelet_maps import BORDER, ORIENTATIONS
+from .edgelet_maps import BORDER
 from .geometry import Array
 from .layers import Layer
 from .scan import VARIANTS, Templates, best_sums
 
-BEST_GRADE, GRADE_EVIDENCE = 3, 13
 BEST_SUM = np.float32(4 * BEST_GRADE * GRADE_EVIDENCE * 256)
 
 
@@ -31,14 +31,14 @@ class StoredMaps:
 
 
 def edgelet_evidence(layer: Layer, /) -> Bytes:
-    planes = layer.edgelets.evidence.reshape(ORIENTATIONS, 4, -1, layer.edgelets.stride)
+    planes = layer.edgelets.evidence.reshape(EDGELET_ORIENTATIONS, 4, -1, layer.edgelets.stride)
     return planes[:, 0, BORDER:-BORDER, BORDER:].copy()
 
 
 def scan_stored(
     templates: Templates, packed: Sequence[Bytes], areas: Ints, options: ScanOptions, /
 ) -> AreaPeaks:
-    stack = checked(packed, (ANY, ORIENTATIONS // 2, ANY, ANY), "packed", np.uint8)
+    stack = checked(packed, (ANY, EDGELET_ORIENTATIONS // 2, ANY, ANY), "packed", np.uint8)
     sides = 4 * stack.shape[2], stack.shape[3]
     require(min(sides) > 0 and max(sides) <= 1024 and sides[1] % 2 == 0, "packed: out of range")
     areas = checked(areas, (len(packed), ANY, 4), "areas", np.int32).astype(int)

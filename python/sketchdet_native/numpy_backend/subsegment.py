@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..backends.constants import (
+    SUBSEGMENT_BLOCK,
+    SUBSEGMENT_MOST_MATCHES,
+    SUBSEGMENT_MOST_TURNS,
+    SUBSEGMENT_SIDE,
+)
 from ..backends.tuning import MatchOptions
 from .geometry import PI, Array, Points, midpoint, point, single, whole
 from .tensor import Tensors, swapped_if
-
-MOST_MATCHES = 12
-SIDE = 24  # Of the searched square, in cells.
-BLOCK = 3  # Each block of cells gives one match, which suppresses the non-minima.
-MOST_TURNS = 7  # What the four bits of a key can hold.
 
 
 class LineMatches(NamedTuple):
@@ -31,10 +32,13 @@ def _keys(
     reach: Array,
     options: MatchOptions,
 ) -> Array:
-    """At one turn, each cell's cost in thousandths above the turn and cell, as (subsegment, y, x, window)."""
+    """A key for each cell at one turn, as (subsegment, y, x, window). The least key is the best match.
+
+    A key holds the cost in thousandths in its high bits, then 4 bits of turn and 10 of cell.
+    """
     shallow, window_cells = tensors.shallow[bins], tensors.options.height
-    y, x = np.ogrid[:SIDE, :SIDE]
-    dx, dy = x - SIDE // 2, y - SIDE // 2
+    y, x = np.ogrid[:SUBSEGMENT_SIDE, :SUBSEGMENT_SIDE]
+    dx, dy = x - SUBSEGMENT_SIDE // 2, y - SUBSEGMENT_SIDE // 2
     half = np.maximum(whole(np.abs(swapped_if(shallow, arms).imag) + 0.5), 1)
     cell = swapped_if(shallow, centre + point(dx, dy))
     row, column = whole(cell.imag), whole(cell.real)
@@ -53,7 +57,7 @@ def _keys(
         options.worst_cost,
     )
     costs = whole(single(sums) * (per_sum * valid)[..., None]) + whole(extra)[..., None]
-    return np.asarray(costs << 14 | whole((turn + MOST_TURNS) << 10 | y << 5 | x)[..., None])
+    return np.asarray(costs << 14 | whole((turn + SUBSEGMENT_MOST_TURNS) << 10 | y << 5 | x)[..., None])
 
 
 def match_subsegments(
@@ -63,26 +67,43 @@ def match_subsegments(
     window_options, windows = tensors.options, tensors.distances.shape[-1]
     middle, bins = midpoint(start, end), tensors.orientation_of(end - start)
     centre = point(*np.floor([middle.real, middle.imag]).clip(0, window_options.height - 1))
-    angles = (single(np.arange(-MOST_TURNS, MOST_TURNS + 1)) * PI / window_options.orientations).astype(float)
+    angles = (
+        single(np.arange(-SUBSEGMENT_MOST_TURNS, SUBSEGMENT_MOST_TURNS + 1))
+        * PI
+        / window_options.orientations
+    ).astype(float)
     half = (end - middle)[:, None]
     arms = half * single(np.cos(angles)) + 1j * half * single(np.sin(angles))
-    reach = np.minimum(reach, SIDE // 2 - 1)
+    reach = np.minimum(reach, SUBSEGMENT_SIDE // 2 - 1)
 
-    keys = np.full((len(start), SIDE, SIDE, windows), options.worst_cost << 14, np.int32)
+    keys = np.full(
+        (len(start), SUBSEGMENT_SIDE, SUBSEGMENT_SIDE, windows), options.worst_cost << 14, np.int32
+    )
     for turn in range(-turns.max(initial=0), turns.max(initial=0) + 1):
-        own = np.flatnonzero(turns >= abs(turn))
-        each, turned = own[:, None, None], (bins + turn) % window_options.orientations
+        turning = np.flatnonzero(turns >= abs(turn))
+        index, turned = turning[:, None, None], (bins + turn) % window_options.orientations
         found = _keys(
-            tensors, centre[each], arms[each, turn + MOST_TURNS], turned[each], turn, reach[each], options
+            tensors,
+            centre[index],
+            arms[index, turn + SUBSEGMENT_MOST_TURNS],
+            turned[index],
+            turn,
+            reach[index],
+            options,
         )
-        keys[own] = np.minimum(keys[own], found)
-    blocks = SIDE // BLOCK
-    minima = keys.reshape(-1, blocks, BLOCK, blocks, BLOCK, windows).min(axis=2).min(axis=3)
-    best = np.sort(minima.reshape(-1, blocks**2, windows).transpose(2, 0, 1))[..., :MOST_MATCHES]
+        keys[turning] = np.minimum(keys[turning], found)
+    blocks = SUBSEGMENT_SIDE // SUBSEGMENT_BLOCK
+    minima = (
+        keys.reshape(-1, blocks, SUBSEGMENT_BLOCK, blocks, SUBSEGMENT_BLOCK, windows).min(axis=2).min(axis=3)
+    )
+    best = np.sort(minima.reshape(-1, blocks**2, windows).transpose(2, 0, 1))[..., :SUBSEGMENT_MOST_MATCHES]
 
-    at = centre[:, None] + point((best & 31) - SIDE // 2 + 0.5, (best >> 5 & 31) - SIDE // 2 + 0.5)
+    at = centre[:, None] + point(
+        (best & 31) - SUBSEGMENT_SIDE // 2 + 0.5, (best >> 5 & 31) - SUBSEGMENT_SIDE // 2 + 0.5
+    )
     arm = arms[np.arange(len(start))[:, None], best >> 10 & 15]
-    # A line goes as far as its evidence: longer if that costs no more, shorter if that gains much.
+    # Try each match longer and shorter too. It grows for a slight gain in cost, but shrinks only for a large
+    # one.
     lengths, window = (
         single([1, np.float32(options.length_step), 1 / np.float32(options.length_step)]),
         np.arange(windows)[:, None, None],

@@ -7,12 +7,9 @@ import numpy as np
 from ..arrays import Ints
 from ..backends.structs import Fits
 from ..backends.tuning import SuppressOptions
+from ..boxes import common_area
 from .checks import ANY, checked
 from .geometry import Array, Points, as_points, column, norm, norm2, single, whole, within
-
-
-def _area(low: Array, high: Array) -> Array:
-    return np.asarray(np.maximum(high - low, 0).prod(axis=-1))
 
 
 def _shared(samples: Points, seen: Array, reach: Array, outline: Points, box: Array) -> Array:
@@ -29,12 +26,12 @@ def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
     outlines = as_points(checked(fits.traced, (ANY, ANY, 2), "traced"))
     count, seen = len(outlines), checked(fits.seen, outlines.shape, "seen", bool)
     groups, boxes = checked(groups, (count,), "groups", np.int32), checked(fits.boxes, (count, 4), "boxes")
-    reaches = norm(column(checked(fits.poses, (count, 2, 3), "poses"), 1)) * options.same_boundary
+    reaches = norm(column(checked(fits.poses, (count, 2, 3), "poses"), 1)) * options.same_boundary_distance
     standing = np.lexsort((-single(fits.log_odds), groups))
     standing = standing[fits.log_odds[standing] > options.least_log_odds]
     samples, sampled = outlines[:, :: options.sample_step], seen[:, :: options.sample_step]
 
-    areas, kept = _area(boxes[:, :2], boxes[:, 2:]), []
+    areas, kept = common_area(boxes, boxes), []
     counts: Counter[int] = Counter()
     while len(standing):
         holder, standing = standing[0], standing[1:]
@@ -43,7 +40,7 @@ def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
         kept.append(holder)
         counts[groups[holder]] += 1
         box = boxes[holder]
-        common = _area(np.maximum(boxes[standing, :2], box[:2]), np.minimum(boxes[standing, 2:], box[2:]))
+        common = common_area(boxes[standing], box)
         touching = np.flatnonzero((common > 0) & (groups[standing] == groups[holder]))
         rivals = standing[touching]
         overlap = common[touching] / (areas[rivals] + areas[holder] - common[touching])
@@ -52,7 +49,8 @@ def suppress(fits: Fits, groups: Ints, options: SuppressOptions, /) -> Ints:
         standing = np.delete(
             standing,
             touching[
-                (overlap > options.same_box) | (shared + options.box_weight * overlap > options.most_shared)
+                (overlap > options.same_box_iou)
+                | (shared + options.box_weight * overlap > options.most_shared)
             ],
         )
     return whole(kept)

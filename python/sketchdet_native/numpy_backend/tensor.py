@@ -12,13 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
+from ..backends.constants import MAX_SIDE_PX, MAX_TENSOR_CELLS, MAX_TENSOR_COST
 from ..backends.structs import TensorOptions
-from .checks import ANY, MAX_SIDE_PX, checked, require
+from .checks import ANY, checked, require
 from .geometry import PI, Array, Points, as_points, heading, midpoint, point, single, whole, within
 from .ragged import ranges
-
-MAX_COST = 16000
-MAX_CELLS = 1 << 28
 
 
 class Lines(NamedTuple):
@@ -130,13 +128,13 @@ class DistanceTensor:
             min(height, width, orientations, step_cost, turn_cost + 1, max_cost) > 0
             and orientations <= 360
             and max(height, width) <= MAX_SIDE_PX
-            and max(step_cost, turn_cost, max_cost) <= MAX_COST
-            and (height + 2) * (width + 2) * orientations <= MAX_CELLS,
+            and max(step_cost, turn_cost, max_cost) <= MAX_TENSOR_COST
+            and (height + 2) * (width + 2) * orientations <= MAX_TENSOR_CELLS,
             "the tensor's size or costs are out of range",
         )
         start, end = _ends(lines)
-        own_costs = checked(costs, (len(start),), "costs", np.int32).clip(0, max_cost)
-        self._tensors = Tensors(Lines(np.zeros(len(start), int), start, end, own_costs), 1, numbers)
+        line_costs = checked(costs, (len(start),), "costs", np.int32).clip(0, max_cost)
+        self._tensors = Tensors(Lines(np.zeros(len(start), int), start, end, line_costs), 1, numbers)
 
     def distances(self) -> Ints:
         return whole(self._tensors.distances[..., 0])

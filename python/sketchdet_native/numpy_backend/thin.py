@@ -5,17 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bytes
+from ..backends.constants import LOGIT_GAIN, LOGIT_ZERO, NORMAL_ZERO
 from ..backends.tuning import ContourOptions
 from .geometry import PI, Array, Points, heading, norm, point, single, unit
-
-LOGIT_ZERO, LOGIT_GAIN, NORMAL_ZERO = 84, 12, 64
 
 
 class Edgels(NamedTuple):
     at: Points
     normal: Points
     strength: Array
-    angle: Array  # Of the normal, in half turns.
+    angle: Array  # The normal's angle, in half turns.
 
 
 def _probability(coded: Bytes) -> Array:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..backends.constants import MODES, TRACE_CENTRE, TRACE_OFFSETS
 from ..backends.tuning import TraceOptions
 from .best_path import best_paths
 from .edge_grid import Grids, angle_of, misalignment, strength_of
@@ -25,10 +26,10 @@ from .geometry import (
     unit,
     whole,
 )
-from .outline import MODES, Outline
+from .outline import Outline
 
-CENTRE = 7
-OFFSETS = single(np.arange(16) - CENTRE)  # The last counts among the surroundings, but is never taken.
+# The steps along each normal that are read. The last counts among the surroundings, but no path takes it.
+OFFSETS = single(np.arange(TRACE_OFFSETS) - TRACE_CENTRE)
 
 
 class Trace(NamedTuple):
@@ -54,11 +55,11 @@ def _deformed(outline: Outline, rest: Points, normal: Points, distance: Array, w
 
 
 def _stitched(outline: Outline, slips: Points, evidence: Array, scale: Array, options: TraceOptions) -> Array:
-    """Neighbours join where the step between them is the model's. Chains of fewer than three are chance."""
-    own, before, after = np.arange(outline.count), outline.previous, outline.next
-    joins = (after != own) & (np.minimum(evidence, evidence[:, after]) > options.stitch_evidence)
+    """Which points were seen: those in a chain of at least three whose steps are like the sketch's."""
+    indices, before, after = np.arange(outline.count), outline.previous, outline.next
+    joins = (after != indices) & (np.minimum(evidence, evidence[:, after]) > options.stitch_evidence)
     joins &= norm2(slips[:, after] - slips) < (options.stitch_gap * outline.spacing * scale) ** 2
-    seen = (before != own) & joins[:, before] & joins
+    seen = (before != indices) & joins[:, before] & joins
     candidate, middle = np.nonzero(seen)
     seen[candidate, before[middle]] = seen[candidate, after[middle]] = True
     return np.asarray(seen)
@@ -66,15 +67,15 @@ def _stitched(outline: Outline, slips: Points, evidence: Array, scale: Array, op
 
 def trace(outline: Outline, rest: Points, poses: Maps, grids: Grids, options: TraceOptions) -> Trace:
     pose, shape = poses[:, None], rest
-    for round_number, step in enumerate(single(options.reaches) / CENTRE):
+    for round_number, step in enumerate(single(options.reaches) / TRACE_CENTRE):
         tangents = outline.tangents(shape)
         normal, angle = 1j * unit(tangents), angle_of(1j * linear(pose, tangents))
         boxes = grids.at(apply(pose, shape)[..., None] + linear(pose, normal * step)[..., None] * OFFSETS)
-        turned = misalignment(boxes, angle[..., None]) * (1 / np.float32(options.angle_tolerance))
+        turned = misalignment(boxes, angle[..., None]) * (1 / np.float32(options.angle_tolerance_radians))
         agreement = strength_of(boxes) * np.maximum(1 - turned**2, 0)
         if round_number == 0:
             surroundings = single(whole(agreement * 64).sum(axis=2)) / (64 * len(OFFSETS))
-        rewards = agreement - options.stray_cost * (OFFSETS / CENTRE) ** 2
+        rewards = agreement - options.stray_cost * (OFFSETS / TRACE_CENTRE) ** 2
         path = best_paths(
             rewards[..., :-1], outline.smooth * options.bend_cost * (step / outline.spacing) ** 2
         )

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from ..backends.constants import VERIFIER_WIDTH
 from ..backends.structs import POINT_CUES, WHOLE_CUES, VerifierTable
 from .checks import checked
 from .geometry import Array
-
-WIDTH = 32
 
 
 def _dense(inputs: Array, layer: Array) -> Array:
@@ -17,9 +16,11 @@ def _dense(inputs: Array, layer: Array) -> Array:
 class Verifier:
     def __init__(self, table: VerifierTable, /) -> None:
         self._ranges = checked(table.ranges, (len(POINT_CUES) + len(WHOLE_CUES), 2), "ranges").T
-        self._point_layer = checked(table.point_layer, (len(POINT_CUES) + 1, WIDTH), "point_layer")
-        self._whole_layer = checked(table.whole_layer, (WIDTH + len(WHOLE_CUES) + 1, WIDTH), "whole_layer")
-        self._output = checked(table.output, (WIDTH + 1,), "output")
+        self._point_layer = checked(table.point_layer, (len(POINT_CUES) + 1, VERIFIER_WIDTH), "point_layer")
+        self._whole_layer = checked(
+            table.whole_layer, (VERIFIER_WIDTH + len(WHOLE_CUES) + 1, VERIFIER_WIDTH), "whole_layer"
+        )
+        self._output = checked(table.output, (VERIFIER_WIDTH + 1,), "output")
 
     def log_odds(self, of_points: Array, of_whole: Array) -> Array:
         of_points = of_points.clip(*self._ranges[:, : len(POINT_CUES), None])

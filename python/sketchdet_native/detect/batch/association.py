@@ -10,21 +10,20 @@ import numpy as np
 
 from ...arrays import Flags, Floats, Ints
 
-# In diagonals of an object's box.
-REACH = 0.75  # How far it may lie from where it is expected.
-REACH_PER_ABSENT_FRAME = 0.03
-MOST_GROWTH = 1.6  # Of that diagonal, either way, between two sightings.
-LONGEST_SHIFT = 0.5  # Of the frame. Beyond it, most objects would be seen only once.
-# Shares of the reach.
-CLOSE_ENOUGH = 0.4  # If every object is so near to where it is expected, no shift is sought.
-SHARED_REACH = 0.25  # How closely an object must follow a shift to count for it.
-# Costs, where an object that vanishes or appears in full view costs 1.
-SHIFT_COST = 0.7  # For each diagonal of a shift's length.
+REACH = 0.75  # How far an object may lie from where it is expected, in diagonals of its box.
+REACH_PER_ABSENT_FRAME = 0.03  # Diagonals added to that for each frame in which it was not seen.
+MOST_GROWTH = 1.6  # The greatest ratio of its diagonals in two sightings, either way.
+# A shift is a motion that several objects share, beyond the one that was expected.
+LONGEST_SHIFT = 0.5  # As a share of the frame. After a longer one, most objects would be seen only once.
+CLOSE_ENOUGH = 0.4  # No shift is sought if every object lies within this share of its reach.
+SHARED_REACH = 0.25  # An object follows a shift if it then lies within this share of its reach.
+# The shift with the least cost is taken. An object that vanishes or appears in full view costs 1.
+SHIFT_COST = 0.7  # The cost of each diagonal of a shift's length.
 FIRST_SHIFT_COST = 0.15  # The same while the objects' speed is unknown.
-OWN_MOTION_COST = 0.05  # Added to that for a new object that does not move with the others.
-CROSSING_COST = 0.5  # Of an object that only the shift takes into the frame, or out of it.
-PROBES = 6  # The earlier objects from which shifts are tried.
-SHIFTS_PER_PROBE = 24
+SEPARATE_MOTION_COST = 0.05  # The extra cost of a new object that does not move with the others.
+CROSSING_COST = 0.5  # The cost of an object that only the shift takes into the frame, or out of it.
+PROBES = 6  # Shifts are tried that lead from one of so many earlier objects to a found one.
+SHIFTS_PER_PROBE = 24  # The most shifts that are tried from each, shortest first.
 
 
 class Boxes(NamedTuple):
@@ -55,11 +54,13 @@ class Association:
         self._is_open = is_alike & (expected.labels[:, None] == found.labels)
 
     def solve(self) -> tuple[dict[int, int], Floats]:
-        """The row of each column that has one, and the shift that most objects share."""
+        """The row that is paired with each column, for those that have one; and the shift that most objects
+        share.
+        """
         present = self._absent == 0
         shared = self._best_shift(present)
         rows = self._pair(shared, np.ones_like(present))
-        if shared.any():  # Objects beside the belt have stayed.
+        if shared.any():  # Objects beside the belt have not moved with it.
             rows |= self._pair(np.zeros(2), np.ones_like(present))
         # New objects may move in a way of their own, as on a second belt.
         while (shift := self._best_shift(present & self._is_new)).any():
@@ -69,12 +70,18 @@ class Association:
         return rows, shared
 
     def _gaps(self, shift: Floats) -> Floats:
-        """As shares of the reach, and infinite where two objects cannot be paired."""
+        """The distance from each earlier object, after the shift, to each found one, as a share of its reach.
+
+        It is infinite where the two cannot be paired.
+        """
         gaps = np.linalg.norm(self._offsets - shift, axis=2) / self._reach[:, None]
         return np.where(self._is_open, gaps, np.inf)
 
     def _pair(self, shift: Floats, allowed: Flags) -> dict[int, int]:
-        """The nearest first, and those that were just seen before the others. A pair is then closed."""
+        """Pairs the `allowed` rows with columns in reach, and takes each pair out of all later pairing.
+
+        Near pairs come first, and objects that were just seen come before absent ones.
+        """
         gaps = self._gaps(shift)
         rows, columns = np.nonzero((gaps < 1) & allowed[:, None])
         order = np.argsort(gaps[rows, columns] + REACH_PER_ABSENT_FRAME * self._absent[rows], kind="stable")
@@ -86,14 +93,16 @@ class Association:
         return pairs
 
     def _best_shift(self, voters: Flags) -> Floats:
-        """The one that leaves the least unexplained, for its length."""
+        """The shift of the `voters` that has the least cost: for the objects it leaves unpaired, and for its
+        length.
+        """
         rows = np.flatnonzero(voters & self._is_open.any(axis=1))
         columns, none = np.flatnonzero(self._is_open.any(axis=0)), np.zeros(2)
         if not len(rows):
             return none
-        # Less is at stake for a new object, since it may still be paired by a motion of its own.
+        # Weigh a new object less, since it may still be paired by a motion of its own.
         alone = np.where(
-            self._is_new[:, None], OWN_MOTION_COST + FIRST_SHIFT_COST * REACH * self._gaps(none), 1
+            self._is_new[:, None], SEPARATE_MOTION_COST + FIRST_SHIFT_COST * REACH * self._gaps(none), 1
         )
         stakes = np.concatenate([alone.min(axis=1)[rows], alone.min(axis=0)[columns]]).clip(max=1)
         places = np.concatenate([self._expected.centres[rows], self._found.centres[columns] - self._flow])
@@ -101,7 +110,9 @@ class Association:
         ways = np.repeat([[1], [-1]], [len(rows), len(columns)], axis=0)
 
         def costs(shift: Floats) -> Floats:
-            """Of each earlier object and each found one. One that left or entered needs no partner."""
+            """The cost of each earlier object, then of each found one. One that left or entered needs no
+            partner.
+            """
             gaps = self._gaps(shift) / (SHARED_REACH if shift.any() else 1)
             misses = np.concatenate([gaps.min(axis=1)[rows], gaps.min(axis=0)[columns]])
             # Crossing is not free, or a long shift would explain anything by emptying the frame.
@@ -120,7 +131,7 @@ class Association:
         cost_per_diagonal = FIRST_SHIFT_COST if self._is_new[rows].all() else SHIFT_COST
         cost_per_px = cost_per_diagonal / float(np.median(self._expected.diagonals[rows]))
         best = min(shifts, key=lambda shift: costs(shift) @ stakes + cost_per_px * np.hypot(*shift))
-        # One object that swerves within its reach is no shared motion.
+        # If only one object follows the shift, and all are in reach without it, that object merely swerved.
         followers = np.count_nonzero(self._gaps(best)[rows].min(axis=1) < SHARED_REACH)
         return none if followers < 2 and costs(none).max() < 1 else best
 

@@ -26,16 +26,16 @@ if TYPE_CHECKING:
 
 Images: TypeAlias = PhotoSource | Scene | Camera | Iterable[PhotoSource | Scene | Camera]
 
-# A phone's HEIC photos cannot be decoded, but should be reported and not passed over.
+# A phone's HEIC photos cannot be decoded. They are listed all the same, so that they are reported as errors.
 INPUT_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | {".heic", ".heif"}
 BYTE_ORDER_MARK = "\ufeff"
-LONGEST_LINE = 32_767  # The longest path on any system.
+LONGEST_LINE = 32_767  # In characters. No system has longer paths.
 
 
 class Item(NamedTuple):
     """One image to search, or the reason why there is none.
 
-    `name` is its path, and `short_name` the end of that which files written for it are named after.
+    `name` is its path. `short_name` is the end of that path, after which its output files are named.
     """
 
     name: str
@@ -45,7 +45,7 @@ class Item(NamedTuple):
     time: float | None = None
 
     def read(self) -> Oriented:
-        """Its pixels, or else its error."""
+        """Its pixels. Raises its error if it has none."""
         if isinstance(self.source, InputError):
             raise self.source
         if isinstance(self.source, Scene):
@@ -69,9 +69,12 @@ def items(
     left_out: Counter[str] | None = None,
     plane: "Plane | None" = None,
 ) -> Iterator[Item]:
-    """Lazily, in order. It takes every `every`th frame or page. `outputs` are where the run draws.
+    """Yields an item for each image, frame or page, in order. Each is opened only when it is asked for.
 
-    `left_out` counts the files of other kinds in the folders, by suffix. A camera gets the size of `plane`.
+    every: only one frame or page in so many is taken.
+    outputs: the files and folders that the run writes. Pictures that it has drawn there are skipped.
+    left_out: if given, it counts the files of other kinds in the folders, by suffix.
+    plane: a camera with no size of its own is opened at the size that this plane was calibrated at.
     """
     if isinstance(every, bool) or not isinstance(every, int | np.integer) or every < 1:
         raise OptionError(f"every: expected a whole number of at least 1, got {every!r}")
@@ -84,7 +87,7 @@ def items(
         if not isinstance(image, str | os.PathLike):
             return _in_memory(f"image {index}", image, every)
         path = os.fsdecode(image)
-        if os.path.isdir(path):  # noqa: PTH112  (Path("") is a folder, and a long name raises.)
+        if os.path.isdir(path):  # noqa: PTH112  (pathlib takes "" for a folder, and raises on a long name.)
             return _in_folder(path, files_below(path, outputs, left_out), every)
         return _in_file(path, Path(path).name, every)
 
@@ -110,7 +113,7 @@ def _in_memory(name: str, image: Any, every: int) -> Iterator[Item]:
 def files_below(
     folder: str, outputs: Collection[FilePath], left_out: Counter[str] | None = None
 ) -> Iterator[Entry]:
-    """What is searched in a folder. Of the `outputs` in it, only the pictures made here are left out."""
+    """The files to search in a folder. Pictures that this program drew into one of `outputs` are skipped."""
     home = Path(os.path.realpath(folder))
     inside = [real for path in outputs if not home.is_relative_to(real := os.path.realpath(path))]
     for entry in walk(folder, INPUT_SUFFIXES | {".pdf"} if can_read_pdf() else INPUT_SUFFIXES, left_out):
@@ -129,7 +132,7 @@ def _in_folder(folder: str, files: Iterable[Entry], every: int) -> Iterator[Item
 
 
 def _in_file(path: str, short_name: str, every: int) -> Iterator[Item]:
-    """A picture's content says whether it has pages, whatever its name."""
+    """The items of one file. Whether a picture has several pages is read from its content, not its suffix."""
     if Path(path).suffix.lower() in VIDEO_SUFFIXES:
         yield from _in_video(path, short_name, frames(path, every))
         return
@@ -148,7 +151,10 @@ def _in_video(name: str, short_name: str, video: Iterator[Frame]) -> Iterator[It
 
 
 def _pages(file: BinaryIO, name: str, short_name: str, every: int, lone: PhotoSource) -> Iterator[Item]:
-    """Pages are numbered as frames are. A lone page is a plain image, which a worker reads from `lone`."""
+    """An item for each page, numbered as a video's frames are.
+
+    A file of one page is a plain image. Its item has `lone` as its source, for a worker thread to decode.
+    """
     from ...io.decoding import open_pages
 
     with file, open_pages(file, name) as pages:
@@ -170,7 +176,9 @@ def numbered(short_name: str, number: int) -> str:
 
 
 def listed_paths(stream: BinaryIO, name: str) -> Iterator[str]:
-    """The paths in a list, one to a line. Spaces and quotes around one go, unless the file has them."""
+    """The paths in a list, one to a line. Spaces and quotes around a path are dropped, unless its file has
+    them.
+    """
     text = io.TextIOWrapper(stream, sys.getfilesystemencoding(), "surrogateescape")
     while line := text.readline(LONGEST_LINE):
         if "\0" in line or len(line) == LONGEST_LINE:

@@ -13,8 +13,9 @@ from ..cancellation import cancel_when
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-AHEAD_PER_WORKER = 4  # Enough that one slow image leaves no core idle.
-FEEDER_GRACE_S = 0.5  # To finish decoding a frame. A source that blocks for longer is left behind.
+AHEAD_PER_WORKER = 4  # Items that are read ahead for each thread, so that one slow image leaves no core idle.
+# The wait at the end for the input thread to finish a frame. One that blocks for longer is left behind.
+FEEDER_GRACE_S = 0.5
 
 
 def ordered_map(

@@ -79,10 +79,11 @@ class Result:
             return place | {"error": str(self.error)}
         width, height = self.detections.image_size
         found = [
-            each.to_dict(parts=parts, differences=differences, contours=contours) for each in self.detections
+            detection.to_dict(parts=parts, differences=differences, contours=contours)
+            for detection in self.detections
         ]
         if self.ids is not None:
-            found = [{"id": number, **each} for number, each in zip(self.ids, found, strict=True)]
+            found = [{"id": number, **fields} for number, fields in zip(self.ids, found, strict=True)]
         record = place | {"width": width, "height": height, "detections": found}
         if self.unlisted:
             record["unlisted"] = [
@@ -98,7 +99,7 @@ class Result:
 class Query(Generic[AnySearcher]):
     """A detector and the arguments of its `detect` calls, checked and read once for all images.
 
-    With `inspect`, no option hides a part: the whole of every frame is searched, down to the default score.
+    With `inspect`, no option may hide a part. All of every frame is searched, down to the default score.
     """
 
     def __init__(
@@ -119,7 +120,9 @@ class Query(Generic[AnySearcher]):
         self.tracker = Tracker() if check_flag("track", track) else None
 
     def search(self, item: Item, threads: int = 1) -> tuple[Result, Bytes | Scene | None]:
-        """The result, and the pixels that it is of. A bad image gives a result too."""
+        """The result, and the pixels that were searched. An image that cannot be read gives a result with an
+        error.
+        """
 
         unlisted: list[Detection] = []
 
@@ -145,12 +148,13 @@ class Query(Generic[AnySearcher]):
             photo, plane = item.read(), self.detector.plane
             pixels = photo.under(plane.orientation if plane else None)
             image = item.source if isinstance(item.source, Scene) and pixels is photo.pixels else pixels
-            # Photos of one size are one sequence, and each video is its own.
+            # Objects are tracked through photos of one size, or through one video, but no further.
             scene = pixels.shape[:2], None if item.frame is None else item.name
             with locate(item.name):
                 found, ids = self.tracker.follow(detect, scene) if self.tracker else (detect(), None)
         except InputError as error:
-            plain = type(error)(*error.args)  # Without the traceback, which keeps the pixels alive.
+            # A copy without the traceback, which would keep the pixels alive.
+            plain = type(error)(*error.args)
             return Result(item.name, Detections([], (0, 0)), plain, item.frame, item.time), None
         return Result(item.name, found, None, item.frame, item.time, ids, tuple(unlisted)), image
 

@@ -10,13 +10,13 @@ from ...arrays import Floats
 from ..results import Detection, Detections
 from .association import Association, Boxes
 
-# In frames that are searched.
-WHOLE_FRAME_EVERY = 10
-LONGEST_ABSENCE = 30
-ESTABLISHED = 3  # An object that was seen so often is looked for everywhere while it is missing.
+# Frames are counted only if they are searched.
+WHOLE_FRAME_EVERY = 10  # The whole frame is searched at least once in so many frames.
+LONGEST_ABSENCE = 30  # The most frames for which a missing object keeps its id.
+ESTABLISHED_SIGHTINGS = 3  # While an object that was seen so often is missing, the whole frame is searched.
 # Once an object has moved by so many of its diagonals, the whole frame is searched for others that came in.
 WHOLE_FRAME_TRAVEL = 0.5
-VELOCITY_GAIN = 0.3  # The weight of the newest step.
+VELOCITY_GAIN = 0.3  # The weight of the newest step in an object's velocity.
 
 
 @dataclass
@@ -34,7 +34,11 @@ class _Track:
         return self.centre + self.velocity
 
     def see(self, detection: Detection, centre: Floats, shift: Floats, lasting: Floats) -> None:
-        """`shift` is the unexpected motion of most objects, and `lasting` what of it is a change of speed."""
+        """Updates the track with a sighting.
+
+        `shift` is the unexpected motion that most objects share. `lasting` is the part of it that is taken as
+        a change of speed.
+        """
         surprise = centre - self.expected
         if self.sightings > 1 and np.hypot(*(surprise - shift)) < np.hypot(*surprise):
             surprise, self.velocity = surprise - shift, self.velocity + lasting
@@ -42,7 +46,7 @@ class _Track:
         self.detection, self.centre, self.sightings, self.absent = detection, centre, self.sightings + 1, 0
 
     def miss(self, shift: Floats, lasting: Floats) -> None:
-        """It goes along with the others."""
+        """Moves an object that was not seen along with the others."""
         self.centre, self.velocity, self.absent = (
             self.expected + shift,
             self.velocity + lasting,
@@ -89,12 +93,13 @@ class Tracker:
         return found, self._update(found, *self._owners(found))
 
     def _is_calm(self, present: list[_Track]) -> bool:
-        """Whether a search near these objects would miss little."""
+        """Whether it is enough to search near these objects, and not the whole frame."""
         if not present or self._since_whole_frame >= WHOLE_FRAME_EVERY:
             return False
-        if any(track.sightings == 1 for track in present):  # Its speed is unknown, and another may be there.
+        # Its speed is unknown, and another may have come in with it.
+        if any(track.sightings == 1 for track in present):
             return False
-        if any(track.absent and track.sightings >= ESTABLISHED for track in self._tracks):
+        if any(track.absent and track.sightings >= ESTABLISHED_SIGHTINGS for track in self._tracks):
             return False
         speeds = np.linalg.norm([track.velocity for track in present], axis=1)
         travel = self._since_whole_frame * speeds / _boxes([track.detection for track in present]).diagonals

@@ -1,1 +1,1 @@
-"""The exact matcher, for `rigid=True`: plain gradients, coarse to fine, and a verdict in both directions."""
+"""The exact matcher, for `rigid=True`. This package teaches its models, and cpp/exact searches with them."""

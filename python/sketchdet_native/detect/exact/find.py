@@ -23,7 +23,7 @@ from .settings import EFFORT_FACTORS, SETTINGS
 from .teach import Taught
 
 Window = tuple[int, int, int, int]
-VISIBLE_SLACK = 0.03  # The visible share is only estimated, to about this much.
+VISIBLE_SLACK = 0.03  # Subtracted from `min_visible`, since the visible share is only estimated.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ class Finder:
         near: Sequence[Detection] | None,
         threads: int,
     ) -> list[Detection]:
-        """Best first. After those that reach their label's least score comes the best that does not.
+        """The detections, best first. After those that reach their label's least score comes the best that
+        does not.
 
         With `near`, each label is searched for only around its own earlier detections.
         """
@@ -62,7 +63,11 @@ class Finder:
     def _refined(
         self, views: Views, outlines: list[Detection], mask: Flags | None, threads: int
     ) -> list[Detection]:
-        """Each fit of an edge map takes its pose from the photo, if the photo's gradients show it too."""
+        """Searches the photo around each sure fit of an edge map, and takes the photo's match if it is sure
+        too.
+
+        Otherwise the edge map's fit stays, and its clutter becomes NaN to say so.
+        """
         found = []
         for outline in outlines:
             is_sure, least = outline.score >= DEFAULT_MIN_SCORE, {outline.label: DEFAULT_MIN_SCORE}
@@ -73,6 +78,7 @@ class Finder:
         return sorted(found, key=lambda detection: -detection.score)
 
     def _order(self, example: Channels, photo: Channels) -> int:
+        """Whether red and blue have changed places between an example and a photo."""
         first, second = ((self.channels or kind) if kind == "array" else kind for kind in (example, photo))
         if first == second != "unknown":
             return SAME_ORDER
@@ -160,7 +166,7 @@ def _around_poses(plans: list[Plan], poses: Floats) -> Floats:
     bounds = np.array([np.inf, np.inf, -np.inf, -np.inf])
     for plan, pose in zip(plans, poses, strict=True):
         corners = plan.model.hull @ pose[:2, :2].T + pose[:2, 2]
-        margin = SETTINGS.queue.reach * plan.model.diagonal * math.hypot(*pose[:2, 0])
+        margin = SETTINGS.queue.near_reach * plan.model.diagonal * math.hypot(*pose[:2, 0])
         bounds[:2] = np.minimum(bounds[:2], corners.min(axis=0) - margin)
         bounds[2:] = np.maximum(bounds[2:], corners.max(axis=0) + margin)
     return bounds

@@ -9,58 +9,69 @@ import cv2
 import numpy as np
 
 from ...arrays import Bytes, Flags, Floats
+from ...backends.structs import OBJECT, SURROUNDINGS, UNKNOWN
 from ...sketch import Contour, Sketch
 from ...sketch.example.edges import Edges, stable_edges
 from ...sketch.example.example import Example
 from ...sketch.polyline import arc_lengths, dot, points_at, unit
 from ...sketch.raster import SUBCELL_BITS, fixed_point, rim_of, shrunk, square
 from .repeatability import without_glints
-from .tables import OBJECT, SURROUNDINGS, UNKNOWN, hull_of
+from .tables import hull_of, pixel_indices
 
-FINEST_DIAGONAL_PX, COARSEST_DIAGONAL_PX = 1024, 16  # At which a drawing is rendered.
-MARGIN_PX = 6
-SUPERSAMPLING = 3
-PEN_PX = 2
-LENS_PX = 0.6  # The blur of a sharp photo.
-LEAST_COMPARED = 0.3  # Where an example's repeatability is lower, a photo's edges are no clutter.
-IGNORED_SHARES = (0.1, 0.75)  # Of its edges: if those that vary lie between these, they are ignored outright.
-FAINT_RATIO = 1.8  # Of the brightness of an object and its ground, below which either may be the lighter.
-PLAIN_GROUND_LEVELS = 12  # Half of a plain ground lies within so many grey levels of its median.
-LEAST_INK_CHROMA = 40  # Grey levels between its channels, for a drawing to be in colour.
-CORNER_PX = 1.5  # Blur rounds a corner this far along its sides.
+# A drawing is rendered at a diagonal of 1024 pixels, and at each half of that down to 16.
+FINEST_DIAGONAL_PX = 1024
+COARSEST_DIAGONAL_PX = 16
+MARGIN_PX = 6  # Around a rendered drawing.
+SUPERSAMPLING = 3  # It is drawn so many times larger, and then shrunk.
+PEN_PX = 2  # The width of its lines.
+LENS_PX = 0.6  # The standard deviation of its blur, which is that of a sharp photo.
+CORNER_PX = 1.5  # That blur rounds a corner this far along its sides.
+LEAST_REPEATABLE = 0.3  # Where an example's repeatability is lower, it varies, and extra edges are allowed.
+# The places that vary are ignored altogether, if they hold a share of the edges between these two.
+LEAST_IGNORED_SHARE = 0.1
+MOST_IGNORED_SHARE = 0.75
+FAINT_RATIO = 1.8  # If an object and its ground differ in brightness by a lower ratio, either may be lighter.
+PLAIN_GROUND_LEVELS = 12  # A ground is plain if half of it lies within so many grey levels of its median.
+# A drawing is in colour if its channels differ somewhere by more grey levels than this.
+LEAST_INK_CHROMA = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """One resolution: `edges` are in the pixels of `picture`, and were found at its pyramid's `level`."""
+    """A picture and its edges at one resolution.
+
+    The edges were found at `level` of the picture's pyramid. Their places are in the picture's own pixels.
+    """
 
     picture: Bytes
     level: int
-    unit: float  # Of the sketch's units per pixel of the picture.
-    corner: Floats  # Of the picture, in the sketch's units.
-    edges: Edges
-    expected: Edges
-    zone: Bytes  # For each pixel of the level, whether it is of the object or its surroundings.
-    ground: Flags  # For each of those, whether it lies outside the object.
-    repeatability: Floats  # For each of those, as in `repeatability.py`.
+    unit: float  # The sketch's units per pixel of the picture.
+    corner: Floats  # The picture's corner, in the sketch's coordinates.
+    edges: Edges  # The stable edges, which a photo must show.
+    expected: Edges  # The edges that a photo may show without their being clutter.
+    zone: Bytes  # For each pixel of the level: `OBJECT`, `SURROUNDINGS` or `UNKNOWN`.
+    ground: Flags  # For each pixel of the level, whether it lies outside the object.
+    repeatability: Floats  # For each pixel of the level, as in repeatability.py.
 
     @property
     def length_px(self) -> float:
-        """Of the edges, in the level's pixels. Those that weigh little count for little."""
+        """The length of the edges in the level's pixels, with each counted by its weight."""
         return float(self.edges.weights.sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
     looks: list[Look]  # Finest first.
-    # As its example shows it; as exact geometry of a solid whose surface is unknown; or as lines of any pen.
+    # "shown" is as its example shows it. "solid" is its exact outline, with any surface. "lines" is its
+    # contours in any pen.
     kind: Literal["shown", "solid", "lines"]
-    colour_gradients: bool  # These four are as in `cpp/exact/model.h`.
+    colour_gradients: bool  # This and the next three are as in cpp/exact/model.h.
     has_ground: bool
     has_tones: bool = False
     has_colours: bool = False
-    own_scale: float = 1  # The example's pixels per pixel of the finest look.
-    is_pictured: bool = True  # Whether its pictures show all its edges. A solid's lack its open strokes.
+    example_scale: float = 1  # The example's pixels per pixel of the finest look.
+    # Whether its pictures show all its edges. A solid's pictures lack its open strokes.
+    is_pictured: bool = True
 
     def inverted(self) -> "Appearance":
         """With light and dark swapped."""
@@ -76,6 +87,7 @@ class Appearance:
 
 
 def filled(shape: tuple[int, ...], polygons: list[Floats]) -> Bytes:
+    """A mask of 255 inside the polygons, and 0 outside."""
     canvas = np.zeros(shape[:2], np.uint8)
     cv2.fillPoly(canvas, fixed_point([polygon - 0.5 for polygon in polygons]), 255, shift=SUBCELL_BITS)
     return canvas
@@ -93,19 +105,19 @@ def _zone(example: Example, edges: Edges, level: int) -> Bytes:
         zone = np.where(
             cv2.erode(filled(shape, [hull_of(edges.places / 2**level)]), square(3)), OBJECT, SURROUNDINGS
         )
-        zone[[0, -1]] = zone[:, [0, -1]] = SURROUNDINGS  # There the cut-out's gradients are not the photo's.
+        # At the border of a crop, the gradients are not the photo's.
+        zone[[0, -1]] = zone[:, [0, -1]] = SURROUNDINGS
     if example.ignore is not None:
         zone[cv2.dilate(_sampled(example.ignore, shape), square(5)) > 0] = UNKNOWN
     return zone.astype(np.uint8)
 
 
 def _ground(example: Example, edges: Edges, level: int, shape: tuple[int, ...]) -> Flags:
-    """Outside the mask or, with none, all that can be reached from the border without crossing an edge."""
+    """What lies outside the mask or, without a mask, what can be reached from the border across no edge."""
     if example.mask is not None:
         return _sampled(example.mask, shape) < 128
     walls = np.zeros(shape, np.uint8)
-    x, y = (edges.places / 2**level).astype(int).clip(0, np.subtract(shape[::-1], 1)).T
-    walls[y, x] = 1
+    walls[pixel_indices(edges.places / 2**level, shape)] = 1
     rooms = np.pad(cv2.morphologyEx(np.pad(walls, 2), cv2.MORPH_CLOSE, square(3))[2:-2, 2:-2], 1)
     cv2.floodFill(rooms, None, (0, 0), (2,))
     ground: Flags = rooms[1:-1, 1:-1] == 2
@@ -114,10 +126,11 @@ def _ground(example: Example, edges: Edges, level: int, shape: tuple[int, ...]) 
 
 def _look(example: Example, level: int, edges: Edges, expected: Edges, repeatability: Floats) -> Look:
     zone = _zone(example, edges, level)
-    x, y = edges.places.astype(int).clip(0, np.subtract(repeatability.shape[::-1], 1)).T
-    weighed = edges._replace(weights=edges.weights * repeatability[y, x])
+    weighed = edges._replace(
+        weights=edges.weights * repeatability[pixel_indices(edges.places, repeatability.shape)]
+    )
     repeats = np.asarray(cv2.resize(repeatability, zone.shape[::-1], interpolation=cv2.INTER_AREA))
-    zone[repeats < LEAST_COMPARED] = UNKNOWN
+    zone[repeats < LEAST_REPEATABLE] = UNKNOWN
     ground = _ground(example, edges, level, zone.shape)
     return Look(
         example.pixels,
@@ -133,7 +146,7 @@ def _look(example: Example, level: int, edges: Edges, expected: Edges, repeatabi
 
 
 def ground_colour(picture: Bytes) -> Floats | None:
-    """That of the picture's border, if the border is plain."""
+    """The colour of the picture's border, or None if the border is not plain."""
     rim = np.stack([rim_of(plane) for plane in np.moveaxis(np.atleast_3d(picture), 2, 0)], axis=1)
     median: Floats = np.median(rim, axis=0)
     return median if np.median(np.abs(rim - median).max(axis=1)) < PLAIN_GROUND_LEVELS else None
@@ -149,7 +162,7 @@ def _has_colours(example: Example) -> bool:
 
 
 def _is_faint(example: Example) -> bool:
-    """Whether it is a lone object that is nearly as bright as its ground, so the next may be darker."""
+    """Whether it shows a lone object nearly as bright as its ground. The next one may then be the darker."""
     ground = ground_colour(example.pixels) if example.is_photo and example.mask is None else None
     if ground is None:
         return False
@@ -160,14 +173,13 @@ def _is_faint(example: Example) -> bool:
 
 
 def _without_what_varies(example: Example, edges: Edges, repeatability: Floats) -> Example | None:
-    """The example with that ignored too, so that a glint does not set the measure for the other edges.
+    """The example with the places that vary ignored too; or None if few of its edges vary, or nearly all.
 
-    None if little varies, or nearly all.
+    Otherwise a bright glint would set the standard by which the object's own edges count as faint.
     """
-    varies = repeatability < LEAST_COMPARED
-    x, y = edges.places.astype(int).clip(0, np.subtract(varies.shape[::-1], 1)).T
-    least, most = IGNORED_SHARES
-    if not least < np.average(varies[y, x], weights=edges.weights) < most:
+    varies = repeatability < LEAST_REPEATABLE
+    varying_share = np.average(varies[pixel_indices(edges.places, varies.shape)], weights=edges.weights)
+    if not LEAST_IGNORED_SHARE < varying_share < MOST_IGNORED_SHARE:
         return None
     return replace(example, ignore=varies if example.ignore is None else varies | example.ignore)
 
@@ -175,7 +187,7 @@ def _without_what_varies(example: Example, edges: Edges, repeatability: Floats) 
 def as_shown(
     example: Example, full_unit: float, polarity: bool | None, repeatability: Floats | None = None
 ) -> Appearance:
-    """`full_unit` is the example's before it was made manageable."""
+    """The example as it looks. `full_unit` is its `unit` from before `Example.manageable` shrank it."""
     has_tones = polarity is not False
     has_colours = has_tones and _has_colours(example)
     is_faint = polarity is None and has_colours and _is_faint(example)
@@ -219,7 +231,9 @@ def _frames(sketch: Sketch) -> list[tuple[float, Floats, tuple[int, int]]]:
 
 
 def _along(contours: list[Contour]) -> tuple[Edges, Edges]:
-    """Points a pixel apart on contours that are in pixels: those away from corners, and all."""
+    """Edges a pixel apart along contours that are given in pixels: first those away from corners,
+    then all.
+    """
     places, chords, straight, lengths = [], [], [], []
     for contour in contours:
         path = contour.path
@@ -242,7 +256,7 @@ def _along(contours: list[Contour]) -> tuple[Edges, Edges]:
 
 
 def as_solid(sketch: Sketch) -> Appearance:
-    """The contours as steps between any two tones."""
+    """The contours as the edges of a filled shape, whose tone and ground may be anything."""
     looks = []
     for pixel, corner, shape in _frames(sketch):
         contours = [Contour((c.points - corner) / pixel, c.closed) for c in sketch.contours]
@@ -264,7 +278,7 @@ def as_solid(sketch: Sketch) -> Appearance:
 
 
 def as_lines(sketch: Sketch) -> Appearance:
-    """The contours as dark lines on light paper. A fit makes up for their true width."""
+    """The contours as dark lines on light paper. A fit's spread makes up for lines of another width."""
     looks = []
     for pixel, corner, shape in _frames(sketch):
         fine = np.full((shape[0] * SUPERSAMPLING, shape[1] * SUPERSAMPLING), 255, np.uint8)

@@ -5,13 +5,14 @@ Model coordinates are the pixels of its finest picture, counted from the middle 
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
 
 from ...arrays import Floats
 from ...backends import Kernels
+from ...backends.constants import FEATURE_GROUP, FEATURE_GROUPS
+from ...backends.handles import Pyramid
 from ..options import Poses
 from .looks import Appearance, Look
 from .patch import make_patch, probe_places, swatches
@@ -23,14 +24,26 @@ from .tables import Resolution, bare_points, even_sample, ground_sides, hull_of,
 WIDE_MAP_PX = 200  # From this diagonal on, an edge is expected within two pixels of its place, not one.
 SYMMETRY_PX = 400  # The diagonal at which symmetry is sought.
 DRAWN_PICTURE_PX = 300  # The diagonal at which a drawing's appearance is taken.
-CELLS_ACROSS = (16, 23, 32, 45, 64, 90)  # That the scan may have along the diagonal, in order of cost.
-CELLS_ACROSS_WIDTH = 4.5  # A slender model needs more along it, to keep so many across its width.
-MOST_CELLS_FOR_WIDTH = 32
-CLEAR_RESPONSE = 0.62  # The scan's score on the model's own picture, for cells to be fine enough.
-SOLID_RESPONSE = 0.85  # What a drawn solid usually scores there.
-FEATURES = 64
-LEAST_GROWTH = 0.04  # Of a disc's: how much growing must move the edges, to be told from a shift.
-MERGED_PX = (0.3, 1.3)  # A drawn edge that shows this far from its place has merged with another.
+CELLS_ACROSS = (
+    16,
+    23,
+    32,
+    45,
+    64,
+    90,
+)  # The choices for the scan's cells along the diagonal, cheapest first.
+# A slender model gets more cells along the diagonal, to have so many across its width.
+CELLS_ACROSS_WIDTH = 4.5
+MOST_CELLS_FOR_WIDTH = 32  # The most cells along the diagonal that it gets for that reason.
+CLEAR_RESPONSE = 0.62  # Cells are fine enough once the scan scores this on the model's own picture.
+SOLID_RESPONSE = 0.85  # The score that is assumed there, for a solid whose picture lacks some of its edges.
+# A model determines its scale if growing moves its edges by this mean square, beyond what a shift explains.
+# For a disc that figure is 1.
+LEAST_GROWTH = 0.04
+# A drawn edge that shows at a distance in this range from its place has merged with a neighbouring edge.
+# Its point is moved to where it shows.
+LEAST_MERGED_PX = 0.3
+MOST_MERGED_PX = 1.3
 
 
 class NoEdgesError(Exception):
@@ -38,19 +51,21 @@ class NoEdgesError(Exception):
 
 
 def upright_at(centre: Floats) -> Floats:
-    """The one pose of a model in its own picture."""
+    """The pose of a model in its own picture, as a list of one."""
     return np.array([[[1, 0, centre[0]], [0, 1, centre[1]], [0, 0, 0]]], np.float32)
 
 
 class ExactModel:
-    """`origin` is the sketch's. `core` is the model as the kernels hold it."""
+    """`origin` is the sketch's origin. `core` is the kernels' copy of the model, made from these
+    attributes.
+    """
 
     def __init__(
         self, appearance: Appearance, origin: tuple[float, float], poses: Poses, kernels: Kernels
     ) -> None:
         if not appearance.looks:
             raise NoEdgesError
-        self.kernels, self.kind, self.own_scale = kernels, appearance.kind, appearance.own_scale
+        self.kernels, self.kind, self.example_scale = kernels, appearance.kind, appearance.example_scale
         self.colour_gradients, self.has_tones = appearance.colour_gradients, appearance.has_tones
         self.has_colours, self.has_ground = appearance.has_colours, appearance.has_ground
         finest = appearance.looks[0]
@@ -62,9 +77,9 @@ class ExactModel:
         self.diagonal = max(float(np.hypot(*np.ptp(self.hull, axis=0))), 4)
         self.radius = max(float(np.hypot(*self.hull.T).max()), 2)
 
-        pyramids = {id(look.picture): look.picture for look in appearance.looks}
+        pictures = {id(look.picture): look.picture for look in appearance.looks}
         pyramids = {
-            key: kernels.make_pyramid(pixels, self.colour_gradients, 1) for key, pixels in pyramids.items()
+            key: kernels.make_pyramid(pixels, self.colour_gradients, 1) for key, pixels in pictures.items()
         }
         taught = [
             (look, pyramids[id(look.picture)], resolution)
@@ -76,7 +91,7 @@ class ExactModel:
         self.resolutions = [resolution for _, _, resolution in taught]
         self.pixels = np.array([resolution.pixel for resolution in self.resolutions])
         self.polar = bool(np.mean(self.resolutions[0].polar) > 0.95)
-        self.cell, self.own_response = self._cell(taught, appearance.is_pictured)
+        self.cell, self.example_response = self._cell(taught, appearance.is_pictured)
         self._teach_appearance(
             taught[0 if self.kind == "shown" else self.resolution_for(DRAWN_PICTURE_PX / self.diagonal)][0]
         )
@@ -88,7 +103,7 @@ class ExactModel:
         self.core = kernels.ExactModel(self)
 
     def resolution_for(self, scale: float) -> int:
-        """The one whose pixels are nearest to those of a level in which a model unit spans `scale`."""
+        """The index of the resolution that is nearest to `scale` pixels per model unit."""
         return min(int(self.pixels.searchsorted(math.sqrt(0.5) / scale)), len(self.pixels) - 1)
 
     @property
@@ -100,12 +115,15 @@ class ExactModel:
         return bool(np.mean(left**2) > LEAST_GROWTH)
 
     def features(self, index: int, left_out: Floats | None = None) -> Floats:
-        """What the scan looks for at one resolution, perhaps without those beyond the start of a band."""
+        """The points that the scan looks for, at one resolution: rows of x, y and the normal.
+
+        With `left_out`, which is a band at one side of the model, the points in that band are skipped.
+        """
         points = self.resolutions[index]
         rows = np.c_[points.places, points.normals]
         if left_out is not None and (is_kept := points.places @ left_out[:2] < left_out[2]).any():
             rows = rows[is_kept]
-        return np.resize(rows, (FEATURES, 4))
+        return np.resize(rows, (FEATURE_GROUP * FEATURE_GROUPS, 4))
 
     def _teach_appearance(self, look: Look) -> None:
         zoom, centre = self.unit / look.unit, (self.centre - look.corner) / look.unit
@@ -115,8 +133,12 @@ class ExactModel:
         places, self.swatch_colours = swatches(look)
         self.swatch_places = (places - centre) / zoom
 
-    def _resolution(self, look: Look, pyramid: Any) -> Resolution | None:
-        """Each point is put where the kernels find it in its own picture, so that their bias cancels."""
+    def _resolution(self, look: Look, pyramid: Pyramid) -> Resolution | None:
+        """The look's edge points and map; or None if the kernels see none of its edges clearly.
+
+        Each point is moved to where the kernels find it in the model's own picture. Any bias of theirs is
+        then the same in the model as in a photo, and cancels.
+        """
         centre, edges, fit = (self.centre - look.corner) / look.unit, look.edges, SETTINGS.fit
         bare = self.kernels.EdgeModel([bare_points(edges, look.level, centre)], 1)
         found = self.kernels.measure_edges(bare, 0, pyramid, look.level, upright_at(centre), 1.0, 1)
@@ -124,7 +146,7 @@ class ExactModel:
         clear = (slope > fit.faintest_slope) & (skew < 0.75 * fit.most_skew)
         if self.kind == "solid":
             offset = np.where(
-                clear & (np.abs(offset) > MERGED_PX[0]) & (np.abs(offset) < MERGED_PX[1]), offset, 0
+                clear & (np.abs(offset) > LEAST_MERGED_PX) & (np.abs(offset) < MOST_MERGED_PX), offset, 0
             )
             clear, slope = clear | (slope == 0), np.ones_like(slope)  # An open stroke is not in the picture.
         else:
@@ -149,8 +171,10 @@ class ExactModel:
             )
         return points.scaled(ratio)
 
-    def _cell(self, taught: list[tuple[Look, Any, Resolution]], is_pictured: bool) -> tuple[float, float]:
-        """The largest cell, in model units, in which the scan sees the model; and its score there."""
+    def _cell(self, taught: list[tuple[Look, Pyramid, Resolution]], is_pictured: bool) -> tuple[float, float]:
+        """The largest cell in which the scan sees the model, in model units; and its score on its own
+        picture.
+        """
         width = max(min(cv2.minAreaRect(self.hull)[1]), 1e-3)
         least = min(CELLS_ACROSS_WIDTH * self.diagonal / width, MOST_CELLS_FOR_WIDTH)
         if not is_pictured:
@@ -171,4 +195,5 @@ class ExactModel:
             tried.append((self.diagonal / cells, float(peaks.scores.max(initial=0.1))))
             if tried[-1][1] >= CLEAR_RESPONSE or index == 0:
                 break
-        return max(tried, key=lambda trial: trial[1] * trial[0] ** 0.1)  # Finer cells must earn their cost.
+        # Finer cells are slower, so they must score clearly better.
+        return max(tried, key=lambda trial: trial[1] * trial[0] ** 0.1)

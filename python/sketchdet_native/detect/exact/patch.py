@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...backends.constants import APPEARANCE_CELL_PX, POINT_BLOCK, SAMPLE_COUNT
+from ...backends.structs import OBJECT, SURROUNDINGS, UNKNOWN
 from ...sketch.raster import square
 from .looks import Look, ground_colour
-from .tables import OBJECT, SURROUNDINGS, UNKNOWN, spread_order
+from .tables import spread_order
 
-CELL_PX, SAMPLES = 4, 64  # As in the kernels.
-CELL_BLOCK = 8  # Cells come in multiples of this.
-FEWEST_CELLS = 16
-MOST_CELLS = 64
-MARGIN = 0.04  # Of the diagonal: the ground that the patch takes in around the edges.
-FAR_GROUND_WEIGHT = 0.2  # Of the ground that is not next to the object.
-SWATCH_CANDIDATES = 16000  # Pixels among which the swatches are chosen.
+FEWEST_CELLS = 16  # The fewest cells in a patch, however small the object is.
+MOST_CELLS = 64  # The most cells in a patch.
+MARGIN = 0.04  # The ground that a patch takes in around the edges, as a share of their diagonal.
+FAR_GROUND_WEIGHT = 0.2  # The weight of ground that is not next to the object, against 1 for the object.
+SWATCH_CANDIDATES = 16000  # About so many pixels are looked at to choose the swatches.
 
 
 class Patch(NamedTuple):
@@ -33,9 +33,11 @@ class Patch(NamedTuple):
 
 
 def _drawn(weights: Floats) -> Ints:
-    """`SAMPLES` indices, in proportion to the weights."""
+    """`SAMPLE_COUNT` indices, drawn in proportion to the weights."""
     cumulative = np.cumsum(weights.ravel() + 1e-9, dtype=float)
-    chosen: Ints = cumulative.searchsorted((spread_order(SAMPLES) + 0.5) * (cumulative[-1] / SAMPLES))
+    chosen: Ints = cumulative.searchsorted(
+        (spread_order(SAMPLE_COUNT) + 0.5) * (cumulative[-1] / SAMPLE_COUNT)
+    )
     return chosen
 
 
@@ -49,15 +51,15 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
     """`hull` is in model units, and `to_picture` leads from there to the look's picture."""
     zoom, (low, high) = to_picture[0, 0], (hull.min(axis=0), hull.max(axis=0))
     extent = high - low + 2 * max(MARGIN * math.hypot(*(high - low)), 1.5 / zoom)
-    cells = np.clip(extent.prod() * (zoom / CELL_PX) ** 2, FEWEST_CELLS, MOST_CELLS)
+    cells = np.clip(extent.prod() * (zoom / APPEARANCE_CELL_PX) ** 2, FEWEST_CELLS, MOST_CELLS)
     layouts = [
-        (c, r) for c, r in product(range(2, 33), repeat=2) if c * r % CELL_BLOCK == 0 and c * r <= cells
+        (c, r) for c, r in product(range(2, 33), repeat=2) if c * r % POINT_BLOCK == 0 and c * r <= cells
     ]
     columns, rows = min(
         layouts, key=lambda layout: (max(extent[0] / layout[0], extent[1] / layout[1]), math.prod(layout))
     )
-    pixel = max(extent[0] / columns, extent[1] / rows) / CELL_PX
-    width, height, middle = columns * CELL_PX, rows * CELL_PX, (low + high) / 2
+    pixel = max(extent[0] / columns, extent[1] / rows) / APPEARANCE_CELL_PX
+    width, height, middle = columns * APPEARANCE_CELL_PX, rows * APPEARANCE_CELL_PX, (low + high) / 2
     places = _centres(width, height, pixel, middle)
     x, y = ((places @ to_picture[:, :2].T + to_picture[:, 2]) / 2**look.level - 0.5).T.reshape(
         2, height, width
@@ -75,11 +77,12 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
         )
     else:
         body, edges = (2 * inside - 1).clip(0), cv2.dilate(inside, square(3))
-        # A solid stands out from any ground. The ground in a masked example's picture is not the next one's.
+        # A solid should stand out from any ground, so its ground is compared too. A masked example's ground
+        # is not, since the next object may lie on another.
         wider = cv2.dilate(inside, square(7)) if is_solid else body
     repeats = sampled(look.repeatability)
     cell_weights = cv2.resize(edges * repeats, (columns, rows), interpolation=cv2.INTER_AREA)
-    cell_places = _centres(columns, rows, pixel * CELL_PX, middle)
+    cell_places = _centres(columns, rows, pixel * APPEARANCE_CELL_PX, middle)
     return Patch(
         height,
         width,
@@ -93,9 +96,15 @@ def make_patch(look: Look, hull: Floats, to_picture: Floats, has_ground: bool, i
 
 
 def probe_places(patch: Patch) -> Floats:
-    """Each lies somewhere in its own stretch of the patch's rows, so that they do not line up."""
+    """Where the probes lie, drawn by the patch's weights.
+
+    The pixels are taken column by column within each row of cells, so that the probes do not line up.
+    """
     columns_first = (
-        np.arange(len(patch.places)).reshape(patch.height // CELL_PX, CELL_PX, -1).swapaxes(1, 2).ravel()
+        np.arange(len(patch.places))
+        .reshape(patch.height // APPEARANCE_CELL_PX, APPEARANCE_CELL_PX, -1)
+        .swapaxes(1, 2)
+        .ravel()
     )
     places: Floats = patch.places[columns_first[_drawn(patch.tone_weights[columns_first])]]
     return places

@@ -1,4 +1,8 @@
-"""The kernels' poses, (n, 3, 3): an affine map from model to photo, above the slant and the spread."""
+"""Converts between homographies and the poses of the exact matcher's kernels.
+
+Such a pose is a 3x3 array. Its first two rows are an affine map from the model to the photo. Its last row
+holds the x and y of the slant, and the spread. `Pose` in cpp/exact/edge_model.h explains them.
+"""
 
 import numpy as np
 
@@ -7,7 +11,7 @@ from .model import ExactModel
 
 
 def homography_of(pose: Floats, model: ExactModel) -> Floats:
-    """From the sketch's coordinates to the photo's."""
+    """The pose as a homography from the sketch's coordinates to the photo's."""
     matrix, (x, y), k = pose.astype(float), model.centre, 1 / model.unit
     matrix[2, 2] = 1
     matrix[:2, :2] += matrix[:2, 2:] * matrix[2:, :2]
@@ -16,6 +20,7 @@ def homography_of(pose: Floats, model: ExactModel) -> Floats:
 
 
 def pose_of(homography: Floats, model: ExactModel) -> Floats:
+    """The reverse of `homography_of`, with no spread."""
     (x, y), k = model.centre, model.unit
     matrix = homography @ np.array([[k, 0, x], [0, k, y], [0, 0, 1]])
     pose: Floats = matrix / matrix[2, 2]

@@ -9,37 +9,42 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...arrays import Bytes, Flags, Floats, Ints
+from ...arrays import Bytes, Flags, Floats
 from ...sketch.example.edges import Edges
 from ...sketch.raster import square
 from .overlay import tones_of
+from .tables import pixel_indices
 
-LEAST_REPEATABILITY = 0.1
-LEAST_SHARP_SHARE = 0.4  # Of the edges' length. With less, the picture is out of focus and all of it is soft.
-GLINT_RATIO = 2  # A highlight is so many times as bright as the median of its picture.
+LEAST_REPEATABILITY = 0.1  # The weight of a place that does not repeat at all.
+# An edge is soft if it shows only at a coarse level of the pyramid. The finest levels that hold this share of
+# the edges' length count as sharp, so even a picture that is out of focus has sharp edges.
+LEAST_SHARP_SHARE = 0.4
+GLINT_RATIO = 2  # A highlight is more than so many times as bright as the median of its picture.
 COMPARED_DIAGONAL_PX = 120  # Examples are compared at this size, where a small shift does not matter.
 POOLING_PX = 1.5  # The standard deviation of the neighbourhood in which they are compared.
-CALM_SHARE = 0.15  # Of the mean energy of the gradients. Any less is as good as agreement.
+# Where gradients have less than this share of their mean energy, examples count as agreeing.
+CALM_SHARE = 0.15
 
 
 def without_glints(pixels: Bytes, edges: Edges) -> Floats:
-    """For one example. A glint is a highlight with soft edges, where the object's own are sharp."""
+    """The repeatability of a single example: low around its glints, and 1 elsewhere.
+
+    A glint is a highlight with soft edges. The object's own edges are sharp.
+    """
     lengths = np.bincount(edges.levels) * 2.0 ** np.arange(edges.levels.max() + 1)
     sharp_level = int(np.argmax(lengths.cumsum() >= LEAST_SHARP_SHARE * lengths.sum()))
     grey, reach_px = tones_of(pixels), 2 << sharp_level
 
-    def cells(places: Floats) -> tuple[Ints, Ints]:
-        x, y = places.astype(int).clip(0, np.subtract(grey.shape[::-1], 1)).T
-        return y, x
-
     def around(chosen: Flags, px: int) -> Flags:
         marks = np.zeros_like(grey)
-        marks[cells(edges.places[chosen])] = 1
+        marks[pixel_indices(edges.places[chosen], grey.shape)] = 1
         near: Flags = cv2.dilate(marks, square(2 * px + 1)) > 0
         return near
 
     is_soft = edges.levels > sharp_level
-    is_bright = grey[cells(edges.places + reach_px * edges.normals)] > GLINT_RATIO * np.median(grey)
+    is_bright = grey[
+        pixel_indices(edges.places + reach_px * edges.normals, grey.shape)
+    ] > GLINT_RATIO * np.median(grey)
     varies = around(is_soft & is_bright, 3 * reach_px) & ~around(~is_soft, reach_px)
     return np.where(varies, LEAST_REPEATABILITY, 1).astype(np.float32)
 
@@ -65,7 +70,7 @@ def averaged(examples: Sequence[tuple[Bytes, Flags]]) -> tuple[Bytes, Floats]:
 
     common, count = np.mean(gradients, axis=0), len(examples)
     energy = np.mean(np.square(gradients), axis=0)
-    # Unrelated gradients have a mean too, whose energy is theirs over their number.
+    # The mean of unrelated gradients is not 0: its energy is theirs divided by their number. Subtract that.
     agreement = pooled((count * common**2 - energy) / (count - 1)) / pooled(energy)
     repeatability = cv2.resize(agreement.clip(0, 1) ** 2, first.shape[1::-1]).clip(LEAST_REPEATABILITY)
     return np.rint(total / count).astype(np.uint8), repeatability

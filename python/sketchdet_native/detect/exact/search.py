@@ -14,13 +14,13 @@ from .settings import method
 
 
 class Matches(NamedTuple):
-    """Best first."""
+    """What a search found: a row for each match, best first."""
 
-    owners: Ints  # For each, its plan, the resolution that judged it, and whether it won its edges.
+    owners: Ints  # Three columns: its plan, the resolution that judged it, and 1 if it won the competition.
     poses: Floats
-    figures: Floats  # The box, score, coverage, clutter, residual and contrast.
-    seen: Flags  # For each of that resolution's points.
-    cues: Floats
+    figures: Floats  # Nine columns: x0, y0, x1, y1, score, coverage, clutter, residual and contrast.
+    seen: Flags  # For each point of that resolution, whether its edge was seen.
+    cues: Floats  # In the order of `CUES` in settings.py.
 
     @property
     def scores(self) -> Floats:

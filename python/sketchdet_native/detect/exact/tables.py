@@ -7,22 +7,24 @@ import cv2
 import numpy as np
 
 from ...arrays import Bytes, Flags, Floats, Ints
+from ...backends.constants import GRADIENT_DIRECTIONS, POINT_BLOCK
+from ...backends.structs import OBJECT
 from ...sketch.example.edges import Edges
 
-DIRECTIONS = 16
-POINT_BLOCK = 8
-FEWEST_POINTS, MOST_POINTS = 64, 1024
-# A rare direction tells more of where an object lies, as a needle's tip does. Its weight grows by at most
-# this.
+FEWEST_POINTS = 64  # In a resolution. Between these two limits, it has one point for each pixel of edge.
+MOST_POINTS = 1024
+# Edges of a rare direction, such as a needle's tip, say most about where an object lies. So they are sampled
+# more densely, by up to this factor.
 MOST_EMPHASIS = 3.0
-MAP_MARGIN = 4  # Pixels around the edges.
-UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
+MAP_MARGIN_PX = 4  # The margin of a map around its picture.
 GROUND_PX = 2  # How far beside an edge the ground is looked for.
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Resolution:
+    """A model's edges at one resolution. `EdgeModel` in cpp/exact/edge_model.h explains the fields."""
+
     pixel: float
     x: Floats
     y: Floats
@@ -72,22 +74,28 @@ class Resolution:
         return known
 
 
+def pixel_indices(places: Floats, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
+    """The row and column of the pixel that holds each place, or of the nearest in a picture of this shape."""
+    x, y = places.astype(int).clip(0, np.subtract(shape[1::-1], 1)).T
+    return y, x
+
+
 def direction_of(normals: Floats) -> Ints:
     turns = np.arctan2(normals[..., 1], normals[..., 0]) / (2 * np.pi)
-    directions: Ints = np.round(turns * DIRECTIONS).astype(np.int32) % DIRECTIONS
+    directions: Ints = np.round(turns * GRADIENT_DIRECTIONS).astype(np.int32) % GRADIENT_DIRECTIONS
     return directions
 
 
 def bare_points(edges: Edges, level: int, centre: Floats) -> Resolution:
-    """The edges as they are, with no map. The last is repeated to fill a block."""
+    """The edges as a resolution with no map. The last point is repeated to fill a block."""
     which = np.minimum(np.arange(-(-len(edges.places) // POINT_BLOCK) * POINT_BLOCK), len(edges.places) - 1)
-    own = edges.take(which)
+    padded = edges.take(which)
     columns = (
-        *(own.places - centre).T,
-        *own.normals.T,
-        2.0 ** (own.levels - level),
-        0 * own.weights,
-        own.polar,
+        *(padded.places - centre).T,
+        *padded.normals.T,
+        2.0 ** (padded.levels - level),
+        0 * padded.weights,
+        padded.polar,
     )
     x, y, normal_x, normal_y, step, contrast, polar = (np.array(column, np.float32) for column in columns)
     nothing = np.zeros((1, 1), np.uint8)
@@ -97,7 +105,7 @@ def bare_points(edges: Edges, level: int, centre: Floats) -> Resolution:
 
 
 def spread_order(count: int) -> Ints:
-    """The numbers below `count`, in an order of which every prefix is spread over that range."""
+    """The numbers below `count`, so ordered that the first n, for any n, are spread over the whole range."""
     return (np.arange(count) * GOLDEN % 1).argsort().argsort()
 
 
@@ -106,19 +114,21 @@ def ground_sides(edges: Edges, ground: Flags, level: int) -> Floats:
 
     def is_ground(side: float) -> Floats:
         places = (edges.places + side * edges.normals * 2.0 ** edges.levels[:, None]) / 2**level
-        x, y = places.astype(int).clip(0, np.subtract(ground.shape[::-1], 1)).T
-        return np.asarray(ground[y, x], np.float32)
+        return np.asarray(ground[pixel_indices(places, ground.shape)], np.float32)
 
     return is_ground(GROUND_PX) - is_ground(-GROUND_PX)
 
 
 def even_sample(edges: Edges, level: int, count: int) -> Ints:
-    """Indices drawn in proportion to weight, in an order of which every prefix is spread over the model."""
-    axes = direction_of(edges.normals) % (DIRECTIONS // 2)
-    totals = np.bincount(axes, edges.weights, DIRECTIONS // 2)
+    """Indices of `count` edges, drawn in proportion to weight. The first n are spread over the whole
+    model.
+    """
+    axes = direction_of(edges.normals) % (GRADIENT_DIRECTIONS // 2)
+    totals = np.bincount(axes, edges.weights, GRADIENT_DIRECTIONS // 2)
     totals = totals + np.roll(totals, 1) + np.roll(totals, -1)
     weights = edges.weights * np.sqrt(totals.max() / totals[axes]).clip(max=MOST_EMPHASIS)
-    # Sorted by direction, then along a space-filling curve, equal steps of weight are spread over both.
+    # Sort by direction, and then along a Z-order curve. Equal steps of weight are then spread over both the
+    # directions and the places.
     x, y = (edges.places / 2**level).clip(0).astype(np.int64).T
     curve = np.sum([(x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1 for bit in range(16)], axis=0)
     order = np.lexsort((curve, axes // 2))
@@ -144,21 +154,24 @@ def _spread(bits: Ints, reach: int) -> Ints:
 def with_map(
     points: Resolution, expected: Edges, zone: Bytes, level: int, centre: Floats, reach: int
 ) -> Resolution:
-    """Adds what a photo may show. `zone` is of the level's size."""
-    zones = np.pad(np.where(zone == OBJECT, 0, zone), MAP_MARGIN, "edge")
-    zones[MAP_MARGIN:-MAP_MARGIN, MAP_MARGIN:-MAP_MARGIN] = zone
+    """Adds the map of which edge directions a photo may show at each pixel.
+
+    Each edge is expected up to `reach` pixels from its place. `zone` has the level's size.
+    """
+    zones = np.pad(np.where(zone == OBJECT, 0, zone), MAP_MARGIN_PX, "edge")
+    zones[MAP_MARGIN_PX:-MAP_MARGIN_PX, MAP_MARGIN_PX:-MAP_MARGIN_PX] = zone
     bits: Ints = np.zeros(zones.shape, np.uint16)
     for found_in in np.unique(expected.levels).tolist():
-        own = expected.take(expected.levels == found_in)
-        flags = sum(1 << (direction_of(own.normals) + turn) % DIRECTIONS for turn in (-1, 0, 1))
-        flags = np.where(own.polar, flags, flags | flags << 8 | flags >> 8).astype(np.uint16)
-        x, y = (own.places / 2**level + MAP_MARGIN).astype(int).T
+        edges = expected.take(expected.levels == found_in)
+        flags = sum(1 << (direction_of(edges.normals) + turn) % GRADIENT_DIRECTIONS for turn in (-1, 0, 1))
+        flags = np.where(edges.polar, flags, flags | flags << 8 | flags >> 8).astype(np.uint16)
+        x, y = (edges.places / 2**level + MAP_MARGIN_PX).astype(int).T
         layer = np.zeros_like(bits)
         np.bitwise_or.at(layer, (y.clip(0, len(bits) - 1), x.clip(0, len(bits[0]) - 1)), flags)
         bits |= _spread(layer, reach << (found_in - level))
-    # A line that the picture's border cuts goes on beyond it.
-    bits |= np.pad(bits[MAP_MARGIN:-MAP_MARGIN, MAP_MARGIN:-MAP_MARGIN], MAP_MARGIN, "edge")
-    return replace(points, expected=bits, zones=zones, corner=-centre - MAP_MARGIN * 2**level)
+    # A line that the picture's border cuts goes on beyond it, so expect it in the margin too.
+    bits |= np.pad(bits[MAP_MARGIN_PX:-MAP_MARGIN_PX, MAP_MARGIN_PX:-MAP_MARGIN_PX], MAP_MARGIN_PX, "edge")
+    return replace(points, expected=bits, zones=zones, corner=-centre - MAP_MARGIN_PX * 2**level)
 
 
 def hull_of(places: Floats) -> Floats:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ...sketch import Sketch
 from ...sketch.example.example import Example
 from ..effort import EFFORTS
 from ..options import DEFAULT_MIN_SCORE, DEFAULT_TOLERANCE, Poses
+from ..results import Inspection
 from ..template import Model
 from .looks import Appearance, as_lines, as_shown, as_solid
 from .model import ExactModel, NoEdgesError
@@ -26,20 +27,25 @@ from .poses import homography_of
 from .repeatability import averaged
 from .search import search
 
-if TYPE_CHECKING:
-    from ..inspection.inspector import Inspector
+# If the edges' normals have a smaller mean square than this along some direction, all edges run that way.
+LEAST_NORMAL_SPREAD = 0.002
+LEAST_EDGE_LENGTH_PX = 8  # The least length of an example's edges, all together.
+# A picture of lines with a smaller diagonal is an icon, not the outline of a solid.
+SMALLEST_OUTLINE_PX = 100
+FURTHER_SCALES = (0.8, 1.25)  # The range of scales at which further examples are sought, against the first.
+LEAST_ALIGNED_SCORE = 0.1  # The least score of a further example under the model of the first alone.
 
-ONE_WAY = 0.002  # Edges that face along some direction by less than this leave the place along it open.
-SHORTEST_PX = 8  # Of an example's edges together.
-SMALLEST_OUTLINE_PX = 100  # A smaller picture of lines is a symbol or an icon, and outlines no solid.
-FURTHER_SCALES = (0.8, 1.25)  # At which further examples are sought, against the first.
-LEAST_ALIGNED_SCORE = 0.1  # Of a further example, before it has been learned from.
+
+class Inspecting(Protocol):
+    """What a detection needs of the `Inspector` of detect/inspection, which builds on this package."""
+
+    def inspect(self, fit: Any) -> Inspection: ...
 
 
 class Taught:
     """A sketch as the exact matcher knows it. Each model is made on first use, and none is pickled.
 
-    `companions` are its label's other sketches, which may be further examples of a good part.
+    `make_inspector` is needed only to inspect the objects that it finds.
     """
 
     def __init__(
@@ -48,13 +54,17 @@ class Taught:
         sketch: Sketch,
         poses: Poses,
         backend: str,
-        companions: tuple[Sketch, ...] = (),
-        kernels: Kernels = None,
+        make_inspector: "Callable[[Taught], Inspecting] | None" = None,
+        kernels: Kernels | None = None,
         tolerance: float = DEFAULT_TOLERANCE,
     ) -> None:
         self.label, self.sketch, self.poses, self.tolerance = label, sketch, poses, tolerance
-        self.backend, self.companions, self.kernels = backend, companions, kernels or load_backend(backend)
-        # For a model, and the diagonal of a photo.
+        self.backend, self._make_inspector, self.kernels = (
+            backend,
+            make_inspector,
+            kernels or load_backend(backend),
+        )
+        # The plan for a model and a photo's diagonal. The last few are kept.
         self.plan: Callable[[ExactModel, float], Plan] = lru_cache(maxsize=16)(
             lambda model, diagonal: Plan(model, poses, diagonal)
         )
@@ -65,14 +75,17 @@ class Taught:
             self.sketch,
             self.poses,
             self.backend,
-            self.companions,
+            self._make_inspector,
             None,
             self.tolerance,
         )
 
     @cached_property
     def models(self) -> list[ExactModel]:
-        """A photo stands for what it shows. A drawing may stand for a solid part, or for itself in ink."""
+        """One model for each way in which the object may look.
+
+        A photo stands for what it shows. A drawing may stand for a solid part, or for its own lines in ink.
+        """
         example = self.sketch.example
         if example is None:
             return [self._solid(), *self.lines]
@@ -106,12 +119,14 @@ class Taught:
 
     @cached_property
     def lines(self) -> list[ExactModel]:
-        """In dark ink, and in light."""
+        """Two models of the sketch as lines: dark on light, and light on dark."""
         dark = as_lines(self.sketch)
         return [self._model(dark), self._model(dark.inverted())]
 
     def number_of(self, model: ExactModel) -> int:
-        """Its index in `models`, or -1 for the dark lines that serve an edge map."""
+        """The model's index in `models`; or -1 for the dark lines, if they are used only to search an edge
+        map.
+        """
         return self.models.index(model) if model in self.models else -1
 
     @cached_property
@@ -152,10 +167,9 @@ class Taught:
         return Outline(self.sketch)
 
     @cached_property
-    def inspector(self) -> "Inspector":
-        from ..inspection.inspector import Inspector
-
-        return Inspector(self)
+    def inspector(self) -> Inspecting:
+        assert self._make_inspector is not None
+        return self._make_inspector(self)
 
     @cached_property
     def overhang(self) -> float:
@@ -187,11 +201,11 @@ class Taught:
         if example is None or not example.is_photo:
             return
         points = model.resolutions[0]
-        if points.length < SHORTEST_PX:
+        if points.length < LEAST_EDGE_LENGTH_PX:
             raise InputError(
                 f"{self.label}: has only {points.length:.0f} pixels of edge; teach a larger or sharper region"
             )
-        if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < ONE_WAY:
+        if np.linalg.eigvalsh(points.normals.T @ points.normals / len(points.x))[0] < LEAST_NORMAL_SPREAD:
             raise InputError(
                 f"{self.label}: all its edges run one way, so it fits anywhere along them; "
                 f"include a corner or an end"

@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, ReviewTerms, Scoring, Starts
+from ...backends.constants import MAX_PARTS
+from ...backends.structs import ANYWHERE, Fits, Region, Reviews, ReviewTerms, Scoring, Starts
 from ...backends.tuning import (
     ALIKE,
     CUES,

@@ -15,7 +15,9 @@ def concatenate(groups: Sequence[Fits]) -> Fits:
 
 
 def standing(fits: Fits, kernels: Kernels, groups: Ints | None = None) -> Ints:
-    """Those that no better fit of their group, by default their sketch, explains away."""
+    """The rows of the fits that no better fit of their group explains away. By default a group is a
+    sketch.
+    """
     kept: Ints = kernels.suppress(fits, fits.sketch if groups is None else groups, SUPPRESS)
     return kept
 
@@ -32,7 +34,7 @@ def scores_of(fits: Fits) -> Floats:
 
 
 def sizes_of(poses: Floats) -> Floats:
-    """From the image of the y axis, which mirroring leaves alone."""
+    """The diagonal of each pose. It is read from the image of the y axis, which mirroring leaves alone."""
     sizes: Floats = np.hypot(poses[..., 0, 1], poses[..., 1, 1])
     return sizes
 

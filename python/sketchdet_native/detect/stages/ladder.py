@@ -11,7 +11,8 @@ from ..effort import Effort
 from ..template.templates import SIZE_STEP, SIZES_PER_LAYER, SMALLER_SIZES
 from .view import smallest_size_px
 
-BONUS_PER_STEP = 0.003  # Small templates have more places at which to score well by chance.
+# Added to the scan's score for each step up in size, since small templates score well by chance more often.
+BONUS_PER_STEP = 0.003
 
 
 def _layer_of(step: int) -> int:
@@ -29,11 +30,11 @@ class Ladder:
         self._borders = np.array([smallest * SIZE_STEP ** (step - 0.5) for step in firsts], np.float32)
 
     def layer_for(self, sizes: Floats) -> Ints:
-        """As indices into `layers`."""
+        """The layer that serves each size, as an index into `layers`."""
         return self._borders.searchsorted(sizes)
 
     def scans(self, sectors: tuple[int, ...]) -> Scans:
-        """Every step in every sector, for sketches that have so many sectors each."""
+        """A scan for each sketch, step and sector. `sectors` gives the number of sectors of each sketch."""
         return _scans(self._first, self._last, sectors)
 
 

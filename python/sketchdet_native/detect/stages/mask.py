@@ -10,13 +10,17 @@ from ...backends.structs import ANYWHERE, Region
 from ..cancellation import checkpoint
 from .tiles import Box, Tile
 
-CELL_PX = 8  # Working pixels.
-FAR_ORIGIN = 0.2  # Of the size: an origin this far from the centre may lie outside its tile.
-PROPOSAL_ERROR = 0.06  # Of the size: how far a proposal may lie from its fit.
+CELL_PX = 8  # The side of a cell of the coarse mask, in working pixels.
+# An origin that lies farther than this share of the object's size from its centre may fall outside the tile.
+FAR_ORIGIN = 0.2
+PROPOSAL_ERROR = 0.06  # How far a proposal may lie from its fit, as a share of the object's size.
 
 
 def centre_bounds(mask: Flags, origin_reach_px: float) -> Box | None:
-    """Where a centre may lie, if it is within `origin_reach_px` of an origin on the mask. None if nowhere."""
+    """The box in which an object's centre may lie, if its origin is on the mask; None for an empty mask.
+
+    `origin_reach_px` is the farthest that an origin lies from its centre.
+    """
     rows = np.flatnonzero(mask.any(axis=1))
     if not len(rows):
         return None
@@ -31,7 +35,9 @@ def centre_bounds(mask: Flags, origin_reach_px: float) -> Box | None:
 
 
 def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
-    """The mask in a tile, coarse and a little wider. None if the tile has nothing to search."""
+    """A tile's part of the mask, in coarse cells and a little wider. None if the tile has nothing to
+    search.
+    """
     x0, y0, x1, y1 = tile.window
     if origin_reach_px > FAR_ORIGIN * tile.sizes[1]:
         return ANYWHERE
@@ -52,7 +58,7 @@ def region_in(mask: Flags, tile: Tile, origin_reach_px: float) -> Region | None:
 
 
 def on_mask(mask: Flags, points: Floats) -> Flags:
-    """A point outside the frame goes by the nearest pixel."""
+    """Whether each point is on the mask. For a point outside the frame, the nearest pixel decides."""
     x, y = np.floor(points).astype(int).T
     inside: Flags = mask[y.clip(0, mask.shape[0] - 1), x.clip(0, mask.shape[1] - 1)]
     return inside

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Bytes, Floats
+from ...backends.constants import GREATEST_ACTIVATION, LOGIT_GAIN, LOGIT_ZERO, NORMAL_ZERO
 from ...errors import InputError
 from ...io.photo import PhotoSource, read_photo, source_name
 from ..cancellation import checkpoint
 
-LEVELS, BAND_PIXELS = 256, 1 << 18
-RIDGE_SIGMA_PX = 0.7
-# The coding of the network's head, which contours/thin.cpp reads.
-LOGIT_GAIN, LOGIT_ZERO, NORMAL_GAIN, NORMAL_ZERO = 12, 84, 48, 64
+LEVELS = 256  # Of a byte.
+BAND_PIXELS = 1 << 18  # The pixels that are processed between two looks at the timeout.
+RIDGE_SIGMA_PX = 0.7  # The blur that turns a line into a ridge, like those that the network gives.
+NORMAL_GAIN = 48  # The levels for a cosine or sine of 1, in the channels that give a boundary's direction.
 
 
 def read_edges(source: PhotoSource, shape: tuple[int, ...]) -> Floats:
-    """Strengths from 0 to 1. Edges are the rarer tone, so dark on light works too."""
+    """An edge map as strengths from 0 to 1. The rarer tone counts as edges, so dark on light works too."""
     pixels = read_photo(source, name="edges")
     if pixels.shape[:2] != shape[:2]:
         name, (height, width) = source_name(source, "edges"), pixels.shape[:2]
@@ -40,7 +41,7 @@ def read_edges(source: PhotoSource, shape: tuple[int, ...]) -> Floats:
 
 
 def _bands(picture: Floats) -> Iterator[slice]:
-    """Its rows, a few at a time, so that a timeout is seen within a large one."""
+    """The picture's rows, a few at a time, with a look at the timeout before each."""
     rows = max(BAND_PIXELS // picture.shape[1], 1)
     for top in range(0, len(picture), rows):
         checkpoint()
@@ -48,7 +49,7 @@ def _bands(picture: Floats) -> Iterator[slice]:
 
 
 def _scaled_across(edges: Floats, scale: float) -> Floats:
-    """Along its rows, and transposed. Lines are first widened to an output pixel, so that none fades."""
+    """Scales the map along its rows, and transposes it. Lines are first widened, so that none fades away."""
     nib = np.ones((1, 2 * math.floor(0.5 / scale + 0.25) + 1), np.uint8)
     scaled = [
         cv2.transpose(
@@ -64,7 +65,10 @@ def _blurred(values: ArrayLike, sigma: float) -> Floats:
 
 
 def coded_edges(edges: Floats, scale: float, height: int, width: int) -> Bytes:
-    """The map at `scale`, as a logit and a doubled normal."""
+    """The edge map at `scale`, in the coding of the network's output that cpp/contours/thin.cpp reads.
+
+    The channels are the log odds of a boundary, and the cosine and sine of twice its normal's angle.
+    """
     sized = (
         _scaled_across(_scaled_across(edges, scale), scale) if min(edges.shape) * scale >= 1 else edges[:0]
     )
@@ -76,7 +80,9 @@ def coded_edges(edges: Floats, scale: float, height: int, width: int) -> Bytes:
     length = np.hypot(cos, sin) + 1e-9
     chance = (ridge * (0.9 / max(float(ridge.max()), 0.3))).clip(1e-3)
     coded = np.zeros((height, width, 4), np.uint8)
-    coded[..., 0] = (np.log(chance / (1 - chance)) * LOGIT_GAIN + LOGIT_ZERO + 0.5).clip(0, 127)
+    coded[..., 0] = (np.log(chance / (1 - chance)) * LOGIT_GAIN + LOGIT_ZERO + 0.5).clip(
+        0, GREATEST_ACTIVATION
+    )
     coded[..., 1] = cos / length * NORMAL_GAIN + NORMAL_ZERO + 0.5
     coded[..., 2] = sin / length * NORMAL_GAIN + NORMAL_ZERO + 0.5
     return coded

@@ -16,8 +16,8 @@ from ...backends.structs import Border, PatchFit, Probes
 from ...backends.tuning import SEGMENTATION
 from ..results import Fit, stretches
 
-CELLS = 110  # Of the patch, along the object's diagonal.
-MARGIN = 0.3  # Of the diagonal, around the fit's box.
+CELLS = 110  # The patch's cells along the object's diagonal.
+MARGIN = 0.3  # The patch's margin around the fit's box, as a share of that diagonal.
 
 
 class Patch(NamedTuple):
@@ -35,7 +35,7 @@ def patch_around(photo: Bytes, box: tuple[float, ...], size: float) -> Patch | N
     shape = round((x1 - x0) * CELLS / size), round((y1 - y0) * CELLS / size)
     if min(shape) < 4 or min(x1 - x0, y1 - y0) < 1:
         return None
-    step = max(int(size / CELLS / 2), 1)  # A huge object is not read in full.
+    step = max(int(size / CELLS / 2), 1)  # For a huge object, only one pixel in so many is read each way.
     x1, y1 = x1 - (x1 - x0) % step, y1 - (y1 - y0) % step
     rows = photo[y0 + step // 2 : y1 : step, x0:x1]
     if step > 1:  # OpenCV takes every so many columns far faster than a copy of a strided array does.
@@ -53,11 +53,15 @@ def bodies_of(traced: Floats, poses: Floats, border: Probes) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class SegmentedFit(Fit):
-    """`bodies` are closed paths around it and then around the sure objects that it must not grow into."""
+    """A fit whose contours follow the object's colours.
+
+    `bodies` are closed paths: first around this object, then around the sure neighbours that it must not grow
+    into.
+    """
 
     patch: Patch
     bodies: Floats
-    kernel_module: str  # By name, so that a detection can be pickled.
+    kernel_module: str  # The backend's module. It is kept by name, so that a detection can be pickled.
 
     def contours(self, whole: bool) -> list[Floats]:
         if not self._borders:
@@ -68,7 +72,7 @@ class SegmentedFit(Fit):
         borders = [
             stretches([(0, len(points), True)], points, seen | whole) for points, seen in self._borders
         ]
-        return [points for own in borders for points in own] + inner
+        return [points for border in borders for points in border] + inner
 
     def scaled(self, factor: float) -> "SegmentedFit":
         patch = Patch(self.patch.pixels, self.patch.corner * factor, self.patch.cell_px * factor)
@@ -82,7 +86,7 @@ class SegmentedFit(Fit):
 
     @cached_property
     def _borders(self) -> list[Border]:
-        """In the photo's pixels. With none, the trace stands."""
+        """The object's borders, in the photo's pixels. If there are none, the traced outline is used."""
         outline, (pixels, corner, cell_px) = self.layout.outline, self.patch
         fit = PatchFit(
             (self.bodies - corner) / cell_px,

@@ -16,28 +16,34 @@ from ..options import SMALLEST_SIZE_PX
 from ..template.templates import SIZE_STEP
 from .view import smallest_size_px
 
-SMALLEST_SHARE = 0.1  # Of the photo's diagonal, by default...
-LONGEST_ASPECT = 2.0  # ...where a panorama counts only as this much longer than it is wide.
-LARGEST_SHARE = 2.0  # Too little of anything larger is in the frame.
-MOST_ENLARGEMENT = 3.0
-# These are in working pixels. Large tiles waste less on their overlap, and small ones take less memory.
-LEAST_CORE_PX, LONGEST_TILE_PX, MOST_TILE_PIXELS = 700, 8000, 5_000_000
-PIXELS_PER_BUDGET = 750_000  # A tile gets an effort's number of fits for each so many.
+SMALLEST_SHARE = 0.1  # By default, the least diagonal of an object is this share of the photo's.
+LONGEST_ASPECT = 2.0  # For that default, a panorama counts as only so many times as long as it is wide.
+LARGEST_SHARE = 2.0  # The greatest diagonal, against the photo's. Too little of a larger object would show.
+MOST_ENLARGEMENT = 3.0  # The greatest factor by which a photo is enlarged.
 UNSCALED = 0.05  # A scale this near to 1 is taken as 1, which spares the resampling.
-BAND_RATIO = 4.0
-MARGIN = 0.7  # Of the largest size: the farthest that a fit reaches from its centre, with some context.
-SEAM = 0.1  # Of the largest size: an object this near a seam is found from both sides, and kept once.
-# An object that is searched for near an earlier pose may have moved by this share of its size...
-NEAR_SHIFT = 0.2
-NEAR_GROWTH = 1.15  # ...and grown or shrunk by this ratio.
-NEAR_SIZE = 1.45  # It is brought to this multiple of the smallest template's size.
+BAND_RATIO = 4.0  # The ratio of the greatest to the least size that one set of tiles serves.
+# Large tiles waste less on their overlap, and small ones take less memory. These are in working pixels.
+LEAST_CORE_PX = 700  # Tiles are not made much smaller than this along a side, not counting their overlap.
+LONGEST_TILE_PX = 8000  # The longest side of a tile.
+MOST_TILE_PIXELS = 5_000_000  # The most pixels in a tile, where that can be met.
+PIXELS_PER_BUDGET = 750_000  # A tile gets an effort's number of fits for each so many pixels.
+# These two are shares of the largest size that a tile serves.
+MARGIN = 0.7  # A tile's margin: the farthest that a fit reaches from its centre, with some surroundings.
+SEAM = 0.1  # An object this near the seam between two tiles is searched for in both, and kept once.
+# These are for a search near an earlier pose.
+NEAR_SHIFT = 0.2  # How far the object may have moved, as a share of its size.
+NEAR_GROWTH = 1.15  # The ratio by which it may have grown or shrunk.
+NEAR_SIZE = 1.45  # Its tile is scaled so that it has this multiple of the smallest template's size.
 
 Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
 class Tile:
-    """In the photo's pixels. A tile answers for the objects whose centre is in `core`; None is everywhere."""
+    """A part of the photo that is searched at one scale. Its lengths are in the photo's pixels.
+
+    It reports the objects whose centre lies in `core`, or all of them if that is None.
+    """
 
     window: tuple[int, int, int, int]
     scale: float
@@ -51,8 +57,8 @@ class _Cut(NamedTuple):
 
     cores: list[tuple[float, float]]
     step: float
-    longest: float  # Of the windows...
-    total: float  # ...and their sum.
+    longest: float  # The longest of the tiles, with their margins.
+    total: float  # Their lengths together.
 
 
 def _working_scale(wanted: float) -> float:
@@ -96,7 +102,7 @@ def plan(
 def tile_near(
     height: int, width: int, box: Box, pose: Floats, sizes: tuple[float, float], effort: Effort
 ) -> Tile | None:
-    """Around an object's earlier box and pose from the unit frame. None if no such object is searched for."""
+    """The tile around an object's earlier box and pose. None if its size or place is outside the search."""
     (_, across, x), (_, down, y) = pose.tolist()
     size = math.hypot(across, down)
     least, greatest = max(size / NEAR_GROWTH, sizes[0]), min(size * NEAR_GROWTH, sizes[1])

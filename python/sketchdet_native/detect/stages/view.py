@@ -7,12 +7,12 @@ with cells of 2 * 2^((j + 1) / 2) working pixels.
 import math
 import threading
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from ...arrays import Bytes, Floats
 from ...backends import Kernels
+from ...backends.handles import Layer, Level
 from ...backends.structs import LayerRecipe
 from ...backends.tuning import CONTOURS, EDGELETS
 from ..cancellation import checkpoint
@@ -21,8 +21,9 @@ from ..template.templates import SIZE_STEP, SMALLER_SIZES
 from .weights import boundary_network
 
 EDGE_PX = 2.0  # Working pixels per pixel of the finest boundary map.
-FIRST_COARSE_LAYER = 4  # Large objects are scanned for in the halved picture, which has less texture.
-TRACE_LAYERS_FINER = 2  # Tracing has twice the cells across an object that proposing has.
+FIRST_COARSE_LAYER = 4  # From this layer on, the scan reads the halved picture, which has less texture.
+# Tracing uses the cells of a layer so much finer, which are half as wide as the scan's.
+TRACE_LAYERS_FINER = 2
 
 
 def cell_px(layer: int) -> float:
@@ -51,8 +52,8 @@ class View:
         self._pictures = [kernels.prepare(photo, scale, self.height, self.width, threads)]
         self._edges = edges
         self._maps: dict[int, Bytes] = {}
-        self._levels: dict[int, Any] = {}
-        self._layers: dict[tuple[int, float], Any] = {}
+        self._levels: dict[int, Level] = {}
+        self._layers: dict[tuple[int, float], Layer] = {}
         self._lock = threading.Lock()
 
     @classmethod
@@ -87,13 +88,13 @@ class View:
                 )
         return self._maps[level]
 
-    def level(self, level: int, threads: int) -> Any:
+    def level(self, level: int, threads: int) -> Level:
         if level not in self._levels:
             fine, coarse = self.boundary_map(level, threads), self.boundary_map(level + 1, threads)
             self._levels[level] = self.kernels.find_level(fine, coarse, EDGE_PX * 2**level, CONTOURS, threads)
         return self._levels[level]
 
-    def layers(self, numbers: Iterable[int], coarseness: float, threads: int) -> tuple[Any, ...]:
+    def layers(self, numbers: Iterable[int], coarseness: float, threads: int) -> tuple[Layer, ...]:
         with self._lock:
             if missing := [j for j in numbers if (j, coarseness) not in self._layers]:
                 recipes = [self._recipe(j, coarseness, threads) for j in missing]

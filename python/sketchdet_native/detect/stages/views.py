@@ -10,13 +10,13 @@ from ..cancellation import checkpoint
 from .tiles import Tile
 from .view import View
 
-MOST_KEPT = 6  # Enough for all three efforts at their default sizes.
+MOST_KEPT = 6  # Views of the whole photo. It is enough for all three efforts at their default sizes.
 
 
 class Views:
     """Keeps the last few views of the whole photo. Tiles are not kept, so the memory is bounded.
 
-    `edges` is a user's own edge map, in place of the boundary network. It may serve several threads.
+    `edges` is a user's edge map, to use in place of the boundary network. Several threads may share this.
     """
 
     def __init__(self, pixels: Bytes, edges: Floats | None = None, channels: Channels = "array") -> None:

@@ -3,19 +3,21 @@
 import numpy as np
 
 from ...arrays import Floats, Ints, product
+from ...backends.constants import MODES
 from ...sketch.polyline import distances, unit
 from .outline import Outline
 
-MODES, SIMILARITY_MODES = 32, 4
-SHIFT = 0.1
-TURN = 0.1
-GROWTH = 0.1
-ASPECT = 0.15
-SHEAR = 0.05
-PART_TURN = 0.28
-PART_STRETCH = 0.16
-BULGE = 0.03  # A smooth field of this height...
-BULGE_WIDTH = 0.15  # ...and width.
+SIMILARITY_MODES = 4  # The first modes: two shifts, a turn and a growth.
+# One standard deviation of each kind of deformation.
+SHIFT = 0.1  # Of the whole sketch, as a share of its diagonal.
+TURN = 0.1  # Of the whole, in radians.
+GROWTH = 0.1  # Of the whole, as a share of its size.
+ASPECT = 0.15  # The share by which the whole grows wider and also less tall.
+SHEAR = 0.05  # Of the whole, as a share of the distance from its centre.
+PART_TURN = 0.28  # Of a part about its joint, in radians.
+PART_STRETCH = 0.16  # Of a part away from its joint, as a share of its length.
+BULGE = 0.03  # The height of a smooth bump in the outline, as a share of the diagonal.
+BULGE_WIDTH = 0.15  # The Gaussian width of such a bump, as a share of the diagonal.
 
 
 def _quarter_turn(vectors: Floats) -> Floats:
@@ -32,16 +34,18 @@ def _padded(modes: Floats) -> Floats:
 
 
 def _principal_axes(rows: Floats) -> Floats:
-    """Orthonormal columns, strongest first. `eigh` and `svd` would wake OpenBLAS's threads."""
+    """Orthonormal columns, strongest first. It avoids `eigh` and `svd`, which wake OpenBLAS's threads."""
     values, vectors = np.linalg.eig(product(rows.T, rows))
-    # Equal values may come as a conjugate pair, whose real and imaginary parts span their plane.
+    # Equal eigenvalues may come as a conjugate pair. The real and imaginary parts of their vectors span their
+    # plane.
     return np.asarray(np.linalg.qr((vectors.real + vectors.imag)[:, np.argsort(-values.real)])[0])
 
 
 def flexible_basis(outline: Outline, parents: Ints, joints: Floats, freedom: float) -> Floats:
-    """An affine map, then the strongest mixtures of turning parts, stretching parts and bulges.
+    """The modes of deformation, as (point, x or y, mode).
 
-    `freedom` scales all but the similarity.
+    The first six make an affine map. The rest are the strongest mixtures of turning parts, stretching parts
+    and bulges. `freedom` scales all modes but those of a similarity.
     """
     points = outline.points
     whole = [*_similarity(points), ASPECT * points * (1, -1), SHEAR * points[:, ::-1]]

@@ -69,7 +69,7 @@ class Model:
             PartTable(
                 parents,
                 joints,
-                [own * scale + shift for own in knots],
+                [segment * scale + shift for segment in knots],
                 np.array([tree.segments[k].part for k in kept]),
                 np.array(
                     [

@@ -4,23 +4,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-import cv2
 import numpy as np
 
 from ...arrays import Floats, Ints
+from ...backends.constants import MAX_OUTLINE_POINTS
 from ...backends.structs import OutlineTable
 from ...sketch import PartTree, Sketch
 from ...sketch.polyline import arc_lengths, cross, distances, dot, points_at, unit
-from .regions import regions
+from .regions import polygon_mask, regions
 
-SPACING = 0.025
-MOST_POINTS = 256
-USUAL_POINTS = 180  # A longer outline is sampled more sparsely.
-# Two points are on one straight line if their normals' squared cosine, offset and distance are within these.
-STRAIGHT_COSINE2, STRAIGHT_OFFSET, STRAIGHT_REACH = 0.93, 0.025, 0.4
-SIDE_STEP = 0.015  # Which side the body is on is looked up this far from a point.
-LEAST_COSINE = 0.3  # A path bends more cheaply at a corner, down to one of this cosine.
-INNER_WEIGHT = 0.6  # Inner strokes show less reliably than a silhouette.
+# Lengths are shares of the sketch's diagonal.
+SPACING = 0.025  # The distance between points.
+USUAL_POINTS = 180  # An outline that would have more points gets a wider spacing.
+# Two points count as being on one straight line if all of the following hold.
+STRAIGHT_COSINE2 = 0.93  # The squared cosine between their normals is above this.
+STRAIGHT_OFFSET = 0.025  # One lies less than this to the side of the other's tangent.
+STRAIGHT_REACH = 0.4  # They are less than this apart.
+SIDE_STEP = 0.015  # To learn which side of a point the body is on, look this far along its normal.
+# A traced path bends more cheaply at a corner. One sharper than this cosine is no cheaper.
+LEAST_COSINE = 0.3
+INNER_WEIGHT = 0.6  # The weight of an inner stroke, which shows less reliably than the silhouette.
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Path:
 @dataclass(frozen=True)
 class Outline:
     points: Floats
-    previous: Ints  # Along the contour; a point's own index at an open end.
+    previous: Ints  # The point before it on its contour. At an open end, the point's own index.
     next: Ints
     part: Ints
     normals: Floats
@@ -79,7 +82,8 @@ def outline_table(outline: Outline, body: list[Floats], basis: Floats) -> Outlin
     turning = np.arctan2(cross(arrive, leave), dot(arrive, leave))
     tangents = normals[:, ::-1] * (1, -1)
     across, along = (axes @ points.T - dot(axes, points)[:, None] for axes in (normals, tangents))
-    # The facing point is the nearest within 45 degrees of the normal, and best on the normal itself.
+    # The facing point is the nearest one within 45 degrees of the normal. Points near the normal itself are
+    # preferred.
     remoteness = np.abs(across) + 6 * np.abs(along) + 9 * (np.abs(across) <= np.abs(along) + 1e-3)
     facing = remoteness.argmin(axis=1)
     direction = np.floor(np.arctan2(tangents[:, 1], tangents[:, 0]) * (4 / np.pi) + 0.5).astype(int) % 8
@@ -128,7 +132,7 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
     columns, contours, first = [], [], 0
     for path in paths:
         count = max(round(path.length / spacing), 4)
-        if first + count > MOST_POINTS or (first and path.length < spacing):
+        if first + count > MAX_OUTLINE_POINTS or (first and path.length < spacing):
             break
         where, index = path.spread(count), np.arange(count)
         before, after = (
@@ -164,7 +168,10 @@ def sample_outline(paths: list[Path], tree: PartTree, body: list[Floats]) -> Out
 
 
 def _straight_stretch(points: Floats, normals: Floats) -> Floats:
-    """About how many points lie on one straight line with each. Such a line matches almost anywhere."""
+    """For each point, about how many points lie on one straight line with it.
+
+    A long straight line matches almost anywhere, so its points get less weight.
+    """
     aside = normals @ points.T - dot(normals, points)[:, None]
     alike = (
         ((normals @ normals.T) ** 2 > STRAIGHT_COSINE2)
@@ -177,7 +184,6 @@ def _straight_stretch(points: Floats, normals: Floats) -> Floats:
 
 def _inside(body: list[Floats], points: Floats) -> Floats:
     side = 256
-    mask = np.zeros((side, side), np.uint8)
-    cv2.fillPoly(mask, [((polygon * 0.9 + 0.5) * side).astype(np.int32) for polygon in body], (1,))
+    mask = polygon_mask([(polygon * 0.9 + 0.5) * side for polygon in body], side)
     x, y = ((points * 0.9 + 0.5) * side).astype(int).T
     return mask[y, x].astype(float)

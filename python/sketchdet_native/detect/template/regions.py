@@ -9,14 +9,16 @@ from ...arrays import Bytes, Flags, Floats
 from ...backends.structs import Probes
 from ...sketch.polyline import distances
 
-CELLS = 96  # Of the raster, per unit.
-EXTENT = 1.0  # The raster reaches this far from the centre.
-PROBES = 64  # In each of the three zones.
-BORDER_PROBES, MOST_LOOPS = 200, 16
-NEAR_RING = (0.025, 0.12)
-FAR_RING = (0.15, 0.45)
-LEAST_BODY = 0.2  # A sketch whose body fills less of its convex hull is open, and the hull is its figure.
-ROOM_STEPS = np.arange(1, 17) * 0.01
+# The sketch is drawn on a raster. Lengths are shares of its diagonal.
+CELLS = 96  # The raster's cells along the diagonal.
+EXTENT = 1.0  # How far the raster reaches from the centre.
+PROBES = 64  # The probes in each of three zones: the figure, and two rings around it.
+NEAR_RING = (0.025, 0.12)  # The least and greatest distance of the near ring from the figure.
+FAR_RING = (0.15, 0.45)  # The same for the far ring.
+BORDER_PROBES = 200  # About so many points stand for the figure's border.
+MOST_LOOPS = 16  # The most closed loops in that border. The shortest are dropped.
+LEAST_BODY = 0.2  # If the body fills less than this share of its convex hull, the hull is used as the figure.
+ROOM_STEPS = np.arange(1, 17) * 0.01  # The distances along a normal at which the next border is looked for.
 
 
 class Regions(NamedTuple):
@@ -46,10 +48,15 @@ def regions(points: Floats, inward: Floats, body: list[Floats]) -> Regions:
     return Regions(next(rooms), next(rooms), inside, near, far, _border(figure, points))
 
 
-def _raster(polygons: list[Floats]) -> Bytes:
-    mask = np.zeros((round(2 * EXTENT * CELLS),) * 2, np.uint8)
-    cv2.fillPoly(mask, [((polygon + EXTENT) * CELLS).astype(np.int32) for polygon in polygons], (1,))
+def polygon_mask(polygons: list[Floats], side: int) -> Bytes:
+    """A square mask of 1 inside the polygons, whose corners are given in cells and rounded down."""
+    mask = np.zeros((side, side), np.uint8)
+    cv2.fillPoly(mask, [polygon.astype(np.int32) for polygon in polygons], (1,))
     return mask
+
+
+def _raster(polygons: list[Floats]) -> Bytes:
+    return polygon_mask([(polygon + EXTENT) * CELLS for polygon in polygons], round(2 * EXTENT * CELLS))
 
 
 def _cells(places: Floats) -> tuple[Floats, Floats]:
@@ -58,7 +65,7 @@ def _cells(places: Floats) -> tuple[Floats, Floats]:
 
 
 def _room(points: Floats, normals: Floats, filled: Bytes) -> Floats:
-    """Half of the way along each normal to where figure and ground change places again."""
+    """For each point, half the distance along its normal to the next border between figure and ground."""
     along = filled[_cells(points[:, None] + normals[:, None] * ROOM_STEPS[:, None])]
     same = np.logical_and.accumulate(along[:, 1:] == along[:, 1:2], axis=1)
     room: Floats = ROOM_STEPS[same.sum(axis=1)] / 2
@@ -66,14 +73,19 @@ def _room(points: Floats, normals: Floats, filled: Bytes) -> Floats:
 
 
 def _probes(zone: Flags, points: Floats) -> Probes:
-    """Evenly through the zone's cells in raster order, with a golden-ratio jitter against stripes."""
+    """Probes at even steps through the zone's cells in raster order, jittered so that they form no
+    stripes.
+    """
     cells, order = np.argwhere(zone), np.arange(PROBES)
     chosen = ((order + order * 0.618034 % 1) * (len(cells) / PROBES)).astype(int)
     return _anchored(cells[chosen, ::-1], points)
 
 
 def _border(figure: Bytes, points: Floats) -> Probes:
-    """Each loop is entered from the first one's start and left the same way, which encloses nothing more."""
+    """The figure's loops as one closed path.
+
+    It goes from the first loop's start to each other loop and back the same way, which encloses nothing more.
+    """
     loops = sorted(cv2.findContours(figure, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len)[::-1]
     loops = [loop[:, 0] for loop in loops[:MOST_LOOPS]]
     step = max(sum(map(len, loops)) // BORDER_PROBES + 1, 2)

@@ -7,25 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import MAX_EDGELET_OFFSET, MAX_LIMB_SHIFT, TemplateTable
+from ...backends.constants import EDGELET_MAX_OFFSET, EDGELET_ORIENTATIONS, MAX_LIMB_SHIFT
+from ...backends.structs import TemplateTable
 from ...sketch.polyline import unit
+from ..angles import rotations
 from ..options import Poses
 from .limbs import Limb
 from .outline import Outline
 
-SIZES_PER_LAYER = 3
-SMALLER_SIZES = 2  # The finest layer also serves these, which spares a layer with twice its cells.
-SIZE_STEP = 2 ** (1 / 6)
-ORIENTATIONS = 12
-EDGELETS_PER_GROUP = 4
-EDGELET_SPACING = 0.07
-USUAL_GROUPS = 16  # A longer outline gets sparser edgelets.
-SECTOR_DEGREES = 45.0  # Angles this near compete for a position.
+SIZE_STEP = 2 ** (1 / 6)  # The ratio from one size of template to the next.
+SIZES_PER_LAYER = 3  # So a layer serves half an octave.
+SMALLER_SIZES = 2  # The finest layer also serves so many smaller sizes, which spares a costly finer layer.
+EDGELETS_PER_GROUP = 4  # The kernels sum so many in one byte.
+EDGELET_SPACING = 0.07  # The distance between edgelets, as a share of the diagonal.
+USUAL_GROUPS = 16  # An outline that would have more groups gets a wider spacing.
+SECTOR_DEGREES = 45.0  # The greatest range of angles in a sector, which gives at most one peak at a position.
 
 
 class RootVariant(NamedTuple):
     turn: float  # From the middle of its sector, as a share of the sector's width.
-    aspect: float = 1  # Of width to height, against the sketch's.
+    aspect: float = 1  # Its width over its height, as a multiple of the sketch's.
 
 
 class LimbVariant(NamedTuple):
@@ -34,8 +35,9 @@ class LimbVariant(NamedTuple):
     width: float = 1
 
 
-# The first of each is the sketch as drawn. Each other one has an opposite, which turns and stretches the
-# other way. The scan gives the two to alternate sizes, since a size also fits its neighbours.
+# The first variant of each list is the sketch as drawn. Every other one has an opposite, which turns and
+# stretches the other way. Alternate sizes get the variants and their opposites. That halves the work, and
+# loses little, since a template also fits the sizes next to its own.
 ROOT = (
     RootVariant(0),
     RootVariant(1 / 3),
@@ -50,10 +52,10 @@ LIMB = (
     LimbVariant(-12, 0.73, 0.88),
     LimbVariant(-12, 1.37, 1.14),
 )
-# What a variant costs, as a share of the perfect score of all that it moves.
-ASPECT_COST = 0.1  # Times the squared logarithm.
-TURN_COST = 0.15  # Times the squared radians.
-LENGTH_COST = 0.3  # Times the squared logarithm.
+# What a variant costs, as a share of the perfect score of all the edgelets that it moves.
+ASPECT_COST = 0.1  # Per squared logarithm of the root's aspect.
+TURN_COST = 0.15  # Per squared radian of a limb's turn.
+LENGTH_COST = 0.3  # Per squared logarithm of a limb's length.
 
 
 class _Edgelets(NamedTuple):
@@ -63,13 +65,13 @@ class _Edgelets(NamedTuple):
 
 
 def _edgelets(outline: Outline, parts: Sequence[int]) -> _Edgelets:
-    """Evenly spread over the points of these parts, in order along their contours."""
-    own = np.flatnonzero(np.isin(outline.part, parts))
+    """Edgelets spread evenly over the points of these parts, in order along their contours."""
+    members = np.flatnonzero(np.isin(outline.part, parts))
     group_points = max(
         EDGELET_SPACING * EDGELETS_PER_GROUP / outline.spacing, len(outline.points) / USUAL_GROUPS
     )
-    count = max(round(len(own) / group_points), 1) * EDGELETS_PER_GROUP
-    chosen = own[((np.arange(count) + 0.5) * (len(own) / count)).astype(int)]
+    count = max(round(len(members) / group_points), 1) * EDGELETS_PER_GROUP
+    chosen = members[((np.arange(count) + 0.5) * (len(members) / count)).astype(int)]
     # The chord that gives an edgelet its direction reaches a step and a half either way.
     before, after = (
         (outline.points[s[chosen]] + outline.points[s[s[chosen]]]) / 2
@@ -79,13 +81,8 @@ def _edgelets(outline: Outline, parts: Sequence[int]) -> _Edgelets:
     return _Edgelets(
         (before + 2 * outline.points[chosen] + after) / 4,
         after - before,
-        weights * (outline.weight[own].sum() / weights.sum()),
+        weights * (outline.weight[members].sum() / weights.sum()),
     )
-
-
-def _turns(degrees: Floats) -> Floats:
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return np.stack([cos, sin, -sin, cos], axis=-1).reshape(*np.shape(degrees), 2, 2)
 
 
 def _about(joint: Floats, linear: Floats) -> Floats:
@@ -95,9 +92,9 @@ def _about(joint: Floats, linear: Floats) -> Floats:
 
 def _by_size(variants: Sequence[RootVariant] | Sequence[LimbVariant]) -> Floats:
     """The variants and their opposites, as (field, size, 1, variant)."""
-    own = np.array(variants, float)
-    opposite = np.c_[-own[:, :1], 1 / own[:, 1:]]
-    sizes = [opposite if size % 2 else own for size in range(SMALLER_SIZES + SIZES_PER_LAYER)]
+    listed = np.array(variants, float)
+    opposite = np.c_[-listed[:, :1], 1 / listed[:, 1:]]
+    sizes = [opposite if size % 2 else listed for size in range(SMALLER_SIZES + SIZES_PER_LAYER)]
     return np.moveaxis(np.array(sizes)[:, None], -1, 0)
 
 
@@ -105,10 +102,9 @@ def _root_variants(outline: Outline, variants: Floats, sector_degrees: float) ->
     turns, aspects = variants
     stretches = np.stack([aspects**0.5, aspects**-0.5], axis=-1)
     extent = np.ptp(outline.points, axis=0)
-    stretches *= np.linalg.norm(extent) / np.linalg.norm(
-        stretches * extent, axis=-1, keepdims=True
-    )  # Keeps the diagonal.
-    maps = _about(np.zeros(2), _turns(turns * sector_degrees) * stretches[..., None, :])
+    # Keep the length of the diagonal.
+    stretches *= np.linalg.norm(extent) / np.linalg.norm(stretches * extent, axis=-1, keepdims=True)
+    maps = _about(np.zeros(2), rotations(turns * sector_degrees) * stretches[..., None, :])
     return maps, ASPECT_COST * np.log(aspects[0, 0]) ** 2
 
 
@@ -118,7 +114,7 @@ def _limb_variants(limb: Limb, centres: Floats) -> tuple[Floats, Floats]:
     along = np.outer(axis, axis)
     stretches = np.multiply.outer(lengths, along) + np.multiply.outer(widths, np.eye(2) - along)
     costs = TURN_COST * np.radians(degrees) ** 2 + LENGTH_COST * np.log(lengths) ** 2
-    return _about(limb.joint, _turns(degrees) @ stretches), costs[0, 0]
+    return _about(limb.joint, rotations(degrees) @ stretches), costs[0, 0]
 
 
 class _Builder:
@@ -133,10 +129,11 @@ class _Builder:
         turned = to_cells[..., :2] @ edgelets.directions.T
         rows = np.empty((*to_cells.shape[:3], len(edgelets.centres), 3), np.int8)
         rows[..., 0] = (
-            np.round(np.arctan2(turned[..., 1, :], turned[..., 0, :]) * (ORIENTATIONS / np.pi)) % ORIENTATIONS
+            np.round(np.arctan2(turned[..., 1, :], turned[..., 0, :]) * (EDGELET_ORIENTATIONS / np.pi))
+            % EDGELET_ORIENTATIONS
         )
         offsets = np.round(to_cells[..., :2] @ edgelets.centres.T + to_cells[..., 2:])
-        rows[..., 1:] = offsets.swapaxes(-1, -2).clip(-MAX_EDGELET_OFFSET, MAX_EDGELET_OFFSET)
+        rows[..., 1:] = offsets.swapaxes(-1, -2).clip(-EDGELET_MAX_OFFSET, EDGELET_MAX_OFFSET)
         before, weights = self._weight_given, self._in_bytes(edgelets.weights)
         limbs = tuple(self._limb(child, to_cells) for child in limb.children)
         groups = rows.reshape(*to_cells.shape[:3], -1, EDGELETS_PER_GROUP, 3)
@@ -152,7 +149,7 @@ class _Builder:
         return table._replace(shifts=shifts, parts=np.array(limb.parts))
 
     def _in_bytes(self, weights: Floats) -> Floats:
-        """Rounds the running total, so that all the tree's weights sum to 255."""
+        """The weights as bytes. The running total is what is rounded, so that the whole tree's sum to 255."""
         totals = self._weight_given + np.append(0, np.cumsum(weights))
         self._weight_given = float(totals[-1])
         rounded: Floats = np.diff(np.round(totals * 255)).astype(np.uint8)
@@ -166,11 +163,11 @@ def make_templates(
     cells: float,
     origin: Floats,
 ) -> TemplateTable:
-    """`cells` is the diagonal of a layer's first size."""
+    """`cells` is the diagonal of a layer's first size of template, in the layer's cells."""
     start, end = poses.rotation
     count = max(math.ceil((end - start) / SECTOR_DEGREES), 1)
     width = (end - start) / count
-    sectors = _turns(start + (np.arange(count) + (0 if end - start == 360 else 0.5)) * width)
+    sectors = rotations(start + (np.arange(count) + (0 if end - start == 360 else 0.5)) * width)
     if poses.mirror:
         sectors = np.concatenate([sectors, sectors * (-1, 1)])
     sizes = cells * SIZE_STEP ** np.arange(-SMALLER_SIZES, SIZES_PER_LAYER)

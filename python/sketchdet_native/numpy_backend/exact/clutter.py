@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...backends.structs import Clutter
+from ...backends.constants import CLUTTER_CELLS, SOBEL_GAIN
+from ...backends.structs import OBJECT, UNKNOWN, Clutter
 from ..checks import checked
 from ..deadline import checkpoint
 from ..geometry import Array, Points, as_pairs, point, single, whole
-from .edge_model import OBJECT, UNKNOWN, EdgeModel, Poses, Resolution, checked_poses
-from .gradient import SOBEL_GAIN, direction_of, gradients
+from .edge_model import EdgeModel, Poses, Resolution, checked_poses
+from .gradient import direction_of, gradients
 from .pyramid import Planes, Pyramid
 
-CELLS = 8  # Across the model's map, each way.
-EXPLAINED, SURROUNDING = CELLS * CELLS, CELLS * CELLS + 1  # The sums that follow those of the cells.
+# Lengths of edge are summed in one array: first by cell, and then at these two indices.
+EXPLAINED = CLUTTER_CELLS**2
+SURROUNDING = EXPLAINED + 1
 
 
 def _crests(level: Planes, outline: Points, threshold: int) -> tuple[Points, Points, Array]:
@@ -26,16 +28,19 @@ def _crests(level: Planes, outline: Points, threshold: int) -> tuple[Points, Poi
         return point([], []), point([], []), single([])
     left, top, right, bottom = map(int, (*start, *end))
     x, y, length = gradients(level, left, top, right, bottom)
-    x, y, own = x[1:-1, 1:-1], y[1:-1, 1:-1], length[1:-1, 1:-1]
-    # An edge has one crest in each row or in each column, whichever it crosses more squarely.
-    in_row = (own > length[1:-1, :-2]) & (own >= length[1:-1, 2:])
-    in_column = (own > length[:-2, 1:-1]) & (own >= length[2:, 1:-1])
-    rows, columns = at = np.nonzero((own > threshold) & np.where(np.abs(x) >= np.abs(y), in_row, in_column))
-    return point(left + columns + 1.5, top + rows + 1.5), point(x[at], y[at]), single(own[at])
+    x, y, middle = x[1:-1, 1:-1], y[1:-1, 1:-1], length[1:-1, 1:-1]
+    # Each pixel is compared with its neighbours in the row or in the column, whichever runs more nearly
+    # across its edge.
+    in_row = (middle > length[1:-1, :-2]) & (middle >= length[1:-1, 2:])
+    in_column = (middle > length[:-2, 1:-1]) & (middle >= length[2:, 1:-1])
+    rows, columns = at = np.nonzero(
+        (middle > threshold) & np.where(np.abs(x) >= np.abs(y), in_row, in_column)
+    )
+    return point(left + columns + 1.5, top + rows + 1.5), point(x[at], y[at]), single(middle[at])
 
 
 def _cell_of(pixels: Array, side: int) -> Array:
-    return whole((single(pixels) + 0.5) * (CELLS / single(side)))
+    return whole((single(pixels) + 0.5) * (CLUTTER_CELLS / single(side)))
 
 
 def clutter_of(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> Clutter:
@@ -50,7 +55,7 @@ def clutter_of(level: Planes, model: Resolution, pose: Poses, faintest: Any) -> 
     amount = length * np.minimum(strength / least - 1, 1) * (zones != UNKNOWN)
     normals = pose.normals_to_model(gradient)
     explained = model.expected[rows, columns] >> direction_of(normals.real, normals.imag) & 1
-    cells = _cell_of(rows, height) * CELLS + _cell_of(columns, width)
+    cells = _cell_of(rows, height) * CLUTTER_CELLS + _cell_of(columns, width)
     bins = np.select([explained == 1, zones != OBJECT], [EXPLAINED, SURROUNDING], cells)
     sums = single(np.bincount(bins, amount, SURROUNDING + 1))
     return Clutter(sums[:EXPLAINED], sums[EXPLAINED], sums[SURROUNDING])

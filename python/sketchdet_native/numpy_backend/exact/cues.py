@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...backends.constants import COARSE_POINTS, MOST_COVER_PLACES
 from ..geometry import Array
 from .cover import NO_COVER, Cover, find_cover
 from .evidence import TINY, EdgeEvidence, ramp, share
@@ -14,7 +15,7 @@ from .photo import Photo
 from .pyramid import Pyramid
 from .regression import weighted_mean
 
-COARSE_POINTS, COVER_POINTS = 192, 96
+COVER_POINTS = MOST_COVER_PLACES // 2  # From each judged level.
 
 
 class Verdict(NamedTuple):
@@ -76,7 +77,7 @@ def judge(photo: Photo, plan: ExactPlan, fit: Fit, order: int, settings: Any) ->
         "merged": weighted_mean(fine.merged, fine.visible),
         "weakest_direction": coarse.weakest_direction(),
         "seen_under_cover": (fine.seen * (1 - fine.visible)).mean() / (hidden.mean() + 0.05),
-        "chance": fine.chance_of_edge(),
+        "edges_beside": fine.chance_of_edge(),
         "clutter_fine": clutter_fine,
         "clutter_coarse": clutters[-1][1],
         "surrounding": surrounding,
@@ -99,14 +100,15 @@ def judge(photo: Photo, plan: ExactPlan, fit: Fit, order: int, settings: Any) ->
         "colours_alike": colour.alike,
         "hues_alike": colour.alike * colour.colourfulness,
         "edge_length": share(fine.length_px, 200),
-        "winding": share(fine.edges.length, 4 * model.diagonal),
+        "relative_edge_length": share(fine.edges.length, 4 * model.diagonal),
         "texture": np.abs(fine.contrast - fine.contrast.mean()).mean() / (fine.contrast.mean() + TINY),
         "polar": fine.points.polar.mean(),
         "has_ground": model.has_ground,
         "solid": model.kind == "solid",
         "stretchy": plan.freedom.stretch > 1 and not plan.freedom.tilt,
     }
-    # Edges are also missed where a part merely varies. What hides it changes its tones as well.
+    # Edges are also missed where a part merely varies. So a cover counts as hiding the part only where the
+    # tones have changed too.
     visible = max(cues["visible"], fine.in_frame.mean() * (1 - patch.changed))
     return Verdict(
         cues={name: float(value) for name, value in cues.items()},

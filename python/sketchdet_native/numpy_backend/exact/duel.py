@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from ...backends.structs import SWAPPED_ORDER, UNKNOWN_ORDER
-from ..geometry import Array, Points, point, single
-from .edge_model import UNKNOWN
+from ...backends.structs import SWAPPED_ORDER, UNKNOWN, UNKNOWN_ORDER
+from ..geometry import Array, Points, nearest_pixels, point, single
 from .match import Match
-from .photo import Photo, nearest_pixels
+from .photo import Photo
 from .profile import read_tones
 from .regression import regress
 
 
 def _pixel_centres(photo: Photo, first: Array, second: Array, most_diagonal_px: float) -> Points:
-    """Around two boxes, thinned to about that diagonal."""
+    """The centres of the pixels around both boxes, thinned so that the diagonal has at most about so many."""
     start = np.maximum(np.minimum(first[:2], second[:2]) - 1, 0)
     end = np.minimum(np.maximum(first[2:], second[2:]) + 1, (photo.width, photo.height))
     stride = 1 + int(np.hypot(*(end - start)) / most_diagonal_px)
@@ -35,21 +34,21 @@ def _expected(match: Match, places: Points, in_colour: bool) -> tuple[Array, Arr
 
 
 def duel(photo: Photo, first: Match, second: Match, most_diagonal_px: float) -> float:
-    """1 if the photo shows the first there, -1 if the second, and near 0 if neither or both."""
+    """1 if the photo looks like the first match where the two differ, -1 if like the second, or near 0."""
     places = _pixel_centres(photo, first.box, second.box, most_diagonal_px)
     in_colour = photo.has_colour and first.model.has_colours and second.model.has_colours
     (a, knows_a), (b, knows_b) = (_expected(match, places, in_colour) for match in (first, second))
     colours = single(nearest_pixels(photo.pixels, places)).T
     readings = [colours if in_colour else colours.mean(axis=0)]
     if in_colour and UNKNOWN_ORDER in (first.order, second.order):
-        readings.append(colours[::-1])  # Red and blue are put in the order that lets either match fit best.
+        readings.append(colours[::-1])  # Take the order of red and blue in which either match fits best.
     a, b, known = a.ravel(), b.ravel(), np.resize(single(knows_a & knows_b), a.size)
     seen = min(
         map(np.ravel, readings), key=lambda tones: float(regress(np.array([a, b]), tones, known).error.min())
     )
     a, b = regress(np.array([a, b]), seen, known).tones
-    # Each pixel votes by which tone it is nearer to. The weights are the fourth powers of the differences, so
-    # one real difference outweighs slight ones all along the edges.
+    # Each pixel votes for the match whose tone it is nearer to. Its weight is the fourth power of the
+    # difference between the two, so one real difference outweighs slight ones all along the edges.
     half, weights = (a - b) / 2, known * (a - b) ** 4
     votes = np.clip((seen - b - half) * half / (half * half + 1e-6), -1, 1)
     return float((weights * votes).sum() / (weights.sum() + 1))

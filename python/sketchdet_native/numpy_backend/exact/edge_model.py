@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import ANY, MAX_COORDINATE, MAX_SIDE_PX, checked, require
+from ...backends.constants import LEAST_DEPTH, MAX_COORDINATE, MAX_SIDE_PX, POINT_BLOCK
+from ..checks import ANY, checked, require
 from ..geometry import (
     Array,
     Maps,
@@ -28,10 +29,6 @@ from ..geometry import (
     whole,
 )
 from .fields import array_field, bounded_field, real_field
-
-POINT_BLOCK = 8  # Points come in multiples of this.
-UNKNOWN, OBJECT, SURROUNDINGS = range(3)  # The zones of a map.
-LEAST_DEPTH = 0.1  # Keeps a point that the slant puts behind the camera in front of it.
 
 
 class EdgePoints(NamedTuple):
@@ -92,7 +89,9 @@ class EdgeModel:
         return self.resolutions[resolution]
 
     def resolution_for(self, scales: Any) -> Array:
-        """Those whose pixels are nearest to the pixels of a level, in which a model unit spans `scales`."""
+        """For each scale, in pixels per model unit, the index of the resolution whose pixels are nearest in
+        size.
+        """
         pixels = single([resolution.pixel for resolution in self.resolutions[:-1]])
         too_fine = pixels * single(scales)[..., None] < np.sqrt(single(0.5))
         return np.asarray(too_fine.cumprod(axis=-1).sum(axis=-1))
@@ -134,7 +133,7 @@ class Poses:
 
     @property
     def scale(self) -> Array:
-        """One for each pose, as is `middle`."""
+        """One number for each pose."""
         return scale_of(self.matrices)
 
     @property
@@ -154,7 +153,7 @@ class Poses:
         return np.asarray(flat * (1 / np.maximum(1 - dot(self.slant, flat), LEAST_DEPTH)))
 
     def normals_to_model(self, normals: Points) -> Points:
-        """By the transpose. Slant turns them too little to matter."""
+        """Normals go back by the transpose of the affine map. The slant turns them too little to matter."""
         return point(dot(column(self.affine, 0), normals), dot(column(self.affine, 1), normals))
 
 

@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from ...backends.constants import BESIDE_COUNT, BESIDE_PX, CLUTTER_CELLS
 from ...backends.structs import Profiles
 from ..geometry import Array, as_pairs, point, single, whole, within
-from .clutter import CELLS, clutter_of
+from .clutter import clutter_of
 from .cover import Cover
 from .edge_model import EdgeModel, EdgePoints, Poses
 from .profile import measure
 from .pyramid import Pyramid
 from .regression import weighted_mean
 
-BESIDE_POINTS = 32
-BESIDE_PX = 5  # Far enough that the edge itself is out of a profile's reach.
-TINY = 1e-6
+TINY = 1e-6  # Added to a divisor that may be 0.
 
 
 def ramp(value: Any, none: Any, full: Any) -> Array:
+    """0 at `none`, rising in a straight line to 1 at `full`, and constant beyond both."""
     return np.asarray(np.clip((value - none) / (full - none), 0, 1))
 
 
@@ -42,7 +42,8 @@ class EdgeEvidence:
         self.profiles, in_place = self._measure(self.points)
         self.slope = float(weighted_mean(self.profiles.slope, in_place))
         self.gain = float(self.slope * in_place.sum() / ((in_place * self.contrast).sum() + TINY))
-        # What lies behind an edge without a light side may be of nearly the object's tone.
+        # Count an edge as missing if it is much fainter than expected. An edge with no fixed light side may
+        # be fainter than the others, since its ground may have nearly the object's tone.
         faded = settings.cues.faded_share * self.gain * self.contrast * (0.25 + 0.75 * self.points.polar)
         faded = np.maximum(faded, 0.75 * settings.fit.faintest_slope)
         self.seen = in_place * ramp(self.profiles.slope, faded, 2 * faded)
@@ -51,13 +52,13 @@ class EdgeEvidence:
         self.merged = self._merged(self.edges.ground_side[:most_points])
 
     def _measure(self, points: EdgePoints) -> tuple[Profiles, Array]:
-        """Also gives how nearly each edge is in its place and direction."""
+        """The points' profiles, and how nearly each edge is in its place and direction, from 0 to 1."""
         near, skew = self.settings.cues.in_place_px, self.settings.fit.most_skew
         _, found = measure(self.level, points, self.pose, 1.2 * near)
         return found, ramp(np.abs(found.offset), 2 * near, near) * ramp(found.skew, 1.5 * skew, 0.85 * skew)
 
     def _merged(self, side: Array) -> Array:
-        """Unseen points whose two sides are nearer to the tone inside the outline than to that outside it."""
+        """Marks the unseen points of the outline that have the object's tone on both sides."""
         ahead, behind = self.profiles.ahead, self.profiles.behind
         middle = weighted_mean((ahead + behind) / 2, self.seen * side**2)
         outwards = (self.seen * side * (ahead - behind)).sum()
@@ -68,7 +69,7 @@ class EdgeEvidence:
         self.visible = self.in_frame * cover.shows(self.points.places)
 
     def weakest_direction(self) -> float:
-        """The least share that is seen of the edges facing any one way: a generalised eigenvalue."""
+        """The share of the edges that is seen, for the direction in which that share is least."""
         normals = as_pairs(self.points.normals).astype(float)
         (a, b), (_, c) = normals.T * (self.seen + self.merged / 2) @ normals
         (p, q), (_, r) = normals.T @ normals
@@ -77,8 +78,8 @@ class EdgeEvidence:
         return float(half_trace - np.sqrt(max(half_trace**2 - (a * c - b * b) / determinant, 0)))
 
     def chance_of_edge(self) -> float:
-        """How often such an edge turns up a few pixels beside its place."""
-        points = self.points.first(BESIDE_POINTS)
+        """How often an edge like the model's turns up a few pixels beside its place."""
+        points = self.points.first(BESIDE_COUNT)
         aside = np.resize(single([BESIDE_PX, -BESIDE_PX]), len(points.step)) * points.step * self.edges.pixel
         found, in_place = self._measure(points._replace(places=points.places + aside * points.normals))
         faded = max(self.settings.cues.faded_share * self.slope, self.settings.fit.faintest_slope)
@@ -93,13 +94,15 @@ class EdgeEvidence:
         cells, _, around = clutter_of(
             self.level, edges, self.pose, self.settings.cues.clutter_slope * self.slope
         )
-        side = single(edges.zones.shape[::-1]) * (edges.pixel / CELLS)
-        rows, columns = np.indices((CELLS, CELLS)).reshape(2, -1) + 0.5
+        side = single(edges.zones.shape[::-1]) * (edges.pixel / CLUTTER_CELLS)
+        rows, columns = np.indices((CLUTTER_CELLS, CLUTTER_CELLS)).reshape(2, -1) + 0.5
         in_view = cells * cover.shows(edges.corner + point(columns * side[0], rows * side[1]))
         per_point = length / len(self.seen)
         missing = np.maximum(self.visible * (1 - self.seen - self.merged), 0) * per_point
-        x, y = whole((as_pairs(self.points.places - edges.corner) / side).clip(0, CELLS - 1)).T
-        wrong = (in_view + np.bincount(y * CELLS + x, missing, CELLS * CELLS)).reshape(CELLS, CELLS)
+        x, y = whole((as_pairs(self.points.places - edges.corner) / side).clip(0, CLUTTER_CELLS - 1)).T
+        wrong = (
+            in_view + np.bincount(y * CLUTTER_CELLS + x, missing, CLUTTER_CELLS * CLUTTER_CELLS)
+        ).reshape(CLUTTER_CELLS, CLUTTER_CELLS)
         worst = (wrong[:-1, :-1] + wrong[:-1, 1:] + wrong[1:, :-1] + wrong[1:, 1:]).max()
         shown = self.visible.sum() * per_point + TINY
         return (

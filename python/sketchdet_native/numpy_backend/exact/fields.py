@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..checks import ANY, MAX_COORDINATE, checked, require
+from ...backends.constants import MAX_COORDINATE
+from ..checks import ANY, checked, require
 from ..geometry import Array, Points, as_points
 
 
@@ -20,6 +21,13 @@ def field(owner: Any, name: str) -> Any:
 def real_field(owner: Any, name: str, least: Any = 0, most: float = MAX_COORDINATE) -> np.float32:
     value = np.float32(field(owner, name))
     require(np.float32(least) <= value <= most, f"{name}: out of range")
+    return value
+
+
+def precise_share_field(owner: Any, name: str) -> float:
+    """From 0 to 1, in double precision."""
+    value = float(field(owner, name))
+    require(0 <= value <= 1, f"{name}: out of range")
     return value
 
 

@@ -2,11 +2,9 @@
 
 import numpy as np
 
+from ...backends.constants import GRADIENT_DIRECTIONS
 from ..geometry import Array
 from .pyramid import Planes
-
-DIRECTIONS = 16
-SOBEL_GAIN = 8  # A slope of one grey level per pixel gives this gradient.
 
 
 def direction_of(x: Array, y: Array) -> Array:
@@ -14,12 +12,15 @@ def direction_of(x: Array, y: Array) -> Array:
     ax, ay = np.abs(x), np.abs(y)
     # tan(11.25) is nearly 1/5, and tan(33.75) nearly 2/3.
     quadrant = (5 * ay > ax).astype(np.int8) + (3 * ay > 2 * ax) + (2 * ay > 3 * ax) + (ay > 5 * ax)
-    half = np.where(x < 0, DIRECTIONS // 2 - quadrant, quadrant)
-    return np.where(y < 0, DIRECTIONS - half, half) % DIRECTIONS
+    half = np.where(x < 0, GRADIENT_DIRECTIONS // 2 - quadrant, quadrant)
+    return np.where(y < 0, GRADIENT_DIRECTIONS - half, half) % GRADIENT_DIRECTIONS
 
 
 def gradients(level: Planes, left: int, top: int, right: int, bottom: int) -> tuple[Array, Array, Array]:
-    """The x, y and length in a window, of the plane that changes most. The length is right to 4%."""
+    """The gradient's x, y and length in a window, from the plane that changes most at each pixel.
+
+    The length is within 4% of the Euclidean one.
+    """
     tones = level.padded[:, top : bottom + 2, left : right + 2].astype(np.int16)
     across, down = tones[..., 2:] - tones[..., :-2], tones[:, 2:] - tones[:, :-2]
     x = across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:]

@@ -5,15 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...backends.constants import LEAST_DEPTH, POINT_BLOCK
 from ...backends.structs import Profiles
 from ..geometry import Array, Points, affine, column, compose, dot, linear, norm, point, scale_of, single
-from .edge_model import LEAST_DEPTH, POINT_BLOCK, EdgePoints, Poses, perpendicular
+from .edge_model import EdgePoints, Poses, perpendicular
 from .fields import field, real_field
-
-# A disc that has spread looks like a larger one. This share of the weight then favours the larger one.
-SPREAD_PRIOR = 0.02
-NOISY_SHARE = 0.5  # An edge with this share of the mean slope has half the weight.
-MOST_CHANGE = 0.3  # In one round, as a share of the object's radius.
 
 
 class Parameter(IntEnum):
@@ -57,7 +53,7 @@ class Freedom(NamedTuple):
 
 
 def inner_product(a: Array, b: Array) -> Array:
-    """Along the last axis. It adds in the order of the C++, since a doubtful fit magnifies any rounding."""
+    """Along the last axis. It adds in the same order as the C++, since a poor fit magnifies any rounding."""
     products = a * b
     sums = products.reshape(*products.shape[:-1], -1, POINT_BLOCK).sum(axis=-2)
     for half in (4, 2, 1):
@@ -82,18 +78,25 @@ def derivatives(points: EdgePoints, normals: Points, poses: Poses, radius: Any) 
     return [normals.real, normals.imag, turning, np.broadcast_to(points.polar, normals.shape), *deformations]
 
 
-def weights(
-    points: EdgePoints, found: Profiles, cutoff: Array, usual_slope: Array, faintest: Any, most_skew: Any
-) -> Array:
-    """Tukey's for the distance, and less for an edge that is askew or faint."""
+def weights(points: EdgePoints, found: Profiles, cutoff: Array, usual_slope: Array, options: Any) -> Array:
+    """Each point's weight: Tukey's biweight of its distance, and less for an edge that is askew or faint."""
     near = np.maximum(1 - np.square(found.offset / cutoff[:, None]), 0)
-    aligned = np.maximum(1 - np.square(found.skew / (1.5 * most_skew)), 0)
-    energy, noise = np.square(found.slope), np.square(faintest + NOISY_SHARE * usual_slope[:, None])
+    aligned = np.maximum(1 - np.square(found.skew / (1.5 * options.most_skew)), 0)
+    energy, noise = (
+        np.square(found.slope),
+        np.square(options.faintest_slope + options.noisy_share * usual_slope[:, None]),
+    )
     return np.asarray(near * near * aligned * energy / ((energy + noise) * points.step))
 
 
 def solve(
-    columns: Array, weight: Array, distance: Array, damping: float, stiffness: float, spread: Array | None
+    columns: Array,
+    weight: Array,
+    distance: Array,
+    damping: float,
+    stiffness: float,
+    spread: Array | None,
+    spread_prior: float,
 ) -> Array:
     """The step of each pose, from derivatives by parameter, pose and point.
 
@@ -107,17 +110,17 @@ def solve(
     total, wanted = system[:, 0, 0] + system[:, 1, 1], inner_product(weighted, distance).T.astype(float)
     system += (added * total[:, None, None] + 1e-3) * np.eye(count)
     if spread is not None:
-        system[:, Parameter.SPREAD, Parameter.SPREAD] += SPREAD_PRIOR * total
-        wanted[:, Parameter.SPREAD] -= SPREAD_PRIOR * total * spread
+        system[:, Parameter.SPREAD, Parameter.SPREAD] += spread_prior * total
+        wanted[:, Parameter.SPREAD] -= spread_prior * total * spread
     return single(np.linalg.solve(system, wanted[..., None])[..., 0])
 
 
-def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom, spread_share: Any) -> Poses:
+def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom, options: Any) -> Poses:
     """The poses after a step, which is by `Parameter` and pose, kept within their freedom."""
     maps = poses.affine[:, 0]
     x_axis, y_axis, shift = (column(maps, index) for index in range(3))
     scale = scale_of(maps)
-    share = (step / (scale * radius)).clip(-MOST_CHANGE, MOST_CHANGE)
+    share = (step / (scale * radius)).clip(-options.most_change, options.most_change)
     turning, stretching, shear = share[[Parameter.TURNING, Parameter.STRETCHING, Parameter.SHEAR]]
 
     aspect = norm(x_axis) / norm(y_axis)
@@ -131,8 +134,8 @@ def stepped(poses: Poses, step: Array, level: int, radius: Any, freedom: Freedom
     maps = affine(column(moved, 0) * k, column(moved, 1) * k, shift)
 
     slant = poses.slant[:, 0] + point(share[Parameter.SLANT_X], share[Parameter.SLANT_Y]) * (1 / radius)
-    # The near rim may be at most twice as large as the middle.
+    # Limit the slant, so that the near rim is at most twice as large as the middle.
     slant = slant * np.minimum(1, 0.5 / (norm(slant) * radius + 1e-9))
-    widest = np.minimum(0.5 + spread_share * 2 * radius * scale, 3)
+    widest = np.minimum(0.5 + options.spread_share * 2 * radius * scale, 3)
     spread = (poses.spread[:, 0] + step[Parameter.SPREAD]).clip(-widest, widest)
     return Poses.of(maps, slant, spread)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...backends.constants import POINT_BLOCK
 from ...backends.structs import SWAPPED_ORDER, UNKNOWN_ORDER
 from .. import appearance
-from ..geometry import Array, Points, norm, norm2, point, single
+from ..geometry import Array, Points, nearest_pixels, norm, norm2, point, single
 from .cover import Cover
-from .edge_model import POINT_BLOCK, Poses
+from .edge_model import Poses
 from .model import ExactModel
-from .photo import Photo, nearest_pixels
+from .photo import Photo
 from .profile import read_tones_like
 from .regression import regress, weighted_mean
 
@@ -43,7 +44,7 @@ def _brightness_and_chroma(colours: Array, dark_level: float) -> tuple[Array, Po
 def compare_colours(
     photo: Photo, model: ExactModel, poses: Poses, order: int, cover: Cover, options: Any
 ) -> ColourMatch:
-    """Over the swatches that the cover leaves. A solid has no colours, so it is compared with its mean."""
+    """Compares the swatches that the cover does not hide. A drawn solid is compared with its own mean."""
     nothing = np.zeros_like(poses.scale)
     if not model.has_tones and model.kind != "solid":
         return ColourMatch(nothing, nothing, nothing, nothing)
@@ -76,7 +77,7 @@ def compare_colours(
 
 
 def correlate_probes(photo: Photo, model: ExactModel, poses: Poses, cover: Cover) -> Array:
-    """For each pose, from 0 to 1."""
+    """The correlation of the model's probes with the photo at each pose, from 0 to 1."""
     places, taught = model.probe_places, model.probe_tones
     tones = read_tones_like(photo.pyramid(model), places, model.probe_pixel, poses, model.polar, taught)
     correlation = regress(taught, tones, cover.shows(places)).correlation
@@ -90,7 +91,7 @@ def _worst_square(values: Array, width: int) -> float:
 
 
 def compare_patch(photo: Photo, model: ExactModel, pose: Poses, cover: Cover, tolerance: float) -> PatchMatch:
-    """Over what is in the frame and not hidden. A pixel is unchanged within `tolerance` grey levels."""
+    """Compares what is in the frame and not hidden. A pixel is unchanged within `tolerance` grey levels."""
     patch, body = model.patch, model.patch.body_weights
     tones = read_tones_like(photo.pyramid(model), patch.places, patch.pixel, pose, model.polar, model.tones)
     in_frame = photo.in_frame(pose.to_photo(patch.places))

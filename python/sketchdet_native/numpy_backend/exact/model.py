@@ -2,19 +2,18 @@
 
 from typing import Any
 
+from ...backends.constants import POINT_BLOCK, RESPONSE_MOST_MARGIN, SAMPLE_COUNT
 from .. import appearance
 from ..checks import ANY, require
 from ..geometry import Array, as_points, single
 from .cover import Cover
-from .edge_model import POINT_BLOCK, EdgeModel, Poses, Resolution, check_not_singular
+from .edge_model import EdgeModel, Poses, Resolution, check_not_singular
 from .fields import array_field, bounded_field, field, points_field, real_field, whole_field
 from .least_squares import Freedom
 from .profile import read_tones_like
 from .pyramid import make_pyramid
-from .responses import MAX_MARGIN
 from .scan import FEATURES, checked_families
 
-SAMPLES = 64  # Of probes, and of swatches.
 KINDS = ("shown", "solid", "lines")
 
 
@@ -50,9 +49,9 @@ class ExactModel(EdgeModel):
         self.in_picture = Poses.of(to_picture)
         self.patch = patch = Patch(field(model, "patch"))
         self.probe_pixel = real_field(model, "probe_pixel", 1e-3)
-        self.probe_places = points_field(model, "probe_places", SAMPLES)
-        self.swatch_places = points_field(model, "swatch_places", SAMPLES)
-        self.swatch_colours = bounded_field(model, "swatch_colours", (SAMPLES, 3), 0, 255)
+        self.probe_places = points_field(model, "probe_places", SAMPLE_COUNT)
+        self.swatch_places = points_field(model, "swatch_places", SAMPLE_COUNT)
+        self.swatch_colours = bounded_field(model, "swatch_colours", (SAMPLE_COUNT, 3), 0, 255)
         self.twins = check_not_singular(array_field(model, "twins", (ANY, 2, 3)))
         self.keys = [Resolution(keys) for keys in field(model, "keys")]
         require(len(self.hull) and len(self.twins), "a model needs edges, a hull and a pose")
@@ -75,8 +74,8 @@ class PoseGrid:
         self.left_out = Cover(array_field(given, "left_out", (ANY, 4)))
         self.variants = check_not_singular(array_field(given, "variants", (ANY, 2, 3)))
         self.family_ends = checked_families(field(given, "family_ends"), len(self.variants))
-        self.margin = whole_field(given, "margin", 2, MAX_MARGIN)
-        self.own_response = real_field(given, "own_response", 0.01, 1)
+        self.margin = whole_field(given, "margin", 2, RESPONSE_MOST_MARGIN)
+        self.example_response = real_field(given, "example_response", 0.01, 1)
         self.least_px, self.most_px = real_field(given, "least_px", 1), real_field(given, "most_px", 1, 1e12)
         self.first_diagonal_px = real_field(given, "first_diagonal_px", 1)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...backends.constants import MASK_BLOCK_PX
 from ..geometry import Array, Points, apply, as_pairs, norm, whole
 from .edge_model import Poses
 from .model import ExactModel, PoseGrid
@@ -12,8 +13,6 @@ from .photo import Photo
 from .request import Request
 from .responses import make_responses
 from .scan import scan_responses
-
-MASK_BLOCK_PX = 8
 
 
 class GridPeaks(NamedTuple):
@@ -43,14 +42,14 @@ def _allowed(poses: Poses, model: ExactModel, earlier: Poses, mask: Array | None
         moved = earlier.middle - poses.middle[:, None]
         allowed &= (np.abs(as_pairs(moved)).max(axis=2) <= reach_px).any(axis=1)
     if mask is not None:
-        # The scan tries only one of a symmetric model's twins, and the origin may be that of another.
+        # The scan tries only one twin of a symmetric model. Another twin may have its origin on the mask.
         origins = poses.to_photo(apply(model.twins, model.origin))
         allowed &= _touches(mask, origins, reach_px * (0.4 + norm(model.origin) / model.diagonal)).any(axis=1)
     return allowed
 
 
 def find_peaks(photo: Photo, request: Request, settings: Any) -> Iterator[GridPeaks]:
-    reach = settings.queue.reach
+    reach = settings.queue.near_reach
     for number, plan in enumerate(request.plans):
         model, pyramid = plan.model, photo.pyramid(plan.model)
         earlier = request.near.take(request.near_plans == number)
@@ -64,7 +63,7 @@ def find_peaks(photo: Photo, request: Request, settings: Any) -> Iterator[GridPe
             )
             rooms = responses.height * responses.width * ((grid.cell_px << grid.level) / grid.least_px) ** 2
             limits = (
-                np.float32(settings.queue.least_response) * grid.own_response,
+                np.float32(settings.queue.least_response) * grid.example_response,
                 4096 + min(int(32 * rooms), 10**8),
             )
             peaks = scan_responses(

@@ -2,18 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from ...arrays import Bytes
-from ..geometry import Array, Points, single, whole, within
+from ..geometry import Array, Points, single, within
 from .model import ExactModel
 from .pyramid import Pyramid, checked_pixels, make_pyramid
-
-
-def nearest_pixels(picture: Array, places: Points) -> Array:
-    """The pixel that holds each place, or the nearest one."""
-    height, width = picture.shape[:2]
-    return np.asarray(picture[whole(places.imag.clip(0, height - 1)), whole(places.real.clip(0, width - 1))])
 
 
 class Photo:

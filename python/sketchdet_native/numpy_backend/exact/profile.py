@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
+from ...backends.constants import LEAST_DEPTH, PROFILE_REACH
 from ...backends.structs import Profiles
 from ..checks import require
 from ..deadline import checkpoint
 from ..geometry import Array, Points, column, cross, linear, norm2, point, single, whole, within
-from .edge_model import LEAST_DEPTH, EdgeModel, EdgePoints, Poses, checked_poses, normal_of, perpendicular
+from .edge_model import EdgeModel, EdgePoints, Poses, checked_poses, normal_of, perpendicular
 from .pyramid import Planes, Pyramid
 
-REACH = 3  # Steps on either side in which an edge may lie.
-SLOPES = 2 * REACH + 5  # Two more on either side tell its shape.
+SLOPES = 2 * PROFILE_REACH + 5  # Those in reach, and two more on either side to tell an edge's shape.
 CENTRE = SLOPES // 2
 THIRD = np.float32(1 / 3)
-BATCH_POINTS = 1 << 13  # Measured at once. It bounds the memory used.
+BATCH_POINTS = 1 << 13  # Points that are measured at once, which bounds the memory used.
 
 
 def _sample(level: Planes, at: Points) -> Array:
@@ -31,7 +31,7 @@ def _sample(level: Planes, at: Points) -> Array:
 
 
 def _mean(planes: Array) -> Array:
-    """The same whether the planes are RGB or BGR."""
+    """The mean of the planes, added in an order that gives the same bits for RGB and BGR."""
     return np.asarray(planes[0] if len(planes) == 1 else (planes[0] + planes[2] + planes[1]) * THIRD)
 
 
@@ -44,7 +44,11 @@ def _change(difference: Array) -> Array:
 
 
 def _slopes(differences: Array, polar: Array) -> Array:
-    """Where the sign is free, a slope keeps that of the one before while the colour changes the same way."""
+    """The slopes along each normal.
+
+    Between colours of equal brightness, the sign of the mean change is noise. So at a point with no fixed
+    light side, a slope keeps the sign of the one before it while the colour changes the same way.
+    """
     slopes = _change(differences)
     for k in range(1, SLOPES) if len(differences) > 1 else ():
         negative = (_mean(differences[:, k - 1] * differences[:, k]) < 0) ^ (slopes[k - 1] < 0)
@@ -53,7 +57,7 @@ def _slopes(differences: Array, polar: Array) -> Array:
 
 
 def _flat(places: Points, slant: Points) -> Points:
-    """After a pose's slant, and before its affine map."""
+    """The places after a pose's slant, and before its affine map."""
     depth = (1 + slant.real * places.real + slant.imag * places.imag).clip(LEAST_DEPTH, 1 / LEAST_DEPTH)
     return point(places.real / depth, places.imag / depth)
 
@@ -69,12 +73,15 @@ def _placed(points: EdgePoints, poses: Poses) -> tuple[Points, Points]:
 
 
 def _steepest(slopes: Array, polar: Array, nearness: Any) -> tuple[Array, Array]:
-    """Where the best edge lies, and the five slopes around it, with its own positive. All 0 if none."""
-    candidates = np.arange(CENTRE - REACH, CENTRE + REACH + 1)
+    """Where the best edge lies, and the five slopes around it, signed so that its own is positive.
+
+    All are 0 where there is no edge.
+    """
+    candidates = np.arange(CENTRE - PROFILE_REACH, CENTRE + PROFILE_REACH + 1)
     away = single(candidates - CENTRE)
     signs = single(np.where((polar == 0) & (slopes[candidates] < 0), -1, 1))
-    left, own, right = (slopes[candidates + k] * signs for k in (-1, 0, 1))
-    merit = own * (1 / (1 + np.square(away[:, None, None] / nearness))) * ((own >= left) & (own >= right))
+    left, here, right = (slopes[candidates + k] * signs for k in (-1, 0, 1))
+    merit = here * (1 / (1 + np.square(away[:, None, None] / nearness))) * ((here >= left) & (here >= right))
     best, found = merit.argmax(axis=0, keepdims=True), merit.max(axis=0) > 0
     around = np.take_along_axis(slopes, candidates[best] + np.arange(-2, 3)[:, None, None], 0)
     return away[best[0]] * found, around * np.take_along_axis(signs, best, 0) * found
@@ -116,7 +123,7 @@ def measure(level: Planes, points: EdgePoints, poses: Poses, nearness: Any) -> t
 
 
 def read_tones(pyramid: Pyramid, level: int, places: Points, poses: Poses) -> Array:
-    """By plane, pose and place."""
+    """The tones at the model's places, as (plane, pose, place)."""
     poses = poses.at_level(level)
     at = linear(poses.affine, _flat(places, poses.slant)) + (column(poses.affine, 2) - (0.5 + 0.5j))
     return _sample(pyramid.at(level), at)
@@ -125,10 +132,11 @@ def read_tones(pyramid: Pyramid, level: int, places: Points, poses: Poses) -> Ar
 def read_tones_like(
     pyramid: Pyramid, places: Points, pixel: Any, poses: Poses, polar: bool, taught: Array | None = None
 ) -> Array:
-    """By pose and place, in the level whose pixels span about `pixel` model units.
+    """One tone for each pose and place, from the level whose pixels span about `pixel` model units.
 
-    It is the mean of the planes if `polar`. Otherwise the object may be as bright as its ground, so the
-    planes are mixed as they vary with `taught` or, without that, with the one that varies most.
+    If `polar`, it is the mean of the planes. Otherwise the object may differ from its ground in colour alone.
+    Then each plane is weighted by its covariance with `taught` or, without that, with the plane that varies
+    most.
     """
     levels = pyramid.level_for(pixel * poses.scale)
     planes = np.empty((len(pyramid.at(0).padded), *levels.shape, len(places)), np.float32)

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Bytes
+from ...backends.constants import MAX_EXACT_PIXELS, MAX_EXACT_SIDE_PX
 from ..checks import checked_photo, require
 from ..deadline import checkpoint
 from ..geometry import Array, single
-
-MAX_SIDE_PX = 1 << 24  # Single precision holds every whole number up to this.
-MAX_PIXELS = 1 << 30
 
 
 class Planes:
@@ -34,7 +32,7 @@ class Pyramid:
         return np.asarray(np.clip(np.frexp(pixel_px)[1] - 1, 0, len(self.levels) - 1))
 
     def level_for(self, pixel_px: Any) -> Array:
-        """The level whose pixels are nearest to that."""
+        """The level whose pixels are nearest to `pixel_px` of the finest level's."""
         return self.level_within(pixel_px * np.sqrt(single(2)))
 
 
@@ -58,7 +56,7 @@ def checked_pixels(photo: Bytes) -> Bytes:
     """A view with three channels."""
     pixels = checked_photo(photo)
     height, width, _ = pixels.shape
-    fits = max(height, width) <= MAX_SIDE_PX and (height + 1) * (width + 2) < MAX_PIXELS
+    fits = max(height, width) <= MAX_EXACT_SIDE_PX and (height + 1) * (width + 2) < MAX_EXACT_PIXELS
     require(fits, "photo: is too large")
     return pixels
 

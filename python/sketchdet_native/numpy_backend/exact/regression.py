@@ -4,15 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...backends.constants import BYTE_ROUNDING_VARIANCE
 from ..geometry import Array
-
-ROUNDING = (
-    1 / 12
-)  # A flat picture has no correlation, so each variance is at least that of rounding to bytes.
 
 
 class Regression(NamedTuple):
-    tones: Array  # The model's, on that line.
+    tones: Array  # The model's tones, after the line's gain and offset.
     correlation: Array
     error: Array  # The root mean square of the residuals.
 
@@ -23,10 +20,13 @@ def weighted_mean(values: Array, weights: Array) -> Array:
 
 
 def regress(x: Array, y: Array, weights: Array) -> Regression:
-    """Along the last axis."""
+    """Fits y = gain * x + offset along the last axis. A flat picture gets a correlation of 0."""
     mean_y = weighted_mean(y, weights)[..., None]
     x, y = x - weighted_mean(x, weights)[..., None], y - mean_y
-    xx, yy = weighted_mean(x * x, weights) + ROUNDING, weighted_mean(y * y, weights) + ROUNDING
+    xx, yy = (
+        weighted_mean(x * x, weights) + BYTE_ROUNDING_VARIANCE,
+        weighted_mean(y * y, weights) + BYTE_ROUNDING_VARIANCE,
+    )
     xy = weighted_mean(x * y, weights)
     error = np.sqrt(np.maximum(yy - xy * xy / xx, 0))
     return Regression(mean_y + x * (xy / xx)[..., None], xy / np.sqrt(xx * yy), error)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats
+from ...backends.constants import FEATURE_GROUP, FEATURE_GROUPS, MOST_VARIANTS, RESPONSE_BLOCK, RESPONSE_FULL
 from ...backends.structs import Peaks
 from ..checks import ANY, checked, require
 from ..deadline import checkpoint
@@ -15,12 +16,11 @@ from ..ragged import ranges
 from .edge_model import normal_of, perpendicular, shapes_apart
 from .fields import real_field
 from .gradient import direction_of
-from .responses import BLOCK, FULL, Responses
+from .responses import Responses
 
-FEATURE_GROUP, FEATURE_GROUPS, MOST_VARIANTS = 16, 4, 256
 FEATURES = FEATURE_GROUP * FEATURE_GROUPS
-FULL_SCORE = FEATURE_GROUP * FULL
-PEAK_TOP = FULL_SCORE // 8  # Scores this near a peak's own are its top.
+FULL_SCORE = FEATURE_GROUP * RESPONSE_FULL
+PEAK_TOP = FULL_SCORE // 8  # A cell that scores within this of a peak belongs to its top.
 
 
 def _templates(responses: Responses, places: Points, normals: Points, variants: Maps) -> Array:
@@ -36,7 +36,7 @@ def _near_edges(responses: Responses, reach: int) -> Array:
     """For each cell, whether its block holds an edge within `reach` rows."""
     above, rows = np.pad(responses.occupied.cumsum(axis=0), ((1, 0), (0, 0))), np.arange(responses.height)
     near = above[np.minimum(rows + reach + 1, responses.height)] > above[np.maximum(rows - reach, 0)]
-    return np.asarray(near.repeat(BLOCK, axis=1)[:, : responses.width])
+    return np.asarray(near.repeat(RESPONSE_BLOCK, axis=1)[:, : responses.width])
 
 
 def _score_cells(responses: Responses, family: Array, least: int, slack: int) -> tuple[Array, Array]:
@@ -70,10 +70,10 @@ def _score_cells(responses: Responses, family: Array, least: int, slack: int) ->
 def _peaks(scores: Array, least: int) -> tuple[Array, Array]:
     """The rows and columns that beat `least` and their eight neighbours. Of equal ones, the first wins."""
     (rows, columns), around = np.nonzero(scores > least), np.pad(scores, 1)
-    own, is_peak = scores[rows, columns], np.ones(len(rows), bool)
+    here, is_peak = scores[rows, columns], np.ones(len(rows), bool)
     for down, across in ((0, 1), (1, -1), (1, 0), (1, 1)):
-        is_peak &= own > around[rows + 1 - down, columns + 1 - across]
-        is_peak &= own >= around[rows + 1 + down, columns + 1 + across]
+        is_peak &= here > around[rows + 1 - down, columns + 1 - across]
+        is_peak &= here >= around[rows + 1 + down, columns + 1 + across]
     return rows[is_peak], columns[is_peak]
 
 
@@ -97,11 +97,11 @@ def _neighbours(cells: Array) -> tuple[Array, Array]:
 
 
 def _beaten(peaks: Peaks, variants: Maps, radius: Any, rival_share: Any, same_pose_cells: Any) -> Array:
-    """Which peaks a better one next to them outdoes or repeats."""
-    own, other = _neighbours(peaks.cells)
-    apart = shapes_apart(variants[peaks.variants[own]], variants[peaks.variants[other]]) * radius
-    outdone = peaks.scores[own] < rival_share * peaks.scores[other]
-    return np.asarray(own[(other < own) & (outdone | (apart < same_pose_cells))])
+    """The peaks that have a better one next to them, which scores much higher or has nearly the same pose."""
+    peak, other = _neighbours(peaks.cells)
+    apart = shapes_apart(variants[peaks.variants[peak]], variants[peaks.variants[other]]) * radius
+    outdone = peaks.scores[peak] < rival_share * peaks.scores[other]
+    return np.asarray(peak[(other < peak) & (outdone | (apart < same_pose_cells))])
 
 
 def checked_families(family_ends: ArrayLike, variants: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Bytes, Flags, Floats, Ints
 from ...backends.structs import ExactRequest, ScoreWeights
-from ..geometry import norm, single
+from ..geometry import nearest_pixels, norm, single
 from .compete import compete
 from .cues import judge
 from .edge_model import Poses, shapes_apart
@@ -15,13 +15,11 @@ from .fit import Fit, Fitter
 from .match import Match, bounds
 from .model import ExactPlan
 from .peaks import find_peaks
-from .photo import Photo, nearest_pixels
+from .photo import Photo
 from .queue import Candidate, Queue
 from .request import Request
 from .score import chance_of_object, score_of
 from .twins import best_twin
-
-SAME_POSE_PX = 2  # In the pixels of the level that a fit reached.
 
 
 class ExactMethod:
@@ -32,14 +30,15 @@ class ExactMethod:
 class SettledPoses:
     """The poses that one plan's fits have settled on, so that each is judged once."""
 
-    def __init__(self, radius: Any) -> None:
+    def __init__(self, radius: Any, same_pose_px: float) -> None:
+        self.same_pose_px = same_pose_px
         self.radius, self.poses = radius, Poses(np.zeros((0, 3, 3), np.float32))
         self.levels, self.supports = np.zeros((2, 0))
 
     def add(self, fit: Fit) -> bool:
-        """Gives False for a repeat."""
+        """Adds the fit, unless an earlier one has much the same pose and is as good. Says whether it did."""
         turned = shapes_apart(self.poses.affine, fit.pose.affine)[:, 0] * self.radius
-        is_near = norm(self.poses.middle - fit.pose.middle) + turned < SAME_POSE_PX * 2**fit.level
+        is_near = norm(self.poses.middle - fit.pose.middle) + turned < self.same_pose_px * 2**fit.level
         if (is_near & (self.levels <= fit.level) & (self.supports > fit.support - 0.05)).any():
             return False
         self.poses = Poses(np.vstack([self.poses.matrices, fit.pose.matrices[None]]))
@@ -77,7 +76,7 @@ def _matches(
         peaks.append(found)
     queue = Queue(photo, request, peaks, settings)
     fitters = [Fitter(plan.model, photo.pyramid(plan.model), plan.freedom, settings.fit) for plan in plans]
-    settled = [SettledPoses(plan.model.radius) for plan in plans]
+    settled = [SettledPoses(plan.model.radius, settings.fit.same_pose_px) for plan in plans]
     for wave in queue.waves():
         for candidate, fit in _fitted(wave, fitters):
             checkpoint()

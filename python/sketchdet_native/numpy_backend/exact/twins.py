@@ -1,4 +1,4 @@
-"""Picks among the poses that a model's symmetry makes alike. The scan covers only one of each such set."""
+"""Picks among twins: the poses in which a symmetric model fits equally well. The scan tries only one."""
 
 import numpy as np
 
@@ -8,9 +8,6 @@ from .fit import Fit, Fitter
 from .model import ExactPlan
 from .profile import measure
 
-KEY_REACH_PX = 1.8  # A key edge is seen this near its place.
-KEY_GRADES = 10  # Twins whose keys show alike, to one part in this many, are equal.
-
 
 def _turns_from_middle(plan: ExactPlan, maps: Maps) -> Array:
     """Radians from the middle of the allowed angles."""
@@ -19,20 +16,22 @@ def _turns_from_middle(plan: ExactPlan, maps: Maps) -> Array:
 
 
 def _key_grades(fitter: Fitter, plan: ExactPlan, fit: Fit, twins: Poses) -> Array:
-    """For each twin, how steep the key edges that are in their places are, against the best twin's."""
+    """For each twin, how well its key edges show against the best twin's, rounded to a whole grade."""
     if not plan.model.keys:
         return np.zeros(len(twins))
     keys, options = plan.model.keys[0], fitter.options
     level = max(int(fitter.pyramid.level_for(keys.pixel * fit.pose.scale)), fit.level)
-    _, found = measure(fitter.pyramid.at(level), keys.points, twins.at_level(level), KEY_REACH_PX)
-    slopes = (found.slope * (np.abs(found.offset) < KEY_REACH_PX) * (found.skew < options.most_skew)).mean(
-        axis=1
-    )
-    return np.asarray(np.floor(KEY_GRADES * slopes / (slopes.max() + options.faintest_slope) + 0.5))
+    _, found = measure(fitter.pyramid.at(level), keys.points, twins.at_level(level), options.key_reach_px)
+    slopes = (
+        found.slope * (np.abs(found.offset) < options.key_reach_px) * (found.skew < options.most_skew)
+    ).mean(axis=1)
+    return np.asarray(np.floor(options.key_grades * slopes / (slopes.max() + options.faintest_slope) + 0.5))
 
 
 def best_twin(fitter: Fitter, plan: ExactPlan, fit: Fit) -> Fit | None:
-    """Of those allowed, the one whose keys show best and then the one nearest to the middle angle."""
+    """Among the allowed twins, the one whose key edges show best; among equals, the nearest to the middle
+    angle.
+    """
     model, pose = plan.model, fit.pose
     maps = compose(pose.affine, model.twins)
     twins = Poses.of(maps, Poses.of(model.twins).normals_to_model(pose.slant)[:, 0], pose.spread)
@@ -44,7 +43,7 @@ def best_twin(fitter: Fitter, plan: ExactPlan, fit: Fit) -> Fit | None:
     best = allowed[np.lexsort((turns[allowed], -_key_grades(fitter, plan, fit, twins.take(allowed))))[0]]
     if best == 0:
         return fit
-    # The axis of symmetry is not exact, so the twin settles again, in the level that the fit had reached.
+    # The symmetry is not exact, so fit the twin again, starting in the level that the first fit had reached.
     [settled] = fitter.fit(twins.take([best]), single([0.99 * model.diagonal * pose.scale / 2**fit.level]))
     holds = settled.support >= fitter.options.least_support
     is_allowed = _turns_from_middle(plan, settled.pose.affine) <= plan.most_turn
