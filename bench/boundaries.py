@@ -9,12 +9,12 @@ import numpy as np
 
 import sketchdet_native as sd
 from sketchdet_native.backends import _core
+from sketchdet_native.backends.constants import LOGIT_GAIN, LOGIT_ZERO
 from sketchdet_native.detect.stages.weights import boundary_network
 
 from .data import DATA, colour_photo
 
 TOLERANCE = 0.0075
-LOGIT_ZERO, LOGIT_GAIN = 84.0, 12.0  # How the network codes a logit in a byte.
 LEVELS = np.linspace(0.1, 0.95, 18)
 
 

@@ -16,7 +16,7 @@ import numpy as np
 
 import sketchdet_native as sd
 from sketchdet_native.backends import _core
-from sketchdet_native.backends.structs import CROP_SIDE
+from sketchdet_native.backends.constants import CROP_SIDE
 from sketchdet_native.detect.stages.weights import DATA as WEIGHTS
 from sketchdet_native.evaluation import Found, Trial, read_suite, report
 from sketchdet_native.sketch import as_sketch

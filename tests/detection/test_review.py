@@ -6,7 +6,8 @@ from scipy.signal import correlate
 
 import sketchdet_native as sd
 from sketchdet_native.backends import MODULES, load_backend
-from sketchdet_native.backends.structs import CROP_CHANNELS, CROP_SIDE, SIDES, WHOLE
+from sketchdet_native.backends.constants import CROP_SIDE
+from sketchdet_native.backends.structs import CROP_CHANNELS, SIDES, WHOLE
 from sketchdet_native.backends.tuning import REVIEW
 from sketchdet_native.detect.stages import chain as chains
 from sketchdet_native.numpy_backend.crop import crop_sides

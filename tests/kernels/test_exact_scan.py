@@ -73,11 +73,11 @@ def scores_in_a_row(core, photo, degrees, polar, length=0):
 @pytest.mark.parametrize("degrees", np.arange(16) * 22.5)
 def test_an_edge_responds_in_its_own_direction(core, degrees):
     photo = straight_edge(degrees)
-    own, next_, across, opposite = (
+    along, next_, across, opposite = (
         scores_in_a_row(core, photo, degrees + turn, True, 16) for turn in (0, 22.5, 90, 180)
     )
-    assert own >= 0.95
-    assert own > next_ > 0.3
+    assert along >= 0.95
+    assert along > next_ > 0.3
     assert max(across, opposite) < 0.1
     assert scores_in_a_row(core, photo, degrees + 180, False, 16) >= 0.95
 

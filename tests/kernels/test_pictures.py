@@ -40,7 +40,7 @@ def test_resampling_does_not_depend_on_how_the_photo_lies_in_memory(core, rngs):
         plain = np.ascontiguousarray(view if view.ndim == 3 else np.dstack([view] * 3))
         for scale in (0.21, 0.6, 1, 1.7):
             size = [int(side * scale) for side in view.shape[:2]]
-            np.testing.assert_array_equal(*(core.prepare(each, scale, *size, 1) for each in (view, plain)))
+            np.testing.assert_array_equal(*(core.prepare(photo, scale, *size, 1) for photo in (view, plain)))
 
 
 def test_faint_contrast_is_stretched_and_the_channel_order_does_not_matter(core, rngs):
@@ -70,7 +70,9 @@ def plain_blocks(picture):
 def plain_network(picture, weights, affines, layout):
     values, results = plain_blocks(picture), []
     for kernel, (bias, gain), (stride, skip, absolute) in zip(weights, affines, layout, strict=True):
-        sums = np.dstack([correlate(values, own, mode="constant")[..., own.shape[2] // 2] for own in kernel])
+        sums = np.dstack(
+            [correlate(values, weights, mode="constant")[..., weights.shape[2] // 2] for weights in kernel]
+        )
         sums = (sums[::stride, ::stride] if results else sums[1:, 1:]) + bias
         sums[..., :absolute] = abs(sums[..., :absolute])
         values = np.floor(sums * gain / 512 + 0.5).clip(0, 127)

@@ -68,11 +68,11 @@ def test_stitching_finds_the_cheapest_chain_to_each_last_match(core, rngs):
         assert len(found) == len(totals)
         assert (np.diff(found[:, 6]) >= 0).all()
         for chains in map(np.array, totals.values()):
-            (own,) = found[np.isclose(found[:, 4], chains[0, 4], atol=1e-5)]
-            same_way = chains[np.isclose(chains[:, :6], own[:6], atol=1e-4).all(axis=1)]
+            (chain,) = found[np.isclose(found[:, 4], chains[0, 4], atol=1e-5)]
+            same_way = chains[np.isclose(chains[:, :6], chain[:6], atol=1e-4).all(axis=1)]
             # The kernel's exponential is good to 0.02.
-            assert own[6] == pytest.approx(chains[:, 6].min(), abs=0.01)
-            assert own[6] == pytest.approx(same_way[:, 6].min(), abs=0.01)
+            assert chain[6] == pytest.approx(chains[:, 6].min(), abs=0.01)
+            assert chain[6] == pytest.approx(same_way[:, 6].min(), abs=0.01)
             stitched += count > 1
     assert stitched > 20
 

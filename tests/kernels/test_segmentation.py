@@ -33,9 +33,9 @@ def around(place):
 
 
 def fit_of(*places, seen=False, shift=0.0, bent=True):
-    traced, own = around(places[0]) + shift, np.arange(40)
+    traced, index = around(places[0]) + shift, np.arange(40)
     drawn = traced / 50 + bent * 0.1 * np.sin(traced[:, ::-1] / 4)
-    return PatchFit([*map(around, places)], drawn, traced, (own + 1) % 40, np.full(40, seen), own >= 0)
+    return PatchFit([*map(around, places)], drawn, traced, (index + 1) % 40, np.full(40, seen), index >= 0)
 
 
 def covered(borders):

@@ -43,7 +43,7 @@ def test_each_areas_peak_is_that_of_a_direct_sum(core):
     for photo, (k, (top, left, rows, columns)) in product(range(2), enumerate(AREAS)):
         scores = {
             (x, y): max(
-                direct_score(grades[photo], each, left + x, top + y) for each in edgelets[0, 0].tolist()
+                direct_score(grades[photo], variant, left + x, top + y) for variant in edgelets[0, 0].tolist()
             )
             for x, y in product(range(columns), range(rows))
         }
@@ -52,9 +52,9 @@ def test_each_areas_peak_is_that_of_a_direct_sum(core):
 
 
 def test_an_area_outside_the_page_is_refused(core):
-    own = templates(core, np.zeros((1, 1, 1, GROUPS, 4, 3)))
+    blank = templates(core, np.zeros((1, 1, 1, GROUPS, 4, 3)))
     with pytest.raises(ValueError, match="areas: out of range"):
-        core.scan_stored(own, [np.zeros((6, ROWS // 4, COLUMNS))], [[(30, 0, 3, 1)]], SCAN)
+        core.scan_stored(blank, [np.zeros((6, ROWS // 4, COLUMNS))], [[(30, 0, 3, 1)]], SCAN)
 
 
 def test_a_line_gives_evidence_in_its_own_place_and_orientation(core):

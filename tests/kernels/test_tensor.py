@@ -36,8 +36,8 @@ def test_a_distance_is_the_least_over_all_line_pixels(core, rngs):
         costs = rng.integers(50, size=len(lines))
         b, y, x = np.indices((orientations, height, width))
         expected = np.full(b.shape, most)
-        for line, own, cost in zip(lines, bins, costs, strict=True):
-            turns = np.minimum((b - own) % orientations, (own - b) % orientations)
+        for line, line_bin, cost in zip(lines, bins, costs, strict=True):
+            turns = np.minimum((b - line_bin) % orientations, (line_bin - b) % orientations)
             for px, py in pixels_of(line):
                 if 0 <= px < width and 0 <= py < height:
                     expected = np.minimum(expected, cost + step * (abs(x - px) + abs(y - py)) + turn * turns)

@@ -9,15 +9,25 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# Activations are clipped to [0, CEILING], which the core stores as 0..GREATEST.
-CEILING, GREATEST = 4.0, 127
-MIDDLE = 64  # The byte that stands for zero in the input, and in a result that is added to another.
-INPUTS, INPUT_GAIN = 6, 16.0
-# The head's stored byte is gain * value + zero, for the logit and the doubled normal's cos and sin.
-HEAD_GAIN, HEAD_ZERO = (12.0, 48.0, 48.0), (84.0, 64.0, 64.0)
-GAIN_ONE = 512  # The core multiplies a sum by gain / GAIN_ONE.
+from sketchdet_native.backends.constants import (
+    GAIN_BITS,
+    GREATEST_ACTIVATION,
+    LOGIT_GAIN,
+    LOGIT_ZERO,
+    MIDDLE_ACTIVATION,
+    NORMAL_ZERO,
+)
+from sketchdet_native.detect.stages.own_edges import NORMAL_GAIN
+
+CEILING = 4.0  # Activations are clipped to from 0 to this, which the core stores as `GREATEST_ACTIVATION`.
+INPUTS = 6  # The channels that `blocks` gives.
+INPUT_GAIN = 16.0  # The levels of an input byte per unit of the network's input.
+# The last layer's bytes are gain * value + zero, for the logit and for the doubled normal's cos and sin.
+HEAD_GAIN = (float(LOGIT_GAIN), float(NORMAL_GAIN), float(NORMAL_GAIN))
+HEAD_ZERO = (float(LOGIT_ZERO), float(NORMAL_ZERO), float(NORMAL_ZERO))
+GAIN_ONE = 1 << GAIN_BITS  # The core multiplies a sum by gain / GAIN_ONE.
 SUM_LIMIT = 32767  # No input may take a sum out of 16 bits.
-HEADROOM = 1.1  # For what weights grow by after their grid is chosen.
+HEADROOM = 1.1  # The factor by which weights may still grow after their rounding step is chosen.
 
 
 class Layer(NamedTuple):
@@ -25,12 +35,12 @@ class Layer(NamedTuple):
     side: int
     stride: int = 1
     groups: int = 1
-    skip: int = -1  # The layer to whose output this one's is added, doubled in size.
-    absolute: int = 0  # So many outputs take the absolute value, where the others cut off at zero.
+    skip: int = -1  # If not -1, this layer's output is doubled in size and added to that earlier layer's.
+    absolute: int = 0  # The first so many outputs take the absolute value. The others are cut off at zero.
 
 
-# Channels come in fours, which the core computes together. An absolute value sees an edge of either polarity,
-# so it does the work of two outputs in the first layer, where they cost most.
+# Channels come in fours, which the core computes together. An absolute value responds to an edge of either
+# polarity, and so does the work of two plain outputs. It is used in the first layer, where outputs cost most.
 LAYERS = (
     Layer(12, 2, absolute=8),  # At half the picture's size
     Layer(24, 3, stride=2, groups=3),
@@ -46,23 +56,28 @@ LAYERS = (
 
 
 def blocks(pixels: Tensor) -> Tensor:
-    """Per 2x2 block, centred on the corners of the output's pixels: four greys, mean red and mean blue."""
+    """The network's input. For each 2x2 block of pixels: its four greys, its mean red and its mean blue.
+
+    The blocks are centred on the corners of the output's pixels.
+    """
     red, green, blue = functional.pad(pixels, (1, 1, 1, 1), mode="replicate").split(1, dim=1)
     greys = functional.pixel_unshuffle((red + 2 * green + blue) / 8, 2)
     means = functional.avg_pool2d(torch.cat([red, blue], dim=1), 2) / 2
     coded = torch.cat([greys, means], dim=1).floor()
-    return ((coded - MIDDLE) / INPUT_GAIN).contiguous(memory_format=torch.channels_last)
+    return ((coded - MIDDLE_ACTIVATION) / INPUT_GAIN).contiguous(memory_format=torch.channels_last)
 
 
 def doubled(x: Tensor) -> Tensor:
-    """Even pixels are those of `x`, and odd ones lie halfway to the next."""
+    """Doubles the size. Even pixels are those of `x`, and odd ones lie halfway between two of them."""
     size = (2 * x.shape[2] + 1, 2 * x.shape[3] + 1)
     x = functional.pad(x, (0, 1, 0, 1), mode="replicate").contiguous(memory_format=torch.channels_last)
     return functional.interpolate(x, size, mode="bilinear", align_corners=True)[..., :-1, :-1]
 
 
 class Convolution(nn.Module):
-    """One layer. Its weights are rounded a share at a time, while the others go on learning."""
+    """One layer. Its weights are rounded to whole numbers in batches, and the rest go on learning
+    after each.
+    """
 
     def __init__(self, layer: Layer, inputs: int, first: bool, last: bool) -> None:
         super().__init__()
@@ -73,10 +88,16 @@ class Convolution(nn.Module):
         self.weight = nn.Parameter(weight - weight.mean(dim=1, keepdim=True) if first else weight)
         self.bias = nn.Parameter(torch.tensor([-2.5, 0, 0]) if last else torch.full((layer.outputs,), 0.05))
         # Bytes are gain * value + zero.
-        self.input_gain, self.input_zero = (INPUT_GAIN, MIDDLE) if first else (GREATEST / CEILING, 0)
+        self.input_gain, self.input_zero = (
+            (INPUT_GAIN, MIDDLE_ACTIVATION) if first else (GREATEST_ACTIVATION / CEILING, 0)
+        )
         ones = torch.ones(layer.outputs)
-        self.output_gain = nn.Buffer(torch.tensor(HEAD_GAIN) if last else ones * GREATEST / CEILING)
-        self.output_zero = nn.Buffer(torch.tensor(HEAD_ZERO) if last else ones * MIDDLE * (layer.skip >= 0))
+        self.output_gain = nn.Buffer(
+            torch.tensor(HEAD_GAIN) if last else ones * GREATEST_ACTIVATION / CEILING
+        )
+        self.output_zero = nn.Buffer(
+            torch.tensor(HEAD_ZERO) if last else ones * MIDDLE_ACTIVATION * (layer.skip >= 0)
+        )
         self.gain = nn.Buffer(ones)
         self.frozen = nn.Buffer(torch.zeros_like(weight, dtype=torch.bool))
         self.rounded = nn.Buffer(torch.zeros_like(weight))
@@ -85,7 +106,10 @@ class Convolution(nn.Module):
         )
 
     def _dense(self, weight: Tensor) -> Tensor:
-        """(output, y, x, input), with zeros between groups. The core skips them; a GPU prefers them."""
+        """The weights as (output, y, x, input), with zeros between groups.
+
+        The core skips the zeros. A GPU is faster with them than with a grouped convolution.
+        """
         outputs, side = self.layer.outputs, self.layer.side
         if self.layer.groups > 1:
             weight = weight.view(outputs, side * side, 1, -1) * self.membership
@@ -99,7 +123,7 @@ class Convolution(nn.Module):
         return x
 
     def _step(self) -> Tensor:
-        """What one unit of a whole weight is worth."""
+        """For each output, the real weight that a whole-number weight of 1 stands for."""
         return (self.gain / GAIN_ONE * self.input_gain / self.output_gain)[:, None]
 
     def _whole(self) -> tuple[Tensor, Tensor]:
@@ -111,7 +135,9 @@ class Convolution(nn.Module):
         """Raises each output's gain until its weights fit 8 bits and its sums 16."""
         while True:
             weight, bias = self._whole()
-            most, least = (bias + GREATEST * w.sum(dim=1) for w in (weight.clamp(min=0), weight.clamp(max=0)))
+            most, least = (
+                bias + GREATEST_ACTIVATION * w.sum(dim=1) for w in (weight.clamp(min=0), weight.clamp(max=0))
+            )
             load = torch.maximum(torch.maximum(most, -least) / SUM_LIMIT, weight.abs().amax(dim=1) / 127)
             if not (over := load * headroom > 1).any():
                 return

@@ -16,8 +16,8 @@ from ..scenes.textures import Materials, log_uniform
 TILE_PX = 192
 TILES_PER_TASK = 250
 MAKERS = [blob, polygon, *[creature] * 2, animal, *[vessel] * 2, blob, *[box] * 3, bar]
-CROWDED_SHARE = 0.3  # These get many small objects more.
-ENLARGED_SHARE = 0.15  # Small photos are enlarged to the working size, with their grain and JPEG blocks.
+CROWDED_SHARE = 0.3  # The share of the tiles that get many more small objects.
+ENLARGED_SHARE = 0.15  # The share that imitate a small photo, enlarged with its grain and JPEG blocks.
 
 
 def _enlarged(rng: Generator, pixels: NDArray[np.uint8], factor: float) -> NDArray[np.uint8]:
@@ -55,7 +55,7 @@ def make_tiles(count: int, seed: int) -> list[NDArray[np.uint8]]:
 
 
 def crops(tiles: Tensor, count: int, side: int) -> tuple[Tensor, Tensor]:
-    """Random pictures and their truth, under a symmetry of the square and a change of colour and contrast."""
+    """Random crops of the tiles and their true boundaries, flipped and with other colours and contrast."""
 
     def uniform(low: float = 0.0, high: float = 1.0) -> Tensor:
         return torch.rand(count, 1, 1, device=tiles.device) * (high - low) + low

@@ -15,11 +15,15 @@ from ..manifest import record
 from .network import BoundaryNetwork, blocks
 from .tiles import crops, make_tiles
 
-CROP_PX = 128
-SHIFTS_PX = ((1, 3), (2, 1), (3, 6), (5, 2))  # Between the two views of a crop, for each quarter of a batch.
+CROP_PX = 128  # The side of a training crop.
+# Each crop is seen twice, and the two answers should agree. These are the (y, x) shifts between the views,
+# one for each quarter of a batch.
+SHIFTS_PX = ((1, 3), (2, 1), (3, 6), (5, 2))
 MOST_SHIFT_PX = 6
-NORMAL_WEIGHT, STEADINESS_WEIGHT = 0.7, 4.0
-STAGES, ROUNDING_STAGES = 40, 10  # The learning rate falls from stage to stage. The last ones round weights.
+NORMAL_WEIGHT = 0.7  # The weight in the loss of the error in direction, against 1 for the cross-entropy.
+STEADINESS_WEIGHT = 4.0  # The weight of the difference between the two views.
+STAGES = 40  # The learning rate falls from one stage to the next.
+ROUNDING_STAGES = 10  # Each of the last so many stages rounds more of the weights.
 WEIGHTS = Path(__file__).parents[2] / "python/sketchdet_native/data/boundaries.npz"
 
 
@@ -85,7 +89,10 @@ class Trainer:
 
 
 def recorded(step: Callable[[], None]) -> Callable[[], None]:
-    """A step's GPU kernels are so small that launching them one by one would take most of the time."""
+    """Records a step as a CUDA graph, and gives a function that replays it.
+
+    Its GPU kernels are so small that launching them one by one would take most of the time.
+    """
     stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
     torch.cuda.synchronize()
     with torch.cuda.stream(stream):

@@ -15,9 +15,9 @@ from sketchdet_native.evaluation import box_iou
 
 from .jobs import Job, Shot
 
-RIGHT_IOU = 0.62  # Of a fit with an object's box.
-WRONG_IOU = 0.5
-COVERAGE = 5  # Its column among a match's figures.
+RIGHT_IOU = 0.62  # A fit whose box overlaps an object's by more than this is right.
+WRONG_IOU = 0.5  # One that overlaps it by less than this is wrong. Fits between the two are left out.
+COVERAGE = 5  # The column of the coverage among a match's figures.
 
 
 class Examples(NamedTuple):
@@ -25,8 +25,8 @@ class Examples(NamedTuple):
 
     cues: NDArray[np.float32]
     is_right: NDArray[np.bool_]
-    has_won: NDArray[np.bool_]  # A wrong fit that another match displaced does no harm by itself.
-    objects: int  # Found or not.
+    has_won: NDArray[np.bool_]  # Whether it won the competition. A wrong fit that lost does no harm.
+    objects: int  # The number of objects in the photos, found or not.
     shots: int
 
 
@@ -59,7 +59,8 @@ def _labelled(
         else:
             distances = np.hypot(*(places - thing.place).T)
             is_on_it, is_near = distances < thing.reach_px, distances < 2 * thing.reach_px
-        # A look-alike that has taken an object from its own label is for the competition to settle.
+        # Leave out a fit of another label that lies on the object. Telling labels apart is the competition's
+        # job.
         is_wrong &= ~(is_near & (is_on_it | (labels == thing.label)))
         rows = np.flatnonzero(is_on_it & (labels == thing.label))
         if len(rows) and thing.counts:

@@ -18,18 +18,18 @@ class Thing(NamedTuple):
     label: str
     place: tuple[float, ...]
     reach_px: float = 0  # How near to that place a right match lies.
-    counts: bool = True  # A doubtful one, such as one that is mostly hidden, is neither right nor wrong.
+    counts: bool = True  # If not, as for one that is mostly hidden, a fit on it is neither right nor wrong.
 
 
 class Shot(NamedTuple):
     pixels: Pixels
     things: list[Thing]
-    lists_cut_things: bool = True  # Whether the objects that the frame cuts are among them.
+    lists_cut_things: bool = True  # Whether `things` includes the objects that the frame cuts.
 
 
 @dataclass
 class Job:
-    """Jobs of one `group` are left out of the fitting together."""
+    """What is taught, and the photos to search. The final check leaves out one `group` of jobs at a time."""
 
     group: str
     sketches: dict[str, sd.Sketch]
@@ -38,7 +38,7 @@ class Job:
 
 
 def photographed(rng: np.random.Generator, image: NDArray[np.float32], harshness: float) -> Pixels:
-    """Through a camera whose exposure, lamp, focus and noise vary, the more the greater `harshness` is."""
+    """The image as a camera would take it. Exposure, light, focus and noise vary more with `harshness`."""
     height, width = image.shape[:2]
     ramp = np.linspace(-1, 1, width)[None] * rng.normal(0, 0.1) + np.linspace(-1, 1, height)[
         :, None

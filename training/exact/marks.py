@@ -26,7 +26,7 @@ class Mark:
     strokes: list[tuple[shapes.Points, bool]]
     word: str = ""
     aspect: float = 1
-    ink: Colour | None = None  # If it has a colour of its own.
+    ink: Colour | None = None  # None to take the colour of the page's ink.
 
 
 def _stroke(rng: Generator, radius: float, centre: shapes.Points) -> tuple[shapes.Points, bool]:
@@ -120,7 +120,7 @@ def _cells(rng: Generator, frame: tuple[int, int], cell: shapes.Points) -> shape
 
 
 def screen_job(rng: Generator) -> Job:
-    """An icon or a button among its relatives and print, at other display scales and in other themes."""
+    """An icon or a button among similar ones and text, at other display scales and in other themes."""
     has_words = rng.random() < 0.3
     size = rng.uniform(24, 36) if has_words else log_uniform(rng, 11, 44)
     pen_px = 1 if has_words else max(size * rng.uniform(0.04, 0.1), 1)

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from sketchdet_native.backends.structs import ScoreWeights
 from sketchdet_native.detect.exact.settings import CUES
 
-NETWORKS = 4  # Their log odds are averaged, since each depends on its random start.
-UNITS = 12  # Of each.
-STEPS = 1500
+NETWORKS = 4  # The networks whose log odds are averaged, since each depends on its random start.
+UNITS = 12  # The hidden units of each network.
+STEPS = 1500  # Of Adam, each over all the examples.
 LEARNING_RATE = 0.03
-DECAY = 5e-6  # On the squared weights of the standardised cues.
+DECAY = 5e-6  # The weight decay, for standardised cues.
 SIGNS = np.array(list(CUES.values()), np.float32)
 Numbers = NDArray[np.float32]
 
@@ -28,7 +28,7 @@ def starting_weights() -> ScoreWeights:
 
 
 def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: int) -> ScoreWeights:
-    """The mean of several networks, as one wider network."""
+    """Fits several networks, and gives their mean as one wider network."""
     networks = [_fit_network(cues, is_right, importance, [seed, number]) for number in range(NETWORKS)]
     hidden, biases, output, bias = zip(*networks, strict=True)
     return ScoreWeights(
@@ -39,7 +39,9 @@ def fit_score(cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, s
 def _fit_network(
     cues: Numbers, is_right: NDArray[np.bool_], importance: Numbers, seed: list[int]
 ) -> ScoreWeights:
-    """Minimises the weighted cross-entropy by Adam, and gives the weights their signs after each step."""
+    """Minimises the weighted cross-entropy by Adam. After each step, a weight of the wrong sign is
+    set to 0.
+    """
     rng, importance = np.random.default_rng(seed), (importance / importance.sum()).astype(np.float32)
     mean, spread = cues.mean(axis=0), cues.std(axis=0) + 1e-3
     inputs = (cues - mean) / spread

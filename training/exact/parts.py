@@ -27,8 +27,8 @@ BODIES += [
     shapes.swimmer,
     shapes.crowned,
 ]
-FRAME = (420, 540)
-SUPERSAMPLING = 2
+FRAME = (420, 540)  # The height and width of a photo, in pixels.
+SUPERSAMPLING = 2  # Parts are drawn so many times larger, and then shrunk.
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,8 @@ class Design:
     grain: float  # The depth of its surface's texture, as a share of its brightness.
     shine: float  # The brightness of its glints, in grey levels.
     variety: float  # How far one part's edges lie from another's, in diagonals.
-    fixture: list[
-        tuple[shapes.Points, NDArray[np.float64]]
-    ]  # What it lies on, never quite in the same place.
+    # What it lies on, which is never quite in the same place: polygons and their colours.
+    fixture: list[tuple[shapes.Points, NDArray[np.float64]]]
 
 
 def _colour(rng: Generator, colourful: bool) -> NDArray[np.float64]:
@@ -53,7 +52,7 @@ def _colour(rng: Generator, colourful: bool) -> NDArray[np.float64]:
 def _body(rng: Generator) -> list[shapes.Points]:
     pieces = BODIES[rng.integers(len(BODIES))](rng)
     low, high = np.concatenate(pieces).min(axis=0), np.concatenate(pieces).max(axis=0)
-    if min(high - low) < 0.2 * max(high - low):  # Any two thin bars are alike.
+    if min(high - low) < 0.2 * max(high - low):  # Draw again, since any two thin bars are alike.
         return _body(rng)
     return [(piece - (low + high) / 2) / np.hypot(*(high - low)) for piece in pieces]
 
@@ -114,7 +113,7 @@ def _design(rng: Generator, colourful: bool, is_drawn: bool) -> Design:
 
 
 def _flawed(rng: Generator, design: Design) -> Design:
-    """With a hole or a notch more, or a detail less. It is still that part."""
+    """The design with one more hole or notch, or one detail less. It still counts as that part."""
     if design.details and rng.random() < 0.4:
         areas = [cv2.contourArea(np.float32(polygon)) for polygon, _ in design.details]
         return replace(design, details=[d for k, d in enumerate(design.details) if k != np.argmin(areas)])
@@ -126,7 +125,7 @@ def _flawed(rng: Generator, design: Design) -> Design:
 
 
 def _other_part(rng: Generator, design: Design, colourful: bool, is_drawn: bool) -> Design:
-    """One that has something in common with the design."""
+    """A different part that resembles the design: in other colours, other proportions or the same colour."""
     choice = rng.random()
     if choice < 0.3 and colourful and not is_drawn and np.ptp(design.colour) > 0.6 * design.colour.mean():
         turn = rng.integers(3)
@@ -139,7 +138,7 @@ def _other_part(rng: Generator, design: Design, colourful: bool, is_drawn: bool)
         ]
         return replace(design, colour=recoloured(design.colour), details=details)
     body = _body(rng)
-    # Plain bodies of one family are much the same, so the other part has other proportions too.
+    # Two plain bodies from one maker can be much the same, so change the proportions too.
     wider = np.exp(rng.choice([-1, 1]) * rng.uniform(0.18, 0.4) * np.array([1, -1]))
     if choice < 0.42:
         return replace(

@@ -1,4 +1,4 @@
-"""The jobs with real photos that the score may learn from. docs/accuracy.md gives their credit."""
+"""The jobs with real photos that the score may learn from. docs/accuracy.md credits their sources."""
 
 import json
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from sketchdet_native.io.photo import read_photo
 
 from .jobs import Job, Shot, Thing
 
-MOST_FACTORY_PIXELS = 6e6  # The two larger jobs are easy, and slow to search.
+MOST_FACTORY_PIXELS = 6e6  # Larger photos are left out. Their two jobs are easy, and slow to search.
 
 
 def kitchen() -> Iterator[Job]:

@@ -25,10 +25,12 @@ from .jobs import Job
 from .network import fit_score, log_odds, starting_weights
 
 WEIGHTS = settings.DATA / "exact_score.npz"
-ROUNDS = 2
-LOSER_IMPORTANCE = 0.2  # Of a wrong fit that lost its edges to another match.
-# Of a wrong fit in generated scenes, which hold far more look-alikes than real ones do. On a screen nothing
-# is hidden or varies, so there a look-alike is plainly wrong. A bare outline can hardly be told from one.
+ROUNDS = 2  # Of searching and fitting.
+# An example's importance is its weight in the loss. A right fit in a generated scene has an importance of 1.
+LOSER_IMPORTANCE = 0.2  # The factor on that of a wrong fit that lost its edges to another match.
+# The importance of a wrong fit, by the kind of generated job. Most are below 1, because generated scenes hold
+# far more look-alikes than real ones do. On a screen nothing is hidden or varies, so a look-alike there is
+# plainly wrong. A bare drawn outline can hardly be told from a look-alike.
 WRONG_IMPORTANCE = {
     "screens": 1,
     "fixtures": 0.15,
@@ -38,10 +40,10 @@ WRONG_IMPORTANCE = {
     "masks": 0.4,
     "drawings": 0.12,
 }
-REAL_IMPORTANCE = 500  # The most objects that a group of real photos counts as.
-MOST_BOOST = 3  # On the objects of a small group.
-EASY_LOG_ODDS = -7  # Of the wrong fits below this, only one in `EASY_STEP` is fitted to.
-EASY_STEP = 8
+REAL_IMPORTANCE = 500  # The objects of each group of real photos have this importance together.
+MOST_BOOST = 3  # But no example of a small group has more than this.
+EASY_LOG_ODDS = -7  # A wrong fit below this is easy to reject.
+EASY_STEP = 8  # Only one easy fit in so many is used, with so many times the importance.
 
 
 def generated_jobs(seed: int) -> Iterable[Job]:
@@ -69,7 +71,7 @@ def _search(job: Job) -> tuple[str, Examples]:
 
 
 def collect(jobs: Iterable[Job]) -> dict[str, Examples]:
-    """New processes load the weights as they are now."""
+    """Searches the jobs in new processes, which load the weights as they are now. Gives examples by group."""
     groups = defaultdict(list)
     with get_context("spawn").Pool() as pool:
         for group, examples in pool.imap(_search, jobs):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import shapes
 from .textures import Field, Materials, log_uniform, smooth_noise
 
-RIDGE_SIGMA_PX = 1.1
+RIDGE_SIGMA_PX = 1.1  # The blur that turns a shape's edge into the ridge that the boundary network learns.
 
 
 def _blur(field: Field, sigma: float) -> Field:
@@ -23,7 +23,11 @@ def _slopes(field: Field) -> tuple[Field, Field]:
 
 
 def _ridge(alpha: Field) -> Field:
-    """Per pixel: closeness to the edge of `alpha`, and that times cos and sin of twice its normal."""
+    """The true boundary of a shape, in three channels.
+
+    They are the closeness to the edge of `alpha`, and that times the cosine and sine of twice its normal's
+    angle.
+    """
     gx, gy = _slopes(_blur(alpha, RIDGE_SIGMA_PX))
     norm = np.sqrt(gx * gx + gy * gy) + 1e-6
     height = np.minimum(norm * 3.45, 1) ** 2

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from . import shapes
 from .shapes import Points
 
-SIDE_PX = 200
-SCALE_PX = 170
-OPEN_SHARE = 0.08  # Of the doodles show only some of the outline, and enclose nothing.
-STICK_WIDTH = 0.035  # A piece that is thinner than this may be drawn as one line.
+SIDE_PX = 200  # The side of the raster on which a doodle's outline is traced.
+SCALE_PX = 170  # The object's diagonal on that raster.
+OPEN_SHARE = 0.08  # The share of doodles that show only some of the outline, and enclose nothing.
+STICK_WIDTH = 0.035  # A piece that is thinner than this share of the diagonal may be drawn as one line.
 
 
 def _mask(polygons: list[Points]) -> NDArray[np.uint8]:
@@ -51,9 +51,9 @@ def doodle(rng: Generator, pieces: list[Points], fittings: list[Points]) -> list
     else:
         strokes, covered = [], np.zeros_like(body)
         for group in np.array_split(np.arange(len(bulk)), min(rng.integers(2, 7), len(bulk))):
-            own = _mask([bulk[k] for k in group])
-            strokes += [part for loop in _borders(own) for part in _outside(loop, covered)]
-            covered |= own
+            group_mask = _mask([bulk[k] for k in group])
+            strokes += [part for loop in _borders(group_mask) for part in _outside(loop, covered)]
+            covered |= group_mask
     strokes = [stroke[: max(int(len(stroke) * rng.uniform(0.88, 1.15)), 2)] for stroke in strokes]
     for piece, is_thin in zip(pieces, thin, strict=True):
         if is_thin and len(piece) == 2 * shapes.LIMB_STEPS and rng.random() < 0.9:

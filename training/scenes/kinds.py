@@ -21,7 +21,10 @@ SKETCH_PX = 320
 
 
 class _Nudged:
-    """Repeats a seed's draws with the continuous ones nudged, so a maker gives a relative of one shape."""
+    """A random generator that repeats a seed's draws, with the continuous ones changed a little.
+
+    A shape maker that draws from it gives a relative of that seed's shape.
+    """
 
     def __init__(self, seed: int, rng: Generator, amount: float) -> None:
         self._same, self._rng, self._amount = np.random.default_rng(seed), rng, amount
@@ -47,7 +50,9 @@ def warped(rng: Generator, polygons: list[Points], amount: float, waves: float =
 
 
 class Member(NamedTuple):
-    """In the unit frame. The object is the union of its pieces, and its fittings are cut off there."""
+    """One object of a class, in the unit frame. It is the union of its pieces, and its fittings lie
+    on them.
+    """
 
     pieces: list[Points]
     fittings: list[Points]
@@ -59,14 +64,18 @@ class Kind:
 
     def member(self, rng: Generator, variety: float) -> Member:
         """`variety` is 0 for the same shape every time, and about 1 for a class such as "elephant"."""
-        own = np.random.default_rng([self.seed, 1])
-        make = MAKERS[own.integers(len(MAKERS))]
-        turn = own.uniform(0, 7) if own.random() < 0.25 else own.choice([0, 0, 0, np.pi / 2])
+        class_rng = np.random.default_rng([self.seed, 1])
+        make = MAKERS[class_rng.integers(len(MAKERS))]
+        turn = (
+            class_rng.uniform(0, 7) if class_rng.random() < 0.25 else class_rng.choice([0, 0, 0, np.pi / 2])
+        )
         pieces = make(_Nudged(self.seed, rng, 0.6 * variety))
         low, high = pieces[0].min(axis=0), pieces[0].max(axis=0)
         fitted = shapes.fittings(_Nudged(self.seed + int(rng.random() < 0.4 * variety), rng, 0.6 * variety))
-        fittings = [p * (high - low) / 2 + (high + low) / 2 for p in fitted] if own.random() < 0.6 else []
-        if len(pieces) > 4 and rng.random() < 0.3 * variety:  # A limb is hidden, or a class-mate lacks it.
+        fittings = (
+            [p * (high - low) / 2 + (high + low) / 2 for p in fitted] if class_rng.random() < 0.6 else []
+        )
+        if len(pieces) > 4 and rng.random() < 0.3 * variety:  # A limb is hidden, or this member lacks it.
             gone = rng.integers(2, len(pieces) - 1)
             pieces = pieces[:gone] + pieces[gone + 2 :]
         stretch = np.exp(rng.normal(0, 0.14 * variety, 2))

@@ -15,9 +15,9 @@ from .kinds import Kind, Member
 from .lighting import cast_shadow, light
 from .textures import Materials, log_uniform, smooth_noise
 
-MASK_STEP_PX = 4
+MASK_STEP_PX = 4  # The side of a cell of the coarse masks that measure how much of an object is hidden.
 RELIEF = [shapes.blob, shapes.blob, shapes.polygon, shapes.box, shapes.box, shapes.bar, shapes.disc]
-VARIETY = (0.3, 1.5)  # Of the members of a class that is not rigid; see bench/variation.py.
+VARIETY = (0.3, 1.5)  # The range of `variety` in a class that is not rigid; see bench/variation.py.
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _add_markings(canvas: Canvas, size: float) -> None:
 
 
 def _paint_object(canvas: Canvas, member: Member, relief_share: float) -> None:
-    """Its silhouette, and within that pieces of other colours, its fittings and stray markings."""
+    """Paints its silhouette and, within that, pieces of other colours, fittings and stray markings."""
     rng = canvas.rng
     if rng.random() < 0.7:
         canvas.change_palette(tone_spread=1.5)
@@ -106,7 +106,7 @@ def _paint_object(canvas: Canvas, member: Member, relief_share: float) -> None:
 def planted_scene(
     rng: Generator, materials: Materials, kinds: list[Kind], rigid_share: float = 0.33
 ) -> Scene:
-    """Sizes are even in their logarithm and places are even, so neither says anything about an object."""
+    """Sizes are uniform in their logarithm and places are uniform, so neither gives an object away."""
     width = int(log_uniform(rng, 260, 600))
     shape = (width * 3 // 4, width)
     diagonal, frame = float(np.hypot(*shape)), np.array(shape[::-1])
@@ -130,13 +130,13 @@ def planted_scene(
     for kind, size in zip(kinds, sizes, strict=True):
         variety = 0.0 if rng.random() < rigid_share else rng.uniform(*VARIETY)
         turn = shapes.rotation(np.clip(rng.normal(0, 0.1), -0.25, 0.25))
-        member = Member(*([p @ turn * size for p in own] for own in kind.member(rng, variety)))
+        member = Member(*([p @ turn * size for p in group] for group in kind.member(rng, variety)))
         polygons = member.pieces
         margin = np.minimum(np.abs(np.concatenate(polygons)).max(axis=0) * 0.8, frame / 2)
         centres = rng.uniform(margin, frame - margin, (6, 2))
         masks = [coarse([p + centre for p in polygons]) for centre in centres]
         freest = int(np.argmin([np.count_nonzero(owner[mask > 0]) for mask in masks]))
-        member = Member(*([p + centres[freest] for p in own] for own in member))
+        member = Member(*([p + centres[freest] for p in group] for group in member))
         _paint_object(canvas, member, relief_share=0.8 if variety else 0.5)
         every = np.concatenate(member.pieces).clip(0, frame)
         placed.append(

@@ -113,7 +113,7 @@ class Materials:
     def surface(
         self, rng: Generator, shape: tuple[int, ...], colour: Field, roughness: float, zoom: float = 1.0
     ) -> Field:
-        """An (h, w, 3) surface around `colour`; `roughness` is the pattern's contrast, of 1."""
+        """An (h, w, 3) surface around `colour`. `roughness` is the pattern's contrast, where white is 1."""
         layers = np.ones((*shape[:2], 4), np.float32)
         patchy = (1 + rng.uniform(0, 0.6) * smooth_noise(rng, shape, 50)).clip(0)
         layers[..., 1] = self._pattern(rng, shape, zoom) * patchy

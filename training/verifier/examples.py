@@ -9,13 +9,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from sketchdet_native.backends import _core
-from sketchdet_native.backends.structs import CROP_CHANNELS, CROP_SIDE, POINT_CUES, WHOLE_CUES, Fits
+from sketchdet_native.backends.constants import CROP_SIDE, GREATEST_ACTIVATION, LOGIT_GAIN
+from sketchdet_native.backends.structs import CROP_CHANNELS, POINT_CUES, WHOLE_CUES, Fits
 from sketchdet_native.backends.tuning import REVIEW
 from sketchdet_native.detect.effort import EFFORTS
 from sketchdet_native.detect.options import Poses
 from sketchdet_native.detect.stages.chain import Chain
 from sketchdet_native.detect.stages.fits import concatenate
-from sketchdet_native.detect.stages.own_edges import LOGIT_GAIN
 from sketchdet_native.detect.stages.tiles import size_range, whole_scale
 from sketchdet_native.detect.stages.view import View
 from sketchdet_native.detect.template import Model
@@ -27,14 +27,14 @@ from ..scenes.textures import smooth_noise
 from .corpus import STYLES, Corpus
 
 EFFORT = EFFORTS["balanced"]
-POINTS = 40  # An outline is sampled at this many, which estimates the mean over all of them.
-ABSENT = 3  # Sketches of other classes that each scene is searched for.
-LEAST_VISIBLE = 0.55
-NEAR_IOU = 0.35  # A fit that overlaps its object this much learns where that object's box is.
-SAME_IOU = 0.6  # Fits that overlap this much share one fit's weight.
-EASY_SHARE = 0.03  # Wrong fits that score low are sampled, and weigh more.
-GHOST = 0.2
-FADING = 1.2  # In log odds.
+POINTS = 40  # The cues of only so many points of an outline are kept, which is enough to estimate their mean.
+ABSENT = 3  # Each scene is also searched for so many sketches of classes that it does not show.
+LEAST_VISIBLE = 0.55  # Fits on an object that shows a smaller share of itself are left out.
+NEAR_IOU = 0.35  # A fit that overlaps its object this much teaches where that object's box is.
+SAME_IOU = 0.6  # Fits that overlap each other this much share one fit's weight.
+EASY_SHARE = 0.03  # Wrong fits that score low are sampled down to this share, and weigh more to make up.
+GHOST = 0.2  # The greatest opacity with which another scene is blended in, as a reflection.
+FADING = 1.2  # The greatest standard deviation of the noise that fades boundaries, in log odds.
 FIGURE = CROP_CHANNELS.index("figure")
 
 
@@ -42,11 +42,11 @@ class Examples(NamedTuple):
     points: NDArray[np.float16]  # (fit, point, cue)
     whole: NDArray[np.float32]
     crops: NDArray[np.int8]
-    things: NDArray[np.bool_]  # Within each crop, the thing that fills most of the fit.
+    things: NDArray[np.bool_]  # For each crop, a mask of the thing that fills most of the fit.
     sides: NDArray[np.float32]  # From the fit's box outwards to its object's, as shares of the crop.
     overlap: NDArray[np.float32]  # The IoU with the sketch's object.
     weight: NDArray[np.float32]
-    style: NDArray[np.int8]  # The sketch's, as an index into STYLES.
+    style: NDArray[np.int8]  # How the sketch was made, as an index into `STYLES`.
 
 
 def joined(groups: Sequence[Examples]) -> Examples:
@@ -70,7 +70,7 @@ def sampled_cues(fits: Fits, points: int, phase: float) -> NDArray[np.float16]:
 
 
 def _things(owners: NDArray[np.uint8], boxes: NDArray, crops: NDArray[np.int8]) -> NDArray[np.bool_]:
-    """`boxes` are in the scene's pixels."""
+    """For each crop, a mask of the thing that fills most of its fit. `boxes` are in the scene's pixels."""
     steps = (np.arange(CROP_SIDE) + 0.5) / CROP_SIDE - 0.5
     places = (boxes[:, :2, None] + boxes[:, 2:, None]) / 2 + crop_sides(boxes, REVIEW.margin)[
         :, 2:, None
@@ -89,7 +89,7 @@ def _labelled(
     overlap = box_iou(boxes.clip(0, scene.owners.shape[::-1] * 2), true_box)[:, 0]
     points = sampled_cues(fits, len(model.layout.outline.points), rng.random())
     seen, warp = (points[..., POINT_CUES.index(name)].mean(axis=1) for name in ("seen", "warp"))
-    # Clutter that has the very shape of the sketch, such as another disc, is no wrong answer.
+    # Clutter that has exactly the sketch's shape, such as another disc, is not counted as wrong.
     is_twin = (seen > 0.9) & (warp < 0.008) & (fits.whole_cues[:, WHOLE_CUES.index("anisotropy")] < 0.05)
     is_near, is_hidden = overlap > NEAR_IOU, planted is not None and planted.visible < LEAST_VISIBLE
     weight = ~np.where(is_near, is_hidden, is_twin) / (box_iou(boxes, boxes) > SAME_IOU).sum(axis=1)
@@ -110,7 +110,9 @@ def _labelled(
 
 
 def _roughened(rng: Generator, pixels: NDArray[np.uint8], other: NDArray[np.uint8]) -> View:
-    """Real photos have duller colours, and boundaries that come and go among reflections."""
+    """A view of the scene that is more like a real photo's: duller, with a reflection, and with faded
+    boundaries.
+    """
     ghost = max(rng.uniform(-GHOST, GHOST), 0)
     pixels = cv2.addWeighted(pixels, 1 - ghost, cv2.resize(other[::-1], pixels.shape[1::-1]), ghost, 0)
     saturation = np.clip(rng.uniform(-0.15, 1.1), 0, 1)
@@ -120,15 +122,17 @@ def _roughened(rng: Generator, pixels: NDArray[np.uint8], other: NDArray[np.uint
     fading = (fading - rng.uniform(0, FADING / 2)).clip(max=0.5) * (rng.random() < 0.7)
     for level in (0, 1):
         logits = view.boundary_map(level, 1)[..., 0]
-        logits[:] = (logits + cv2.resize(fading, logits.shape[::-1]) * LOGIT_GAIN).clip(0, 127)
+        logits[:] = (logits + cv2.resize(fading, logits.shape[::-1]) * LOGIT_GAIN).clip(
+            0, GREATEST_ACTIVATION
+        )
     return view
 
 
 def collect(rng: Generator, corpus: Corpus) -> Examples:
     poses, styles = Poses(None, (-15, 15), False), list(STYLES)
     models = {
-        kind: [Model(own[style], poses, EFFORT, _core) for style in styles]
-        for kind, own in corpus.sketches.items()
+        kind: [Model(sketches[style], poses, EFFORT, _core) for style in styles]
+        for kind, sketches in corpus.sketches.items()
     }
     kinds, examples = list(models), []
     for scene in corpus.scenes:
@@ -143,6 +147,6 @@ def collect(rng: Generator, corpus: Corpus) -> Examples:
         search = Recorder(searched, view, size_range(*pixels.shape[:2], None), EFFORT, 1)
         fits = search.record()
         for k, (_, style, planted) in enumerate(jobs):
-            if (own := fits.sketch == k).any():
-                examples.append(_labelled(rng, search, fits.take(own), scene, planted, style))
+            if (of_sketch := fits.sketch == k).any():
+                examples.append(_labelled(rng, search, fits.take(of_sketch), scene, planted, style))
     return joined(examples)

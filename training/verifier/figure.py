@@ -1,7 +1,7 @@
 """The network of cpp/verify/figure_network.h in PyTorch, and how it is fitted.
 
-Beside its outputs, it learns to paint the thing under each fit. That is not shipped, but it teaches
-figure and ground much sooner than one label for each crop does.
+Besides its outputs, it learns to paint a mask of the thing under each fit. That part is not shipped, but it
+teaches the network figure and ground much sooner than one label for each crop would.
 """
 
 import numpy as np
@@ -10,21 +10,23 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sketchdet_native.backends.constants import CROP_FULL, FIGURE_OUTPUT_STEP
 from sketchdet_native.backends.structs import CROP_CHANNELS, RIGHT, SIDES, WHOLE
 
 from .examples import FIGURE, NEAR_IOU, Examples
 
-# Outputs, side and stride. The painting reads the last layer of each size.
+# Each layer's outputs, kernel side and stride.
 LAYERS = ((32, 2, 2), (32, 1, 1), (48, 3, 2), (48, 3, 1), (64, 3, 2), (64, 3, 1), (96, 1, 1))
-PAINTED_FROM, LAST_SIDE, OUTPUTS = (5, 3, 1), 4, 8
-INPUT_GAIN, SIDE_GAIN = 1 / 48, 10
+PAINTED_FROM = (5, 3, 1)  # The layers that the painting reads, coarsest first.
+LAST_SIDE = 4  # The cells along each side of the last layer's output.
+INPUT_GAIN = 1 / 48  # The factor from a crop's bytes to the network's input.
+SIDE_GAIN = 10  # The factor on the shifts of a box's sides, which brings them to about 1 for learning.
 BATCH = 128
-HEAVIEST, NEAR_WEIGHT = 3, 2.5  # Of an example: the network is for the fits that the verifier likes.
+HEAVIEST = 3  # The most weight of an example. So easy wrong fits, which the verifier rejects, count for less.
+NEAR_WEIGHT = 2.5  # The factor on the weight of a fit that overlaps its object.
 
-
-COLOURS = [
-    CROP_CHANNELS.index(name) for name in ("brightness", "wide_brightness")
-]  # Two chromas follow each.
+# The channels of brightness. Each is followed by its two chromas.
+COLOURS = [CROP_CHANNELS.index(name) for name in ("brightness", "wide_brightness")]
 UPRIGHT, SLANTED = map(CROP_CHANNELS.index, ("upright", "slanted"))
 
 
@@ -40,30 +42,30 @@ class FigureNetwork(nn.Module):
             )
             for k, (outputs, side, stride) in enumerate(LAYERS)
         )
-        self.head = nn.Linear(inputs[-1], OUTPUTS)
-        # The log odds are means over all cells, and each side of the box over its own half.
-        self.pooling = nn.Buffer(torch.full((OUTPUTS, LAST_SIDE, LAST_SIDE), LAST_SIDE**-2.0))
+        self.head = nn.Linear(inputs[-1], FIGURE_OUTPUT_STEP)
+        # The log odds are means over all cells. Each side of the box is a mean over its own half of them.
+        self.pooling = nn.Buffer(torch.full((FIGURE_OUTPUT_STEP, LAST_SIDE, LAST_SIDE), LAST_SIDE**-2.0))
         left = 2.0 * (torch.arange(LAST_SIDE) < LAST_SIDE / 2).expand(LAST_SIDE, -1)
         self.pooling[SIDES] *= torch.stack([left, left.T, 2 - left, 2 - left.T]) / SIDE_GAIN
         self.brushes = nn.ModuleList(nn.Conv2d(LAYERS[k][0], 8, 1) for k in PAINTED_FROM)
         self.painter = nn.Conv2d(8, 1, 1)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        """From crops times `INPUT_GAIN`: the outputs, and the painting at half the crop's size."""
+        """Takes crops times `INPUT_GAIN`. Gives the outputs, and the painting at half the crop's size."""
         maps = [crops.permute(0, 3, 1, 2)]
         for layer in self.layers:
             maps.append(layer(maps[-1]))
         paint, *finer = (brush(maps[k + 1]) for brush, k in zip(self.brushes, PAINTED_FROM, strict=True))
-        for own in finer:
-            paint = functional.interpolate(paint, scale_factor=2.0) + own
+        for detail in finer:
+            paint = functional.interpolate(paint, scale_factor=2.0) + detail
         cells = self.head(maps[-1].permute(0, 2, 3, 1)).float()
         return (cells * self.pooling.permute(1, 2, 0)).sum(dim=(1, 2)), self.painter(paint.relu()).float()
 
     @torch.no_grad()
     def arrays(self) -> dict[str, NDArray]:
-        """With the normalising folded into the layers, and the pooling into the head.
+        """The weights to ship, with batch normalisation folded into the layers and the pooling into the head.
 
-        A weight is stored as a byte, which counts its output's `steps`.
+        A weight is stored as a byte, to be multiplied by its output's entry in `steps`.
         """
         fused = [nn.utils.fuse_conv_bn_eval(layer[0], layer[1]) for layer in self.eval().layers]
         weights = [layer.weight.permute(2, 3, 1, 0) for layer in fused]
@@ -79,7 +81,7 @@ class FigureNetwork(nn.Module):
 
 
 def _varied(crops: Tensor, things: Tensor, sides: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Under a symmetry of the square, with the hue turned, and sometimes with light and dark swapped."""
+    """The examples flipped or transposed, with the hue turned, and sometimes with light and dark swapped."""
     across, down, transposed = (torch.rand(3) < torch.tensor([0.5, 0.33, 0.2])).tolist()
     if across:
         crops, things, sides = crops.flip(2), things.flip(2), sides[:, [2, 1, 0, 3]]
@@ -102,7 +104,7 @@ def _loss(network: FigureNetwork, crops: Tensor, things: Tensor, sides: Tensor, 
     with torch.autocast("cpu", torch.bfloat16):
         outputs, painting = network(crops)
     figure, entropy = (
-        crops[..., FIGURE].float() / (127 * INPUT_GAIN),
+        crops[..., FIGURE].float() / (CROP_FULL * INPUT_GAIN),
         functional.binary_cross_entropy_with_logits,
     )
     shared = (things * figure).sum(dim=(1, 2))

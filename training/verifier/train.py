@@ -21,8 +21,11 @@ from .examples import NEAR_IOU, Examples, collect, joined
 from .figure import fit_figure
 from .network import fit_verifier
 
-KINDS_PER_SHARD, SCENES_PER_SHARD, DRAWINGS_PER_SHARD = 70, 200, 12
-DRAWN_WEIGHT = 2  # Of the right fits in line drawings, which are few.
+# The examples are made in shards, one process to a shard.
+KINDS_PER_SHARD = 70  # Classes of object.
+SCENES_PER_SHARD = 200  # Generated photos.
+DRAWINGS_PER_SHARD = 12  # Generated line drawings.
+DRAWN_WEIGHT = 2  # The factor on the weight of the right fits in line drawings, which are few.
 
 
 def shard(seed: int, number: int) -> Examples:
