@@ -1,5 +1,6 @@
 """Both backends offer what `Kernels` declares, and refuse the same input in the same words."""
 
+import doctest
 import inspect
 
 import numpy as np
@@ -56,3 +57,9 @@ def test_bad_input_gets_the_same_message(problem):
             BAD_CALLS[problem](backend=backend)
         messages.add(str(refusal.value))
     assert len(messages) == 1
+
+
+def test_the_examples_in_the_help_of_the_public_kernels_are_true():
+    failed, attempted = doctest.testmod(kernels)
+    assert attempted > 0
+    assert failed == 0
