@@ -33,7 +33,7 @@ constexpr int most_threads = 256;
 struct Job {
     struct alignas(128) Run {
         // The next task in the high 32 bits, and the run's end in the low 32.
-        std::atomic<std::uint64_t> span; // The next task, above the end.
+        std::atomic<std::uint64_t> span;
 
         // The owner takes from the front, and others from the back. Gives -1 when no task is left.
         int take(bool front) {
@@ -51,7 +51,7 @@ struct Job {
         for (int seat = 0; seat < seats; ++seat) runs[seat].span = edge(seat) << 32 | edge(seat + 1);
     }
 
-    const std::function<void(int)>* task; // Valid until none is `left`.  // Valid until `left` reaches 0.
+    const std::function<void(int)>* task; // Valid until `left` reaches 0.
     const Deadline deadline = Deadline::of_this_thread();
     std::vector<Run> runs;
     std::atomic<bool> failed = false;

@@ -25,7 +25,7 @@ Level find_level(const Array<Byte>& fine, const Array<Byte>& coarse, float edge_
     require(half_map.height == (map.height + 1) / 2 && half_map.width == (map.width + 1) / 2,
             "coarse: must be half the size of fine");
     // Boundaries are thinned, so at most about every other pixel becomes an edgel.
-    check_level(map.size() / 2, edge_px); // Crests are thin, so at most about every other pixel has one.
+    check_level(map.size() / 2, edge_px);
     const ContourOptions options = contour_options(Fields(tuning));
     const py::gil_scoped_release unlocked;
     Contours contours = find_contours(map, half_map, options, threads);

@@ -15,7 +15,7 @@ struct Levels {
 
     explicit Levels(exact::Pyramid pyramid) : pyramid(std::move(pyramid)) {}
     // Declaring this removes the copy, which pybind11 would otherwise try to compile.
-    Levels(Levels&&) = default; // And no copy, which pybind11 would otherwise try to compile.
+    Levels(Levels&&) = default;
     [[nodiscard]] const exact::Planes& at(int level) const {
         require(level >= 0 && level < std::ssize(pyramid), "level: is not in the pyramid");
         return pyramid[level];

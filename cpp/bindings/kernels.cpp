@@ -15,7 +15,7 @@ constexpr Index cells_per_page = 1024;                  // In a page of 4 KB.
 
 struct OwnedTensor {
     // Allocated by NumPy, which asks the system for huge pages.
-    py::array_t<std::int32_t> memory; // NumPy's allocator asks for huge pages.
+    py::array_t<std::int32_t> memory;
     std::unique_ptr<DistanceTensor> tensor;
 };
 

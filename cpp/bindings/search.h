@@ -8,7 +8,7 @@ namespace sketchdet::bindings {
 
 struct OwnedLayer : Layer {
     // These keep the levels and the picture alive, which the layer only points into.
-    py::object recipe, pixels; // Keep the levels and the picture alive.
+    py::object recipe, pixels;
 };
 
 inline std::vector<const Layer*> layers_of(const py::tuple& layers) {

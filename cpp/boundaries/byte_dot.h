@@ -24,7 +24,7 @@ template <class Isa, class Signed, int Depth, int Vectors> struct LanesOf {
     static constexpr int depth = Depth;
     static constexpr int pixels = 4 * Isa::lanes / sizeof(Lane);
     // Vectors that are computed together: as many as the registers allow.
-    static constexpr int vectors = Vectors; // Computed together: as many as the registers allow.
+    static constexpr int vectors = Vectors;
     using Sums = Vector<Signed, pixels>;
     using Packed = Vector<Lane, pixels>;
 };

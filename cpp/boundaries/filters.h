@@ -17,7 +17,7 @@ struct Convolution {
     int inputs, outputs, side, stride;
     int skip; // If not -1, the result is doubled in size and added to that of this earlier layer.
     // The first so many outputs take the absolute value in place of the maximum with 0.
-    int absolute; // So many outputs take the absolute value in place of the maximum with 0.
+    int absolute;
     std::span<const std::int8_t> weights; // (outputs, side, side, inputs)
     std::span<const int> bias, gain;
 };
@@ -53,7 +53,7 @@ template <class Isa> constexpr int run_pixels = Lanes<Isa>::vectors * Lanes<Isa>
 
 template <class V, class T> void load(V& vector, const T* values) {
     // Copying straight into an array's element makes GCC go through memory, in small pieces.
-    V whole; // GCC copies to an array's element in small pieces, through memory.
+    V whole;
     std::memcpy(&whole, values, sizeof whole);
     vector = whole;
 }

@@ -10,10 +10,10 @@ namespace sketchdet {
 namespace {
 
 // The picture's sides are padded to a multiple of this.
-constexpr int coarsest_px = 16; // Sizes are padded to a multiple of this.
+constexpr int coarsest_px = 16;
 constexpr int band_rows = 8;
 // The most pixels that any target computes together.
-constexpr int longest_run = 64; // In pixels, on any target.
+constexpr int longest_run = 64;
 
 constexpr Index round_up(Index value, Index step) { return (value + step - 1) / step * step; }
 

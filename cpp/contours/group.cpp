@@ -38,7 +38,7 @@ Buffer<Links> choose_links(const Crests& crests, int height, int width, const Co
     const std::uint64_t none = wish(options.max_link_cost, -1);
     Buffer<std::array<std::uint64_t, 2>> wishes(crests.edgels.size() + 1, {none, none});
     // So index -1, which means no neighbour, can be read.
-    auto* const wishes_of = &wishes[1]; // Edgel -1 wishes for nothing.
+    auto* const wishes_of = &wishes[1];
     for (const auto [a, b] : neighbours(crests, height, width)) {
         const Edgel &one = crests.edgels[a], &other = crests.edgels[b];
         const Point step = other.at - one.at;

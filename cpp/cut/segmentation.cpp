@@ -99,7 +99,7 @@ std::vector<Border> segment_object(Colours colours, const PatchFit& fit, const S
     for (const std::vector<Point>& path : paths) {
         Border& border = borders.emplace_back();
         // Keeping every other point, averaged, smooths the pixel steps.
-        for (std::size_t i = 0, count = path.size(); i < count; i += 2) { // This takes out the staircase.
+        for (std::size_t i = 0, count = path.size(); i < count; i += 2) {
             const Point point = (path[(i + count - 1) % count] + path[i] + path[(i + 1) % count]) * (1.F / 3);
             border.points.push_back(point);
             border.seen.push_back(static_cast<Byte>(has_contrast(colours, point, options.least_contrast)));

@@ -9,7 +9,7 @@
 namespace sketchdet::exact {
 
 // The model's map is divided into so many cells each way.
-inline constexpr int clutter_cells = 8; // Across the model's map, each way.
+inline constexpr int clutter_cells = 8;
 
 // Lengths of edge in the level's pixels, weighted by strength.
 struct Clutter {

@@ -44,7 +44,7 @@ struct Claim {
     std::array<bool, claimed_points> polar;
     int count = 0;
     // The photo's pixels per pixel of the resolution that they come from.
-    float pixel_px; // How exactly they lie.
+    float pixel_px;
 
     explicit Claim(const Match& match) {
         const EdgeModel& edges = match.model->resolutions[match.verdict.resolution];

@@ -12,7 +12,7 @@ namespace sketchdet::exact {
 
 inline constexpr int most_cover_places = 192; // The most points from which a cover is inferred.
 // How far outside its band a cover may end, as a share of the diagonal.
-inline constexpr float rim_share = 0.05F; // Of the diagonal: how far outside its band a cover may end.
+inline constexpr float rim_share = 0.05F;
 
 struct Band {
     Point direction;

@@ -26,10 +26,10 @@ struct EdgeEvidence {
     Profiles profiles;
     std::vector<float> seen;
     // Not seen, because something of the object's tone touches the object there.
-    std::vector<float> merged; // Not seen, because something of the object's tone lies against it.
+    std::vector<float> merged;
     std::vector<float> in_frame, visible;
     // The mean slope of the seen edges; and its ratio to their slope in the model.
-    float slope = 0, gain = 0; // The mean slope of the seen edges, and that over the model's.
+    float slope = 0, gain = 0;
 
     void read(const Pyramid& pyramid, const Model& whole, const Pose& fitted, int number, int most_points,
               const FitOptions& fitting, const CueOptions& options) {

@@ -40,7 +40,7 @@ struct Verdict {
     float contrast;    // The slope of the seen edges, as a multiple of their slope in the model.
     float length_px;   // The length of the model's edges in the photo.
     // 1 for each point of that resolution that was seen.
-    std::vector<Byte> seen; // For each point of that resolution.
+    std::vector<Byte> seen;
 };
 
 [[nodiscard]] Verdict judge(const Photo& photo, const Plan& plan, const Fit& fit, ChannelOrder order,

@@ -224,7 +224,7 @@ Fit fit(const Pyramid& pyramid, std::span<const EdgeModel> models, float diagona
     const float scale = start.affine.scale();
     const auto pixels = [&](float units, int level) { return std::ldexp(units * scale, -level); };
     // Skip the levels that are much finer than what was taught.
-    int last = 0; // A photo that is finer than what was taught has nothing more to show.
+    int last = 0;
     while (last + 1 < std::ssize(pyramid) && pixels(models[0].pixel, last) > 2) ++last;
     int first = last;
     while (first + 1 < std::ssize(pyramid) && pixels(diagonal, first + 1) >= options.first_diagonal_px)

@@ -32,10 +32,10 @@ struct FitOptions {
 
 struct Fit {
     Pose pose;
-    float support; // At `level`.  // The share of the points that lie on edges, at `level`.
+    float support; // The share of the points that lie on edges, at `level`.
     int level;     // The finest level that had enough support or, if none had, the first.
     // Whether the fit went as far down the pyramid as is useful.
-    bool complete; // Whether no finer level could tell more.
+    bool complete;
 };
 
 // `models` are one object at successive halves of the resolution, and `diagonal` is its size in their units.

@@ -29,7 +29,7 @@ struct ColourMatch {
                                      const Cover& cover);
 
 struct PatchMatch {
-    float correlation; // Of the tones.  // Between the taught tones and the photo's.
+    float correlation; // Between the taught tones and the photo's.
     float similarity;  // Between their pooled gradient directions.
     // The root mean square difference in grey levels on the object, after the best gain and offset are
     // applied.

@@ -13,7 +13,7 @@ struct Match {
     ChannelOrder order;
     Pose pose;
     Box box;
-    float priority;      // That its peak had in the queue.  // The priority that its peak had in the queue.
+    float priority;      // The priority that its peak had in the queue.
     float chance, score; // See score.h.
     Verdict verdict;
     bool has_won = false;

@@ -13,7 +13,7 @@
 namespace sketchdet::exact {
 
 // The number of probes, and of swatches.
-inline constexpr int sample_count = 64; // Of probes, and of swatches.
+inline constexpr int sample_count = 64;
 
 // The object on a small grid of pixels, which is how its appearance is compared.
 struct Patch {
@@ -22,9 +22,9 @@ struct Patch {
     Places places;   // Of the pixels, row by row.
     std::vector<float> tones;
     // For the correlation: high on the object and the ground next to it.
-    std::vector<float> tone_weights; // Of the object and the ground next to it.
+    std::vector<float> tone_weights;
     // For the errors: high where a photo should look as it was taught.
-    std::vector<float> body_weights; // Of what a photo should show as it was taught.
+    std::vector<float> body_weights;
     Places cell_places;
     std::vector<float> cells, cell_weights; // As `appearance::describe` gives them.
 };
@@ -93,13 +93,13 @@ struct PoseGrid {
     int level, cell_px;
     std::vector<Feature> features;
     // The side of the model that gives no features, so that an object may be hidden there.
-    Cover left_out; // The side of the model that has no features here, so that it may be hidden.
+    Cover left_out;
     std::vector<Affine> variants; // From the model to cells.
     std::vector<int> family_ends;
     int margin;             // The farthest that a feature lies from the centre, in cells.
     float example_response; // The scan's score on the model's own picture.
     // The range of object diagonals that it serves, in the photo's pixels.
-    float least_px, most_px; // The diagonals that it serves.
+    float least_px, most_px;
     float first_diagonal_px; // As in `FitOptions`.
 };
 
@@ -112,7 +112,7 @@ struct Plan {
     float middle_angle, most_turn; // Radians, counter-clockwise on screen.
     std::vector<PoseGrid> grids;
     // Shifts that the edges hardly resist. An imperfect fit is retried after each.
-    std::vector<Homography> restarts; // Moves of the model that its edges hardly resist.
+    std::vector<Homography> restarts;
 };
 
 // Whether red and blue have changed places between an example and a photo.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int reach = 3; // Steps on either side in which an edge may lie.
 // Those in reach, and two more on either side to tell an edge's shape.
-constexpr int slopes = 2 * reach + 5; // Two more on either side tell its shape.
+constexpr int slopes = 2 * reach + 5;
 constexpr int centre = slopes / 2;
 
 // Copies the 2x2 pixels at each index. It is not inlined, because the compiler would then turn its plain

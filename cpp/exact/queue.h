@@ -23,12 +23,12 @@ struct QueueOptions {
 struct Candidate {
     int plan;
     // The index of the pose grid that gave it, or -1 for an earlier pose or a restart.
-    int grid; // The grid that gave it, or -1 for an earlier pose or a restart.
+    int grid;
     Pose pose;
     float priority; // From 0 to about 1.
     float first_diagonal_px;
     // For a restart, the coverage of the match that it came from.
-    float to_beat = 0; // The coverage of the match that it restarts.
+    float to_beat = 0;
 };
 
 class Queue {
@@ -60,7 +60,7 @@ class Queue {
 
     struct Imperfect {
         // With the pose and the coverage of its match.
-        Candidate candidate; // With the pose and the coverage that it came to.
+        Candidate candidate;
         float chance;
     };
 
@@ -79,7 +79,7 @@ class Queue {
     std::vector<Flawless> flawless;
     PlaceIndex flawless_places;
     std::vector<Imperfect> imperfect;
-    float floor = 1; // Of the priorities in the current wave.  // The least priority in the current wave.
+    float floor = 1; // The least priority in the current wave.
     bool has_started = false;
 };
 

@@ -7,9 +7,9 @@ namespace {
 
 constexpr std::size_t most_matches = 12; // That are kept for a subsegment.
 // The side of the searched square, in cells. It is a multiple of `block`.
-constexpr int side = 24; // Of the searched square, in cells; a multiple of `block`.
+constexpr int side = 24;
 // The side of a block, in cells. Each block gives at most one match, its cheapest.
-constexpr int block = 3; // Each block of cells gives one match, which suppresses the non-minima.
+constexpr int block = 3;
 
 // A key holds a match's cost in thousandths in its high bits, then 4 bits of turn and 10 of cell. So the
 // least key is the best match.

@@ -9,12 +9,12 @@ namespace {
 
 constexpr int orientations = EdgeletMaps::orientations;
 // Around each plane, in positions.
-constexpr int border = EdgeletMaps::max_offset / 2 + EdgeletMaps::margin + 1; // Positions.
+constexpr int border = EdgeletMaps::max_offset / 2 + EdgeletMaps::margin + 1;
 constexpr int cell_border = 4; // Empty cells around the frame while the maps are made.
 constexpr int slack = 192;     // Bytes: the scan reads whole blocks, and ignores what lies past the end.
 // What an edgel of strength 1 puts into its cell. Five of them fit a byte.
-constexpr float full_strength = 50; // Five of them fit a byte.
-constexpr int blur_reach = 4;       // In positions.
+constexpr float full_strength = 50;
+constexpr int blur_reach = 4; // In positions.
 
 Byte mean(Byte a, Byte b) { return static_cast<Byte>((a + b + 1) >> 1); }
 

@@ -15,7 +15,7 @@ struct EdgeletGroup {
 };
 
 inline constexpr int max_limbs = 8;
-inline constexpr int max_limb_shift = 8; // Positions.  // In positions.
+inline constexpr int max_limb_shift = 8; // In positions.
 
 // The templates of a sketch's root or of one of its limbs, at one size within one sector: a range of angles,
 // mirrored or not. The variants differ in turn, length and width, and compete for each position.

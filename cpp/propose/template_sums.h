@@ -13,8 +13,8 @@ namespace sketchdet {
 using Word = std::uint16_t;
 inline constexpr float full_score = 4 * 50 * 256; // The weighted sum that counts as a score of 1.
 // A mask for the low bits of a best sum, which hold its variant's number.
-inline constexpr Word variant_bits = 31; // The low bits of a best sum name its variant.
-inline constexpr Index widest_run = 64;  // The most positions in a vector, on any target.
+inline constexpr Word variant_bits = 31;
+inline constexpr Index widest_run = 64; // The most positions in a vector, on any target.
 
 inline Word in_sum_units(float share) { return static_cast<Word>(share * full_score); }
 

@@ -7,9 +7,9 @@
 namespace sketchdet {
 namespace {
 
-constexpr int offsets =
-    16;                   // Places along each normal. A path never takes the last, which keeps it symmetric.
-constexpr int centre = 7; // The offset that lies on the outline.
+// Places along each normal. A path never takes the last, which keeps it symmetric.
+constexpr int offsets = 16;
+constexpr int centre = 7;     // The offset that lies on the outline.
 constexpr int row_width = 32; // Floats in a row of scores, with room for its padding.
 
 float agreement(EdgeGrid::Cell cell, int angle, float per_tolerance) {

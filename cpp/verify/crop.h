@@ -20,13 +20,13 @@ enum CropChannel : std::uint8_t {
     crop_boundary, // The strength of the boundaries in the cell.
     crop_likeness, // Positive where the cell's colour is commoner in the figure than in the ground.
     crop_wide,     // The same five channels follow from here, for the crop with the wide margin.
-    // Their strength times the cosine of twice their normal's angle.
-    crop_upright = 2 * crop_wide, // The boundaries times the cosine of twice their normal's angle...
-    crop_slanted,                 // Their strength times the sine of that.
-    crop_figure,                  // The share of the cell that the fit encloses.
-    crop_outline,                 // The fit's points, also those of inner and open strokes.
-    crop_drawn,                   // The sketch's points, unbent but stretched to the fit's box.
-    crop_off_frame,               // Whether the cell lies outside the photo.
+    // The boundaries' strength times the cosine of twice their normal's angle.
+    crop_upright = 2 * crop_wide,
+    crop_slanted,   // Their strength times the sine of that.
+    crop_figure,    // The share of the cell that the fit encloses.
+    crop_outline,   // The fit's points, also those of inner and open strokes.
+    crop_drawn,     // The sketch's points, unbent but stretched to the fit's box.
+    crop_off_frame, // Whether the cell lies outside the photo.
     crop_channels
 };
 

@@ -24,14 +24,8 @@ from .tables import Resolution, bare_points, even_sample, ground_sides, hull_of,
 WIDE_MAP_PX = 200  # From this diagonal on, an edge is expected within two pixels of its place, not one.
 SYMMETRY_PX = 400  # The diagonal at which symmetry is sought.
 DRAWN_PICTURE_PX = 300  # The diagonal at which a drawing's appearance is taken.
-CELLS_ACROSS = (
-    16,
-    23,
-    32,
-    45,
-    64,
-    90,
-)  # The choices for the scan's cells along the diagonal, cheapest first.
+# The choices for the scan's cells along the diagonal, cheapest first.
+CELLS_ACROSS = (16, 23, 32, 45, 64, 90)
 # A slender model gets more cells along the diagonal, to have so many across its width.
 CELLS_ACROSS_WIDTH = 4.5
 MOST_CELLS_FOR_WIDTH = 32  # The most cells along the diagonal that it gets for that reason.
