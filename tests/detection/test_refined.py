@@ -64,7 +64,9 @@ def test_a_detector_of_a_drawing_learns_a_colour(rigid):
     detector = sd.Detector(polygon_sketch(BRACKET), size=(70, 90), rigid=rigid)
     found = detector.detect(brackets(first))
     assert which(found, first) == list(range(6))
-    green, red = (next(d for d in found if which(sd.Detections([d], (400, 300)), first) == [k]) for k in (0, 1))
+    green, red = (
+        next(d for d in found if which(sd.Detections([d], (400, 300)), first) == [k]) for k in (0, 1)
+    )
     better = detector.refined(brackets(first), right=[green], wrong=[red])
     assert which(better.detect(brackets(second)), second) == [0, 2, 4]
 
@@ -151,7 +153,7 @@ def test_the_command_refines_from_a_coco_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.fromarray(mixed(CENTRES, OLIVE)).save("first.png")
     Image.fromarray(mixed(ELSEWHERE, OLIVE)).save("second.png")
-    x, y = CENTRES[0].astype(int)
+    x, y = CENTRES[0].astype(int).tolist()
     Image.open("first.png").crop((x - 11, y - 11, x + 11, y + 11)).save("pea.png")
     truth = {
         "images": [{"id": 1, "file_name": "first.png"}],

@@ -6,7 +6,7 @@ are, and the marks' weights are the least that put each of them on its own side 
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -56,7 +56,7 @@ class Mark:
 
 
 def frames_of(found: Sequence[Detection], sketches: Sequence[Sketch]) -> Floats:
-    """For detections of one label, the map onto each one's box as its pose turns it, from a square of side 1."""
+    """For each detection of one label, the map from a square of side 1 onto its turned box."""
     matrices = np.array([detection._fit.matrix for detection in found])
     boxes = np.array([detection.box for detection in found])
     choices = []
@@ -176,7 +176,8 @@ class Lesson:
 def most_telling(
     marks: Sequence[Mark], sketches: Sequence[Sketch], channels: str | None, kernels: Kernels
 ) -> tuple[Mark, ...]:
-    """If there are too many, those that change least are forgotten. They are weighed a batch at a time."""
+    """The latest mark of each object. If they are too many, those that change least are forgotten."""
+    marks = list({(mark.picture.shape, mark.picture.tobytes()): mark for mark in marks}.values())
     recalled = [mark for mark in marks if mark.sides][-MOST_RECALLED:]
     others, room = [mark for mark in marks if not mark.sides], MOST_MARKS - len(recalled)
     kept = others[:room]
