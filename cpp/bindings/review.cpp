@@ -9,14 +9,13 @@ ReviewOptions review_options(const Fields& f) {
     return {.crop = {.margin = f.real("margin", 0.01F, 1),
                      .wide_margin = f.real("wide_margin", 0.01F, 9),
                      .chroma = chroma_steps(f)},
-            .agreeing_overlap = f.real("agreeing_overlap", 0, 1),
+            .agreeing_iou = f.real("agreeing_iou", 0, 1),
             .agreement_width = f.real("agreement_width", 0.01F),
             .verifier_weight = f.real("verifier_weight", 0.01F),
             .agreement_weight = f.real("agreement_weight"),
             .figure_weight = f.real("figure_weight"),
-            .bias = f.real("bias", -max_coordinate),
             .most_figure_odds = f.real("most_figure_odds"),
-            .close_fit = f.real("close_fit", -max_coordinate)};
+            .close_fit_log_odds = f.real("close_fit_log_odds", -max_coordinate)};
 }
 
 FigureNetwork make_figure_network(const std::vector<Array<float>>& weights,

@@ -1,8 +1,8 @@
-// A second look at the fits that stand, which gives their final scores and boxes.
+// A second look at the best fits, which gives their final scores and boxes.
 //
-// The verifier judged the boundary that a fit followed. The figure network sees the fit in its surroundings,
-// and so tells a whole object from a piece of one. And a real object draws several fits, where chance gives
-// one.
+// The verifier judged only the boundary that a fit followed. The review adds two things. The figure network
+// sees the fit in its surroundings, and so can tell a whole object from a piece of one. And the fits that
+// agree with it are counted, since a real object attracts several and a chance likeness only one.
 #pragma once
 
 #include "search/layer.h"
@@ -10,11 +10,12 @@
 
 namespace sketchdet {
 
+// backends/tuning.py gives the value and meaning of each field.
 struct ReviewOptions {
     CropOptions crop;
-    float agreeing_overlap, agreement_width;
-    float verifier_weight, agreement_weight, figure_weight, bias, most_figure_odds;
-    float close_fit;
+    float agreeing_iou, agreement_width;
+    float verifier_weight, agreement_weight, figure_weight, most_figure_odds;
+    float close_fit_log_odds;
 };
 
 // `ReviewTerms` in backends/structs.py describes the fields.
@@ -24,7 +25,7 @@ struct ReviewTerms {
     float prior;
 };
 
-// Any fit that the search made.
+// Any fit that the search made, which may agree with a reviewed one.
 struct Witness {
     int sketch;
     float log_odds;
@@ -37,12 +38,12 @@ struct Reviewed {
     FittedOutline fit;
 };
 
-// A row for each candidate.
+// The results, with a row for each candidate.
 struct Reviews {
     std::span<float> log_odds;
     std::span<Box> boxes;
     std::span<FigureNetwork::Outputs> outputs;
-    std::span<Crop> crops; // For training, and otherwise empty.
+    std::span<Crop> crops; // Empty, unless they are wanted for training.
 };
 
 void review(std::span<const Outline* const> sketches, std::span<const Layer* const> layers,

@@ -173,17 +173,14 @@ class Starts(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """How a fit's log odds are made from the verifier's, and the sizes and angles outside which it is ruled
-    out.
-    """
+    """Which sizes and angles a fit may have, and how its log odds follow from the verifier's."""
 
     least_size: float  # The least diagonal, in working pixels.
     greatest_size: float
     # For each sketch: the x and y of its y axis at the middle of its range of angles, and the least cosine
     # between that direction and a fit's y axis.
     angles: Sequence[tuple[float, float, float]]
-    offsets: Sequence[float]  # For each sketch, what is subtracted from its log odds.
-    proposal_weight: float  # The dense scan's score times this is added to the log odds.
+    offsets: Sequence[float]  # For each sketch, what is taken off the verifier's log odds.
 
 
 class Fits(NamedTuple):

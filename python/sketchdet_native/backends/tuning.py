@@ -124,21 +124,26 @@ class CueOptions(NamedTuple):
 
 
 class ReviewOptions(NamedTuple):
-    margin: float = 0.25  # Of a crop around its fit's box, as a share of that box's diagonal.
-    wide_margin: float = 0.8
+    """The review gives a fit its final log odds, as a weighted sum of three opinions.
+
+    Its two networks are trained apart, which carries over from generated scenes to photos better.
+    """
+
+    margin: float = 0.25  # The near crop's margin around the fit's box, as a share of that box's diagonal.
+    wide_margin: float = 0.8  # The wide crop's.
     faint_chroma: int = FAINT_CHROMA
     strong_chroma: int = STRONG_CHROMA
-    agreeing_overlap: float = 0.6  # Fits agree if their boxes have this IoU.
-    agreement_width: float = 2  # A fit with this much less log odds counts for 1/e.
-    # The final log odds are a weighted sum. The networks learn apart, which carries over to photos better.
-    verifier_weight: float = 0.6
-    agreement_weight: float = 0.6  # Of the logarithm of the number of fits that agree.
-    figure_weight: float = 0.5
-    bias: float = -1.2
-    # The figure network's log odds count up to this, either way. That keeps it from ruling out a much hidden
-    # object, and spares it the fits that cannot reach `min_score`.
+    agreeing_iou: float = 0.6  # Two fits agree if their boxes have a greater IoU.
+    agreement_width: float = 2  # An agreeing fit whose log odds are lower by this much counts for 1/e.
+    verifier_weight: float = 0.6  # Multiplies the verifier's log odds.
+    agreement_weight: float = 0.6  # Multiplies the logarithm of the number of fits that agree.
+    figure_weight: float = 0.5  # Multiplies the figure network's log odds.
+    # The figure network's log odds are clipped to plus or minus this. So it cannot rule out an object that is
+    # largely hidden, and need not run on a fit that could not reach `min_score` even with its full support.
     most_figure_odds: float = 2.5
-    close_fit: float = 1  # Above these log odds of the verifier, the network's objections and growth fade.
+    # As the verifier's log odds rise past this, the figure network loses its power to lower a fit's score and
+    # to enlarge its box.
+    close_fit_log_odds: float = 1.5
 
 
 class SuppressOptions(NamedTuple):
@@ -206,5 +211,5 @@ CUES = CueOptions()
 REVIEW = ReviewOptions()
 SUPPRESS = SuppressOptions()
 # Keeps one fit for each box, whatever they traced, and drops the fits that are too poor to review.
-ALIKE = SuppressOptions(same_box_iou=0.7, most_shared=2, least_log_odds=-8.5)
+ONE_PER_BOX = SuppressOptions(same_box_iou=0.7, most_shared=2, least_log_odds=-8)
 SEGMENTATION = SegmentationOptions()

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, product
+from ..tents import tent_weights
 from .lines import Lines, points_along
 
 REGIONS = 8
@@ -73,7 +74,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     middles = (boxes[:, :2] + boxes[:, 2:]) * (RASTER / 2)
     # A cell pools the pixels around its centre with a tent of weights, here as (box, axis, cell, pixel).
     places = (np.arange(RASTER) + 0.5 - middles[..., None]) / steps[..., None] + (CELLS - 1) / 2
-    tents = (1 - np.abs(places[:, :, None] - np.arange(CELLS)[:, None])).clip(0).astype(np.float32)
+    tents = tent_weights(places[:, :, None], np.arange(CELLS)[:, None]).astype(np.float32)
     rows = product(tents[:, 1].reshape(-1, RASTER), _oriented_edges(ends, weights).reshape(RASTER, -1))
     cells = np.sqrt(tents[:, :1] @ rows.reshape(len(boxes), CELLS, RASTER, ORIENTATIONS))
     cells -= cells.mean(axis=(1, 2, 3), keepdims=True)

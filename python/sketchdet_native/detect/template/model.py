@@ -12,14 +12,15 @@ from ...sketch import Sketch, decompose
 from ...sketch.polyline import norms
 from ..effort import Effort
 from ..options import Poses
+from .calibration import score_offset, traits
 from .deformation import flexible_basis
 from .limbs import limb_tree
 from .outline import Layout, contour_paths, outline_table, sample_outline, to_unit
-from .score_offset import score_offset
 from .templates import make_templates
 
-TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, against one that is.
-SHORTEST_SUBSEGMENT = 0.005  # A tiny loop or hairpin has no direction to match.
+TRUE_FREEDOM = 0.65  # How far a sketch that is not loose may bend, as a share of how far a loose one may.
+# As a share of the diagonal. A segment with a shorter piece, such as a tiny loop, has no direction to match.
+SHORTEST_SUBSEGMENT = 0.005
 
 
 class Turn(NamedTuple):
@@ -28,18 +29,20 @@ class Turn(NamedTuple):
 
 
 def turn_of(pose: Floats) -> Turn:
-    """Of a map from the unit frame. The angle is that of the y axis, which mirroring leaves alone."""
+    """How a pose turns the sketch. The angle is that of the y axis, which mirroring leaves alone."""
     (xx, xy, _), (yx, yy, _) = pose.tolist()
     return Turn(math.degrees(math.atan2(xy, yy)), xx * yy < xy * yx)
 
 
 class Model:
+    """A sketch's tables for each stage: `templates` to scan, `parts` to match and `tracer` to trace."""
+
     def __init__(self, sketch: Sketch, poses: Poses, effort: Effort, kernels: Kernels) -> None:
         tree = decompose(sketch)
         paths = contour_paths(sketch, tree)
         body = [to_unit(sketch, polygon) for polygon in tree.body]
         outline = sample_outline(paths, tree, body)
-        # Parts come parents first, so those past the last one that has a point can go.
+        # Parents come before their children, so the parts after the last one with a point can be dropped.
         parts = tree.parts[: outline.part.max() + 1]
         parents = np.array([part.parent for part in parts])
         joints = to_unit(sketch, np.array([part.joint for part in parts]))
@@ -53,10 +56,10 @@ class Model:
         knots = [tree.segments[k].knots for k in kept]
 
         self.poses = poses
-        # A drawn body stands for a class. A photo, or a symbol of open lines, has its object's proportions.
+        # A drawn body is loose: it stands for a class of objects, whose proportions vary. A photo, or a
+        # symbol of open lines, has the true proportions of its object.
         has_body = outline.inward.any() and (len(parts) > 1 or any(path.closed for path in paths))
         self.loose = bool(has_body) and not (sketch.example and sketch.example.is_photo)
-        self.score_offset = score_offset(outline, poses.rotation, self.loose) - effort.score_shift
         self.origin = to_unit(sketch, np.array(sketch.origin))
         shift, scale = to_unit(sketch, np.zeros(2)), 1 / sketch.diagonal
         from_sketch = np.array([[scale, 0, shift[0]], [0, scale, shift[1]], [0, 0, 1]])
@@ -64,6 +67,8 @@ class Model:
         root = limb_tree(outline, parents, joints)
         templates = make_templates(outline, root, poses, effort.cells / effort.scan_coarseness, self.origin)
         self.sectors = [turn_of(middle) for middle in templates.to_cells[0, :, 0]]
+        self.traits = traits(outline, poses.rotation, len(self.sectors), self.loose)
+        self.score_offset = score_offset(self.traits, effort.name)
         self.templates = kernels.Templates(templates)
         self.parts = kernels.PartModel(
             PartTable(
