@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 class Effort:
     name: str
     diagonal_px: float  # A photo is resized to this diagonal for the boundary network.
-    cells: float  # The diagonal of the smallest object that a layer serves, in that layer's cells.
+    # Each layer serves objects from this diagonal up, in its cells. The finest also serves smaller ones.
+    cells: float
     traced: int  # How many proposals are traced, for a sketch with one sector of angles.
     reaches: tuple[float, ...]  # How far each round of tracing looks to a side, as a share of the diagonal.
     matched: int  # How many of the best fits have their parts matched, and are traced again.
