@@ -127,8 +127,9 @@ class Regions:
     def _described(self, glance: Glance) -> tuple[Floats, Floats]:
         """The cells, and 1 for those that are compared."""
         shown = (glance.shown & self._counts).view(np.uint8)
-        picture = cv2.LUT(_completed(glance.picture, shown, self._usual), TONE_CURVE)
-        cells = self._kernels.describe_picture(picture, 1, *shown.shape, 1) * CHANNEL_WEIGHTS
+        picture = np.asarray(cv2.LUT(_completed(glance.picture, shown, self._usual), TONE_CURVE), np.uint8)
+        height, width = shown.shape
+        cells = self._kernels.describe_picture(picture, 1, height, width, 1) * CHANNEL_WEIGHTS
         share = cv2.resize(shown.astype(np.float32), cells.shape[:0:-1], interpolation=cv2.INTER_AREA)
         return cells, np.asarray(share > 0.25, np.float32)
 
