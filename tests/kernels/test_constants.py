@@ -17,9 +17,9 @@ FILES_OF = {
 
 
 def compiled_constants(files):
-    """The text of each `constexpr` value in these files, by name."""
+    """The text of each `constexpr` value in these files, by name. Those that copy a member are left out."""
     source = re.sub(r"//.*", "", "".join((ROOT / file).read_text() for file in files))
-    declarations = re.findall(r"constexpr \w+ (\w+ =[^;]+);", source)
+    declarations = re.findall(r"constexpr [\w:]+ (\w+ =[^;:]+);", source)
     return {name: text for line in declarations for name, text in re.findall(r"(\w+) =([^,]+)", line)}
 
 
