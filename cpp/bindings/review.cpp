@@ -9,13 +9,13 @@ ReviewOptions review_options(const Fields& f) {
     return {.crop = {.margin = f.real("margin", 0.01F, 1),
                      .wide_margin = f.real("wide_margin", 0.01F, 9),
                      .chroma = chroma_steps(f)},
-            .agreeing_overlap = f.real("agreeing_overlap", 0, 1),
+            .agreeing_iou = f.real("agreeing_iou", 0, 1),
             .agreement_width = f.real("agreement_width", 0.01F),
             .verifier_weight = f.real("verifier_weight", 0.01F),
             .agreement_weight = f.real("agreement_weight"),
             .figure_weight = f.real("figure_weight"),
             .most_figure_odds = f.real("most_figure_odds"),
-            .close_fit = f.real("close_fit", -max_coordinate)};
+            .close_fit_log_odds = f.real("close_fit_log_odds", -max_coordinate)};
 }
 
 FigureNetwork make_figure_network(const std::vector<Array<float>>& weights,
@@ -49,9 +49,9 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
     const auto sketches = pointers_to<Outline>(outlines);
     const auto sources = layers_of(layers);
     const Fields fields(fits);
-    const auto own = witnesses_of(fields, std::ssize(sketches)),
+    const auto reviewed = witnesses_of(fields, std::ssize(sketches)),
                witnesses = witnesses_of(Fields(all_fits), std::ssize(sketches));
-    const py::ssize_t count = std::ssize(own);
+    const py::ssize_t count = std::ssize(reviewed);
     const auto traced = fields.array<float>("traced");
     const auto points = items<Point>(traced, {count, any, 2}, "traced");
     const auto poses = fields.list<Affine, float>("poses", {count, 2, 3});
@@ -64,15 +64,15 @@ py::object run_review(const py::tuple& outlines, const py::tuple& layers, py::ha
                             .prior = asked.real("prior", -max_coordinate)};
     std::vector<Reviewed> candidates(count);
     for (py::ssize_t k = 0; k < count; ++k) {
-        const int needed = sketches[own[k].sketch]->size();
+        const int needed = sketches[reviewed[k].sketch]->size();
         require(needed <= traced.shape(1), "traced: has too few points");
         require(layer[k] >= 0 && layer[k] < std::ssize(sources) &&
                     sources[layer[k]]->picture.pixels.size() > 0,
                 "layer: out of range, or without a picture");
-        candidates[k] = {own[k].sketch,
+        candidates[k] = {reviewed[k].sketch,
                          layer[k],
-                         own[k].log_odds,
-                         {points.subspan(k * traced.shape(1), needed), poses[k], own[k].box}};
+                         reviewed[k].log_odds,
+                         {points.subspan(k * traced.shape(1), needed), poses[k], reviewed[k].box}};
     }
     py::array_t<float> log_odds(count), boxes(Shape{count, 4}),
         outputs(Shape{count, FigureNetwork::output_step});

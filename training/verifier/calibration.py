@@ -33,12 +33,12 @@ from ..scenes.kinds import Kind
 from .corpus import STYLES
 
 FALSE_PER_PHOTO = 0.08  # A little under one in ten, since a hundred photos give that rate only roughly.
-LEAST_SCORE = 0.01
-TRAITS = 9
+LEAST_SCORE = 0.01  # The searches report every find from this score up.
+TRAITS = 9  # How many a sketch has.
 START = Calibration(np.zeros(TRAITS), fast=0, balanced=1, thorough=1, near=0)
 # The most degrees of rotation and whether to mirror, which the sketches take in turn.
 SEARCHES = [(15, False)] * 7 + [(15, True), (15, True), (45, False), (180, False)]
-EFFORT_STEP = 4  # Every so many sketches set the constant of each effort.
+EFFORT_STEP = 4  # One sketch in so many is used to set the constant of each effort.
 READS = ("boundaries.npz", "verifier_flexible.npz", "figure.npz")
 
 
@@ -93,7 +93,7 @@ def sketches(rng: Generator) -> Iterator[sd.Sketch]:
 
 @dataclass
 class Search:
-    """The shapes' search alone, each sketch a label."""
+    """The sketch detector's search, without the exact matcher. Each sketch has a label to itself."""
 
     models: dict[str, list[Model]]
     effort: str

@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 class Effort:
     name: str
     diagonal_px: float  # A photo is resized to this diagonal for the boundary network.
-    cells: float  # The diagonal of a layer's first size, in the layer's cells.
-    traced: int  # Proposals per sketch that are traced.
-    reaches: tuple[float, ...]  # Half-widths of the tracing boxes by round, as shares of the diagonal.
-    matched: int  # The best of those, whose parts are matched and traced again...
-    least_matched: float = -4.4  # ...if they have these log odds.
-    scan_coarseness: float = 1  # The dense scan's cells are this much wider than the layer's.
+    # Each layer serves objects from this diagonal up, in its cells. The finest also serves smaller ones.
+    cells: float
+    traced: int  # How many proposals are traced, for a sketch with one sector of angles.
+    reaches: tuple[float, ...]  # How far each round of tracing looks to a side, as a share of the diagonal.
+    matched: int  # How many of the best fits have their parts matched, and are traced again.
+    least_matched: float = -4.4  # The log odds that a fit needs for that.
+    scan_coarseness: float = 1  # The dense scan's cells are this many times as wide as the layer's.
     other_scales: tuple[float, ...] = ()  # The search is repeated at these multiples of the working size.
-    # Among many sketches, by how much a scan as drawn and a proposal must top chance: see screening.py.
+    # By how much the scores of the quick scan and of a proposal must exceed chance, in stages/screening.py.
+    # With None, no sketch is screened out.
     screening_margins: tuple[float, float] | None = None
 
     def times(self, factor: float) -> "Effort":
-        """With so many times the fits, for a larger area."""
+        """The same effort with `factor` times as many fits, for a larger area."""
         if factor == 1:
             return self
         return replace(self, traced=round(self.traced * factor), matched=round(self.matched * factor))
@@ -27,8 +29,8 @@ class Effort:
 EFFORTS = {
     "fast": Effort(
         "fast",
-        450,
-        22,
+        diagonal_px=450,
+        cells=22,
         traced=7,
         reaches=(0.08, 0.035),
         matched=1,
@@ -37,8 +39,8 @@ EFFORTS = {
     ),
     "balanced": Effort(
         "balanced",
-        800,
-        36,
+        diagonal_px=800,
+        cells=36,
         traced=15,
         reaches=(0.1, 0.06, 0.03),
         matched=2,

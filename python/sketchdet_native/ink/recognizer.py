@@ -18,9 +18,8 @@ from .results import DIAGRAM_CATEGORIES, TEXT, InkObject
 from .settings import EFFORTS
 
 BUILTIN_NAMES = ("diagram", "doodles", "whiteboard")
-MAX_SEARCHING_MODELS = (
-    3  # Only this many built-in models, the likeliest ones, search a page with their layouts.
-)
+# Only this many built-in models, the likeliest ones, search a page with their layouts.
+MAX_SEARCHING_MODELS = 3
 
 
 class InkRecognizer:

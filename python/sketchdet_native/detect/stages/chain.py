@@ -7,11 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...backends.structs import ANYWHERE, MAX_PARTS, Fits, Region, Reviews, ReviewTerms, Scoring, Starts
+from ...backends.constants import MAX_PARTS
+from ...backends.structs import ANYWHERE, Fits, Region, Reviews, ReviewTerms, Scoring, Starts
 from ...backends.tuning import (
-    ALIKE,
     CUES,
     MATCH,
+    ONE_PER_BOX,
     REVIEW,
     SCAN,
     SUPPRESS,
@@ -30,17 +31,19 @@ from .ladder import Ladder
 from .view import View, smallest_size_px
 from .weights import figure_network, verifier
 
-# A view with this many objects is a crowd. Its search goes on until more proposals add no object.
-CROWD = 2
-MOST_TRACED = 5000
-CERTAIN_NEAR = 1.5  # Near an earlier pose, a fit with these log odds needs no matching of its parts.
+# A view with at least this many objects is crowded. There the number of proposals is doubled until that finds
+# no further object.
+CROWD_OBJECTS = 2
+MOST_TRACED = 5000  # Proposals per sketch, at which the doubling stops.
+# Near an earlier pose, a fit with these log odds is good enough without matching its parts.
+CERTAIN_NEAR_LOG_ODDS = 1.5
 UNBENT = np.tile(np.eye(2, 3, dtype=np.float32), (1, MAX_PARTS, 1, 1))
 
 
 class Chain:
-    """`sizes` is the least and greatest diagonal, in the photo's pixels.
+    """The stages of the search in one view. Each stage is one call of a kernel, for all the models.
 
-    Each stage is one call for all the models.
+    `sizes` is the least and greatest diagonal of an object, in the photo's pixels.
     """
 
     keep_cues = False
@@ -54,8 +57,9 @@ class Chain:
         self.ladder = Ladder(self.sizes, effort)
         self.layers = view.layers(self.ladder.layers, effort.scan_coarseness, threads)
         self.scans = self.ladder.scans(tuple(len(model.sectors) for model in models))
-        self.made: list[Fits] = []  # All that `fit` has given, here and in other views of the same tile.
-        self.prior = 0.0  # As in `ReviewTerms`.
+        # Every fit so far, here and in other views of the same tile. The review counts those that agree.
+        self.made: list[Fits] = []
+        self.prior = 0.0  # Added to the final log odds of every fit.
         self._scoring = Scoring(
             self.sizes[0] / SIZE_SLACK,
             self.sizes[1] * SIZE_SLACK,
@@ -70,23 +74,23 @@ class Chain:
         return self.rivals(self._all_made())
 
     def near(self, pose: Floats, degrees: float, count: int) -> Fits:
-        """From `count` proposals for each model, within `degrees` of `pose` and mirrored as it is."""
+        """Like `run`, from `count` proposals per model, within `degrees` of `pose` and mirrored as it is."""
         (angle, mirrored), self.prior = turn_of(pose), calibration().near
         sectors = (
             self.models[sketch].sectors[sector]
             for sketch, sector in zip(self.scans.sketch.tolist(), self.scans.sector.tolist(), strict=True)
         )
-        alike = [
-            own.mirrored == mirrored
-            and abs(math.remainder(own.degrees - angle, 360)) <= degrees + SECTOR_DEGREES / 2
-            for own in sectors
+        is_near = [
+            turn.mirrored == mirrored
+            and abs(math.remainder(turn.degrees - angle, 360)) <= degrees + SECTOR_DEGREES / 2
+            for turn in sectors
         ]
-        if not all(alike):
-            self.scans = self.scans.take(np.array(alike))
+        if not all(is_near):
+            self.scans = self.scans.take(np.array(is_near))
         starts = self.propose(np.full(len(self.models), count))
         fits = self.fit(starts)
         best = self._best(fits, 1, -math.inf, math.inf)
-        if len(doubtful := best[fits.log_odds[best] < CERTAIN_NEAR]):
+        if len(doubtful := best[fits.log_odds[best] < CERTAIN_NEAR_LOG_ODDS]):
             self.articulated(starts.take(doubtful))
         return self.rivals(self._all_made())
 
@@ -95,33 +99,30 @@ class Chain:
         return np.array([round(self.effort.traced * len(model.sectors) ** 0.5) for model in self.models])
 
     def propose(self, counts: Ints, region: Region = ANYWHERE) -> Starts:
-        """So many for each model, best first."""
+        """The best `counts[k]` proposals for each model k, best first."""
         checkpoint()
         templates = tuple(model.templates for model in self.models)
-        starts: Starts = self.kernels.propose(
-            templates, self.layers, self.scans, counts, region, SCAN, self.threads
-        )
-        return starts
+        return self.kernels.propose(templates, self.layers, self.scans, counts, region, SCAN, self.threads)
 
     def fit(self, starts: Starts) -> Fits:
         """Traces and verifies each start. A fit outside the sizes or angles asked for is ruled out."""
         checkpoint()
         outlines = tuple(model.tracer for model in self.models)
         tracing, weights = _tracing(self.effort.reaches), verifier(self.kernels)
-        fits: Fits = self.kernels.fit(
+        fits = self.kernels.fit(
             outlines, self.layers, starts, weights, tracing, CUES, self._scoring, self.keep_cues, self.threads
         )
         self.made.append(fits)
         return fits
 
     def rivals(self, fits: Fits) -> Fits:
-        """The best fit for each box. Some may claim one boundary, as a piece and its whole do."""
-        return fits.take(self.kernels.suppress(fits, fits.sketch, ALIKE))
+        """The best fit for each box. Two of them may still share a boundary, as a piece and its whole do."""
+        return fits.take(self.kernels.suppress(fits, fits.sketch, ONE_PER_BOX))
 
     def review(self, fits: Fits, least_log_odds: Sequence[float]) -> Reviews:
         """The final scores and boxes of those fits that can reach their model's least log odds."""
         checkpoint()
-        reviews: Reviews = self.kernels.review(
+        return self.kernels.review(
             tuple(model.tracer for model in self.models),
             self.layers,
             fits,
@@ -133,22 +134,21 @@ class Chain:
             self.keep_cues,
             self.threads,
         )
-        return reviews
 
     def match_parts(self, starts: Starts) -> Floats:
         checkpoint()
         parts = tuple(model.parts for model in self.models)
-        bends: Floats = self.kernels.match_parts(parts, self.layers, starts, MATCH, self.threads)
-        return bends
+        return self.kernels.match_parts(parts, self.layers, starts, MATCH, self.threads)
 
     def articulated(self, starts: Starts) -> Fits:
-        """Fits from where the coarse matcher puts each part."""
+        """Fits again, starting with each part where the coarse matcher puts it."""
         return self.fit(starts._replace(bends=self.match_parts(starts)))
 
     def second_opinion(self, fits: Fits, scale: float) -> Floats:
-        """The log odds in this view of fits from another, whose working pixels span `scale` of these.
+        """Traces another view's fits again in this view, and gives their log odds here.
 
-        A fit that is too small to be judged here gets minus infinity.
+        One of the other view's working pixels spans `scale` of this one's. A fit that is too small to be
+        judged here gets minus infinity.
         """
         starts = self._restart(fits._replace(poses=fits.poses * scale), np.arange(len(fits.poses)))
         from_pose = fits.part_maps - fits.poses[:, None] * (0, 0, 1)
@@ -157,13 +157,13 @@ class Chain:
         return np.where(too_small, -np.inf, self.fit(starts).log_odds)
 
     def _first_fits(self, region: Region) -> tuple[Starts, Ints]:
-        """The proposals, and which of them have promising fits."""
+        """The proposals, and the indices of those with promising fits. A crowd gets more proposals."""
         counts = self.first_counts()
         starts = self.propose(counts, region)
-        fits, known = self.fit(starts), np.full(len(counts), CROWD - 1)
+        fits, known = self.fit(starts), np.full(len(counts), CROWD_OBJECTS - 1)
         while True:
             promising = self._best(fits, self.effort.matched, self.effort.least_matched, 0)
-            if len(sure := promising[fits.log_odds[promising] >= 0]) < CROWD:
+            if len(sure := promising[fits.log_odds[promising] >= 0]) < CROWD_OBJECTS:
                 return starts, promising
             found = np.bincount(fits.sketch[sure], minlength=len(counts))
             has_more = np.bincount(starts.sketch, minlength=len(counts)) >= counts
@@ -178,9 +178,11 @@ class Chain:
             fits = concatenate([fits, self.fit(more)])
 
     def _best(self, fits: Fits, count: int, least: float, sure: float) -> Ints:
-        """Of each model's standing fits, the best `count` above `least` log odds, and all from `sure` up."""
-        best: Ints = self.kernels.suppress(fits, fits.sketch, _leading(count, least, sure))
-        return best
+        """The indices of each model's best `count` fits above `least` log odds, and of all from `sure` up.
+
+        A fit that conflicts with a better one is left out.
+        """
+        return self.kernels.suppress(fits, fits.sketch, _leading(count, least, sure))
 
     def _all_made(self) -> Fits:
         self.made = [concatenate(self.made)]
@@ -193,7 +195,7 @@ class Chain:
 
 
 def _angles(start: float, end: float) -> tuple[float, float, float]:
-    """A range of degrees and its slack, as `Scoring` takes it."""
+    """A range of degrees, widened by the slack, as an item of `Scoring.angles`."""
     middle, most_turn = math.radians(start + end) / 2, (end - start) / 2 + ANGLE_SLACK
     return math.sin(middle), math.cos(middle), math.cos(math.radians(most_turn)) if most_turn < 180 else -2
 

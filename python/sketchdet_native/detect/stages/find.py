@@ -26,18 +26,21 @@ from .tiles import Tile, plan, size_range, tile_near
 from .view import View
 from .views import Views
 
-BATCH_SECTORS = 128  # Labels are searched together until they have this many, which bounds the memory.
+# Labels join one batch until its sketches have this many sectors in all. That bounds the memory.
+BATCH_SECTORS = 128
 NEAR_DEGREES = 10.0  # With `near`, templates are tried at least this far either side of the earlier angle.
-NEAR_PROPOSALS = 3
-LEAST_SEGMENTED = 0.14  # A detection that scores less keeps its outline as traced.
-ROUNDING = 1e-4  # Of log odds. Only the score itself decides whether a detection reaches `min_score`.
+NEAR_PROPOSALS = 3  # With `near`, so many proposals are traced for each sketch and earlier detection.
+LEAST_SEGMENTED_SCORE = 0.14  # A detection that scores less keeps its outline as traced.
+# Fits that miss their least log odds by less than this are kept, so that rounding loses none that reaches
+# `min_score`.
+ROUNDING_LOG_ODDS = 1e-4
 
 Size = tuple[float, float] | None
 
 
 @dataclass(eq=False)
 class _Batch:
-    """Whole labels that are searched together, with a row for each of their sketches."""
+    """Labels that are searched together. The lists have an item for each of their sketches."""
 
     screened: bool = False
     models: list[Model] = field(default_factory=list)
@@ -47,7 +50,10 @@ class _Batch:
 
     @cached_property
     def least_log_odds(self) -> list[float]:
-        """Sure fits are kept at any `min_score`, since their neighbours' outlines depend on them."""
+        """Each `min_score` as log odds, but at most 0.
+
+        Fits from 0 up are always kept, since the outlines of their neighbours depend on them.
+        """
         return [min(math.log(max(score, 1e-9) / max(1 - score, 1e-9)), 0) for score in self.min_scores]
 
     def add(self, label: str, models: Sequence[Model], min_score: float) -> Self:
@@ -68,33 +74,34 @@ def find(
     threads: int,
     near: Sequence[Detection] | None = None,
 ) -> list[Detection]:
-    """Best first. With `near`, each label is searched for only around its own earlier detections."""
+    """The detections, best first. With `near`, a label is sought only around its earlier detections."""
     search = _Search(views, mask, effort, kernels, threads)
     if near is None:
         for size, batches in _batches(models, min_scores).items():
             search.everywhere(batches, size)
     else:
-        for label, own in models.items():
-            search.around(_Batch().add(label, own, min_scores[label]), [d for d in near if d.label == label])
-    detections = [each for batch in search.found for each in search.detections(batch)]
+        for label, label_models in models.items():
+            earlier = [detection for detection in near if detection.label == label]
+            search.around(_Batch().add(label, label_models, min_scores[label]), earlier)
+    detections = [detection for batch in search.found for detection in search.detections(batch)]
     return sorted(detections, key=lambda detection: -detection.score)
 
 
 def _batches(
     models: Mapping[str, Sequence[Model]], min_scores: Mapping[str, float]
 ) -> dict[Size, list[_Batch]]:
-    """By the sizes asked for, since those decide the tiles."""
+    """The labels in batches, grouped by their range of sizes, since that decides the tiles."""
     many = sum(map(len, models.values())) > MOST_UNSCREENED
     by_size: dict[Size, list[_Batch]] = defaultdict(list)
     filling: dict[tuple[Size, bool], _Batch] = {}
-    for label, own in models.items():
+    for label, label_models in models.items():
         screened = many and min_scores[label] >= LEAST_SCREENED_SCORE
-        size = own[0].poses.size
+        size = label_models[0].poses.size
         batch = filling.get((size, screened))
         if batch is None or batch.sectors >= BATCH_SECTORS:
             by_size[size].append(batch := _Batch(screened=screened))
             filling[size, screened] = batch
-        batch.add(label, own, min_scores[label])
+        batch.add(label, label_models, min_scores[label])
     return by_size
 
 
@@ -163,7 +170,7 @@ class _Search:
         for k, (sketch, score) in enumerate(zip(fits.sketch.tolist(), scores_of(fits).tolist(), strict=True)):
             if score >= batch.min_scores[sketch]:
                 checkpoint()
-                geometry = self._geometry(batch.models[sketch], fits, k, score >= LEAST_SEGMENTED)
+                geometry = self._geometry(batch.models[sketch], fits, k, score >= LEAST_SEGMENTED_SCORE)
                 yield Detection(batch.labels[sketch], score, tuple(boxes[k]), geometry)
 
     def _geometry(self, model: Model, fits: Fits, k: int, segmented: bool) -> Fit:
@@ -192,7 +199,9 @@ class _Search:
         reviews = chain.review(fits, batch.least_log_odds)
         fits = fits._replace(log_odds=reviews.log_odds, boxes=reviews.boxes)
         kept = standing(fits, self.kernels)
-        kept = kept[fits.log_odds[kept] >= np.array(batch.least_log_odds)[fits.sketch[kept]] - ROUNDING]
+        kept = kept[
+            fits.log_odds[kept] >= np.array(batch.least_log_odds)[fits.sketch[kept]] - ROUNDING_LOG_ODDS
+        ]
         if not len(kept):
             return
         fits = in_photo(fits.take(kept), tile.scale, tile.window[:2])

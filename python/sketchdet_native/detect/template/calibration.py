@@ -17,9 +17,10 @@ from ...arrays import Floats
 from .outline import Outline
 
 WEIGHTS_FILE = Path(__file__).parents[2] / "data/calibration.npz"
-LEAST_DEPTH = 0.01  # Diagonals that are added to an outline's mean depth within its convex hull.
+# Added to an outline's mean distance from its convex hull, so that its logarithm is finite. In diagonals.
+LEAST_DEPTH = 0.01
 STRAIGHT_RADIANS = 0.06  # An outline is straight where it turns by less from one point to the next.
-DIRECTION_BINS = 8
+DIRECTION_BINS = 8  # In half a turn.
 
 
 class Calibration(NamedTuple):
