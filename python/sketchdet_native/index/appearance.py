@@ -87,7 +87,7 @@ def _tents(places: Floats, count: int) -> Floats:
 
 def _cells(thumbnail: Bytes, side_px: int, kernels: Kernels) -> tuple[Floats, Floats]:
     """The colours as (channel, cell), and the gradients as (y, x, orientation)."""
-    picture = cv2.resize(thumbnail, (side_px, side_px), interpolation=cv2.INTER_AREA)
+    picture = np.asarray(cv2.resize(thumbnail, (side_px, side_px), interpolation=cv2.INTER_AREA), np.uint8)
     cells = kernels.describe_picture(picture, 1, side_px, side_px, 1)
     colours, directions, opposites = np.split(cells, [-2 * ORIENTATIONS, -ORIENTATIONS])
     return colours.reshape(len(colours), -1), np.moveaxis(directions + opposites, 0, 2)

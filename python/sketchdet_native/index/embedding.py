@@ -120,7 +120,7 @@ def _load_network(folder: Path, architecture: Architecture) -> Any:
     import transformers
 
     # Processors with instructions for 16-bit floats embed faster in them. Others would be far slower.
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
     is_halved = architecture.allows_bfloat16 and capabilities.get("avx512_bf16")
     logging = transformers.logging
     showed_progress, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()

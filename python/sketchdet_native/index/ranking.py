@@ -94,9 +94,8 @@ def above_baseline(log_odds: Floats) -> Floats:
 
 def clear_fit_bonus(fits: Floats, has_embeddings: bool) -> Floats:
     """Lets the matcher overrule the other cues, which miss a small object in a photo of something else."""
-    return CLEAR_FIT_WEIGHT * (fits - (CERTAIN_FIT_LOG_ODDS if has_embeddings else CLEAR_FIT_LOG_ODDS)).clip(
-        0
-    )
+    clear_log_odds = CERTAIN_FIT_LOG_ODDS if has_embeddings else CLEAR_FIT_LOG_ODDS
+    return np.asarray(CLEAR_FIT_WEIGHT * (fits - clear_log_odds).clip(0))
 
 
 class Neighbourhood:
@@ -114,4 +113,4 @@ class Neighbourhood:
         totals = np.full(len(scores), count * scores[self._pool].mean())
         totals[self._pool] = scores[self._neighbours].sum(axis=1)
         weight = NEIGHBOUR_WEIGHT / NEIGHBOURS
-        return (scores + weight * totals) / (1 + weight * count)
+        return np.asarray((scores + weight * totals) / (1 + weight * count))

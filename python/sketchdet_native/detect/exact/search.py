@@ -33,7 +33,9 @@ class Matches(NamedTuple):
         figures = self.figures.copy()
         figures[:, 4] = with_odds_times(self.scores, np.take(odds_factors, self.owners[:, 0]))
         order = np.argsort(-figures[:, 4], kind="stable")
-        return Matches(*(column[order] for column in self._replace(figures=figures)))
+        return Matches(
+            self.owners[order], self.poses[order], figures[order], self.seen[order], self.cues[order]
+        )
 
 
 def with_odds_times(scores: Floats, factor: Floats | float) -> Floats:
