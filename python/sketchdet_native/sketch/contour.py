@@ -12,7 +12,13 @@ from .polyline import Points, frozen, length, looped, without_repeats
 
 @dataclass(frozen=True, eq=False)
 class Contour:
-    """A stroke's centre line or a silhouette's edge. A closed one does not repeat its first point."""
+    """One line of a `Sketch`: the centre line of a stroke, or the edge of a silhouette.
+
+    Attributes:
+        points: a read-only (n, 2) array of x and y, in the sketch's units. It needs two different points.
+            Consecutive repeats are dropped.
+        closed: whether the last point joins the first. The first point is not repeated at the end.
+    """
 
     points: Points
     closed: bool
@@ -34,7 +40,7 @@ class Contour:
 
     @classmethod
     def from_path(cls, path: Points) -> Self:
-        """Closed if the path ends where it starts."""
+        """The contour along an (n, 2) array of points. It is closed if the path ends where it starts."""
         return cls(path, is_loop(path))
 
     @property
@@ -44,6 +50,7 @@ class Contour:
 
     @property
     def length(self) -> float:
+        """The length along the line, in the sketch's units."""
         return length(self.path)
 
     def __eq__(self, other: object) -> bool:

@@ -37,12 +37,13 @@ def dot(a: Points, b: Points) -> Numbers:
 
 
 def distances(a: Points, b: Points) -> Numbers:
-    """From each point of `a` (rows) to each point of `b` (columns)."""
+    """The table of distances from each point of `a` (rows) to each point of `b` (columns)."""
     table: Numbers = np.sqrt((a[:, :1] - b[:, 0]) ** 2 + (a[:, 1:] - b[:, 1]) ** 2)
     return table
 
 
 def bounds(lines: Sequence[Points]) -> tuple[Points, Points]:
+    """The top-left and bottom-right corners of the box around the lines."""
     x, y = np.concatenate(lines).T
     return np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
 
@@ -58,7 +59,7 @@ def looped(points: Points) -> Points:
 
 
 def area(polygon: Points) -> float:
-    """Positive when the polygon runs clockwise on screen."""
+    """The signed area, which is positive when the polygon runs clockwise on screen."""
     path = looped(polygon - polygon[0])
     return float(cross(path[:-1], path[1:]).sum()) / 2
 

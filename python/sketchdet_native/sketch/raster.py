@@ -28,7 +28,7 @@ def padded(picture: Raster, margin: int, border: int = cv2.BORDER_CONSTANT) -> R
 
 
 def shrunk(picture: Raster, factor: int) -> Raster:
-    """The means of whole blocks of pixels, so that coordinates scale by exactly `factor`."""
+    """Shrinks a picture by averaging whole blocks of pixels, so coordinates scale by exactly `factor`."""
     if factor == 1:
         return picture
     height, width = (max(1, side // factor) for side in picture.shape[:2])

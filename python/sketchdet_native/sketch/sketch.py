@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, Union
 
+import cv2
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, NotADrawingError, OptionError
@@ -19,6 +20,8 @@ from ..io.pen_drawing import Drawing
 from ..io.photo import PhotoSource, channels_of, read_mask, read_photo, read_pixels, source_name
 from ..io.vector import is_vector_file, iter_drawings
 from .contour import Contour
+from .decomposition.diagram import draw_parts
+from .decomposition.part_tree import PartTree, part_tree_of
 from .example.example import Example
 from .polyline import bounds
 from .reading.picture import picture_contours
@@ -28,18 +31,25 @@ if TYPE_CHECKING:
     from ..world import Plane
 
 SketchSource: TypeAlias = Union[PhotoSource, Drawing, "Sketch"]
-SMALLEST_DIAGONAL = 1e-15
-LARGEST_SMALL_CROP_PX = 128
-MOST_COMPARED = 300  # of more sketches than this, `typical` compares an even spread
+SMALLEST_DIAGONAL = 1e-15  # In the sketch's units. A smaller sketch is refused.
+LARGEST_SMALL_CROP_PX = 128  # Up to this side, `as_kind` prefers to read a picture as a photo.
+MOST_COMPARED = 300  # `Sketch.typical` compares at most this many sketches, spread evenly over its input.
 
 
 @dataclass(frozen=True, init=False)
 class Sketch:
-    """Clean contours in the units of the file they came from, x right and y down.
+    """The shape that a `Detector` searches for, as a set of contours. It cannot be changed once made.
 
-    A detection's pose says where `origin` lands. It is the centre of `box` unless given. `example`
-    holds the pixels that the sketch was taught from, if any, which show how it looks. `millimetres`
-    is the length of a unit, where that is known; with a calibrated plane, it fixes the size.
+    Make one with `from_picture` (a drawing or silhouette), `from_strokes` (pen strokes), `from_example`
+    (an object in a photo) or `typical` (one of many drawings). A `Detector` also takes file names directly.
+
+    Attributes:
+        contours: the lines, in the units of the source (pixels for a picture), with x right and y down.
+        origin: the (x, y) point of the sketch whose position a detection's pose reports. It is the centre of
+            `box` unless given; see `with_origin`.
+        example: the pixels that the sketch was made from, or None if only its lines are known.
+        millimetres: the length of one unit in millimetres, or None if unknown. Together with a calibrated
+            `Plane`, it fixes the object's size in the photo.
     """
 
     contours: tuple[Contour, ...]
@@ -74,12 +84,13 @@ class Sketch:
 
     @cached_property
     def box(self) -> tuple[float, float, float, float]:
-        """(x0, y0, x1, y1) around all contours."""
+        """The box (x0, y0, x1, y1) around all contours, in the sketch's units."""
         low, high = bounds([contour.points for contour in self.contours])
         return float(low[0]), float(low[1]), float(high[0]), float(high[1])
 
     @property
     def diagonal(self) -> float:
+        """The length of the diagonal of `box`, in the sketch's units."""
         x0, y0, x1, y1 = self.box
         return math.hypot(x1 - x0, y1 - y0)
 
@@ -89,11 +100,7 @@ class Sketch:
         return self.example is not None and self.example.is_photo
 
     def _repr_png_(self) -> bytes:
-        """For notebooks: the edges that a crop teaches, or the parts of a drawing."""
-        import cv2
-
-        from .decomposition.diagram import draw_parts
-        from .decomposition.part_tree import decompose
+        """The picture that a notebook shows: the edges of a photo example, or the parts of a drawing."""
         from .example.diagram import draw_edges
 
         picture = (
@@ -104,19 +111,28 @@ class Sketch:
         return cv2.imencode(".png", picture[..., ::-1])[1].tobytes()
 
     def with_origin(self, x: float, y: float) -> "Sketch":
-        """The same contours with a pick point of your own."""
+        """A copy whose `origin` is (x, y), in the sketch's units. Use it to get poses of a gripping point."""
         return Sketch(self.contours, (x, y), self.example, self.millimetres)
 
     @classmethod
     def from_strokes(cls, strokes: Iterable[ArrayLike] | Drawing) -> Self:
-        """From (n, 2) arrays. Joins gaps, drops overshoots and merges doubled strokes."""
+        """A sketch from pen strokes: a `Drawing`, or (n, 2) arrays of x and y in any unit.
+
+        Small gaps are joined, overshoots at corners are cut off, and lines drawn twice are merged.
+        """
         return cls(stroke_contours(strokes if isinstance(strokes, Drawing) else Drawing(strokes), "strokes"))
 
     @classmethod
     def from_picture(cls, picture: PhotoSource, *, filled: bool | None = None) -> Self:
-        """From a line drawing or a silhouette, which gives centre lines or edges.
+        """A sketch from a picture of a line drawing or a silhouette, in the picture's pixels.
 
-        A shape as thin as a marker's line can be either: `filled` then says which it is.
+        Args:
+            picture: a file name, an array of pixels or a PIL image.
+            filled: True takes the edges of the ink, and False its centre lines. None decides from the ink's
+                width, which may go wrong for a shape as thin as a marker's line.
+
+        Raises:
+            InputError: the picture is blank, or is a photo of things. Use `from_example` for those.
         """
         name = source_name(picture, "sketch")
         return cls(picture_contours(read_pixels(picture, name=name), name, filled))
@@ -131,12 +147,19 @@ class Sketch:
         ignore: PhotoSource | None = None,
         plane: "Plane | FilePath | None" = None,
     ) -> Self:
-        """From a crop, or from what lies under `mask` or in `box` (x0, y0, x1, y1) of a photo.
+        """A sketch from an object in a photo. Without `mask` or `box`, the whole photo is the object.
 
-        ignore: a mask of the photo's size, of glare, print or anything else that varies.
-        plane: the calibration of the photo's camera. The sketch is then of its `top_view`, in those pixels.
-        In a list of photos, the first is the example and the others show what varies among good objects.
-        A folder stands for its photos, in the order of their names.
+        Args:
+            photo: a file name, an array of pixels or a PIL image. It may also be a list of these, or a
+                folder, read in the order of its file names. The first photo is then the example, and the
+                others show inspection how good objects vary.
+            mask: a picture of the photo's size that is white on the object.
+            box: (x0, y0, x1, y1) around the object, in pixels. Give a mask or a box, not both.
+            ignore: a picture of the photo's size that is white on glare, print or anything else that varies.
+            plane: the calibration of the photo's camera, or its file. It needs a mask or a box.
+
+        Returns:
+            A sketch in the photo's pixels or, with `plane`, in the pixels of the plane's `top_view`.
         """
         from .example import taught
 
@@ -148,9 +171,9 @@ class Sketch:
             from .example.from_above import from_above
 
             top_views, places, millimetres = from_above(plane, photos, mask=mask, box=box, ignore=ignore)
-            flat = cls.from_example(top_views, **places)
-            seen = flat.example and replace(flat.example, channels=channels_of(photos[0]))
-            return cls(flat.contours, flat.origin, seen, millimetres)
+            top_sketch = cls.from_example(top_views, **places)
+            top_example = top_sketch.example and replace(top_sketch.example, channels=channels_of(photos[0]))
+            return cls(top_sketch.contours, top_sketch.origin, top_example, millimetres)
         first, *others = photos
         name = source_name(first, "photo")
         pixels, ignored = taught.without_transparent(read_pixels(first, name="photo"), name)
@@ -170,7 +193,11 @@ class Sketch:
 
     @staticmethod
     def typical(sketches: Iterable[SketchSource]) -> "Sketch":
-        """The one that best stands for the largest group of like shapes. A file gives all its drawings."""
+        """The most typical of several drawings of one thing: the central one of the largest similar group.
+
+        `sketches` may hold sketches, drawings, pictures and file names, or be one file name. Every drawing
+        in a vector file takes part.
+        """
         from .typical import most_typical
 
         sources = [sketches] if isinstance(sketches, str | os.PathLike) else sketches
@@ -204,7 +231,7 @@ def _has_line(drawing: Drawing) -> bool:
 
 
 def _millimetres(path: FilePath) -> float | None:
-    """A DXF file that states no unit is taken to be in millimetres."""
+    """The length of a vector file's unit in millimetres, if known. It is 1 for a DXF that states no unit."""
     if Path(path).suffix.lower() == ".svg":
         from ..io.vector.svg import millimetres_per_user_unit
 
@@ -214,6 +241,24 @@ def _millimetres(path: FilePath) -> float | None:
     from ..io.vector.dxf import millimetres_per_unit
 
     return millimetres_per_unit(path) or 1.0
+
+
+def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
+    """Cut a sketch at its concave points into a tree of nearly convex parts.
+
+    A `Detector` does this itself. Call it to see which parts of a sketch may move against each other.
+
+    Args:
+        sketch: the shape to cut.
+        convexity: from 0 to 1. A higher value cuts at shallower concavities, and so gives more parts.
+
+    Returns:
+        A `PartTree`: the `parts` with their parents and joints, and the nearly straight `segments` that
+        belong to them. Points are in the sketch's units.
+    """
+    if not 0 <= convexity <= 1:
+        raise OptionError(f"convexity: expected a number from 0 to 1, got {convexity}")
+    return part_tree_of(sketch.contours, sketch.box[:2], sketch.diagonal, convexity)
 
 
 def as_sketch(source: SketchSource) -> Sketch:
@@ -234,9 +279,7 @@ def as_sketch(source: SketchSource) -> Sketch:
 
 
 def as_example(source: SketchSource) -> Sketch:
-    """As `as_sketch`, for the exact matcher: a picture is a crop that shows the object, and an SVG keeps its
-    fills.
-    """
+    """Like `as_sketch`, but keeps the pixels of a picture and the fills of an SVG for the exact matcher."""
     if isinstance(source, Sketch | Drawing):
         return as_sketch(source)
     from .example import taught
@@ -255,13 +298,14 @@ def as_example(source: SketchSource) -> Sketch:
 
 
 def as_kind(source: SketchSource) -> Sketch:
-    """As `as_sketch`, for a search for things of a kind: a photo is an example of them."""
+    """Like `as_sketch`, but a photo is accepted too, as an example of the kind of object to find."""
     is_path = isinstance(source, str | os.PathLike)
     if isinstance(source, Sketch | Drawing) or (is_path and is_vector_file(source)):  # type: ignore[arg-type]
         return as_sketch(source)
     name = source_name(source, "sketch")
     pixels = read_pixels(source, name=name)
-    # A small crop of a cell would pass for a silhouette, so it gets the exact matcher's stricter test.
+    # A small crop of a photo, such as one cell, can look like a silhouette. `as_example` has the stricter
+    # test for a drawing, so it decides first.
     if max(pixels.shape[:2]) <= LARGEST_SMALL_CROP_PX:
         with suppress(InputError):
             sketch = as_example(source)

@@ -12,17 +12,19 @@ from numpy.typing import NDArray
 from .contour import Contour
 from .polyline import Indices, Numbers, Points, arc_lengths, distances, points_at
 
-SAMPLES = 64
-RING_EDGES = (0.25, 0.5, 1.0, 1.5)  # in mean distances between samples
-SECTORS = 12
-DAMPING, ROUNDS = 0.7, 100
+SAMPLES = 64  # Points on each shape.
+RING_EDGES = (0.25, 0.5, 1.0, 1.5)  # Radii of the histogram's rings, over the mean distance between samples.
+SECTORS = 12  # Angular bins of the histogram.
+DAMPING = 0.7  # The share of its old value that a message keeps in each round of affinity propagation.
+ROUNDS = 100
 
 
 def most_typical(shapes: Sequence[Sequence[Contour]]) -> int:
+    """The index of the most typical shape."""
     contexts = np.array([_shape_contexts(_samples(shape)) for shape in shapes], dtype=np.float32)
     unlike = _dissimilarities(contexts)
     exemplar_of = _affinity_propagation(-unlike)
-    # A cluster's size decides, and between equals the one nearest to all shapes.
+    # The largest cluster wins. A tie goes to the one whose exemplar is nearest to all shapes.
     sizes = np.bincount(exemplar_of, minlength=len(shapes))
     members = np.flatnonzero(exemplar_of == np.lexsort((unlike.sum(1), -sizes))[0])
     spread = unlike[np.ix_(members, members)].sum(1) + 1e-3 * unlike[members].mean(1)
@@ -30,7 +32,7 @@ def most_typical(shapes: Sequence[Sequence[Contour]]) -> int:
 
 
 def _samples(contours: Sequence[Contour]) -> Points:
-    """Evenly spread over all contours together."""
+    """`SAMPLES` points, evenly spread over all the contours together."""
     paths = [contour.path for contour in contours]
     starts = np.cumsum([0.0, *(contour.length for contour in contours)])
     along = np.concatenate([arc_lengths(path) + start for path, start in zip(paths, starts, strict=False)])
@@ -38,7 +40,7 @@ def _samples(contours: Sequence[Contour]) -> Points:
 
 
 def _shape_contexts(points: Points) -> Numbers:
-    """For each point, the root of its log-polar histogram of the others, which has unit length."""
+    """For each point, the square root of its log-polar histogram of the others. Each row has unit length."""
     gaps = distances(points, points)
     offsets = points - points[:, None]
     sectors = np.floor(np.arctan2(offsets[..., 1], offsets[..., 0]) * (SECTORS / (2 * np.pi)) + 0.5) % SECTORS
@@ -60,12 +62,12 @@ def _dissimilarities(contexts: NDArray[np.float32]) -> Numbers:
 
 
 def _affinity_propagation(similarity: Numbers) -> Indices:
-    """Each shape's exemplar."""
+    """For each shape, the index of the exemplar of its cluster."""
     count = len(similarity)
     index = np.arange(count)
     if count < 3:
         return np.zeros(count, dtype=np.intp)
-    similarity = similarity - 1e-9 * index  # equal shapes would pass the lead back and forth for ever
+    similarity = similarity - 1e-9 * index  # Breaks ties, on which the iteration would oscillate.
     similarity[index, index] = np.median(similarity[index[:, None] != index])
     responsibility, availability = np.zeros((2, count, count))
     for _ in range(ROUNDS):

@@ -13,9 +13,9 @@ from ..polyline import Points, bounds, distances, length, resample
 from ..raster import SUBCELL_BITS, Raster, borders, cells_at, fixed_point, square
 
 DIAGONAL = 256.0
-MARGIN = 8
-BRIDGE = 0.3 * DIAGONAL  # the widest opening that is closed
-OWN_BRIDGE = 0.4  # ... or this share of the stroke that goes round it
+MARGIN = 8  # Empty cells around the sketch.
+WIDEST_BRIDGE = 0.3 * DIAGONAL  # The widest opening in the outline that is closed before filling.
+WIDEST_MOUTH = 0.4  # The two ends of one stroke are also joined up to this share of the stroke's length.
 
 
 @dataclass(frozen=True)
@@ -48,27 +48,29 @@ def _bridges(paths: list[Points]) -> list[Points]:
     tips = np.array([tip for k in open_paths for tip in (firsts[k], firsts[k + 1] - 1)])
     gaps = distances(samples[tips], samples)
     for row, (tip, owner) in enumerate(zip(tips, owners, strict=True)):
-        own = np.arange(firsts[owner], firsts[owner + 1])
-        # An end reaches its own stroke only where that has come round again.
-        gaps[row, own[np.abs(own - tip) * spacing <= 2.5 * gaps[row, own] + 8]] = np.inf
+        same_stroke = np.arange(firsts[owner], firsts[owner + 1])
+        # An end may be bridged to its own stroke only where the stroke has curled back towards it.
+        gaps[row, same_stroke[np.abs(same_stroke - tip) * spacing <= 2.5 * gaps[row, same_stroke] + 8]] = (
+            np.inf
+        )
     nearest, reach = gaps.argmin(1), gaps.min(1)
     loose = reach > 0.03 * DIAGONAL
     between = np.where(loose & loose[:, None], gaps[:, tips], np.inf)
     partner = between.argmin(1)
     bridges = []
     for row, tip in enumerate(tips):
-        widest = min(BRIDGE, 3 * reach[row])
+        widest = min(WIDEST_BRIDGE, 3 * reach[row])
         if partner[row] == row ^ 1:  # a stroke's own two ends, as at the mouth of a U
-            widest = max(widest, OWN_BRIDGE * spacing * len(sampled[owners[row]]))
+            widest = max(widest, WIDEST_MOUTH * spacing * len(sampled[owners[row]]))
         if partner[partner[row]] == row and between[row, partner[row]] < widest:
             bridges.append(samples[[min(tip, tips[partner[row]]), max(tip, tips[partner[row]])]])
-        elif reach[row] < BRIDGE / 4:
+        elif reach[row] < WIDEST_BRIDGE / 4:
             bridges.append(samples[[tip, nearest[row]]])
     return bridges
 
 
 def _polygons(paths: list[Points], shape: Raster, rim: Raster) -> list[Points]:
-    """A drawing of loops that stay apart is its own body. Any other is read back from the canvas."""
+    """The body as polygons. A single loop is used as it is; any other outline is traced from the canvas."""
     loops = [path for path in paths if is_loop(path)]
     if len(paths) == 1 and loops:
         return [loops[0][:-1]]

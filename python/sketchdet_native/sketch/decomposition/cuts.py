@@ -12,18 +12,21 @@ from ..polyline import Numbers, Points, area, cross, length, looped, norms, resa
 from ..raster import Raster, cells_at, padded, square
 from .body import DIAGONAL
 
-SPACING = 0.01 * DIAGONAL
-MOST_POINTS = 360
+SPACING = 0.01 * DIAGONAL  # Between the points of the outline.
+MOST_POINTS = 360  # On one outline. The spacing grows to keep within it.
+# The turn at a point is measured over each of these lengths on either side.
 CONCAVITY_REACHES = (0.03 * DIAGONAL, 0.08 * DIAGONAL, 0.16 * DIAGONAL)
-CONCAVE_PULL = 0.12 * DIAGONAL  # the extra cut length that a fully concave end is worth
-DIP_REACH = 0.03 * DIAGONAL
-FLARE = 0.36  # a limb ends where its width grows by this much per unit of outline
-SHORTEST_PART = 0.18 * DIAGONAL  # of outline; a smaller piece stays with its neighbour
-LEAST_PROTRUSION = 1.5  # a piece's outline over the length of its cut
-WEDGE = 3.0  # the least outline between two cuts from one notch, in cut lengths
-TRUNK = 0.72  # a cut longer than this share of the shape's thickness goes through its trunk
-SLENDER = 1.6  # ... which is cut only if both sides are this slender: root of area over cut length
-HANDLE_NOTCH, HANDLE_AREA = 0.2, 0.3  # ... or if it takes a small side off between two sharp notches
+CONCAVE_PULL = 0.12 * DIAGONAL  # A cut counts as shorter by this times the concavity at each of its ends.
+DIP_REACH = 0.03 * DIAGONAL  # A candidate cut is the best among those whose ends lie this close to its ends.
+FLARE = 0.36  # A limb ends where its width grows by this much per unit of outline.
+SHORTEST_PART = 0.18 * DIAGONAL  # A piece with less outline than this is not cut off.
+LEAST_PROTRUSION = 1.5  # The least ratio of a piece's outline to the length of its cut.
+NARROWEST_WEDGE = 3.0  # The least outline between two cuts from one notch, in cut lengths.
+TRUNK_WIDTH = 0.72  # A cut longer than this share of the shape's greatest thickness goes through its trunk.
+# Such a cut is made only if the smaller side is slender, or is a handle: small, between two sharp notches.
+LEAST_SLENDERNESS = 1.6  # The square root of the smaller side's area, over the cut's length.
+HANDLE_NOTCH = 0.2  # The least concavity at both ends of a handle, as a share of a half turn.
+HANDLE_AREA = 0.3  # The largest handle, as a share of the whole area.
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,14 @@ class Pieces:
 
 
 def cut_outline(border: Points, depth: Raster, convexity: float, most_pieces: int) -> Pieces:
-    """Takes the candidate cuts, most salient first, while each leaves two pieces worth having."""
+    """Makes the candidate cuts, most salient first, skipping any that would leave too small a piece."""
     path = looped(border if area(border) > 0 else border[::-1])
     perimeter = length(path)
     if perimeter < 2 * SHORTEST_PART or most_pieces < 2:
         return Pieces([border], [])
     outline = resample(path, max(SPACING, perimeter / MOST_POINTS))[:-1]
     spacing = perimeter / len(outline)
-    piece_of = np.zeros(len(outline), np.intp)  # of the edge that leaves each point
+    piece_of = np.zeros(len(outline), np.intp)  # The piece that owns the edge from each point to the next.
     corners = [set(range(len(outline)))]
     taken: list[tuple[int, int]] = []
 
@@ -57,7 +60,7 @@ def cut_outline(border: Points, depth: Raster, convexity: float, most_pieces: in
             width = float(norms(outline[first] - outline[last]))
             worth_having = min(inside, outside) * spacing >= max(SHORTEST_PART, LEAST_PROTRUSION * width)
             if worth_having and not _leaves_wedge(
-                (first, last), taken, len(outline), WEDGE * width / spacing
+                (first, last), taken, len(outline), NARROWEST_WEDGE * width / spacing
             ):
                 piece_of[first:last][cut_off] = len(corners)
                 corners.append(corners[piece] & set(range(first, last + 1)))
@@ -81,19 +84,19 @@ def _leaves_wedge(cut: tuple[int, int], taken: list[tuple[int, int]], count: int
 
 
 def _concavity(outline: Points, spacing: float) -> Numbers:
-    """One less the convexity ratio: the share of a half disc that the shape takes from the outside.
+    """How concave the outline is at each point: its inward turn, as a share of a half turn.
 
     There is a row for each of `CONCAVITY_REACHES`.
     """
     eased = smooth(outline, 0.7, closed=True)
     turns = [turning(eased, max(1, round(reach / spacing)), closed=True) for reach in CONCAVITY_REACHES]
     concavity: Numbers = np.maximum(-np.array(turns), 0) / np.pi
-    concavity[concavity > 0.97] = 0  # the tip of a bare stroke turns either way
+    concavity[concavity > 0.97] = 0  # A half turn is the tip of a bare stroke, whose sign is arbitrary.
     return concavity
 
 
 def _dips(outline: Points, spacing: float, concavity: Numbers, trunk: float) -> tuple[Raster, Raster]:
-    """Pairs of points where the distance between them dips, or starts to flare, drawn to concave points."""
+    """Candidate cuts, as index pairs: across necks and where limbs flare, preferring concave ends."""
     count = len(outline)
     x, y = np.ascontiguousarray(outline.T, dtype=np.float32)
     width = cv2.magnitude(x[:, None] - x, y[:, None] - y)
@@ -105,9 +108,9 @@ def _dips(outline: Points, spacing: float, concavity: Numbers, trunk: float) -> 
     reach = max(2, round(DIP_REACH / spacing))
     peaks = np.zeros(gain.shape, dtype=bool)
     # A limb that widens slowly has no dip: it ends where it is about to be as thick as the trunk.
-    for each in (gain, gain - np.maximum(width - 0.9 * trunk, 0)):
-        wrapped = padded(each, reach, cv2.BORDER_WRAP)
-        peaks |= each >= cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
+    for gains in (gain, gain - np.maximum(width - 0.9 * trunk, 0)):
+        wrapped = padded(gains, reach, cv2.BORDER_WRAP)
+        peaks |= gains >= cv2.dilate(wrapped, square(2 * reach + 1))[reach:-reach, reach:-reach]
     first, last = np.divmod(np.flatnonzero(peaks), count)
     return first[first < last], last[first < last]
 
@@ -115,7 +118,7 @@ def _dips(outline: Points, spacing: float, concavity: Numbers, trunk: float) -> 
 def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float) -> list[tuple[int, int]]:
     """The dips that cross the interior from a concave point, most salient first."""
     concavities = _concavity(outline, spacing)
-    trunk = TRUNK * 2 * float(depth.max())
+    trunk = TRUNK_WIDTH * 2 * float(depth.max())
     first, last = _dips(outline, spacing, concavities[:2].max(0), trunk)
     start, across = outline[first], outline[last] - outline[first]
     width = norms(across)
@@ -129,10 +132,10 @@ def _candidates(outline: Points, spacing: float, depth: Raster, convexity: float
     concavity = concavities.max(0)
     notch = concavity[first] + concavity[last]
     handle = (concavities[0, [first, last]].min(0) > HANDLE_NOTCH) & (smaller < HANDLE_AREA * swept[-1])
-    spares_trunk = (width < trunk) | (slenderness > SLENDER) | handle
+    spares_trunk = (width < trunk) | (slenderness > LEAST_SLENDERNESS) | handle
     # A long limb needs less of a notch than a stump does.
     marked = notch * np.clip(1.5 * slenderness**2, 0.6, 3) >= 1 - convexity
-    # Halfway round the outline the gain peaks of itself, so a cut there needs a notch close by.
+    # `_dips` always peaks halfway round the outline, whatever the shape. So a cut there needs a real notch.
     halfway = np.abs(2 * (last - first) - len(outline)) <= 2
     marked &= ~halfway | (concavities[0, first] + concavities[0, last] >= (1 - convexity) / 2)
     order = np.argsort(-slenderness * (notch + 0.1), kind="stable")

@@ -1,21 +1,20 @@
 """Decomposes a sketch into a tree of parts, their segments and the connected pairs of those (§3)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import OptionError
 from ...io import limits
 from ..contour import Contour
 from ..polyline import Indices, Points, arc_lengths, area, frozen, length, norms, points_at, stretch
-from ..sketch import Sketch
 from .body import DIAGONAL, MARGIN, Body, fill_body
 from .regions import Regions, divide
 from .segments import Span, split
 
 MOST_SEGMENTS = 160
-LONGEST_SUBSEGMENT = 0.16  # of the sketch's diagonal
+LONGEST_SUBSEGMENT = 0.16  # As a share of the sketch's diagonal.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,17 +63,14 @@ class _Line:
     path: Points
 
 
-def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
-    """Cut a sketch at its concave points into a tree of nearly convex parts.
-
-    A higher `convexity`, up to 1, cuts at shallower concavities and so gives more parts.
-    """
-    if not 0 <= convexity <= 1:
-        raise OptionError(f"convexity: expected a number from 0 to 1, got {convexity}")
-    corner, scale = np.array(sketch.box[:2]), DIAGONAL / sketch.diagonal
-    lines = [_canonical(k, contour, corner, scale) for k, contour in enumerate(sketch.contours)]
+def part_tree_of(
+    contours: Sequence[Contour], top_left: tuple[float, float], diagonal: float, convexity: float
+) -> PartTree:
+    """The work of `decompose`. `top_left` and `diagonal` describe the box around the contours."""
+    corner, scale = np.array(top_left), DIAGONAL / diagonal
+    lines = [_canonical(k, contour, corner, scale) for k, contour in enumerate(contours)]
     lines.sort(key=lambda line: (-length(line.path), *line.path[0], *line.path[1]))
-    # A tangle is too long to be followed, so only its longest lines count.
+    # The total length is limited to bound the work. Of a dense scribble, only the longest lines are kept.
     lengths = np.cumsum([length(line.path) / DIAGONAL for line in lines[:MOST_SEGMENTS]])
     limits.LINE_LENGTH.check(lengths[0], "sketch")
     del lines[np.count_nonzero(lengths <= limits.LINE_LENGTH.most) :]
@@ -85,11 +81,11 @@ def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
     def in_sketch(points: Points) -> Points:
         return frozen((points - MARGIN) / scale + corner)
 
-    part_of, parts = _parts(regions, {span.region for each in spans.values() for span in each})
+    part_of, parts = _parts(regions, {span.region for line_spans in spans.values() for span in line_spans})
     segments: list[Segment] = []
     pairs: list[tuple[int, int]] = []
     for line in sorted((line for line in lines if line.index in spans), key=lambda line: line.index):
-        contour, first = sketch.contours[line.index], len(segments)
+        contour, first = contours[line.index], len(segments)
         segments += _segments(contour, line, spans[line.index], part_of)
         following = [(k, k + 1) for k in range(first, len(segments) - 1)]
         if contour.closed and following:
@@ -104,7 +100,7 @@ def decompose(sketch: Sketch, *, convexity: float = 0.8) -> PartTree:
 
 
 def _canonical(index: int, contour: Contour, corner: Points, scale: float) -> _Line:
-    # Rounding removes what moving and scaling leave in the last bits.
+    # Rounding removes floating-point noise, so that a moved or scaled sketch gives the same parts.
     points = np.round((contour.points - corner) * scale * 4096) / 4096 + MARGIN
     order = np.arange(len(points))
     if length(points) == 0:  # too small to register on the canvas
@@ -120,7 +116,10 @@ def _canonical(index: int, contour: Contour, corner: Points, scale: float) -> _L
 
 
 def _spans(lines: list[_Line], body: Body, regions: Regions) -> dict[int, list[Span]]:
-    """The segments of the longest contours, as many as fit. One that alone is too many is split coarsely."""
+    """The segments of the longest contours, up to `MOST_SEGMENTS` in all.
+
+    A contour that exceeds that limit by itself is split more coarsely.
+    """
     spans: dict[int, list[Span]] = {}
     room, coarseness = MOST_SEGMENTS, 1.0
     for line in lines:
@@ -136,7 +135,7 @@ def _spans(lines: list[_Line], body: Body, regions: Regions) -> dict[int, list[S
 
 
 def _parts(regions: Regions, owning: set[int]) -> tuple[list[int], list[Part]]:
-    """The regions that own a segment, and the part that stands for each region."""
+    """The part index of each region, and the parts. A region not in `owning` merges with its parent."""
     part_of, parts = [0], [Part(-1, regions.joints[0])]
     root_owns = 0 in owning
     for region in range(1, len(regions.parents)):

@@ -11,8 +11,8 @@ from .body import DIAGONAL, Body
 from .cuts import cut_outline
 
 MOST_PARTS = 12
-MOST_ISLANDS = 6  # further detached shapes go with the nearest part
-SMALLEST_ISLAND = 0.12 * DIAGONAL  # of outline
+MOST_ISLANDS = 6  # Detached shapes that get parts of their own. Further ones join the nearest part.
+SMALLEST_ISLAND = 0.12 * DIAGONAL  # So does a detached shape with a shorter outline than this.
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ def divide(body: Body, convexity: float) -> Regions:
 
 
 def _centroid(polygon: Points) -> tuple[float, Points]:
+    """The polygon's area and its centroid."""
     moments = cv2.moments(polygon.astype(np.float32))
     if moments["m00"] < 1:
         return 1.0, polygon.mean(0)
@@ -80,6 +81,7 @@ def _nearest(placed: list[Points], island: list[Points]) -> tuple[int, int, Poin
 
 
 def _paint(polygons: list[Points], parents: list[int], hinges: list[Points], shape: Raster) -> Raster:
+    """A map of the region that each cell belongs to."""
     labels = np.zeros_like(shape)
     if len(polygons) == 1:
         return labels

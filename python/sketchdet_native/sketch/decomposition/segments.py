@@ -10,16 +10,15 @@ from ..polyline import Points, arc_lengths, points_at, runs, turning
 from ..raster import Raster, cells_at
 from .body import DIAGONAL
 
-SPACING = 0.005 * DIAGONAL
+SPACING = 0.005 * DIAGONAL  # Between the samples of a contour.
 MOST_SAMPLES = 6000
-SHORTEST = 0.04 * DIAGONAL
-CORNER_REACH = 0.03 * DIAGONAL
-CORNER_TURN = np.radians(45)
-# A stretch is straight when it keeps within LEAST_BOW of its chord, or within MOST_BOW if it also
-# heads nowhere further than SWERVE from the chord's direction and is not LONG.
-LEAST_BOW, MOST_BOW = 0.014 * DIAGONAL, 0.036 * DIAGONAL
-LONG = 0.4 * DIAGONAL
-SWERVE = np.radians(24)
+SHORTEST_SEGMENT = 0.04 * DIAGONAL
+CORNER_REACH = 0.03 * DIAGONAL  # The turn at a point is measured over this length on either side.
+CORNER_TURN = np.radians(45)  # The least turn at a corner.
+LEAST_BOW = 0.014 * DIAGONAL  # A stretch that stays this close to its chord is always straight.
+MOST_BOW = 0.036 * DIAGONAL  # It may bow this far if it keeps within the two limits below.
+LONGEST_BOWED_CHORD = 0.4 * DIAGONAL
+MOST_SWERVE = np.radians(24)  # Between the chord and the stretch's direction at any point.
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def split(path: Points, labels: Raster, rim: Raster, coarseness: float) -> list[
     count = min(max(4, round(along[-1] / SPACING)), MOST_SAMPLES)
     step = along[-1] / count
     samples = points_at(path, along, np.arange(count + 1) * step)
-    shortest = int(np.ceil(SHORTEST * coarseness / step))
+    shortest = int(np.ceil(SHORTEST_SEGMENT * coarseness / step))
     reach = max(1, min(round(CORNER_REACH / step), count // 8))
     turn = np.abs(turning(samples[:-1] if closed else samples, reach, closed))
     regions, outer = cells_at(labels, samples), cells_at(rim, samples)
@@ -57,7 +56,9 @@ def split(path: Points, labels: Raster, rim: Raster, coarseness: float) -> list[
     if closed:
         breaks = breaks or [0]
         breaks.append(breaks[0] + count)
-        samples, regions, outer = (np.concatenate([each[:-1], each]) for each in (samples, regions, outer))
+        samples, regions, outer = (
+            np.concatenate([values[:-1], values]) for values in (samples, regions, outer)
+        )
     ends = [breaks[0]]
     for first, last in pairwise(breaks):
         ends += _straight_ends(samples, first, last, shortest, coarseness)
@@ -72,7 +73,7 @@ def split(path: Points, labels: Raster, rim: Raster, coarseness: float) -> list[
 
 
 def _changes(regions: Raster, turn: Points, shortest: int, reach: int) -> list[int]:
-    """Where the contour passes into another part for good, moved to a corner if one is close."""
+    """The samples where the contour enters another part and stays there, moved to any corner nearby."""
     lasting = [(start, stop) for start, stop in runs(regions) if stop - start >= shortest // 2 or start == 0]
     places = []
     for (before, stop), (start, _) in pairwise(lasting):
@@ -83,7 +84,7 @@ def _changes(regions: Raster, turn: Points, shortest: int, reach: int) -> list[i
 
 
 def _corners(turn: Points) -> list[int]:
-    """Sharpest first."""
+    """The indices of the samples at corners, sharpest first."""
     turn = np.round(turn, 6)
     around = np.concatenate([turn[-1:], turn, turn[:1]])
     peaks = np.flatnonzero((turn > CORNER_TURN) & (turn >= around[:-2]) & (turn >= around[2:]))
@@ -102,7 +103,9 @@ def _straight_ends(samples: Points, first: int, last: int, shortest: int, coarse
             chord = places[-1].real
             swerve = np.abs(np.angle(places[shortest:] - places[:-shortest])).max()
             bow = np.abs(places - np.minimum(np.maximum(places.real, 0), chord))
-            if bow.max() > coarseness * (LEAST_BOW if swerve > SWERVE or chord > LONG else MOST_BOW):
+            if bow.max() > coarseness * (
+                LEAST_BOW if swerve > MOST_SWERVE or chord > LONGEST_BOWED_CHORD else MOST_BOW
+            ):
                 middle = first + shortest + int(bow[shortest : len(bow) - shortest].argmax())
                 pending += [(middle, last), (first, middle)]
                 continue

@@ -10,8 +10,8 @@ from ...arrays import Floats
 from ..raster import Raster, shrunk
 
 Box = tuple[float, float, float, float]
-SPAN = 2  # A close-up shows so many times the width and height of its object's box.
-MOST_SIDE_PX = 160  # Of a close-up, as the root of its area.
+SPAN = 2  # A close-up covers this multiple of the width and height of its object's box.
+MOST_SIDE_PX = 160  # The largest close-up, as the square root of its area.
 OVAL_POINTS = 24
 
 
@@ -21,13 +21,16 @@ def clipped_box(box: Sequence[float], shape: tuple[int, ...]) -> Box:
 
 
 def frame_of(box: Sequence[float]) -> Floats:
-    """The 2x3 map onto a box from the square of side 1 around the origin."""
+    """The 2x3 affine map from the unit square centred on the origin onto a box (x0, y0, x1, y1)."""
     x0, y0, x1, y1 = box
     return np.array([[x1 - x0, 0, (x0 + x1) / 2], [0, y1 - y0, (y0 + y1) / 2]], float)
 
 
 def close_up(photo: Raster, frame: Floats, most_side_px: float = MOST_SIDE_PX) -> Raster:
-    """Of the object whose box is `frame`, which may be turned. Beyond the photo, its border goes on."""
+    """Cuts out an object and its surroundings, upright. Beyond the photo, the border pixels are repeated.
+
+    `frame` is the object's box as `frame_of` gives it, and may be rotated.
+    """
     sides = SPAN * np.hypot(*frame[:, :2])
     zoom = min(most_side_px / math.sqrt(sides.prod()), 1)
     size = np.maximum(np.rint(sides * zoom), 1).astype(int)
@@ -51,6 +54,7 @@ def close_up(photo: Raster, frame: Floats, most_side_px: float = MOST_SIDE_PX) -
 
 
 def oval_in(box: Sequence[float]) -> Floats:
+    """Points on the ellipse that is inscribed in a box."""
     angles = np.arange(OVAL_POINTS) * (2 * np.pi / OVAL_POINTS)
     points: Floats = np.c_[np.cos(angles) / 2, np.sin(angles) / 2, np.ones(OVAL_POINTS)] @ frame_of(box).T
     return points

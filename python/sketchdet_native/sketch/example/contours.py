@@ -28,17 +28,17 @@ from ..reading.strokes import longest_first, without_doubling
 from .fitting import WEAKEST_EDGE, snapped, tightened
 
 SMALLEST_OBJECT_PX = 8
-WORKING_DIAGONAL_PX = 300  # a larger object is shrunk while its edges are sought
-SNAP_PX = 1.5  # how far a mask's edge may move to reach the photo's, at the working size
+WORKING_DIAGONAL_PX = 300  # A larger object is shrunk to this while its edges are sought.
+SNAP_PX = 1.5  # How far a mask's edge may move to reach the photo's edge, at the working size.
 # Fractions of the object's diagonal.
-LOOSENESS = (0.08, 0.05)  # how far inside its mask the object may lie, in two rounds
-CLEARANCE = 0.025  # between the outline and an inner edge
-SHORTEST_INNER = 0.16
-INNER_SHARE = 1.0  # the inner edges' total length, as a share of the outline's
-MOST_INNER = 12
-# An inner edge's strength, as a share of the outline's.
-WEAKEST_SHARE = 0.2
-WIGGLIEST = np.radians(25)  # mean turn over a reach of four pixels
+LOOSENESS = (0.08, 0.05)  # How far a loose mask may be pulled inwards, in the first and the second round.
+CLEARANCE = 0.025  # The least distance from the outline to an inner edge.
+SHORTEST_INNER = 0.16  # The shortest inner edge that is kept.
+
+INNER_SHARE = 1.0  # The most that the inner edges add up to, as a share of the outline's length.
+MOST_INNER = 12  # The number of inner edges.
+WEAKEST_SHARE = 0.2  # The weakest inner edge, as a share of the outline's gradient.
+MOST_MEAN_TURN = np.radians(25)  # Over four pixels either way. A chain that turns more is texture.
 
 
 def example_contours(photo: Raster, mask: Flags, name: str) -> list[Contour]:
@@ -83,7 +83,7 @@ def _tightened_mask(inside: Raster, picture: Raster) -> Raster | None:
         current = ((inside if tight is None else tight) > HALF).view(np.uint8)
         islands = [edge[::-1] for edge in _mask_edges(current * np.uint8(255)) if area(edge) < 0]
         pulled = [tightened(current, island, picture, max(3, reach * diagonal)) for island in islands]
-        if all(each is None for each in pulled):
+        if all(polygon is None for polygon in pulled):
             break
         canvas = np.zeros_like(inside)
         for island, polygon in zip(islands, pulled, strict=True):
@@ -94,7 +94,7 @@ def _tightened_mask(inside: Raster, picture: Raster) -> Raster | None:
 
 
 def _gradient(picture: Raster, sigma: float) -> tuple[Raster, Raster]:
-    """In grey levels per pixel, from the channel that changes most."""
+    """The x and y gradient in grey levels per pixel, from the channel that changes most."""
     blurred = _blurred(picture, sigma)
     dx, dy = (np.atleast_3d(cv2.Sobel(blurred, -1, *order, scale=1 / 8)) for order in ((1, 0), (0, 1)))
     strongest = (dx * dx + dy * dy).argmax(2)[..., None]
@@ -112,7 +112,7 @@ def _inner_edges(picture: Raster, inside: Raster, edges: list[Points]) -> list[P
 
     outline_strength = float(np.median(along(cv2.dilate(strength, square(3)), edges[0])))
     weakest = max(WEAKEST_EDGE, WEAKEST_SHARE * outline_strength)
-    dx, dy = ((16 * each).astype(np.int16) for each in fine)
+    dx, dy = ((16 * component).astype(np.int16) for component in fine)
     found = cv2.Canny(dx, dy, 8 * weakest, 16 * weakest, L2gradient=True) > 0
     found &= cv2.distanceTransform((inside > HALF).view(np.uint8), cv2.DIST_L2, 3) > max(
         3, CLEARANCE * diagonal
@@ -145,7 +145,7 @@ def _smooth_pieces(chain: Points) -> list[Points]:
         return []
     points = smooth(points[:-1] if closed else points, 1.5, closed)
     turn = np.abs(turning(points, 4, closed))
-    if turn.mean() < WIGGLIEST / 2 or (closed and turn.mean() < WIGGLIEST):
+    if turn.mean() < MOST_MEAN_TURN / 2 or (closed and turn.mean() < MOST_MEAN_TURN):
         return [looped(points) if closed else points]
-    calm = turn < 1.5 * WIGGLIEST
+    calm = turn < 1.5 * MOST_MEAN_TURN
     return [points[start:stop] for start, stop in runs(calm) if calm[start] and stop - start >= 8]

@@ -10,9 +10,12 @@ from ...io.orientation import Channels
 from ..polyline import Flags
 from ..raster import Raster, shrunk
 
-# What a picture says of the object. A crop shows its tones, and so does an "object", whose sketch has its
-# outline for contours. A silhouette shows its shape, in any tones. A line drawing may show the object itself,
-# as a symbol does, or only the outline of a solid one. "rendered" is a vector file with fills.
+# What the pixels of an example show:
+# - "crop": a piece of a photo. The sketch's contours are all of its edges.
+# - "object": a piece of a photo with one object. The contours are its outline and main inner edges.
+# - "silhouette": the object's shape, whose tones in a photo may be any.
+# - "lines": a line drawing, either of a printed symbol or of the outline of a solid object.
+# - "rendered": a picture of a vector file that has fills.
 Kind: TypeAlias = Literal["crop", "object", "silhouette", "lines", "rendered"]
 KINDS = get_args(Kind)
 MOST_TAUGHT_PIXELS = 2_500_000
@@ -20,14 +23,17 @@ MOST_TAUGHT_PIXELS = 2_500_000
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A cut-out of a picture.
+    """The piece of a picture that a sketch was made from.
 
-    Its top-left corner lies at `corner`, in the sketch's units of which a pixel spans `unit`.
-
-    `mask` marks the object, where the cut-out also holds background. `ignore` marks what varies.
-    `others` are further pictures of good objects, anywhere in their frames, from which inspection learns what
-    varies. `box` is the one that the user drew, in the sketch's units, and `surroundings` shows it in the
-    middle of twice its width and height.
+    Attributes:
+        corner: where the top-left corner of `pixels` lies, in the sketch's units.
+        unit: the side of a pixel, in the sketch's units.
+        mask: true on the object, if the piece also holds background.
+        ignore: true where the object varies, and must not be compared.
+        others: further pictures of good objects, at any position. Inspection learns from them what varies.
+        channels: what is known about the order of the colours.
+        box: the box that the user drew, in the sketch's units.
+        surroundings: a small picture centred on that box, which covers twice its width and height.
     """
 
     pixels: Raster
@@ -48,13 +54,13 @@ class Example:
         object.__setattr__(self, "others", tuple(map(_frozen_copy, self.others)))
 
     def manageable(self) -> "Example":
-        """Halved until its edges can be found in bounded memory. A pose still rests on a thousand of them."""
+        """The example, halved until it has at most `MOST_TAUGHT_PIXELS`, to bound teaching's memory."""
         halvings = math.ceil(math.log(self.pixels.shape[0] * self.pixels.shape[1] / MOST_TAUGHT_PIXELS, 4))
         if halvings <= 0:
             return self
         mask, ignore = (
-            None if each is None else shrunk(each * np.uint8(255), 2**halvings) > least
-            for each, least in ((self.mask, 127), (self.ignore, 0))
+            None if flags is None else shrunk(flags * np.uint8(255), 2**halvings) > least
+            for flags, least in ((self.mask, 127), (self.ignore, 0))
         )
         pixels = shrunk(self.pixels, 2**halvings)
         return replace(self, pixels=pixels, unit=self.unit * 2**halvings, mask=mask, ignore=ignore, others=())

@@ -10,13 +10,13 @@ from ..polyline import Indices, Points, length, looped, normals, norms, resample
 from ..raster import Raster, profiles
 from ..reading.fairing import fair
 
-WEAKEST_EDGE = 2.0  # grey levels per pixel
-MOST_POINTS = 2000
-# Tightening, in units of one point's greatest evidence.
-BEND_COST = 0.08  # per pixel of change in offset between neighbours
-DEPTH_COST = 0.3  # at the full reach, so that of two like edges the outer one wins
-LEAST_REWARD = 0.15  # per point; with less, the photo shows no outline and the mask stands
-FITTED_SHARE = 0.8  # a path with this much of its length on an edge is left alone
+WEAKEST_EDGE = 2.0  # In grey levels per pixel.
+MOST_POINTS = 2000  # On one path.
+# For `tightened`, where a point on a perfect edge earns a reward of 1.
+BEND_COST = 0.08  # Per pixel by which two neighbouring points move differently.
+DEPTH_COST = 0.3  # For moving by the full reach, so that the outer of two similar edges wins.
+LEAST_REWARD = 0.15  # The mean per point. With less, the photo shows no outline, and the mask is kept.
+FITTED_SHARE = 0.8  # A path with this share of its length on an edge is left alone.
 
 
 def _slopes(picture: Raster, points: Points, across: Points, offsets: Points) -> Raster:
@@ -46,7 +46,7 @@ def snapped(path: Points, picture: Raster, reach_px: float) -> Points:
     sums = smooth(np.column_stack([weight * shift, weight]), 3.0, closed)
     usual = np.clip(sums[:, 0] / np.maximum(sums[:, 1], WEAKEST_EDGE), -reach_px, reach_px)
     shift = np.where(is_edge & (np.abs(shift - usual) < 0.5), shift, usual)
-    points = fair(points + across * shift[:, None], closed, 2.0, blunt=2, blunt_px=1.0)
+    points = fair(points + across * shift[:, None], closed, 2.0, corner_points=2, corner_depth_px=1.0)
     return looped(points) if closed else points
 
 
@@ -68,7 +68,7 @@ def tightened(inside: Raster, outline: Points, picture: Raster, reach_px: float)
     at_mask = slopes[:, 1:4].max(1)
     if ((at_mask > 0.2 * strong) & (at_mask >= slopes[:, [0, 4]].max(1))).mean() > FITTED_SHARE:
         return None
-    # A shadow's slope is as steep two pixels away, and an edge's is not.
+    # Subtracting the local mean suppresses a soft shadow, whose slope is broad, and keeps a sharp edge.
     crest = np.maximum(slopes - 0.5 * cv2.blur(slopes, (7, 1)) - WEAKEST_EDGE / 4, 0)
     reward = crest / (crest + 0.25 * strong) - DEPTH_COST * np.abs(offsets) / reach_px
     best = _best_loop(reward)
@@ -79,7 +79,7 @@ def tightened(inside: Raster, outline: Points, picture: Raster, reach_px: float)
 
 
 def _best_loop(reward: Raster) -> Indices:
-    """The column for each row that earns most, less the cost of changing. The rows wrap round."""
+    """Picks a column in each row, for the most reward less the cost of changing columns. Rows wrap round."""
     count, columns = reward.shape
     run_up = min(count, 40)
     rows = np.arange(-run_up, count + run_up) % count

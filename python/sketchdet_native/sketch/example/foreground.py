@@ -12,11 +12,11 @@ from ..raster import Raster, borders, shrunk, surroundings
 from ..reading.coverage import HALF
 from .contours import SMALLEST_OBJECT_PX
 
-CUTTING_DIAGONAL_PX = 200  # the size at which a box is divided into object and background
-ROUNDS = 4
-OVAL = 0.85  # of the box's sides
-LEAST_SPAN = 0.4  # of each of the box's sides, that the object must reach across
-SMALLEST_PIECE = 0.06  # of the largest piece's area
+CUTTING_DIAGONAL_PX = 200  # A larger box is shrunk to this before it is divided into object and background.
+GRABCUT_ROUNDS = 4
+SEED_OVAL_SHARE = 0.85  # The axes of the ellipse that starts as object, as shares of the box's sides.
+LEAST_SPAN = 0.4  # The object must span this share of the box's width and of its height.
+SMALLEST_PIECE = 0.06  # A piece under this share of the largest piece's area is dropped.
 
 
 def mask_from_box(photo: Raster, box: tuple[int, int, int, int]) -> Flags | None:
@@ -37,11 +37,15 @@ def mask_from_box(photo: Raster, box: tuple[int, int, int, int]) -> Flags | None
     # First the box's corners start as background, so that the colours of a shadow there are learnt as
     # such. If that loses a side of the object, the whole box starts as object.
     size = right - left, bottom - top
-    oval = ((left + right) / 2, (top + bottom) / 2), (OVAL * size[0], OVAL * size[1]), 0.0
+    oval = (
+        ((left + right) / 2, (top + bottom) / 2),
+        (SEED_OVAL_SHARE * size[0], SEED_OVAL_SHARE * size[1]),
+        0.0,
+    )
     for seed in (cv2.ellipse(np.zeros_like(states), oval, 1, cv2.FILLED) > 0, states > 0):
         found = _grab_cut(small, np.where(seed & (states > 0), np.uint8(cv2.GC_PR_FGD), states))
         spanned = min(np.divide(cv2.boundingRect(found)[2:], size))
-        if spanned > OVAL:
+        if spanned > SEED_OVAL_SHARE:
             break
     if spanned < LEAST_SPAN:
         return None
@@ -71,7 +75,7 @@ def _grab_cut(colours: Raster, states: Raster) -> Raster:
         return np.zeros_like(states)
     cv2.setRNGSeed(0)  # GrabCut seeds its colour models from this thread's generator
     models = np.zeros((1, 65)), np.zeros((1, 65))
-    cv2.grabCut(colours, states, (0, 0, 0, 0), *models, ROUNDS, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(colours, states, (0, 0, 0, 0), *models, GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
     found = states & 1
     pieces = borders(found)
     least = SMALLEST_PIECE * max(map(cv2.contourArea, pieces), default=0)

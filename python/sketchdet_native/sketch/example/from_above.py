@@ -20,7 +20,7 @@ def from_above(
     box: Sequence[float] | None,
     ignore: PhotoSource | None,
 ) -> tuple[list[Bytes], dict[str, Any], float]:
-    """The photos, the arguments that say where the object is, and the millimetres of a pixel."""
+    """The photos seen from above, `from_example`'s arguments moved likewise, and millimetres per pixel."""
     plane = as_plane(plane)
     view = plane.top_view
     if mask is None and box is None:

@@ -21,14 +21,14 @@ class Gradient(NamedTuple):
     x: Raster
     y: Raster
     slope: Raster
-    grey_share: Raster  # Of the slope, that the channels' mean keeps.
+    grey_share: Raster  # The share of the slope that remains in the mean of the channels.
 
     def at(self, places: Points) -> Points:
         return np.stack([values_at(self.x, places), values_at(self.y, places)], axis=1)
 
 
 def values_at(picture: Raster, places: Points) -> Numbers:
-    """Bilinear, at places counted from the picture's corner."""
+    """Samples a picture bilinearly. Places count from its corner, so pixel centres are at +0.5."""
     last = np.array(picture.shape[::-1]) - 1
     at = np.minimum(np.maximum(places - 0.5, 0), last)
     first = at.astype(int)
@@ -59,7 +59,7 @@ def gradient_of(picture: Raster) -> Gradient:
         return Gradient(dx, dy, np.sqrt(dx * dx + dy * dy), np.ones_like(dx))
     energy = dx * dx + dy * dy
     strongest = energy.argmax(2)[..., None]
-    x, y = (np.take_along_axis(each, strongest, 2)[..., 0] for each in (dx, dy))
+    x, y = (np.take_along_axis(component, strongest, 2)[..., 0] for component in (dx, dy))
     length, slope = np.hypot(x, y) + 1e-9, np.sqrt(energy.mean(2))
     grey = (x * dx.mean(2) + y * dy.mean(2)) / length
     factor = np.copysign(slope / length, grey)

@@ -21,20 +21,20 @@ from .edges import Edges, finest_edges, stable_edges
 from .example import Example
 from .foreground import checked_box, mask_from_box
 
-BOX_MARGIN_PX = 2  # An edge that a box runs along needs both of its sides.
-FAINTEST_OBJECT = 6  # Grey levels. A box that spans so many shows something, even if it has no edge.
-MASK_MARGIN = 0.08  # Of the diagonal, so that an outline still has both sides at a coarse level.
-MOSTLY = 0.7  # The share of a box's edges that an object must hold, to be taken for what the box is around.
-DRAWN = 0.85  # The share of a picture's edges that must lie along its contours, for it to be a drawing...
-BESIDE = 0.03  # ...within this share of the diagonal.
-TONE_SPREAD = 0.08  # Of a silhouette's contrast: how even its two tones are.
-INNER_EDGES = 0.3  # Of the length of a cut-out's rim.
-PLAIN_RIM = 0.7  # The share of a crop's border that is of one tone, around a lone object.
-LINES_RATIO = 1.5  # A line has two edges, and a silhouette's contour one.
-RENDERED_PEN_PX = 11  # Wider than this, ink is more than a line along a contour.
-RENDERED_PX = 512  # The longer side at which an SVG is taught.
+BOX_MARGIN_PX = 2  # Cut out around a box, so that an edge along the box has pixels on both sides.
+FAINTEST_OBJECT = 6  # In grey levels. A box with this much contrast shows something, even without an edge.
+MASK_MARGIN = 0.08  # Cut out around a mask, as a share of its diagonal, so that coarse levels see both sides.
+LEAST_OBJECT_EDGE_SHARE = 0.7  # A box is taken to be around an object that holds this share of its edges.
+LEAST_DRAWN_SHARE = 0.85  # A picture is a drawing if this share of its edges lies along its contours...
+DRAWN_DISTANCE = 0.03  # ...within this share of the diagonal.
+TONE_SPREAD = 0.08  # How far a pixel may stray from a flat tone, as a share of the picture's contrast.
+LEAST_INNER_EDGES = 0.3  # A cut-out is matched on its inner edges if they exceed this share of its perimeter.
+PLAIN_RIM = 0.7  # A crop shows a lone object if this share of its border has one tone.
+LINES_RATIO = 1.5  # Edge length over contour length, above which a drawing is lines (2), not filled (1).
+RENDERED_PEN_PX = 11  # In a rendered SVG, ink within a band this wide along a contour is that contour's.
+RENDERED_PX = 512  # The longer side at which an SVG is rendered.
 
-Taught = tuple[list[Contour], Example]
+ContoursAndExample = tuple[list[Contour], Example]
 
 
 def _edges_of(example: Example, name: str) -> tuple[Edges, list[Contour]]:
@@ -42,11 +42,11 @@ def _edges_of(example: Example, name: str) -> tuple[Edges, list[Contour]]:
     contours = edge_contours(edges)
     if not contours:
         raise InputError(f"{name}: has no edges to match; it is blank, blurred or ignored all over")
-    return edges, [Contour(each.points + example.corner, each.closed) for each in contours]
+    return edges, [Contour(contour.points + example.corner, contour.closed) for contour in contours]
 
 
 def _cut(photo: Raster, window: tuple[slice, slice], mask: Flags | None, ignore: Flags | None) -> Example:
-    mask, ignore = (None if each is None else each[window] for each in (mask, ignore))
+    mask, ignore = (None if flags is None else flags[window] for flags in (mask, ignore))
     return Example(photo[window], (float(window[1].start), float(window[0].start)), 1.0, mask, ignore)
 
 
@@ -56,25 +56,25 @@ def _share_within(edges: Edges, region: Raster) -> float:
 
 
 def without_transparent(pixels: Raster, name: str) -> tuple[Raster, Flags | None]:
-    """A cut-out's colours, and its transparent area as one to ignore.
+    """The colours of a picture, and its transparent area as a mask to ignore.
 
-    If it has few edges but its rim, the rim is the shape, and it is laid on a plain ground.
+    A cut-out with few inner edges is known by its outline instead. It is laid on a plain background, and
+    nothing is ignored.
     """
     if pixels.ndim == 3 and pixels.shape[2] == 4 and (opaque := pixels[..., 3] > 127).any():
         colours = np.where(
             opaque[..., None], pixels[..., :3], pixels[opaque, :3].mean(axis=0).astype(np.uint8)
         )
         inner = stable_edges(Example(colours, ignore=~opaque), most_levels=2)[0][0].stable
-        if inner.weights.sum() > INNER_EDGES * sum(cv2.arcLength(each, True) for each in borders(opaque)):
+        if inner.weights.sum() > LEAST_INNER_EDGES * sum(
+            cv2.arcLength(border, True) for border in borders(opaque)
+        ):
             return colours, ~opaque
     return read_photo(pixels, name=name), None
 
 
 def origin_of(example: Example) -> tuple[float, float] | None:
-    """The middle of a crop.
-
-    None, for the middle of the contours, if they are a lone object's.
-    """
+    """The sketch's origin: the middle of a crop, or None for the middle of a lone object's contours."""
     if example.kind != "crop":
         return None
     grey = example.pixels if example.pixels.ndim == 2 else example.pixels.mean(axis=2)
@@ -87,7 +87,7 @@ def origin_of(example: Example) -> tuple[float, float] | None:
     return example.corner[0] + grey.shape[1] / 2, example.corner[1] + grey.shape[0] / 2
 
 
-def from_crop(photo: Raster, ignore: Flags | None, name: str) -> Taught:
+def from_crop(photo: Raster, ignore: Flags | None, name: str) -> ContoursAndExample:
     if min(photo.shape[:2]) < SMALLEST_OBJECT_PX // 2 or max(photo.shape[:2]) < SMALLEST_OBJECT_PX:
         raise InputError(f"{name}: is too small to teach from, at {photo.shape[1]}x{photo.shape[0]} pixels")
     example = Example(photo, ignore=ignore)
@@ -102,13 +102,13 @@ def _boxed(photo: Raster, box: Sequence[float], ignore: Flags | None) -> tuple[E
     return replace(_cut(photo, window, None, ignore), box=inside, surroundings=around), window
 
 
-def from_plain_box(photo: Raster, box: Sequence[float], ignore: Flags | None = None) -> Taught:
-    """For an object that is known by its look alone. Its contour is the oval in the box."""
+def from_plain_box(photo: Raster, box: Sequence[float], ignore: Flags | None = None) -> ContoursAndExample:
+    """For an object that is matched by appearance alone. Its contour is the ellipse inscribed in the box."""
     example, _ = _boxed(photo, box, ignore)
     return [Contour(oval_in(clipped_box(box, photo.shape)), True)], example
 
 
-def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: str) -> Taught:
+def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: str) -> ContoursAndExample:
     """If one object stands out in the box, the contours are its outline. Otherwise they are all the edges."""
     whole_box = checked_box(box, photo.shape)
     example, window = _boxed(photo, box, ignore)
@@ -120,7 +120,10 @@ def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: st
             raise
         return from_plain_box(photo, box, ignore)
     mask = mask_from_box(photo, whole_box)
-    if mask is None or _share_within(edges, cv2.dilate(mask[window].view(np.uint8), square(7))) < MOSTLY:
+    if (
+        mask is None
+        or _share_within(edges, cv2.dilate(mask[window].view(np.uint8), square(7))) < LEAST_OBJECT_EDGE_SHARE
+    ):
         return contours, example
     try:
         return example_contours(photo, mask, name), replace(example, kind="object")
@@ -128,7 +131,7 @@ def from_box(photo: Raster, box: Sequence[float], ignore: Flags | None, name: st
         return contours, example
 
 
-def from_mask(photo: Raster, mask: Flags, ignore: Flags | None, name: str) -> Taught:
+def from_mask(photo: Raster, mask: Flags, ignore: Flags | None, name: str) -> ContoursAndExample:
     contours = example_contours(photo, mask, name)
     rectangle = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
     window = surroundings(rectangle, math.ceil(MASK_MARGIN * math.hypot(*rectangle[2:])) + BOX_MARGIN_PX)
@@ -153,8 +156,8 @@ def _has_two_tones(photo: Raster) -> bool:
     )
 
 
-def from_any_picture(pixels: Raster, name: str) -> Taught:
-    """A crop; and if it is a clean drawing, with the contours that `Sketch.from_picture` gives."""
+def from_any_picture(pixels: Raster, name: str) -> ContoursAndExample:
+    """Reads a picture as a crop. A clean drawing also gets the contours that `Sketch.from_picture` gives."""
     photo, transparent = without_transparent(pixels, name)
     example = Example(photo, ignore=transparent)
     edges, contours = _edges_of(example, name)
@@ -164,33 +167,36 @@ def from_any_picture(pixels: Raster, name: str) -> Taught:
         drawn = picture_contours(pixels, name, None)
     except InputError:
         return contours, example
-    low, high = bounds([each.points for each in drawn])
-    beside, width = np.zeros(photo.shape[:2], np.uint8), 2 * round(BESIDE * math.hypot(*(high - low))) + 3
+    low, high = bounds([contour.points for contour in drawn])
+    beside, width = (
+        np.zeros(photo.shape[:2], np.uint8),
+        2 * round(DRAWN_DISTANCE * math.hypot(*(high - low))) + 3,
+    )
     cv2.polylines(
         beside,
-        fixed_point([each.path - 0.5 for each in drawn]),
+        fixed_point([contour.path - 0.5 for contour in drawn]),
         False,
         1,
         min(width, 255),
         shift=SUBCELL_BITS,
     )
-    if _share_within(edges, beside) < DRAWN:
+    if _share_within(edges, beside) < LEAST_DRAWN_SHARE:
         return contours, example
-    is_lines = sum(each.length for each in contours) > LINES_RATIO * sum(each.length for each in drawn)
+    is_lines = sum(contour.length for contour in contours) > LINES_RATIO * sum(
+        contour.length for contour in drawn
+    )
     if not (is_lines or _has_two_tones(photo)):
         return contours, example
     return drawn, replace(example, kind="lines" if is_lines else "silhouette")
 
 
 def rendered_fills(path: str | os.PathLike[str], contours: Sequence[Contour]) -> Example | None:
-    """An SVG's picture, if its contours leave some of it out: fills, wide strokes, or lines that tidying
-    merged.
-    """
+    """An SVG rendered as an example, if its contours miss some of it: fills, wide strokes or merged lines."""
     from ...io.vector.svg import render_svg
 
     grey, matrix = render_svg(path, RENDERED_PX)
     away = np.ones(grey.shape, np.uint8)
-    paths = fixed_point([each.path @ matrix[:, :2].T + matrix[:, 2] for each in contours])
+    paths = fixed_point([contour.path @ matrix[:, :2].T + matrix[:, 2] for contour in contours])
     cv2.polylines(away, paths, False, 0, RENDERED_PEN_PX, shift=SUBCELL_BITS)
     if np.count_nonzero(away & (grey < 200)) < 0.001 * grey.size:
         return None

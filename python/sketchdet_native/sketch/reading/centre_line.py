@@ -12,9 +12,9 @@ from .joining import join_meeting
 from .skeleton import branches, thin
 from .strokes import DOUBLED_DISTANCE, longest_first
 
-THINNED_WIDTH_PX = 4.0  # wider ink is shrunk to about this before it is thinned
-HOLLOWED_PX = 31  # and a patch wider than this is hollowed, which bounds the rounds of thinning
-SPUR_WIDTHS = 1.8  # a dead end shorter than this many stroke widths comes from thinning
+THINNED_WIDTH_PX = 4.0  # Wider strokes are shrunk to about this width before they are thinned.
+WIDEST_SOLID_PX = 31  # A wider patch of ink is hollowed out first, which bounds the rounds of thinning.
+LONGEST_SPUR_WIDTHS = 1.8  # In stroke widths. A shorter dead end is an artefact of thinning, and is dropped.
 
 
 def centre_lines(coverage: Raster, width_px: float, diagonal_px: float) -> list[Points]:
@@ -22,8 +22,8 @@ def centre_lines(coverage: Raster, width_px: float, diagonal_px: float) -> list[
     coverage = _without_slivers(coverage, max(DOUBLED_DISTANCE * diagonal_px - width_px, 1))
     shrink = max(1, int(width_px / THINNED_WIDTH_PX))
     ink = np.pad(shrunk(coverage, shrink) > HALF, 1).view(np.uint8)
-    ink[cv2.erode(ink, square(HOLLOWED_PX)) > 0] = 0
-    paths = [(path - 1) * shrink for path in branches(thin(ink), SPUR_WIDTHS * width_px / shrink + 1)]
+    ink[cv2.erode(ink, square(WIDEST_SOLID_PX)) > 0] = 0
+    paths = [(path - 1) * shrink for path in branches(thin(ink), LONGEST_SPUR_WIDTHS * width_px / shrink + 1)]
     paths = longest_first(join_meeting(paths, diagonal_px))
     return [_centred(path, coverage, width_px, shrink) for path in paths]
 
@@ -50,11 +50,15 @@ def _centred(path: Points, coverage: Raster, width_px: float, spacing_px: float)
     across = normals(points, 2, closed)
     offsets = np.linspace(-1, 1, 17) * (0.75 * width_px + 1.5)
     ink = profiles(coverage, points, across, offsets)
-    # Beside a fork or another stroke the profile does not fall to paper, and says nothing of the centre.
-    clear = np.maximum(ink[:, 0], ink[:, -1]) < HALF / 2
-    shift = np.where(clear, ink @ offsets / np.maximum(ink.sum(1), 1), 0)
-    blunt = 2 + round(width_px / spacing_px / 2)
+    # Beside a fork or another stroke, the profile does not end on paper. Such a point is not moved.
+    is_isolated = np.maximum(ink[:, 0], ink[:, -1]) < HALF / 2
+    shift = np.where(is_isolated, ink @ offsets / np.maximum(ink.sum(1), 1), 0)
+    corner_points = 2 + round(width_px / spacing_px / 2)
     points = fair(
-        points + across * shift[:, None], closed, min(2.0, len(points) / 40), blunt, 0.7 + width_px / 4
+        points + across * shift[:, None],
+        closed,
+        min(2.0, len(points) / 40),
+        corner_points,
+        0.7 + width_px / 4,
     )
     return looped(points) if closed else points

@@ -14,37 +14,40 @@ from .lighting import Evened, even_out
 from .pen_marks import channel_range, find_marks
 from .tight_crop import paper_of_tight_crop
 
-HALF = 127.5
-LONGEST_SIDE_PX = 1600  # a larger drawing is shrunk to about this
+HALF = 127.5  # Coverage runs from 0 to 255, and the edge of the ink lies at this level.
+LONGEST_SIDE_PX = 1600  # A larger drawing is shrunk to about this.
 SMALLEST_DRAWING_PX = 6
-RIM_PX = 4
-PATCH_PX = 9  # ink this wide is a patch, and no part of a ruling
-SMALL_PICTURE_PX = 256  # a larger picture is cleaned, and smoothed against its noise
-RULING_LINES = 10  # at least so many cross a side of ruled paper
-RULING_MARGIN = 0.25  # the longest stretch of such a side without a line, as a share of it
-GRAIN = 0.005  # of the picture's longer side
-PALEST_FILL = 0.775  # of the paper's light; a silhouette may be paler than the blots on a page of writing
-# Grey levels.
-CLEAN_PAPER = 12  # how far most of the rim may differ from its own colour
-FAINTEST_INK = 20  # on paper that is not clean
-# Ink counts down to this share of the strongest ink, on clean paper and on other paper.
-PALEST_CLEAN, PALEST = 0.25, 0.6
+RIM_PX = 4  # The empty margin that is kept around the ink.
+PATCH_PX = 9  # Ink this wide is a solid patch, and cannot be the paper's ruling.
+SMALL_PICTURE_PX = 256  # Only a picture with a longer side is cleaned of ruling and noise.
+FEWEST_RULING_LINES = 10  # Paper is ruled if at least this many lines cross two opposite sides...
+WIDEST_RULING_GAP = 0.25  # ...and no gap between them exceeds this share of the side.
+HALFTONE_BLUR = 0.005  # The sigma that blurs dotted ink into a flat tone, as a share of the longer side.
+PALEST_FILL = 0.775  # A wide area that reflects less than this share of the paper's light is filled with ink.
+PAPER_TOLERANCE = 12  # In grey levels: how far a pixel of clean paper may differ from the paper's colour.
+FAINTEST_INK = 20  # In grey levels. A photographed page with less contrast is blank.
+# The palest ink that still counts, as a share of the strongest ink's contrast.
+PALEST_INK_ON_CLEAN_PAPER = 0.25
+PALEST_INK_ON_ROUGH_PAPER = 0.6
 
 
 @dataclass(frozen=True)
 class Ink:
-    """How much of each pixel is covered, from 0 to 255, cut to the drawing and an empty rim."""
+    """The ink of a picture, cut to the drawing and an empty margin."""
 
-    coverage: Raster
-    corner: Points
-    scale: int
+    coverage: Raster  # How much of each pixel is covered, from 0 to 255.
+    corner: Points  # Where the top-left corner of `coverage` lies in the picture.
+    scale: int  # Pixels of the picture per pixel of `coverage`.
 
     def in_picture(self, points: Points) -> Points:
         return self.corner + points * self.scale
 
 
 def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
-    """`certain`: the user says that it is a drawing, so whatever stands on clean paper is ink."""
+    """Finds the ink, trying in turn a crop without margin, clean paper, a photographed sheet and a halftone.
+
+    With `certain`, the user has said that this is a drawing, so the tests that refuse a photo are relaxed.
+    """
     if max(pixels.shape[:2]) < SMALLEST_DRAWING_PX:
         raise InputError(f"{name}: is blank, or too small to show a shape")
     if pixels.shape[2:] == (4,):
@@ -54,7 +57,7 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
         raise InputError(f"{name}: is blank; if it is a solid bar, leave a margin of paper around it")
     is_ruled = _is_ruled(pixels)
     if not is_ruled and (colour := paper_of_tight_crop(pixels)) is not None:
-        return _cropped_ink(_contrast(pixels, colour), PALEST_CLEAN)
+        return _cropped_ink(_contrast(pixels, colour), PALEST_INK_ON_CLEAN_PAPER)
     colour = _paper_colour(pixels)
     if colour is not None and not is_ruled:
         contrast = _contrast(pixels, colour)
@@ -62,27 +65,27 @@ def find_ink(pixels: Raster, name: str, *, certain: bool = False) -> Ink:
         if peak == 0:
             raise InputError(f"{name}: is blank, nothing is drawn on it")
         if _is_two_tone(contrast, peak / 8):
-            return _cropped_ink(contrast, PALEST_CLEAN)
+            return _cropped_ink(contrast, PALEST_INK_ON_CLEAN_PAPER)
     scale = math.ceil(max(pixels.shape[:2]) / LONGEST_SIDE_PX)
     evened = even_out(shrunk(pixels, scale), palest_fill=PALEST_FILL)
     if evened.is_sheet:
         darkness, drawn = _darkness_and_drawing(evened)
-        # Judged before cleaning, since the lines that are picked out of any photo look like a drawing.
+        # The test for a photo uses the uncleaned darkness: after cleaning, any photo looks like a drawing.
         if _peak(darkness) < FAINTEST_INK or _is_two_tone(darkness, _peak(darkness) / 3):
             if _peak(drawn) < FAINTEST_INK:
                 raise InputError(f"{name}: is blank, nothing stands out from the paper")
-            return _cropped_ink(drawn, PALEST, scale)
+            return _cropped_ink(drawn, PALEST_INK_ON_ROUGH_PAPER, scale)
     if colour is not None:
-        # Ink with a fine grain, as a dot matrix or a halftone has, is flat from a little further away.
-        sigma = max(GRAIN * max(pixels.shape[:2]), 1)
+        # Dot-matrix and halftone ink becomes a flat tone once it is blurred a little.
+        sigma = max(HALFTONE_BLUR * max(pixels.shape[:2]), 1)
         contrast = _contrast(pixels, colour)
         smooth = cv2.GaussianBlur(contrast, (0, 0), sigma)
         if _is_even(smooth, sigma):
-            return _cropped_ink(smooth, PALEST)
+            return _cropped_ink(smooth, PALEST_INK_ON_ROUGH_PAPER)
         if certain:
-            return _cropped_ink(contrast, PALEST_CLEAN)
+            return _cropped_ink(contrast, PALEST_INK_ON_CLEAN_PAPER)
     if certain and (colour := paper_of_tight_crop(pixels, rough=True)) is not None:
-        return _cropped_ink(_contrast(pixels, colour), PALEST)
+        return _cropped_ink(_contrast(pixels, colour), PALEST_INK_ON_ROUGH_PAPER)
     raise NotADrawingError(
         f"{name}: looks like a photo, not a drawing or a silhouette; "
         "use Sketch.from_example or `sketchdet model --example` with a mask or a box"
@@ -94,29 +97,29 @@ def _is_ruled(pixels: Raster) -> bool:
 
     def has_lines(side: Raster) -> bool:
         grey = side.mean(1)
-        is_line = grey < np.median(grey) - CLEAN_PAPER
+        is_line = grey < np.median(grey) - PAPER_TOLERANCE
         starts = np.flatnonzero(is_line[1:] & ~is_line[:-1])
         widest_gap = np.diff(starts, prepend=0, append=len(side)).max()
-        return bool(len(starts) >= RULING_LINES and widest_gap < RULING_MARGIN * len(side))
+        return bool(len(starts) >= FEWEST_RULING_LINES and widest_gap < WIDEST_RULING_GAP * len(side))
 
     layers = np.atleast_3d(pixels)
     return all(map(has_lines, layers[[0, -1]])) or all(map(has_lines, (layers[:, 0], layers[:, -1])))
 
 
 def _darkness_and_drawing(page: Evened) -> tuple[Raster, Raster]:
-    """All the darkness, and only that of the pen's marks and solid patches, without ruling and grain."""
+    """The page's darkness twice: all of it, and with only pen marks and solid patches left."""
     darkness = channel_range(page.darkness)[1]
     if max(darkness.shape) <= SMALL_PICTURE_PX:
         return darkness, darkness
     patches = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, square(PATCH_PX)) > _peak(darkness) / 2
-    # Grown, so that a line keeps its soft edges, which place it to a fraction of a pixel.
+    # The marks are dilated to keep a line's soft edges, which place it to a fraction of a pixel.
     lines = cv2.dilate(find_marks(page), square(5))
     drawn = cv2.multiply(darkness, cv2.max(lines, cv2.dilate(patches.view(np.uint8), square(PATCH_PX))))
     return cv2.GaussianBlur(darkness, (0, 0), 0.8), cv2.GaussianBlur(drawn, (0, 0), 0.8)
 
 
 def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
-    """Scales each stroke's contrast to full coverage, so that inks of unlike strength all count."""
+    """Crops to the ink, and scales each stroke's contrast to full coverage so that pale strokes count too."""
     x, y, w, h = cv2.boundingRect((contrast > palest * _peak(contrast) / 2).view(np.uint8))
     left, top = max(x - RIM_PX, 0), max(y - RIM_PX, 0)
     contrast = contrast[top : y + h + RIM_PX, left : x + w + RIM_PX]
@@ -136,21 +139,24 @@ def _cropped_ink(contrast: Raster, palest: float, scale: int = 1) -> Ink:
 
 
 def without_alpha(rgba: Raster) -> Raster:
-    """Opacity is the ink, unless the opaque area is itself paper with a drawing on it."""
+    """The ink of an RGBA picture: its opacity or, if the opaque area is paper, what is drawn on that.
+
+    A picture that is nearly opaque everywhere keeps its colours.
+    """
     alpha = np.ascontiguousarray(rgba[..., 3])
     if alpha.min() > alpha.max() / 2:
         return flatten_alpha(rgba)
     opaque = alpha > alpha.max() / 2
     palest = cv2.min(cv2.min(rgba[..., 0], rgba[..., 1]), rgba[..., 2])
     white, drawn = opaque & (palest > 200), opaque & (palest < 128)
-    extents = [math.hypot(*cv2.boundingRect(each.view(np.uint8))[2:]) for each in (drawn, opaque)]
+    extents = [math.hypot(*cv2.boundingRect(flags.view(np.uint8))[2:]) for flags in (drawn, opaque)]
     if np.count_nonzero(white) > 0.1 * np.count_nonzero(opaque) and extents[0] > 0.5 * extents[1]:
         return cv2.multiply(255 - palest, alpha, scale=1 / 255)
     return alpha
 
 
 def _is_bar(pixels: Raster) -> bool:
-    """Whether it has one tone, but for a rim that may be half covered."""
+    """Whether the picture has one colour, apart from its outermost pixels, which may be anti-aliased."""
     inner = pixels[1:-1, 1:-1]
     return not _contrast(np.ascontiguousarray(inner), np.atleast_1d(inner[0, 0])).any()
 
@@ -162,12 +168,12 @@ def _paper_colour(pixels: Raster) -> Raster | None:
     corners = layers[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.int16)
     for colour in corners:
         if (np.abs(corners - colour).max(1) <= 2).sum() >= 3:
-            same = np.abs(rim - colour).max(1) <= CLEAN_PAPER
+            same = np.abs(rim - colour).max(1) <= PAPER_TOLERANCE
             if same.mean() < 0.5 and len(np.unique(rim[~same] // 64, axis=0)) > 8:
                 break
             return np.median(rim[same], 0)
     colour = np.median(rim, 0)
-    return colour if (np.abs(rim - colour).max(1) <= CLEAN_PAPER).mean() >= 0.5 else None
+    return colour if (np.abs(rim - colour).max(1) <= PAPER_TOLERANCE).mean() >= 0.5 else None
 
 
 def _contrast(pixels: Raster, colour: Raster) -> Raster:
@@ -200,11 +206,11 @@ def _is_even(contrast: Raster, blur_px: float) -> bool:
     if len(inside) == 0 or len(outside) == 0:
         return False
     pale, deep = np.percentile(inside, (10, 90))
-    return bool(deep - pale < 0.25 * deep and np.percentile(outside, 90) <= CLEAN_PAPER)
+    return bool(deep - pale < 0.25 * deep and np.percentile(outside, 90) <= PAPER_TOLERANCE)
 
 
 def _is_two_tone(contrast: Raster, paper: float) -> bool:
-    """Whether, away from edges, the picture is a few flat inks, and paper up to the contrast `paper`."""
+    """Whether, away from edges, the picture holds only flat inks and paper (contrast up to `paper`)."""
     step = math.ceil(max(contrast.shape) / 400)
     sample = np.ascontiguousarray(contrast[::step, ::step])
     marked = (sample > paper).view(np.uint8)

@@ -9,13 +9,13 @@ from ..contour import is_loop
 from ..polyline import Points, arc_lengths, distances, dot, length, looped, points_at, unit, without_repeats
 
 # Lengths are fractions of the drawing's diagonal.
-HEADING_LENGTH = 0.04  # of the stretch that gives an end its direction
-COINCIDENT = 1e-5
-NEAR_GAP = 0.045  # joined unless the ends lie side by side
-FACING_GAP = 0.12  # joined when the ends point at each other
-MOST_ENDS_AT_A_POINT = 12
+HEADING_LENGTH = 0.04  # An end's direction is measured over this length.
+SAME_POINT_DISTANCE = 1e-5  # Ends this close are one point.
+NEAR_GAP = 0.045  # A gap up to this is joined, unless the two ends run side by side.
+FACING_GAP = 0.12  # A gap up to this is joined if the two ends point at each other.
+MOST_ENDS_AT_A_POINT = 12  # Where more paths meet, none are joined.
 
-# End 2k is the start of path k, and end 2k + 1 its last point.
+# Maps each joined end to its partner. End 2k is the start of path k, and end 2k + 1 its last point.
 Links = dict[int, int]
 
 
@@ -36,7 +36,7 @@ def join_meeting(paths: list[Points], diagonal: float) -> list[Points]:
     if not paths:
         return loops
     ends = end_points(paths)
-    cells = np.round((ends - ends.min(0)) / (COINCIDENT * diagonal)).astype(np.int64)
+    cells = np.round((ends - ends.min(0)) / (SAME_POINT_DISTANCE * diagonal)).astype(np.int64)
     meeting = defaultdict(list)
     for end, (x, y) in enumerate(cells.tolist()):
         meeting[x, y].append(end)
@@ -48,7 +48,7 @@ def join_meeting(paths: list[Points], diagonal: float) -> list[Points]:
             headings = {end: heading(paths, end, diagonal) for end in group}
             bends = sorted((float(headings[a] @ headings[b]), a, b) for a, b in combinations(group, 2))
             pairs += [(a, b) for _, a, b in bends]
-    return loops + _chain(paths, _first_come(pairs), COINCIDENT * diagonal)
+    return loops + _chain(paths, _first_come(pairs), SAME_POINT_DISTANCE * diagonal)
 
 
 def join_gaps(paths: list[Points], diagonal: float) -> list[Points]:
@@ -71,7 +71,7 @@ def join_gaps(paths: list[Points], diagonal: float) -> list[Points]:
     first, second = np.nonzero(np.triu(joinable & ~too_short, 1))
     order = np.argsort((gaps * np.where(facing, 0.5, 1.0))[first, second], kind="stable")
     pairs = list(zip(first[order].tolist(), second[order].tolist(), strict=True))
-    return loops + _chain(paths, _first_come(pairs), COINCIDENT * diagonal)
+    return loops + _chain(paths, _first_come(pairs), SAME_POINT_DISTANCE * diagonal)
 
 
 def _loops_and_others(paths: list[Points]) -> tuple[list[Points], list[Points]]:
@@ -79,6 +79,7 @@ def _loops_and_others(paths: list[Points]) -> tuple[list[Points], list[Points]]:
 
 
 def _first_come(pairs: list[tuple[int, int]]) -> Links:
+    """Links the pairs of ends in the given order, skipping those with an end that is already linked."""
     links: Links = {}
     for a, b in pairs:
         if a not in links and b not in links:
@@ -87,7 +88,7 @@ def _first_come(pairs: list[tuple[int, int]]) -> Links:
 
 
 def _chain(paths: list[Points], links: Links, same_point: float) -> list[Points]:
-    """Follows the links: first from every free end, and what is left then are loops."""
+    """Concatenates linked paths. Chains are followed from the free ends first; what is left forms loops."""
     chains, used = [], set()
     ends = range(2 * len(paths))
     for start in [*(end for end in ends if end not in links), *ends]:

@@ -10,17 +10,18 @@ from ...arrays import product
 from ..polyline import Flags
 from ..raster import Raster, padded, rim_of, shrunk, square
 
-THUMBNAIL_PX = 128
-STROKE_PX = 9  # on the thumbnail, the widest mark that is a stroke and not a shadow
-FILLED = 0.55  # a wide area darker than this share of the paper is ink, unless it reaches the frame
-DEEPEST_SHADOW = 0.4
-LID = 0.2  # a wide area darker than this share of the paper, and not filled, lies beside the sheet
-DENSEST_RULING = 0.8  # the least share of the light that ruled paper gives back
-PLAIN_CHALK = 2  # on a board, light marks outweigh dark ones so many times; in a photo they are even
-CHALK_WINDOW_PX = 21  # at three times the thumbnail's size, the patch whose median is the ground
-# A picture is no sheet of paper when less of it than this is smooth and of one hue.
-LEAST_PAPER = 0.7
-ROUGH, TINTED = 0.035, 0.09
+THUMBNAIL_PX = 128  # The light is estimated on a thumbnail with this longer side.
+STROKE_PX = 9  # On the thumbnail, the widest mark that is a stroke and not a shadow.
+# Brightnesses are shares of the light that blank paper would reflect at the same place.
+FILLED = 0.55  # A wide area darker than this is filled with ink, unless it reaches the picture's border.
+DEEPEST_SHADOW = 0.4  # A shadow on the sheet is no darker than this.
+BRIGHTEST_BACKDROP = 0.2  # A darker area that is not filled lies beside the sheet: a desk or a scanner's lid.
+DENSEST_RULING = 0.8  # Ruled paper, averaged over its lines, is at least this bright.
+LEAST_CHALK_RATIO = 2  # On a blackboard, light marks outweigh dark ones by this factor. In a photo it is 1.
+CHALK_WINDOW_PX = 21  # The median filter that finds a board's colour, at three times the thumbnail's size.
+LEAST_PAPER = 0.7  # A picture shows a sheet only if this share of its unmarked area is smooth and of one hue.
+PAPER_ROUGHNESS = 0.035  # The most that the brightness of smooth paper departs from its surroundings.
+PAPER_TINT = 0.09  # The most that paper departs from the median hue, in a channel over the channels' mean.
 
 
 class Evened(NamedTuple):
@@ -38,7 +39,10 @@ class Evened(NamedTuple):
 
 
 def even_out(pixels: Raster, *, palest_fill: float = FILLED) -> Evened:
-    """A dark mark is a filled area if a wide part of it gives back less than `palest_fill` of the light."""
+    """Estimates the paper's brightness everywhere, and measures each pixel's darkness against it.
+
+    A dark mark is a filled area if a wide part of it reflects less than `palest_fill` of the light.
+    """
     height, width = pixels.shape[:2]
     step = math.ceil(max(height, width) / THUMBNAIL_PX)
     reduced = shrunk(pixels, max(step // 3, 1))
@@ -47,23 +51,23 @@ def even_out(pixels: Raster, *, palest_fill: float = FILLED) -> Evened:
         pixels, reduced = 255 - pixels, 255 - reduced
     size = math.ceil(width / step), math.ceil(height / step)
     seen = _thumbnail(reduced, size)
-    # The rim is drawn outwards, so that a strip of table beside the sheet is too wide for a stroke.
+    # Repeating the border makes a strip of table beside the sheet too wide to be taken for a stroke.
     extended = padded(seen, STROKE_PX, cv2.BORDER_REPLICATE)
     paper = np.atleast_3d(cv2.morphologyEx(extended, cv2.MORPH_CLOSE, square(STROKE_PX)))
     paper = paper[STROKE_PX:-STROKE_PX, STROKE_PX:-STROKE_PX].copy()
     light = _smooth_light(paper)
     filled = _filled_areas(seen / light, (paper / light).min(2) < palest_fill)
-    is_sheet = _is_sheet(paper / light, filled) and not 1 < chalkiness < PLAIN_CHALK
+    is_sheet = _is_sheet(paper / light, filled) and not 1 < chalkiness < LEAST_CHALK_RATIO
     paper[filled] = light[filled]
-    # The finest lines are closed over, so that ruled paper counts as blank. Filled ink and chalk look like
-    # things in a photo, so their ground must be plain.
+    # A closing removes the finest lines, so that ruled paper counts as blank. It is skipped for filled ink
+    # and chalk: they resemble objects in a photo, so their background must be plain without that help.
     closed = reduced if is_chalk or filled.any() else cv2.morphologyEx(reduced, cv2.MORPH_CLOSE, square(3))
     unruled = _thumbnail(closed, size)
     is_sheet &= bool(np.median(seen / unruled) > DENSEST_RULING)
     is_sheet &= _paper_share(unruled, paper, filled) >= LEAST_PAPER
     share = (paper / light).mean(2)
-    # A scanner's lid, or a black desk, holds no ink. Nothing is darker than black paper.
-    paper[share < LID] = 1
+    # Setting the paper to black leaves no darkness on a desk or a scanner's lid.
+    paper[share < BRIGHTEST_BACKDROP] = 1
     # The darkest paper nearby, so that the edge of a shadow or of the sheet leaves no line.
     paper = cv2.erode(paper - 1, square(3))
     paper = cv2.resize(
@@ -78,7 +82,7 @@ def _thumbnail(pixels: Raster, size: tuple[int, int]) -> Raster:
 
 
 def _chalkiness(pixels: Raster) -> float:
-    """How much the thin light marks outweigh the dark ones. It is 0 on a light ground."""
+    """The ratio of thin light marks to thin dark ones, which is high for chalk. It is 0 on a light ground."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
     if np.median(grey) >= 128:
         return 0
@@ -110,14 +114,16 @@ def _filled_areas(brightness: Raster, is_wide: Flags) -> Flags:
 
 
 def _is_sheet(brightness: Raster, filled: Flags) -> bool:
-    """Whether the middle is paper or ink. Filled ink looks like an object, so its paper must be plain."""
+    """Whether the middle of the picture is paper or ink, and the paper around filled ink is smooth."""
     height, width = filled.shape
     middle = np.s_[height // 3 : height - height // 3, width // 3 : width - width // 3]
     if ((brightness.min(2) < DEEPEST_SHADOW) & ~filled)[middle].mean() > 0.2:
         return False
     if filled.mean() < 0.005:
         return True
-    uneven = np.abs(brightness - cv2.blur(brightness, (7, 7)).reshape(brightness.shape)).max(2) > ROUGH
+    uneven = (
+        np.abs(brightness - cv2.blur(brightness, (7, 7)).reshape(brightness.shape)).max(2) > PAPER_ROUGHNESS
+    )
     close, near = (cv2.dilate(filled.view(np.uint8), square(side)) for side in (7, 17))
     table = ((brightness.min(2) < FILLED) & ~filled).view(np.uint8)
     uneven &= cv2.dilate(table, square(9)) == 0
@@ -125,11 +131,11 @@ def _is_sheet(brightness: Raster, filled: Flags) -> bool:
 
 
 def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:
-    """How much of the picture, marks apart, is blank and has the commonest hue."""
+    """The share of the picture outside the marks that is blank and has the median hue."""
     darkness = 1 - (seen / paper).mean(2)
     marks = cv2.dilate((darkness > 0.4 * darkness.max()).view(np.uint8), square(3)) > 0
     hue = paper / paper.mean(2, keepdims=True)
     tint = np.abs(hue - np.median(hue, (0, 1))).max(2)
-    blank = (darkness < ROUGH) & (tint < TINTED)
+    blank = (darkness < PAPER_ROUGHNESS) & (tint < PAPER_TINT)
     rest = ~marks & ~filled
     return float(blank[rest].mean()) if rest.mean() > 0.3 else 0.0

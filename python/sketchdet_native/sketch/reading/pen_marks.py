@@ -12,14 +12,14 @@ from ..raster import Raster, square
 from .lighting import FILLED, Evened
 
 WEIGHTS = Path(__file__).parent / "weights" / "pen_marks.onnx"
-STRIDE_PX = 16  # of the network's coarsest level
-LIKELY_LOGIT = -1.0  # below even odds, since a gap in a line does more harm than a stub of ruling
-SURE_LOGIT = 2.0  # a mark is kept if one of its pixels reaches this
-DIM_LOGIT = 4.0  # taken off where the ground is dim
-CORE_SHARE = 0.55  # of the darkest pixel nearby
-CORE_WINDOW_PX = 5
-INK_PERCENTILE = 99.5  # of a page's darkness, which stands for the strength of its ink
-LEAST_STRENGTH = 25  # grey levels; the grain of a blank page is not raised any further
+STRIDE_PX = 16  # The stride of the network's coarsest level. The input is padded to a multiple of it.
+LIKELY_LOGIT = -1.0  # A pixel above this may be ink. It is low, as a gap harms more than a stub of ruling.
+SURE_LOGIT = 2.0  # A connected mark is kept if one of its pixels exceeds this.
+DIM_LOGIT = 4.0  # Subtracted from the logits on the desk and in deep shadow.
+CORE_SHARE = 0.55  # An ink pixel has more than this share of the darkness of the darkest pixel...
+CORE_WINDOW_PX = 5  # ...in a window of this side.
+INK_PERCENTILE = 99.5  # This percentile of a page's darkness is taken for the strength of its ink.
+LEAST_STRENGTH = 25  # In grey levels. This floor keeps the grain of a blank page from being amplified.
 
 
 def find_marks(page: Evened) -> Raster:
@@ -46,7 +46,7 @@ def _pen_lines(darkness: Raster, dim: Flags) -> Raster:
     likely, sure = (_interleaved(cells > least)[:height, :width] for least in (LIKELY_LOGIT, SURE_LOGIT))
     # Keeping only a line's dark core opens the loops of small letters, and cuts off stubs of ruling.
     likely &= planes[1] > cv2.convertScaleAbs(cv2.dilate(planes[1], square(CORE_WINDOW_PX)), alpha=CORE_SHARE)
-    # What is left of a ruling is faint all over, while a pen's line is sure somewhere.
+    # Remains of ruling have low logits all along, while a pen's line has a high logit somewhere.
     marks = cv2.connectedComponents(likely.view(np.uint8))[1]
     kept = np.zeros(likely.shape, np.uint8)
     kept[likely] = np.isin(marks[likely], marks[sure & likely])
@@ -60,7 +60,7 @@ def _interleaved(cells: Flags) -> Flags:
 
 
 def channel_range(darkness: Raster) -> Raster:
-    """The least and the greatest darkness over the channels. They show colour, in any order of channels."""
+    """Two planes: the least and the greatest darkness over the channels. They ignore the channels' order."""
     channels = cv2.split(darkness)
     return np.stack([reduce(np.minimum, channels), reduce(np.maximum, channels)])
 

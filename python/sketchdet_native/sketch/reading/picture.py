@@ -17,16 +17,17 @@ from .outline import outlines
 from .strokes import tidy
 
 # Fractions of the drawing's diagonal.
-THIN_STROKE = 0.025  # ink no wider than this is a stroke
-THICK_STROKE = 0.085  # ... and up to this, if its width is even and it is long
-THICK_STROKE_LENGTH = 1.5
-SPECK = 0.05  # of the largest mark's diagonal
-# A larger dot is dirt too if it is a small part of the ink and lies alone, outside the drawing.
-LONE_DOT = 0.15  # of the largest mark's diagonal
-LONE_DOT_INK = 0.1  # of all the ink, for all such dots together
-LONE_DOT_GAP = 2.5  # of its own diagonal
-MOST_MARKS = 5000
-BLOB_WIDTHS = 3.0  # a patch this many strokes wide is filled, and gets an outline
+THIN_STROKE = 0.025  # Ink up to this width is always a stroke.
+THICK_STROKE = 0.085  # Ink up to this width is a stroke if its width is even...
+THICK_STROKE_LENGTH = 1.5  # ...and it is at least this long.
+
+LARGEST_SPECK = 0.05  # A mark under this share of the largest mark's diagonal is dirt.
+# A larger dot is dirt too if it lies alone, outside the drawing.
+LARGEST_LONE_DOT = 0.15  # The dot's diagonal, as a share of the largest mark's.
+LONE_DOT_INK = 0.1  # The most that all such dots together may hold, as a share of the ink.
+LONE_DOT_GAP = 2.5  # The least distance to the drawing and to other dots, in diagonals of the dot.
+MOST_MARKS = 5000  # A picture with more marks, most of them specks, is refused as noise.
+BLOB_WIDTHS = 3.0  # A patch this many strokes wide is filled, and gets an outline.
 
 
 def picture_contours(pixels: Raster, name: str, filled: bool | None) -> list[Contour]:
@@ -46,7 +47,7 @@ def _without_specks(coverage: Raster, name: str) -> tuple[Raster, float]:
     extents = np.hypot(boxes[:, 2], boxes[:, 3])
     if extents.max(initial=0) < SMALLEST_DRAWING_PX:
         raise InputError(f"{name}: is blank but for specks")
-    small = extents < SPECK * extents.max()
+    small = extents < LARGEST_SPECK * extents.max()
     if len(marks) > MOST_MARKS and extents[small].sum() > 100 * extents.max():
         raise InputError(f"{name}: looks like noise or a texture, with {len(marks):,} separate marks")
     small |= _lone_dots(marks, boxes, small, cv2.countNonZero((coverage > HALF).view(np.uint8)))
@@ -58,8 +59,9 @@ def _without_specks(coverage: Raster, name: str) -> tuple[Raster, float]:
 
 
 def _lone_dots(marks: Sequence[Raster], boxes: Raster, small: Flags, ink_area: int) -> Flags:
+    """Which marks are isolated dots, well outside the convex hull of the large marks."""
     extents, centres = np.hypot(boxes[:, 2], boxes[:, 3]), boxes[:, :2] + boxes[:, 2:] / 2
-    is_large = extents >= LONE_DOT * extents.max()
+    is_large = extents >= LARGEST_LONE_DOT * extents.max()
     lone = np.zeros(len(marks), bool)
     hull = cv2.convexHull(np.concatenate([*compress(marks, is_large)]))
     for k in np.flatnonzero(~small & ~is_large):
@@ -87,7 +89,8 @@ def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Point
     radius = BLOB_WIDTHS * usual / 2 + 1
     blobs = _grown(depth > radius, radius + 1) & ink if depth.max() > radius else None
     if not certain:
-        # A thick curve that encloses nothing is more often a hook or a snake, unless it is as even as a pen.
+        # A thick curve that encloses nothing is usually a silhouette, such as a hook or a snake. So its
+        # width must be more even before it is taken for a pen's stroke.
         encloses = any(cv2.contourArea(border, oriented=True) > 4 * width**2 for border in edges)
         narrow, wide = np.percentile(ridge, (15, 95))
         even = wide < (1.6 if encloses else 1.15) * narrow + 1.5
@@ -118,6 +121,7 @@ def _grown(flags: Raster, radius_px: float) -> Raster:
 
 
 def _outside(paths: list[Points], blobs: Raster) -> list[Points]:
+    """The pieces of the paths that lie outside the filled patches."""
     pieces = []
     for path in paths:
         points = resample(path, 1.0)

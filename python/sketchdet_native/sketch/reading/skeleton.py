@@ -42,8 +42,8 @@ def thin(ink: Raster) -> Raster:
 
 def branches(skeleton: Raster, spur_px: float) -> list[Points]:
     """Paths through pixel centres. Those that meet at a fork share a point; short dead ends are dropped."""
-    crowd = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False)
-    forks = skeleton & (crowd > 3)
+    neighbourhood_counts = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False)
+    forks = skeleton & (neighbourhood_counts > 3)
     rings, chains = _rings_and_chains(skeleton - forks)
     if not chains:
         return rings
@@ -62,7 +62,7 @@ def branches(skeleton: Raster, spur_px: float) -> list[Points]:
 
 
 def _rings_and_chains(lines: Raster) -> tuple[list[Points], list[Raster]]:
-    """Of a skeleton without forks: the closed lines as paths, and the others' pixels from end to end."""
+    """Splits a skeleton without forks into closed paths, and open chains of pixels from end to end."""
     outlines = borders(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     if not outlines:
         return [], []

@@ -1,4 +1,4 @@
-"""Tidies strokes as people draw them. Strokes that already close exactly are left as they are."""
+"""Tidies hand-drawn strokes. Strokes that already close exactly are left as they are."""
 
 import numpy as np
 
@@ -23,13 +23,14 @@ from ..polyline import (
 from .joining import join_gaps, join_meeting
 
 # Lengths are fractions of the drawing's diagonal.
-SPECK = 0.04  # a contour shorter than this is dropped
-OVERSHOOT = 0.07  # the longest tail past a crossing that is cut off
-DOUBLED_DISTANCE = 0.016  # parallel lines closer than this are one line
-DOUBLED_LENGTH = 0.06  # ... when they stay so for this long, or up to an end
-SAMPLE_SPACING = 0.01
-MOST_SAMPLES = 1500
-MOST_CONTOURS = 300
+SHORTEST_CONTOUR = 0.04  # A shorter contour is dropped.
+LONGEST_OVERSHOOT = 0.07  # The longest tail past a crossing that is cut off.
+DOUBLED_DISTANCE = 0.016  # Parallel lines closer than this are one line drawn twice...
+DOUBLED_LENGTH = 0.06  # ...if they stay that close for this length, or up to an end.
+SAMPLE_SPACING = 0.01  # Between the points at which paths are compared.
+
+MOST_SAMPLES = 1500  # Over all paths. The spacing grows to keep within it.
+MOST_CONTOURS = 300  # Only the longest are kept.
 
 
 def stroke_contours(drawing: Drawing, name: str) -> list[Contour]:
@@ -48,12 +49,12 @@ def tidy(paths: list[Points]) -> list[Points]:
     paths = without_doubling(paths, diagonal)
     paths = _without_overshoots(paths, diagonal)
     paths = longest_first(join_gaps(paths, diagonal))
-    shortest = min(SPECK * diagonal, length(paths[0]) / 2)
+    shortest = min(SHORTEST_CONTOUR * diagonal, length(paths[0]) / 2)
     return [path for path in paths if length(path) >= shortest]
 
 
 def longest_first(paths: list[Points]) -> list[Points]:
-    """Ties go by position, so that the order in which the strokes came leaves no trace."""
+    """The longest paths, sorted. Ties go by position, so the result does not depend on the input's order."""
     return sorted(paths, key=lambda path: (-length(path), *path.min(0), *path.max(0)))[:MOST_CONTOURS]
 
 
@@ -74,12 +75,12 @@ def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
         gaps = distances(samples, drawn)
         doubled = np.count_nonzero(_runs_along(gaps, heading, directions, reach), axis=1) > 0
         if is_loop(path):
-            # Loops that never meet are the two sides of a thin wall.
+            # A loop is a double only if it touches the other line. Otherwise they are two sides of a wall.
             doubled[:] = doubled.mean() > 0.9 and _touches(samples, drawn, directions, gaps, reach / 8)
         else:
-            own = distances(samples, samples)
-            behind = np.subtract.outer(np.arange(len(own)), np.arange(len(own))) * spacing
-            doubled |= (_runs_along(own, heading, heading, reach) & (behind > 3 * reach)).any(1)
+            self_gaps = distances(samples, samples)
+            behind = np.subtract.outer(np.arange(len(self_gaps)), np.arange(len(self_gaps))) * spacing
+            doubled |= (_runs_along(self_gaps, heading, heading, reach) & (behind > 3 * reach)).any(1)
             for start, stop in runs(doubled):
                 at_end = start == 0 or stop == len(doubled)
                 if stop - start < (min(3, len(doubled)) if at_end else DOUBLED_LENGTH * diagonal / spacing):
@@ -122,7 +123,7 @@ def _without_overshoots(paths: list[Points], diagonal: float) -> list[Points]:
     for path, samples in zip(paths, sampled, strict=True):
         along = arc_lengths(path)
         step = along[-1] / (len(samples) - 1)
-        count = int(min(OVERSHOOT * diagonal, along[-1] / 4) / step)
+        count = int(min(LONGEST_OVERSHOOT * diagonal, along[-1] / 4) / step)
         if count and not is_loop(path):
             head = step * _first_crossing(samples[: count + 1], starts, steps)
             tail = step * _first_crossing(samples[::-1][: count + 1], starts, steps)
@@ -133,15 +134,15 @@ def _without_overshoots(paths: list[Points], diagonal: float) -> list[Points]:
 
 def _first_crossing(tail: Points, starts: Points, steps: Points) -> float:
     """How many steps along `tail` it first crosses one of the given steps; 0 if it crosses none."""
-    own = (tail[1:] - tail[:-1])[:, None]
+    tail_steps = (tail[1:] - tail[:-1])[:, None]
     offsets = starts - tail[:-1, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        across = cross(own, steps)
-        here, there = cross(offsets, steps) / across, cross(offsets, own) / across
+        across = cross(tail_steps, steps)
+        here, there = cross(offsets, steps) / across, cross(offsets, tail_steps) / across
     itself = np.zeros(here.shape, dtype=bool)
     for end in (starts, starts + steps):
         on_tail = distances(tail, end) == 0
         itself |= on_tail[:-1] | on_tail[1:]
     hits = (here >= -0.05) & (here <= 1) & (there >= 0) & (there <= 1) & ~itself
-    where = (here + np.arange(len(own))[:, None])[hits]
+    where = (here + np.arange(len(tail_steps))[:, None])[hits]
     return float(where.min()) if len(where) and where.min() > 0.05 else 0.0
