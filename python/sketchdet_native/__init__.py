@@ -1,7 +1,19 @@
-"""Draw an object once and find it in any photo, in milliseconds, on a CPU."""
+"""Finds objects in photos from one sketch or one example, on a CPU.
+
+    import sketchdet_native as sd
+
+    for found in sd.Detector("swan.svg").detect("lake.jpg"):
+        print(found.label, found.score, found.box)
+
+Start with `help(sd.Detector)` to find, count, locate or inspect objects, and `help(sd.Sketch)` to teach it.
+`Plane` gives positions in millimetres, and `Index` searches a photo collection. `InkRecognizer` and
+`InkModel` read pen drawings and diagrams.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from . import kernels
@@ -17,7 +29,7 @@ if TYPE_CHECKING:
     from .sketch import Contour, Sketch, decompose
     from .world import Plane
 
-__version__ = "0.3.0"
+
 __all__ = [
     "Contour",
     "DetectedPart",

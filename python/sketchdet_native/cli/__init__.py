@@ -22,7 +22,7 @@ SUBCOMMANDS = (
     "bench",
     "info",
 )
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Python's garbage collector runs after this many allocations.
 
 
 class WrongCall(click.ClickException):
@@ -35,11 +35,11 @@ class Subcommands(click.Group):
     """Imports only the subcommand that is called, which keeps the start of the process short."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """The whole life of a process, which is set up here before NumPy and OpenCV are imported."""
+        """Sets up the process, before NumPy and OpenCV are imported, and runs the command."""
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would spin on our cores.
         os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # A bad file gets one line of ours instead.
-        # What the imports make lives as long as the process. Searching it for garbage, now and again at
-        # exit, would take a fifth of a run on one photo.
+        # Objects made by imports live as long as the process. Scanning them for garbage, during the run and
+        # at exit, would take a fifth of the time of a run on one photo.
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         try:
             return super().__call__(*args, **kwargs)

@@ -17,8 +17,8 @@ from .sketch_arguments import also_option, build_detector
 if TYPE_CHECKING:
     from ..detect.results import Detections
 
-SAME_OBJECT_IOU = 0.9
-TOTAL = "end to end"
+SAME_OBJECT_IOU = 0.9  # Both backends found an object if their boxes overlap by more than this.
+TOTAL_ROW = "end to end"
 
 
 @click.command("bench")
@@ -84,22 +84,22 @@ def command(
 
 def _medians(calls: Sequence[Mapping[str, float]]) -> dict[str, float]:
     stages = {stage: median(call[stage] for call in calls) for stage in calls[0]}
-    return {**stages, TOTAL: median(sum(call.values()) for call in calls)}
+    return {**stages, TOTAL_ROW: median(sum(call.values()) for call in calls)}
 
 
 def _figures(
     seconds: Mapping[str, Sequence[Mapping[str, float]]], found: Mapping[str, Sequence["Detections"]]
 ) -> dict[str, Any]:
-    every = [times for own in seconds.values() for times in own]
-    stages = dict.fromkeys(stage for times in every for stage in times if times[stage] > 0)
+    all_times = [times for per_image in seconds.values() for times in per_image]
+    stages = dict.fromkeys(stage for times in all_times for stage in times if times[stage] > 0)
     milliseconds = {
-        name: {stage: 1000 * fmean(times.get(stage, 0) for times in own) for stage in stages}
-        for name, own in seconds.items()
+        name: {stage: 1000 * fmean(times.get(stage, 0) for times in per_image) for stage in stages}
+        for name, per_image in seconds.items()
     }
     figures: dict[str, Any] = {
-        "images": len(every) // len(seconds),
+        "images": len(all_times) // len(seconds),
         "milliseconds": milliseconds,
-        "objects": {name: sum(map(len, own)) for name, own in found.items()},
+        "objects": {name: sum(map(len, results)) for name, results in found.items()},
     }
     if {"native", "python"} <= seconds.keys():
         native, python = milliseconds["native"], milliseconds["python"]
@@ -109,6 +109,7 @@ def _figures(
 
 
 def _in_both(first: "Detections", second: "Detections") -> int:
+    """How many of the first detections are also among the second."""
     from ..evaluation.ranking import box_iou
 
     is_same = (box_iou(first.boxes, second.boxes) > SAME_OBJECT_IOU) & (
@@ -122,7 +123,7 @@ def _table(figures: Mapping[str, Any]) -> str:
     rows = [["stage", *(f"{name} ms" for name in milliseconds), "speed-up" if speedup else ""]]
     for stage in next(iter(milliseconds.values())):
         ratio = f"{speedup[stage]:.1f}x" if stage in speedup else ""
-        rows.append([stage, *(f"{own[stage]:.2f}" for own in milliseconds.values()), ratio])
+        rows.append([stage, *(f"{by_stage[stage]:.2f}" for by_stage in milliseconds.values()), ratio])
     lines = [f"{name:<12}{''.join(cell.rjust(12) for cell in cells)}".rstrip() for name, *cells in rows]
     objects = ", ".join(f"{name} {count}" for name, count in figures["objects"].items())
     return "\n".join(

@@ -21,9 +21,20 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = "-"
 BAD_PART_STATUS = 3
-OFTEN_PAGED = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif", ".apng"})
-OUTPUTS = ("out", "csv", "coco", "truth", "draw", "masks", "yolo", "yolo_boxes", "parts", "differences")
-SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume", "expect")
+MULTI_PAGE_SUFFIXES = frozenset({".tif", ".tiff", ".pdf", ".gif", ".webp", ".avif", ".apng"})
+OUTPUT_OPTIONS = (
+    "out",
+    "csv",
+    "coco",
+    "truth",
+    "draw",
+    "masks",
+    "yolo",
+    "yolo_boxes",
+    "parts",
+    "differences",
+)
+SEARCH_OPTIONS = ("min_score", "max_detections", "mask", "edges", "every", "track", "resume", "expect")
 
 
 @click.command("detect")
@@ -45,7 +56,7 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 @click.option("--track", is_flag=True, help="Follow objects from frame to frame, and give each an id.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each image.")
 @click.option("--count", is_flag=True, help="Print how many objects of each label each image has.")
-@click.option("--out", "-o", metavar="FILE", help="Write those lines into a file.")
+@click.option("--out", "-o", metavar="FILE", help="Write the lines of --json into a file.")
 @click.option("--resume", is_flag=True, help="Go on from what --out holds, and complete every output.")
 @click.option("--csv", metavar="FILE", help="Write a row for each object.")
 @click.option("--coco", metavar="FILE", help="Write COCO JSON: results with --truth, or else a data set.")
@@ -53,12 +64,14 @@ SEARCH = ("min_score", "max_detections", "mask", "edges", "every", "track", "res
 @click.option("--draw", metavar="DIR|VIDEO", help="Write each image with its objects outlined.")
 @click.option("--masks", metavar="DIR", help="Write for each image a PNG that numbers its objects.")
 @click.option("--yolo", metavar="DIR", help="Write YOLO text for each image, with outlines.")
-@click.option("--yolo-boxes", is_flag=True, help="Give boxes in that text, in place of outlines.")
+@click.option("--yolo-boxes", is_flag=True, help="With --yolo: write boxes in place of outlines.")
 @click.option("--parts", is_flag=True, help="List each object's parts in JSON, and colour them in pictures.")
 @click.option(
     "--differences", is_flag=True, help="With --rigid: show where each object differs from its model."
 )
-@click.option("--check", is_flag=True, help="The same, and exit with 3 if an image has a bad part or none.")
+@click.option(
+    "--check", is_flag=True, help="As --differences, and exit with 3 if an image has a bad part or none."
+)
 @click.option(
     "--expect", type=click.IntRange(1), metavar="N", help="With --check: the number of parts in each image."
 )
@@ -86,9 +99,9 @@ def command(
     from .detect_report import Report
     from .left_out import report_left_out
 
-    search = {name: options.pop(name) for name in SEARCH}
+    search = {name: options.pop(name) for name in SEARCH_OPTIONS}
     options["differences"] |= check
-    outputs = Outputs(**{name: options.pop(name) for name in OUTPUTS})
+    outputs = Outputs(**{name: options.pop(name) for name in OUTPUT_OPTIONS})
     camera_size = options.pop("camera_size")
     sources = [_camera_or_path(image, camera_size) for image in images]
     has_camera, has_list = sources != list(images), STANDARD_INPUT in images
@@ -129,7 +142,7 @@ def command(
 
 
 def _state_sizes(detector: "Detector") -> None:
-    """A drawing with a wrong unit is sought at a wrong size, which nothing else would show."""
+    """Prints the size at which each CAD drawing was sought, since a wrong unit otherwise fails silently."""
     if detector.plane is None:
         return
     from ..detect.on_plane import stated_size
@@ -143,7 +156,7 @@ def _state_sizes(detector: "Detector") -> None:
 
 
 def _camera_or_path(image: str, size: tuple[int, int] | None) -> "Camera | str":
-    """A file or folder whose name is a number comes first."""
+    """A number of up to three digits is a camera, unless a file or folder has that name."""
     from ..io.camera import Camera
 
     is_camera = re.fullmatch("[0-9]{1,3}", image) and not os.path.lexists(image)
@@ -152,18 +165,18 @@ def _camera_or_path(image: str, size: tuple[int, int] | None) -> "Camera | str":
 
 @contextmanager
 def _until_interrupted() -> Iterator[Event]:
-    """A camera has no end, so the first Ctrl+C is one, and the outputs are completed."""
+    """Turns the first Ctrl+C into an event, so that a camera's run ends with its outputs complete."""
     stop = Event()
 
     def end(*_: object) -> None:
         stop.set()
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)
 
-    usual = signal.signal(signal.SIGINT, end)
+    previous_handler = signal.signal(signal.SIGINT, end)
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)
 
 
 def _is_photo(image: "Camera | str") -> bool:
@@ -182,13 +195,14 @@ def _count(images: Sequence["Camera | str"], outputs: Collection[Path]) -> int |
     for image in images:
         is_folder = isinstance(image, str) and os.path.isdir(image)  # noqa: PTH112
         for path in (entry.path for entry in files_below(str(image), outputs)) if is_folder else [image]:
-            if not _is_photo(path) or Path(str(path)).suffix.lower() in OFTEN_PAGED:
+            if not _is_photo(path) or Path(str(path)).suffix.lower() in MULTI_PAGE_SUFFIXES:
                 return None
             count += 1
     return count
 
 
 def _with_list(images: Sequence["Camera | str"]) -> Iterator["Camera | str"]:
+    """The images, with "-" replaced by the paths that are read from standard input."""
     from ..detect.batch.inputs import listed_paths
 
     for image in images:

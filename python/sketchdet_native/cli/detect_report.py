@@ -15,14 +15,14 @@ from ..io.output import writing
 from ..pipeline import Tally
 from ..pipeline.job import PASS
 
-QUIET_S = 0.5  # A shorter run shows no progress.
-COUNT_DIGITS = 5
+PROGRESS_DELAY_S = 0.5  # A shorter run shows no progress.
+COUNT_COLUMN_WIDTH = 5
 CLEAR_LINE = "\r\x1b[K"
 HEADINGS: tuple[str, ...] = ("score", "x0", "y0", "x1", "y1", "angle")
 
 
 def printable(text: str) -> str:
-    """A name may hold line ends, a terminal's codes, or bytes that are not text."""
+    """Escapes line ends, terminal codes and invalid bytes, any of which a file's name may hold."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
@@ -58,13 +58,18 @@ def _notes(detection: Record) -> Iterator[str]:
 def _nearest(record: Record) -> Iterator[str]:
     if nearest := record.get("nearest"):
         x0, y0, x1, y1 = nearest["box"]
-        score = math.floor(100 * nearest["score"]) / 100  # Rounded up, it could seem to have been enough.
+        # Rounded down, so that a score just under the threshold does not seem to reach it.
+        score = math.floor(100 * nearest["score"]) / 100
         place = f"({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})"
         yield f"the best candidate was {nearest['label']} with {score:.2f} at {place}"
 
 
 class Report:
-    """`style` is "table", "count", "json" or "summary". `total` counts the images, if it can."""
+    """Prints the results as they arrive.
+
+    `style` is "table", "count", "json" or "summary". `total` gives the number of images for the progress bar,
+    or None if that is unknown.
+    """
 
     def __init__(self, style: str, labels: Sequence[str], total: Callable[[], int | None]) -> None:
         self._style, self._total = style, total
@@ -112,17 +117,19 @@ class Report:
         self._count_row([counts[label] for label in self._labels], name)
 
     def _count_row(self, cells: Sequence[object], name: str) -> None:
-        widths = (max(len(printable(label)), COUNT_DIGITS) for label in self._labels)
+        widths = (max(len(printable(label)), COUNT_COLUMN_WIDTH) for label in self._labels)
         _say("  ".join([*map(str.rjust, (printable(str(cell)) for cell in cells), widths), printable(name)]))
 
     def _rows(self, record: Record) -> None:
-        """The image comes last, as the rows are printed before the longest name is known."""
+        """Prints an image's rows. Its name comes last, since the longest name is not yet known."""
         image = _image_name(record)
         rows = [] if self._has_headings else [("label", HEADINGS, "image")]
-        for each in record["detections"]:
-            numbers = (*each["box"], each["pose"]["angle"])
-            name = ", ".join([image, *_notes(each)])
-            rows.append((each["label"], (f"{each['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name))
+        for detection in record["detections"]:
+            numbers = (*detection["box"], detection["pose"]["angle"])
+            name = ", ".join([image, *_notes(detection)])
+            rows.append(
+                (detection["label"], (f"{detection['score']:.2f}", *(f"{n:z.0f}" for n in numbers)), name)
+            )
         if not record["detections"]:
             rows.append(("-", ("-",) * len(HEADINGS), ", ".join([image, *_nearest(record)])))
         listed_parts_fail = any(detection.get("differences") for detection in record["detections"])
@@ -136,6 +143,6 @@ class Report:
     def _advance(self, tally: Tally) -> None:
         if self._bar is not None:
             self._bar.update(1)
-        elif sys.stderr.isatty() and monotonic() - self._started > QUIET_S:
+        elif sys.stderr.isatty() and monotonic() - self._started > PROGRESS_DELAY_S:
             self._bar = click.progressbar(count(), length=self._total(), file=sys.stderr, show_pos=True)
             self._bar.update(tally.images)

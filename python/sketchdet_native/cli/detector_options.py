@@ -39,10 +39,16 @@ OPTIONS = (
     click.option("--rigid", is_flag=True, help="Match exactly. A picture is then an example of the object."),
     click.option("--scale", type=NumberOrRange(), help="Pixels per unit of the sketch, in place of --size."),
     click.option(
-        "--stretch", type=float, default=1.0, help="With --rigid: how much wider or taller it may be."
+        "--stretch",
+        type=float,
+        default=1.0,
+        help="With --rigid: the factor by which an object may be wider or taller.",
     ),
     click.option(
-        "--tilt", type=float, default=0.0, help="With --rigid: degrees that it may lean from the camera."
+        "--tilt",
+        type=float,
+        default=0.0,
+        help="With --rigid: the degrees by which an object may lean from the camera.",
     ),
     click.option(
         "--polarity/--no-polarity",

@@ -21,7 +21,7 @@ SUITE_OPTIONS = ("truth", "images", "sketches", "examples", "category", "fppi")
 
 
 def _check_plot(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    """Refuse before the search what would only fail after it."""
+    """Refuses a path that the plot could not be written to, before the long search and not after it."""
     if path is None:
         return None
     if path.suffix.lower() not in PLOT_SUFFIXES:
@@ -45,8 +45,10 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
 @click.option(
     "--good", multiple=True, metavar="DIR", help="Frames that an inspection should pass. Repeatable."
 )
-@click.option("--bad", multiple=True, metavar="DIR", help="Frames that it should fail. Repeatable.")
-@click.option("--expect", type=click.IntRange(1), metavar="N", help="The number of parts in such a frame.")
+@click.option(
+    "--bad", multiple=True, metavar="DIR", help="Frames that an inspection should fail. Repeatable."
+)
+@click.option("--expect", type=click.IntRange(1), metavar="N", help="The number of parts in a good frame.")
 @click.option("--truth", default="truth.json", metavar="FILE", help="The COCO annotations.")
 @click.option("--images", default="images", metavar="DIR", help="The folder of the photos.")
 @click.option("--sketches", default="sketches", metavar="DIR", help="Holds a folder for each category.")
@@ -54,7 +56,13 @@ def _check_number(_context: click.Context, _option: click.Parameter, value: Any)
     "--examples", metavar="DIR", help="Holds <category>.png: a crop, or the photo that a mask fits."
 )
 @click.option("--category", multiple=True, help="Score only this category. Repeatable.")
-@click.option("--fppi", multiple=True, default=FPPI, callback=_check_number, help="Give DR here. Repeatable.")
+@click.option(
+    "--fppi",
+    multiple=True,
+    default=FPPI,
+    callback=_check_number,
+    help="Give the detection rate at this many false positives per image. Repeatable.",
+)
 @click.option(
     "--min-score",
     default=0.5,
@@ -161,20 +169,22 @@ def _table(figures: dict[str, Any]) -> str:
     def number(value: float | None, layout: str) -> str:
         return "-" if value is None else format(value, layout)
 
-    def row(name: str, each: dict[str, Any]) -> list[str]:
-        counts = [each.get("images", ""), each.get("objects", ""), len(each.get("sketches", ())) or ""]
+    def row(name: str, scores: dict[str, Any]) -> list[str]:
+        counts = [scores.get("images", ""), scores.get("objects", ""), len(scores.get("sketches", ())) or ""]
         return [
             name,
             *map(str, counts),
-            *(f"{rate:.1%}" for rate in (*each["detection_rate"].values(), each["average_precision"])),
-            *(number(each[key], ".2f") for key in ("outline_coverage", "outline_precision")),
-            "{detection_rate:.1%} at {fppi:.2f} FPPI".format(**each["at_min_score"]),
+            *(f"{rate:.1%}" for rate in (*scores["detection_rate"].values(), scores["average_precision"])),
+            *(number(scores[key], ".2f") for key in ("outline_coverage", "outline_precision")),
+            "{detection_rate:.1%} at {fppi:.2f} FPPI".format(**scores["at_min_score"]),
         ]
 
     rates = [f"DR@{fppi}" for fppi in figures["mean"]["detection_rate"]]
     at_score = f"DR, score >= {figures['min_score']:g}"
     rows = [["category", "images", "objects", "sketches", *rates, "AP", "coverage", "precision", at_score]]
-    rows += [row(name, each) for name, each in (*figures["categories"].items(), ("mean", figures["mean"]))]
+    rows += [
+        row(name, scores) for name, scores in (*figures["categories"].items(), ("mean", figures["mean"]))
+    ]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
     overall = "F1 {f1:.1%} over all objects: precision {precision:.1%}, recall {recall:.1%}".format(

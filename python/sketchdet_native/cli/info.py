@@ -5,8 +5,8 @@ import platform
 
 import click
 
-from .. import __version__
 from ..errors import OptionError
+from ..version import __version__
 
 
 @click.command("info")

@@ -179,7 +179,7 @@ def _draw_objects(inputs: Inputs, folder: Path, found: Found, finders: list["Ink
 def _line_writer(
     stack: ExitStack, inputs: Inputs, path: Path | None, option: str
 ) -> Callable[[dict[str, Any]], object]:
-    """A function that writes one record as a JSON line. The file takes its name when `stack` closes."""
+    """A function that writes one record as a JSON line. The file appears only when `stack` closes."""
     from ..ink.export import LABELLED_LINES
     from ..io.output import write_atomically
 

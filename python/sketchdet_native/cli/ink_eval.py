@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError, OptionError, install_advice
-from .ink_files import Inputs, also_option, files_argument, json_option, make_folder, open_model
+from .ink_files import Inputs, also_option, files_argument, json_option, open_model
 
 if TYPE_CHECKING:
     from ..evaluation.ink import Finding, Labelling
@@ -117,6 +117,7 @@ def _score(
 def _plot(results: dict[str, "Finding | Labelling"], folder: Path) -> None:
     from ..evaluation.ink import Finding
     from ..evaluation.ink_charts import plot_confusion, plot_curves
+    from ..io.output import make_folder
 
     make_folder(folder)
     if curves := {name: result.curve for name, result in results.items() if isinstance(result, Finding)}:

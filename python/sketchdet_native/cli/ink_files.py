@@ -41,13 +41,6 @@ def open_model(name: str) -> "InkModel":
     return InkModel.load(name)
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made ({error.strerror})") from error
-
-
 class Source(NamedTuple):
     """A drawing and where it came from. `position` counts within its file, and `number` over all inputs."""
 
@@ -134,7 +127,7 @@ class Inputs:
         self, path: Path, option: str, source: Source, ending: str, kind: "FileKind", content: bytes
     ) -> None:
         """Write one drawing's output. `path` is the file if its suffix fits `ending`, or else a folder."""
-        from ..io.output import write_atomically
+        from ..io.output import make_folder, write_atomically
 
         if path.is_dir() or not path.suffix or not ending.endswith(path.suffix.lower()):
             path = path / f"{source.file.stem}.{source.number}{ending}"

@@ -12,7 +12,7 @@ from .ink_files import Inputs, files_argument, min_score_option, open_model
 if TYPE_CHECKING:
     from ..ink import InkModel, InkRecognizer
 
-DEFAULT = "whiteboard"
+DEFAULT_RECOGNIZER = "whiteboard"
 STANDARD_OUTPUT = Path("-")
 OUTPUT = click.Path(path_type=Path)
 
@@ -124,4 +124,4 @@ def _open_recognizer(names: tuple[str, ...]) -> "InkRecognizer":
             return InkRecognizer.load(name)
         return open_model(name)
 
-    return InkRecognizer(map(open_one, names or [DEFAULT]))
+    return InkRecognizer(map(open_one, names or [DEFAULT_RECOGNIZER]))

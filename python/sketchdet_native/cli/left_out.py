@@ -6,7 +6,7 @@ import click
 
 from .detect_report import printable
 
-MOST_KINDS = 8
+MOST_KINDS = 8  # This many extensions are named, and the rest are counted together.
 
 
 def report_left_out(suffixes: Counter[str]) -> None:

@@ -63,9 +63,10 @@ def command(
     """
     import numpy as np
 
-    from .. import Detector, Plane
+    from ..detect.detector import Detector
     from ..io.photo import read_oriented
     from ..sketch import Sketch, as_example, as_kind
+    from ..world import Plane
 
     if bool(sketches) == bool(example):
         raise click.UsageError("give either SKETCH files or --example PHOTO")
@@ -90,7 +91,7 @@ def command(
     if example:
         plane = None if options["plane"] is None or (mask or box) is None else Plane.load(options["plane"])
         chosen = [Sketch.from_example(example, mask=mask, box=box, ignore=ignore, plane=plane)]
-        if plane and origin:  # It was read off the photo, but the sketch is of the top view.
+        if plane and origin:  # The origin is in the photo's pixels, but the sketch is in the top view's.
             pixels = read_oriented(example[0]).points_under(plane.orientation, np.array([origin]))
             origin = tuple(plane.top_view.from_photo(pixels)[0])
     else:
@@ -107,6 +108,7 @@ def command(
 
 
 def _save(detector: "Detector", truth: Path | None, images: str | None, out: Path) -> None:
+    """Saves the detector, after it has learned from the COCO annotations `truth` if there are any."""
     if truth is not None:
         from ..evaluation.refining import refined_on
         from ..evaluation.suite import read_suite

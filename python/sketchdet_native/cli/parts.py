@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON in place of the table.")
 @click.option("--rigid", is_flag=True, help="Show the edges that the exact matcher is taught by a crop.")
 def command(path: str, out: Path | None, as_json: bool, rigid: bool) -> None:
-    """Draw what is taught by SKETCH, a drawing, a crop or a saved detector.
+    """Show what a detector takes from SKETCH: a drawing, a crop or a saved detector.
 
-    A drawing is cut into parts, joints and segments. Of an example, the edges that are matched are shown.
+    A drawing is shown cut into parts, joints and segments. A crop is shown with the edges that are matched.
     """
     from ..sketch import decompose
 
@@ -52,17 +52,14 @@ def command(path: str, out: Path | None, as_json: bool, rigid: bool) -> None:
 
 
 def _read(path: str, rigid: bool) -> tuple["Sketch", bool]:
-    """The sketch, and whether it is for the exact matcher.
-
-    A picture that is no drawing can only be a crop.
-    """
+    """The sketch, and whether to show it as the exact matcher sees it, which is always so for a photo."""
     from ..detect.detector_file import load_detector
     from ..sketch import as_example, as_sketch
     from .sketch_arguments import is_saved_detector
 
     if is_saved_detector(path):
         sketches, options = load_detector(path)
-        first, *others = (sketch for own in sketches.values() for sketch in own)
+        first, *others = (sketch for alternatives in sketches.values() for sketch in alternatives)
         if others:
             click.echo(f"{path} holds {len(others) + 1} sketches; this is the first", err=True)
         return first, rigid or options["rigid"]
@@ -114,8 +111,13 @@ def _record(sketch: "Sketch", tree: "PartTree") -> dict[str, Any]:
         "origin": sketch.origin,
         "parts": [{"parent": part.parent, "joint": part.joint.tolist()} for part in tree.parts],
         "segments": [
-            {"contour": each.contour, "part": each.part, "outer": each.outer, "points": each.points.tolist()}
-            for each in tree.segments
+            {
+                "contour": segment.contour,
+                "part": segment.part,
+                "outer": segment.outer,
+                "points": segment.points.tolist(),
+            }
+            for segment in tree.segments
         ],
         "pairs": tree.pairs,
     }

@@ -53,7 +53,7 @@ def command(
     click.echo(f"The studio is at {address(server)} (Ctrl+C stops it)")
     if browser:
         Thread(target=webbrowser.open, args=(address(server),), daemon=True).start()  # Some browsers block.
-    # An orderly end deletes the copies of opened files.
+    # Exiting normally on these signals lets the studio delete its temporary copies of opened files.
     for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():
         signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
     server.run()

@@ -1,54 +1,20 @@
-"""Claims, which are candidate objects, and the competition that gives each stroke to at most one."""
+"""The competition among claims, or candidate objects, that gives each stroke to at most one."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..arrays import Flags
-from ..io.pen_drawing import Drawing
 from .page.analysis import PageAnalysis
+from .page.claim import Claim
 from .page.network import STRAY
-from .pictorial.naming import Piece, whole_pieces
-from .results import DIAGRAM_CATEGORIES, InkObject, Span
+from .results import DIAGRAM_CATEGORIES
 from .strokes import Indices
 
 # The probabilities of the categories that the user did not ask for are multiplied by this.
 UNREQUESTED_CATEGORY_WEIGHT = 0.5
 MIN_CLAIM_SCORE = 0.002  # A group that scores less makes no claim.
 MAX_LOST_LENGTH_SHARE = 0.4  # A claim is dropped if better ones have taken more of its strokes' length.
-
-
-class Claim(NamedTuple):
-    """A candidate object: a group of strokes, by their indices in `analysis`, with a category and a score.
-
-    `names` lists the category's parts, and `parts` has an index into it for each stroke. If `name_parts` is
-    given, it replaces `parts`. It is called only for the claims that win, to save time.
-    """
-
-    score: float
-    category: str
-    analysis: PageAnalysis
-    strokes: Indices
-    parts: Indices
-    names: Sequence[str]
-    name_parts: Callable[[PageAnalysis, Indices], list[Piece]] | None = None
-
-    def to_object(self, drawing: Drawing) -> InkObject:
-        """The claim as a result, with indices that refer to the user's `drawing`."""
-        form, spans = self.analysis.form, []
-        if self.name_parts:
-            pieces = self.name_parts(self.analysis, self.strokes)
-        else:
-            pieces = whole_pieces(form.strokes, self.strokes, self.parts)
-        for stroke, start, end, part in pieces:
-            index = int(form.order[stroke])
-            if form.flipped[stroke]:
-                start, end = len(drawing.strokes[index]) - end, len(drawing.strokes[index]) - start
-            spans.append(Span(index, start, end, self.names[part]))
-        x, y = np.concatenate([drawing.strokes[span.stroke] for span in spans]).T
-        box = (float(x.min()), float(y.min()), float(x.max()), float(y.max()))
-        return InkObject(self.category, self.score, box, tuple(sorted(spans)))
 
 
 def claim_groups(analysis: PageAnalysis, categories: Sequence[str]) -> list[Claim]:

@@ -14,15 +14,16 @@ from ..io import storage
 from ..io.files import FilePath, blame, locate
 from ..io.pen_drawing import Drawing
 from .checks import PageSource, check_effort, check_min_score, checked, checked_page, listed
-from .competition import Claim, compete
+from .competition import compete
 from .groups import Groups
 from .loops.nearby import Nearby
 from .page.analysis import PageAnalysis
+from .page.claim import Claim, Piece
 from .page.network import pretrained
 from .pictorial.detection import VERDICTS, search_layouts, verify
 from .pictorial.evidence import Evidence
 from .pictorial.layouts import Layouts, Matcher
-from .pictorial.naming import Piece, name_pieces, part_shares
+from .pictorial.naming import name_pieces, part_shares
 from .pictorial.set_network import Network
 from .results import InkObject
 from .settings import EFFORTS, InkSettings

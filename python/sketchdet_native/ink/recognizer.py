@@ -8,10 +8,11 @@ from ..errors import InputError, OptionError
 from ..io.files import FilePath
 from ..io.pen_drawing import Drawing
 from .checks import PageSource, check_effort, check_min_score, checked_page, listed
-from .competition import Claim, claim_groups, compete, outside_diagram
+from .competition import claim_groups, compete, outside_diagram
 from .model import InkModel
 from .page.analysis import PageAnalysis
 from .page.arrows import join_arrows
+from .page.claim import Claim
 from .page.network import PageNetwork, diagram_network, pretrained
 from .page.outlines import close_outlines
 from .results import DIAGRAM_CATEGORIES, TEXT, InkObject

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from ..errors import OptionError
-from .pictorial.set_network import Schedule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +32,16 @@ class InkSettings:
 
 
 InkSettings.PAPER = InkSettings(layouts=1, flexible=False, appearance=False, rescore=False)
+
+
+class Schedule(NamedTuple):
+    """How a round of examples is learned."""
+
+    epochs: int
+    batch: int  # About this many rows make one step.
+    rate: float  # The learning rate at the start. It falls linearly to zero over all rounds.
+    decay: float  # Weight decay, per unit of learning rate.
+    noise: float  # Added to every feature, in standard deviations.
 
 
 class Effort(NamedTuple):

@@ -114,6 +114,14 @@ def write_atomically(path: FilePath, kind: FileKind) -> Iterator[BinaryIO]:
             draft.replace(target)
 
 
+def make_folder(folder: FilePath) -> None:
+    """Make an output folder and its parents, unless it exists."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made ({error.strerror})") from error
+
+
 def save_picture(picture: "Image", path: FilePath, *, dots_per_inch: float | None = None) -> None:
     """Write a picture that carries `MARK`, in the format that the path's extension names."""
     from PIL.PngImagePlugin import PngInfo

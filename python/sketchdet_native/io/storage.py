@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..version import __version__
 from . import limits
 from .archive import open_archive, read_member, unpack_array
 from .files import FilePath, blame, open_input
@@ -33,8 +34,6 @@ def save(
 
     `kind` is what a message calls the file, such as "detector", and `version` numbers that kind's layout.
     """
-    from .. import __version__
-
     header = {
         "kind": kind,
         "version": version,

@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from ..competition import Claim
 from ..results import ARROW, TEXT, InkObject
+from .claim import Claim
 from .network import SOURCE, TARGET
 
 LOOSE_END_PROBABILITY = 0.2  # An end joins nothing, unless some object is more probable than this.

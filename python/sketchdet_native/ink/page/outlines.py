@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..competition import Claim
 from ..results import FRAME, SHAPES, SYMBOL
 from ..strokes import Floats
+from .claim import Claim
 
 CLOSED_CATEGORIES = (*SHAPES, SYMBOL, FRAME)
 SECTORS = 16  # The directions from the middle of a shape's box are divided into this many sectors.

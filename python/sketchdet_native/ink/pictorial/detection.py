@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...io.limits import Limit
-from ..competition import Claim, compete
+from ..competition import compete
 from ..dense import sigmoid, softmax
 from ..groups import Groups, Rows, describe_with_surroundings
 from ..loops.nearby import Nearby
 from ..loops.shape import Measures
 from ..page.analysis import PageAnalysis
+from ..page.claim import Claim
 from ..settings import InkSettings
 from ..strokes import Indices, Singles
 from .layouts import Layouts, Matcher

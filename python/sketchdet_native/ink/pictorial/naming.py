@@ -1,13 +1,13 @@
 """Name the parts of an object's strokes, cutting a stroke at its corners where it draws several."""
 
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from ..dense import softmax
 from ..groups import Groups, describe
 from ..loops.shape import Measures
+from ..page.claim import Piece, whole_pieces
 from ..strokes import Indices, Singles, Strokes
 from .corners import corners
 from .set_network import Network
@@ -16,27 +16,9 @@ MIN_SECOND_PART_SHARE = 0.15  # A stroke is cut at its corners if the namer give
 MIN_PIECE_PROBABILITY = 0.6  # A piece takes another name than its stroke's only with this probability.
 
 
-class Piece(NamedTuple):
-    """The points from `start` up to `end` of a canonical stroke."""
-
-    stroke: int
-    start: int
-    end: int
-    part: int
-
-
 def part_shares(namer: Network, measures: Measures, members: Indices) -> Singles:
     """For each stroke of one object, how much of it is likely to be each part."""
     return softmax(namer(describe(measures, Groups(np.array([0, len(members)]), members))).names)
-
-
-def whole_pieces(strokes: Strokes, members: Indices, parts: Indices) -> list[Piece]:
-    """One piece for each of the strokes `members`, which is the whole stroke."""
-    counts = strokes.ends[members] - strokes.starts[members]
-    return [
-        Piece(i, 0, n, part)
-        for i, n, part in zip(members.tolist(), counts.tolist(), parts.tolist(), strict=True)
-    ]
 
 
 def name_pieces(namer: Network, strokes: Strokes, measures: Measures, members: Indices) -> list[Piece]:

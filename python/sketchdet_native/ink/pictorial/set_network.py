@@ -26,6 +26,7 @@ from ..dense import (
 from ..groups import Rows
 from ..loops.context import CONTEXT
 from ..loops.layers import adam, add_up, pool, rectify, unpool
+from ..settings import Schedule
 from ..strokes import Singles, offsets
 
 VERDICT_WIDTH = 48  # The units in the hidden layer before the verdicts.
@@ -99,16 +100,6 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], names: int, verdicts: int) -> Self:
         return cls(dequantised(arrays, layer_shapes(len(arrays["second"]), names, verdicts)))
-
-
-class Schedule(NamedTuple):
-    """How a round of examples is learned."""
-
-    epochs: int
-    batch: int  # About this many rows make one step.
-    rate: float  # The learning rate at the start. It falls linearly to zero over all rounds.
-    decay: float  # Weight decay, per unit of learning rate.
-    noise: float  # Added to every feature, in standard deviations.
 
 
 class Trainer:

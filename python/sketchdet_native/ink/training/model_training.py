@@ -15,8 +15,8 @@ from ..loops.nearby import Nearby
 from ..loops.shape import Measures
 from ..pictorial.detection import PASSES, VERDICTS, group_count, passes
 from ..pictorial.layouts import Layouts, Matcher
-from ..pictorial.set_network import Network, Schedule, Targets, Trainer, layer_shapes
-from ..settings import Effort, InkSettings
+from ..pictorial.set_network import Network, Targets, Trainer, layer_shapes
+from ..settings import Effort, InkSettings, Schedule
 from ..strokes import Floats, Indices
 from .background import generated_things
 from .clutter import DISTORTION, MIN_STROKES_FOR_CLUTTER, Scenes, compose, random_shapes, scrambled
