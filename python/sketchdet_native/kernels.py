@@ -25,7 +25,7 @@ from .io.photo import PhotoSource, read_photo
 
 __all__ = ["DistanceTensor", "RangeTree", "best_path", "contours", "fit_lines"]
 
-_FINEST_UNITS_PER_PX = 256  # The tensor holds whole numbers, of at most so many to a pixel.
+_FINEST_UNITS_PER_PX = 256  # The tensor stores distances as integers, with at most this many to a pixel.
 
 
 @contextmanager
@@ -97,7 +97,7 @@ class DistanceTensor:
         turn from the x axis towards y.
     turn_cost: the pixels of distance that a turn by one radian counts as. The attribute
         `cost_per_orientation` gives the cost of a turn by one bin, as the tensor has rounded it.
-    max_distance: distances are cut off at so many pixels, and in any case at 16,000.
+    max_distance: distances are cut off at this many pixels, and in any case at 16,000.
 
     >>> tensor = DistanceTensor([(0.5, 2.5, 9.5, 2.5)], shape=(10, 10))
     >>> tensor.line_costs([(1.5, 2.5, 8.5, 2.5), (1.5, 5.5, 8.5, 5.5)]).tolist()

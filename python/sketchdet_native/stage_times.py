@@ -39,7 +39,7 @@ _CLASSES = {kernel.partition(".")[0] for kernel in STAGE_OF_KERNEL if "." in ker
 
 
 class _Timed:
-    """Stands for the kernel module, or for an object of one of its classes, and passes each call on."""
+    """A proxy for the kernel module, or for an instance of one of its classes, that times each call."""
 
     def __init__(self, target: Any, prefix: str, spent: dict[str, float], clock: Callable[[], float]) -> None:
         self._target, self._prefix, self._spent, self._clock = target, prefix, spent, clock
@@ -52,7 +52,7 @@ class _Timed:
             self._clock,
         )
         is_data = isinstance(member, type) and kernel not in STAGE_OF_KERNEL and kernel not in _CLASSES
-        if is_data or not callable(member):  # Such a class is only handed to other kernels.
+        if is_data or not callable(member):  # A plain struct is an argument of kernels, and is not timed.
             return member
         stage = STAGE_OF_KERNEL.get(kernel, kernel)
 
@@ -70,7 +70,7 @@ class _Timed:
 
 
 class StageTimer:
-    """A twin of `detector` that reports where its time goes. It serves one thread at a time.
+    """Runs a copy of `detector`, and reports where its time goes. Use it from one thread at a time.
 
     `clock` may be `time.process_time`, which a busy machine disturbs less. The first call also loads
     the boundary network, so discard its times.

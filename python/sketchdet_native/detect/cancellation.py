@@ -9,7 +9,7 @@ from ..backends import Kernels
 
 
 class CancelledError(Exception):
-    pass
+    """Ends a worker thread's search after `cancel_when`'s event was set."""
 
 
 class _Limits(threading.local):
@@ -30,7 +30,7 @@ def cancel_when(event: threading.Event) -> None:
 
 @contextmanager
 def time_limit(seconds: float | None, kernels: Kernels) -> Iterator[None]:
-    """Within it, the calling thread's searches raise `TimeoutError` once `seconds` have passed.
+    """Within this context, the calling thread's searches raise `TimeoutError` once `seconds` have passed.
 
     The kernels check the limit between their tasks, and the stages at each `checkpoint`.
     """

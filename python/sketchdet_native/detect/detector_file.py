@@ -1,4 +1,4 @@
-"""A detector's file. It holds what the user gave, so it outlives changes to the matcher.
+"""Saves and loads a detector. The file holds what the user gave, so it outlives changes to the matcher.
 
 An option that is left out has its default. Format 2 has no marks, and keeps neither an example's box and
 surroundings nor the order of its colours. Format 1 has no examples.
@@ -27,18 +27,20 @@ from .options import (
     check_flag,
     check_min_visible,
     check_tolerance,
-    checked_poses,
+    pose_options,
+    poses_by_label,
 )
 
-KIND, VERSION = "detector", 3
+KIND = "detector"
+VERSION = 3
 SUFFIX = ".sketchdet"
-MOST_CLOSE_UP_BYTES = 1_000_000
+MOST_CLOSE_UP_BYTES = 1_000_000  # A file with a larger picture of a mark or its surroundings is damaged.
 
 
 def save_detector(
     path: FilePath, sketches: Mapping[str, Sequence[Sketch]], options: Mapping[str, Any]
 ) -> None:
-    listed = [(label, sketch) for label, own in sketches.items() for sketch in own]
+    listed = [(label, sketch) for label, alternatives in sketches.items() for sketch in alternatives]
     arrays = {"points": np.concatenate([c.points for _, sketch in listed for c in sketch.contours])}
     entries: list[dict[str, Any]] = []
     for number, (label, sketch) in enumerate(listed):
@@ -69,7 +71,7 @@ def save_detector(
             pictures |= {f"other{k}": pixels for k, pixels in enumerate(example.others)}
             arrays |= {f"{name}_{number}": array for name, array in pictures.items() if array is not None}
     if "marks" in options:
-        marks = [(label, mark) for label, own in options["marks"].items() for mark in own]
+        marks = [(label, mark) for label, of_label in options["marks"].items() for mark in of_label]
         arrays |= {f"mark_{number}": mark.picture for number, (_, mark) in enumerate(marks)}
         records = [
             {
@@ -119,7 +121,7 @@ def _marks(
         if not (_is_close_up(mark.picture) and mark.channels in get_args(Channels) and 0 <= mark.score <= 1):
             raise ValueError("a mark is malformed")
         marks.setdefault(record["label"], []).append(mark)
-    if any(label not in labels or len(own) > MOST_MARKS for label, own in marks.items()):
+    if any(label not in labels or len(of_label) > MOST_MARKS for label, of_label in marks.items()):
         raise ValueError("its marks do not add up")
     return marks
 
@@ -153,6 +155,7 @@ def _example(entry: Mapping[str, Any], arrays: Mapping[str, Any], number: int) -
 
 
 def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, Any]]:
+    """The sketches by label, and the keyword arguments of `Detector`. Every stored value is checked."""
     _, meta, arrays = storage.load(path, KIND, VERSION)
     try:
         sketches: dict[str, list[Sketch]] = {}
@@ -172,17 +175,7 @@ def load_detector(path: FilePath) -> tuple[dict[str, list[Sketch]], dict[str, An
             raise ValueError("its contents do not add up")
         stored = {name: dict.fromkeys(sketches, default) for name, default in POSE_DEFAULTS.items()} | stored
         rigid = check_flag("rigid", stored["rigid"])
-        poses = {
-            label: checked_poses(
-                {name: stored[name][label] for name in POSE_DEFAULTS},
-                rigid,
-                any(sketch.is_photo for sketch in own),
-            )
-            for label, own in sketches.items()
-        }
-        by_label = {
-            name: {label: getattr(own, name) for label, own in poses.items()} for name in POSE_DEFAULTS
-        }
+        by_label = pose_options(poses_by_label(stored, sketches, rigid))
         plane = Plane.from_dict(stored["plane"]) if "plane" in stored else None
         return sketches, by_label | {
             "rigid": rigid,

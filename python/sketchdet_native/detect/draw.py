@@ -10,16 +10,16 @@ from PIL import Image, ImageDraw, ImageFont
 from ..arrays import Bytes, Floats
 from ..io.photo import PhotoSource, read_photo
 from ..sketch.polyline import length
+from ..sketch.raster import SUBCELL_BITS, fixed_point
 from .results import Detection, Detections, corners_of, through
 from .scene import Scene
 
 Colour: TypeAlias = tuple[int, int, int]
 
-FRACTION_BITS = 4
-MOST_COVERED = 0.15  # Of a box, by its lines.
-MOST_INSPECTED_LINES = 2  # Their length, in perimeters of the box.
-FEWEST_IN_CROWD = 10  # Objects.
-DOT_TEXT_SHARE = 0.35  # Of an object's shorter side: the height of the number in its dot.
+MOST_COVERED_SHARE = 0.15  # Contours are drawn thin if wide lines would cover more of the object's box.
+MOST_INSPECTED_PERIMETERS = 2  # Over a heat map, contours longer than this many box perimeters are left out.
+FEWEST_IN_CROWD = 10  # From this many objects on, small ones get numbered dots in place of captions.
+DOT_TEXT_SHARE = 0.35  # The height of the number in a dot, as a share of the objects' shorter side.
 SMALLEST_TEXT_PX = 8
 BLACK, WHITE, RED, YELLOW = (0, 0, 0), (255, 255, 255), (255, 0, 0), (255, 255, 0)
 DIFFERENCE_COLOURS = {
@@ -28,7 +28,8 @@ DIFFERENCE_COLOURS = {
     "changed": (255, 140, 0),
     "unchecked": (0, 160, 255),
 }
-FAINTEST_HEAT = 0.6  # Of the tolerance. The tint starts here, in yellow...
+# Departures from the examples, as multiples of the tolerance.
+FAINTEST_HEAT = 0.6  # The heat map starts here, in yellow...
 FULL_HEAT = 1.4  # ...and is red from here on.
 HEAT_OPACITY = 0.6
 
@@ -40,24 +41,26 @@ def _colour(number: int) -> Colour:
 
 
 def _outline(
-    canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool, bare: bool
+    canvas: Bytes, detection: Detection, number: int, width: int, parts: bool, thin: bool, is_inspected: bool
 ) -> None:
-    """`thin` is for a crowd. `bare` leaves out a tangle of edges, which would hide the object's flaws."""
+    """Draws a box and contours. `thin` leaves out the box. `is_inspected` leaves out dense contours."""
     import cv2
 
     x0, y0, x1, y1 = map(round, detection.box)
     if not thin:
         cv2.rectangle(canvas, (x0, y0), (x1 - 1, y1 - 1), _colour(number), (width + 1) // 2)
-    if bare and sum(map(length, detection.contours)) > MOST_INSPECTED_LINES * 2 * (x1 - x0 + y1 - y0):
+    if is_inspected and sum(map(length, detection.contours)) > MOST_INSPECTED_PERIMETERS * 2 * (
+        x1 - x0 + y1 - y0
+    ):
         return
     groups = [part.contours for part in detection.parts] if parts else [detection.contours]
     for index, contours in enumerate(groups):
-        lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in contours]
+        lines = fixed_point([points - 0.5 for points in contours])
         colour = _colour(number + index)
         # The many edges of a crop would hide the object under wide lines.
-        would_hide = width * sum(map(length, contours)) > MOST_COVERED * (x1 - x0) * (y1 - y0)
+        would_hide = width * sum(map(length, contours)) > MOST_COVERED_SHARE * (x1 - x0) * (y1 - y0)
         for ink, thickness in [(colour, 1)] if thin or would_hide else [(BLACK, width + 2), (colour, width)]:
-            cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, FRACTION_BITS)
+            cv2.polylines(canvas, lines, False, ink, thickness, cv2.LINE_AA, SUBCELL_BITS)
 
 
 def _heat(canvas: Bytes, strengths: Floats, to_photo: Floats) -> None:
@@ -114,14 +117,21 @@ def draw(
     outlines: bool = True,
     ids: Sequence[int] | None = None,
 ) -> Bytes:
-    """A new (h, w, 3) array with each detection's outline, box, label and score.
+    """Draws each detection's outline, box, label and score on a copy of the image.
 
-    Many objects that are narrower than their labels get dots instead, numbered from 1 in the order given.
-    The channels keep the order that they came in; a file's are RGB. `parts` gives each part its own colour.
-    `differences` lays a heat map over each rigid object, from yellow near the tolerance to red beyond it. It
-    frames what is missing in red, extra in magenta, changed in orange and unchecked in blue. Without
-    `outlines`, nothing else is drawn.
-    `ids`, from tracking, go before the labels, or in the dots.
+    Ten or more objects that are narrower than their captions get dots instead, numbered from 1.
+
+    Args:
+        image: the file name, array, PIL image or `Scene` that was searched.
+        found: `Detections`, or any iterable of `Detection`.
+        parts: give each part of an object its own colour.
+        differences: lay a heat map over each rigid object, from yellow near the tolerance to red beyond it.
+            What is missing is framed in red, extra in magenta, changed in orange and unchecked in blue.
+        outlines: False draws only the differences.
+        ids: a tracking id for each detection, shown before its label or in its dot.
+
+    Returns:
+        A (height, width, 3) array of uint8. An array's channels keep their order, and a file's are RGB.
     """
     pixels = image.pixels if isinstance(image, Scene) else read_photo(image)
     canvas = np.array(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3), order="C")

@@ -1,4 +1,4 @@
-"""The three sets of numbers that trade time for accuracy."""
+"""The settings behind `effort="fast"`, "balanced" and "thorough" in the flexible search by shape."""
 
 from dataclasses import dataclass, replace
 
@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 class Effort:
     name: str
     diagonal_px: float  # A photo is resized to this diagonal for the boundary network.
-    # Each layer serves objects from this diagonal up, in its cells. The finest also serves smaller ones.
+    # Each layer of evidence serves objects whose diagonal spans at least this many of its cells. The finest
+    # layer also serves smaller ones.
     cells: float
     traced: int  # How many proposals are traced, for a sketch with one sector of angles.
     reaches: tuple[float, ...]  # How far each round of tracing looks to a side, as a share of the diagonal.
     matched: int  # How many of the best fits have their parts matched, and are traced again.
-    least_matched: float = -4.4  # The log odds that a fit needs for that.
+    least_matched: float = -4.4  # A fit with lower log odds does not have its parts matched.
     scan_coarseness: float = 1  # The dense scan's cells are this many times as wide as the layer's.
     other_scales: tuple[float, ...] = ()  # The search is repeated at these multiples of the working size.
     # By how much the scores of the quick scan and of a proposal must exceed chance, in stages/screening.py.

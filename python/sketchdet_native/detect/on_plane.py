@@ -14,18 +14,18 @@ from ..sketch import Sketch
 from ..world.top_view import TopView
 from .cancellation import checkpoint
 from .options import Poses
-from .results import DetectedPart, Detection, Geometry, Inspection, through
+from .results import DetectedPart, Detection, Geometry, Inspection, corners_of, through
 from .stages.views import Views
 
 Box = tuple[float, float, float, float]
 
-# Of a sketch's diagonal in the top view.
+# The limits on the diagonal of a true-to-size sketch in the top view.
 SMALLEST_PX = 8
-LARGEST_OVER_VIEW = 2
+LARGEST_OVER_VIEW = 2  # As a multiple of the view's diagonal.
 
 
 def stated_size(sketch: Sketch, view: TopView) -> str:
-    """For a message about a sketch that knows its millimetres, and is not found."""
+    """The end of a message about a sketch that is not found: its size in millimetres, and how to mend it."""
     width, height = np.ptp(np.reshape(sketch.box, (2, 2)), axis=0) * (sketch.millimetres or 1)
     view_width, view_height = np.divide(view.size, view.scale)
     return (
@@ -37,7 +37,7 @@ def stated_size(sketch: Sketch, view: TopView) -> str:
 
 
 def true_to_size(poses: Poses, sketch: Sketch, view: TopView) -> Poses:
-    """A sketch that knows its millimetres needs no size."""
+    """Sets the scale from the sketch's unit in millimetres, unless the user gave a size or a scale."""
     if poses.size or poses.scale or sketch.millimetres is None:
         return poses
     scale = sketch.millimetres * view.scale
@@ -58,7 +58,7 @@ def find_on_plane(
     mask: Flags | None,
     near: Sequence[Detection] | None,
 ) -> list[Detection]:
-    """What `find` finds in the top view of the photo, in the photo's pixels and each with its `world`."""
+    """Runs `find` on the photo's top view. The results are in the photo's pixels, each with its `world`."""
     edges = None if photo.edges is None else view.of(photo.edges, checkpoint)
     views = Views(view.of(photo.pixels, checkpoint), edges, photo.channels)
     allowed = None if mask is None else view.of_mask(mask, checkpoint)
@@ -71,15 +71,12 @@ def _bounds(points: Floats) -> Box:
     return x0, y0, x1, y1
 
 
-def _corners(box: Box) -> Floats:
-    return np.array(box)[[[0, 1], [2, 1], [2, 3], [0, 3]]]
-
-
 @dataclass(frozen=True, eq=False)
 class _Mapped:
     """The geometry of `source`, a detection in the top view, in other coordinates.
 
-    `convert` leads there, and they are then enlarged by `zoom`. `is_affine` says so of `convert`.
+    `convert` takes points from the top view to those coordinates, and the result is multiplied by `zoom`.
+    `is_affine` says whether `convert` is an affine map.
     """
 
     source: Detection
@@ -92,8 +89,8 @@ class _Mapped:
 
     @cached_property
     def _affine(self) -> Floats:
-        """The nearest 2x3 map over the object."""
-        corners = _corners(self.source.box)
+        """The 2x3 affine map that best approximates the conversion over the object's box."""
+        corners = corners_of(self.source.box)
         return np.linalg.lstsq(np.c_[corners, np.ones(4)], self._points(corners), rcond=None)[0].T
 
     @property
@@ -107,11 +104,11 @@ class _Mapped:
 
     @property
     def homography(self) -> Floats:
-        """It fits the corners of the object's box, and is then moved to be exact at the origin."""
+        """The pose's homography, fitted at the box's corners and shifted to be exact at the origin."""
         pose = self.source.pose
         local = np.vstack([self._affine, (0, 0, 1)])
         if not self.is_affine:
-            corners, origin = _corners(self.source.box), np.array([[pose.x, pose.y]])
+            corners, origin = corners_of(self.source.box), np.array([[pose.x, pose.y]])
             local = np.asarray(cv2.findHomography(corners, self._points(corners))[0])
             local[:2] += (self._points(origin) - through(local, origin)).T * local[2]
         homography: Floats = local @ pose.homography
@@ -160,22 +157,22 @@ class _Mapped:
 
 
 def _in_photo(found: Iterable[Detection], view: TopView) -> Iterator[Detection]:
-    """The view reaches past the photo's frame, and what lies wholly out there is dropped."""
+    """Maps detections from the top view to the photo, and drops those that lie wholly outside its frame."""
     frame = view.camera.image_size
-    for each in found:
+    for detection in found:
         checkpoint()
-        outline = np.concatenate(each.outline).astype(float)
+        outline = np.concatenate(detection.outline).astype(float)
         pixels = view.to_photo(outline)
         if ((pixels >= 0) & (pixels <= frame)).all(axis=1).any():
             world = replace(
-                each, box=_bounds(view.to_world(outline)), _fit=_Mapped(each, view.to_world, True)
+                detection, box=_bounds(view.to_world(outline)), _fit=_Mapped(detection, view.to_world, True)
             )
-            fit = _Mapped(each, view.to_photo, False)
-            yield replace(each, box=_bounds(np.clip(pixels, 0, frame)), _fit=fit, world=world)
+            fit = _Mapped(detection, view.to_photo, False)
+            yield replace(detection, box=_bounds(np.clip(pixels, 0, frame)), _fit=fit, world=world)
 
 
 def _in_top_view(earlier: Iterable[Detection]) -> Iterator[Detection]:
-    for each in earlier:
-        if not isinstance(each._fit, _Mapped):
+    for detection in earlier:
+        if not isinstance(detection._fit, _Mapped):
             raise OptionError("near: with a plane, expected detections that were made with it")
-        yield each._fit.source
+        yield detection._fit.source

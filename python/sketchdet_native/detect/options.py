@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from ..errors import OptionError
+from ..sketch import Sketch
 
 Value = TypeVar("Value")
 ByLabel: TypeAlias = Value | Mapping[str, Value]
@@ -22,7 +23,8 @@ SMALLEST_SIZE_PX = 20.0  # For a flexible search by shape.
 SMALLEST_PHOTO_SIZE_PX = 8.0  # For a search by appearance, or an exact one.
 SIZE_SLACK = 1.15  # A fit may end this far outside the sizes or stretches asked for.
 ANGLE_SLACK = 8.0  # It may end this many degrees outside the angles.
-MOST_STRETCH, MOST_TILT = 4.0, 60.0
+MOST_STRETCH = 4.0
+MOST_TILT_DEGREES = 60.0
 POSE_DEFAULTS: dict[str, Any] = {
     "size": None,
     "rotation": DEFAULT_ROTATION,
@@ -47,7 +49,7 @@ class Poses:
     polarity: bool | None = None
 
     def sized(self, diagonal: float) -> "Poses":
-        """For a search by shape: with any `scale` given as the `size` of a sketch of this diagonal."""
+        """These poses with `scale` converted to a `size`, for a sketch of this diagonal in its own units."""
         sizes = self.size if self.scale is None else [scale * diagonal for scale in self.scale]
         if sizes is None:
             return self
@@ -56,6 +58,7 @@ class Poses:
 
 
 def by_label(name: str, option: ByLabel[Value], labels: Collection[str], default: Value) -> dict[str, Value]:
+    """An option's value for every label. A dict that leaves a label out gives it `default`."""
     if not isinstance(option, Mapping):
         return dict.fromkeys(labels, option)
     for label in option:
@@ -112,15 +115,34 @@ def _check_within(name: str, value: float, least: float, most: float) -> float:
     return float(value)
 
 
+def poses_by_label(
+    options: Mapping[str, Mapping[str, Any]], sketches: Mapping[str, Sequence[Sketch]], rigid: bool
+) -> dict[str, Poses]:
+    """Checks the pose options, which are given by name and then by label, and groups them by label."""
+    return {
+        label: checked_poses(
+            {name: options[name][label] for name in POSE_DEFAULTS},
+            rigid,
+            any(sketch.is_photo for sketch in alternatives),
+        )
+        for label, alternatives in sketches.items()
+    }
+
+
+def pose_options(poses: Mapping[str, Poses]) -> dict[str, dict[str, Any]]:
+    """The inverse of `poses_by_label`: keyword arguments of `Detector`, each a dict by label."""
+    return {name: {label: getattr(poses[label], name) for label in poses} for name in POSE_DEFAULTS}
+
+
 def checked_poses(given: Mapping[str, Any], rigid: bool, has_photo: bool = False) -> Poses:
-    """From one label's value for each of `POSE_DEFAULTS`."""
+    """Checks one label's pose options. `given` has a value for each name in `POSE_DEFAULTS`."""
     poses = Poses(
         check_size(given["size"], SMALLEST_PHOTO_SIZE_PX if has_photo or rigid else SMALLEST_SIZE_PX),
         check_rotation(given["rotation"]),
         check_flag("mirror", given["mirror"]),
         _check_scale(given["scale"]),
         _check_within("stretch", given["stretch"], 1, MOST_STRETCH),
-        _check_within("tilt", given["tilt"], 0, MOST_TILT),
+        _check_within("tilt", given["tilt"], 0, MOST_TILT_DEGREES),
         None if given["polarity"] is None else check_flag("polarity", given["polarity"]),
     )
     if poses.size and poses.scale:

@@ -10,11 +10,14 @@ from ..arrays import Bytes
 from .results import Detections
 
 SIDE_PX = 512
-GROUND = 96
+BACKGROUND_GREY = 96
 
 
 class Preview:
-    """In a notebook it keeps a thumbnail. Elsewhere a call pays nothing, and the outlines stand on grey."""
+    """Draws detections as a PNG, on a thumbnail of the photo.
+
+    The thumbnail is made only in a notebook, to save time elsewhere. Without it the background is grey.
+    """
 
     def __init__(self, photo: Bytes) -> None:
         shrink = min(SIDE_PX / max(photo.shape[:2]), 1)
@@ -27,7 +30,11 @@ class Preview:
 
         from .draw import draw
 
-        ground = np.full(self._size[::-1], GROUND, np.uint8) if self._thumbnail is None else self._thumbnail
+        ground = (
+            np.full(self._size[::-1], BACKGROUND_GREY, np.uint8)
+            if self._thumbnail is None
+            else self._thumbnail
+        )
         picture = draw(ground, found.resized(self._size), differences=True)
         Image.fromarray(picture).save(coded := io.BytesIO(), "PNG")
         return coded.getvalue()

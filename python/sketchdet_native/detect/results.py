@@ -1,4 +1,4 @@
-"""What a detector returns. Coordinates are the photo's pixels, from the corner of its top-left one."""
+"""What a detector returns. Coordinates are in the photo's pixels, from the photo's top-left corner."""
 
 import math
 import re
@@ -20,11 +20,20 @@ _STRETCH = re.compile(rb"[^\0]{2,}")  # Two or more true flags in a row, among t
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """Mirrors left to right, scales, turns counter-clockwise by `angle` degrees, and moves to (x, y).
+    """Where and how a sketch lies in a photo.
 
-    It is the sketch's origin that lands there. `scale` is pixels per unit of the sketch's file, and
-    `matrix` does all of it to the sketch's coordinates. `homography`, 3x3, does so under a tilted camera too,
-    where `matrix` is only the nearest affine map.
+    The sketch is mirrored, scaled and turned, in that order, and then moved so that its origin is at (x, y).
+
+    Attributes:
+        x, y: where the sketch's `origin` lands, in pixels from the photo's top-left corner. The centre of the
+            first pixel is (0.5, 0.5).
+        angle: the rotation in degrees, from -180 to 180, counter-clockwise on screen.
+        scale: pixels per unit of the sketch.
+        mirrored: whether the sketch is mirrored left to right.
+        matrix: the 2x3 affine map from the sketch's coordinates to the photo's.
+        homography: the same as a 3x3 map. It also holds a tilt, which `matrix` only approximates.
+
+    In a detection's `world`, millimetres on the plane take the place of pixels.
     """
 
     x: float
@@ -38,11 +47,16 @@ class Pose:
 
 @dataclass(frozen=True, eq=False)
 class DetectedPart:
-    """One part of the sketch, as it was found.
+    """One part of a sketch, such as a limb, as it was found. `Detection.parts` lists them.
 
-    `matrix` is its own affine map from the sketch's coordinates, and `seen` the share of its outline
-    that the photo shows. Against where the whole's pose would put it, it is turned by `angle` degrees,
-    and its seen outline lies `offset` pixels aside, on average; that is NaN if none was seen.
+    Attributes:
+        parent: the index of the part that this one hangs on, or -1 for the root.
+        matrix: the part's own 2x3 affine map from the sketch's coordinates to the photo's.
+        contours: the stretches of its outline that the photo shows, as (n, 2) arrays in pixels.
+        seen: the share of its outline that the photo shows, from 0 to 1.
+        angle: the degrees by which it is turned against the whole object's pose, counter-clockwise.
+        offset: the mean distance in pixels from its seen outline to where the whole object's pose would put
+            it. NaN if none was seen.
     """
 
     parent: int
@@ -53,6 +67,7 @@ class DetectedPart:
     offset: float
 
     def to_dict(self) -> Record:
+        """The part in plain lists and numbers, ready for JSON."""
         return {
             "parent": self.parent,
             "seen": round(self.seen, PLACE_DECIMALS),
@@ -65,11 +80,15 @@ class DetectedPart:
 
 @dataclass(frozen=True)
 class Difference:
-    """Where a found object departs from its model.
+    """A place where a rigid object departs from its examples. `Detection.differences` lists them.
 
-    `kind` is "missing", "extra", "changed", or "unchecked" for what could not be compared; `reason` then says
-    why. `strength` is a multiple of the taught limit, and infinite where nothing could be measured. `area` is
-    that of the pixels that differ.
+    Attributes:
+        box: (x0, y0, x1, y1) around the place, in the photo's pixels.
+        kind: "missing", "extra", "changed", or "unchecked" for what could not be compared.
+        strength: the departure, as a multiple of the limit that was learned from the examples. It is
+            infinite where nothing could be measured.
+        area: the area that differs, in square pixels.
+        reason: why an "unchecked" place could not be compared. It is empty for the other kinds.
     """
 
     box: tuple[float, float, float, float]
@@ -79,6 +98,7 @@ class Difference:
     reason: str = ""
 
     def to_dict(self) -> Record:
+        """The difference in plain lists and numbers, ready for JSON. An infinite `strength` becomes None."""
         return {
             "kind": self.kind,
             "box": [round(side, PLACE_DECIMALS) for side in self.box],
@@ -89,7 +109,7 @@ class Difference:
 
 
 class HeatMap(NamedTuple):
-    """A grid of departures over the tolerance, and the 3x3 map from the grid to the sketch's coordinates."""
+    """A grid of departures as multiples of the tolerance, and the 3x3 map from it to the sketch."""
 
     strengths: Floats
     to_sketch: Floats
@@ -101,7 +121,7 @@ class Inspection(NamedTuple):
     heat_maps: list[HeatMap]
 
     def mapped(self, convert: Callable[[Floats], Floats]) -> "Inspection":
-        """In other coordinates, to which `convert` takes points."""
+        """The same inspection in other coordinates. `convert` takes (n, 2) points to them."""
         differences = []
         for difference in self.differences:
             x0, y0, x1, y1 = difference.box
@@ -113,25 +133,25 @@ class Inspection(NamedTuple):
 
 
 def _finite(multiple: float) -> float | None:
-    """JSON has no infinity."""
+    """Rounds a number, or gives None for infinity, which JSON cannot hold."""
     return round(multiple, PLACE_DECIMALS) if math.isfinite(multiple) else None
 
 
 def corners_of(box: Sequence[float]) -> Floats:
-    """In order around it."""
+    """The four corners of a box (x0, y0, x1, y1), clockwise on screen from the top left."""
     x0, y0, x1, y1 = box
     return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
 
 
 def through(homography: Floats, points: Floats) -> Floats:
-    """Points, (n, 2), under a 3x3 map."""
+    """Applies a 3x3 homography to (n, 2) points."""
     places = points @ homography[:, :2].T + homography[:, 2]
     mapped: Floats = places[:, :2] / places[:, 2:]
     return mapped
 
 
 def _angle(matrix: Floats, mirrored: bool) -> float:
-    """Of the nearest rotation, in degrees."""
+    """The angle in degrees of the rotation that is nearest to a 2x3 affine map."""
     (xx, xy, _), (yx, yy, _) = matrix.tolist()
     sign = -1 if mirrored else 1
     return math.degrees(math.atan2(xy - sign * yx, yy + sign * xx))
@@ -141,19 +161,19 @@ def stretches(spans: Iterable[Span], points: Floats, wanted: Flags) -> list[Floa
     """The unbroken runs of wanted points. A whole closed contour ends on its first point."""
     found = []
     for first, end, closed in spans:
-        own, flags = points[first:end], wanted[first:end].tobytes()
+        contour, flags = points[first:end], wanted[first:end].tobytes()
         gap = flags.find(0)
         if closed and gap < 0:
-            found.append(np.concatenate([own, own[:1]]))
+            found.append(np.concatenate([contour, contour[:1]]))
             continue
         if closed:
-            own, flags = np.concatenate([own[gap:], own[:gap]]), flags[gap:] + flags[:gap]
-        found += [own[run.start() : run.end()].copy() for run in _STRETCH.finditer(flags)]
+            contour, flags = np.concatenate([contour[gap:], contour[:gap]]), flags[gap:] + flags[:gap]
+        found += [contour[run.start() : run.end()].copy() for run in _STRETCH.finditer(flags)]
     return found
 
 
 class Geometry(Protocol):
-    """What a search knows of one object: a `Fit`, or the exact matcher's `ExactFit`."""
+    """The geometry behind a `Detection`. Each kind of search has its own class for it."""
 
     @property
     def homography(self) -> Floats: ...
@@ -176,14 +196,18 @@ class Geometry(Protocol):
 
 @runtime_checkable
 class Inspectable(Protocol):
-    """A geometry that may be of a rigid object."""
+    """A geometry that can compare its object with the examples. It gives None if it has no exact match."""
 
     def inspection(self) -> Inspection | None: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One row of the results of the search on learned boundaries. Its maps are from the unit frame."""
+    """The geometry of an object that the flexible search found by its shape.
+
+    `pose` and `part_maps` are affine maps from the layout's unit frame to the photo. `traced` holds each
+    outline point's position in the photo, and `seen` whether the photo has a boundary there.
+    """
 
     layout: Layout
     pose: Floats
@@ -234,12 +258,12 @@ class Fit:
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
         outline, aside, parts = self.layout.outline, self._aside, []
         for index, parent in enumerate(self.layout.parents.tolist()):
-            own = outline.part == index
-            seen = own & self.seen
-            matrix = (self.part_maps[index] if own.any() else self.pose) @ self.layout.from_sketch
+            in_part = outline.part == index
+            seen = in_part & self.seen
+            matrix = (self.part_maps[index] if in_part.any() else self.pose) @ self.layout.from_sketch
             turn = (_angle(matrix, mirrored) - angle + 180) % 360 - 180
             offset = float(aside[seen].mean()) if seen.any() else math.nan
-            share = float(seen.sum() / max(own.sum(), 1))
+            share = float(seen.sum() / max(in_part.sum(), 1))
             parts.append(
                 DetectedPart(
                     parent, matrix, stretches(outline.contours, self.traced, seen), share, turn, offset
@@ -255,9 +279,16 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """`box` is (x0, y0, x1, y1) around the whole fitted shape, hidden parts included, within the frame.
+    """One object that a `Detector` found. Coordinates are in the photo's pixels, with x right and y down.
 
-    With a calibrated plane, `world` is the same detection with every length in millimetres on that plane.
+    Attributes:
+        label: the label of the sketch that was found.
+        score: from 0 to 1. Higher is surer, and the default threshold is 0.5.
+        box: (x0, y0, x1, y1) around the whole fitted shape, hidden parts included, clipped to the frame.
+        world: with a calibrated `Plane`, the same detection with every length in millimetres; else None.
+
+    `pose` gives its position and angle, and `outline` its shape. With `rigid=True`, `differences` says what
+    is wrong with it.
     """
 
     label: str
@@ -273,11 +304,12 @@ class Detection:
 
     @cached_property
     def outline(self) -> list[Floats]:
-        """Every contour of the sketch in full: as traced where it was seen, and as fitted where not."""
+        """All contours, hidden stretches included, each an (n, 2) array."""
         return self._fit.contours(whole=True)
 
     @cached_property
     def pose(self) -> Pose:
+        """The position, angle and scale of the sketch in the photo, as a `Pose`."""
         matrix, homography = self._fit.matrix, self._fit.homography
         determinant = float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
         ((x, y),) = through(homography, self._fit.origin[None]).tolist()
@@ -286,12 +318,12 @@ class Detection:
 
     @cached_property
     def parts(self) -> list[DetectedPart]:
-        """In the order of `sketchdet parts`; the root is first."""
+        """A `DetectedPart` for each part of the sketch, in the order of `decompose`. The root is first."""
         return self._fit.parts(self.pose.angle, self.pose.mirrored)
 
     @property
     def coverage(self) -> float:
-        """The share of the model's edges that the photo shows."""
+        """The share of the model's edges that the photo shows. NaN if it was found by appearance."""
         return self._fit.coverage
 
     @property
@@ -301,7 +333,10 @@ class Detection:
 
     @property
     def contrast(self) -> float:
-        """That of its edges over the example's, so a dimmed control has less than 1. NaN with no example."""
+        """The strength of a rigid object's edges over its example's: under 1 for a dimmed button.
+
+        NaN if the sketch has no pixels, or the search was not exact.
+        """
         return self._fit.contrast
 
     @property
@@ -326,21 +361,28 @@ class Detection:
 
     @property
     def differences(self) -> list[Difference]:
-        """Where a rigid object differs from its model, the largest first. A good part has none."""
+        """Where a rigid object differs from its examples, the largest first. A good part has none.
+
+        Raises `OptionError` unless the detection is an exact match.
+        """
         return self._judged.differences
 
     @property
     def anomaly(self) -> float:
-        """A rigid object's worst departure from its model, as a multiple of the taught limit.
+        """A rigid object's worst departure from its examples, as a multiple of the limit learned from them.
 
-        Above the detector's `tolerance`, the object has differences.
+        Above the detector's `tolerance`, the object has `differences`. Raises `OptionError` unless the
+        detection is an exact match.
         """
         return self._judged.anomaly
 
     def to_dict(
         self, *, parts: bool = False, differences: bool = False, contours: bool = True
     ) -> dict[str, Any]:
-        """In plain lists and numbers, as `sketchdet detect --json` prints it."""
+        """The detection in plain lists and numbers, as `sketchdet detect --json` prints it.
+
+        Each argument says whether the key of its name is included. `differences` also adds "anomaly".
+        """
         pose = self.pose
         record: Record = {
             "label": self.label,
@@ -382,10 +424,15 @@ class Detection:
 
 
 class Detections(Sequence[Detection]):
-    """Best first. Index it with a number, a slice, an array of indices or a boolean mask.
+    """The objects that `Detector.detect` found in one image: a sequence of `Detection`, best first.
 
-    `preview` makes the PNG that a notebook shows of them. When a rigid detector finds nothing, `nearest` is
-    the candidate that came nearest to `min_score`, if there was any.
+    `len` counts them. A number as index gives one `Detection`. A slice, an array of indices or a boolean
+    mask gives `Detections`, as in `found[found.scores > 0.8]`. A notebook shows them as a picture.
+
+    Attributes:
+        image_size: the image's (width, height) in pixels.
+        known_labels: all the detector's labels, found or not, in the order that numbers them as classes.
+        nearest: if a rigid detector found nothing, its best candidate below `min_score`; else None.
     """
 
     def __init__(
@@ -398,24 +445,26 @@ class Detections(Sequence[Detection]):
     ) -> None:
         self._detections, self._preview = tuple(detections), preview
         self.nearest = nearest
-        self.image_size = image_size  # (width, height)
-        # All of the detector's labels, found or not, in the order that numbers them as classes.
+        self.image_size = image_size
         self.known_labels = tuple(known_labels or dict.fromkeys(d.label for d in self._detections))
 
     @property
     def boxes(self) -> Floats:
+        """An (n, 4) array of x0, y0, x1, y1 in pixels."""
         return np.array([d.box for d in self._detections], float).reshape(-1, 4)
 
     @property
     def scores(self) -> Floats:
+        """An (n,) array of scores from 0 to 1."""
         return np.array([d.score for d in self._detections], float)
 
     @property
     def labels(self) -> np.ndarray[Any, np.dtype[np.str_]]:
+        """An (n,) array of labels."""
         return np.array([d.label for d in self._detections], str)
 
     def to_supervision(self, *, masks: bool = True) -> Any:
-        """As a `supervision.Detections`. The masks take a byte per pixel of the photo for each object."""
+        """A `supervision.Detections`, which needs that package. Each mask takes a byte per image pixel."""
         from .export.masks import object_masks
         from .export.to_supervision import to_supervision
 
@@ -423,12 +472,12 @@ class Detections(Sequence[Detection]):
         return to_supervision(self.boxes, self.scores, self.labels, self.known_labels, covered)
 
     def resized(self, image_size: tuple[int, int]) -> "Detections":
-        """The same objects in a larger or smaller copy of the photo, of this width and height."""
+        """The same objects in a larger or smaller copy of the image, whose (width, height) is given."""
         scale, found = max(image_size) / max(self.image_size), []
-        for each in self:
-            x0, y0, x1, y1 = (side * scale for side in each.box)
+        for detection in self:
+            x0, y0, x1, y1 = (side * scale for side in detection.box)
             box = (x0, y0, min(x1, image_size[0]), min(y1, image_size[1]))
-            found.append(replace(each, box=box, _fit=each._fit.scaled(scale)))
+            found.append(replace(detection, box=box, _fit=detection._fit.scaled(scale)))
         return Detections(found, image_size, self.known_labels, self._preview)
 
     def __len__(self) -> int:

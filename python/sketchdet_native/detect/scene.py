@@ -12,10 +12,14 @@ if TYPE_CHECKING:
 
 
 class Scene:
-    """Keeps a photo's boundaries and search tables from the first detector that needs them for the next.
+    """A photo that several detectors will search. Pass it to `Detector.detect` in place of the photo.
 
-    An array is copied, so its buffer may be reused. `edges` is your own edge map, of the photo's size,
-    in place of the boundary network. One scene may serve several threads at once.
+    The first flexible search computes the photo's boundaries and search tables, and later ones reuse them.
+    One scene may serve several threads at once.
+
+    Args:
+        image: a file name, an array or a PIL image. An array is copied, so its buffer may be reused.
+        edges: your own edge map, of the photo's size, to search in place of the computed one.
     """
 
     def __init__(self, image: PhotoSource | Oriented, *, edges: PhotoSource | None = None) -> None:
@@ -24,18 +28,22 @@ class Scene:
 
     @property
     def oriented(self) -> Oriented:
+        """Internal. The pixels, with the file's EXIF orientation and order of colours."""
         return Oriented(self.pixels, self._orientation, self.views.channels)
 
     @property
     def pixels(self) -> Bytes:
+        """The photo as an array of uint8, of shape (height, width) or (height, width, 3)."""
         return self.views.pixels
 
     @property
     def height(self) -> int:
+        """In pixels."""
         return self.views.height
 
     @property
     def width(self) -> int:
+        """In pixels."""
         return self.views.width
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -48,7 +56,7 @@ class Scene:
 def views_of(
     image: PhotoSource | Oriented | Scene, edges: PhotoSource | None = None, plane: "Plane | None" = None
 ) -> Views:
-    """For the length of one call: a scene's own views, or new ones that borrow the caller's pixels."""
+    """The views that one call searches: a scene's own if they fit, or new ones on the caller's pixels."""
     photo = image.oriented if isinstance(image, Scene) else read_oriented(image)
     orientation = plane.orientation if plane else None
     pixels = photo.under(orientation)

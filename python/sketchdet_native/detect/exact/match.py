@@ -194,8 +194,8 @@ class ExactFit(NamedTuple):
             1,
             [start],
         )
-        for each in found:
-            fit = each._fit
+        for detection in found:
+            fit = detection._fit
             if isinstance(fit, Fit) and np.abs(fit.pose + shift - pose).max() < 0.1 * size:
                 return replace(
                     rigid, part_maps=fit.part_maps + shift, traced=fit.traced + shift[:, 2], seen=fit.seen

@@ -11,18 +11,17 @@ from ...arrays import Bytes, Floats
 from ...sketch.contour import is_loop
 from ...sketch.decomposition.body import DIAGONAL, MARGIN, fill_body
 from ...sketch.polyline import bounds, resample
-from ...sketch.raster import cells_at, square
+from ...sketch.raster import SUBCELL_BITS, cells_at, fixed_point, square
 
 Outline: TypeAlias = Sequence[Floats]  # The contours of one object, as in `Detection.outline`.
 
-FRACTION_BITS = 4
-LEAST_ENCLOSED = 0.85  # Of the outline's length.
+LEAST_ENCLOSED = 0.85  # If less of the outline's length lies on the area it encloses, the hull is used.
 
 
 def body_polygons(outline: Outline) -> list[Floats]:
-    """What the whole outline encloses, as even-odd polygons, by the rule that gives a sketch its body.
+    """The area that an outline encloses, as even-odd polygons. Gaps are closed as they are for a sketch.
 
-    Loose edges, such as a crop teaches, may enclose little of themselves. Their convex hull stands in then.
+    The scattered edges of a crop may enclose almost nothing. Their convex hull is returned then.
     """
     outline = [points.astype(float) for points in outline]
     low, high = bounds(outline)
@@ -41,8 +40,8 @@ def body_polygons(outline: Outline) -> list[Floats]:
 def _paint(canvas: Bytes | NDArray[np.uint16], outline: Outline, value: int) -> None:
     polygons = body_polygons(outline)
     if not (polygons and _fill(canvas, polygons, value)):
-        lines = [np.round((points - 0.5) * 2**FRACTION_BITS).astype(np.int32) for points in outline]
-        cv2.polylines(canvas, lines, False, (value,), shift=FRACTION_BITS)
+        lines = fixed_point([points - 0.5 for points in outline])
+        cv2.polylines(canvas, lines, False, (value,), shift=SUBCELL_BITS)
 
 
 def _fill(canvas: Bytes | NDArray[np.uint16], polygons: Sequence[Floats], value: int) -> bool:
@@ -70,7 +69,7 @@ def _fill(canvas: Bytes | NDArray[np.uint16], polygons: Sequence[Floats], value:
 
 
 def object_masks(outlines: Sequence[Outline], image_size: tuple[int, int]) -> NDArray[np.bool_]:
-    """(n, height, width): each object in full, hidden parts included. One that encloses nothing is a line."""
+    """An (n, height, width) mask of each whole object. One that encloses no pixel is drawn as a line."""
     masks = np.zeros((len(outlines), *image_size[::-1]), np.uint8)
     for mask, outline in zip(masks, outlines, strict=True):
         _paint(mask, outline, 1)
@@ -78,7 +77,7 @@ def object_masks(outlines: Sequence[Outline], image_size: tuple[int, int]) -> ND
 
 
 def numbered_mask(outlines: Sequence[Outline], image_size: tuple[int, int]) -> Bytes | NDArray[np.uint16]:
-    """(height, width): 0 on the background and k on the kth detection. The better of two is on top."""
+    """A (height, width) map: 0 on the background, and k on the kth detection. The better of two is on top."""
     shape = image_size[::-1]
     canvas = np.zeros(shape, np.uint8) if len(outlines) < 256 else np.zeros(shape, np.uint16)
     for number in range(min(len(outlines), np.iinfo(canvas.dtype).max), 0, -1):

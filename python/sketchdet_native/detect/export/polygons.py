@@ -1,4 +1,4 @@
-"""An object as the polygons of COCO and YOLO, which know no holes."""
+"""An object as polygons for COCO and YOLO, whose formats cannot hold holes."""
 
 from collections.abc import Iterable
 
@@ -9,12 +9,12 @@ from ...arrays import Floats
 from ...sketch.polyline import area, distances, looped, resample, unit
 from .masks import Outline, body_polygons
 
-TOLERANCE_PX = 0.25
-LINE_WIDTH_PX = 1.5  # Of an object that encloses nothing.
+TOLERANCE_PX = 0.25  # How far a simplified polygon may stray from the outline.
+LINE_WIDTH_PX = 1.5  # An object that encloses nothing becomes a ribbon of this width.
 
 
 def object_polygons(outline: Outline, image_size: tuple[int, int]) -> list[Floats]:
-    """One polygon for each piece, within the frame. A cut without width leads to each of its holes."""
+    """One polygon for each piece, within the frame. Each hole is joined to it by a slit of zero width."""
     rings = body_polygons(outline)
     if not rings:
         return [_in_frame(_ribbon(line), image_size) for line in outline]
@@ -30,7 +30,11 @@ def object_polygons(outline: Outline, image_size: tuple[int, int]) -> list[Float
     pieces = []
     for k, outer in enumerate(around):
         if len(outer) % 2 == 0:
-            holes = [rings[j] for j, own in enumerate(around) if k in own and len(own) == len(outer) + 1]
+            holes = [
+                rings[j]
+                for j, enclosing in enumerate(around)
+                if k in enclosing and len(enclosing) == len(outer) + 1
+            ]
             turned = [_wound(rings[k], 1), *(_wound(hole, -1) for hole in holes)]
             pieces.append(joined(_in_frame(ring, image_size) for ring in turned))
     return pieces
@@ -50,7 +54,7 @@ def covered_area(polygons: Iterable[Floats]) -> float:
 
 
 def _wound(ring: Floats, sign: int) -> Floats:
-    """Holes run against their piece, so that every rule of filling, and the area, leaves them out."""
+    """The ring, running in the direction of `sign`. A hole runs against its piece, so filling skips it."""
     return ring if sign * area(ring) >= 0 else ring[::-1]
 
 
@@ -60,7 +64,7 @@ def _ribbon(line: Floats) -> Floats:
 
 
 def _in_frame(ring: Floats, image_size: tuple[int, int]) -> Floats:
-    """With few vertices, but at least four: pycocotools takes a shorter list for a box."""
+    """The ring clipped to the frame and simplified. It keeps four vertices, or pycocotools sees a box."""
     if ring.min() < 0 or (ring > image_size).any():
         ring = np.clip(resample(looped(ring), 1.0), 0, image_size)
     simple = cv2.approxPolyDP(ring.astype(np.float32), TOLERANCE_PX, True)[:, 0].astype(float)

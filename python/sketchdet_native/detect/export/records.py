@@ -10,7 +10,7 @@ from ...arrays import Floats
 
 Record: TypeAlias = dict[str, Any]
 
-# Decimals. Boxes and poses keep all that the subpixel fit can give; a scale may be of any magnitude.
+# Decimals that are kept. A pose's scale and matrix are not rounded, since they may be of any magnitude.
 PLACE_DECIMALS = 3
 CONTOUR_DECIMALS = 2
 SCORE_DECIMALS = 6
