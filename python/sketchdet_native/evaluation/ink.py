@@ -1,4 +1,4 @@
-"""Measure ink models: part labelling, and detection in labelled scenes and in the paper's overlays."""
+"""Measures ink models: the naming of parts, and detection in labelled scenes and in generated overlays."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from ..io.pen_drawing import Drawing, DrawnObject
 from .ranking import Curve, match_boxes
 
 BACKGROUND = "(background)"
-OVERLAY_STROKES = (20, 100)
+OVERLAY_STROKES = (20, 100)  # The least and the greatest number of strokes in an overlay.
 
 
 class Labelling(NamedTuple):
@@ -50,7 +50,7 @@ class Finding(NamedTuple):
 
     @property
     def equal_error_recall(self) -> float:
-        """Recall equals precision where there are as many detections as objects."""
+        """The recall at which it equals precision, which is where there are as many detections as objects."""
         curve = self.curve
         return float(curve.detection_rates[curve.hits + curve.false_positives <= curve.objects][-1])
 
@@ -63,18 +63,22 @@ def evaluate_detection(model: InkModel, scenes: Sequence[Drawing], category: str
     truth: Counter[tuple[str, str]] = Counter()
     objects = 0
     for scene in scenes:
-        own = [each.strokes for each in scene.objects if each.category == category and each.strokes]
-        names = {i: scene.parts[i] for strokes in own for i in strokes} if scene.parts else {}
+        true_strokes = [
+            drawn.strokes for drawn in scene.objects if drawn.category == category and drawn.strokes
+        ]
+        names = {i: scene.parts[i] for strokes in true_strokes for i in strokes} if scene.parts else {}
         truth.update((name, BACKGROUND) for name in names.values())
-        objects += len(own)
+        objects += len(true_strokes)
         found = model.detect(scene, min_score=0)
-        true_boxes = [_box([scene.strokes[i] for i in strokes]) for strokes in own]
-        matches = match_boxes([each.box for each in found], [each.score for each in found], true_boxes)
+        true_boxes = [_box([scene.strokes[i] for i in strokes]) for strokes in true_strokes]
+        matches = match_boxes(
+            [detection.box for detection in found], [detection.score for detection in found], true_boxes
+        )
         is_hit += (matches >= 0).tolist()
-        for each in found:
-            spans = sorted(each.parts, key=lambda span: span.end - span.start) if scene.parts else []
+        for detection in found:
+            spans = sorted(detection.parts, key=lambda span: span.end - span.start) if scene.parts else []
             given = {span.stroke: span.name for span in spans}
-            scores.append(each.score)
+            scores.append(detection.score)
             named.append([(names.get(i, BACKGROUND), name) for i, name in given.items()])
     if not objects:
         raise InputError(f"scenes: none holds an object of the category {category!r}")
@@ -86,7 +90,7 @@ def evaluate_detection(model: InkModel, scenes: Sequence[Drawing], category: str
 def overlay(
     drawings: Sequence[Drawing], category: str, count: int, *, sizes: tuple[float, float], seed: int = 0
 ) -> list[Drawing]:
-    """The scenes of the paper's experiment (section 5.1), on a page of side 1.
+    """Cluttered scenes as in Sadovnik and Chen (2011, section 5.1), on a page of side 1.
 
     Each has one to three drawings of different categories, at random sizes and places, and stray strokes
     up to a total of 20 to 100. A stray is one stroke of any drawing that is not of the `category` to be

@@ -1,4 +1,4 @@
-"""Detection curves and confusion matrices, as in the paper's figures 4, 7 and 8. Needs the `plot` extra."""
+"""Charts of an ink model's detection curves and confusion matrices. Needs the `plot` extra."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -47,4 +47,5 @@ def plot_confusion(confusion: Counter[tuple[str, str]], title: str, path: Path) 
 
 
 def _plain(text: str) -> str:
+    """Escapes the dollar signs that Matplotlib would read as mathematics."""
     return text.replace("$", r"\$")

@@ -19,7 +19,7 @@ TOLERANCES = (0.5, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
 
 
 class Judged(NamedTuple):
-    """A frame, and the greatest anomaly of its parts: infinite for none, or not as many as expected."""
+    """A frame with the greatest anomaly of its parts. That is infinite if the number of parts is wrong."""
 
     image: str
     frame: int | None
@@ -35,7 +35,7 @@ def judge_frames(
     expect: int | None = None,
     min_score: float = DEFAULT_MIN_SCORE,
 ) -> Iterator[Judged]:
-    """`good` and `bad` are as the images of `Detector.detect_many`. An unreadable one raises its error."""
+    """Inspects each frame. `good` and `bad` are given as for `Detector.detect_many`. A bad file raises."""
     if not detector.rigid:
         raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
     query = Query(detector, min_score, inspect=True)
@@ -61,7 +61,7 @@ def judge_frames(
 
 
 def anomalies_of(frames: Sequence[Judged]) -> tuple[Floats, Floats]:
-    """Those of the good frames and those of the bad ones, in order."""
+    """The anomalies of the good frames and of the bad frames, each sorted."""
     good, bad = (
         np.sort([frame.anomaly for frame in frames if frame.is_good == wanted]) for wanted in (True, False)
     )

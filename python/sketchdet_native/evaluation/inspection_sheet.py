@@ -13,26 +13,26 @@ from ..detect.batch.inputs import Images, Item, items
 from ..detect.batch.query import Query
 from ..detect.draw import draw
 from ..io.files import FilePath
-from ..io.output import save_picture
+from ..io.output import make_folder, save_picture
 from .inspection import Judged
-from .sheets import COLUMNS, PAPER, TILE_PX, captioned, make_folder, sheet_of
+from .sheets import COLUMNS, PAPER, TILE_PX, captioned, sheet_of
 
 if TYPE_CHECKING:
     from ..detect.detector import Detector
 
 SHEET_NAME = "mistakes.png"
-ROWS = 2  # Of good frames, and as many of bad ones.
-MARGIN = 0.08  # Of the parts' diagonal.
+ROWS_PER_KIND = 2  # The sheet has this many rows of good frames, and as many of bad ones.
+MARGIN_SHARE = 0.08  # The margin around the parts in a tile, as a share of their diagonal.
 
 
 def write_inspection_sheet(
     detector: "Detector", good: Images, bad: Images, frames: Sequence[Judged], folder: FilePath
 ) -> None:
-    """`frames` are what `judge_frames` gave for these images, which are read again."""
+    """Writes the sheet into `folder`. `frames` are what `judge_frames` gave for `good` and `bad`."""
     make_folder(folder)
     order = sorted(range(len(frames)), key=lambda k: frames[k].anomaly)
-    worst_good = [k for k in order[::-1] if frames[k].is_good][: ROWS * COLUMNS]
-    best_bad = [k for k in order if not frames[k].is_good][: ROWS * COLUMNS]
+    worst_good = [k for k in order[::-1] if frames[k].is_good][: ROWS_PER_KIND * COLUMNS]
+    best_bad = [k for k in order if not frames[k].is_good][: ROWS_PER_KIND * COLUMNS]
     stream = chain(items(good, plane=detector.plane), items(bad, plane=detector.plane))
     tiles = {
         k: _tile(detector, item, frames[k]) for k, item in enumerate(stream) if k in (*worst_good, *best_bad)
@@ -51,7 +51,7 @@ def _tile(detector: "Detector", item: Item, frame: Judged) -> Image.Image:
     picture = Image.fromarray(draw(image, found, differences=True))
     if found:
         low, high = found.boxes[:, :2].min(axis=0), found.boxes[:, 2:].max(axis=0)
-        margin = MARGIN * math.hypot(*(high - low))
+        margin = MARGIN_SHARE * math.hypot(*(high - low))
         picture = picture.crop(tuple(np.r_[low - margin, high + margin].clip(0, picture.size * 2).tolist()))
     measure = (
         f"anomaly {frame.anomaly:.2f}"

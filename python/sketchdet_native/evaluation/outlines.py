@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-MATCH_DISTANCE = 0.04  # Of the true box's diagonal.
+MATCH_DISTANCE = 0.04  # Two outlines match where they are this close, as a share of the true box's diagonal.
 SAMPLES = 1000  # Along each outline, evenly by length, so that the spacing of its points does not matter.
 
 

@@ -17,7 +17,7 @@ def plot_curves(trials: Sequence[Trial], path: FilePath, *, most_fppi: float = 1
     fppi = fppi[fppi <= most_fppi]
     rates = {
         category: np.mean(
-            [[100 * trial.curve.detection_rate(each) for each in fppi] for trial in group], axis=0
+            [[100 * trial.curve.detection_rate(limit) for limit in fppi] for trial in group], axis=0
         )
         for category, group in by_category(trials).items()
     }

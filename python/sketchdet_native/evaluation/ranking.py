@@ -6,7 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-HIT_IOU = 0.5
+from ..boxes import common_area
+
+HIT_IOU = 0.5  # A detection hits an object if their intersection over union exceeds this.
+# What `match_boxes` gives in place of an object's index.
 FALSE_POSITIVE = -1
 IGNORED = -2
 
@@ -15,8 +18,7 @@ def box_iou(boxes: ArrayLike, others: ArrayLike, is_crowd: ArrayLike = False) ->
     """IoU of every pair of (x0, y0, x1, y1) boxes. Against a crowd, the share of the box inside it."""
     a = np.asarray(boxes, np.float64).reshape(-1, 1, 4)
     b = np.asarray(others, np.float64).reshape(1, -1, 4)
-    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = sides.clip(min=0).prod(axis=2)
+    shared = common_area(a, b)
     area, other_area = ((box[..., 2:] - box[..., :2]).prod(axis=2) for box in (a, b))
     union = np.where(is_crowd, area, area + other_area - shared)
     return np.asarray(np.divide(shared, union, out=np.zeros_like(shared), where=union > 0))
@@ -43,7 +45,7 @@ def match_boxes(
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """What each score threshold gives, from infinity down.
+    """The hits and false positives at each score threshold, from infinity down.
 
     Detections of equal score enter together, so no order among them can flatter a figure.
     """
@@ -77,7 +79,7 @@ class Curve:
         return float(self.detection_rates[self.fppi <= fppi][-1])
 
     def threshold(self, fppi: float) -> float:
-        """The lowest score that keeps within `fppi`; infinite if the best detection is already too many."""
+        """The lowest score that keeps within `fppi`. It is infinite if even the best score exceeds that."""
         return float(self.thresholds[self.fppi <= fppi][-1])
 
     def at_score(self, min_score: float) -> tuple[float, float]:

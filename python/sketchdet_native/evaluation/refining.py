@@ -11,7 +11,7 @@ from ..detect.scene import Scene
 from ..errors import InputError
 from .suite import Suite, TrueObject
 
-LEAST_OVERLAP = 0.3  # Lower than a benchmark's, since a detection with a poor box is still no false one.
+LEAST_OVERLAP = 0.3  # The IoU of a hit. It is below a benchmark's, as a poor box is still the right object.
 
 
 def _mistakes(
@@ -34,7 +34,7 @@ def _mistakes(
 def refined_on(detector: Detector, suite: Suite) -> tuple[Detector, int, int]:
     """The new detector, and how many missed objects and false detections it has learned from.
 
-    Labels are the categories of the same name. A lone label is a lone category, whatever its name.
+    Each label goes with the category of its name. A lone label goes with a lone category of any name.
     """
     categories = {label: label for label in detector.labels if label in suite.categories}
     if len(detector.labels) == len(suite.categories) == 1:

@@ -13,8 +13,8 @@ from .outlines import outline_match
 from .ranking import FALSE_POSITIVE, IGNORED, Curve, box_iou, match_boxes
 from .suite import SuitePhoto, TrueObject
 
-FPPI = (0.1, 0.4, 1.0)
-WORKING_FPPI = 0.4  # Where outlines are scored and mistakes are listed.
+FPPI = (0.1, 0.4, 1.0)  # The false positives per image at which the detection rate is given by default.
+WORKING_FPPI = 0.4  # Outlines are scored, and misses listed, at the threshold that gives this FPPI.
 
 
 class Found(NamedTuple):
@@ -45,7 +45,7 @@ class Trial:
     def curve(self) -> Curve:
         scores = np.concatenate([found.scores for found in self.found.values()])
         matches = np.concatenate(list(self._matches.values()))
-        objects = sum(not each.is_crowd for photo in self.found for each in photo.objects_of(self.category))
+        objects = sum(not truth.is_crowd for photo in self.found for truth in photo.objects_of(self.category))
         counted = matches != IGNORED
         return Curve.rank(scores[counted], matches[counted] >= 0, objects=objects, images=len(self.found))
 
@@ -59,7 +59,7 @@ class Trial:
         return (fmean(pair[0] for pair in pairs), fmean(pair[1] for pair in pairs)) if pairs else None
 
     def misses(self, fppi: float = WORKING_FPPI) -> list[Mistake]:
-        """The objects not hit within `fppi`, each with its late hit or else what overlaps it most."""
+        """The objects not hit within `fppi`. Each has its weak hit, or else the box that overlaps it most."""
         missed = []
         for photo, detection, truth in self._objects(fppi):
             if detection is None:
@@ -82,8 +82,8 @@ class Trial:
         matches = {}
         for photo, found in self.found.items():
             truths = photo.objects_of(self.category)
-            is_crowd = np.array([each.is_crowd for each in truths], bool)
-            matches[photo] = match_boxes(found.boxes, found.scores, [each.box for each in truths], is_crowd)
+            is_crowd = np.array([truth.is_crowd for truth in truths], bool)
+            matches[photo] = match_boxes(found.boxes, found.scores, [truth.box for truth in truths], is_crowd)
         return matches
 
     def _objects(self, fppi: float) -> Iterator[tuple[SuitePhoto, int | None, TrueObject]]:
@@ -124,7 +124,7 @@ def report(
 
 
 def overall(trials: Iterable[Trial], min_score: float = 0.5) -> dict[str, float]:
-    """Precision, recall and F1 over all objects, as a count of parts or symbols is judged."""
+    """Precision, recall and F1 at `min_score`, pooled over the objects of all categories."""
     hits = false = objects = 0.0
     for group in by_category(trials).values():
         curve = group[0].curve
@@ -145,7 +145,7 @@ def _figures(trial: Trial, fppi: Sequence[float], min_score: float) -> dict[str,
     coverage, precision = trial.outline_scores() or (None, None)
     detection_rate, false_positives = trial.curve.at_score(min_score)
     return {
-        "detection_rate": {str(float(each)): trial.curve.detection_rate(each) for each in fppi},
+        "detection_rate": {str(float(limit)): trial.curve.detection_rate(limit) for limit in fppi},
         "average_precision": trial.curve.average_precision(),
         "outline_coverage": coverage,
         "outline_precision": precision,

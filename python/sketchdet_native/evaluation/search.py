@@ -55,8 +55,8 @@ def search_suite(
 ) -> list[Trial]:
     """Search for each sketch, with the same `Detector` options, preparing each photo once.
 
-    A sketch is searched for on its own. But with `rigid`, if each category has one and counts in every photo,
-    all are in one detector, so that they compete.
+    Each sketch has its own detector. The exception is a `rigid` search in which every category has one sketch
+    and counts in every photo: then all sketches share one detector, so that they compete.
     """
     from ..detect.detector import Detector
     from ..detect.scene import Scene
@@ -82,10 +82,12 @@ def search_suite(
         photo.check_size(*pixels.shape[1::-1])
         scene = Scene(pixels)
         for group in wanted:
-            every = detectors[group].detect(scene, min_score=0)
+            detections = detectors[group].detect(scene, min_score=0)
             for key in group:
-                found = every[every.labels == key[0]]
-                results[key][photo] = Found(found.boxes, found.scores, [each.contours for each in found])
+                found = detections[detections.labels == key[0]]
+                results[key][photo] = Found(
+                    found.boxes, found.scores, [detection.contours for detection in found]
+                )
     return [Trial(category, name, found) for (category, name), found in results.items()]
 
 
@@ -97,9 +99,10 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _photos_named(examples: Path, category: str) -> list[Path]:
+    """The photos `examples/<category>.*` and `examples/<category>/*`."""
     entries = _entries(examples)
-    own = [entry for entry in entries if entry.stem == category and not entry.is_dir()]
-    own += [
+    named = [entry for entry in entries if entry.stem == category and not entry.is_dir()]
+    named += [
         path for entry in entries if entry.name == category and entry.is_dir() for path in _entries(entry)
     ]
-    return [path for path in own if path.suffix.lower() in PHOTO_SUFFIXES]
+    return [path for path in named if path.suffix.lower() in PHOTO_SUFFIXES]

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..errors import InputError
 from ..io.files import FilePath
-from ..io.output import save_picture
+from ..io.output import make_folder, save_picture
 from ..io.photo import read_photo
 from .ranking import box_iou
 from .scores import WORKING_FPPI, Mistake, Trial
@@ -17,16 +16,12 @@ TILE_PX = 256
 CAPTION_PX = 32
 COLUMNS = 6
 MOST_TILES = 24
-CONTEXT = 1.3  # A tile's side, in longer sides of the boxes that it shows.
-TRUE_COLOUR, FOUND_COLOUR, OUTLINE_COLOUR, PAPER = "#00e676", "#ff3d81", "#ffea00", "#202124"
+TILE_CONTEXT = 1.3  # A tile shows a square whose side is this multiple of its boxes' longer side.
+TRUE_COLOUR = "#00e676"
+FOUND_COLOUR = "#ff3d81"
+OUTLINE_COLOUR = "#ffea00"
+PAPER = "#202124"
 LEGEND = "Green: true box. Pink: detection. Yellow: its outline."
-
-
-def make_folder(folder: FilePath) -> None:
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made ({error.strerror})") from error
 
 
 def write_sheets(trials: Iterable[Trial], folder: FilePath) -> None:
@@ -56,10 +51,10 @@ def sheet_of(title: str, tiles: list[Image.Image]) -> Image.Image:
 def _tile(trial: Trial, mistake: Mistake) -> Image.Image:
     photo, detection, truth = mistake
     found = trial.found[photo]
-    true_boxes = [each.box for each in photo.objects_of(trial.category)]
+    true_boxes = [true_object.box for true_object in photo.objects_of(trial.category)]
     subjects = ([truth.box] if truth else []) + ([] if detection is None else [found.boxes[detection]])
     corners = np.reshape(subjects, (-1, 2))
-    side = max(CONTEXT * np.ptp(corners, axis=0).max(), 1)
+    side = max(TILE_CONTEXT * np.ptp(corners, axis=0).max(), 1)
     origin = (corners.min(axis=0) + corners.max(axis=0) - side) / 2
 
     picture = Image.fromarray(read_photo(photo.path)).convert("RGB")

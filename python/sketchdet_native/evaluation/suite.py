@@ -26,7 +26,10 @@ class TrueObject:
 
 @dataclass(frozen=True, eq=False)
 class SuitePhoto:
-    """A photo and its objects. `size` is the (width, height) that the annotations were made at, if known."""
+    """A photo and its objects. `size` is the (width, height) that the annotations were made at, if known.
+
+    With `only_category`, the photo is annotated for that category alone, and counts for no other.
+    """
 
     path: Path
     objects: tuple[TrueObject, ...] = ()
@@ -44,12 +47,12 @@ class SuitePhoto:
         return self.only_category in (None, category)
 
     def objects_of(self, category: str) -> list[TrueObject]:
-        return [each for each in self.objects if each.category == category]
+        return [truth for truth in self.objects if truth.category == category]
 
 
 @dataclass(frozen=True, eq=False)
 class Suite:
-    """`categories` are those that have an object to find."""
+    """Annotated photos. `categories` lists only those that have at least one object to find."""
 
     categories: tuple[str, ...]
     photos: tuple[SuitePhoto, ...]
@@ -84,10 +87,10 @@ def _suite(coco: Any, images: Path) -> Suite:
         for key, entry in entries.items()
     )
     present = {
-        each.category
+        truth.category
         for photo in photos
-        for each in photo.objects
-        if photo.counts_for(each.category) and not each.is_crowd
+        for truth in photo.objects
+        if photo.counts_for(truth.category) and not truth.is_crowd
     }
     if not present:
         raise InputError("no object is annotated")

@@ -1,4 +1,4 @@
-"""Many images in, results out: inputs, the ordered parallel run, writers, and Ray Data."""
+"""Runs a detector over many images and writes the results to files, as `sketchdet detect` does."""
 
 from ..detect.batch.query import Result
 from ..io.camera import Camera

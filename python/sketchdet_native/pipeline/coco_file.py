@@ -1,4 +1,4 @@
-"""Results in COCO's forms: a list for pycocotools to score, or else a data set that stands alone."""
+"""Writes results as COCO JSON: a list for pycocotools to score, or a data set that stands alone."""
 
 import json
 import os
@@ -30,8 +30,8 @@ COCO_RESULTS = starting_with(
 )
 
 
-def _parts(path: str) -> tuple[str, ...]:
-    """The same whichever system wrote the path: Windows has its own slash, and macOS its own accents."""
+def _path_parts(path: str) -> tuple[str, ...]:
+    """A path's components, the same on every system: Windows has its own slash, and macOS its own accents."""
     return PurePosixPath(unicodedata.normalize("NFC", path).replace("\\", "/")).parts
 
 
@@ -42,10 +42,10 @@ class Truth:
         self.path = path
         with open_input(path, limits.TRUTH_BYTES) as file, blame(str(path), "not a COCO file"):
             coco = json.load(file)
-            self.categories = {str(each["name"]): each["id"] for each in coco["categories"]}
+            self.categories = {str(category["name"]): category["id"] for category in coco["categories"]}
             self._images: dict[tuple[str, ...], list[Any]] = {}
-            for each in coco["images"]:
-                self._images.setdefault(_parts(each["file_name"]), []).append(each["id"])
+            for image in coco["images"]:
+                self._images.setdefault(_path_parts(image["file_name"]), []).append(image["id"])
         self._taken: set[Any] = set()
         for label in labels:
             if label not in self.categories:
@@ -55,8 +55,8 @@ class Truth:
                 )
 
     def image_id(self, image: str) -> Any:
-        """Of the longest `file_name` that the image's path ends in."""
-        parts = _parts(os.path.abspath(image))  # noqa: PTH100
+        """The id of the longest `file_name` that the image's path ends in."""
+        parts = _path_parts(os.path.abspath(image))  # noqa: PTH100
         for start in range(len(parts)):
             if ids := self._images.get(parts[start:]):
                 if len(ids) > 1:
@@ -65,7 +65,7 @@ class Truth:
         raise InputError(f"{image}: is not among the images of {self.path}")
 
     def take(self, image: str) -> None:
-        """Two inputs under one id would be scored as one image."""
+        """Reserves the image's id. A second input with that id is refused, as both would be scored as one."""
         image_id = self.image_id(image)
         if image_id in self._taken:
             raise InputError(f"{image}: an earlier input is image {image_id!r:.40} of {self.path} too")
@@ -73,13 +73,13 @@ class Truth:
 
 
 def segmentation(outline: Outline, image_size: tuple[int, int]) -> list[list[float]]:
-    """Each polygon as x, y, x, y and so on."""
+    """An outline as COCO's "segmentation": each polygon as x, y, x, y and so on."""
     polygons = object_polygons(outline, image_size) if outline else []
     return [[value for point in polygon for value in point] for polygon in rounded_contours(polygons)]
 
 
 class CocoFile:
-    """Without `truth` there are no ids to agree with, so the file lists its own images and categories."""
+    """Writes the file image by image. Without `truth`, it numbers and lists its own images and categories."""
 
     def __init__(self, path: Path, labels: Sequence[str], truth: Truth | None, cleanup: ExitStack) -> None:
         self._file = StreamFile(path, cleanup)
@@ -100,23 +100,23 @@ class CocoFile:
         if not self._truth:
             known: Record = {key: record[key] for key in ("width", "height", "frame") if key in record}
             self._images.write(_element({"id": image_id, "file_name": record["image"], **known}, image_id))
-        for each in record["detections"]:
+        for detection in record["detections"]:
             self._object_count += 1
-            x0, y0, x1, y1 = each["box"]
+            x0, y0, x1, y1 = detection["box"]
             width, height = round(x1 - x0, PLACE_DECIMALS), round(y1 - y0, PLACE_DECIMALS)
-            # A line from a run without COCO output has only the stretches that were seen.
-            polygons = each.get("segmentation") or segmentation(
-                [np.array(line) for line in each["contours"]], (record["width"], record["height"])
+            # A record from a run without --coco has no segmentation, so one is made from the seen contours.
+            polygons = detection.get("segmentation") or segmentation(
+                [np.array(line) for line in detection["contours"]], (record["width"], record["height"])
             )
             entry = {
                 "image_id": image_id,
-                "category_id": self._categories[each["label"]],
+                "category_id": self._categories[detection["label"]],
                 "bbox": [x0, y0, width, height],
-                "score": each["score"],
+                "score": detection["score"],
                 "segmentation": polygons or [[x0, y0, x1, y0, x1, y1, x0, y1]],
             }
-            if "id" in each:
-                entry["track_id"] = each["id"]
+            if "id" in detection:
+                entry["track_id"] = detection["id"]
             if not self._truth:
                 area = covered_area(np.reshape(polygon, (-1, 2)) for polygon in entry["segmentation"])
                 entry |= {"id": self._object_count, "area": round(area, 1), "iscrowd": 0}
@@ -131,4 +131,5 @@ class CocoFile:
 
 
 def _element(entry: Record, number: int) -> str:
+    """The text of the JSON array's element of this number, counted from 1."""
     return f"{',' if number > 1 else ''}\n{json.dumps(entry)}"

@@ -17,7 +17,7 @@ RESULT_TABLE = starting_with("a table of results", b"image,frame,time,label,scor
 
 
 def as_text(value: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
+    """Escapes text that starts like a formula, which a spreadsheet would otherwise run."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
 
@@ -37,11 +37,16 @@ class CsvFile:
 
     def add(self, record: Record) -> None:
         objects = [
-            {**each, **dict(zip(BOX, each["box"], strict=True)), **each["pose"], **_more_cells(each)}
-            for each in record.get("detections", ())
+            {
+                **detection,
+                **dict(zip(BOX, detection["box"], strict=True)),
+                **detection["pose"],
+                **_more_cells(detection),
+            }
+            for detection in record.get("detections", ())
         ]
         for cells in objects or [{}]:
             self._rows.writerow({name: as_text(value) for name, value in (record | cells).items()})
 
     def finish(self) -> None:
-        """The table is whole after every image."""
+        """Nothing is left to write, since the table is complete after every image."""

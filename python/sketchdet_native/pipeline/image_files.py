@@ -30,12 +30,13 @@ YOLO_TEXT = FileKind("YOLO text", lambda file: re.fullmatch(rb"[-0-9. \r\n]+", f
 
 
 def _is_ours(path: Path) -> bool:
+    """Whether an existing file looks like an earlier run's output, and so may be replaced."""
     kind = YOLO_TEXT if path.suffix == ".txt" else OWN_PICTURE
     return path.is_file() and not path.is_symlink() and is_replaceable(path, kind)
 
 
 def check_yolo_folder(folder: Path) -> None:
-    """Text cannot carry a mark, so the folder's list of classes stands for all its files."""
+    """Refuses a folder of text files that no run wrote. A run's folder is known by its list of classes."""
     if not (folder / CLASSES_FILE).exists() and (foreign := next(folder.rglob("*.txt"), None)):
         raise OptionError(
             f"yolo: {folder} holds {foreign.name}, which might be replaced; choose a new folder"
@@ -56,7 +57,7 @@ class ImageFiles:
                 file.write(json.dumps({"names": labels}, ensure_ascii=False).encode(errors="replace") + b"\n")
 
     def claim(self, item: Item) -> dict[str, str]:
-        """Paths for an image's files, by kind. A name that is taken gets a tag made from the image's path."""
+        """Reserves the paths of an image's files, by kind. A name that is taken gets a hash appended."""
         short, owner = Path(item.short_name), self._owner(item.name, item.frame)
         stem = short.stem
         while len(os.fsencode(stem)) > LONGEST_STEM_BYTES:
@@ -75,7 +76,7 @@ class ImageFiles:
         return claimed
 
     def keep(self, image: str, frame: int | None, files: Mapping[str, str]) -> None:
-        """Holds the names that an earlier part of the run gave out."""
+        """Reserves again the paths that were given out before the run was resumed."""
         for path in files.values():
             self._owners[self._key(Path(path))] = self._owner(image, frame)
 
@@ -91,6 +92,7 @@ class ImageFiles:
                 save_picture(Image.fromarray(drawn), path)
 
     def _is_free(self, path: Path, folder: Path, item: Item) -> bool:
+        """Whether `path` may be written: it is new, or an earlier output that is not an input of this run."""
         if not os.path.lexists(path):
             return True
         if not _is_ours(path):
@@ -106,12 +108,12 @@ class ImageFiles:
 
     @staticmethod
     def _key(path: Path) -> str:
-        """Names that differ only in case or in how an accent is coded are one file on many disks."""
+        """A key that ignores case and the encoding of accents, as many file systems do."""
         return unicodedata.normalize("NFC", os.path.abspath(path)).casefold()  # noqa: PTH100
 
 
 def yolo_text(found: Detections, labels: Sequence[str], boxes: bool) -> str:
-    """A line for each object: its class, then its polygon or its box's centre and size, as shares."""
+    """A line for each object: its class, then its polygon or its box, as shares of the image's sides."""
     lines = []
     for detection in found:
         if boxes:
@@ -125,8 +127,8 @@ def yolo_text(found: Detections, labels: Sequence[str], boxes: bool) -> str:
 
 
 def _mask_picture(found: Detections) -> Image.Image:
-    """The numbers are indices into a palette, so a viewer shows each object in a colour of its own."""
-    picture = Image.fromarray(numbered_mask([each.outline for each in found], found.image_size))
+    """The numbered mask as a palette image, so that a viewer shows each object in a different colour."""
+    picture = Image.fromarray(numbered_mask([detection.outline for detection in found], found.image_size))
     if picture.mode == "L":
         colours = [
             (0.0, 0.0, 0.0),

@@ -1,4 +1,4 @@
-"""A whole run: images in, files out, and on from where a kill left it."""
+"""A whole run: reads the images, searches them, writes every output, and can resume after a kill."""
 
 import os
 from collections import Counter
@@ -41,18 +41,15 @@ class Writer(Protocol):
 
 @dataclass
 class Tally:
-    """Counts over the whole job. `resumed` of its `images` were done by an earlier run.
-
-    With differences, `bad` images have a part that differs, or no part, or not as many as are expected.
-    `left_out` counts the files of other kinds in the folders, by suffix.
-    """
+    """Counts over the whole job, including the part that an earlier run did."""
 
     images: int = 0
-    failed: int = 0
-    with_objects: int = 0
+    failed: int = 0  # Images that could not be searched.
+    with_objects: int = 0  # Images with at least one detection.
     objects: int = 0
-    resumed: int = 0
-    bad: int = 0
+    resumed: int = 0  # Images that an earlier run did.
+    bad: int = 0  # Images that failed the inspection.
+    # The folders' files that are not images, by suffix.
     left_out: Counter[str] = field(default_factory=Counter)
 
     def add(self, record: Record) -> None:
@@ -82,15 +79,17 @@ def run(
     on_record: Callable[[Record, Tally], None] | None = None,
     contours: bool = True,
 ) -> Tally:
-    """What `sketchdet detect` does. `images` and the search's options are those of `Detector.detect_many`.
+    """Does what `sketchdet detect` does, and returns the counts.
+
+    `images` and the search's options are those of `Detector.detect_many`.
 
     resume: leave out the images that `outputs.out` already holds, and complete every output.
     expect: the number of parts in an image. With differences, any other number makes it a bad one.
-    live: `images` may block, and is read on a thread of its own so that no result waits for it.
+    live: `images` may block, as a camera does. It is read on a separate thread, so no result waits for it.
     stop: once it is set, no more images are taken, and the outputs are completed. It ends a camera's run.
     keep: more files that no output may replace, such as the sketches.
-    on_record: is called for each new image, in order, once all is written for it.
-    contours: False leaves them out of those records unless a file needs them, which saves time.
+    on_record: is called with each new image's JSON record, in order, once its files are written.
+    contours: False leaves the contours out of those records unless a file needs them, which saves time.
     """
     query = Query(detector, min_score, max_detections, mask, edges, track, outputs.differences)
     images = as_iterable(images)
@@ -139,11 +138,11 @@ def verdict(parts: Sequence[Detection], expect: int | None) -> str:
 
 
 def _real_paths(sources: Iterable[object]) -> set[Path]:
-    return {real_path(each) for each in sources if isinstance(each, str | os.PathLike)}
+    return {real_path(source) for source in sources if isinstance(source, str | os.PathLike)}
 
 
 class _Done(NamedTuple):
-    """An image's line, and for a video its drawn picture and its time."""
+    """An image's JSON record. If a video is being written, also its drawn picture and its time in seconds."""
 
     record: Record
     picture: Bytes | None = None
@@ -151,7 +150,7 @@ class _Done(NamedTuple):
 
 
 class _Job:
-    """Each kind of output is imported only when it is asked for, which keeps the start of a process short."""
+    """The open outputs of one run. Each writer is imported only if needed, to keep the start-up short."""
 
     def __init__(
         self,
@@ -170,7 +169,7 @@ class _Job:
         self.truth: Truth | None = None
 
     def open(self, inputs: Collection[Path], every: int, resume: bool) -> None:
-        """All that can refuse the run comes before the first file is emptied."""
+        """Opens the outputs. Every check that can refuse the run comes before the first file is emptied."""
         outputs, labels = self.outputs, self.query.detector.labels
         files, folders = outputs.files, outputs.folders
         if "coco" in files:
@@ -211,11 +210,8 @@ class _Job:
         if "coco" in files:
             self.tables.append(coco_file.CocoFile(files["coco"], labels, self.truth, self.cleanup))
         if "csv" in files:
-            more = ["id"] * bool(self.query.tracker) + [
-                "differences",
-                "anomaly",
-                "verdict",
-            ] * outputs.differences
+            more = ["id"] if self.query.tracker else []
+            more += ["differences", "anomaly", "verdict"] if outputs.differences else []
             more += csv_file.WORLD if self.query.detector.plane else ()
             self.tables.append(csv_file.CsvFile(files["csv"], self.cleanup, more))
         for record in self.journal.earlier() if self.journal else ():
@@ -223,7 +219,7 @@ class _Job:
                 self._restore(record)
 
     def tasks(self, stream: Iterable[Item]) -> Iterator[tuple[Item, dict[str, str]]]:
-        """Names are given out here, in input order, so that they do not depend on the threads."""
+        """The items still to do, each with its output paths. Those are chosen here, in input order."""
         for item in stream:
             if self.journal and self.journal.is_done(item):
                 continue
@@ -240,6 +236,7 @@ class _Job:
             )
 
     def work(self, task: tuple[Item, dict[str, str]], threads: int) -> _Done:
+        """Searches one image and writes its own files. This runs on a worker thread."""
         item, paths = task
         shown = {"parts": self.outputs.parts, "differences": self.outputs.differences}
         result, image = self.query.search(item, threads)
@@ -264,6 +261,7 @@ class _Job:
         return _Done(record, picture if self.video else None, item.time)
 
     def add(self, done: _Done) -> None:
+        """Appends an image's result to the shared outputs. This runs in input order."""
         if self.video and done.picture is not None:
             self.video.add(done.picture, done.time)
         if self.journal:
@@ -283,7 +281,7 @@ class _Job:
             table.add(record)
 
     def _restore(self, record: Record) -> None:
-        """The tables are made afresh from the journal, so they cannot disagree with it."""
+        """Replays an earlier run's record. This rebuilds the tables, so they agree with the journal."""
         self.tally.resumed += 1
         if self.files:
             self.files.keep(record["image"], record.get("frame"), record.get("files", {}))
@@ -292,6 +290,7 @@ class _Job:
         self._tabulate(record)
 
     def _settings(self, every: int) -> Record:
+        """Everything that affects the output, which a resumed run must match. Errors quote the keys."""
         from hashlib import sha256
 
         def digest(arrays: Iterable[Any]) -> str:
@@ -301,15 +300,20 @@ class _Job:
         marks = query.detector.marks
         sketches = {
             label: [
-                (digest(each.points.round(2) for each in sketch.contours), sketch.origin) for sketch in own
+                (digest(contour.points.round(2) for contour in sketch.contours), sketch.origin)
+                for sketch in alternatives
             ]
-            for label, own in query.detector.sketches.items()
+            for label, alternatives in query.detector.sketches.items()
         }
         return {
             "the list of sketches": list(sketches.items()),
             **query.detector.options,
             "plane": plane and plane.to_dict(),
-            **({"marks": digest(mark.picture for own in marks.values() for mark in own)} if marks else {}),
+            **(
+                {"marks": digest(mark.picture for of_label in marks.values() for mark in of_label)}
+                if marks
+                else {}
+            ),
             "min_score": query.min_score,
             "max_detections": None if query.max_detections is None else int(query.max_detections),
             "mask": None if query.mask is None else digest([query.mask]),

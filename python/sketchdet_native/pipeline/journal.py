@@ -26,8 +26,8 @@ def _key(image: str, frame: int | None) -> str:
     return f"{frame} {os.path.abspath(image)}"  # noqa: PTH100  (No call to the file system.)
 
 
-def _stamp(image: str) -> str:
-    """What tells that a file has been replaced, or has appeared."""
+def _file_stamp(image: str) -> str:
+    """A file's size and modification time, which show whether it was replaced. Empty if it is missing."""
     try:
         status = os.stat(image)  # noqa: PTH116
     except (OSError, ValueError):
@@ -35,14 +35,16 @@ def _stamp(image: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _stated(setting: object) -> object:
-    """A setting that a run does not list is off."""
+def _as_stated(setting: object) -> object:
+    """A setting as it is compared and quoted. One that is missing, None or False is "off"."""
     return "off" if setting is None or setting is False else setting
 
 
 class Journal:
-    """Two hidden files go with it. One has `settings`, all that decides the results, which a resumed run
-    must match. The other has the size and time of each input, as it was when it was read.
+    """Writes the records, and knows which images an earlier run has done.
+
+    Two hidden files lie beside it. The note, `.NAME.run`, holds the `settings` that a resumed run must match.
+    `.NAME.inputs` holds the size and modification time that each input had when it was read.
     """
 
     def __init__(self, path: Path, settings: Record, resume: bool, cleanup: ExitStack) -> None:
@@ -60,19 +62,20 @@ class Journal:
         self._write_note(finished=False)
 
     def earlier(self) -> Iterator[Record]:
+        """The records that the file already holds."""
         return (record for _, record in self._lines())
 
     def is_done(self, item: Item) -> bool:
-        """True as many times as the file holds the item, which may be listed more than once."""
+        """Whether an earlier run did the item. An input that is listed twice needs two records."""
         key = _key(item.name, item.frame)
         if count := self._done.get(key, 0):
             self._done[key] = count - 1
         return bool(count)
 
     def begin(self, item: Item) -> None:
-        """Notes the state of the item's file. The line end comes first, to close a line that a kill cut."""
+        """Records the file's stamp. The newline comes first, to end a line that a kill cut short."""
         if item.frame is None or item.name != self._last_stamped:
-            self._stamps.write("\n" + json.dumps([_key(item.name, None), _stamp(item.name)]))
+            self._stamps.write("\n" + json.dumps([_key(item.name, None), _file_stamp(item.name)]))
         self._last_stamped = item.name
 
     def add(self, record: Record) -> None:
@@ -83,7 +86,7 @@ class Journal:
         self._write_note(finished=True)
 
     def _lines(self) -> Iterator[tuple[bytes, Record]]:
-        """A last line that a kill cut short does not count."""
+        """Each complete line with its record. A last line that a kill cut short is skipped."""
         with self.path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 is_whole = line.endswith(b"\n")
@@ -105,10 +108,10 @@ class Journal:
                     with suppress(ValueError, TypeError):
                         key, stamp = json.loads(line)
                         stamps[key] = stamp
-            # `_lines` refuses a file of another kind.
+            # Any file may be replaced here, since `_lines` raises first if it does not hold results.
             with write_atomically(self.path, FileKind(RESULT_LINES.name, lambda _: True)) as draft:
                 for line, record in self._lines():
-                    now = _stamp(record["image"])
+                    now = _file_stamp(record["image"])
                     if not now or now == stamps.get(_key(record["image"], None), now):
                         draft.write(line)
                         key = _key(record["image"], record.get("frame"))
@@ -123,7 +126,7 @@ class Journal:
         if not resume and not finished:
             raise OptionError(f"{self.path}: holds an unfinished run; resume it (--resume), or delete it")
         for name in self._settings | before if resume else ():
-            was, now = _stated(before.get(name)), _stated(self._settings.get(name))
+            was, now = _as_stated(before.get(name)), _as_stated(self._settings.get(name))
             if was != now:
                 raise OptionError(
                     f"{self.path}: cannot be resumed with other settings: "

@@ -10,7 +10,7 @@ CACHE_KB = 512
 
 
 class Ledger:
-    """Like a dict from text to text or whole numbers."""
+    """A thread-safe mapping from text to text or integers, with `get` and item assignment."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

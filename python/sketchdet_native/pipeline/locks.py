@@ -1,4 +1,4 @@
-"""Keeps a second run away from an output, and clears away what a killed run left there."""
+"""Locks an output against a second run, and removes the temporary files that a killed run left there."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from ..io.locks import is_at, lock
 
 @contextmanager
 def locked(output: Path) -> Iterator[None]:
-    """By a hidden file in a folder, or beside a file. Where there are no locks, the run goes on without."""
+    """Holds a lock on a hidden file inside a folder, or beside a file. Without lock support, it goes on."""
     real = Path(os.path.realpath(output))
     if real.exists() and not (real.is_dir() or real.is_file()):
         yield
@@ -32,7 +32,7 @@ def locked(output: Path) -> Iterator[None]:
 
 
 def _acquire(path: Path) -> int | None:
-    """None if the folder can take no lock file."""
+    """The descriptor of the locked file, or None if no lock file can be made in that folder."""
     while True:
         try:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
@@ -50,7 +50,8 @@ def _acquire(path: Path) -> int | None:
 
 
 def _release(descriptor: int, path: Path) -> None:
-    if sys.platform == "win32":  # It deletes no open file, not even if the next run has just opened it.
+    # Windows cannot delete an open file. Elsewhere the lock is held until the file is gone.
+    if sys.platform == "win32":
         os.close(descriptor)
     with suppress(OSError):
         path.unlink()

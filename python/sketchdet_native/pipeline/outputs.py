@@ -15,15 +15,15 @@ VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
-    """Any number of them at once. Each has the name of its option of `sketchdet detect`.
+    """What a run writes. Any number may be given, and each is named like its option of `sketchdet detect`.
 
     out, csv, coco: files of JSON Lines, of CSV and of COCO JSON.
     truth: COCO annotations, whose ids `coco` then uses.
     draw, masks, yolo: folders that get a picture, a numbered mask or YOLO text for each image.
         A `draw` with a video's extension is one video.
     yolo_boxes: the YOLO text has boxes in place of outlines.
-    parts: the lines list each object's parts, and the pictures colour them.
-    differences: the lines, the table and the pictures show where each rigid object differs from its model.
+    parts: the JSON lines list each object's parts, and the pictures colour them.
+    differences: the JSON lines, the CSV and the pictures show where each rigid object differs from its model.
     """
 
     out: FilePath | None = None
@@ -52,14 +52,17 @@ class Outputs:
 
     @property
     def pictures(self) -> list[Path]:
-        """Where the run puts what could be taken for its input."""
+        """The outputs that hold pictures, which must not be read as inputs."""
         return list(self._given("draw", "masks").values())
 
     def _given(self, *kinds: str) -> dict[str, Path]:
         return {kind: Path(path) for kind in kinds if (path := getattr(self, kind)) is not None}
 
     def check(self, images: Collection[Path], others: Collection[Path]) -> None:
-        """`images` and `others` are the real paths of the run's inputs, as far as they are known."""
+        """Refuses outputs that clash, or that would replace an input.
+
+        `images` and `others` are the real paths of the run's inputs, as far as they are known.
+        """
         if self.truth is not None and self.coco is None:
             raise OptionError("truth: gives the ids for coco, which is not asked for")
         if self.video and self.video.suffix.lower() not in VIDEO_FORMATS:
@@ -69,13 +72,13 @@ class Outputs:
                 raise OptionError(f"{kind}: {path} is named like a picture or video, but would get text")
             if path.is_dir() or str(path) == "-" or (kind == "out" and path.exists() and not path.is_file()):
                 raise OptionError(f"{kind}: {path} is not a file")
-            if path.exists() and any(is_same_file(path, each) for each in (*others, *images)):
+            if path.exists() and any(is_same_file(path, source) for source in (*others, *images)):
                 raise OptionError(f"{kind}: {path} is one of the inputs")
         for kind, path in self.folders.items():
             if path.exists() and not path.is_dir():
                 raise OptionError(f"{kind}: {path} is a file, not a folder")
             real = real_path(path)
-            if kind != "yolo" and any(_is_home(real, each) for each in images):
+            if kind != "yolo" and any(_holds_input(real, image) for image in images):
                 raise OptionError(f"{kind}: {path} holds the inputs; choose another folder")
         taken: dict[Path, str] = {}
         for kind, path in (self.files | self._given("draw", "masks")).items():
@@ -83,8 +86,8 @@ class Outputs:
                 raise OptionError(f"{kind}: {path} is already the output of {first}")
 
 
-def _is_home(folder: Path, image: Path) -> bool:
-    """Whether files named after this input would land on it, or on the files in it."""
+def _holds_input(folder: Path, image: Path) -> bool:
+    """Whether `folder` is this input or directly holds it, so that outputs could overwrite it."""
     return folder == image or (folder == image.parent and image.is_file())
 
 

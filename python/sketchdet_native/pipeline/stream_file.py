@@ -8,7 +8,7 @@ from ..io.output import writing
 
 
 class StreamFile:
-    """Each write reaches the system at once, so a kill loses nothing, and each error names the file."""
+    """Writes without a buffer, so that a kill loses nothing. Each error names the file."""
 
     def __init__(self, path: Path, cleanup: ExitStack, *, append: bool = False) -> None:
         self._path = path

@@ -20,7 +20,7 @@ BT601_MATRIX = 6  # Its number in ITU-T H.273. Readers that ignore the tags most
 
 
 class VideoFile:
-    """It has the first image's size, and a video's frames keep their times. It appears when the run ends."""
+    """Writes a video of the first image's size. Frames keep their times. The file appears at `finish`."""
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
         self._path, self._draft = path, cleanup.enter_context(ExitStack())
@@ -33,7 +33,7 @@ class VideoFile:
         """`time` is in seconds within the picture's own video."""
         last, self._last_time = self._last_time, time
         if self._first is None:
-            self._first = picture  # It waits for the second, which tells the frame rate.
+            self._first = picture  # It is held back until the second picture gives the frame rate.
             return
         if time is not None and last is not None and time > last:
             self._step = time - last
@@ -64,7 +64,8 @@ class VideoFile:
         # Without these tags, a player guesses the colours from the size.
         codec.colorspace, codec.color_range = BT601_MATRIX, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.IEC61966_2_1
-        self._tick = 1 / rate if file_format == "avi" else TICK_S  # AVI has a slot for every tick.
+        # AVI stores an entry for every tick, so there a tick is one frame.
+        self._tick = 1 / rate if file_format == "avi" else TICK_S
         codec.time_base = self._tick
         self._encode(stream, first)
         return stream

@@ -33,7 +33,7 @@ HEADERS = {
 def create_app(
     index: Index | None = None, ink_models: Sequence[FilePath] = (), threads: int | None = None
 ) -> Flask:
-    """`ink_models` are files to offer before the built-in ones."""
+    """The studio's Flask application. `ink_models` are files to offer before the built-in models."""
     app = Flask(__name__)
     app.json = BoundedJson(app)
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=limits.PHOTO_BYTES.most)
@@ -47,10 +47,12 @@ def create_app(
 
     @app.before_request
     def refuse_other_sites() -> None:
-        """A browser sends no Origin for an image or a link, but says whether another site asked for it."""
-        own = f"http://{request.host}"
+        """Checks two headers, since a request for an image or a link has no Origin, only Sec-Fetch-Site."""
+        studio_origin = f"http://{request.host}"
         is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-        if request.headers.get("Origin", own) != own or (is_foreign and request.path != "/"):
+        if request.headers.get("Origin", studio_origin) != studio_origin or (
+            is_foreign and request.path != "/"
+        ):
             abort(403, "the studio answers only its own page")
         if request.is_json:  # Only a picture may be larger.
             request.max_content_length = limits.DOCUMENT_BYTES.most
@@ -72,7 +74,7 @@ def create_app(
 
     @app.get("/api/studio")
     def about() -> Record:
-        """The page keeps its work by the folder's `key`, and knows by `run` whether opened files are gone."""
+        """The page stores its work under the folder's `key`. A new `run` means opened files are gone."""
         if index is None:
             return {"folder": None, "photos": 0, "key": "", "run": run}
         return {

@@ -1,4 +1,4 @@
-"""The requests of the view that counts what is like a box in a picture, and learns from clicks."""
+"""The server side of the Count view, which finds what resembles a boxed example and learns from clicks."""
 
 import json
 import warnings
@@ -27,15 +27,13 @@ from .take_off import Match, Sheet, counts_table, save_pdf, save_zip
 MARKS = Limit(2_000, "marks")
 MARKED_PICTURES = Limit(100, "pictures with marks")
 LEAST_SCORE = 0.2  # The page's threshold goes no lower.
-MOST_OUTLINED = (
-    30  # Matches. Tracing a crowd takes longer than finding it, so that waits until it is asked for.
-)
-LONGEST_S = 120
-LONGEST_TRIAL_S = 10  # For the other way of finding, which nobody has asked for.
+MOST_OUTLINED = 30  # With more matches, outlines are sent only on request: they take longer than the search.
+TIMEOUT_S = 120
+TRIAL_TIMEOUT_S = 10  # For the searches that only serve to suggest "exact" or "similar".
 
 
-def _lesson(message: object = None) -> str:
-    """The examples and options, as text by which their detector is kept."""
+def _detector_spec(message: object = None) -> str:
+    """The request's examples and options as JSON text, which serves as the key of the cached detector."""
     given = list_field("examples", dict, message)
     EXAMPLES.check(len(given), "The detector")
     examples = [(field("label", str, example), example_in(example)) for example in given]
@@ -43,13 +41,13 @@ def _lesson(message: object = None) -> str:
 
 
 def _marks_by_picture() -> list[str]:
-    """Each picture's marks, as text. The picture that was marked last comes last."""
+    """Each picture's marks as JSON text, for use as a cache key. The picture marked last comes last."""
     MARKS.check(len(field("marks", list)), "The detector")
     grouped: dict[str, list[object]] = {}
     for mark in field("marks"):
         key = field("picture", str, mark)
-        said = field("label", str, mark), box_field(mark), field("isRight", bool, mark)
-        grouped[key] = [*grouped.pop(key, []), said]
+        entry = field("label", str, mark), box_field(mark), field("isRight", bool, mark)
+        grouped[key] = [*grouped.pop(key, []), entry]
     MARKED_PICTURES.check(len(grouped), "The detector")
     return list(map(json.dumps, grouped.items()))
 
@@ -69,27 +67,27 @@ def count_routes(pictures: Pictures, examples: Examples, threads: int | None) ->
     warnings.filterwarnings("ignore", "right: nothing was learned", module=__name__)  # The page says so.
 
     @lru_cache(4)
-    def taught(lesson: str) -> Detector:
-        labelled, options = json.loads(lesson)
+    def taught(spec: str) -> Detector:
+        labelled, options = json.loads(spec)
         sketches: dict[str, list[Sketch]] = {}
         for label, example in labelled:
             sketches.setdefault(label, []).append(examples.sketch(example))
         return Detector(sketches, **options | {"scale": tuple(options["scale"])}, threads=threads)
 
     @lru_cache(2 * MARKED_PICTURES.most)
-    def refined(lesson: str, *marked_pictures: str) -> Detector:
-        """A new mark costs one refinement, since the detector that knows the other pictures is kept."""
+    def refined(spec: str, *marked_pictures: str) -> Detector:
+        """The detector with all marks applied. It is cached, so a new mark costs one refinement."""
         if not marked_pictures:
-            return taught(lesson)
+            return taught(spec)
         key, marks = json.loads(marked_pictures[-1])
         right: dict[str, list[list[float]]] = {}
         wrong: dict[str, list[list[float]]] = {}
         for label, box, is_right in marks:
             (right if is_right else wrong).setdefault(label, []).append(box)
-        return refined(lesson, *marked_pictures[:-1]).refined(pictures.scene(key), right=right, wrong=wrong)
+        return refined(spec, *marked_pictures[:-1]).refined(pictures.scene(key), right=right, wrong=wrong)
 
     def detector() -> Detector:
-        return refined(_lesson(), *_marks_by_picture())
+        return refined(_detector_spec(), *_marks_by_picture())
 
     @routes.post("/api/edges")
     def edges() -> Record:
@@ -99,12 +97,12 @@ def count_routes(pictures: Pictures, examples: Examples, threads: int | None) ->
 
     @routes.post("/api/count/find")
     def find() -> Record:
-        """A picture that cannot be searched is no failure, so that a run over the folder goes on."""
+        """Searches one picture. An error goes in a normal reply, so that a run over the folder goes on."""
         finder, key = detector(), field("picture")
         name = pictures[key].name
         try:
             scene = pictures.scene(key) if field("isShown", bool) else pictures.read(key)
-            found = finder.detect(scene, min_score=LEAST_SCORE, timeout=LONGEST_S)
+            found = finder.detect(scene, min_score=LEAST_SCORE, timeout=TIMEOUT_S)
         except InputError as error:
             return {"error": for_the_page(error)}
         except TimeoutError:
@@ -115,14 +113,14 @@ def count_routes(pictures: Pictures, examples: Examples, threads: int | None) ->
 
     @routes.post("/api/count/trial")
     def trial() -> Record:
-        """How many each way finds without marks, or None if it cannot be taught or takes long."""
+        """What each kind of search counts without marks (None if it fails), and which is better."""
         key = field("picture")
         scene = pictures.scene(key)
 
         def scores(way: str) -> list[float] | None:
-            lesson = _lesson(field(way, dict))
+            spec = _detector_spec(field(way, dict))
             try:
-                return [match.score for match in taught(lesson).detect(scene, timeout=LONGEST_TRIAL_S)]
+                return [match.score for match in taught(spec).detect(scene, timeout=TRIAL_TIMEOUT_S)]
             except (InputError, TimeoutError):
                 return None
 

@@ -24,7 +24,7 @@ THICKEST_BRUSH_PX = 10_000
 
 
 def example_in(message: object) -> str:
-    """What decides an example's sketch, as text by which the sketch is kept."""
+    """An example's picture, box and ignored strokes as JSON text, which is the key of its cached sketch."""
     return json.dumps(
         [field("picture", str, message), field("box", list, message), field("ignore", list, message)]
     )
@@ -40,12 +40,14 @@ def pose_options(message: object = None) -> dict[str, Any]:
 
 
 class Examples:
+    """`sketch` makes an example's sketch from the text that `example_in` gave, and caches it."""
+
     def __init__(self, pictures: Pictures) -> None:
         self._pictures = pictures
         self.sketch = lru_cache(EXAMPLES.most)(self.with_good_pictures)
 
     def with_good_pictures(self, example: str, *good: str) -> Sketch:
-        """The `good` pictures show the same part, and teach what may vary."""
+        """An example's sketch. `good` has the keys of good parts' pictures, which teach what may vary."""
         key, box, ignore = json.loads(example)
         scene = self._pictures.scene(key)
         sketch = Sketch.from_example(
@@ -53,12 +55,14 @@ class Examples:
             box=box,
             ignore=_painted(ignore, scene.height, scene.width),
         )
-        # These arrays were read from files. The detector's `channels` stays unset, for its user's own arrays.
+        # These arrays came from files, so they are RGB. That is noted on the example and not on the detector,
+        # whose `channels` would also apply to the arrays that a user searches with it later.
         assert sketch.example
         return replace(sketch, example=replace(sketch.example, channels="rgb"))
 
 
 def _painted(strokes: list[Record], height: int, width: int) -> Flags | None:
+    """The mask of the brush strokes with which the user marked what to ignore."""
     if not strokes:
         return None
     mask = np.zeros((height, width), np.uint8)

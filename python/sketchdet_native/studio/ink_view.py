@@ -1,4 +1,4 @@
-"""The requests of the view that reads ink, names its parts and learns new categories."""
+"""The server side of the Ink view, which reads pages, names parts and learns new categories."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -25,9 +25,9 @@ from .pictures import Pictures
 
 PAD_STROKES = Limit(5_000, "strokes on the studio's pad")
 SET_DRAWINGS = Limit(2_000, "drawings in a training set in the studio")
-FIRST_PAGE = "whiteboard"  # It reads both diagrams and doodles.
-OWN_PAGE = "your own categories"
-PAGE_NAMES = {"whiteboard": "diagrams and doodles", "diagram": "a diagram"}
+DEFAULT_RECOGNIZER = "whiteboard"  # It reads both diagrams and doodles.
+USER_RECOGNIZER = "your own categories"  # It combines the models that the user loaded or trained.
+RECOGNIZER_NAMES = {"whiteboard": "diagrams and doodles", "diagram": "a diagram"}
 
 
 def _drawing() -> Drawing:
@@ -64,15 +64,21 @@ def ink_routes(files: Sequence[FilePath], pictures: Pictures) -> Blueprint:
 
     def objects() -> list[InkObject]:
         name = field("model", str).removeprefix("page:")
-        own = [*loaded.values(), *trained.values()]
-        recognizer = InkRecognizer(own) if name == OWN_PAGE else builtin_recognizer(name)
+        user_models = [*loaded.values(), *trained.values()]
+        recognizer = InkRecognizer(user_models) if name == USER_RECOGNIZER else builtin_recognizer(name)
         return recognizer.detect(_drawing())
 
     @routes.get("/api/ink/models")
     def models() -> Record:
-        pages = [FIRST_PAGE, *InkRecognizer.builtin_names(), *([OWN_PAGE] if loaded or trained else [])]
+        pages = [
+            DEFAULT_RECOGNIZER,
+            *InkRecognizer.builtin_names(),
+            *([USER_RECOGNIZER] if loaded or trained else []),
+        ]
         return {
-            "pages": [{"model": page, "name": PAGE_NAMES.get(page, page)} for page in dict.fromkeys(pages)],
+            "pages": [
+                {"model": page, "name": RECOGNIZER_NAMES.get(page, page)} for page in dict.fromkeys(pages)
+            ],
             "parts": [{"model": file, "name": Path(file).name} for file in loaded]
             + _named(InkModel.builtin_names()),
             "trained": [{"model": category, "name": category} for category in trained],
@@ -128,7 +134,7 @@ def ink_routes(files: Sequence[FilePath], pictures: Pictures) -> Blueprint:
 
     @routes.post("/api/ink/open")
     def open_drawings() -> Record:
-        """Lines of labelled drawings are a training set. Of another file, the pad gets the first drawing."""
+        """Opens a picture, a training set (labelled .ndjson lines), or any other file's first drawing."""
         with dropped_file() as (path, name):
             if is_picture_file(path):
                 key, *later_pages = pictures.keep(path, name)
@@ -136,11 +142,11 @@ def ink_routes(files: Sequence[FilePath], pictures: Pictures) -> Blueprint:
             drawings = iter_drawings(path)
             first = next(drawings)
             if first.parts and first.category and path.suffix.lower() == ".ndjson":
-                own = [first, *islice(drawings, SET_DRAWINGS.most)]
-                SET_DRAWINGS.check(len(own), str(path))
-                if not all(each.parts and each.category for each in own):
+                labelled = [first, *islice(drawings, SET_DRAWINGS.most)]
+                SET_DRAWINGS.check(len(labelled), str(path))
+                if not all(drawing.parts and drawing.category for drawing in labelled):
                     raise InputError(f"{path}: some of its drawings have no category or no part names")
-                return {"records": list(map(to_record, own))}
+                return {"records": list(map(to_record, labelled))}
             PAD_STROKES.check(len(first.strokes), str(path))
             more = next(drawings, None) is not None
         return {"strokes": [stroke.tolist() for stroke in first.strokes], "labels": first.parts, "more": more}

@@ -1,4 +1,4 @@
-"""The requests of the view that learns a good part, and judges every picture by it."""
+"""The server side of the Inspect view, which learns a good part and judges every picture by it."""
 
 import json
 import math
@@ -22,14 +22,14 @@ from .pictures import Pictures, jpeg, key_of
 
 LABEL = "part"
 GOOD_PICTURES = Limit(50, "good pictures")
-LONGEST_S = 120
-CARD_PX = 280
-KEPT_LESSONS = 256
-KEPT_VERDICTS = 2_000  # Each with the picture on its card.
+TIMEOUT_S = 120
+CARD_PX = 280  # The longer side of the picture on a verdict's card.
+KEPT_SPECS = 256  # Heat maps can still be fetched for this many of the latest detectors.
+KEPT_VERDICTS = 2_000  # This many verdicts are cached, each with the picture for its card.
 
 
-def _lesson() -> str:
-    """All that decides the detector, as text by which it is kept."""
+def _detector_spec() -> str:
+    """The request's example, good pictures and options as JSON text: the key of the cached detector."""
     good = list_field("good", str)
     GOOD_PICTURES.check(len(good), "The inspection")
     options = {"tolerance": field("tolerance"), **pose_options()}
@@ -38,13 +38,13 @@ def _lesson() -> str:
 
 def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) -> Blueprint:
     routes = Blueprint("inspect", __name__)
-    lessons: OrderedDict[str, str] = OrderedDict()  # By the key that their heat maps' addresses hold.
+    specs: OrderedDict[str, str] = OrderedDict()  # By the short key that stands in a heat map's URL.
     teaching = threading.Lock()
     sketch = lru_cache(1)(examples.with_good_pictures)
 
     @lru_cache(2)
-    def taught(lesson: str) -> Detector:
-        example, good, options = json.loads(lesson)
+    def taught(spec: str) -> Detector:
+        example, good, options = json.loads(spec)
         options["scale"] = tuple(options["scale"])
         try:
             return Detector({LABEL: sketch(example, *good)}, rigid=True, **options, threads=threads)
@@ -55,21 +55,21 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
                 raise InputError(f"The part is not found in {name}. Take its tick away.") from error
             raise
 
-    def detector(lesson: str) -> Detector:
+    def detector(spec: str) -> Detector:
         with teaching:
-            return taught(lesson)
+            return taught(spec)
 
     @lru_cache(2)
-    def drawn(lesson: str, key: str, expect: int | None) -> tuple[Record, Bytes]:
+    def drawn(spec: str, key: str, expect: int | None) -> tuple[Record, Bytes]:
         scene = pictures.read(key)
-        parts = detector(lesson).detect(scene, timeout=LONGEST_S)
-        said = verdict(parts, expect)
+        parts = detector(spec).detect(scene, timeout=TIMEOUT_S)
+        outcome = verdict(parts, expect)
         is_complete = len(parts) == (expect or len(parts) or 1)
         anomaly = max(part.anomaly for part in parts) if is_complete else math.inf
         flaws = (difference.reason or difference.kind for part in parts for difference in part.differences)
         record = {
-            "passes": said == PASS,
-            "verdict": said,
+            "passes": outcome == PASS,
+            "verdict": outcome,
             "anomaly": anomaly if math.isfinite(anomaly) else None,
             "flaws": list(dict.fromkeys(flaws)),
             "parts": [{"box": list(map(float, part.box)), "passes": not part.differences} for part in parts],
@@ -77,42 +77,42 @@ def inspect_routes(pictures: Pictures, examples: Examples, threads: int | None) 
         return record, draw(scene, parts, differences=True, outlines=False)
 
     @lru_cache(KEPT_VERDICTS)
-    def judged(lesson: str, key: str, expect: int | None) -> tuple[Record, bytes]:
-        record, pixels = drawn(lesson, key, expect)
+    def judged(spec: str, key: str, expect: int | None) -> tuple[Record, bytes]:
+        record, pixels = drawn(spec, key, expect)
         return record, jpeg(pixels, CARD_PX)
 
     @routes.post("/api/inspect/judge")
     def judge() -> Record:
-        """A picture that cannot be judged fails, and the run over the folder goes on."""
-        lesson, key, expect = _lesson(), field("picture", str), field("expect", int | None)
+        """Judges one picture. A bad file fails in a normal reply, so that a run over the folder goes on."""
+        spec, key, expect = _detector_spec(), field("picture", str), field("expect", int | None)
         if expect is not None and expect < 1:
             raise InputError("Parts in a picture: must be at least 1")
         name = pictures[key].name
-        detector(lesson)
+        detector(spec)
         try:
-            record, _ = judged(lesson, key, expect)
+            record, _ = judged(spec, key, expect)
         except (InputError, TimeoutError) as error:
             cause = for_the_page(error) if isinstance(error, InputError) else f"{name}: takes too long"
             return {"passes": False, "verdict": f"error: {cause}", "anomaly": None, "flaws": [], "parts": []}
         with teaching:
-            lessons[lesson_key := key_of(lesson)] = lesson
-            lessons.move_to_end(lesson_key)
-            if len(lessons) > KEPT_LESSONS:
-                lessons.popitem(last=False)
-        return record | {"heat": f"/heat/{lesson_key}/{expect or 0}/{key}"}
+            specs[spec_key := key_of(spec)] = spec
+            specs.move_to_end(spec_key)
+            if len(specs) > KEPT_SPECS:
+                specs.popitem(last=False)
+        return record | {"heat": f"/heat/{spec_key}/{expect or 0}/{key}"}
 
-    @routes.get("/heat/<lesson_key>/<int:expect>/<key>/<any(small, full):kind>")
-    def heat(lesson_key: str, expect: int, key: str, kind: str) -> Response:
-        if lesson_key not in lessons or key not in pictures:
+    @routes.get("/heat/<spec_key>/<int:expect>/<key>/<any(small, full):kind>")
+    def heat(spec_key: str, expect: int, key: str, kind: str) -> Response:
+        if spec_key not in specs or key not in pictures:
             abort(404, "no such heat map")
-        asked = lessons[lesson_key], key, expect or None
+        asked = specs[spec_key], key, expect or None
         return Response(
             judged(*asked)[1] if kind == "small" else jpeg(drawn(*asked)[1]), mimetype="image/jpeg"
         )
 
     @routes.post("/api/inspect/detector")
     def save_detector() -> Response:
-        return as_download(detector(_lesson()).save)
+        return as_download(detector(_detector_spec()).save)
 
     @routes.post("/api/inspect/table")
     def table() -> Response:

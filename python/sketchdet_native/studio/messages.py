@@ -1,4 +1,4 @@
-"""Reads what the page sends, and words errors and files for the page."""
+"""Reads the page's requests, and prepares error messages and downloads for it."""
 
 import csv
 import io
@@ -31,21 +31,21 @@ SUBJECTS = {
     "box": "The box",
     "ignore": "The painted area",
 }
-CODE = re.compile(r"\w=|`|\w_\w|\b[A-Z]\w+\.[a-z]|\w\(")
+LOOKS_LIKE_CODE = re.compile(r"\w=|`|\w_\w|\b[A-Z]\w+\.[a-z]|\w\(")
 
 
 def for_the_page(error: InputError) -> str:
-    """Without the advice after a semicolon that only a programmer could follow."""
+    """An error's message in the page's terms. Clauses after a semicolon are dropped if they mention code."""
     subject, colon, cause = str(error).partition(": ")
     first, *advice = cause.split("; ")
-    cause = "; ".join([first, *(each for each in advice if not CODE.search(each))])
+    cause = "; ".join([first, *(clause for clause in advice if not LOOKS_LIKE_CODE.search(clause))])
     if subject in SUBJECTS and cause.startswith(("is ", "has ", "holds ", "shows ", "lies ", "covers ")):
         colon = " "
     return SUBJECTS.get(subject, subject) + colon + cause
 
 
 class BoundedJson(DefaultJSONProvider):
-    """Refuses the numbers that no page sends, and that would overflow in the first sum."""
+    """A JSON reader that refuses NaN and huge numbers, which would overflow in later arithmetic."""
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
         def checked(text: str) -> str:
@@ -90,7 +90,7 @@ def box_field(within: object) -> Box:
 
 @contextmanager
 def dropped_file() -> Iterator[tuple[Path, str]]:
-    """The upload as a file, since the readers go by its extension, and its own name, which messages use."""
+    """The upload as a temporary file with the same extension, and its original name for use in messages."""
     upload = request.files["file"]
     name = upload.filename or "file"
     suffix = re.search(r"\.[A-Za-z0-9]{1,10}\Z", name)
@@ -104,13 +104,13 @@ def dropped_file() -> Iterator[tuple[Path, str]]:
 
 
 def as_download(save: Callable[[Path], None]) -> Response:
-    """The file that `save` writes."""
+    """A response that holds the file which `save` writes."""
     with TemporaryDirectory() as folder:
         save(path := Path(folder, "download"))
         return Response(path.read_bytes(), mimetype="application/octet-stream")
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
-    """With the byte order mark by which spreadsheets know UTF-8."""
+    """The rows as CSV, with the byte order mark by which spreadsheets recognise UTF-8."""
     csv.writer(text := io.StringIO()).writerows(map(as_text, row) for row in rows)
     return text.getvalue().encode("utf-8-sig", "backslashreplace")

@@ -1,4 +1,4 @@
-"""The requests that list, open and show pictures."""
+"""The routes that list, open and show pictures."""
 
 from flask import Blueprint, Response, abort, request
 

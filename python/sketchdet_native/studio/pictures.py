@@ -23,17 +23,20 @@ from ..io.limits import Limit
 from ..io.pdf import can_read_pdf
 from ..io.photo import open_file, read_oriented, read_photo
 
-KEPT_SMALL, KEPT_FULL = 64, 3
-SMALL_SIDE_PX = 1280  # Above the size at which the matcher looks at a whole photo.
+KEPT_SMALL_SCENES = 64
+KEPT_FULL_SCENES = 3
+SMALL_SIDE_PX = (
+    1280  # The longer side of a small scene. It exceeds the size at which a whole photo is searched.
+)
 JPEG_QUALITY = 88
-LONGEST_JPEG_PX = 65_500
+LONGEST_JPEG_PX = 65_500  # The format's limit on a side.
 PAGES = Limit(1_000, "pages in a file that the studio opens")
 
 
 class Picture(NamedTuple):
     name: str  # As the page shows it.
     path: str
-    page: int | None = None  # Of a file that has several.
+    page: int | None = None  # Counted from 0, if the file has several pages.
 
 
 def _page(name: str, path: str, page: int) -> Picture:
@@ -54,10 +57,10 @@ class Pictures:
         self._index = index
         self._known: dict[str, Picture] = {}
         self._indexed = [] if index is None else [self.key(index.folder, *place) for place in index.places()]
-        self._small, self._full = lru_cache(KEPT_SMALL)(_small), lru_cache(KEPT_FULL)(_full)
+        self._small, self._full = lru_cache(KEPT_SMALL_SCENES)(_small), lru_cache(KEPT_FULL_SCENES)(_full)
 
     def key(self, folder: Path, path: str, page: int | None = None) -> str:
-        """Of a photo in a folder."""
+        """Registers a photo that lies in `folder`, and gives its key."""
         name = Path(path).relative_to(folder).as_posix()
         return self._add(Picture(name, path) if page is None else _page(name, path, page))
 
@@ -81,7 +84,7 @@ class Pictures:
             try:
                 keys += [] if error or not self._is_inside(path) else self._add_pages(path, name)
             except InputError:
-                keys.append(self._add(Picture(name, path)))  # Whoever opens it is told what is wrong.
+                keys.append(self._add(Picture(name, path)))  # It is listed, and opening it shows the error.
         return keys
 
     def keep(self, file: Path, name: str) -> list[str]:
@@ -91,7 +94,7 @@ class Pictures:
         return self._add_pages(os.fspath(copy), name)
 
     def temporary_folder(self, name: str) -> Path:
-        """For pictures that the studio makes itself."""
+        """A folder for pictures that the studio makes itself. It is deleted when the studio ends."""
         (folder := self._copies / name).mkdir(exist_ok=True)
         return folder
 
@@ -104,11 +107,11 @@ class Pictures:
         return self._known[key]
 
     def small_scene(self, path: str, page: int | None) -> Scene:
-        """Each stroke brings up mostly the same photos, so their boundaries are kept."""
+        """A shrunk scene. It is cached, since each new stroke searches mostly the same photos."""
         return self._small(path, page, self._version(path))[0]
 
     def size(self, path: str, page: int | None) -> tuple[int, int]:
-        """Of the file, which may be larger than its small scene."""
+        """The (width, height) of the file, which may be larger than its small scene."""
         return self._small(path, page, self._version(path))[1]
 
     def scene(self, key: object) -> Scene:
@@ -116,7 +119,7 @@ class Pictures:
         return self._full(path, page, self._version(path))
 
     def read(self, key: object) -> Scene:
-        """A scene that is not kept, so that a run over the folder does not push out the one on the page."""
+        """A scene that is not cached, so that a run over the folder does not evict the one on the page."""
         _, path, page = self[key]
         return _full(path, page, self._version(path))
 
@@ -129,6 +132,7 @@ class Pictures:
         return real.is_relative_to(self._folder) or real.is_relative_to(self._copies)
 
     def _version(self, path: str) -> tuple[int, int]:
+        """The file's size and modification time. In a cache key, they make a changed file load anew."""
         if not self._is_inside(path):
             raise InputError(f"{path}: is a link that leads out of the folder")
         with open_input(path) as file:
@@ -137,7 +141,7 @@ class Pictures:
 
 
 def jpeg(pixels: Bytes, side_px: int = LONGEST_JPEG_PX) -> bytes:
-    """Coded anew from the pixels: upright, in a format that browsers show, and without metadata."""
+    """Encodes pixels for the page. The file itself may be turned, hold metadata, or not suit a browser."""
     picture = Image.fromarray(pixels)
     picture.thumbnail((side_px, side_px))
     picture.save(coded := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)

@@ -1,4 +1,4 @@
-"""The requests of the view that searches photos."""
+"""The server side of the Search view, which ranks the folder's photos by a drawing."""
 
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,7 @@ from .pictures import Pictures, key_of
 from .samples import Samples
 
 LABEL = "sketch"
-SPARE_PHOTOS = 14  # Verified beyond those that are shown.
+SPARE_PHOTOS = 14  # The search verifies this many more photos than the page shows.
 SHOWN = Limit(600, "photos on the page at once")
 MARKED = Limit(100, "marked photos")
 
@@ -59,7 +59,7 @@ def search_routes(
             raise InputError("There are no photos to search, since the studio was started without a folder.")
         top, quick, has_shape = field("top", int), field("quick", bool), field("strokes") is not None
         SHOWN.check(top, "The search")
-        # An opened detector may have sizes in pixels, which a shrunk photo would not meet.
+        # An opened detector may give sizes in pixels, so it must search the photos at their full size.
         keeps_size = field("detector") is not None
         matches = index.search(
             detector() if has_shape else None,
@@ -81,7 +81,7 @@ def search_routes(
             record = Result(match.image, found, frame=match.frame).to_dict()
             sureness = matches.sureness and matches.sureness[place]
             shown.append({"key": key, "name": pictures[key].name, "record": record, "sureness": sureness})
-        return {"matches": shown, "errors": [str(each.error) for each in matches.errors]}
+        return {"matches": shown, "errors": [str(failure.error) for failure in matches.errors]}
 
     @routes.post("/api/parts")
     def parts() -> Record:
@@ -104,13 +104,13 @@ def search_routes(
 
     @routes.post("/api/open")
     def open_file() -> Record:
-        """A saved detector, a sketch, or else a photo to find more like."""
+        """Opens a saved detector, a sketch, or else a photo by which to find similar ones."""
         with dropped_file() as (path, name):
             if path.suffix.lower() == SUFFIX:
                 opened[key := key_of(path.read_bytes())] = Detector.load(path, threads)
                 return {
                     "detector": key,
-                    "strokes": _side_by_side([own[0] for own in opened[key].sketches.values()]),
+                    "strokes": _side_by_side([sketches[0] for sketches in opened[key].sketches.values()]),
                 }
             if is_vector_file(path):
                 first, *others = islice(iter_drawings(path), 2)
@@ -130,7 +130,7 @@ def _drawn(path: Path) -> Sketch | None:
 
 
 def _side_by_side(sketches: list[Sketch]) -> list[list[list[float]]]:
-    """Their contours, each sketch in a cell of a square grid."""
+    """The sketches' contours as strokes for the pad, with each sketch in a cell of a square grid."""
     columns, strokes = int(np.ceil(np.sqrt(len(sketches)))), []
     for place, sketch in enumerate(sketches):
         middle, cell = np.reshape(sketch.box, (2, 2)).mean(axis=0), divmod(place, columns)[::-1]

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..io.files import FilePath
 
 LOOPBACK = "127.0.0.1"
-USUAL_PORT = 8437  # A browser keeps work by port, so the same one finds it again after a restart.
+USUAL_PORT = 8437  # A browser stores the page's work by port, so a fixed port finds it again after a restart.
 
 
 def listen(app: Flask, port: int | None = None) -> TcpWSGIServer:
@@ -39,7 +39,7 @@ def address(server: TcpWSGIServer) -> str:
 
 
 def default_index(folder: FilePath) -> Path:
-    """A file in the user's cache. Contours show what a photo is of, so no other user may read them."""
+    """The index file for a folder, in the user's cache. It reveals what the photos show, so it is private."""
     home = platformdirs.user_cache_path("sketchdet", appauthor=False)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What a count leaves behind: a table by sheet and label, and the sheets with their matches numbered."""
+"""Exports a count (a "take-off"): a table by picture and label, and pictures with numbered matches."""
 
 import math
 import re
@@ -16,18 +16,15 @@ from ..io.pdf import DOTS_PER_INCH
 from .messages import Box, as_csv
 from .pictures import JPEG_QUALITY, LONGEST_JPEG_PX, Pictures
 
-# As on the page, in elements.js. They show on white paper, and carry white text.
+# The labels' colours, as in the page's elements.js. They stand out on white paper and under white text.
 COLOURS = ("#e0218a", "#0a7cff", "#0c9444", "#e06000", "#8347e5", "#008c99", "#d62020", "#857800")
 SHORTEST_DIAGONAL_PX = 1800  # A smaller picture is enlarged, so that its numbers can be read.
-TEXT_SHARE = 0.011  # Of the picture's diagonal: the height of the legend's text.
-NUMBER_SHARE = 0.36  # Of a match's size: the height of its number, up to that of the legend.
+TEXT_SHARE = 0.011  # The height of the legend's text, as a share of the picture's diagonal.
+NUMBER_SHARE = 0.36  # The height of a match's number, as a share of its size. The legend's text is the limit.
 SMALLEST_NUMBER_PX = 9
-LONGEST_NAME = 80  # Characters.
-SYSTEM_FONTS = (
-    "DejaVuSans.ttf",
-    "arial.ttf",
-    "Arial.ttf",
-)  # Pillow's own font has few letters beyond English.
+LONGEST_NAME_CHARS = 80
+# Tried first for the legend, since Pillow's own font has few letters beyond English.
+SYSTEM_FONTS = ("DejaVuSans.ttf", "arial.ttf", "Arial.ttf")
 
 
 class Match(NamedTuple):
@@ -36,15 +33,17 @@ class Match(NamedTuple):
 
 
 class Sheet(NamedTuple):
+    """One counted picture or PDF page."""
+
     key: str
     name: str
     matches: list[Match]  # In the order of their numbers.
-    left_out: list[Box]
+    left_out: list[Box]  # The areas that the user excluded from the count.
     error: str  # Why it was not counted, if it was not.
 
 
 def counts_table(sheets: Sequence[Sheet], labels: Sequence[str]) -> bytes:
-    """A sheet that could not be counted has empty cells, since 0 would be a count."""
+    """The counts as CSV. A sheet that could not be counted has empty cells, since 0 would be a count."""
 
     def row(name: str, matches: Sequence[Match], error: str = "") -> list[object]:
         counts = Counter(match.label for match in matches)
@@ -61,7 +60,7 @@ def counts_table(sheets: Sequence[Sheet], labels: Sequence[str]) -> bytes:
 
 
 def save_pdf(path: Path, sheets: Sequence[Sheet], labels: Sequence[str], pictures: Pictures) -> None:
-    """Page by page, so that one is in memory at a time. A page of a PDF keeps its scale."""
+    """Writes the sheets one at a time, to bound memory. A sheet that came from a PDF keeps its scale."""
     for number, (_, page) in enumerate(_pages(sheets, labels, pictures)):
         page.save(path, "PDF", append=number > 0, resolution=DOTS_PER_INCH, quality=JPEG_QUALITY, title="")
 
@@ -70,7 +69,7 @@ def save_zip(path: Path, sheets: Sequence[Sheet], labels: Sequence[str], picture
     with ZipFile(path, "w") as archive:
         for number, (sheet, page) in enumerate(_pages(sheets, labels, pictures), 1):
             # No name may lead out of the folder that it is unpacked into, or collide with another.
-            plain = re.sub(r"[^\w-]+", "_", sheet.name)[-LONGEST_NAME // 2 :]
+            plain = re.sub(r"[^\w-]+", "_", sheet.name)[-LONGEST_NAME_CHARS // 2 :]
             with archive.open(f"{number:03}_{plain}.jpg", "w") as file:
                 page.save(file, "JPEG", quality=JPEG_QUALITY, subsampling=0)
 
@@ -93,7 +92,7 @@ def _colour(label: str, labels: Sequence[str]) -> str:
 
 
 def _marked_up(photo: Image.Image, sheet: Sheet, labels: Sequence[str]) -> Image.Image:
-    """Frames and numbers lie outside the matches, so that small symbols stay whole."""
+    """Frames and numbers each match. Both are drawn outside its box, so that small symbols stay visible."""
     zoom = max(SHORTEST_DIAGONAL_PX / math.hypot(*photo.size), 1)
     page = photo.resize((round(photo.width * zoom), round(photo.height * zoom)))
     pen, text_px = ImageDraw.Draw(page, "RGBA"), TEXT_SHARE * math.hypot(*page.size)
@@ -123,11 +122,13 @@ def _legend_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def _with_legend(picture: Image.Image, sheet: Sheet, labels: Sequence[str]) -> Image.Image:
-    """The sheet's name and its counts go in a band below it, where they hide nothing."""
+    """Adds the sheet's name and counts in a band below the picture, where they hide nothing."""
     size = round(TEXT_SHARE * math.hypot(*picture.size))
     font, counts = _legend_font(size), Counter(match.label for match in sheet.matches)
-    entries = [(sheet.name[-LONGEST_NAME:], "black")]
-    entries += [(f"{label:.{LONGEST_NAME}}: {counts[label]}", _colour(label, labels)) for label in labels]
+    entries = [(sheet.name[-LONGEST_NAME_CHARS:], "black")]
+    entries += [
+        (f"{label:.{LONGEST_NAME_CHARS}}: {counts[label]}", _colour(label, labels)) for label in labels
+    ]
     placed, x, y = [], float(size), picture.height + size
     for text, colour in entries:
         line = "".join(character if character.isprintable() else " " for character in text)

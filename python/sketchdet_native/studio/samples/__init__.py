@@ -1,4 +1,4 @@
-"""A generated job for each of the studio's views, so that it shows what it does without a folder."""
+"""Generated sample pictures for each of the studio's views, so that it can be tried without a folder."""
 
 from .shelf import Samples
 

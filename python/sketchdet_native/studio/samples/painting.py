@@ -1,4 +1,4 @@
-"""Paints flat things on a ground, and spoils the picture a little, as a camera would."""
+"""Paints flat objects on a background, with the shadow, blur and noise of a photo."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ...arrays import Bytes, Floats
+from ...sketch.raster import SUBCELL_BITS, fixed_point
 
-FRACTION_BITS = 4
-SHADOW_PX = 3
-SHADOW_DEPTH = 0.35
-CORNER_DIMMING = 0.12
-NOISE = 1.5  # Grey levels.
+SHADOW_PX = 3  # The sigma of a shadow's blur.
+SHADOW_DEPTH = 0.35  # The share of the light that a shadow takes away.
+CORNER_DIMMING = 0.12  # The same for the vignetting in the picture's corners.
+NOISE = 1.5  # The standard deviation, in grey levels.
 
 
 def ring(radius: float, corners: int = 48, centre: Sequence[float] = (0, 0)) -> Floats:
@@ -26,7 +26,7 @@ def placed(outlines: Sequence[Floats], at: Floats, degrees: float, scale: float 
 
 
 def rounded(corners: Floats, rounds: int = 3) -> Floats:
-    """Chaikin's corner cutting, of a closed outline."""
+    """Rounds a closed outline by Chaikin's corner cutting."""
     for _ in range(rounds):
         following = np.roll(corners, -1, axis=0)
         corners = np.stack([3 * corners + following, corners + 3 * following], axis=1).reshape(-1, 2) / 4
@@ -46,18 +46,18 @@ class Canvas:
 
     def _cover(self, lines: Sequence[Floats], pen_px: int | None) -> Floats:
         mask = np.zeros(self._shape, np.uint8)
-        points = [np.round(line * 2**FRACTION_BITS).astype(np.int32) for line in lines]
+        points = fixed_point(list(lines))
         if pen_px is None:
-            cv2.fillPoly(mask, points, 255, cv2.LINE_AA, FRACTION_BITS)
+            cv2.fillPoly(mask, points, 255, cv2.LINE_AA, SUBCELL_BITS)
         else:
-            cv2.polylines(mask, points, False, 255, pen_px, cv2.LINE_AA, FRACTION_BITS)
+            cv2.polylines(mask, points, False, 255, pen_px, cv2.LINE_AA, SUBCELL_BITS)
         return mask.astype(np.float32) / 255
 
     def _blend(self, cover: Floats, colour: Sequence[float]) -> None:
         self._pixels += cover[..., None] * (self._mottled(colour, 0.03, 25) - self._pixels)
 
     def lay(self, outlines: Sequence[Floats], colour: Sequence[float]) -> None:
-        """Things with a shadow. An outline within another is a hole."""
+        """Paints filled shapes with a shadow. An outline within another is a hole."""
         cover = self._cover(outlines, None)
         shadow = cv2.GaussianBlur(np.roll(cover, SHADOW_PX // 2 + 1, axis=0), (0, 0), SHADOW_PX)
         self._pixels *= 1 - SHADOW_DEPTH * shadow[..., None]

@@ -9,15 +9,18 @@ import numpy as np
 from ...arrays import Bytes, Floats
 from .painting import Canvas, placed, ring, rounded
 
-STEEL, BRASS, MAT, PEN = (196, 200, 205), (214, 176, 92), (52, 74, 98), (28, 44, 110)
+STEEL = (196, 200, 205)
+BRASS = (214, 176, 92)
+MAT = (52, 74, 98)
+PEN = (28, 44, 110)
 
 
 class Scenes(NamedTuple):
-    """The boxes and strokes are in the first picture's pixels."""
+    """One view's sample. The boxes and strokes are in the first picture's pixels."""
 
     pictures: dict[str, Bytes]
     boxes: tuple[tuple[str, list[float]], ...] = ()  # Each with its label.
-    good: tuple[str, ...] = ()
+    good: tuple[str, ...] = ()  # The names of the pictures that are ticked as good.
     strokes: tuple[Floats, ...] = ()
 
 

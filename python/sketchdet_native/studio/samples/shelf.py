@@ -19,12 +19,12 @@ class Samples:
         self._record, self._index = cache(self._painted), cache(self._indexed)
 
     def record(self, view: str) -> Record:
-        """What the view starts from."""
+        """The pictures, examples and strokes that a view starts from."""
         with self._lock:
             return self._record(view)
 
     def index(self) -> Index:
-        """Of the search's sample."""
+        """The index of the Search view's sample photos."""
         with self._lock:
             return self._index()
 
