@@ -1,4 +1,4 @@
-"""What each stage earns, by leaving it out: `python -m bench.ablation`. It prints a table in Markdown."""
+"""How much each stage adds, measured by leaving it out: `python -m bench.ablation`. It prints Markdown."""
 
 from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
@@ -18,7 +18,7 @@ from .accuracy import run_suite
 
 
 def proposals_alone(chain: Chain, region) -> Fits:
-    """The sketch as the dense scan placed it, with the scan's score. Each detector has one sketch."""
+    """Stands in for `Chain.run`: the dense scan's placements and scores, for a detector of one sketch."""
     starts, outline = chain.propose(np.array([chain.effort.traced]), region), chain.models[0].layout.outline
     maps = starts.poses[:, None, :, :2] @ starts.bends + starts.poses[:, None] * (0, 0, 1)
     points = np.einsum(

@@ -25,7 +25,7 @@ SUITES = {
     "Kitchen, mask": ("kitchen", "sketches", None),
     "Kitchen, example": ("kitchen", "sketches", "examples"),
 }
-SCORE_BINS = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 1.01)
+SCORE_BINS = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 1.01)  # The bins' edges in the plot of reliability.
 
 
 def run_suite(name: str, **options) -> list[Trial]:
@@ -74,13 +74,15 @@ def suites(effort: str, names: list[str], plots: Path | None, rigid: bool) -> No
         print(f"{name}, {effort}: DR at 0.1 / 0.4 / 1 FPPI {rates(figures['mean'])} {rest}")
         print(
             "   ",
-            "; ".join(f"{category} {rates(own)}" for category, own in figures["categories"].items()),
+            "; ".join(f"{category} {rates(scores)}" for category, scores in figures["categories"].items()),
             flush=True,
         )
         if name.startswith("Everyday"):
             for half in ("design", "held-out"):
-                own = [trial for trial in trials if (trial.category in DESIGN_CLASSES) == (half == "design")]
-                print(f"    {half} classes: {rates(report(own, fppi=(0.1, 0.4, 1.0))['mean'])}")
+                half_trials = [
+                    trial for trial in trials if (trial.category in DESIGN_CLASSES) == (half == "design")
+                ]
+                print(f"    {half} classes: {rates(report(half_trials, fppi=(0.1, 0.4, 1.0))['mean'])}")
             tables[name] = reliability(trials)
             print("    score, share right, count:", tables[name].round(2).tolist())
     if plots and tables:
@@ -96,8 +98,8 @@ def stability(effort: str) -> None:
     for photo in read_suite(PHOTOS / "ethz").photos:
         pixels = colour_photo(photo.path)
         scenes = sd.Scene(pixels[1:, 1:]), sd.Scene(pixels[:-1, :-1])
-        for label in {each.category for each in photo.objects}:
-            boxes = [each.box for each in photo.objects_of(label)]
+        for label in {truth.category for truth in photo.objects}:
+            boxes = [truth.box for truth in photo.objects_of(label)]
             found = (detectors[label].detect(scene, min_score=0) for scene in scenes)
             before, after = (
                 ((box_iou(boxes, f.boxes) > 0.5) * f.scores).max(axis=1, initial=0) for f in found
@@ -109,7 +111,7 @@ def stability(effort: str) -> None:
 def calibration(effort: str) -> None:
     """False positives per background photo at the default threshold, for sketches of many kinds.
 
-    Neither these photos nor these sketches' classes served to fit the calibration, but for plain shapes.
+    Neither these photos nor these sketches' classes served to fit the calibration, except the plain shapes.
     """
     turn = np.linspace(0, 2 * np.pi, 90, endpoint=False)
     sketches = {
@@ -136,7 +138,7 @@ def calibration(effort: str) -> None:
 
 
 def robustness(effort: str) -> None:
-    """ETHZ, fitted into 640x480 and then degraded."""
+    """Detection rates on the ETHZ photos, fitted into 640x480 and then degraded in several ways."""
     rng = np.random.default_rng(0)
     changes = {
         "as it is": lambda a: a,
@@ -157,8 +159,8 @@ def robustness(effort: str) -> None:
             small = fitted(pixels)
             found = detector.detect(change(small), min_score=0)
             for trial in trials:
-                own = found[found.labels == trial.category]
-                trial.found[photo] = Found(own.boxes * pixels.shape[1] / small.shape[1], own.scores)
+                of_label = found[found.labels == trial.category]
+                trial.found[photo] = Found(of_label.boxes * pixels.shape[1] / small.shape[1], of_label.scores)
         print(f"{name}: DR at 0.1 / 0.4 FPPI {rates(report(trials, fppi=(0.1, 0.4))['mean'])}", flush=True)
 
 

@@ -13,9 +13,9 @@ from training.scenes.textures import Materials
 
 from .data import background, background_paths, silhouettes
 
-MOST_TURN = 35.0
+MOST_TURN_DEGREES = 35.0
 SCENES_PER_SHAPE = 3
-BACKGROUNDS = 30
+BACKGROUNDS = 30  # This many photos set the threshold. The shapes are pasted into the others.
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,14 @@ class Case:
 
 
 def posed(sketch: sd.Sketch, rng: np.random.Generator) -> tuple[list[np.ndarray], np.ndarray]:
-    """Polygons whose union is the shape with each limb, and all that it carries, turned at its joint."""
+    """Turns each limb, with its own parts, at its joint. Gives polygons, and each part's turn in degrees."""
     tree = sd.decompose(sketch)
     limbs, turns, polygons = [0], [0.0], []
     for index, part in enumerate(tree.parts[1:], 1):
         limbs.append(index if part.parent == 0 else limbs[part.parent])
-        turns.append(rng.uniform(-MOST_TURN, MOST_TURN) if part.parent == 0 else turns[part.parent])
+        turns.append(
+            rng.uniform(-MOST_TURN_DEGREES, MOST_TURN_DEGREES) if part.parent == 0 else turns[part.parent]
+        )
     for limb in set(limbs):
         joint = tree.parts[limb].joint
         points = np.concatenate([s.points for s in tree.segments if limbs[s.part] == limb])
@@ -43,7 +45,7 @@ def posed(sketch: sd.Sketch, rng: np.random.Generator) -> tuple[list[np.ndarray]
 
 
 def cases() -> list[tuple[sd.Sketch, list[Case]]]:
-    rng, paths, every = np.random.default_rng(0), background_paths()[BACKGROUNDS:], []
+    rng, paths, cases_by_sketch = np.random.default_rng(0), background_paths()[BACKGROUNDS:], []
     materials = Materials(rng, 34)
     for path in silhouettes():
         sketch = sd.Sketch(
@@ -51,7 +53,7 @@ def cases() -> list[tuple[sd.Sketch, list[Case]]]:
         )
         if len(sd.decompose(sketch).parts) < 2:
             continue
-        own = []
+        sketch_cases = []
         for _ in range(SCENES_PER_SHAPE):
             polygons, turns = posed(sketch, rng)
             x, y, size = rng.uniform((200, 190, 200), (440, 290, 380))
@@ -63,20 +65,27 @@ def cases() -> list[tuple[sd.Sketch, list[Case]]]:
             )[..., None] / np.float32(255)
             skin = 255 * materials.surface(rng, (480, 640), rng.uniform(0.1, 0.9, 3).astype(np.float32), 0.06)
             image = background(int(rng.integers(len(paths))), paths) * (1 - alpha) + skin * alpha
-            own.append(Case(exposed(image), box_of(np.concatenate(polygons)).clip(0, (640, 480) * 2), turns))
-        every.append((sketch, own))
-    return every
+            sketch_cases.append(
+                Case(exposed(image), box_of(np.concatenate(polygons)).clip(0, (640, 480) * 2), turns)
+            )
+        cases_by_sketch.append((sketch, sketch_cases))
+    return cases_by_sketch
 
 
-def measure(every: list[tuple[sd.Sketch, list[Case]]], effort: str = "balanced") -> dict[str, float]:
-    """Each shape's threshold lets through 0.1 false positives per background photo."""
+def measure(
+    cases_by_sketch: list[tuple[sd.Sketch, list[Case]]], effort: str = "balanced"
+) -> dict[str, float]:
+    """The percentage found, and the median error of a limb's angle in degrees.
+
+    Each shape's threshold lets through 0.1 false positives per background photo.
+    """
     paths = background_paths()
     scenes = [sd.Scene(background(k, paths)) for k in range(BACKGROUNDS)]
     found, errors = [], []
-    for sketch, own in every:
+    for sketch, sketch_cases in cases_by_sketch:
         detector = sd.Detector(sketch, effort=effort, threads=1)
         false = np.sort(np.concatenate([detector.detect(scene, min_score=0).scores for scene in scenes]))
-        for case in own:
+        for case in sketch_cases:
             detections = detector.detect(case.image, min_score=0)
             hits = detections[
                 (box_iou(detections.boxes, case.box)[:, 0] > 0.5)

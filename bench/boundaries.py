@@ -1,7 +1,7 @@
-"""The network's F-score beside Canny's, and its steadiness, on BSDS500: `python -m bench.boundaries`.
+"""The boundary network's F-score beside Canny's, and its stability, on BSDS500: `python -m bench.boundaries`.
 
-A pixel counts as matched within 0.75% of the photo's diagonal of a pixel of the other side. That is the
-usual tolerance, but without the one-to-one matching of the BSDS code, so figures run higher than its.
+A boundary pixel is matched if the other map has one within 0.75% of the photo's diagonal. That is the usual
+tolerance, but the BSDS code also matches pixels one to one, so its figures are lower than these.
 """
 
 import cv2
@@ -14,8 +14,8 @@ from sketchdet_native.detect.stages.weights import boundary_network
 
 from .data import DATA, colour_photo
 
-TOLERANCE = 0.0075
-LEVELS = np.linspace(0.1, 0.95, 18)
+TOLERANCE = 0.0075  # As a share of the photo's diagonal.
+LEVELS = np.linspace(0.1, 0.95, 18)  # The thresholds that are tried, of which the best is reported.
 
 
 def ours(photo: np.ndarray) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ def colour_photo(path: Path) -> np.ndarray:
 
 
 def fitted(pixels: np.ndarray, width: int = 640, height: int = 480) -> np.ndarray:
-    """Scaled to fit, with its proportions kept."""
+    """The picture scaled to fit `width` and `height`, with its proportions kept."""
     scale = min(width / pixels.shape[1], height / pixels.shape[0])
     return cv2.resize(
         pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
@@ -41,5 +41,5 @@ def ethz_sketches() -> dict[str, Path]:
 
 
 def silhouettes() -> list[Path]:
-    """One of each class."""
+    """The file of one silhouette from each class."""
     return sorted((DATA / "silhouettes").glob("*-1.png"))

@@ -16,7 +16,9 @@ from sketchdet_native.io.vector import is_vector_file, read_drawings
 from sketchdet_native.sketch import as_sketch, decompose
 from sketchdet_native.sketch.decomposition.diagram import draw_parts
 
-TILE_PX, COLUMNS, REPEATS = 200, 15, 3
+TILE_PX = 200
+COLUMNS = 15
+REPEATS = 3  # Each step is timed this often, and the least time counts.
 
 
 def timed(function, argument):

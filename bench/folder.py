@@ -23,8 +23,8 @@ from PIL import Image, ImageOps
 
 SUITE = Path(__file__).resolve().parents[2] / "shared/data/photos/ethz"
 DETECT = [sys.executable, "-m", "sketchdet_native", "detect"]
-RATE_TARGET = 1.8
-START_TARGET = 2.0
+RATE_TARGET = 1.8  # The least speed-up of two threads over one.
+START_TARGET = 2.0  # The most time for a whole run on one photo, as a multiple of the time to import OpenCV.
 
 
 class FolderRun(NamedTuple):
@@ -80,7 +80,7 @@ def report_rate(sketch: Path, folder: Path, count: int) -> None:
 
 
 def timed(command: list) -> tuple[float, float]:
-    """Milliseconds on the clock and of CPU time."""
+    """Runs a command, and gives its wall-clock time and its CPU time in milliseconds."""
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)

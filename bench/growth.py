@@ -13,15 +13,16 @@ from tests.rendering import BRACKET, exposed, paste, placed, polygon_sketch
 from .data import PHOTOS, colour_photo, ethz_sketches, silhouettes
 from .timing import timed, to_outlines
 
-CALLS = 10_000
+CALLS = 10_000  # Memory is compared after 100 calls and after this many, to show a leak.
 
 
 def photos(count: int = 8) -> list[np.ndarray]:
-    """Cluttered scenes that nothing was tuned on for speed."""
+    """Cluttered photos, which were not used to tune the speed."""
     return [colour_photo(path) for path in sorted((PHOTOS / "kitchen/images").iterdir())[:: 200 // count]]
 
 
 def ms(images: list[np.ndarray], sketches, mask=None, **options) -> float:
+    """The median milliseconds from pixels to outlines, on one thread."""
     detector = sd.Detector(sketches, threads=1, **options)
     return 1e3 * float(np.median([timed(to_outlines, detector, image, mask=mask)[0] for image in images * 2]))
 

@@ -46,8 +46,8 @@ def labelling(data):
 
 
 def overlays(data):
-    always = {"built in": builtin}
-    if_new = {"650 drawings": trained(data, 650), "60 drawings": trained(data, 60)}
+    for_all_categories = {"built in": builtin}
+    for_new_categories = {"650 drawings": trained(data, 650), "60 drawings": trained(data, 60)}
     drawings = [drawing for category in spg_categories(data) for drawing in spg(data, category, "valid")]
     recalls, new = (
         {},
@@ -57,7 +57,7 @@ def overlays(data):
         # Trained models are scored only on categories that the pretrained verifier has not seen, or their
         # recall would be too high. The page network has seen them all, so `new_categories` is the fairer
         # test.
-        rows = always | if_new if category in new else always
+        rows = for_all_categories | for_new_categories if category in new else for_all_categories
         pages = overlay(drawings, category, OVERLAYS, sizes=HEAP_SIZE_SHARES)
         for title, model in rows.items():
             recall = evaluate_detection(model(category), pages, category).equal_error_recall
@@ -107,7 +107,7 @@ def new_categories(data):
 
 
 def join_two_parts(drawing):
-    """The strokes with two of different parts joined where their ends meet, and the part of each point."""
+    """Joins two touching strokes of different parts. Gives the drawing, and the joined points' part names."""
     near = 0.04 * np.ptp(np.concatenate(drawing.strokes), axis=0).max()
     ways = [(i, stroke[::step]) for i, stroke in enumerate(drawing.strokes) for step in (1, -1)]
     for i, first in ways:

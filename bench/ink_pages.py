@@ -2,7 +2,8 @@
 
 python -m bench.ink_pages ../shared/data/ink diagrams trained false_doodles single_doodles photos
 
-Flowcharts are scored in two halves by writer. The generators were designed with the first half in view.
+Flowcharts are scored in two halves, split by writer. Only the first half was looked at while the generators
+of training data were designed.
 """
 
 import io
@@ -23,7 +24,7 @@ from sketchdet_native.io.vector.inkml import read_arrows
 
 from .ink_sections import run_sections
 
-NAMES = {
+CATEGORY_OF_SYMBOL = {
     "process": "box",
     "decision": "diamond",
     "data": "parallelogram",
@@ -42,7 +43,10 @@ def halves(data):
     for path in sorted(data.glob("flowcharts/*.inkml")):
         (page,) = read_drawings(path)
         order = rng.permutation(len(page.strokes))
-        objects = [(NAMES.get(name, name), order.argsort()[list(strokes)]) for name, strokes in page.objects]
+        objects = [
+            (CATEGORY_OF_SYMBOL.get(name, name), order.argsort()[list(strokes)])
+            for name, strokes in page.objects
+        ]
         shuffled = Drawing([page.strokes[index] for index in order], objects=objects)
         by_writer.setdefault(int(path.stem.split("_")[0].removeprefix("writer")), []).append(
             (shuffled, read_arrows(path))
@@ -52,7 +56,7 @@ def halves(data):
 
 
 def scan(drawing, side_px, width_px=3):
-    """The drawing as a JPEG's pixels, with its scale and origin. Training renders in another way."""
+    """The drawing as a JPEG's pixels, with its scale and origin. The renderer is not that of training."""
     points = np.concatenate(drawing.strokes)
     scale = side_px / np.ptp(points, axis=0).max()
     origin = points.min(0) - 20 / scale
@@ -81,7 +85,7 @@ def score(recognizer, pages, as_pictures=False):
             ]
             if row.max() > MIN_IOU:
                 hit[id(symbol)] = row.argmax()
-        # An end is right if it is the right node, whatever shape that was taken for.
+        # An arrow's end is right if it is at the right node, even if that node's shape was misread.
         place = {
             id(symbol): row.argmax() for symbol, row in zip(found, overlaps, strict=True) if row.max() > 0.5
         }

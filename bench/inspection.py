@@ -19,9 +19,9 @@ from .timing import cpu_seconds
 
 BOARDS = DATA / "factory/boards"
 GOOD_PARTS, FLAWED_PARTS = 200, 25
-EXAMPLE_SETS = 4  # Of each size, where the examples suffice.
-TIMED_SIDE_PX = 1000  # Of the example.
-TIMED_FRAMES = 20  # Good ones, and as many bad ones.
+EXAMPLE_SETS = 4  # Each number of examples is tried with this many different sets, if there are enough.
+TIMED_SIDE_PX = 1000  # The timed example is enlarged to this height.
+TIMED_FRAMES = 20  # This many good frames are timed, and as many bad ones.
 
 
 def real_job(name):
@@ -36,7 +36,7 @@ def real_job(name):
 
 
 def real():
-    """The constants were chosen with the first set of each size."""
+    """Error rates on real parts. Only set 1 of each number of examples served to choose the constants."""
     print("| Part | Examples | Set | AUROC | Good failed | Bad passed |\n|---|---|---|---|---|---|")
     for name in ("transistor", "bottle"):
         examples, options, good, bad = real_job(name)
@@ -52,7 +52,7 @@ def real():
 
 
 def speed():
-    """On the bottles, enlarged until the part's crop has a megapixel."""
+    """Times teaching and judging on the bottles, enlarged until the part's crop has a megapixel."""
     examples, options, good, bad = real_job("bottle")
     zoom = TIMED_SIDE_PX / len(read_photo(examples[0]))
     examples, good, bad = (
@@ -76,7 +76,7 @@ def speed():
 
 
 def circuits():
-    """Each scan against its own sound one. A difference is right if its middle lies in a defect's box."""
+    """Compares each circuit with its flawless scan. A difference counts if its middle is on a defect."""
     folder, marked, defects, false = DATA / "real/circuits", 0, 0, 0
     for row in json.loads((folder / "truth.json").read_text())["images"]:
         detector = sd.Detector(

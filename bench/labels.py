@@ -13,20 +13,20 @@ from sketchdet_native.evaluation import box_iou, read_suite
 
 from .data import PHOTOS, colour_photo, fitted, silhouettes
 
-SUITES = {"ethz": 3, "everyday": 6, "inria_horses": 6}  # Every so many photos are taken.
-MOSAIC_SIDES = (2, 3, 4)
+SUITES = {"ethz": 3, "everyday": 6, "inria_horses": 6}  # Of each suite, one photo in this many is taken.
+MOSAIC_SIDES = (2, 3, 4)  # The photos along each side of a mosaic.
 
 
 def sketches() -> dict:
-    """The suites' own, as "category/name", and a silhouette of each class as distractors."""
-    own = [path for suite in SUITES for path in sorted((PHOTOS / suite / "sketches").glob("*/*"))]
-    return {f"{path.parent.name}/{path.stem}": path for path in [*own, *silhouettes()]}
+    """The suites' sketches, labelled "category/name", and a silhouette of each class as distractors."""
+    of_suites = [path for suite in SUITES for path in sorted((PHOTOS / suite / "sketches").glob("*/*"))]
+    return {f"{path.parent.name}/{path.stem}": path for path in [*of_suites, *silhouettes()]}
 
 
 def photos(first: int) -> list[tuple[np.ndarray, list]]:
     """Pixels with the category and box of each object. Mosaics of the photos supply small objects."""
     whole = [
-        (colour_photo(photo.path), [(each.category, np.array(each.box)) for each in photo.objects])
+        (colour_photo(photo.path), [(truth.category, np.array(truth.box)) for truth in photo.objects])
         for suite, step in SUITES.items()
         for photo in [photo for photo in read_suite(PHOTOS / suite).photos if photo.objects][first::step]
     ]
@@ -35,29 +35,30 @@ def photos(first: int) -> list[tuple[np.ndarray, list]]:
         width, height, order = 640 // side, 480 // side, rng.permutation(len(whole))
         for group in order[: len(order) - len(order) % side**2].reshape(-1, side**2):
             mosaic, objects = np.full((480, 640, 3), 128, np.uint8), []
-            for place, (pixels, own) in enumerate(whole[k] for k in group):
+            for place, (pixels, tile_objects) in enumerate(whole[k] for k in group):
                 small, x, y = fitted(pixels, width, height), place % side * width, place // side * height
                 mosaic[y : y + small.shape[0], x : x + small.shape[1]] = small
                 objects += [
-                    (name, box * small.shape[1] / pixels.shape[1] + (x, y, x, y)) for name, box in own
+                    (name, box * small.shape[1] / pixels.shape[1] + (x, y, x, y))
+                    for name, box in tile_objects
                 ]
             mosaics.append((mosaic, objects))
     return whole + mosaics
 
 
 def main(effort: str = "balanced", first: int = 1, every: int = 1, **options) -> None:
-    """The thresholds were fitted on the photos of `first=0`."""
+    """`first` picks a subset of the photos. Screening was fitted on subset 0, so the default is held out."""
     detector = sd.Detector(sketches(), effort=effort, threads=1, **options)
     counts = {screened: Counter() for screened in (False, True)}
     for pixels, objects in photos(first)[::every]:
-        for screened, own in counts.items():
+        for screened, tally in counts.items():
             with patch.object(find, "MOST_UNSCREENED", 0 if screened else len(detector.labels)):
                 start = time.process_time()
                 found = detector.detect(pixels)
-                own["seconds"] += time.process_time() - start
-            for each in found:
-                boxes = [box for name, box in objects if name == each.label.partition("/")[0]]
-                own["true" if boxes and box_iou(boxes, [each.box]).max() > 0.5 else "other"] += 1
+                tally["seconds"] += time.process_time() - start
+            for detection in found:
+                boxes = [box for name, box in objects if name == detection.label.partition("/")[0]]
+                tally["true" if boxes and box_iou(boxes, [detection.box]).max() > 0.5 else "other"] += 1
     full, screened = counts.values()
     print(
         f"{len(detector.labels)} sketches, {effort}: screening takes "

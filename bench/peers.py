@@ -1,4 +1,4 @@
-"""The peers, each at its best settings. This file runs in their own environment, without our package.
+"""The competing methods, each at its best settings. This runs in their own environment, without our package.
 
 It answers pickled (method, arguments) requests on standard input with (CPU seconds, result).
 """
@@ -11,15 +11,17 @@ import cv2
 import numpy as np
 import openfdcm
 
-SIZE_STEP = 1.1
-LINE_2D_THRESHOLD = 70  # Lower finds no more at 1 FPPI, and is slower.
+SIZE_STEP = 1.1  # The ratio between the sizes of two consecutive templates.
+LINE_2D_THRESHOLD = 70  # In percent. A lower one finds no more at 1 FPPI, and is slower.
 MOST_BOXES = 30
 
 
 def scaled(polygons, diagonal, margin):
     """A silhouette whose box has this diagonal, with a margin around it."""
-    every = np.concatenate(polygons)
-    points = [(p - every.min(axis=0)) * diagonal / np.hypot(*np.ptp(every, axis=0)) for p in polygons]
+    all_points = np.concatenate(polygons)
+    points = [
+        (p - all_points.min(axis=0)) * diagonal / np.hypot(*np.ptp(all_points, axis=0)) for p in polygons
+    ]
     width, height = np.concatenate(points).max(axis=0).astype(int) + 1
     mask = np.zeros((height + 2 * margin, width + 2 * margin), np.uint8)
     cv2.fillPoly(mask, [np.int32(p + margin) for p in points], 255)
@@ -27,7 +29,7 @@ def scaled(polygons, diagonal, margin):
 
 
 def silhouettes(polygons, margin):
-    """From a tenth of the diagonal of 640x480 to the largest that fits it."""
+    """A silhouette at each size from a tenth of the diagonal of 640x480 to the largest that fits it."""
     for diagonal in 80 * SIZE_STEP ** np.arange(25):
         mask, width, height = scaled(polygons, diagonal, margin)
         if width < 640 and height < 480:

@@ -1,6 +1,7 @@
 """The exact matcher on real jobs: `python -m bench.rigid [factory|boards|floorplans|piping|crops]...`.
 
-Times are CPU times on one thread, the least of a few calls, over that of one upright `cv2.matchTemplate`.
+Times are CPU times on one thread, the least of a few calls. "Passes" is a time over that of one upright
+`cv2.matchTemplate` on the same image.
 """
 
 import argparse
@@ -46,7 +47,10 @@ def factory_jobs():
 
 
 def tally(job, image, crops, found):
-    """The hits and the false ones among rows of a label, a centre and a box."""
+    """Counts the hits and false detections among rows of (label, centre, box).
+
+    By the data's protocol, a detection that the image's border cuts is not counted as false.
+    """
     left, hits, false = list(job["objects"]), 0, 0
     for label, (x, y), box in found:
         reach = max(0.05 * np.hypot(*crops[label].shape[:2]), 4)
@@ -74,8 +78,9 @@ def factory():
 
 
 def region_errors(photo, boxes, rng, tilt=0.0, **options):
-    """For each box, the worst corner's error in pixels at the best detection, how many were found, and the
-    time.
+    """Seeks each box of a photo in a turned copy of it.
+
+    Yields the best detection's worst corner error in pixels, the number of detections, and the seconds.
     """
     shot, homography = reshot(photo, rng, rng.uniform(-180, 180), tilt)
     for box in boxes:
@@ -137,12 +142,12 @@ def crops(seed=0):
 
 
 def count_matches(photo, found):
-    """The hits, the detections and the objects."""
+    """The numbers of hits, of detections and of true objects."""
     hits = 0
     for label in set(found.labels):
-        own = found[found.labels == label]
+        of_label = found[found.labels == label]
         hits += np.count_nonzero(
-            match_boxes(own.boxes, own.scores, [o.box for o in photo.objects_of(label)]) >= 0
+            match_boxes(of_label.boxes, of_label.scores, [o.box for o in photo.objects_of(label)]) >= 0
         )
     return hits, len(found), len(photo.objects)
 
@@ -172,9 +177,9 @@ def sheets(name):
         passes = np.median(seconds) / correlation_time(
             *(a if a.ndim == 2 else a[..., 1].copy() for a in (image, crop)), 1
         )
-        each = " ".join(f"{100 * f1_of(*own):.0f}" for own in counts)
+        per_sheet = " ".join(f"{100 * f1_of(*tally):.0f}" for tally in counts)
         print(
-            f"{name} from {kind}: F1 {100 * f1_of(*np.sum(counts, axis=0)):.1f} ({each}), "
+            f"{name} from {kind}: F1 {100 * f1_of(*np.sum(counts, axis=0)):.1f} ({per_sheet}), "
             f"{np.median(seconds):.2f} s, {passes:.1f} passes",
             flush=True,
         )

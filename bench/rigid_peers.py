@@ -1,8 +1,8 @@
 """Correlation and LINE-2D on the factory jobs: `.peers/bin/python bench/rigid_peers.py`.
 
-It runs in the peers' environment, without our package. Each peer is told the scale, and gets the threshold
-that suits the job best, which only the truth can give. Neither refines its
-pose, so a hit may lie three times as far off as one of ours.
+It runs in the peers' environment, without our package. Each peer is told the scale, and gets the best
+threshold for the job, chosen from the true answers. Neither refines its pose, so its hit may lie three times
+as far off as one of ours.
 """
 
 import json
@@ -14,13 +14,17 @@ import numpy as np
 
 FACTORY = Path(__file__).resolve().parents[2] / "shared/data/factory"
 SMALLEST_PX = 64  # Correlation runs on halved pictures while the crop's diagonal stays this large.
-CORRELATION_DEGREES, LINE_2D_DEGREES = 6, 4
-LEAST_CORRELATION, LINE_2D_THRESHOLD = 0.4, 70
-LINE_2D_BLOCK = 320  # Its pictures get sides that are multiples of this. It crashes on some others.
+CORRELATION_DEGREES = 6  # The step between the angles that are tried.
+LINE_2D_DEGREES = 4
+LEAST_CORRELATION = 0.4
+LINE_2D_THRESHOLD = 70  # In percent.
+LINE_2D_BLOCK = (
+    320  # Pictures are padded to a multiple of this many pixels, as LINE-2D crashes on some sizes.
+)
 
 
 def turned(picture, degrees, border):
-    """The picture on a canvas that holds all of it, and the map to that."""
+    """The picture turned, on a canvas that holds all of it, and the 2x3 map onto that canvas."""
     height, width = picture.shape
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
     size = np.ceil(np.abs(matrix[:, :2]) @ (width, height) - 1e-6).astype(int) + 2 * border
@@ -37,8 +41,8 @@ def correlation(image, crops, rotation):
     start, rows = time.process_time(), []
     shrink = 2 ** max(int(np.log2(min(np.hypot(*crop.shape) for crop in crops.values()) / SMALLEST_PX)), 0)
     small, *patches = (
-        cv2.resize(each, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        for each in (image, *crops.values())
+        cv2.resize(picture, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        for picture in (image, *crops.values())
     )
     for degrees in angles(rotation, CORRELATION_DEGREES).tolist():
         view, matrix = turned(small, -degrees, 0)
@@ -68,9 +72,8 @@ def line_2d(image, crops, rotation):
         for degrees in angles(rotation, LINE_2D_DEGREES).tolist():
             view, matrix = turned(crop, degrees, 20)
             mask = cv2.warpAffine(np.full_like(crop, 255), matrix, view.shape[::-1], flags=cv2.INTER_NEAREST)
-            mask[::3, ::3] = (
-                0  # It takes features from a mask's border alone. With these holes, all is border.
-            )
+            # LINE-2D takes features only from a mask's border. With these holes, all of the mask is border.
+            mask[::3, ::3] = 0
             number, (x, y, _, _) = detector.addTemplate([cv2.cvtColor(view, cv2.COLOR_GRAY2BGR)], label, mask)
             templates[label, number] = (degrees, view.shape[1] / 2 - x, view.shape[0] / 2 - y)
     padded = np.pad(image, [(0, -side % LINE_2D_BLOCK) for side in image.shape], "edge")
@@ -84,7 +87,7 @@ def line_2d(image, crops, rotation):
 
 
 def best_tally(job, image, crops, rows):
-    """The hits and false ones at the threshold with the fewest mistakes."""
+    """The numbers of hits and of false detections, at the threshold with the fewest mistakes."""
     left, kept, hits, false, best = list(job["objects"]), np.zeros((0, 2)), 0, 0, (0, 0)
     for label, _, degrees, x, y in sorted(rows, key=lambda row: -row[1]):
         height, width = crops[label].shape

@@ -42,7 +42,7 @@ def stretched_suite():
 
 
 def contestants(peers: Peers) -> tuple[list[str], dict[tuple[str, str], sd.Detector]]:
-    """The labels, which the peers now know too, and our detector for each effort and label."""
+    """Teaches the peers the ETHZ sketches. Gives the labels, and our detector for each effort and label."""
     sketches = {label: as_sketch(path) for label, path in ethz_sketches().items()}
     for label, sketch in sketches.items():
         peers("teach", label, list(sd.decompose(sketch).body))
@@ -51,13 +51,13 @@ def contestants(peers: Peers) -> tuple[list[str], dict[tuple[str, str], sd.Detec
 
 
 def race(peers: Peers) -> dict[str, float]:
-    """Gives each method's milliseconds on a photo that has the object."""
+    """Prints the methods' times. Gives each one's median milliseconds on a photo that has the object."""
     names, ours = contestants(peers)
     seconds = defaultdict(list)
     for number, (photo, image) in enumerate(stretched_suite()):
-        own = photo.objects[0].category
+        shown = photo.objects[0].category
         other = [label for label in names if not photo.objects_of(label)][number % 3]
-        for present, label in ((True, own), (False, other)):
+        for present, label in ((True, shown), (False, other)):
             seconds["LINE-2D", present].append(peers("line_2d", label, image)[0])
             if number % 8 == 0:
                 seconds["generalised Hough", present].append(peers("hough", label, image)[0])
@@ -65,13 +65,15 @@ def race(peers: Peers) -> dict[str, float]:
                 seconds[effort, present].append(cpu_seconds(to_outlines, ours[effort, label], image))
     ms = {method: np.array([median_ms(seconds[method, k]) for k in (True, False)]) for method in METHODS}
     print("| Method | With the object | Without | Speed over LINE-2D's |\n|---|---|---|---|")
-    for method, own in ms.items():
-        print("| {} | {:.1f} ms | {:.1f} ms | {:.2f}, {:.2f} |".format(method, *own, *ms["LINE-2D"] / own))
-    return {method: own[0] for method, own in ms.items()}
+    for method, times in ms.items():
+        print(
+            "| {} | {:.1f} ms | {:.1f} ms | {:.2f}, {:.2f} |".format(method, *times, *ms["LINE-2D"] / times)
+        )
+    return {method: times[0] for method, times in ms.items()}
 
 
 def detection_rates(peers: Peers) -> dict[str, float]:
-    """At 0.4 FPPI, on the photos at their true proportions, padded for the peers."""
+    """Each method's detection rate at 0.4 FPPI. The photos keep their proportions, padded for the peers."""
     names, ours = contestants(peers)
     found = defaultdict(dict)
     for photo in read_suite(PHOTOS / "ethz").photos:
@@ -99,7 +101,7 @@ def detection_rates(peers: Peers) -> dict[str, float]:
 
 
 def chart(peers: Peers, path: Path | None) -> None:
-    """The race again, beside the detection rates. The peers take minutes over those."""
+    """Plots the times against the detection rates. The peers take minutes for the latter."""
     ms, rates = race(peers), detection_rates(peers)
     if path:
         draw({method: (ms[method], rates[method]) for method in METHODS}, path)
@@ -135,7 +137,7 @@ def frames() -> list[tuple[str, np.ndarray]]:
 
 
 def cases() -> None:
-    """Other jobs, each in turn with a default call on the same photo."""
+    """Times other kinds of call. They alternate with a default call on the same photo, for a fair ratio."""
     one, turning, paths = detectors(), detectors(rotation=180), ethz_sketches()
     small = detectors(size=(80, 320))
     shapes = [sd.Sketch.from_picture(path) for path in sorted((DATA / "silhouettes").glob("*.png"))]
@@ -156,8 +158,8 @@ def cases() -> None:
             moved = np.roll(image, (3, 5), (0, 1))
             jobs["The next frame, with `near=`"] = partial(to_outlines, one[label], moved, near=earlier)
             jobs["That, with no outline read"] = partial(one[label].detect, moved, near=earlier)
-        if number % 4 == 0:  # Screening makes their time vary much with the clutter.
-            jobs |= {f"{n} labels": partial(to_outlines, own, image) for n, own in many.items()}
+        if number % 4 == 0:  # These need many photos, since screening makes their time vary with the clutter.
+            jobs |= {f"{n} labels": partial(to_outlines, detector, image) for n, detector in many.items()}
         if number % 8 == 0:
             jobs["12 megapixels"] = partial(to_outlines, one[label], cv2.resize(image, (4000, 3000)))
             jobs["Sizes 80 to 320 in 2560x1920"] = partial(
@@ -188,12 +190,12 @@ def turned(sketch: sd.Sketch, quarters: float) -> sd.Sketch:
 
 
 def threads() -> None:
-    """By the wall's clock, call after call, so it needs two idle cores."""
+    """The speed-up from a second thread. It uses wall-clock time, so it needs two idle cores."""
     photos, seconds = frames(), defaultdict(list)
     jobs = {"to outlines": to_outlines, "with no outline read": sd.Detector.detect}
-    for count, own in [(count, detectors(threads=count)) for count in (1, 2)] * 2:
+    for count, by_label in [(count, detectors(threads=count)) for count in (1, 2)] * 2:
         for name, job in jobs.items():
-            seconds[name, count] += [timed(job, own[label], image)[0] for label, image in photos]
+            seconds[name, count] += [timed(job, by_label[label], image)[0] for label, image in photos]
     for name in jobs:
         print(
             f"Two threads over one, {name}: {median_ms(seconds[name, 1]) / median_ms(seconds[name, 2]):.2f}"
@@ -215,9 +217,8 @@ def arithmetic() -> None:
     with np.load(WEIGHTS / "boundaries.npz") as data:
         for k, (stride, skip, _) in enumerate(data["layout"]):
             weights, pixels = data[f"weights{k}"], pixels / stride**2
-            for first in range(
-                0, len(weights), 4
-            ):  # The core skips a pair of inputs that four outputs ignore.
+            # The core skips a pair of inputs whose weights are zero for four outputs.
+            for first in range(0, len(weights), 4):
                 four = weights[first : first + 4]
                 total += pixels * 2 * len(four) * four.reshape(len(four), -1, 2).any(axis=(0, 2)).sum()
             pixels *= 4 if skip >= 0 else 1
@@ -250,7 +251,7 @@ def later_networks() -> tuple[float, float]:
             verified += sum(len(call.args[2].poses) for call in fit.mock_calls) * (
                 points * per_point + per_fit
             )
-    reviewed = sum(np.isfinite(own.log_odds).sum() for own in reviews) * per_crop
+    reviewed = sum(np.isfinite(result.log_odds).sum() for result in reviews) * per_crop
     return verified / len(photos), reviewed / len(photos)
 
 

@@ -1,6 +1,6 @@
 """How long after its `timeout=` a call ends: `python -m bench.timeout`.
 
-It goes by the wall's clock. Other programs can only add to that, so each limit gets the best of a few tries.
+It uses wall-clock time. Other programs can only add to that, so each limit gets the best of a few tries.
 """
 
 import contextlib
@@ -15,8 +15,9 @@ import sketchdet_native as sd
 from .data import DATA, PHOTOS, background, background_paths, colour_photo, ethz_sketches, silhouettes
 from .timing import timed
 
-LIMITS = 24  # Spread over the length of the whole call.
-TRIES, PROMPT_S = 4, 0.003  # A call that ends this promptly is not tried again.
+LIMITS = 24  # This many timeouts are tried, spread over the length of the whole call.
+TRIES = 4
+PROMPT_S = 0.003  # A call that ends this soon after its limit is not tried again.
 
 
 def lateness(detector: sd.Detector, image: np.ndarray, limit: float, **options) -> float:
@@ -31,7 +32,7 @@ def lateness(detector: sd.Detector, image: np.ndarray, limit: float, **options) 
 
 
 def jobs():
-    """A name, the detector, the photo and the call's options."""
+    """Yields each job's name, detector, photo and options for `detect`."""
     photo, swan = background(0, background_paths()), ethz_sketches()["swan"]
     large = cv2.resize(np.tile(photo, (4, 4, 1)), (5472, 3648))
     one = sd.Detector(swan, threads=1)

@@ -1,4 +1,4 @@
-"""Clocks, and the line to the peers' process."""
+"""Timers, and the connection to the process that runs the competing methods."""
 
 import pickle
 import subprocess
@@ -11,13 +11,14 @@ import sketchdet_native as sd
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
+    """The wall-clock seconds of a call, and its result."""
     start = time.perf_counter()
     result = call(*arguments, **options)
     return time.perf_counter() - start, result
 
 
 def cpu_seconds(call: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    """For work on one thread. Other programs on the machine disturb it less than they do the wall's clock."""
+    """The CPU seconds of a call on one thread. Other programs disturb these less than wall-clock time."""
     start = time.process_time()
     call(*arguments, **options)
     return time.process_time() - start
@@ -29,7 +30,7 @@ def to_outlines(detector: sd.Detector, image: Any, **options: Any) -> list[Any]:
 
 
 class Peers:
-    """Calls bench/peers.py under another Python. Ours waits meanwhile, so the two never share a core."""
+    """Calls bench/peers.py under another Python. This process waits meanwhile, so the two never compete."""
 
     def __init__(self, python: str) -> None:
         script = Path(__file__).with_name("peers.py")

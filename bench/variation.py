@@ -18,16 +18,20 @@ from training.verifier.corpus import STYLES
 
 from .data import DESIGN_CLASSES, PHOTOS
 
-SIDE = 128
+CANVAS_PX = 128
 
 
 def rim(lines: list[np.ndarray], filled: list[np.ndarray]) -> np.ndarray:
-    every = np.concatenate([*lines, *filled])
-    centre, scale = (every.min(axis=0) + every.max(axis=0)) / 2, (SIDE - 4) / np.hypot(*np.ptp(every, axis=0))
-    mask = shapes.fill([(p - centre) * scale + SIDE / 2 for p in filled], (SIDE, SIDE))
-    cv2.polylines(mask, [np.int32((p - centre) * scale + SIDE / 2) for p in lines], False, 255)
+    """Points on the outer border of a shape, centred on its box and in units of the box's diagonal."""
+    all_points = np.concatenate([*lines, *filled])
+    centre, scale = (
+        (all_points.min(axis=0) + all_points.max(axis=0)) / 2,
+        (CANVAS_PX - 4) / np.hypot(*np.ptp(all_points, axis=0)),
+    )
+    mask = shapes.fill([(p - centre) * scale + CANVAS_PX / 2 for p in filled], (CANVAS_PX, CANVAS_PX))
+    cv2.polylines(mask, [np.int32((p - centre) * scale + CANVAS_PX / 2) for p in lines], False, 255)
     borders, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return np.concatenate(borders)[::2, 0] / (SIDE - 4) - SIDE / 2 / (SIDE - 4)
+    return np.concatenate(borders)[::2, 0] / (CANVAS_PX - 4) - CANVAS_PX / 2 / (CANVAS_PX - 4)
 
 
 def sketch_rim(sketch: sd.Sketch) -> np.ndarray:
@@ -35,6 +39,7 @@ def sketch_rim(sketch: sd.Sketch) -> np.ndarray:
 
 
 def apart(sketch: np.ndarray, outline: np.ndarray, mirror: bool) -> float:
+    """The mean distance between two rims, both ways. With `mirror`, the better of the two mirror images."""
     tables = [distances(sketch * (side, 1), outline) for side in ((1, -1) if mirror else (1,))]
     return min((table.min(axis=0).mean() + table.min(axis=1).mean()) / 2 for table in tables)
 
@@ -44,10 +49,10 @@ def real(folder: str) -> list[float]:
     found = find_sketches(suite, PHOTOS / "everyday" / folder)
     rims = [(c, sketch_rim(as_sketch(p))) for c in DESIGN_CLASSES for p in found.get(c, {}).values()]
     return [
-        apart(own, rim([], list(each.outline)), folder == "freehand")
-        for category, own in rims
+        apart(drawn_rim, rim([], list(truth.outline)), folder == "freehand")
+        for category, drawn_rim in rims
         for photo in suite.photos
-        for each in photo.objects_of(category)
+        for truth in photo.objects_of(category)
     ]
 
 
@@ -55,11 +60,11 @@ def generated(style: str) -> list[float]:
     rng, found = np.random.default_rng(0), []
     for kind in map(Kind, range(60)):
         try:
-            own = sketch_rim(kind.sketch(rng, *STYLES[style]))
+            drawn_rim = sketch_rim(kind.sketch(rng, *STYLES[style]))
         except sd.InputError:  # Too thin to draw.
             continue
         members = (kind.member(rng, rng.uniform(*VARIETY)) for _ in range(4))
-        found += [apart(own, rim([], member.pieces), style == "doodle") for member in members]
+        found += [apart(drawn_rim, rim([], member.pieces), style == "doodle") for member in members]
     return found
 
 

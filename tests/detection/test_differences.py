@@ -96,7 +96,7 @@ def test_differences_outlive_the_callers_buffer():
     image, place = gear_photo(np.random.default_rng(2), "extra hole")
     (found,) = sd.Detector(gear_sketch(), rigid=True, rotation=180, scale=1).detect(image)
     image[:] = 0
-    assert [holds(each, *place) for each in found.differences] == [True]
+    assert [holds(difference, *place) for difference in found.differences] == [True]
 
 
 def test_a_flexible_detection_says_that_it_has_none(examples, lake):

@@ -73,7 +73,9 @@ def test_the_network_is_a_stack_of_correlations(backend, monkeypatch):
     values = reviews.crops[0].astype(float)
     for kernel, bias, stride in zip(weights, biases, strides, strict=True):
         padded = np.pad(values, [(int(len(kernel) == 3),) * 2] * 2 + [(0, 0)])
-        sums = np.dstack([correlate(padded, own, "valid") for own in np.moveaxis(kernel, 3, 0)]) + bias
+        sums = (
+            np.dstack([correlate(padded, weights, "valid") for weights in np.moveaxis(kernel, 3, 0)]) + bias
+        )
         values = sums[::stride, ::stride].clip(0)
     assert reviews.outputs[0] == pytest.approx(sums.ravel(), abs=1e-3)
 
@@ -105,7 +107,7 @@ def test_a_piece_of_an_object_is_told_from_a_whole_one_and_its_box_reaches_for_t
     chain, fit = best_fit(SLAB, photo_of(slab))
     joined = chain_for(SLAB, photo_of(slab, SLAB * (0.6, 0.8) + (350, 190)))
     joined.made = [fit]
-    whole, piece = (own.review(fit, [0]).outputs[0] for own in (chain, joined))
+    whole, piece = (reviewer.review(fit, [0]).outputs[0] for reviewer in (chain, joined))
     assert whole[WHOLE] > piece[WHOLE]
     left, top, right, bottom = np.abs((piece - whole)[SIDES] * crop_sides(fit.boxes, REVIEW.margin)[0])
     assert right > 15 > max(left, top, bottom)

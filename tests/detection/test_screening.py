@@ -25,7 +25,7 @@ def many(examples):
 
 
 def figures(found, label):
-    return [(each.score, each.box) for each in found if each.label == label]
+    return [(detection.score, detection.box) for detection in found if detection.label == label]
 
 
 def test_a_sketch_that_passes_finds_what_it_finds_alone(many, swans, lake):
@@ -53,9 +53,9 @@ def test_every_sketch_may_be_present_at_once(many):
     centres = {label: (64 + k % 5 * 128, 60 + k // 5 * 120) for k, label in enumerate(STARS)}
     found = many.detect(photo_of(*(placed(STARS[label], *centre) for label, centre in centres.items())))
     in_place = {
-        each.label
-        for each in found
-        if np.allclose((each.pose.x, each.pose.y), centres.get(each.label, np.inf), atol=5)
+        detection.label
+        for detection in found
+        if np.allclose((detection.pose.x, detection.pose.y), centres.get(detection.label, np.inf), atol=5)
     }
     assert in_place == set(STARS)
 

@@ -45,8 +45,8 @@ def run(*arguments):
 def test_figures_follow_the_protocol(suite, arguments):
     figures = json.loads(run(suite, "--json", "--fppi", 1, *arguments).stdout)
     found = {
-        name: (each["images"], each["objects"], each["detection_rate"])
-        for name, each in figures["categories"].items()
+        name: (scores["images"], scores["objects"], scores["detection_rate"])
+        for name, scores in figures["categories"].items()
     }
     assert found == {"arrow": (3, 2, {"1.0": 0.5}), "boot": (2, 1, {"1.0": 1})}
     assert figures["mean"]["detection_rate"] == {"1.0": 0.75}

@@ -55,11 +55,14 @@ def test_an_iou_of_exactly_one_half_is_no_hit():
 @given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), max_size=30), st.sampled_from([0, 0.1, 0.4, 1]))
 def test_the_detection_rate_walks_the_ranking_with_ties_against_us(detections, fppi):
     hits = false_positives = 0
-    for _, is_hit in sorted(detections, key=lambda each: (-each[0], each[1])):
+    for _, is_hit in sorted(detections, key=lambda detection: (-detection[0], detection[1])):
         false_positives += not is_hit
         hits += is_hit and false_positives <= round(fppi * 10)
     curve = Curve.rank(
-        [each[0] for each in detections], [each[1] for each in detections], objects=30, images=10
+        [detection[0] for detection in detections],
+        [detection[1] for detection in detections],
+        objects=30,
+        images=10,
     )
     assert curve.detection_rate(fppi) == hits / 30
 
@@ -110,7 +113,7 @@ def test_average_precision_agrees_with_pycocotools(tmp_path, seed):
     found = {}
     for index, photo in enumerate(read_suite(tmp_path).photos):
         rows = np.reshape(
-            [[*each["bbox"], each["score"]] for each in results if each["image_id"] == index], (-1, 5)
+            [[*result["bbox"], result["score"]] for result in results if result["image_id"] == index], (-1, 5)
         )
         found[photo] = Found(np.c_[rows[:, :2], rows[:, :2] + rows[:, 2:4]], rows[:, 4])
 
@@ -150,8 +153,11 @@ def test_sketches_are_averaged_before_categories():
 
 def test_a_hit_below_the_false_positives_is_listed_as_a_miss():
     results = trial("cup", "a", [(BOX, 0.9), (ELSEWHERE, 0.6)], [(ELSEWHERE, 0.7), (BOX, 0.5)], [])
-    assert [(each.photo.path.stem, each.detection) for each in results.misses()] == [("1", 1), ("2", None)]
-    assert [(each.photo.path.stem, each.detection) for each in results.false_positives()] == [
+    assert [(mistake.photo.path.stem, mistake.detection) for mistake in results.misses()] == [
+        ("1", 1),
+        ("2", None),
+    ]
+    assert [(mistake.photo.path.stem, mistake.detection) for mistake in results.false_positives()] == [
         ("1", 0),
         ("0", 1),
     ]

@@ -136,9 +136,9 @@ def match(fuzz, core):
 
 def trace(fuzz, core):
     size, count = fuzz.pick([4, 5, 17, 100, 255, 256]), fuzz.pick([0, 1, 3])
-    own = np.arange(size)
-    ring = np.stack([np.cos(own * 2 * np.pi / size), np.sin(own * 2 * np.pi / size)], axis=1) * 0.35
-    along = np.array([own - 1, own + 1, own - 3, own + 3, own + size // 2])
+    indices = np.arange(size)
+    ring = np.stack([np.cos(indices * 2 * np.pi / size), np.sin(indices * 2 * np.pi / size)], axis=1) * 0.35
+    along = np.array([indices - 1, indices + 1, indices - 3, indices + 3, indices + size // 2])
     along = fuzz.pick([along % size, along.clip(0, size - 1), fuzz.rng.integers(size, size=along.shape)])
     links = np.vstack([along, fuzz.rng.integers(fuzz.pick([1, 3, 16]), size=(2, size))])
     basis = fuzz.reals(size, 2, 32, spread=fuzz.pick([0.01, 0.1, 1, 1e3]))

@@ -112,8 +112,8 @@ def dxf_seeds():
     # Without the tables, which are most of the file, mutations land on geometry.
     header, *sections = text.getvalue().split("  0\nSECTION\n")[1:]
     version = "\n".join(header.splitlines()[:6]) + "\n  0\nENDSEC\n"
-    kept = [version, *(each for each in sections if each.split()[1] in ("BLOCKS", "ENTITIES"))]
-    return [("".join(f"  0\nSECTION\n{each}" for each in kept) + "  0\nEOF\n").encode()]
+    kept = [version, *(section for section in sections if section.split()[1] in ("BLOCKS", "ENTITIES"))]
+    return [("".join(f"  0\nSECTION\n{section}" for section in kept) + "  0\nEOF\n").encode()]
 
 
 def photo_seeds():

@@ -38,9 +38,12 @@ def test_the_farthest_edgelet_of_a_template_reads_within_a_tiny_picture():
 
 def test_a_deformation_that_cannot_be_solved_reads_within_the_grid():
     noise = np.random.default_rng(0).integers(0, 128, (61, 61, 4), np.uint8)
-    layers, own = layers_of(noise, np.zeros((31, 31, 4))), np.arange(40)
-    ring = 0.35 * np.exp(2j * np.pi * own / 40)[:, None].view(float)
-    links = np.array([own - 1, own + 1, own - 3, own + 3, own + 20, 0 * own, 0 * own]) % 40
+    layers, indices = layers_of(noise, np.zeros((31, 31, 4))), np.arange(40)
+    ring = 0.35 * np.exp(2j * np.pi * indices / 40)[:, None].view(float)
+    links = (
+        np.array([indices - 1, indices + 1, indices - 3, indices + 3, indices + 20, 0 * indices, 0 * indices])
+        % 40
+    )
     outline = _core.Outline(
         structs.OutlineTable(
             ring,

@@ -16,7 +16,11 @@ def test_every_kernel_call_falls_in_a_stage_and_the_results_stay_the_same(rigid)
     ticks = count()
     timer, before = StageTimer(detector, clock=lambda: next(ticks)), next(ticks)
     found, times = timer.detect(photo(2))
-    assert [each.to_dict() for each in found] == [each.to_dict() for each in detector.detect(photo(2))] != []
+    assert (
+        [detection.to_dict() for detection in found]
+        == [detection.to_dict() for detection in detector.detect(photo(2))]
+        != []
+    )
     assert tuple(times) == STAGES
     busy = {"exact", "python"} if rigid else set(STAGES) - {"exact", "teach"}
     assert {stage for stage, ticks in times.items() if ticks} == busy

@@ -79,7 +79,7 @@ def test_a_saved_detector_keeps_its_options_unless_they_are_typed():
     sd.Detector({"dog": "animal.png"}, size=(20, 40)).save("dog.model")
     sd.Detector("bracket.png", effort="fast").save("l.sketchdet")
     (line,) = records(detect("dog.model", "photos/1.jpg", "--json").stdout)
-    assert not any(is_at(each["box"], 1) for each in line["detections"])
+    assert not any(is_at(detection["box"], 1) for detection in line["detections"])
     both = ["dog.model", "--also", "l=l.sketchdet"]
     assert is_refusal(detect(*both, "photos"), 2, "l.sketchdet", "--effort")
     assert best_labels(*both, "--size", "100-300", "--effort", "balanced") == ("dog", "l")

@@ -41,10 +41,10 @@ def test_pycocotools_reads_the_planted_shapes(added_on_resume):
     detect("animal.png", "photos", "-o", "r.jsonl", "--resume", "--coco", "found.json")
     found = coco.COCO("found.json")
     assert len(found.anns) == 6
-    for number, each in enumerate(found.anns.values()):
-        mask = found.annToMask(each) > 0
+    for number, annotation in enumerate(found.anns.values()):
+        mask = found.annToMask(annotation) > 0
         assert overlap(mask, coverage(number) > 0.5) > 0.8
-        assert each["area"] == pytest.approx(mask.sum(), rel=0.03)
+        assert annotation["area"] == pytest.approx(mask.sum(), rel=0.03)
 
 
 @pytest.mark.filterwarnings("ignore")

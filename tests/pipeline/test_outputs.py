@@ -73,7 +73,7 @@ def test_what_the_annotations_do_not_name_is_not_given_an_id():
     _, unknown, second = records(result.stdout)
     assert "not among the images" in unknown["error"]
     assert "an earlier input is image 69" in second["error"]
-    assert [each["image_id"] for each in json.loads(Path("found.json").read_text())] == [69]
+    assert [entry["image_id"] for entry in json.loads(Path("found.json").read_text())] == [69]
 
 
 def test_an_accent_in_a_file_name_may_be_coded_either_way():
@@ -81,7 +81,7 @@ def test_an_accent_in_a_file_name_may_be_coded_either_way():
     Path("truth.json").write_text(Path("truth.json").read_text().replace("0.jpg", "e\\u0301.jpg"))
     Path("photos/0.jpg").rename("photos/é.jpg")
     detect("animal.png", "photos/é.jpg", "--coco", "found.json", "--truth", "truth.json")
-    assert [each["image_id"] for each in json.loads(Path("found.json").read_text())] == [70]
+    assert [entry["image_id"] for entry in json.loads(Path("found.json").read_text())] == [70]
 
 
 def test_without_annotations_coco_is_a_data_set_of_its_own():

@@ -19,7 +19,8 @@ def frame(*corners):
 def ids_by_row(result):
     """The two lanes of the tests are told apart by their height."""
     return {
-        int(each.box[1] > 120): number for each, number in zip(result.detections, result.ids, strict=True)
+        int(detection.box[1] > 120): number
+        for detection, number in zip(result.detections, result.ids, strict=True)
     }
 
 
@@ -64,7 +65,7 @@ def test_the_command_puts_the_ids_in_every_output():
     lines = records(
         sketchdet(*call, "--json", "--csv", "a.csv", "--coco", "a.json", "--draw", "a.mp4").stdout
     )
-    assert [each["id"] for line in lines for each in line["detections"]] == [1, 1, 1]
+    assert [detection["id"] for line in lines for detection in line["detections"]] == [1, 1, 1]
     assert [row["id"] for row in csv.DictReader(Path("a.csv").read_text().splitlines())] == ["1"] * 3
     assert Path("a.json").read_text().count('"track_id": 1') == 3
     assert is_refusal(sketchdet(*call, "-o", "a.jsonl", "--resume"), 2, "tracking")

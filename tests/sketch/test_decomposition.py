@@ -28,13 +28,13 @@ def checked(sketch):
     assert owners == sorted(owners)
     pairs = []
     for index in set(owners):
-        contour, own = sketch.contours[index], [k for k, owner in enumerate(owners) if owner == index]
-        lengths = [length(tree.segments[k].points) for k in own]
+        contour, of_contour = sketch.contours[index], [k for k, owner in enumerate(owners) if owner == index]
+        lengths = [length(tree.segments[k].points) for k in of_contour]
         assert sum(lengths) == pytest.approx(contour.length)
-        assert len(own) == 1 or min(lengths) > 0.028 * sketch.diagonal
+        assert len(of_contour) == 1 or min(lengths) > 0.028 * sketch.diagonal
         if not contour.closed:
-            assert tree.segments[own[0]].points[0] == pytest.approx(contour.points[0])
-        for a, b in zip(own, own[1:] + own[:1] * contour.closed, strict=False):
+            assert tree.segments[of_contour[0]].points[0] == pytest.approx(contour.points[0])
+        for a, b in zip(of_contour, of_contour[1:] + of_contour[:1] * contour.closed, strict=False):
             assert (tree.segments[a].points[-1] == tree.segments[b].points[0]).all()
             if a != b and tree.segments[a].part == tree.segments[b].part:
                 pairs.append((a, b))
@@ -130,7 +130,9 @@ def test_a_detached_leaf_is_a_part():
 
 def test_the_body_closes_gaps_and_leaves_holes():
     def covers(tree, point):
-        return sum(cv2.pointPolygonTest(np.float32(each), point, False) > 0 for each in tree.body) % 2 == 1
+        return (
+            sum(cv2.pointPolygonTest(np.float32(polygon), point, False) > 0 for polygon in tree.body) % 2 == 1
+        )
 
     tree = checked(Sketch.from_strokes([arc(0, 0, 50, start=25, stop=335), arc(0, 0, 15)]))
     assert [covers(tree, (x, 0)) for x in (0, 30, -30, 60)] == [False, True, True, False]

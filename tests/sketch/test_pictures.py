@@ -274,7 +274,9 @@ def test_every_letter_that_is_cut_at_its_box_keeps_its_ink(size, bold, paper):
         ImageDraw.Draw(page).text((9, 9), letter, 255, ImageFont.load_default(size), stroke_width=bold)
         cover = np.asarray(page.crop(page.getbbox())) / 255
         sketch = Sketch.from_picture(np.uint8(abs(paper - 255 * cover)), filled=True)
-        outer, *holes = sorted(cv2.contourArea(np.float32(each.points)) for each in sketch.contours)[::-1]
+        outer, *holes = sorted(cv2.contourArea(np.float32(contour.points)) for contour in sketch.contours)[
+            ::-1
+        ]
         assert outer - sum(holes) == pytest.approx(cover.sum(), rel=0.15), letter
         assert sketch.box == pytest.approx((0, 0, *cover.shape[::-1]), abs=2), letter
 

@@ -66,7 +66,7 @@ def test_a_new_category_is_named_kept_reopened_and_trained(page, tmp_path):
         expect(page.locator("#no-strokes")).to_be_visible()
     page.reload()
     lines = saved(page, "Save set", tmp_path)
-    assert [(each.category, each.parts[1::2]) for each in sd.read_drawings(lines)] == [
+    assert [(drawing.category, drawing.parts[1::2]) for drawing in sd.read_drawings(lines)] == [
         ("dandy", ("<b>monocle", "mouth"))
     ] * 3
 

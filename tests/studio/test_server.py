@@ -110,7 +110,7 @@ def test_no_request_names_a_file(client, path):
 def test_a_link_out_of_the_folder_is_neither_searched_nor_shown(studio_index, client, answer):
     assert "link.jpg" not in [match["name"] for match in answer["matches"]]
     assert ["leads out of the folder" in error for error in answer["errors"]] == [True]
-    assert "link.jpg" not in [each["name"] for each in client.get("/api/pictures").json["pictures"]]
+    assert "link.jpg" not in [picture["name"] for picture in client.get("/api/pictures").json["pictures"]]
     key = Pictures(studio_index).key(studio_index.folder, str(studio_index.folder / "link.jpg"))
     for path in (
         f"/api/pictures/{key}",
@@ -256,7 +256,7 @@ def test_pdf_sheets_open_page_by_page_from_the_folder_or_dropped(tmp_path):
     first.save(path := tmp_path / "sheets/plan.pdf", save_all=True, append_images=[second])
     client = create_app(Index.build(path.parent, tmp_path / "index")).test_client()
     for answer in (client.get("/api/pictures").json, drop(client, path.read_bytes(), "plan.pdf", "pictures")):
-        assert [each["name"] for each in answer["pictures"]] == ["plan.pdf, page 1", "plan.pdf, page 2"]
+        assert [picture["name"] for picture in answer["pictures"]] == ["plan.pdf, page 1", "plan.pdf, page 2"]
         assert client.get(f"/api/pictures/{answer['pictures'][1]['key']}").json == {
             "width": 200,
             "height": 400,
