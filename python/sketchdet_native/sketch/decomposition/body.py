@@ -16,6 +16,8 @@ DIAGONAL = 256.0
 MARGIN = 8  # Empty cells around the sketch.
 WIDEST_BRIDGE = 0.3 * DIAGONAL  # The widest opening in the outline that is closed before filling.
 WIDEST_MOUTH = 0.4  # The two ends of one stroke are also joined up to this share of the stroke's length.
+LEAST_LOOSE_GAP = 0.03 * DIAGONAL  # An end is loose if no line is nearer than this.
+SMALLEST_BODY_AREA = 25  # In cells. A smaller enclosed area is left out of the body.
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def _bridges(paths: list[Points]) -> list[Points]:
             np.inf
         )
     nearest, reach = gaps.argmin(1), gaps.min(1)
-    loose = reach > 0.03 * DIAGONAL
+    loose = reach > LEAST_LOOSE_GAP
     between = np.where(loose & loose[:, None], gaps[:, tips], np.inf)
     partner = between.argmin(1)
     bridges = []
@@ -76,5 +78,5 @@ def _polygons(paths: list[Points], shape: Raster, rim: Raster) -> list[Points]:
         return [loops[0][:-1]]
     holes = [loop[:-1] for loop in loops if not cells_at(rim, resample(loop, 2.0)).any()]
     enclosed = cv2.morphologyEx(shape, cv2.MORPH_OPEN, square(3))
-    outsides = [border for border in borders(enclosed) if cv2.contourArea(border) > 25]
+    outsides = [border for border in borders(enclosed) if cv2.contourArea(border) > SMALLEST_BODY_AREA]
     return [cv2.approxPolyDP(border, 0.7, True)[:, 0].astype(np.float64) for border in outsides] + holes

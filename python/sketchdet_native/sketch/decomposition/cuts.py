@@ -27,6 +27,7 @@ TRUNK_WIDTH = 0.72  # A cut longer than this share of the shape's greatest thick
 LEAST_SLENDERNESS = 1.6  # The square root of the smaller side's area, over the cut's length.
 HANDLE_NOTCH = 0.2  # The least concavity at both ends of a handle, as a share of a half turn.
 HANDLE_AREA = 0.3  # The largest handle, as a share of the whole area.
+MOST_CONCAVITY = 0.97  # A sharper turn is the tip of a bare stroke, whose sign is arbitrary.
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def _concavity(outline: Points, spacing: float) -> Numbers:
     eased = smooth(outline, 0.7, closed=True)
     turns = [turning(eased, max(1, round(reach / spacing)), closed=True) for reach in CONCAVITY_REACHES]
     concavity: Numbers = np.maximum(-np.array(turns), 0) / np.pi
-    concavity[concavity > 0.97] = 0  # A half turn is the tip of a bare stroke, whose sign is arbitrary.
+    concavity[concavity > MOST_CONCAVITY] = 0
     return concavity
 
 

@@ -13,6 +13,7 @@ REACH_PX = 2  # The furthest step to the next pixel of a chain, so that one pixe
 # A chain makes a contour only if it reaches both lengths.
 SHORTEST_CHAIN_PX = 3
 SHORTEST_CHAIN_SHARE = 0.004  # As a share of the diagonal.
+LEAST_AHEAD_COSINE = 0.4  # Between the step to the next pixel and the edge's direction.
 
 
 def _nearest_ahead(cells: Raster, places: Points, normals: Points, side: int) -> Raster:
@@ -28,7 +29,7 @@ def _nearest_ahead(cells: Raster, places: Points, normals: Points, side: int) ->
         step, agreement = places[other] - places[current], dot(normals[current], normals[other])
         ahead = dot(step, tangents[current] + tangents[other]) / 2
         cost = 2 * norms(step) - ahead - agreement
-        better = (ahead > 0.4 * norms(step)) & (agreement > 0) & (cost < least[current])
+        better = (ahead > LEAST_AHEAD_COSINE * norms(step)) & (agreement > 0) & (cost < least[current])
         best[current[better]], least[current[better]] = other[better], cost[better]
     return best
 

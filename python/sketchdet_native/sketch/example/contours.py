@@ -40,6 +40,13 @@ MOST_INNER = 12  # The number of inner edges.
 WEAKEST_SHARE = 0.2  # The weakest inner edge, as a share of the outline's gradient.
 MOST_MEAN_TURN = np.radians(25)  # Over four pixels either way. A chain that turns more is texture.
 
+# The share of its slope that an inner edge keeps when the blur is doubled. A step keeps about 0.6.
+LEAST_PERSISTENCE = 0.3  # A thin line keeps less.
+MOST_PERSISTENCE = 0.88  # Soft shading keeps more.
+
+# A tightened mask is used only if it keeps this share of the given mask's area.
+LEAST_TIGHTENED_SHARE = 0.3
+
 
 def example_contours(photo: Raster, mask: Flags, name: str) -> list[Contour]:
     rectangle = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
@@ -90,7 +97,11 @@ def _tightened_mask(inside: Raster, picture: Raster) -> Raster | None:
             corners = fixed_point([(island if polygon is None else polygon) - 0.5])
             cv2.fillPoly(canvas, corners, 255, shift=SUBCELL_BITS)
         tight = cv2.min(cv2.GaussianBlur(canvas, (0, 0), 1.0), cv2.dilate(current * np.uint8(255), square(3)))
-    return tight if tight is not None and (tight > HALF).sum() > 0.3 * (inside > HALF).sum() else None
+    return (
+        tight
+        if tight is not None and (tight > HALF).sum() > LEAST_TIGHTENED_SHARE * (inside > HALF).sum()
+        else None
+    )
 
 
 def _gradient(picture: Raster, sigma: float) -> tuple[Raster, Raster]:
@@ -123,8 +134,7 @@ def _inner_edges(picture: Raster, inside: Raster, edges: list[Points]) -> list[P
     ranked = []
     for path in pieces:
         mean = float(along(strength, path).mean())
-        # Doubling the blur keeps about 0.6 of a step's slope, less of a thin line's and all of a ramp's.
-        if mean > weakest and 0.3 < np.median(along(persistence, path)) < 0.88:
+        if mean > weakest and LEAST_PERSISTENCE < np.median(along(persistence, path)) < MOST_PERSISTENCE:
             ranked.append(path)
     kept: list[Points] = []
     room = INNER_SHARE * length(edges[0])

@@ -17,6 +17,7 @@ GRABCUT_ROUNDS = 4
 SEED_OVAL_SHARE = 0.85  # The axes of the ellipse that starts as object, as shares of the box's sides.
 LEAST_SPAN = 0.4  # The object must span this share of the box's width and of its height.
 SMALLEST_PIECE = 0.06  # A piece under this share of the largest piece's area is dropped.
+BACKGROUND_MARGIN = 0.15  # The band around the box that shows the background, as a share of its diagonal.
 
 
 def mask_from_box(photo: Raster, box: tuple[int, int, int, int]) -> Flags | None:
@@ -24,7 +25,7 @@ def mask_from_box(photo: Raster, box: tuple[int, int, int, int]) -> Flags | None
     x0, y0, x1, y1 = box
     diagonal = math.hypot(x1 - x0, y1 - y0)
     shrink = math.ceil(diagonal / CUTTING_DIAGONAL_PX)
-    rows, columns = surroundings((x0, y0, x1 - x0, y1 - y0), round(0.15 * diagonal))
+    rows, columns = surroundings((x0, y0, x1 - x0, y1 - y0), round(BACKGROUND_MARGIN * diagonal))
     crop = np.ascontiguousarray(photo[rows, columns])
     colours = cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB) if crop.ndim == 2 else crop
     small = shrunk(colours, shrink)

@@ -33,6 +33,10 @@ PLAIN_RIM = 0.7  # A crop shows a lone object if this share of its border has on
 LINES_RATIO = 1.5  # Edge length over contour length, above which a drawing is lines (2), not filled (1).
 RENDERED_PEN_PX = 11  # In a rendered SVG, ink within a band this wide along a contour is that contour's.
 RENDERED_PX = 512  # The longer side at which an SVG is rendered.
+# In a silhouette, at most this share of the pixels away from edges has a third tone.
+MOST_OFF_TONE_SHARE = 0.05
+RENDERED_INK_GREY = 200  # In a rendered SVG, a pixel below this grey level is ink.
+LEAST_MISSED_INK = 0.001  # The rendering is kept if the contours miss ink on this share of its pixels.
 
 ContoursAndExample = tuple[list[Contour], Example]
 
@@ -152,7 +156,7 @@ def _has_two_tones(photo: Raster) -> bool:
     flat = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, square(5)) == 0
     return bool(
         (np.abs(grey - np.where(light, high, low))[flat] > TONE_SPREAD * (high - low)).sum()
-        < 0.05 * flat.sum()
+        < MOST_OFF_TONE_SHARE * flat.sum()
     )
 
 
@@ -198,7 +202,7 @@ def rendered_fills(path: str | os.PathLike[str], contours: Sequence[Contour]) ->
     away = np.ones(grey.shape, np.uint8)
     paths = fixed_point([contour.path @ matrix[:, :2].T + matrix[:, 2] for contour in contours])
     cv2.polylines(away, paths, False, 0, RENDERED_PEN_PX, shift=SUBCELL_BITS)
-    if np.count_nonzero(away & (grey < 200)) < 0.001 * grey.size:
+    if np.count_nonzero(away & (grey < RENDERED_INK_GREY)) < LEAST_MISSED_INK * grey.size:
         return None
     unit = 1 / float(matrix[0, 0])
     x, y = ((-0.5 - matrix[:, 2]) * unit).tolist()

@@ -16,6 +16,10 @@ THINNED_WIDTH_PX = 4.0  # Wider strokes are shrunk to about this width before th
 WIDEST_SOLID_PX = 31  # A wider patch of ink is hollowed out first, which bounds the rounds of thinning.
 LONGEST_SPUR_WIDTHS = 1.8  # In stroke widths. A shorter dead end is an artefact of thinning, and is dropped.
 
+# A hole in the ink is filled only if it is a slit or a pinhole.
+LEAST_SLIT_RATIO = 40  # A slit's squared perimeter over its area. A circle has 12.6.
+LONGEST_PINHOLE_PX = 20  # A pinhole's perimeter.
+
 
 def centre_lines(coverage: Raster, width_px: float, diagonal_px: float) -> list[Points]:
     """Paths along the middle of strokes about `width_px` wide."""
@@ -34,7 +38,7 @@ def _without_slivers(coverage: Raster, widest_px: float) -> Raster:
     for border in borders(coverage > HALF, cv2.RETR_LIST):
         enclosed = cv2.contourArea(border, oriented=True)  # positive for a hole
         perimeter = cv2.arcLength(border, True)
-        slit_or_pinhole = perimeter**2 > 40 * enclosed or perimeter < 20
+        slit_or_pinhole = perimeter**2 > LEAST_SLIT_RATIO * enclosed or perimeter < LONGEST_PINHOLE_PX
         if slit_or_pinhole and 0 < 2 * enclosed < (widest_px + 1) * perimeter:
             slivers.append(border)
     return cv2.fillPoly(coverage.copy(), slivers, 255) if slivers else coverage

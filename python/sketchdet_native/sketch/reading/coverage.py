@@ -30,6 +30,17 @@ FAINTEST_INK = 20  # In grey levels. A photographed page with less contrast is b
 PALEST_INK_ON_CLEAN_PAPER = 0.25
 PALEST_INK_ON_ROUGH_PAPER = 0.6
 
+# For a picture with transparency, in grey levels of the darkest channel.
+DARKEST_PAPER = 200  # An opaque pixel above this is paper...
+LIGHTEST_INK = 128  # ...and one below this is ink.
+LEAST_PAPER_SHARE = 0.1  # The opaque area is a drawing if this share of it is paper...
+LEAST_INK_EXTENT = 0.5  # ...and its ink spans this share of its diagonal.
+
+# For telling a drawing from a photo.
+TONE_TEST_PX = 400  # The longer side at which a picture's tones are tested.
+MOST_INK_SPREAD = 0.25  # How much even ink varies in contrast, as a share of its deepest.
+LEAST_FLAT_SHARE = 0.7  # Ink of several colours passes if this share of its pixels is locally flat.
+
 
 @dataclass(frozen=True)
 class Ink:
@@ -148,9 +159,12 @@ def without_alpha(rgba: Raster) -> Raster:
         return flatten_alpha(rgba)
     opaque = alpha > alpha.max() / 2
     palest = cv2.min(cv2.min(rgba[..., 0], rgba[..., 1]), rgba[..., 2])
-    white, drawn = opaque & (palest > 200), opaque & (palest < 128)
+    white, drawn = opaque & (palest > DARKEST_PAPER), opaque & (palest < LIGHTEST_INK)
     extents = [math.hypot(*cv2.boundingRect(flags.view(np.uint8))[2:]) for flags in (drawn, opaque)]
-    if np.count_nonzero(white) > 0.1 * np.count_nonzero(opaque) and extents[0] > 0.5 * extents[1]:
+    if (
+        np.count_nonzero(white) > LEAST_PAPER_SHARE * np.count_nonzero(opaque)
+        and extents[0] > LEAST_INK_EXTENT * extents[1]
+    ):
         return cv2.multiply(255 - palest, alpha, scale=1 / 255)
     return alpha
 
@@ -206,12 +220,12 @@ def _is_even(contrast: Raster, blur_px: float) -> bool:
     if len(inside) == 0 or len(outside) == 0:
         return False
     pale, deep = np.percentile(inside, (10, 90))
-    return bool(deep - pale < 0.25 * deep and np.percentile(outside, 90) <= PAPER_TOLERANCE)
+    return bool(deep - pale < MOST_INK_SPREAD * deep and np.percentile(outside, 90) <= PAPER_TOLERANCE)
 
 
 def _is_two_tone(contrast: Raster, paper: float) -> bool:
     """Whether, away from edges, the picture holds only flat inks and paper (contrast up to `paper`)."""
-    step = math.ceil(max(contrast.shape) / 400)
+    step = math.ceil(max(contrast.shape) / TONE_TEST_PX)
     sample = np.ascontiguousarray(contrast[::step, ::step])
     marked = (sample > paper).view(np.uint8)
     inside = cv2.erode(marked, square(5))
@@ -220,4 +234,4 @@ def _is_two_tone(contrast: Raster, paper: float) -> bool:
         return cv2.countNonZero(marked) < 0.5 * marked.size or counts.sum() < 100
     pale, deep = np.cumsum(counts).searchsorted(np.array([0.1, 0.9]) * counts.sum())
     flat = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, square(3)) <= 2
-    return bool(deep - pale < 0.25 * deep or flat[inside > 0].mean() > 0.7)
+    return bool(deep - pale < MOST_INK_SPREAD * deep or flat[inside > 0].mean() > LEAST_FLAT_SHARE)

@@ -7,6 +7,7 @@ from ..polyline import Indices, Numbers, Points, cross, dot, gaussian, neighbour
 CORNER_TURN = np.radians(40)  # The least turn at a corner.
 SIDE_POINTS = 8  # The line on each side of a corner is fitted to this many points.
 SIDE_RIPPLE_PX = 0.3  # A side that strays further from its line (root mean square) is not straight.
+LEAST_CORNER_SINE = 0.1  # Two sides whose angle has a smaller sine are too nearly parallel to cross reliably.
 
 
 def fair(points: Points, closed: bool, sigma: float, corner_points: int, corner_depth_px: float) -> Points:
@@ -67,11 +68,13 @@ def _corners(
     directions = unit((spread * (steps - steps.mean())[:, None]).sum(2))
     ripple = np.sqrt((cross(spread, directions[:, :, None]) ** 2).mean(2)).max(0)
     sine = cross(directions[0], directions[1])
-    ahead = cross(centres[1] - centres[0], directions[1]) / np.where(np.abs(sine) > 0.1, sine, np.inf)
+    ahead = cross(centres[1] - centres[0], directions[1]) / np.where(
+        np.abs(sine) > LEAST_CORNER_SINE, sine, np.inf
+    )
     corners = centres[0] + directions[0] * ahead[:, None]
     near = points.take(places[:, None] + np.arange(-corner_points, corner_points + 1), 0, mode="wrap")
     # The sharper a corner, the more of it the pixels cut off; any deeper loss is a real fillet.
     half_sine = np.sqrt(np.maximum(1 - dot(directions[0], directions[1]), 0) / 2)
     lost = norms(near - corners[:, None]).min(1) * half_sine
-    sharp = (ripple < SIDE_RIPPLE_PX) & (np.abs(sine) > 0.1) & (lost < corner_depth_px)
+    sharp = (ripple < SIDE_RIPPLE_PX) & (np.abs(sine) > LEAST_CORNER_SINE) & (lost < corner_depth_px)
     return places[sharp], corners[sharp]

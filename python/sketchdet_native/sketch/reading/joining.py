@@ -15,6 +15,12 @@ NEAR_GAP = 0.045  # A gap up to this is joined, unless the two ends run side by 
 FACING_GAP = 0.12  # A gap up to this is joined if the two ends point at each other.
 MOST_ENDS_AT_A_POINT = 12  # Where more paths meet, none are joined.
 
+# For `join_gaps`.
+ALIGNED_COSINE = 0.7  # Two directions agree if their cosine exceeds this.
+WIDEST_CLOSING_GAP = 0.25  # The gap between one path's two ends, as a share of its length.
+WIDEST_JOINING_GAP = 1.5  # The gap between two paths, as a multiple of the shorter one's length.
+FACING_DISCOUNT = 0.5  # In the order of joining, a gap between facing ends counts as this share of itself.
+
 # Maps each joined end to its partner. End 2k is the start of path k, and end 2k + 1 its last point.
 Links = dict[int, int]
 
@@ -60,16 +66,18 @@ def join_gaps(paths: list[Points], diagonal: float) -> list[Points]:
     headings = np.array([heading(paths, end, diagonal) for end in range(len(ends))])
     gaps = distances(ends, ends) / diagonal
     ahead = dot(headings[:, None], unit(ends[None] - ends[:, None]))
-    side_by_side = (headings @ headings.T > 0.7) & (gaps > NEAR_GAP / 2)
-    facing = np.minimum(ahead, ahead.T) > 0.7
+    side_by_side = (headings @ headings.T > ALIGNED_COSINE) & (gaps > NEAR_GAP / 2)
+    facing = np.minimum(ahead, ahead.T) > ALIGNED_COSINE
     lengths = np.repeat([length(path) / diagonal for path in paths], 2)
     owner = np.arange(len(ends)) // 2
     too_short = gaps > np.where(
-        owner[:, None] == owner, 0.25 * lengths, 1.5 * np.minimum.outer(lengths, lengths)
+        owner[:, None] == owner,
+        WIDEST_CLOSING_GAP * lengths,
+        WIDEST_JOINING_GAP * np.minimum.outer(lengths, lengths),
     )
     joinable = ((gaps < NEAR_GAP) & ~side_by_side) | ((gaps < FACING_GAP) & facing)
     first, second = np.nonzero(np.triu(joinable & ~too_short, 1))
-    order = np.argsort((gaps * np.where(facing, 0.5, 1.0))[first, second], kind="stable")
+    order = np.argsort((gaps * np.where(facing, FACING_DISCOUNT, 1.0))[first, second], kind="stable")
     pairs = list(zip(first[order].tolist(), second[order].tolist(), strict=True))
     return loops + _chain(paths, _first_come(pairs), SAME_POINT_DISTANCE * diagonal)
 

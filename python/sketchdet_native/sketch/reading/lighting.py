@@ -22,6 +22,14 @@ CHALK_WINDOW_PX = 21  # The median filter that finds a board's colour, at three 
 LEAST_PAPER = 0.7  # A picture shows a sheet only if this share of its unmarked area is smooth and of one hue.
 PAPER_ROUGHNESS = 0.035  # The most that the brightness of smooth paper departs from its surroundings.
 PAPER_TINT = 0.09  # The most that paper departs from the median hue, in a channel over the channels' mean.
+MARK_SHARE = 0.4  # A pixel is marked if it has this share of the greatest darkness.
+LEAST_UNMARKED_SHARE = 0.3  # A picture with less area outside its marks is no sheet.
+# Nor is one whose middle has a greater share that is darker than a shadow, yet not ink.
+MOST_DARK_MIDDLE = 0.2
+LEAST_FILLED_SHARE = 0.005  # If filled ink covers this share of the picture, the paper around it is tested...
+MOST_UNEVEN_SHARE = 0.04  # ...and at most this share of that paper may be rough.
+# In grey levels. Darkness is never measured against dimmer paper, which would amplify noise.
+LEAST_PAPER_GREY = 48
 
 
 class Evened(NamedTuple):
@@ -73,7 +81,9 @@ def even_out(pixels: Raster, *, palest_fill: float = FILLED) -> Evened:
     paper = cv2.resize(
         np.clip(paper, 1, 255).astype(np.uint8), (width, height), interpolation=cv2.INTER_LINEAR
     )
-    darkness = cv2.divide(cv2.subtract(paper, pixels), cv2.max(paper, np.full_like(paper, 48)), scale=255)
+    darkness = cv2.divide(
+        cv2.subtract(paper, pixels), cv2.max(paper, np.full_like(paper, LEAST_PAPER_GREY)), scale=255
+    )
     return Evened(darkness, filled, share < FILLED, is_sheet)
 
 
@@ -117,9 +127,9 @@ def _is_sheet(brightness: Raster, filled: Flags) -> bool:
     """Whether the middle of the picture is paper or ink, and the paper around filled ink is smooth."""
     height, width = filled.shape
     middle = np.s_[height // 3 : height - height // 3, width // 3 : width - width // 3]
-    if ((brightness.min(2) < DEEPEST_SHADOW) & ~filled)[middle].mean() > 0.2:
+    if ((brightness.min(2) < DEEPEST_SHADOW) & ~filled)[middle].mean() > MOST_DARK_MIDDLE:
         return False
-    if filled.mean() < 0.005:
+    if filled.mean() < LEAST_FILLED_SHARE:
         return True
     uneven = (
         np.abs(brightness - cv2.blur(brightness, (7, 7)).reshape(brightness.shape)).max(2) > PAPER_ROUGHNESS
@@ -127,15 +137,15 @@ def _is_sheet(brightness: Raster, filled: Flags) -> bool:
     close, near = (cv2.dilate(filled.view(np.uint8), square(side)) for side in (7, 17))
     table = ((brightness.min(2) < FILLED) & ~filled).view(np.uint8)
     uneven &= cv2.dilate(table, square(9)) == 0
-    return bool(uneven[near > close].sum() < 0.04 * (near > close).sum() + 1)
+    return bool(uneven[near > close].sum() < MOST_UNEVEN_SHARE * (near > close).sum() + 1)
 
 
 def _paper_share(seen: Raster, paper: Raster, filled: Flags) -> float:
     """The share of the picture outside the marks that is blank and has the median hue."""
     darkness = 1 - (seen / paper).mean(2)
-    marks = cv2.dilate((darkness > 0.4 * darkness.max()).view(np.uint8), square(3)) > 0
+    marks = cv2.dilate((darkness > MARK_SHARE * darkness.max()).view(np.uint8), square(3)) > 0
     hue = paper / paper.mean(2, keepdims=True)
     tint = np.abs(hue - np.median(hue, (0, 1))).max(2)
     blank = (darkness < PAPER_ROUGHNESS) & (tint < PAPER_TINT)
     rest = ~marks & ~filled
-    return float(blank[rest].mean()) if rest.mean() > 0.3 else 0.0
+    return float(blank[rest].mean()) if rest.mean() > LEAST_UNMARKED_SHARE else 0.0

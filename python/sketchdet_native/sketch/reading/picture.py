@@ -28,6 +28,11 @@ LONE_DOT_INK = 0.1  # The most that all such dots together may hold, as a share 
 LONE_DOT_GAP = 2.5  # The least distance to the drawing and to other dots, in diagonals of the dot.
 MOST_MARKS = 5000  # A picture with more marks, most of them specks, is refused as noise.
 BLOB_WIDTHS = 3.0  # A patch this many strokes wide is filled, and gets an outline.
+MOST_BLOB_SHARE = 0.6  # A picture with more of its ink in such patches is a silhouette.
+
+# The most that a marker's width varies, as the ratio of its wide stretches to its narrow ones.
+LOOP_WIDTH_RATIO = 1.6  # If it encloses an area.
+OPEN_WIDTH_RATIO = 1.15  # If it encloses none.
 
 
 def picture_contours(pixels: Raster, name: str, filled: bool | None) -> list[Contour]:
@@ -93,10 +98,10 @@ def _drawn_lines(coverage: Raster, diagonal: float, certain: bool) -> list[Point
         # width must be more even before it is taken for a pen's stroke.
         encloses = any(cv2.contourArea(border, oriented=True) > 4 * width**2 for border in edges)
         narrow, wide = np.percentile(ridge, (15, 95))
-        even = wide < (1.6 if encloses else 1.15) * narrow + 1.5
+        even = wide < (LOOP_WIDTH_RATIO if encloses else OPEN_WIDTH_RATIO) * narrow + 1.5
         marker = even and stroke_length > THICK_STROKE_LENGTH * diagonal
         mostly_filled = blobs is not None and (
-            cv2.countNonZero(blobs) > 0.6 * area or usual > THIN_STROKE * diagonal
+            cv2.countNonZero(blobs) > MOST_BLOB_SHARE * area or usual > THIN_STROKE * diagonal
         )
         if mostly_filled or not (width < THIN_STROKE * diagonal or marker or usual < 3):
             return None

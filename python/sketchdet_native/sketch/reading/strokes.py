@@ -31,6 +31,8 @@ SAMPLE_SPACING = 0.01  # Between the points at which paths are compared.
 
 MOST_SAMPLES = 1500  # Over all paths. The spacing grows to keep within it.
 MOST_CONTOURS = 300  # Only the longest are kept.
+PARALLEL_COSINE = 0.9  # Two lines run along each other where their directions have a greater cosine.
+DOUBLED_LOOP_SHARE = 0.9  # A loop is a double if this share of it runs along another line.
 
 
 def stroke_contours(drawing: Drawing, name: str) -> list[Contour]:
@@ -76,7 +78,9 @@ def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
         doubled = np.count_nonzero(_runs_along(gaps, heading, directions, reach), axis=1) > 0
         if is_loop(path):
             # A loop is a double only if it touches the other line. Otherwise they are two sides of a wall.
-            doubled[:] = doubled.mean() > 0.9 and _touches(samples, drawn, directions, gaps, reach / 8)
+            doubled[:] = doubled.mean() > DOUBLED_LOOP_SHARE and _touches(
+                samples, drawn, directions, gaps, reach / 8
+            )
         else:
             self_gaps = distances(samples, samples)
             behind = np.subtract.outer(np.arange(len(self_gaps)), np.arange(len(self_gaps))) * spacing
@@ -92,7 +96,7 @@ def without_doubling(paths: list[Points], diagonal: float) -> list[Points]:
 
 
 def _runs_along(gaps: Points, heading: Points, directions: Points, reach: float) -> Flags:
-    along: Flags = (gaps < reach) & (np.abs(heading @ directions.T) > 0.9)
+    along: Flags = (gaps < reach) & (np.abs(heading @ directions.T) > PARALLEL_COSINE)
     return along
 
 
