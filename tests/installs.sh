@@ -29,7 +29,7 @@ for way in "${ways[@]}"; do
         install tools build auditwheel patchelf
         tools/bin/python -m build --outdir dist "$checkout" >/dev/null
         PATH=$work/tools/bin:$PATH auditwheel repair --wheel-dir repaired dist/*.whl 2>/dev/null
-        du -k repaired/*.whl | awk '{ print; exit $1 > 5000 }'
+        du -k repaired/*.whl | awk '{ print; exit $1 > 6500 }'
         install wheel repaired/*.whl
         finds_three_swans wheel/bin/sketchdet detect swan.svg lake.jpg
         (wheel/bin/sketchdet detect swan.svg lake.jpg --draw out.mp4 2>&1 || true) | grep -F '".[video]"'

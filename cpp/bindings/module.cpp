@@ -4,7 +4,7 @@
 
 PYBIND11_MODULE(_core, module) {
     using namespace sketchdet;
-    module.doc() = "The C++ kernels. _core.pyi describes them.";
+    module.doc() = "The C++ kernels. interface.py describes them.";
     module.def("instruction_set", &target_name);
     module.def("set_time_limit", [](std::optional<double> seconds) {
         constexpr double longest = 1e6; // Keeps the sum within the clock's range.

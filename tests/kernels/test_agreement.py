@@ -115,13 +115,19 @@ def test_both_backends_find_nothing_in_blank_and_tiny_pictures():
     assert compare_detections(polygon_sketch(BRACKET), photos) == 0
 
 
-@pytest.mark.parametrize("rigid", [False, True])
-def test_detections_agree_on_real_photos(shared_data, rigid):
+def test_detections_agree_on_real_photos(shared_data):
     suite, count = shared_data / "photos" / "ethz", 0
     for folder in sorted((suite / "sketches").iterdir()):
-        photos = sorted((suite / "images").glob(f"{folder.name}_*"))[: 1 if rigid else 2]
-        count += compare_detections(next(folder.iterdir()), photos, rigid=rigid)
+        photos = sorted((suite / "images").glob(f"{folder.name}_*"))[:2]
+        count += compare_detections(next(folder.iterdir()), photos)
     assert count >= 3
+
+
+@pytest.mark.parametrize(("job", "objects"), [("clips", 3), ("valve", 1)])
+def test_rigid_detections_agree_on_factory_images(shared_data, job, objects):
+    crop = next((shared_data / "factory/examples" / job).iterdir())
+    image = shared_data / f"factory/images/{job}.png"
+    assert compare_detections(crop, [image], rigid=True, rotation=180, scale=1) >= objects
 
 
 def printed_bits(cap):
