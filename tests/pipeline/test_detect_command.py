@@ -104,7 +104,7 @@ def test_a_terminal_shows_progress(monkeypatch):
     from sketchdet_native.cli import main
 
     ours, theirs = pty.openpty()
-    monkeypatch.setattr(detect_report, "QUIET_S", -1)
+    monkeypatch.setattr(detect_report, "PROGRESS_DELAY_S", -1)
     with (
         os.fdopen(ours, "rb", buffering=0) as screen,
         os.fdopen(theirs, "w") as terminal,
