@@ -69,6 +69,23 @@ def test_excess_material_fails_however_far_it_reaches(detector):
         assert "extra" in kinds(detector, bad)
 
 
+@pytest.mark.parametrize("suffix", ["svg", "png"])
+def test_excess_material_fails_against_a_filled_drawing_that_ends_at_its_outline(tmp_path, suffix):
+    path = tmp_path / f"bracket.{suffix}"
+    if suffix == "svg":
+        points = " ".join(map(str, BRACKET.ravel()))
+        path.write_text(f'<svg xmlns="http://www.w3.org/2000/svg"><polygon points="{points}"/></svg>')
+    else:
+        silhouette = np.full((*(np.ptp(BRACKET, axis=0)[::-1] + 6).astype(int), 3), 255, np.float32)
+        paste(silhouette, BRACKET + 3, (0, 0, 0))
+        cv2.imwrite(str(path), silhouette.round().astype(np.uint8))
+    detector, plain = exact(path), {"holes": (), "colour": (30, 30, 30), "ground": (220, 220, 220)}
+    longer = BRACKET + np.outer(BRACKET[:, 0] == 160, (6, 0))
+    assert kinds(detector, shot(**plain)) == []
+    assert "extra" in kinds(detector, shot(longer, **plain))
+    assert "extra" in kinds(detector, shot(more=[disc(4, 60, -2)], **plain))
+
+
 def test_a_chip_in_the_rim_fails(detector):
     assert kinds(detector, shot(holes=[HOLE, disc(3, 60, 0)]))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from ..exact.search import search
 from ..options import DEFAULT_MIN_SCORE
 from ..results import through
 from .departure import Departure, magnification, moved
+from .drawing import MARGIN_SHARE
 from .light import MOST_FREE_OFFSET, MOST_OFFSET
 from .variation import Laid, Variation, Zones
 from .views import MIXES, Mix, best_mix, mixed, resized, shape_of_area, swapped, wholly
@@ -37,10 +39,13 @@ class Examples:
     """A sketch's examples, laid over the first."""
 
     def __init__(self, taught: "Taught", example: Example) -> None:
-        self._example, self._kernels, model = example, taught.kernels, taught.shown
-        self._to_sketch = moved(*example.corner, example.unit)
+        self._kernels, model = taught.kernels, taught.shown
         self._has_colours = model.has_colours
         self._is_photo = example.is_photo or _has_grain(example.pixels)
+        hull_points = model.hull * model.unit + model.centre
+        if not self._is_photo:
+            example = _with_ground(example, hull_points)
+        self._example, self._to_sketch = example, moved(*example.corner, example.unit)
         self._has_tones = model.has_tones and (self._is_photo or model.has_colours)
         shape = example.pixels.shape[:2]
         others = list(self._others(taught))
@@ -50,10 +55,7 @@ class Examples:
         if others:
             is_common = 2 * sum(other.shown.astype(np.int32) for other in others) >= len(others)
             heeded &= is_common | _inset(shape, LOOSE_RIM_SHARE)
-        hull = (
-            filled(shape, [through(np.linalg.inv(self._to_sketch), model.hull * model.unit + model.centre)])
-            > 0
-        )
+        hull = filled(shape, [(hull_points - example.corner) / example.unit]) > 0
         self._zones = Zones(heeded, hull if example.mask is None else example.mask, example.mask)
         needed = self._zones.hull & heeded & (_inset(shape, CROP_RIM_SHARE) if example.mask is None else True)
         # The convex outline, in the sketch's coordinates, of what a photo must show.
@@ -114,6 +116,23 @@ class Examples:
         if picture.shape[2] == 1:
             return picture, best_mix(taught, seen, counts)
         return mixed(picture, best_mix(seen, taught, counts)), MIXES[0]
+
+
+def _with_ground(drawn: Example, hull_points: Floats) -> Example:
+    """A drawing may end at its outline. It gets a margin of its ground, in which excess material can show."""
+    hull, size = (hull_points - drawn.corner) / drawn.unit, drawn.pixels.shape[1::-1]
+    ground = drawn.pixels[filled(drawn.pixels.shape[:2], [hull]) == 0]
+    margin_px = float(np.minimum(hull, size - hull).min())
+    added_px = math.ceil(MARGIN_SHARE * math.hypot(*np.ptp(hull, axis=0)) - margin_px)
+    if added_px <= 0 or not len(ground):
+        return drawn
+    sides, colour = (added_px,) * 4, np.atleast_1d(np.median(ground, axis=0)).tolist()
+    pixels = np.asarray(cv2.copyMakeBorder(drawn.pixels, *sides, cv2.BORDER_CONSTANT, value=colour), np.uint8)
+    mask, ignore = (
+        None if flags is None else np.pad(flags, added_px) for flags in (drawn.mask, drawn.ignore)
+    )
+    x, y = np.subtract(drawn.corner, added_px * drawn.unit).tolist()
+    return replace(drawn, pixels=pixels, corner=(x, y), mask=mask, ignore=ignore)
 
 
 def _has_grain(pixels: Bytes) -> bool:
