@@ -70,7 +70,6 @@ class Search:
         self.maps = maps_of(photo, sweeps.map_sizes, kernels, threads)
         largest_scan = photo.shape[0] * photo.shape[1] / sweeps.size_range[0] ** 2
         self._scans_per_call = math.ceil(POSITIONS_PER_CALL / largest_scan)
-        self._to_ellipse = np.array([*SETTINGS.apart * look.sides, 1], np.float32)
         self._whitening = whitening(self.maps.moments[sweeps.usual_map], self.in_colour)
 
     def probe(self, template: Floats) -> Probe:
@@ -82,7 +81,7 @@ class Search:
         trials = [self._as_taught(*self.look.as_seen(sign, self.in_colour)) for sign in signs]
         matches, taught, template, resembling = max(trials, key=lambda trial: trial[0].presence)
         sure = matches.sure
-        if len(sure) < SETTINGS.least_sure:
+        if len(sure) < SETTINGS.least_sure or matches.presence < SETTINGS.present_resemblance:
             return matches, taught, taught
         sure = sure[:: math.ceil(len(sure) / SETTINGS.most_sure)]
         windows = self.kernels.read_appearance(self.maps, matches.places[sure], *self.look.weights.shape)
@@ -114,18 +113,26 @@ class Search:
             found.append(peaks)
         return np.concatenate(found)
 
+    def _apart(self, places: Floats, share: float) -> Ints:
+        """The rows that are further than this share of their sides from all earlier ones of them."""
+        ellipses = places * np.array([*share * self.look.sides, 1], np.float32)
+        rows: Ints = self.kernels.keep_apart(ellipses, math.inf)
+        return rows
+
     def _matches(self, peaks: Floats, resembling: Probe, usual_log_size: float) -> Matches:
-        # Things of a kind are mostly of a size, and the smaller a window, the more places fit it by chance.
-        cost = SETTINGS.size_cost * np.abs(self.sweeps.log_sizes - usual_log_size)
-        prior = 1 - np.minimum(cost, SETTINGS.most_size_cost).astype(np.float32)
+        prior = _size_prior(self.sweeps.log_sizes - usual_log_size)
         peaks = peaks[(-peaks[:, 3] * prior[peaks[:, 0].astype(int)]).argsort(kind="stable")]
         sweep = peaks[:, 0].astype(int)
         places = self.sweeps.frames[sweep]
         places[:, :, 2] = peaks[:, 1:3]
-        kept = self.kernels.keep_apart(places * self._to_ellipse, math.inf)
+        kept = self._apart(places, SETTINGS.apart)
         places, sweep, likeness = places[kept], sweep[kept], peaks[kept, 3]
         resemblance = resemblances(self.maps, resembling, places, self.kernels, self.threads)
         likeness = (likeness + SETTINGS.resemblance_share * (resemblance - likeness)) * prior[sweep]
+        # A match that leans on a better one may be that object's wing or end.
+        is_leaning = np.ones(len(places), bool)
+        is_leaning[self._apart(places, SETTINGS.clear)] = False
+        likeness[is_leaning] *= 1 - SETTINGS.leaning_cost
         order = (-likeness).argsort(kind="stable")
         return Matches(places[order], sweep[order], likeness[order], resemblance[order])
 
@@ -141,7 +148,8 @@ class Search:
         heights = self.kernels.compare_appearance(self.maps, probe, trials.reshape(-1, 2, 3), self.threads)
         heights = heights.reshape(-1, len(steps))
         before, after = heights[:, 1::2], heights[:, 2::2]
-        shifts = ((after - before) / np.maximum(2 * (2 * heights[:, :1] - before - after), 1e-3)).clip(-1, 1)
+        curvatures = np.maximum(2 * heights[:, :1] - before - after, 0) + SETTINGS.stiffness
+        shifts = ((after - before) / (2 * curvatures)).clip(-1, 1)
         log_sizes = self.sweeps.log_sizes[sweep, None] + stretch * shifts[:, :2]
         growth = log_sizes.clip(*np.log(self.sweeps.size_range)) - self.sweeps.log_sizes[sweep, None]
         # A mirrored window turns the other way in the photo.
@@ -151,6 +159,16 @@ class Search:
         if end - start < 360:
             turns = sense * ((degrees + sense * turns).clip(start, end) - degrees)
         return _changed(places, np.exp(growth), turns)
+
+
+def _size_prior(log_growths: Floats) -> Floats:
+    """Things of a kind are mostly of a size. A small window also fits by chance, or on an object's part."""
+    costs = np.where(
+        log_growths > 0,
+        np.minimum(SETTINGS.larger_cost * log_growths, SETTINGS.most_larger_cost),
+        np.minimum(SETTINGS.smaller_cost * -log_growths, SETTINGS.most_smaller_cost),
+    )
+    return (1 - costs).astype(np.float32)
 
 
 def _changed(places: Floats, stretches: Floats, degrees: Floats) -> Floats:

@@ -14,13 +14,13 @@ class Settings:
     size_of_least_cells_px: float = 20  # ...from this one on.
     most_cells: float = 14
     margin: float = 0.1  # Around the box, as a share of the object's size.
-    softness: float = 0.34  # The sigma of the cells' weights, as a share of the box's side.
-    least_weight: float = 0.1  # Cells that weigh less, against the middle one, are left out.
+    softness: float = 0.24  # The sigma of the cells' weights, as a share of the box's side.
+    least_weight: float = 0.04  # Cells that weigh less, against the middle one, are left out.
 
     # So much of each channel counts as one unit.
     lightness_unit: float = 30  # Grey levels.
     colour_unit: float = 15  # Grey levels.
-    gradient_unit: float = 0.33  # Roots of grey levels.
+    gradient_unit: float = 0.22  # Roots of grey levels.
     shared_variance: float = 0.2  # Of all channels' mean, added to each one's, so that noise is not enlarged.
     lightness_centring: float = 0.6  # The share of the energy of a window's mean lightness that is ignored.
     least_energy: float = (
@@ -35,8 +35,10 @@ class Settings:
     sizes_per_map: float = 2.7  # One description of the photo serves sizes within this ratio.
     smallest_default_scale: float = 0.6
     largest_default_scale: float = 1.6
-    size_cost: float = 0.4  # The share of likeness lost for each unit of log size away from the usual one.
-    most_size_cost: float = 0.25
+    larger_cost: float = 0.2  # The share of likeness lost for each unit of log size above the usual one...
+    smaller_cost: float = 0.6  # ...and below it.
+    most_larger_cost: float = 0.25
+    most_smaller_cost: float = 0.35
 
     # Adapting to the photo.
     least_first_likeness: float = 0.25  # Of a candidate.
@@ -56,11 +58,13 @@ class Settings:
 
     # The score.
     resemblance_share: float = 0.25  # In a match's final likeness.
-    crowd_threshold: float = 0.46  # A score of 0.5 takes this share of the typical likeness...
+    crowd_threshold: float = 0.43  # A score of 0.5 takes this share of the typical likeness...
     lone_threshold: float = 0.3  # ...plus this, over the number of sure matches.
-    present_resemblance: float = 0.5  # Nothing scores 0.5 unless one of the best matches has this.
+    present_resemblance: float = 0.56  # Nothing scores 0.5 unless one of the best matches has this.
     log_odds_per_likeness: float = 20
     apart: float = 0.75  # Centres nearer than this share of the box's sides are of one object.
+    clear: float = 0.95  # A match whose centre is nearer than this to a better one's...
+    leaning_cost: float = 0.12  # ...loses this share of its likeness.
     same_kind_resemblance: float = 0.5  # Examples that resemble each other this much are averaged.
     clearance: float = (
         1.0  # A label's further look adds only objects this far from others, in sides of a box.
@@ -70,6 +74,7 @@ class Settings:
     # Fitting the box.
     stretch_step: float = 1.12
     turn_step_degrees: float = 12
+    stiffness: float = 0.025  # The likeness that a step must gain over its opposite to be half taken.
 
     # With the shape.
     least_shape_diagonal_px: float = 128  # A smaller box shows too little of its object's outline.
