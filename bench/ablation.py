@@ -43,7 +43,9 @@ def scan_alone():
 LEFT_OUT = {
     "Nothing": nullcontext(),
     "Limbs in the scan": patch.object(limbs, "SHORTEST_LIMB", np.inf),
-    "The figure network": patch.object(chains, "REVIEW", REVIEW._replace(figure_weight=0, close_fit=-99)),
+    "The figure network": patch.object(
+        chains, "REVIEW", REVIEW._replace(figure_weight=0, close_fit_log_odds=-99)
+    ),
     "Agreement between fits": patch.object(chains, "REVIEW", REVIEW._replace(agreement_weight=0)),
     "The paper's matcher": patch.object(Chain, "match_parts", lambda chain, starts: starts.bends),
     "All but the scan": scan_alone(),

@@ -19,7 +19,7 @@ struct Fits {
     Grid<float> point_cues, whole_cues;
 };
 
-// Turns the verifier's log odds into a fit's own. `Scoring` in backends/structs.py describes the fields.
+// How a fit's log odds are made from the verifier's. `Scoring` in backends/structs.py describes the fields.
 struct Scoring {
     struct Angles {
         Point middle;
@@ -28,7 +28,6 @@ struct Scoring {
     float least_size, greatest_size;
     std::vector<Angles> angles;
     std::vector<float> offsets;
-    float proposal_weight;
 };
 
 struct FitOptions {

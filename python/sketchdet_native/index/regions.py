@@ -11,16 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, product
+from ..tents import tent_weights
 from .lines import Lines, points_along
 
-REGIONS = 8
-GRID = 24  # A box's sides lie on so many steps of the photo's width and height.
-MOST_CONTOURS = 200  # The strongest ones.
-SMALLEST = 0.1  # Of the photo's diagonal.
-MOST_ELONGATED = 5
-MOST_OVERLAP = 0.8  # Intersection over union.
+REGIONS = 8  # Stored for each photo.
+GRID = 24  # A box's sides lie on this many steps of the photo's width and height.
+MAX_CONTOURS = 200  # Only this many of the strongest contours count towards a box's prominence.
+MIN_SIZE = 0.1  # A box's least diagonal, as a share of the photo's.
+MAX_ELONGATION = 5  # The greatest ratio of a box's sides.
+MAX_OVERLAP = 0.8  # Of two stored boxes, as intersection over union.
 
-CELLS, ORIENTATIONS = 6, 6
+CELLS = 6  # Along each side of a descriptor.
+ORIENTATIONS = 6  # In each of its cells.
 DESCRIPTOR_LENGTH = CELLS * CELLS * ORIENTATIONS
 RASTER = 128  # Pixels along the diagonal of the map that the cells are pooled from.
 SPAN = 1.05  # From the first cell's centre to the last, as a share of the box's side.
@@ -29,19 +31,17 @@ FINE_LINE_WEIGHT = 0.3  # Lines of the full-size photo hold more texture than th
 ORIENTATION_MEAN_SHARE = 0.5  # Taken off, so that where the edges are counts more than how they run.
 DESCRIPTOR_STEPS = 400  # Stored steps per unit. No entry of a unit descriptor is near 127 of them.
 
-# `size` is the box's diagonal over the photo's, `aspect` its width over its height, and `prominence` its
-# score over that of the photo's best box. All three are logarithms. Its centre, `x` and `y`, is in diagonals.
-_NUMBERS = "size", "aspect", "prominence", "x", "y"
+# `size` is the log of the box's diagonal over the photo's, and `aspect` the log of its width over its height.
+# Its centre, `x` and `y`, is in shares of the photo's diagonal.
+_NUMBERS = "size", "aspect", "x", "y"
 REGION = np.dtype([*((name, "<f2") for name in _NUMBERS), ("descriptor", "i1", DESCRIPTOR_LENGTH)])
 Regions = NDArray[np.void]
 
 
 def find_regions(lines: Lines, sides: Floats) -> Regions:
     """Always `REGIONS` of them, best first. `sides` are the photo's, as shares of its diagonal."""
-    boxes, scores = _prominent_boxes(lines, sides)
     weights = lines.strength**2 * np.where(lines.level == 0, FINE_LINE_WEIGHT, 1)
-    regions = describe(lines.ends, weights, boxes)
-    regions["prominence"] = np.log(scores / scores[0])
+    regions = describe(lines.ends, weights, _prominent_boxes(lines, sides))
     return regions.take(np.arange(REGIONS), mode="clip")
 
 
@@ -73,7 +73,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     middles = (boxes[:, :2] + boxes[:, 2:]) * (RASTER / 2)
     # A cell pools the pixels around its centre with a tent of weights, here as (box, axis, cell, pixel).
     places = (np.arange(RASTER) + 0.5 - middles[..., None]) / steps[..., None] + (CELLS - 1) / 2
-    tents = (1 - np.abs(places[:, :, None] - np.arange(CELLS)[:, None])).clip(0).astype(np.float32)
+    tents = tent_weights(places[:, :, None], np.arange(CELLS)[:, None]).astype(np.float32)
     rows = product(tents[:, 1].reshape(-1, RASTER), _oriented_edges(ends, weights).reshape(RASTER, -1))
     cells = np.sqrt(tents[:, :1] @ rows.reshape(len(boxes), CELLS, RASTER, ORIENTATIONS))
     cells -= cells.mean(axis=(1, 2, 3), keepdims=True)
@@ -84,7 +84,7 @@ def describe(ends: Floats, weights: Floats, boxes: Floats) -> Regions:
     regions = np.zeros(len(boxes), REGION)
     regions["x"], regions["y"] = middles.T / RASTER
     regions["size"] = np.log(np.hypot(*sides.T))
-    width, height = np.maximum(sides, sides.max(axis=1, keepdims=True) / MOST_ELONGATED).T
+    width, height = np.maximum(sides, sides.max(axis=1, keepdims=True) / MAX_ELONGATION).T
     regions["aspect"] = np.log(width / height)
     regions["descriptor"] = np.rint(vectors * DESCRIPTOR_STEPS).clip(-127, 127)
     return regions
@@ -105,15 +105,15 @@ def _oriented_edges(ends: Floats, weights: Floats) -> Floats:
     return edges
 
 
-def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
-    """The best boxes that do not overlap much, and their scores. With no contour, the whole photo."""
+def _prominent_boxes(lines: Lines, sides: Floats) -> Floats:
+    """The best boxes that do not overlap much, best first. With no contour, the whole photo."""
     first, last = np.triu_indices(GRID + 1, 2)  # Every span of two steps or more, along one axis.
     scores = _enclosed_strength(lines, sides, first, last)
     width, height = ((last - first) * sides[:, None] / GRID).astype(np.float32)
     width = width[:, None]
     scores /= width + height
-    scores *= (width**2 + height**2 > SMALLEST**2) & (width < MOST_ELONGATED * height)
-    scores *= height < MOST_ELONGATED * width
+    scores *= (width**2 + height**2 > MIN_SIZE**2) & (width < MAX_ELONGATION * height)
+    scores *= height < MAX_ELONGATION * width
 
     # Local maxima: moving any one side by a step scores no higher.
     number = np.full((GRID + 3, GRID + 3), -1)
@@ -124,10 +124,10 @@ def _prominent_boxes(lines: Lines, sides: Floats) -> tuple[Floats, Floats]:
     is_peak = np.all([scores[x, y] >= padded[x, move[y]] for move in moves], axis=0)
     x, y = x[is_peak], y[is_peak]
     if not len(x):
-        return np.array([[0, 0, *sides]]), np.ones(1)
+        return np.array([[0, 0, *sides]])
     boxes = np.c_[first[x], first[y], last[x], last[y]] * np.tile(sides, 2) / GRID
-    kept = _distinct(boxes, scores[x, y])
-    return boxes[kept], scores[x, y][kept]
+    distinct: Floats = boxes[_distinct(boxes, scores[x, y])]
+    return distinct
 
 
 def _enclosed_strength(lines: Lines, sides: Floats, first: Floats, last: Floats) -> Floats:
@@ -139,7 +139,7 @@ def _enclosed_strength(lines: Lines, sides: Floats, first: Floats, last: Floats)
     low = np.minimum.reduceat(np.minimum(ends[:, :2], ends[:, 2:]), starts) * (GRID / sides)
     high = np.maximum.reduceat(np.maximum(ends[:, :2], ends[:, 2:]), starts) * (GRID / sides)
     strength = np.add.reduceat(np.hypot(*(ends[:, 2:] - ends[:, :2]).T) * lines.strength**2, starts)
-    strongest = np.argsort(-strength, kind="stable")[:MOST_CONTOURS]
+    strongest = np.argsort(-strength, kind="stable")[:MAX_CONTOURS]
     low, high, strength = low[strongest], high[strongest], strength[strongest]
     in_x, in_y = ((low[:, k] >= first[:, None] - 0.5) & (high[:, k] <= last[:, None] + 0.5) for k in (0, 1))
     return product(in_x * strength.astype(np.float32), in_y.astype(np.float32).T)
@@ -153,5 +153,5 @@ def _distinct(boxes: Floats, scores: Floats) -> list[int]:
         kept.append(best := int(standing.argmax()))
         shared = np.minimum(boxes[:, 2:], boxes[best, 2:]) - np.maximum(boxes[:, :2], boxes[best, :2])
         overlap = shared.clip(0).prod(axis=1)
-        standing *= overlap < MOST_OVERLAP * (areas + areas[best] - overlap)
+        standing *= overlap < MAX_OVERLAP * (areas + areas[best] - overlap)
     return kept

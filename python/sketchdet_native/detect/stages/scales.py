@@ -1,4 +1,4 @@
-"""Searches a tile at several working sizes. Chance fits come and go with the size, and an object's stay."""
+"""Searches a tile at several working sizes. A real object fits at all of them, and clutter at few."""
 
 import math
 from collections.abc import Sequence
@@ -10,16 +10,22 @@ from ...backends.tuning import REVIEW
 from .chain import Chain
 from .fits import concatenate, in_photo
 
-KEPT_SHARE = 0.2  # Of its log odds, that other views cannot take from a sure fit: more effort finds no less.
+# A fit with positive log odds keeps at least this share of them, whatever the other views say. So more effort
+# does not find less.
+KEPT_SHARE = 0.2
 
 
 def search_together(chain: Chain, others: Sequence[Chain], region: Region) -> Fits:
-    """The fits of all views, in the first one's pixels, with the mean log odds of those that can tell."""
+    """The fits of all views, in the first one's pixels.
+
+    A fit's log odds are averaged over the views in which it is large enough to judge.
+    """
     found, scales = [chain.run(region)], [other.view.scale / chain.view.scale for other in others]
     for other, scale in zip(others, scales, strict=True):
         found.append(in_photo(other.run(region._replace(cell_px=region.cell_px * scale)), scale, (0, 0)))
         chain.made.append(in_photo(concatenate(other.made), scale, (0, 0)))
-    chain.prior = -REVIEW.agreement_weight * math.log(len(found))  # So many times more fits can agree.
+    # With n views, n times as many fits agree with each one. This takes that gain out of the review.
+    chain.prior = -REVIEW.agreement_weight * math.log(len(found))
     fits = chain.rivals(concatenate(found))
     opinions = (other.second_opinion(fits, scale) for other, scale in zip(others, scales, strict=True))
     log_odds = np.stack([fits.log_odds, *opinions])
