@@ -27,7 +27,6 @@ Marking: TypeAlias = Marked | Mapping[str, Marked]
 LEAST_OVERLAP = 0.2  # Of a box with the candidate that it means, whose middle must also lie in its oval.
 SMALLEST_SIDE_PX = 4
 MOST_NEW_EXAMPLES = 3
-LEAST_TRACED_SCORE = 0.05  # A drawing that fits worse is there by chance, and will miss the next object.
 MARK_SIDE_PX = 128  # The most that a mark's close-up has, as the root of its area.
 
 
@@ -132,7 +131,7 @@ def with_examples(
         for claim in claims
         if claim.label == label
         and claim.is_right
-        and (claim.candidate is None or claim.candidate.score < LEAST_TRACED_SCORE)
+        and (claim.candidate is None or claim.candidate.score < SETTINGS.min_outline_score)
     ]
     for box in missed[:MOST_NEW_EXAMPLES]:
         (contour,), example = from_plain_box(views.pixels, box.tolist())

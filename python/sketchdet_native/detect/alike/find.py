@@ -52,27 +52,32 @@ class FlexibleFinder:
         self._model = lru_cache(None)(self._made_model)
         self._sweeps = lru_cache(64)(sweeps_of)
         self.looks = [
-            (label, look, poses[label][own.index(look.sketch)])
-            for label, own in sketches.items()
-            for look in looks_of(own, kernels)
+            (label, look, poses[label][taught.index(look.sketch)])
+            for label, taught in sketches.items()
+            for look in looks_of(taught, kernels)
         ]
         self.shapes = {
             label: models
-            for label, own in sketches.items()
-            if (models := [self._model(label, k) for k, sketch in enumerate(own) if has_clear_shape(sketch)])
+            for label, taught in sketches.items()
+            if (
+                models := [
+                    self._model(label, k) for k, sketch in enumerate(taught) if has_clear_shape(sketch)
+                ]
+            )
         }
 
     def _made_model(self, label: str, number: int) -> Model:
-        own = self.sketches[label]
-        diagonal = max(sketch.diagonal for sketch in [*filter(has_clear_shape, own)] or own)
+        taught = self.sketches[label]
+        diagonal = max(sketch.diagonal for sketch in [*filter(has_clear_shape, taught)] or taught)
         poses = self.poses[label][number].sized(diagonal)
-        return Model(own[number], poses, self.effort, self.kernels)
+        return Model(taught[number], poses, self.effort, self.kernels)
 
     @property
     def models(self) -> dict[str, list[Model]]:
         """The contours of every sketch, for where only edges are known."""
         return {
-            label: [self._model(label, k) for k in range(len(own))] for label, own in self.sketches.items()
+            label: [self._model(label, k) for k in range(len(taught))]
+            for label, taught in self.sketches.items()
         }
 
     def find(
@@ -103,7 +108,7 @@ class FlexibleFinder:
             scores = scores_of(matches.log_odds())
             # Sure ones are kept at any `min_score`, since their neighbours' outlines depend on them.
             count = int(np.count_nonzero(scores >= min(min_scores[label], DEFAULT_MIN_SCORE)))
-            rows = _new_among(matches, [each for each in alike if each.label == label], views, count)
+            rows = _new_among(matches, [other for other in alike if other.label == label], views, count)
             places = search.fitted(matches.places[rows], matches.sweep[rows], adapted)
             alike += detections_at(places, scores[rows], label, look.figure, views.pixels, mask, self.kernels)
             shapes = [self._with_look(shape, label, search, taught) for shape in shapes]
@@ -141,7 +146,7 @@ def _new_among(matches: Matches, earlier: Sequence[Detection], views: Views, cou
 
     An odd example, such as a speck next to an object, would otherwise find a speck next to every object.
     """
-    boxes = np.array([each.box for each in earlier if each.score >= DEFAULT_MIN_SCORE])
+    boxes = np.array([detection.box for detection in earlier if detection.score >= DEFAULT_MIN_SCORE])
     if not len(boxes) or not count:
         return np.arange(count)
     cell_px = max(float((boxes[:, 2:] - boxes[:, :2]).min()) / 4, 2)
@@ -156,15 +161,19 @@ def _new_among(matches: Matches, earlier: Sequence[Detection], views: Views, cou
 
 
 def _united(shapes: list[Detection], alike: list[Detection]) -> list[Detection]:
-    """Where both have found an object, it has the shape's outline and the higher score."""
+    """Where both have found an object, it has the higher score, and the shape's outline unless that is poor."""
     if not shapes or not alike:
         return shapes + alike
-    boxes, labels = np.array([each.box for each in alike]), np.array([each.label for each in alike])
-    scores, is_left, united = np.array([each.score for each in alike]), np.ones(len(alike), bool), []
+    boxes = np.array([detection.box for detection in alike])
+    labels = np.array([detection.label for detection in alike])
+    scores = np.array([detection.score for detection in alike])
+    is_left, united = np.ones(len(alike), bool), []
     for shape in sorted(shapes, key=lambda detection: -detection.score):
         same = is_left & (labels == shape.label) & (box_overlap(boxes, np.array(shape.box)) > SAME_BOX)
-        is_left &= ~same
-        united.append(replace(shape, score=float(scores[same].max(initial=shape.score))))
+        score = float(scores[same].max(initial=shape.score))
+        if score == shape.score or shape.score >= SETTINGS.min_outline_score:
+            is_left &= ~same
+            united.append(replace(shape, score=score))
     return [*united, *compress(alike, is_left)]
 
 

@@ -36,11 +36,11 @@ class MarkedFinder:
     ) -> None:
         self.finder, self.channels, self.kernels = finder, channels, kernels
         self._lessons = {
-            label: Lesson(own, sketches[label], channels, kernels) for label, own in marks.items()
+            label: Lesson(given, sketches[label], channels, kernels) for label, given in marks.items()
         }
         self._recalled = {
-            label: [Recalled(mark, sketches[label][0], kernels) for mark in own if mark.sides]
-            for label, own in marks.items()
+            label: [Recalled(mark, sketches[label][0], kernels) for mark in given if mark.sides]
+            for label, given in marks.items()
         }
 
     def candidates(

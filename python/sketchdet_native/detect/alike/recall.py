@@ -71,7 +71,7 @@ def recall(
         return
     sizes = [recalled.cell_px for recalled in marks]
     maps = maps_of(views.pixels, map_sizes(min(sizes), max(sizes)), kernels, threads)
-    boxes = np.array([each.box for each in found if each.score >= DEFAULT_MIN_SCORE]).reshape(-1, 4)
+    boxes = np.array([other.box for other in found if other.score >= DEFAULT_MIN_SCORE]).reshape(-1, 4)
     taken = (boxes[:, :2] + boxes[:, 2:]) / 2
     for recalled in marks:
         for sign in colour_signs(recalled.mark.channels, views.channels, channels):

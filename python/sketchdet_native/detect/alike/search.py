@@ -44,10 +44,12 @@ class Matches(NamedTuple):
     def log_odds(self) -> Floats:
         """That each is an object. Among many sure matches a poor one is likely to be; alone, it is not."""
         share = SETTINGS.crowd_threshold + SETTINGS.lone_threshold / max(len(self.sure), 1)
-        own = SETTINGS.log_odds_per_likeness * (self.likeness.astype(float) - share * self.typical_likeness)
+        matching = SETTINGS.log_odds_per_likeness * (
+            self.likeness.astype(float) - share * self.typical_likeness
+        )
         present = SETTINGS.log_odds_per_likeness * (self.presence - SETTINGS.present_resemblance)
         # The odds against add up: the kind may be absent, or this may be none of it.
-        log_odds: Floats = -np.logaddexp(-own, -present)
+        log_odds: Floats = -np.logaddexp(-matching, -present)
         return log_odds
 
 

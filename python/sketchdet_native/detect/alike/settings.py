@@ -74,12 +74,13 @@ class Settings:
     # Fitting the box.
     stretch_step: float = 1.12
     turn_step_degrees: float = 12
-    stiffness: float = 0.025  # The likeness that a step must gain over its opposite to be half taken.
+    stiffness: float = 0.028  # The likeness that a step must gain over its opposite to be half taken.
 
     # With the shape.
     least_shape_diagonal_px: float = 128  # A smaller box shows too little of its object's outline.
     neutral_likeness: float = 0.3  # A fit of the outline gains above this, and loses below it.
     shape_log_odds_per_likeness: float = 10
+    min_outline_score: float = 0.05  # A shape that fits worse is there by chance.
 
     # Marks.
     mark_reach: float = 0.2  # A mark's effect falls by a factor of e with each such loss of likeness.
