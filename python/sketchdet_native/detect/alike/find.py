@@ -104,14 +104,14 @@ class FlexibleFinder:
                 continue
             search = Search(look, sweeps, *scans, views.pixels, self.kernels, threads)
             signs = colour_signs(look.example.channels, views.channels, self.channels)
-            matches, adapted, taught = search.run(signs)
+            matches, probe = search.run(signs)
             scores = scores_of(matches.log_odds())
             # Sure ones are kept at any `min_score`, since their neighbours' outlines depend on them.
             count = int(np.count_nonzero(scores >= min(min_scores[label], DEFAULT_MIN_SCORE)))
             rows = _new_among(matches, [other for other in alike if other.label == label], views, count)
-            places = search.fitted(matches.places[rows], matches.sweep[rows], adapted)
+            places = search.fitted(matches.places[rows], matches.sweep[rows], probe)
             alike += detections_at(places, scores[rows], label, look.figure, views.pixels, mask, self.kernels)
-            shapes = [self._with_look(shape, label, search, taught) for shape in shapes]
+            shapes = [self._with_look(shape, label, search, probe) for shape in shapes]
         if len(self.looks) > 1:
             alike = self._competed(alike)
         found = sorted(_united(shapes, alike), key=lambda detection: -detection.score)

@@ -37,9 +37,22 @@ class Matches(NamedTuple):
         return max(float(typical.sum()) / max(len(typical), 1), SETTINGS.least_typical_likeness)
 
     @property
+    def is_strong(self) -> Flags:
+        return self.likeness >= SETTINGS.sure_share * self.typical_likeness
+
+    @property
     def sure(self) -> Ints:
-        is_like = self.likeness >= SETTINGS.sure_share * self.typical_likeness
-        return np.flatnonzero(is_like & (self.resemblance >= SETTINGS.sure_resemblance))
+        return np.flatnonzero(self.is_strong & (self.resemblance >= SETTINGS.sure_resemblance))
+
+    @property
+    def rivals(self) -> Floats:
+        """The places of the best matches that are taken for clutter: all but the first and the sure ones.
+
+        There are none if many are strong, since those may be a crowd of which the example is not typical.
+        """
+        is_rival = np.full(len(self.places), np.count_nonzero(self.is_strong) < SETTINGS.enough_sure)
+        is_rival[:1] = is_rival[self.sure] = False
+        return self.places[is_rival][: SETTINGS.most_rivals]
 
     def log_odds(self) -> Floats:
         """That each is an object. Among many sure matches a poor one is likely to be; alone, it is not."""
@@ -77,21 +90,39 @@ class Search:
     def probe(self, template: Floats) -> Probe:
         return likeness_probe(template[None], self.look.weights, *self._whitening, SETTINGS.least_energy)
 
-    def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe, Probe]:
-        """The matches, the probe that found them and that of the examples. Each order of colours is tried."""
+    def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe]:
+        """The matches, and the probe that found them. Each order of colours is tried."""
         signs = signs if self.in_colour and self.look.has_colours else signs[:1]
         trials = [self._as_taught(*self.look.as_seen(sign, self.in_colour)) for sign in signs]
         matches, taught, template, resembling = max(trials, key=lambda trial: trial[0].presence)
+        if len(matches.sure) >= SETTINGS.least_sure and matches.presence >= SETTINGS.present_resemblance:
+            probe, usual_log_size = self._towards(matches, template)
+        elif len(rivals := matches.rivals):
+            probe, usual_log_size = self._against(rivals, template, taught), self.sweeps.usual_log_size
+        else:
+            return matches, taught
+        peaks = self._peaks(probe, SETTINGS.least_adapted_likeness, slice(None))
+        return self._matches(peaks, resembling, usual_log_size), probe
+
+    def _towards(self, matches: Matches, template: Floats) -> tuple[Probe, float]:
+        """The probe of the sure matches' mean, and their mean log size."""
         sure = matches.sure
-        if len(sure) < SETTINGS.least_sure or matches.presence < SETTINGS.present_resemblance:
-            return matches, taught, taught
         sure = sure[:: math.ceil(len(sure) / SETTINGS.most_sure)]
         windows = self.kernels.read_appearance(self.maps, matches.places[sure], *self.look.weights.shape)
         weight = SETTINGS.example_weight
         adapted = self.probe((windows.sum(axis=0) + weight * template) / (len(sure) + weight))
-        usual = float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
-        peaks = self._peaks(adapted, SETTINGS.least_adapted_likeness, slice(None))
-        return self._matches(peaks, resembling, usual), adapted, taught
+        return adapted, float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
+
+    def _against(self, rivals: Floats, template: Floats, taught: Probe) -> Probe:
+        """The probe less what it shares with the windows at `rivals`, by ridge regression."""
+        windows = self.kernels.read_appearance(self.maps, rivals, *self.look.weights.shape)
+        filters = likeness_probe(windows, self.look.weights, *self._whitening, SETTINGS.least_energy).filters
+        every = taught._replace(filters=np.concatenate([taught.filters, filters]))
+        likenesses = self.kernels.compare_appearance(self.maps, every, rivals, self.threads).astype(float)
+        shares = np.linalg.solve(likenesses[:, 1:] + SETTINGS.rival_ridge * np.eye(len(rivals)), likenesses[:, 0])
+        distinct = taught.filters - np.einsum("k,kijc->ijc", shares, filters)
+        cells = (template - taught.mean) * taught.gain
+        return taught._replace(filters=distinct * ((taught.filters * cells).sum() / (distinct * cells).sum()))
 
     def _as_taught(self, template: Floats, resembling: Probe) -> tuple[Matches, Probe, Floats, Probe]:
         probe, least, usual = self.probe(template), SETTINGS.least_first_likeness, self.sweeps.usual_log_size
@@ -147,7 +178,9 @@ class Search:
         trials[..., :2] = (
             (places[:, :, :2] @ np.hstack(list(tried[:, :, :2]))).reshape(-1, 2, len(steps), 2).swapaxes(1, 2)
         )
-        heights = self.kernels.compare_appearance(self.maps, probe, trials.reshape(-1, 2, 3), self.threads)
+        # The penalty on faint windows would shrink each box onto its object's strongest part.
+        cosine = probe._replace(least_energy=1e-6)
+        heights = self.kernels.compare_appearance(self.maps, cosine, trials.reshape(-1, 2, 3), self.threads)
         heights = heights.reshape(-1, len(steps))
         before, after = heights[:, 1::2], heights[:, 2::2]
         curvatures = np.maximum(2 * heights[:, :1] - before - after, 0) + SETTINGS.stiffness
@@ -165,12 +198,8 @@ class Search:
 
 def _size_prior(log_growths: Floats) -> Floats:
     """Things of a kind are mostly of a size. A small window also fits by chance, or on an object's part."""
-    costs = np.where(
-        log_growths > 0,
-        np.minimum(SETTINGS.larger_cost * log_growths, SETTINGS.most_larger_cost),
-        np.minimum(SETTINGS.smaller_cost * -log_growths, SETTINGS.most_smaller_cost),
-    )
-    return (1 - costs).astype(np.float32)
+    costs = np.maximum(SETTINGS.larger_cost * log_growths, SETTINGS.smaller_cost * -log_growths)
+    return (1 - np.minimum(costs, SETTINGS.most_size_cost)).astype(np.float32)
 
 
 def _changed(places: Floats, stretches: Floats, degrees: Floats) -> Floats:

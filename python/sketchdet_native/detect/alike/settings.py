@@ -10,12 +10,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     # The window. An object's size is the root of its box's area.
-    least_cells: float = 5  # Across an object. They grow with the root of its size...
-    size_of_least_cells_px: float = 20  # ...from this one on.
+    least_cells: float = 4  # Across an object. They grow with the root of its size...
+    size_of_least_cells_px: float = 12.8  # ...from this one on.
     most_cells: float = 14
     margin: float = 0.1  # Around the box, as a share of the object's size.
     softness: float = 0.24  # The sigma of the cells' weights, as a share of the box's side.
-    least_weight: float = 0.04  # Cells that weigh less, against the middle one, are left out.
+    least_weight: float = 0.1  # Cells that weigh less, against the middle one, are left out.
 
     # So much of each channel counts as one unit.
     lightness_unit: float = 30  # Grey levels.
@@ -35,10 +35,11 @@ class Settings:
     sizes_per_map: float = 2.7  # One description of the photo serves sizes within this ratio.
     smallest_default_scale: float = 0.6
     largest_default_scale: float = 1.6
-    larger_cost: float = 0.2  # The share of likeness lost for each unit of log size above the usual one...
-    smaller_cost: float = 0.6  # ...and below it.
-    most_larger_cost: float = 0.25
-    most_smaller_cost: float = 0.35
+    larger_cost: float = 0.2
+    smaller_cost: float = 0.6
+    most_size_cost: float = 0.35
+    most_rivals: int = 40
+    rival_ridge: float = 2
 
     # Adapting to the photo.
     least_first_likeness: float = 0.25  # Of a candidate.
@@ -72,14 +73,14 @@ class Settings:
     most_repeated_share: float = 0.5  # If more of its sure matches are not, it is just another view of those.
 
     # Fitting the box.
-    stretch_step: float = 1.12
+    stretch_step: float = 1.2
     turn_step_degrees: float = 12
-    stiffness: float = 0.028  # The likeness that a step must gain over its opposite to be half taken.
+    stiffness: float = 0.025  # The likeness that a step must gain over its opposite to be half taken.
 
     # With the shape.
     least_shape_diagonal_px: float = 128  # A smaller box shows too little of its object's outline.
-    neutral_likeness: float = 0.3  # A fit of the outline gains above this, and loses below it.
-    shape_log_odds_per_likeness: float = 10
+    neutral_likeness: float = 0.25  # A fit of the outline gains above this, and loses below it.
+    shape_log_odds_per_likeness: float = 18
     min_outline_score: float = 0.05  # A shape that fits worse is there by chance.
 
     # Marks.

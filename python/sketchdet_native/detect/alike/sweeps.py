@@ -17,6 +17,7 @@ SMALLEST_DEFAULT_SHARE = 0.1  # Of the photo's diagonal.
 LARGEST_OVER_PHOTO = 1.5  # No larger diagonal is sought, against the photo's.
 NEAR_REACH = 0.5  # With `near`, how far an object may have gone, as a share of its diagonal.
 FINEST_WINDOW_CELL_PX = 0.75
+MAP_SLACK = 0.15  # The map of the usual size serves so much more than its share on either side.
 STEP_SLACK = 0.25  # A range may be longer than a whole number of size steps by this share of one.
 
 
@@ -60,6 +61,14 @@ def _steps(first: float, last: float) -> Floats:
     return np.linspace(first, last, count + 1)
 
 
+def _map_sizes(least: float, usual: float, greatest: float) -> list[float]:
+    """One map has cells of the usual size, so that it is as sharp as the example's own description."""
+    reach = SETTINGS.sizes_per_map ** (0.5 + MAP_SLACK)
+    finer = map_sizes(least, usual / reach) if least < usual / reach else []
+    coarser = map_sizes(usual * reach, greatest) if greatest > usual * reach else []
+    return [*finer, usual, *coarser]
+
+
 def sweeps_of(look: Look, poses: Poses, photo_diagonal: float) -> Sweeps | None:
     """None if no size that is asked for fits the photo."""
     least, greatest = _size_range(look, poses, photo_diagonal)
@@ -77,7 +86,7 @@ def sweeps_of(look: Look, poses: Poses, photo_diagonal: float) -> Sweeps | None:
     frames = np.zeros((len(size), 2, 3), np.float32)
     frames[:, :, :2], frames[:, :, 2] = turned(degrees) * size[:, None, None], size[:, None] / 2
     frames[:, :, 0] *= sense[:, None]
-    remoteness, maps = np.abs(np.log(size) - usual), map_sizes(least, greatest)
+    remoteness, maps = np.abs(np.log(size) - usual), _map_sizes(least, math.exp(usual), greatest)
     usual_map = int(np.abs(np.log(maps) - usual).argmin())
     is_usual = remoteness == remoteness.min()
     return Sweeps(
