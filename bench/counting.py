@@ -1,22 +1,25 @@
-"""Counting by appearance, and learning from marks: `python -m bench.counting [accuracy|speed|growth]`."""
+"""Counting by appearance, and learning from marks: `python -m bench.counting [PART]`."""
 
 import argparse
 import json
 import runpy
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 import sketchdet_native as sd
+from sketchdet_native.evaluation import find_sketches, read_suite, report, search_suite
 
-from .data import DATA
+from .data import DATA, PHOTOS
 from .timing import cpu_seconds, to_outlines
 
 REAL = DATA / "real"
 SCALE = (0.6, 1.6)
 # So many pictures in a row go to the same half. Three pairs come from each video.
 RUN_LENGTHS = {"repeats": 1, "nuclei": 1, "pairs": 3}
+HALVES = {"all": (0, 1), "tuning": (0,), "held out": (1,)}
 WAYS = {"one box": {}, "three boxes": {"examples": 3}, "ten marks": {"marks": 10}}
 
 
@@ -25,11 +28,22 @@ def accuracy() -> None:
     job_of = runpy.run_path(str(DATA.parent / "real_jobs.py"))["Job"]
     for suite, run_length in RUN_LENGTHS.items():
         for way in ["one box"] if suite == "pairs" else WAYS:
-            for name, halves in {"all": (0, 1), "tuning": (0,), "held out": (1,)}.items():
+            for name, halves in HALVES.items():
                 job = job_of(REAL / suite, **WAYS[way])
                 rows = job.truth["images"]
                 job.truth["images"] = [row for k, row in enumerate(rows) if k // run_length % 2 in halves]
                 print(f"{suite}, {way}, {name}: {job.run()}", flush=True)
+
+
+def kitchen() -> None:
+    """Four much hidden objects, each taught from one masked photo."""
+    folder = PHOTOS / "kitchen"
+    suite = read_suite(folder)
+    sketches = find_sketches(suite, folder / "sketches", examples=folder / "examples")
+    for name, halves in HALVES.items():
+        photos = tuple(photo for k, photo in enumerate(suite.photos) if k % 2 in halves)
+        mean = report(search_suite(replace(suite, photos=photos), sketches, threads=1), fppi=(1.0,))["mean"]
+        print(f"kitchen, {name}: {mean['detection_rate']}; by default {mean['at_min_score']}", flush=True)
 
 
 def pictures(suite: str) -> Iterator[tuple[np.ndarray, list[list[int]]]]:
@@ -85,7 +99,7 @@ def growth() -> None:
         )
 
 
-PARTS = {"accuracy": accuracy, "speed": speed, "growth": growth}
+PARTS = {"accuracy": accuracy, "kitchen": kitchen, "speed": speed, "growth": growth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

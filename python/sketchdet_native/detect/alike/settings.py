@@ -75,7 +75,7 @@ class Settings:
     # Fitting the box.
     stretch_step: float = 1.2
     turn_step_degrees: float = 12
-    stiffness: float = 0.025  # The likeness that a step must gain over its opposite to be half taken.
+    stiffness: float = 0.035  # The likeness that a step must gain over its opposite to be half taken.
 
     # With the shape.
     least_shape_diagonal_px: float = 128  # A smaller box shows too little of its object's outline.
