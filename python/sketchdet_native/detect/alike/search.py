@@ -37,17 +37,32 @@ class Matches(NamedTuple):
         return max(float(typical.sum()) / max(len(typical), 1), SETTINGS.least_typical_likeness)
 
     @property
+    def is_strong(self) -> Flags:
+        return self.likeness >= SETTINGS.sure_share * self.typical_likeness
+
+    @property
     def sure(self) -> Ints:
-        is_like = self.likeness >= SETTINGS.sure_share * self.typical_likeness
-        return np.flatnonzero(is_like & (self.resemblance >= SETTINGS.sure_resemblance))
+        return np.flatnonzero(self.is_strong & (self.resemblance >= SETTINGS.sure_resemblance))
+
+    @property
+    def rivals(self) -> Floats:
+        """The places of the best matches that are taken for clutter: all but the first and the sure ones.
+
+        There are none if many are strong, since those may be a crowd of which the example is not typical.
+        """
+        is_rival = np.full(len(self.places), np.count_nonzero(self.is_strong) < SETTINGS.enough_sure)
+        is_rival[:1] = is_rival[self.sure] = False
+        return self.places[is_rival][: SETTINGS.most_rivals]
 
     def log_odds(self) -> Floats:
         """That each is an object. Among many sure matches a poor one is likely to be; alone, it is not."""
         share = SETTINGS.crowd_threshold + SETTINGS.lone_threshold / max(len(self.sure), 1)
-        own = SETTINGS.log_odds_per_likeness * (self.likeness.astype(float) - share * self.typical_likeness)
+        matching = SETTINGS.log_odds_per_likeness * (
+            self.likeness.astype(float) - share * self.typical_likeness
+        )
         present = SETTINGS.log_odds_per_likeness * (self.presence - SETTINGS.present_resemblance)
         # The odds against add up: the kind may be absent, or this may be none of it.
-        log_odds: Floats = -np.logaddexp(-own, -present)
+        log_odds: Floats = -np.logaddexp(-matching, -present)
         return log_odds
 
 
@@ -70,27 +85,44 @@ class Search:
         self.maps = maps_of(photo, sweeps.map_sizes, kernels, threads)
         largest_scan = photo.shape[0] * photo.shape[1] / sweeps.size_range[0] ** 2
         self._scans_per_call = math.ceil(POSITIONS_PER_CALL / largest_scan)
-        self._to_ellipse = np.array([*SETTINGS.apart * look.sides, 1], np.float32)
         self._whitening = whitening(self.maps.moments[sweeps.usual_map], self.in_colour)
 
     def probe(self, template: Floats) -> Probe:
         return likeness_probe(template[None], self.look.weights, *self._whitening, SETTINGS.least_energy)
 
-    def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe, Probe]:
-        """The matches, the probe that found them and that of the examples. Each order of colours is tried."""
+    def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe]:
+        """The matches, and the probe that found them. Each order of colours is tried."""
         signs = signs if self.in_colour and self.look.has_colours else signs[:1]
         trials = [self._as_taught(*self.look.as_seen(sign, self.in_colour)) for sign in signs]
         matches, taught, template, resembling = max(trials, key=lambda trial: trial[0].presence)
+        if len(matches.sure) >= SETTINGS.least_sure and matches.presence >= SETTINGS.present_resemblance:
+            probe, usual_log_size = self._towards(matches, template)
+        elif len(rivals := matches.rivals):
+            probe, usual_log_size = self._against(rivals, template, taught), self.sweeps.usual_log_size
+        else:
+            return matches, taught
+        peaks = self._peaks(probe, SETTINGS.least_adapted_likeness, slice(None))
+        return self._matches(peaks, resembling, usual_log_size), probe
+
+    def _towards(self, matches: Matches, template: Floats) -> tuple[Probe, float]:
+        """The probe of the sure matches' mean, and their mean log size."""
         sure = matches.sure
-        if len(sure) < SETTINGS.least_sure:
-            return matches, taught, taught
         sure = sure[:: math.ceil(len(sure) / SETTINGS.most_sure)]
         windows = self.kernels.read_appearance(self.maps, matches.places[sure], *self.look.weights.shape)
         weight = SETTINGS.example_weight
         adapted = self.probe((windows.sum(axis=0) + weight * template) / (len(sure) + weight))
-        usual = float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
-        peaks = self._peaks(adapted, SETTINGS.least_adapted_likeness, slice(None))
-        return self._matches(peaks, resembling, usual), adapted, taught
+        return adapted, float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
+
+    def _against(self, rivals: Floats, template: Floats, taught: Probe) -> Probe:
+        """The probe less what it shares with the windows at `rivals`, by ridge regression."""
+        windows = self.kernels.read_appearance(self.maps, rivals, *self.look.weights.shape)
+        filters = likeness_probe(windows, self.look.weights, *self._whitening, SETTINGS.least_energy).filters
+        every = taught._replace(filters=np.concatenate([taught.filters, filters]))
+        likenesses = self.kernels.compare_appearance(self.maps, every, rivals, self.threads).astype(float)
+        shares = np.linalg.solve(likenesses[:, 1:] + SETTINGS.rival_ridge * np.eye(len(rivals)), likenesses[:, 0])
+        distinct = taught.filters - np.einsum("k,kijc->ijc", shares, filters)
+        cells = (template - taught.mean) * taught.gain
+        return taught._replace(filters=distinct * ((taught.filters * cells).sum() / (distinct * cells).sum()))
 
     def _as_taught(self, template: Floats, resembling: Probe) -> tuple[Matches, Probe, Floats, Probe]:
         probe, least, usual = self.probe(template), SETTINGS.least_first_likeness, self.sweeps.usual_log_size
@@ -114,18 +146,26 @@ class Search:
             found.append(peaks)
         return np.concatenate(found)
 
+    def _apart(self, places: Floats, share: float) -> Ints:
+        """The rows that are further than this share of their sides from all earlier ones of them."""
+        ellipses = places * np.array([*share * self.look.sides, 1], np.float32)
+        rows: Ints = self.kernels.keep_apart(ellipses, math.inf)
+        return rows
+
     def _matches(self, peaks: Floats, resembling: Probe, usual_log_size: float) -> Matches:
-        # Things of a kind are mostly of a size, and the smaller a window, the more places fit it by chance.
-        cost = SETTINGS.size_cost * np.abs(self.sweeps.log_sizes - usual_log_size)
-        prior = 1 - np.minimum(cost, SETTINGS.most_size_cost).astype(np.float32)
+        prior = _size_prior(self.sweeps.log_sizes - usual_log_size)
         peaks = peaks[(-peaks[:, 3] * prior[peaks[:, 0].astype(int)]).argsort(kind="stable")]
         sweep = peaks[:, 0].astype(int)
         places = self.sweeps.frames[sweep]
         places[:, :, 2] = peaks[:, 1:3]
-        kept = self.kernels.keep_apart(places * self._to_ellipse, math.inf)
+        kept = self._apart(places, SETTINGS.apart)
         places, sweep, likeness = places[kept], sweep[kept], peaks[kept, 3]
         resemblance = resemblances(self.maps, resembling, places, self.kernels, self.threads)
         likeness = (likeness + SETTINGS.resemblance_share * (resemblance - likeness)) * prior[sweep]
+        # A match that leans on a better one may be that object's wing or end.
+        is_leaning = np.ones(len(places), bool)
+        is_leaning[self._apart(places, SETTINGS.clear)] = False
+        likeness[is_leaning] *= 1 - SETTINGS.leaning_cost
         order = (-likeness).argsort(kind="stable")
         return Matches(places[order], sweep[order], likeness[order], resemblance[order])
 
@@ -138,10 +178,13 @@ class Search:
         trials[..., :2] = (
             (places[:, :, :2] @ np.hstack(list(tried[:, :, :2]))).reshape(-1, 2, len(steps), 2).swapaxes(1, 2)
         )
-        heights = self.kernels.compare_appearance(self.maps, probe, trials.reshape(-1, 2, 3), self.threads)
+        # The penalty on faint windows would shrink each box onto its object's strongest part.
+        cosine = probe._replace(least_energy=1e-6)
+        heights = self.kernels.compare_appearance(self.maps, cosine, trials.reshape(-1, 2, 3), self.threads)
         heights = heights.reshape(-1, len(steps))
         before, after = heights[:, 1::2], heights[:, 2::2]
-        shifts = ((after - before) / np.maximum(2 * (2 * heights[:, :1] - before - after), 1e-3)).clip(-1, 1)
+        curvatures = np.maximum(2 * heights[:, :1] - before - after, 0) + SETTINGS.stiffness
+        shifts = ((after - before) / (2 * curvatures)).clip(-1, 1)
         log_sizes = self.sweeps.log_sizes[sweep, None] + stretch * shifts[:, :2]
         growth = log_sizes.clip(*np.log(self.sweeps.size_range)) - self.sweeps.log_sizes[sweep, None]
         # A mirrored window turns the other way in the photo.
@@ -151,6 +194,12 @@ class Search:
         if end - start < 360:
             turns = sense * ((degrees + sense * turns).clip(start, end) - degrees)
         return _changed(places, np.exp(growth), turns)
+
+
+def _size_prior(log_growths: Floats) -> Floats:
+    """Things of a kind are mostly of a size. A small window also fits by chance, or on an object's part."""
+    costs = np.maximum(SETTINGS.larger_cost * log_growths, SETTINGS.smaller_cost * -log_growths)
+    return (1 - np.minimum(costs, SETTINGS.most_size_cost)).astype(np.float32)
 
 
 def _changed(places: Floats, stretches: Floats, degrees: Floats) -> Floats:
