@@ -49,11 +49,11 @@ def test_several_labels_share_a_search(index, animal):
 
 def test_a_shortlist_of_all_photos_gives_what_detect_gives(index, animal):
     detector = sd.Detector(animal)
-    everywhere = [each for each in detector.detect_many(index.folder, min_score=0.1) if each.detections]
+    everywhere = [result for result in detector.detect_many(index.folder, min_score=0.1) if result.detections]
     matches = index.search(detector, top=len(index), min_score=0.1)
     assert len(matches) >= 3
-    assert {each.image: each.to_dict() for each in matches} == {
-        each.image: each.to_dict() for each in everywhere
+    assert {match.image: match.to_dict() for match in matches} == {
+        result.image: result.to_dict() for result in everywhere
     }
 
 
@@ -121,9 +121,9 @@ def test_a_photo_that_has_gone_is_reported_after_the_matches(photos):
 
 def test_a_photo_alone_finds_its_kind_whether_or_not_it_is_indexed(index):
     animals = {*ANIMALS, "mirrored.jpg"}
-    own = names(index, index.search(like=index.folder / "animal-large.jpg", top=3))
-    assert own[0] == "animal-large.jpg"
-    assert set(own) <= animals
+    found = names(index, index.search(like=index.folder / "animal-large.jpg", top=3))
+    assert found[0] == "animal-large.jpg"
+    assert set(found) <= animals
     assert set(names(index, index.search(like=[picture(ANIMAL * 0.6 + 20)], top=3))) <= animals
     with pytest.raises(sd.OptionError, match="needs a sketch"):
         index.search(unlike=index.folder / "00.jpg")
@@ -134,12 +134,10 @@ def test_marks_steer_a_sketch_that_could_be_either_of_two_things(index):
     for example, kind in (("00.jpg", 0), ("01.jpg", 1)):  # The numbered photos show three shapes in turn.
         first, *others = index.search(blob, like=index.folder / example, top=4)
         assert Path(first.image).name == example
-        assert (
-            sum(Path(each.image).stem.isdigit() and int(Path(each.image).stem) % 3 == kind for each in others)
-            >= 2
-        )
+        stems = [Path(match.image).stem for match in others]
+        assert sum(stem.isdigit() and int(stem) % 3 == kind for stem in stems) >= 2
     wrong = index.search(blob)[:2]
-    assert not {each.image for each in wrong} & set(index.search(blob, unlike=wrong).shortlist)
+    assert not {match.image for match in wrong} & set(index.search(blob, unlike=wrong).shortlist)
 
 
 def test_a_quick_search_opens_only_what_it_shows(index, animal):
@@ -186,4 +184,4 @@ def test_a_liked_photo_finds_those_of_its_colour_among_equal_shapes(tmp_path):
     index = Index.build(tmp_path / "photos", tmp_path / "index")
     for name, colour in colours.items():
         found = index.search(like=painted(filled([ANIMAL + 2]), colour, (235,) * 3), top=3)
-        assert all(each.startswith(name) for each in names(index, found))
+        assert all(file.startswith(name) for file in names(index, found))

@@ -196,7 +196,7 @@ def test_the_stored_sample_with_embeddings_opens_and_needs_no_model_for_its_own_
     likeness = vectors @ vectors[0] / np.linalg.norm(vectors, axis=1)
     expected = [str(index.folder / rows[k][0].decode()) for k in np.argsort(-likeness)]
     assert len(expected) == 6
-    assert [each.image for each in index.search(like=expected[0])] == expected
+    assert [match.image for match in index.search(like=expected[0])] == expected
 
 
 def test_an_index_without_appearances_answers_a_like_and_gains_them_in_its_next_update(photos):
