@@ -22,27 +22,32 @@ import sketchdet_native as sd
 from bench.data import DATA, colour_photo, ethz_sketches, fitted
 from bench.data import PHOTOS as SUITES
 
-COLLECTIONS = ("collection", "collection2")  # Their classes differ. The weights were chosen on the first.
+COLLECTIONS = ("collection", "collection2")  # They have no class in common.
 DOODLES = {name: sorted((DATA / name).glob("doodles/*/*")) for name in COLLECTIONS}
 PHOTOS = sorted(path for path in SUITES.glob("*/images/*") if path.parts[-3] not in ("floorplans", "piping"))
 ALSO_RIGHT = {"cup": "mug"}
 LOOKED_AT = 50  # The user likes the best right photo among this many.
 
 
+def collection_index(name, work, threads, semantic):
+    path = work / f"{name}{'-semantic' * semantic}.index"
+    return sd.Index.build(DATA / name / "photos", path, semantic=semantic, threads=threads)
+
+
 def doodles(work, threads, semantic):
     """Searches each collection for its own doodles, and for the other's, whose objects it lacks."""
     for name, other in zip(COLLECTIONS, reversed(COLLECTIONS), strict=True):
-        path = work / f"{name}{'-semantic' * semantic}.index"
-        index = sd.Index.build(DATA / name / "photos", path, semantic=semantic, threads=threads)
+        index = collection_index(name, work, threads, semantic)
         search = partial(index.search, read=cache(lambda path, _: sd.Scene(path)))
-        counts, listed, listed_right, convincing = [], Counter(), Counter(), defaultdict(list)
+        is_convincing = defaultdict(list)
+        counts, listed, listed_right = [], Counter(), Counter()
         for doodle in DOODLES[name] + DOODLES[other]:
             detector, kind = sd.Detector(doodle, mirror=True, threads=threads), doodle.parent.name
             matches = search(detector)
             for match, word in zip(matches, matches.sureness, strict=True):
                 listed[word] += 1
                 listed_right[word] += len(of_kind([match], kind))
-            convincing["present" if doodle in DOODLES[name] else "absent"].append(matches.is_convincing)
+            is_convincing["present" if doodle in DOODLES[name] else "absent"].append(matches.is_convincing)
             if doodle in DOODLES[name]:
                 right = of_kind(matches, kind)
                 liked = (right or of_kind(search(detector, top=LOOKED_AT, shortlist=LOOKED_AT), kind))[:1]
@@ -52,7 +57,7 @@ def doodles(work, threads, semantic):
         print(f"{name}: right in the top 10: {full:.1f}%; quick {quick:.1f}%; after a like {after_like:.1f}%")
         for word in ("likely", "possible", "doubtful"):
             print(f'  right of the {listed[word]} "{word}": {listed_right[word] / max(listed[word], 1):.0%}')
-        for case, answers in convincing.items():
+        for case, answers in is_convincing.items():
             print(f"  convincing where the object is {case}: {np.mean(answers):.0%}", flush=True)
 
 
@@ -84,14 +89,14 @@ def sketches(work, threads, semantic):
         semantic=semantic,
         threads=threads,
     )
+    lacking = collection_index("collection2", work, threads, semantic)  # It shows none of these objects.
     shown = categories()
-    print(f"Right in the top 10 of {len(index)} photos")
+    print(f"Right in the top 10 of {len(index)} photos; convincing there; convincing in collection2")
     for sketch in (*ethz_sketches().values(), *sorted(SUITES.glob("kitchen/sketches/*/*"))):
-        label, found = sketch.parent.name, index.search(sd.Detector(sketch, threads=threads))
-        print(
-            f"{label:10}",
-            sum(ALSO_RIGHT.get(label, label) in shown[Path(match.image).resolve()] for match in found),
-        )
+        label, detector = sketch.parent.name, sd.Detector(sketch, threads=threads)
+        found = index.search(detector)
+        right = sum(ALSO_RIGHT.get(label, label) in shown[Path(match.image).resolve()] for match in found)
+        print(f"{label:10} {right:2}", found.is_convincing, lacking.search(detector).is_convincing)
 
 
 def fill_folder(folder, count):

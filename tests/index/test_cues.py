@@ -107,8 +107,8 @@ def test_a_fit_counts_by_its_lead_over_the_usual_one_and_overrules_only_when_tha
     log_odds = np.array([-7.0, -6, -5, -4, 1, -np.inf])
     fits = ranking.above_baseline(log_odds)
     assert fits.tolist() == ranking.above_baseline(log_odds - 2).tolist() == [0, 0, 0, 1, 6, 0]
-    assert np.flatnonzero(ranking.clear_fit_bonus(fits, False)).tolist() == [4]
-    assert ranking.clear_fit_bonus(ranking.above_baseline(np.array([2.0, 2, 3])), False).all()
+    assert np.flatnonzero(ranking.clear_fit_bonus(fits)).tolist() == [4]
+    assert ranking.clear_fit_bonus(ranking.above_baseline(np.array([2.0, 2, 3]))).all()
 
 
 def test_a_photo_appears_exactly_like_its_mirror_image_and_like_no_photo_that_is_not_described():

@@ -1,7 +1,7 @@
 """The terms of a photo's relevance, and how photos that look alike raise each other's.
 
 Relevance is in standard scores of the layout match: standard deviations above the collection's mean.
-docs/search.md says what each term gains, and on which data the weights were chosen.
+docs/search.md says on which data the weights were chosen.
 """
 
 from functools import reduce
@@ -19,9 +19,8 @@ PHOTOS_AT_ONCE = 64  # Their descriptors, as floats, stay in the processor's cac
 
 CHANCE_WEIGHT = 10.0  # Log odds that a fit loses for each unit of the scan score that scribbles get there.
 MAX_BASELINE_LOG_ODDS = -1.0  # Fits above this always count, even if most photos have one.
+FIT_WEIGHT = 2.0  # Of a fit's log odds above the baseline, against a standard score of the layout match.
 CLEAR_FIT_LOG_ODDS = 2.5  # Above the baseline. What a fit has beyond this needs no support from other photos.
-CERTAIN_FIT_LOG_ODDS = 5.0  # The same where there are embeddings, which are right more often than such fits.
-CLEAR_FIT_WEIGHT = 5.0  # Of that excess.
 
 EMBEDDING_WEIGHT = 3.0  # Of a standard score from embeddings, against one from edges.
 MARK_WEIGHT = 5.0  # Of the likeness to a marked photo, against the likeness to the sketch.
@@ -58,12 +57,19 @@ def layout_match(regions: Regions, vectors: Floats, aspects: Floats) -> Floats:
 
 def layout_likeness(regions: Regions, others: Regions) -> Floats:
     """As (photo, other photo): the best match between their main regions, mirrored or not."""
-    main, theirs = regions[:, :MAIN_REGIONS], others[:, :MAIN_REGIONS].reshape(-1)
-    vectors = descriptors(theirs) - descriptors(main[:POOL_PHOTOS]).mean(axis=(0, 1))
-    plain, flipped = (layout_match(main, pose, theirs["aspect"]) for pose in (vectors, mirrored(vectors)))
-    match = np.maximum(plain, flipped).max(axis=1)
+    main, theirs = regions[:, :MAIN_REGIONS].reshape(-1), others[:, :MAIN_REGIONS].reshape(-1)
+    mean = descriptors(main).mean(axis=0)  # What all regions share says nothing about any two of them.
+    vectors, their_vectors = (_unit(descriptors(some) - mean) for some in (main, theirs))
+    match = np.maximum(product(vectors, their_vectors.T), product(vectors, mirrored(their_vectors).T))
+    match *= DESCRIPTOR_WEIGHT
+    match -= (main["aspect"].astype(np.float32)[:, None] - theirs["aspect"].astype(np.float32)) ** 2
+    match = match.reshape(len(regions), MAIN_REGIONS, -1).max(axis=1)
     best: Floats = reduce(np.maximum, (match[:, k::MAIN_REGIONS] for k in range(MAIN_REGIONS)))
     return best
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6))
 
 
 def photo_likeness(regions: Regions, appearances: Ints, others: Regions, their_appearances: Ints) -> Floats:
@@ -92,10 +98,9 @@ def above_baseline(log_odds: Floats) -> Floats:
     return (log_odds - baseline).clip(0)
 
 
-def clear_fit_bonus(fits: Floats, has_embeddings: bool) -> Floats:
-    """Lets the matcher overrule the other cues, which miss a small object in a photo of something else."""
-    clear_log_odds = CERTAIN_FIT_LOG_ODDS if has_embeddings else CLEAR_FIT_LOG_ODDS
-    return np.asarray(CLEAR_FIT_WEIGHT * (fits - clear_log_odds).clip(0))
+def clear_fit_bonus(fits: Floats) -> Floats:
+    """Added after smoothing, which buries a small object in a photo that looks like photos without it."""
+    return np.asarray((fits - CLEAR_FIT_LOG_ODDS).clip(0))
 
 
 class Neighbourhood:

@@ -51,28 +51,35 @@ class Retrieval:
         count = len(self.catalogue.names)
         self._cues = np.zeros(count)  # The weighted standard scores of layout, embedding and marks.
         self._fits = np.zeros(count)  # As `ranking.above_baseline` gives them.
+        self._scores = np.zeros(count)  # Of the best detection, in the photos that were opened.
         self._cosines: Floats | None = None  # Between the embeddings of each photo and the nearest sketch.
         self._has_feedback = False
         self._region_matches: list[Floats] = []  # For each sketch.
 
     def relevance(self) -> Floats:
         """The first call settles the photos' neighbours, so it comes after all but `add_detections`."""
-        smoothed = self._neighbourhood.smoothed(self._cues + self._fits)
+        smoothed = self._neighbourhood.smoothed(self._evidence())
         if self._has_feedback:  # Marks are the user's word on what is right, so no fit overrules them.
             return smoothed
-        return smoothed + ranking.clear_fit_bonus(self._fits, self._embeddings is not None)
+        return smoothed + ranking.clear_fit_bonus(self._fits)
 
     def sureness(self, rows: Sequence[int]) -> list[str]:
-        relevance = self._neighbourhood.smoothed(self._cues + self._fits)
+        relevance = self._neighbourhood.smoothed(self._evidence())
         cosines = None if self._cosines is None else self._neighbourhood.smoothed(self._cosines)
         return [
-            sureness(relevance[row], self._fits[row], None if cosines is None else cosines[row])
+            sureness(
+                relevance[row], self._fits[row], self._scores[row], None if cosines is None else cosines[row]
+            )
             for row in rows
         ]
 
+    def _evidence(self) -> Floats:
+        """For each photo alone, before its neighbours count."""
+        return self._cues + ranking.FIT_WEIGHT * self._fits
+
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
-        pool = best_first(self._cues + self._fits, ranking.POOL_PHOTOS)
+        pool = best_first(self._evidence(), ranking.POOL_PHOTOS)
         if self._embeddings:
             vectors = self._embeddings.vectors[pool]
             return Neighbourhood(pool, product(vectors, vectors.T))
@@ -223,7 +230,8 @@ class Retrieval:
         """What the detector finds in a photo itself replaces the fit that was traced in its stored lines."""
         if not rows:
             return
-        scores = np.clip([found.scores.max(initial=0) for found in detections], MIN_SCORE, 1 - MIN_SCORE)
+        self._scores[rows] = [found.scores.max(initial=0) for found in detections]
+        scores = self._scores[rows].clip(MIN_SCORE, 1 - MIN_SCORE)
         log_odds = np.log(scores / (1 - scores)) - self._chance_log_odds[rows]
         # The two measures have different zeros, so the detections are shifted to agree in the median photo.
         self._fits[rows] = (log_odds - np.median(log_odds - self._fits[rows])).clip(0)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from .ranking import CERTAIN_FIT_LOG_ODDS
-
 
 class Limits(NamedTuple):
     """The least relevance, without the bonus for a clear fit, for each word."""
@@ -12,16 +10,25 @@ class Limits(NamedTuple):
     possible: float  # About a third of those between the two are. Below it a photo is "doubtful".
 
 
-BY_SHAPE = Limits(likely=3.5, possible=2.6)
-WITH_EMBEDDINGS = Limits(likely=9.0, possible=7.5)
+BY_SHAPE = Limits(likely=5.0, possible=4.0)
+WITH_EMBEDDINGS = Limits(likely=10.0, possible=8.0)
+LIKELY_FIT_LOG_ODDS = 5.0  # Above the baseline. Such a fit needs no high relevance to be "likely".
 # Relevance is measured against the other photos, so it stays low where many of them are right. The cosine
 # between the embeddings of a sketch and a photo does not, and from this value on it makes the photo "likely".
 LIKELY_COSINE = 0.27
+# For the same reason some photo stands out even where all are wrong, most of all among plain photos. Without
+# embeddings, a photo is "likely" only if its best detection also has this score.
+MIN_LIKELY_SCORE = 0.9
 
 
-def sureness(relevance: float, fit: float, cosine: float | None) -> str:
+def sureness(relevance: float, fit: float, score: float, cosine: float | None) -> str:
     """`fit` is in log odds above the baseline. `cosine` is None in an index without embeddings."""
     limits = BY_SHAPE if cosine is None else WITH_EMBEDDINGS
-    if relevance >= limits.likely or fit >= CERTAIN_FIT_LOG_ODDS or (cosine or 0) >= LIKELY_COSINE:
+    stands_out = relevance >= limits.likely or fit >= LIKELY_FIT_LOG_ODDS
+    if cosine is None:
+        is_likely = stands_out and score >= MIN_LIKELY_SCORE
+    else:
+        is_likely = stands_out or cosine >= LIKELY_COSINE
+    if is_likely:
         return "likely"
-    return "possible" if relevance >= limits.possible else "doubtful"
+    return "possible" if stands_out or relevance >= limits.possible else "doubtful"
