@@ -43,7 +43,7 @@ struct Cover {
         for (const auto [direction, from, to] : bands)
             for (int i = 0; i < count; ++i) {
                 const float along = direction.x * x[i] + direction.y * y[i];
-                weights[i] = (along >= from) & (along < to) ? 0 : weights[i];
+                weights[i] = ((along >= from) & (along < to)) ? 0 : weights[i];
             }
     }
 };

@@ -161,7 +161,7 @@ def _new_among(matches: Matches, earlier: Sequence[Detection], views: Views, cou
 
 
 def _united(shapes: list[Detection], alike: list[Detection]) -> list[Detection]:
-    """Where both have found an object, it has the higher score, and the shape's outline unless that is poor."""
+    """An object that both have found gets the higher score, and the shape's outline unless that is poor."""
     if not shapes or not alike:
         return shapes + alike
     boxes = np.array([detection.box for detection in alike])

@@ -119,7 +119,9 @@ class Search:
         filters = likeness_probe(windows, self.look.weights, *self._whitening, SETTINGS.least_energy).filters
         every = taught._replace(filters=np.concatenate([taught.filters, filters]))
         likenesses = self.kernels.compare_appearance(self.maps, every, rivals, self.threads).astype(float)
-        shares = np.linalg.solve(likenesses[:, 1:] + SETTINGS.rival_ridge * np.eye(len(rivals)), likenesses[:, 0])
+        shares = np.linalg.solve(
+            likenesses[:, 1:] + SETTINGS.rival_ridge * np.eye(len(rivals)), likenesses[:, 0]
+        )
         distinct = taught.filters - np.einsum("k,kijc->ijc", shares, filters)
         cells = (template - taught.mean) * taught.gain
         return taught._replace(filters=distinct * ((taught.filters * cells).sum() / (distinct * cells).sum()))

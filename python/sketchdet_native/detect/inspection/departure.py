@@ -1,4 +1,7 @@
-"""From the strengths of one comparison to the differences that a user sees."""
+"""Groups the result of a comparison into the differences that a user sees.
+
+A block's strength is how far it departs from the good parts, as a multiple of its limit.
+"""
 
 import math
 from collections.abc import Iterator
@@ -13,13 +16,14 @@ from ...sketch.raster import square
 from ..results import Difference, corners_of, through
 from .pixels import BLOCK_PX
 
-CONTINUING = 0.6  # Of the tolerance. A difference takes in what is joined to it and is as strong as this.
-CORE_SHARE = 0.75  # Of a region's strength: what is as strong as this is boxed.
-EXPLAINED_SHARE = 0.1  # Of the picture's side. Pixels that differ account for a region as far as this.
-REACH_PX = 3  # A difference is on the part if it comes this near to it, beyond the slack.
+CONTINUING = 0.6  # Hysteresis: a difference grows into blocks that reach this share of the tolerance.
+CORE_SHARE = 0.75  # A region's box covers the blocks that reach this share of its greatest strength.
+# A differing region within this share of the picture's side from differing pixels is the same flaw.
+EXPLAINED_SHARE = 0.1
+REACH_PX = 3  # A difference is on the part if it comes this near to it, beyond the slack of the edges.
 ONE_SIDED = 0.35  # Where one picture has less than this share of the other's edges, a feature came or went.
-LIKE_GROUND = 0.35  # A colour is the ground's if it is off by less than this share of the change.
-SAMPLED_PX = 64  # Across a difference, to tell its kind.
+LIKE_GROUND = 0.35  # A colour counts as the ground's if it is off by less than this share of the change.
+SAMPLED_PX = 64  # To tell its kind, a larger difference is subsampled to this side.
 
 
 class Departure(NamedTuple):
@@ -27,14 +31,14 @@ class Departure(NamedTuple):
 
     seen: Bytes
     expected: Bytes
-    excess: Bytes
-    peaks: Bytes  # Of the excess, by block.
-    limits: Floats  # On those.
-    part: Flags  # Where the part is, with its reach.
+    excess: Bytes  # Grey levels by which each pixel lies outside its allowed range.
+    peaks: Bytes  # The greatest excess in each block.
+    limits: Floats  # The peak at which a block's strength is 1.
+    part: Flags  # Where the part is, widened by `with_reach`.
     knows_ground: bool  # Whether what lies around the part is compared too.
-    ground: Floats  # The expected colour of that.
+    ground: Floats  # The expected colour of what lies around the part.
     to_photo: Floats  # A homography.
-    region_strengths: Floats | None = None  # By block.
+    region_strengths: Floats | None = None  # For each block, from the comparison of regions.
 
 
 class UncheckedError(Exception):
@@ -76,7 +80,7 @@ def _kind(expected: Bytes, seen: Bytes, inside: Flags, ground: Floats) -> str:
 
 
 class _Spot(NamedTuple):
-    """Blocks that hang together: `chosen` marks them among `blocks`."""
+    """A connected group of differing blocks. `blocks` is its bounding box, and `chosen` its mask there."""
 
     blocks: tuple[slice, slice]
     chosen: Flags
@@ -144,7 +148,7 @@ def differences_of(departure: Departure, tolerance: float) -> tuple[list[Differe
         owned = np.where(spot.chosen, owners[spot.blocks], -1)
         away = cv2.distanceTransform((owned < 0).view(np.uint8), cv2.DIST_C, 3)
         if owned.max() >= 0 and away[core].max() <= EXPLAINED_SHARE * math.sqrt(owners.size):
-            # The pixels say more exactly where it is.
+            # Both comparisons found this flaw, and that of the pixels has the more exact box.
             k = int(np.bincount(owned[owned >= 0]).argmax())
             found[k] = replace(found[k], strength=max(found[k].strength, strength))
             continue

@@ -1,4 +1,4 @@
-"""Compares a part with a drawing. That is rendered where the part lies, so the photo is taken as it is."""
+"""Compares a part with a drawing, which is rendered in the part's pose so that the photo stays sharp."""
 
 import math
 from collections.abc import Sequence
@@ -15,17 +15,17 @@ from ..exact.looks import LENS_PX, filled
 from ..exact.tables import hull_of
 from ..results import through
 from .departure import Departure, UncheckedError, moved, with_reach
-from .light import MOST_FREE_OFFSET, fit_light, unchanged
+from .light import MAX_FREE_OFFSET, fit_light, unchanged
 from .pixels import Range, slack_for
-from .silhouette import LEAST_LIMIT, MOST_LIMIT, compare_shape, unlikeness
+from .silhouette import MAX_LIMIT, MIN_LIMIT, compare_shape, unlikeness
 from .views import MIXES, mixed
 
-MARGIN_SHARE = 0.1  # Of the diagonal: the ground that is compared around the part...
-LEAST_MARGIN_PX = 8  # ...and at least this.
-MOST_SUPERSAMPLING = 4
-MOST_FINE_PIXELS = 16e6
-STROKE_PX = 7  # The width that is left out along an open stroke.
-COLOUR_SAMPLES = 4000
+MARGIN_SHARE = 0.1  # The ground is compared up to this share of the part's diagonal around it.
+MIN_MARGIN_PX = 8
+MAX_SUPERSAMPLING = 4  # The drawing is rendered up to this many times as fine as the photo.
+MAX_FINE_PIXELS = 16e6  # Limits the size of that rendering.
+STROKE_PX = 7  # A band of this width along an open stroke is not compared.
+COLOUR_SAMPLES = 4000  # Pixels whose median is taken for the part's colour.
 
 
 class Placed(NamedTuple):
@@ -53,12 +53,12 @@ def place(contours: Sequence[Contour], homography: Floats, photo: Bytes, residua
     points = np.concatenate(paths)
     low, high = points.min(axis=0), points.max(axis=0)
     diagonal = math.hypot(*(high - low))
-    margin = max(MARGIN_SHARE * diagonal, LEAST_MARGIN_PX)
+    margin = max(MARGIN_SHARE * diagonal, MIN_MARGIN_PX)
     x0, y0, x1, y1 = np.r_[low - margin, high + margin].clip(0, photo.shape[1::-1] * 2).astype(int).tolist()
-    if min(x1 - x0, y1 - y0) < LEAST_MARGIN_PX:
+    if min(x1 - x0, y1 - y0) < MIN_MARGIN_PX:
         raise UncheckedError("too little of the part is in the frame")
     window = np.atleast_3d(photo[y0:y1, x0:x1])
-    fineness = max(min(MOST_SUPERSAMPLING, int(math.sqrt(MOST_FINE_PIXELS / (x1 - x0) / (y1 - y0)))), 1)
+    fineness = max(min(MAX_SUPERSAMPLING, int(math.sqrt(MAX_FINE_PIXELS / (x1 - x0) / (y1 - y0)))), 1)
     closed, others = (
         [
             path - (x0, y0)
@@ -87,7 +87,7 @@ def compare_solid(placed: Placed, kernels: Kernels) -> Departure:
     inner = photo[core]
     colour = np.median(inner[:: len(inner) // COLOUR_SAMPLES + 1], axis=0).astype(np.uint8)
     colours = np.tile(np.tile(colour, (photo.shape[1], 1)), (len(photo), 1, 1))
-    light = fit_light(colours, photo, core, most_offset=0)
+    light = fit_light(colours, photo, core, max_offset=0)
     seen = unlikeness(kernels.relight(photo, light.gains, 0, colours), colours, drawn[..., 0] == 0)
     low, high = (
         np.asarray(cv2.convertScaleAbs(full - drawn, alpha=255 / full * ratio), np.uint8)[..., None]
@@ -106,11 +106,11 @@ def compare_lines(placed: Placed, pen_px: float, kernels: Kernels) -> Departure:
     cv2.polylines(fine, lines, False, 255, max(round(pen_px * placed.fineness), 1), shift=SUBCELL_BITS)
     drawn, photo = placed.through_lens(fine, kernels), mixed(placed.photo, MIXES[0])
     counts = np.ones(drawn.shape[:2], bool)
-    light = fit_light(drawn, photo, counts, MOST_FREE_OFFSET)
+    light = fit_light(drawn, photo, counts, MAX_FREE_OFFSET)
     seen = kernels.relight(photo, light.gains, light.offset, np.zeros_like(drawn))
     excess = Range(drawn, drawn).excess(seen, counts, placed.slack_px, kernels)
-    limit = max(excess.noise_limit, LEAST_LIMIT * int(drawn.max()) / 255, 1)
-    if limit > MOST_LIMIT * int(drawn.max()) / 255:
+    limit = max(excess.noise_limit, MIN_LIMIT * int(drawn.max()) / 255, 1)
+    if limit > MAX_LIMIT * int(drawn.max()) / 255:
         raise UncheckedError("the lines are too faint to tell from the paper")
     limits = np.full(excess.peaks.shape, limit, np.float32)
     part = with_reach(filled(drawn.shape, [hull_of(np.concatenate(paths))]), placed.slack_px)

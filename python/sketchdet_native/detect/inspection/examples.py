@@ -20,19 +20,20 @@ from ..options import DEFAULT_MIN_SCORE
 from ..results import through
 from .departure import Departure, magnification, moved
 from .drawing import MARGIN_SHARE
-from .light import MOST_FREE_OFFSET, MOST_OFFSET
-from .variation import Laid, Variation, Zones
+from .light import MAX_FREE_OFFSET, MAX_OFFSET
+from .variation import Aligned, Variation, Zones
 from .views import MIXES, Mix, best_mix, mixed, resized, shape_of_area, swapped, wholly
 
 if TYPE_CHECKING:
     from ..exact.teach import Taught
 
 ZOOMS_PER_OCTAVE = 4  # A part that shows smaller than its example is compared at about its size in the photo.
-MOST_VARIATIONS = 8  # That are kept, for different sizes and channels.
-LEAST_GRAIN_SHARE = 0.3  # Of a photo's pixels, that differ from the next.
-THUMBNAIL_PIXELS = 1024
-CROP_RIM_SHARE = 0.015  # Of a crop's diagonal. So much of it may lie outside the frame.
-LOOSE_RIM_SHARE = 0.08  # Within this of its border, what most examples do not show is no part of the part.
+MAX_VARIATIONS = 8  # Models of variation that are cached. Each size and mix of channels needs one.
+MIN_GRAIN_SHARE = 0.3  # A picture has a camera's noise if this share of its pixels differ from a neighbour.
+THUMBNAIL_PIXELS = 1024  # The area of the small copy on which the order and mix of channels are chosen.
+CROP_RIM_SHARE = 0.015  # A crop's rim, up to this share of its diagonal, may lie outside the frame.
+# Within this share of the diagonal from the border, pixels that most examples lack are not compared.
+LOOSE_RIM_SHARE = 0.08
 
 
 class Examples:
@@ -50,7 +51,7 @@ class Examples:
         shape = example.pixels.shape[:2]
         others = list(self._others(taught))
         residual = float(np.median([other.residual_px for other in others])) if others else 0
-        self._laid = [Laid(example.pixels, np.ones(shape, bool), residual), *others]
+        self._aligned = [Aligned(example.pixels, np.ones(shape, bool), residual), *others]
         heeded = np.ones(shape, bool) if example.ignore is None else ~example.ignore
         if others:
             is_common = 2 * sum(other.shown.astype(np.int32) for other in others) >= len(others)
@@ -64,32 +65,36 @@ class Examples:
         self._thumbnail_counts = wholly(
             heeded if example.mask is None else heeded & example.mask, self._thumbnail.shape
         )
-        self._variation = lru_cache(MOST_VARIATIONS)(self._learn)
+        self._variation = lru_cache(MAX_VARIATIONS)(self._learn)
 
-    def _others(self, taught: "Taught") -> Iterator[Laid]:
-        """Each is fitted as a photo will be, so that it varies as much. Failing that, in any pose."""
+    def _others(self, taught: "Taught") -> Iterator[Aligned]:
+        """The further examples, laid over the first.
+
+        The ordinary search aligns them, so they carry the errors of pose that later photos will have. One
+        that lies outside the poses asked for is aligned in any pose.
+        """
         example, model = self._example, taught.shown
         for pixels in example.others:
             found = search(pixels, [taught.plan(model, math.hypot(*pixels.shape[:2]))], self._kernels)
             if len(found.poses) and found.scores[0] >= DEFAULT_MIN_SCORE:
                 to_photo = homography_of(found.poses[0], model) @ self._to_sketch
-                laid = warped(pixels, to_photo, example.pixels.shape, colour=True)
-                yield Laid(*laid, float(found.figures[0, 7]) / magnification(to_photo, np.zeros(2)))
+                aligned = warped(pixels, to_photo, example.pixels.shape, colour=True)
+                yield Aligned(*aligned, float(found.figures[0, 7]) / magnification(to_photo, np.zeros(2)))
             elif placed := next(taught.aligned(model, example, [pixels])):
-                yield Laid(*placed, math.inf)
+                yield Aligned(*placed, math.inf)
 
     def _learn(self, shape: tuple[int, int], mix: Mix | None) -> Variation:
         zoom = shape[0] / len(self._example.pixels)
         examples = [
-            Laid(mixed(resized(picture, shape), mix), wholly(shown, shape), residual_px * zoom)
-            for picture, shown, residual_px in self._laid
+            Aligned(mixed(resized(picture, shape), mix), wholly(shown, shape), residual_px * zoom)
+            for picture, shown, residual_px in self._aligned
         ]
         heeded, hull, mask = self._zones
         zones = Zones(
             wholly(heeded, shape), ~wholly(~hull, shape), None if mask is None else ~wholly(~mask, shape)
         )
-        most_offset = MOST_OFFSET if self._has_tones else MOST_FREE_OFFSET
-        return Variation(examples, zones, self._is_photo, most_offset, self._kernels)
+        max_offset = MAX_OFFSET if self._has_tones else MAX_FREE_OFFSET
+        return Variation(examples, zones, self._is_photo, max_offset, self._kernels)
 
     def compare(self, photo: Bytes, homography: Floats, residual_px: float, order: int) -> list[Departure]:
         """`homography` leads from the sketch to the photo. `order` is `ExactFit.colour_order`."""
@@ -100,8 +105,8 @@ class Examples:
         to_photo = homography @ self._to_sketch @ np.diag([full[1] / width, full[0] / height, 1])
         picture, shown = warped(photo, to_photo, (height, width), colour=not is_grey(photo))
         picture, mix = self._in_common_channels(np.atleast_3d(picture), order)
-        laid = Laid(picture, shown, residual_px * zoom / scale)
-        return self._variation((height, width), mix).compare(laid, to_photo)
+        aligned = Aligned(picture, shown, residual_px * zoom / scale)
+        return self._variation((height, width), mix).compare(aligned, to_photo)
 
     def _in_common_channels(self, picture: Bytes, order: int) -> tuple[Bytes, Mix | None]:
         """The picture, and the mix of the examples' channels that it is compared with."""
@@ -137,7 +142,7 @@ def _with_ground(drawn: Example, hull_points: Floats) -> Example:
 
 def _has_grain(pixels: Bytes) -> bool:
     """A photo of a plain part has two tones, as a drawn silhouette does. Only its noise tells them apart."""
-    return bool(np.mean(pixels[::4, 1:] != pixels[::4, :-1]) > LEAST_GRAIN_SHARE)
+    return bool(np.mean(pixels[::4, 1:] != pixels[::4, :-1]) > MIN_GRAIN_SHARE)
 
 
 def _convex_outline(flags: Flags) -> Floats:

@@ -26,7 +26,7 @@ def _unchecked(box: Floats, reason: str, strength: float = math.inf) -> Differen
 
 
 class Inspector:
-    """It learns when the first part is judged, so a detector that only locates pays nothing for it."""
+    """The variation is learned when the first part is judged, so a detector that only locates skips it."""
 
     def __init__(self, taught: "Taught") -> None:
         self._taught, self._lock = taught, threading.Lock()
@@ -41,7 +41,7 @@ class Inspector:
             return self._examples
 
     def inspect(self, fit: "ExactFit") -> Inspection:
-        """In the pixels of the fit's cut-out."""
+        """Boxes are in the pixels of the fit's cut-out, which is the piece of the photo around the part."""
         taught, homography = self._taught, fit.in_cut_out
         hull = through(homography, fit.model.hull * fit.model.unit + fit.model.centre)
         box = np.r_[hull.min(axis=0), hull.max(axis=0)]

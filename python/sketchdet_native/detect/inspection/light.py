@@ -12,20 +12,21 @@ import numpy as np
 
 from ...arrays import Bytes, Flags, Floats
 
-SAMPLES = 1024
-ROUNDS = 3
-CLIPPED_LEVEL = 250  # As in the kernels.
-MOST_OFFSET = 40  # Grey levels. Any more is another colour, and not haze or a black level.
-MOST_FREE_OFFSET = 10_000  # For a part of any tones. An offset beyond -255 swaps light and dark.
-LEAST_GAIN = 0.05
-DARK_LEVEL = 10  # What is darker than this says little about the gain.
+SAMPLES = 1024  # The light is fitted on a grid of about so many pixels.
+ROUNDS = 3  # Of reweighted least squares.
+CLIPPED_LEVEL = 250  # A pixel from this grey level up may be saturated. The kernels use the same level.
+MAX_OFFSET = 40  # Grey levels. A greater offset is another colour, and not haze or a black level.
+MAX_FREE_OFFSET = 10_000  # Used where a part may have any tones. An offset beyond -255 swaps light and dark.
+MIN_GAIN = 0.05
+DARK_LEVEL = 10  # Pixels below this grey level say little about the gain.
 FLAT_VARIANCE = 30  # In grey levels squared. Tones that vary by less cannot tell a gain from an offset.
-RIDGE = np.array([0.1, 5, 5, 1e-5])  # For each sample: on the gain, its two slopes and a step of the offset.
+# Ridge penalties per sample, which pull towards unchanged light: on the gain, its two slopes and the offset.
+RIDGE = np.array([0.1, 5, 5, 1e-5])
 OUTLIER_MEDIANS = 3  # A sample whose error is so many times the median counts half.
-MOST_IMBALANCE = 1.06  # Of one channel's gain to the mean, either way. Any more is another colour.
-SHADOW_ERROR = 0.25  # Of the expected level. A sample that is further off is a flaw, and no shadow.
-SHADOW_WIDTH = 0.06  # Of the diagonal: the standard deviation over which the field is averaged.
-MOST_SHADOW = 1.4  # The field's ratio to the plane, either way.
+MAX_IMBALANCE = 1.06  # White balance may change a channel's gain by this ratio. Any more is another colour.
+SHADOW_ERROR = 0.25  # A sample that is off by more than this share of its level is a flaw, not a shadow.
+SHADOW_WIDTH = 0.06  # The sigma of the Gaussian that smooths the shadows, as a share of the diagonal.
+MAX_SHADOW = 1.4  # A shadow may darken or lighten by at most this ratio.
 
 
 class Light(NamedTuple):
@@ -51,7 +52,7 @@ def _solved(terms: Floats, levels: Floats, weights: Floats) -> Floats:
 
 
 def _fit_plane(
-    good: Floats, seen: Floats, axes: Floats, counts: Flags, is_clipped: Flags, most_offset: float
+    good: Floats, seen: Floats, axes: Floats, counts: Flags, is_clipped: Flags, max_offset: float
 ) -> tuple[Floats, float]:
     """Each sample's gain, and the offset. `axes` are 1, x and y.
 
@@ -60,16 +61,16 @@ def _fit_plane(
     mean_good, mean_seen = good[counts].mean(), seen[counts].mean()
     variance = good[counts].var()
     slope = np.mean(((good - mean_good) * seen)[counts]) / (variance + 1e-9)
-    if abs(slope) < LEAST_GAIN or (slope < 0 and most_offset <= MOST_OFFSET):
-        slope = LEAST_GAIN
-    if variance < FLAT_VARIANCE and most_offset <= MOST_OFFSET:
-        most_offset = 0
-    offset = min(max(mean_seen / slope - mean_good, -most_offset), most_offset)
+    if abs(slope) < MIN_GAIN or (slope < 0 and max_offset <= MAX_OFFSET):
+        slope = MIN_GAIN
+    if variance < FLAT_VARIANCE and max_offset <= MAX_OFFSET:
+        max_offset = 0
+    offset = min(max(mean_seen / slope - mean_good, -max_offset), max_offset)
     gains, trust = np.full(len(good), slope), counts.astype(float)
     for _ in range(ROUNDS):
         # A step of Gauss-Newton for the offset, and then the best plane for that offset.
         step = _solved(np.vstack([axes * (good + offset), gains]), seen, trust)[3]
-        offset = min(max(offset + step, -most_offset), most_offset)
+        offset = min(max(offset + step, -max_offset), max_offset)
         gains = _solved(axes * (good + offset), seen, trust) @ axes
         seen = np.where(is_clipped, np.maximum(seen, gains * (good + offset)), seen)
         errors = np.abs(seen - gains * (good + offset))
@@ -94,7 +95,7 @@ def _shadows(expected: Floats, seen: Floats, counts: Floats) -> Floats:
         weights = counts * expected / (1 + errors**2) ** 2
         terms = np.dstack([weights * expected, weights * seen * shadows]).astype(np.float32)
         sums = cv2.GaussianBlur(terms, (0, 0), sigma) + DARK_LEVEL**2
-        shadows = (shadows * sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MOST_SHADOW, MOST_SHADOW)
+        shadows = (shadows * sums[..., 0] / np.maximum(sums[..., 1], 1)).clip(1 / MAX_SHADOW, MAX_SHADOW)
     return shadows
 
 
@@ -103,11 +104,11 @@ def _balance(good: Floats, relit: Floats) -> Floats:
     if good.shape[1] == 1:
         return np.ones(1)
     ratios = _middle((np.maximum(good, 0) + DARK_LEVEL) / (np.maximum(relit, 0) + DARK_LEVEL))
-    balance: Floats = (ratios / _middle(ratios)).clip(1 / MOST_IMBALANCE, MOST_IMBALANCE)
+    balance: Floats = (ratios / _middle(ratios)).clip(1 / MAX_IMBALANCE, MAX_IMBALANCE)
     return balance
 
 
-def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST_OFFSET) -> Light:
+def fit_light(good: Bytes, seen: Bytes, counts: Flags, max_offset: float = MAX_OFFSET) -> Light:
     """From pictures of one size, by least squares that give little weight to flaws."""
     step = max(math.sqrt(counts.size / SAMPLES), 1)
     rows, columns = grid = math.ceil(len(counts) / step), math.ceil(counts.shape[1] / step)
@@ -127,10 +128,10 @@ def fit_light(good: Bytes, seen: Bytes, counts: Flags, most_offset: float = MOST
     # A tint would pass for a change of contrast between colours, so a first guess at it is taken out.
     exposure = (good_tones[used].mean() + 1) / (seen_tones[used].mean() + 1)
     seen_tones = seen_colours @ (even_mix * _balance(good_colours[used], exposure * seen_colours[used]))
-    plane, offset = _fit_plane(good_tones, seen_tones, axes, used, is_clipped, most_offset)
+    plane, offset = _fit_plane(good_tones, seen_tones, axes, used, is_clipped, max_offset)
 
     sign = math.copysign(1, plane.mean())
-    even = sign / np.maximum(sign * plane, LEAST_GAIN)
+    even = sign / np.maximum(sign * plane, MIN_GAIN)
     seen_tones = np.where(is_clipped, np.maximum(seen_tones, plane * (good_tones + offset)), seen_tones)
     shadows = _shadows(
         *(values.reshape(grid) for values in (plane * (good_tones + offset), seen_tones, used))

@@ -11,28 +11,33 @@ from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels
 from ...sketch.raster import square
 
-BLOCK_PX = 4  # As in the kernels. Limits and strengths are kept by block.
-EDGE_SHARE = 0.18  # Of the contrast around a pixel, which is forgiven, since blur differs between shots.
-LEAST_SLACK_PX = 0.5  # How far an edge may lie from its place...
-SLACK_PER_RESIDUAL = 5  # ...and so much more for the scatter of all of the part's edges...
-MOST_SLACK_SHARE = 0.004  # ...up to this share of its diagonal...
-MOST_SLACK_PX = 4  # ...and to this.
-NOISE_QUANTILE = 0.75  # Of the blocks' peaks. It stands for the noise, as flaws are rarer.
-NOISE_FACTOR = 4.0
-PEAK_PER_STEP = 2.5  # Of noise: its peaks, over their difference between neighbouring blocks.
-TILES = 8  # Along each side of a part, when its speckle is measured.
-SPECKLE_QUANTILE = 0.75  # Of those tiles.
-JOINED_SHARE = 0.06  # Of the diagonal. Other print falls between the marks that were seen to vary...
-GROWN_SHARE = 0.02  # ...and beside them.
-LIMIT_OVER_EXAMPLES = 4.5  # Times the mean of each example's worst excess over the rest.
+BLOCK_PX = 4  # The side of a block, as in the kernels. Limits and strengths are kept for each block.
+EDGE_SHARE = 0.18  # This share of the contrast around a pixel is forgiven, since blur differs between shots.
+
+# The slack is how far an edge may lie from its expected place.
+MIN_SLACK_PX = 0.5
+SLACK_PER_RESIDUAL = 5  # Pixels of slack that are added for each pixel of the fit's residual.
+MAX_SLACK_SHARE = 0.004  # Of the part's diagonal.
+MAX_SLACK_PX = 4
+
+NOISE_QUANTILE = 0.75  # This quantile of the blocks' peaks measures the noise, since flaws are rarer.
+NOISE_FACTOR = 4.0  # The limit is at least so many times that noise.
+PEAK_PER_STEP = 2.5  # In pure noise, a block's peak is at most so many times its step to the next block's.
+TILES = 8  # Speckle is measured in a grid with so many tiles along each side.
+SPECKLE_QUANTILE = 0.75  # This quantile over the tiles is taken, so a flaw in a few tiles does not count.
+
+# Where the examples vary, as at a date code, the next part's marks may fall between or beside theirs.
+JOINED_SHARE = 0.06  # Gaps between such places are closed up to this share of the diagonal.
+GROWN_SHARE = 0.02  # The places are then grown by this share of the diagonal.
+LIMIT_OVER_EXAMPLES = 4.5  # The limit, as a multiple of an example's mean worst excess over the others.
 
 
 class Excess(NamedTuple):
-    """How far a picture lies outside a range, in grey levels: by byte, and at most in each block."""
+    """How far a picture lies outside a range, in grey levels: at each pixel, and at most in each block."""
 
     levels: Bytes
     peaks: Bytes
-    noise_limit: float  # That the photo's noise alone does not reach.
+    noise_limit: float  # An excess that the photo's noise alone does not reach.
 
 
 class Range(NamedTuple):
@@ -41,7 +46,7 @@ class Range(NamedTuple):
 
     def excess(self, seen: Bytes, counts: Flags, slack_px: float, kernels: Kernels) -> Excess:
         levels, peaks = kernels.compare_pixels(
-            seen, *self, counts.view(np.uint8), min(slack_px, MOST_SLACK_PX), EDGE_SHARE
+            seen, *self, counts.view(np.uint8), min(slack_px, MAX_SLACK_PX), EDGE_SHARE
         )
         return Excess(levels, peaks, noise_limit(peaks, counts))
 
@@ -62,7 +67,7 @@ def noise_limit(peaks: Bytes, counts: Flags) -> float:
 
 
 def speckle(strengths: Floats, calm: Flags) -> float:
-    """How far single calm blocks stand out from their tile, all over a part and not only in a few places."""
+    """How far the strongest block of a typical tile stands out. `calm` marks the blocks away from edges."""
     greatest = total = strengths * calm
     number = calm.astype(np.int32)
     for axis, side in enumerate(calm.shape):
@@ -85,9 +90,9 @@ def block_contrast(picture: Bytes) -> Floats:
 
 
 def slack_for(residual_px: float, diagonal_px: float) -> float:
-    """All in the pixels that are compared."""
-    most = max(min(MOST_SLACK_SHARE * diagonal_px, MOST_SLACK_PX), LEAST_SLACK_PX)
-    return min(LEAST_SLACK_PX + SLACK_PER_RESIDUAL * (residual_px if residual_px >= 0 else 0), most)
+    """How far an edge may lie from its place. All lengths are in the pixels of the compared pictures."""
+    most = max(min(MAX_SLACK_SHARE * diagonal_px, MAX_SLACK_PX), MIN_SLACK_PX)
+    return min(MIN_SLACK_PX + SLACK_PER_RESIDUAL * (residual_px if residual_px >= 0 else 0), most)
 
 
 def _two_lowest(pictures: Sequence[Bytes]) -> tuple[Bytes, Bytes]:
@@ -106,7 +111,7 @@ def learn_range(
     examples: Sequence[Bytes],
     counts: Flags,
     slacks_px: Sequence[float],
-    least_limits: Floats,
+    min_limits: Floats,
     kernels: Kernels,
 ) -> tuple[Range, Floats]:
     """The range of aligned, relit examples, and each block's limit on the excess over it.
@@ -117,7 +122,7 @@ def learn_range(
     lows, negated_highs = _two_lowest(examples), _two_lowest([~example for example in examples])
     whole = Range(lows[0], ~negated_highs[0])
     if len(examples) == 1:
-        return whole, least_limits
+        return whole, min_limits
     peaks = [
         Range(_lowest_without(example, *lows), ~_lowest_without(~example, *negated_highs))
         .excess(example, counts, slack_px, kernels)
@@ -131,7 +136,7 @@ def learn_range(
 
     def limits(greatest: Bytes) -> Floats:
         spread = cv2.dilate(cv2.morphologyEx(greatest, cv2.MORPH_CLOSE, joined), grown)
-        return np.asarray(spread, np.float32) + least_limits
+        return np.asarray(spread, np.float32) + min_limits
 
     negated = _two_lowest([~peak for peak in peaks])
     worst = [(peak / limits(~_lowest_without(~peak, *negated))).max() for peak in peaks]

@@ -8,9 +8,10 @@ import numpy as np
 from ...arrays import Floats
 from ..options import Poses
 
-FRAME_SLACK_PX = 0.5
-LEAST_SIZE_SLACK = 0.01  # The share by which a size may be off, and be right...
-SIZE_SLACK_PX = 1.5  # ...or so much on the diagonal, if that is more.
+FRAME_SLACK_PX = 0.5  # A part may reach so far beyond the frame and still count as whole.
+# A size counts as right if it is within the greater of these two.
+MIN_SIZE_SLACK = 0.01  # As a share of the size.
+SIZE_SLACK_PX = 1.5  # Along the diagonal.
 
 
 def cut_off(points: Floats, photo_shape: tuple[int, ...]) -> Floats | None:
@@ -24,13 +25,13 @@ def cut_off(points: Floats, photo_shape: tuple[int, ...]) -> Floats | None:
 
 
 def size_doubts(matrix: Floats, poses: Poses, diagonal: float) -> Iterator[tuple[float, str]]:
-    """How far a pose is from the sizes and shapes that were asked for, over the limit; and what to say of it.
+    """For the size and the aspect: how far the pose is off, as a multiple of the limit, and a message.
 
     With no size or scale, only the sketch's own size is known to be right.
     """
     longest, shortest = np.linalg.svd(matrix[:, :2], compute_uv=False).tolist()
     scale = math.sqrt(longest * shortest)
-    slack = max(LEAST_SIZE_SLACK, SIZE_SLACK_PX / (scale * diagonal))
+    slack = max(MIN_SIZE_SLACK, SIZE_SLACK_PX / (scale * diagonal))
     least, greatest = poses.scale or (np.divide(poses.size, diagonal).tolist() if poses.size else (1, 1))
     advice = "which is outside those asked for" if poses.scale or poses.size else "and no scale was given"
     yield (

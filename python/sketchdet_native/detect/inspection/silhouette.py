@@ -16,13 +16,13 @@ from ...sketch.raster import square
 from .departure import Departure, UncheckedError, with_reach
 from .pixels import Range, noise_limit
 
-GROUND_SAMPLES = 4000
-LEAST_CONTRAST = 8  # Grey levels between the part and its ground.
-LEAST_GROUND_SHARE = 0.4  # Of the median contrast. What is nearer to the part's colour is never ground.
-GROUND_QUANTILES = (0.02, 0.9)  # Of its contrast: what counts as full, and what an edge may have.
-LEAST_LIMIT = 0.25 * 255
-MOST_LIMIT = 0.8 * 255
-RIM_PX = 3  # A mask is taken to be right within this.
+GROUND_SAMPLES = 4000  # Pixels on which the ground's contrast with the part is measured.
+MIN_CONTRAST = 8  # Grey levels between the part and its ground. With less, the outline cannot be checked.
+MIN_GROUND_SHARE = 0.4  # A sample with less than this share of the median contrast is not taken for ground.
+GROUND_QUANTILES = (0.02, 0.9)  # Of the ground's contrast. The first maps to 255, the second to `overshoot`.
+MIN_LIMIT = 0.25 * 255  # On the excess of unlikeness.
+MAX_LIMIT = 0.8 * 255  # If noise needs a higher limit than this, the part is unchecked.
+RIM_PX = 3  # A mask is taken to be right within this distance.
 
 
 class Unlikeness(NamedTuple):
@@ -40,9 +40,9 @@ def unlikeness(seen: Bytes, colours: Bytes, ground: Flags) -> Unlikeness:
     if not len(sample):
         raise UncheckedError("the photo shows no ground around the part, so its outline cannot be seen")
     median = float(np.median(sample))
-    if median < LEAST_CONTRAST:
+    if median < MIN_CONTRAST:
         raise UncheckedError("the ground has the part's colour, so its outline cannot be seen")
-    contrast, high = np.quantile(sample[sample >= LEAST_GROUND_SHARE * median], GROUND_QUANTILES).tolist()
+    contrast, high = np.quantile(sample[sample >= MIN_GROUND_SHARE * median], GROUND_QUANTILES).tolist()
     return Unlikeness(np.atleast_3d(cv2.convertScaleAbs(distances, alpha=255 / contrast)), high / contrast)
 
 
@@ -56,8 +56,8 @@ def compare_shape(
     kernels: Kernels,
 ) -> Departure:
     excess = expected.excess(seen, counts, slack_px, kernels)
-    limit = max(noise_limit(excess.peaks, counts & body), LEAST_LIMIT)
-    if limit > MOST_LIMIT:
+    limit = max(noise_limit(excess.peaks, counts & body), MIN_LIMIT)
+    if limit > MAX_LIMIT:
         raise UncheckedError("the part's surface is too uneven to tell from the ground; teach it from photos")
     limits, filled = np.full(excess.peaks.shape, limit, np.float32), np.zeros(body.shape, np.uint8)
     cv2.fillPoly(

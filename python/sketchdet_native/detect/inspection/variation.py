@@ -12,41 +12,45 @@ from ...backends import Kernels
 from ...sketch.raster import rim_of, square
 from ..cancellation import checkpoint
 from .departure import Departure, with_reach
-from .light import CLIPPED_LEVEL, MOST_OFFSET, Light, fit_light, unchanged
+from .light import CLIPPED_LEVEL, MAX_OFFSET, Light, fit_light, unchanged
 from .pixels import BLOCK_PX, block_contrast, learn_range, slack_for, speckle
-from .regions import SIDE_PX, Glance, Regions
+from .regions import SIDE_PX, Miniature, Regions
 from .silhouette import Rim
 from .views import resized, shape_of_area, wholly
 
 BORDER_PX = 2  # Along the border of a picture, a mask or an ignored area, smoothing mixes in what is beyond.
-REGION_REACH_PX = 3  # Of a glance. Further from the part, a region may hold a neighbour.
-LEAST_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
-LEAST_LIMIT = 5  # Grey levels.
+REGION_REACH_PX = 3  # In a miniature. Regions further from the part may hold a neighbour, and are skipped.
+
+# The lowest limit on a pixel's excess, even where all examples agree.
+MIN_LIMIT = 5  # Grey levels.
+MIN_LIMIT_SHARE = 0.07  # Of the examples' range of levels.
 DRAWN_LIMIT_SHARE = 0.25  # The same share for a drawing, which shows no surface, or a part of any tones.
-TEXTURE_SHARE = 0.1  # Of the contrast in the blocks around, which is added, since compression smears it.
-NOISE_OVER_LEAST = 3  # A photo's noise raises the least limit at most so many times...
-LEAST_NOISE_CAP = 24  # ...or to so many grey levels.
-CALM_CONTRAST = 0.4  # Of the range of levels. Blocks with more than this around them lie on an edge.
+TEXTURE_SHARE = 0.1  # This share of the nearby contrast is added, since compression smears texture.
+# A photo's noise raises that limit, up to the greater of these two.
+MAX_NOISE_FACTOR = 3  # Times the lowest limit.
+NOISE_CAP_LEVELS = 24
+
 # One or two examples do not show how far glints and grain vary. So a photo that has such specks all over the
 # part raises its own limit on pixels.
-CALM_SPECKLE = 0.7  # Of the least limit.
-SPECKLE_POWER = 4.0  # The greatest speck grows much faster than the usual one.
-CALM_UNREST = 2.0  # With one example, the regions must differ by more than this too.
+CALM_CONTRAST = 0.4  # A block with more contrast than this share of the range is on an edge, and no speck.
+CALM_SPECKLE = 0.7  # Speckle up to this share of the lowest limit changes nothing.
+SPECKLE_POWER = 4.0  # The limit grows by this power of the speckle, as the worst speck outgrows the usual.
+CALM_MEDIAN_DISTANCE = 2.0  # With one example, the regions' median distance must exceed this too.
 
 
-class Laid(NamedTuple):
+class Aligned(NamedTuple):
     """A photo that is laid over the first example."""
 
     picture: Bytes
     shown: Flags  # The pixels that lie within the photo.
-    residual_px: float  # Of its fit.
+    residual_px: float  # The scatter of its edges about the fitted model.
 
 
 class Zones(NamedTuple):
-    """Of the first example."""
+    """Masks over the first example."""
 
-    heeded: Flags  # Not ignored.
-    hull: Flags  # Of its edges.
+    heeded: Flags  # What the user did not ask to ignore.
+    hull: Flags  # The convex hull of the taught edges.
     mask: Flags | None
 
 
@@ -58,12 +62,12 @@ def _eroded(flags: Flags, px: int) -> Flags:
 
 
 class Variation:
-    """From examples that have one size and the same channels. `most_offset` is that of `fit_light`."""
+    """From examples that have one size and the same channels. `max_offset` is that of `fit_light`."""
 
     def __init__(
-        self, examples: Sequence[Laid], zones: Zones, is_photo: bool, most_offset: float, kernels: Kernels
+        self, examples: Sequence[Aligned], zones: Zones, is_photo: bool, max_offset: float, kernels: Kernels
     ) -> None:
-        self._kernels, self._most_offset, self._number = kernels, most_offset, len(examples)
+        self._kernels, self._max_offset, self._number = kernels, max_offset, len(examples)
         first = examples[0].picture
         self._diagonal_px = math.hypot(*cv2.boundingRect(zones.hull.view(np.uint8))[2:])
         # An edge from beyond a border may have moved in by as much as the slack.
@@ -74,16 +78,18 @@ class Variation:
         self._shape = shape_of_area(first.shape, SIDE_PX**2)
         self._lit = wholly(self._counts, self._shape)
 
-        glances = [self._glance(example) for example in examples]
-        self._usual = glances[0].picture
-        relit = [self._relit(glance, self._light(glance)).picture for glance in glances]
+        miniatures = [self._miniature(example) for example in examples]
+        self._usual = miniatures[0].picture
+        relit = [self._relit(miniature, self._light(miniature)).picture for miniature in miniatures]
         self._usual = np.rint(np.mean(relit, axis=0)).astype(np.uint8)
-        lights = [unchanged(first)] if self._number == 1 else [self._light(glance) for glance in glances]
+        lights = (
+            [unchanged(first)] if self._number == 1 else [self._light(miniature) for miniature in miniatures]
+        )
         self._regions = None
         if is_photo:
             near = cv2.dilate(wholly(self._part, self._shape).view(np.uint8), square(2 * REGION_REACH_PX + 1))
             counts = self._lit & (near > 0)
-            self._regions = Regions(list(map(self._relit, glances, lights)), self._usual, counts, kernels)
+            self._regions = Regions(list(map(self._relit, miniatures, lights)), self._usual, counts, kernels)
 
         smoothed: list[Bytes] = []
         for example, light in zip(examples, lights, strict=True):
@@ -98,48 +104,47 @@ class Variation:
         levels = self._expected[::2, ::2][zones.heeded[::2, ::2]]
         self._span = float(np.ptp(np.quantile(levels, (0.001, 0.999)))) if len(levels) else 255
         least = max(
-            (LEAST_LIMIT_SHARE if is_photo and most_offset <= MOST_OFFSET else DRAWN_LIMIT_SHARE)
-            * self._span,
-            LEAST_LIMIT,
+            (MIN_LIMIT_SHARE if is_photo and max_offset <= MAX_OFFSET else DRAWN_LIMIT_SHARE) * self._span,
+            MIN_LIMIT,
         )
         slacks = [slack_for(example.residual_px, self._diagonal_px) for example in examples]
         contrast = block_contrast(self._expected)
-        self._least_limits = least + TEXTURE_SHARE * contrast
-        self._range, self._limits = learn_range(smoothed, self._counts, slacks, self._least_limits, kernels)
-        self._most_noise_limit = max(NOISE_OVER_LEAST * least, LEAST_NOISE_CAP)
+        self._min_limits = least + TEXTURE_SHARE * contrast
+        self._range, self._limits = learn_range(smoothed, self._counts, slacks, self._min_limits, kernels)
+        self._max_noise_limit = max(MAX_NOISE_FACTOR * least, NOISE_CAP_LEVELS)
         self._calm = (contrast < CALM_CONTRAST * self._span) & (self._counts & self._part)[
             ::BLOCK_PX, ::BLOCK_PX
         ]
         self._rim = None if zones.mask is None else Rim(smoothed, zones.mask, kernels)
 
-    def _glance(self, laid: Laid) -> Glance:
-        return Glance(resized(laid.picture, self._shape), wholly(laid.shown, self._shape))
+    def _miniature(self, aligned: Aligned) -> Miniature:
+        return Miniature(resized(aligned.picture, self._shape), wholly(aligned.shown, self._shape))
 
-    def _light(self, glance: Glance) -> Light:
-        return fit_light(self._usual, glance.picture, self._lit & glance.shown, self._most_offset)
+    def _light(self, miniature: Miniature) -> Light:
+        return fit_light(self._usual, miniature.picture, self._lit & miniature.shown, self._max_offset)
 
-    def _relit(self, glance: Glance, light: Light) -> Glance:
+    def _relit(self, miniature: Miniature, light: Light) -> Miniature:
         gains = np.atleast_3d(cv2.resize(light.even_gains, self._shape[::-1]))
-        relit = (glance.picture * gains - np.float32(light.offset - 0.5)).clip(0, 255).astype(np.uint8)
-        relit = np.maximum(relit, self._usual * (glance.picture >= CLIPPED_LEVEL))
-        whole = cv2.copyTo(relit, glance.shown.view(np.uint8), self._usual.copy())
-        return glance._replace(picture=np.asarray(whole))
+        relit = (miniature.picture * gains - np.float32(light.offset - 0.5)).clip(0, 255).astype(np.uint8)
+        relit = np.maximum(relit, self._usual * (miniature.picture >= CLIPPED_LEVEL))
+        whole = cv2.copyTo(relit, miniature.shown.view(np.uint8), self._usual.copy())
+        return miniature._replace(picture=np.asarray(whole))
 
-    def compare(self, laid: Laid, to_photo: Floats) -> list[Departure]:
-        glance = self._glance(laid)
-        light = self._light(glance)
-        seen = self._kernels.relight(laid.picture, light.gains, light.offset, self._range.low)
-        shown = laid.shown if laid.shown.all() else _eroded(laid.shown, self._border_px)
-        slack_px = slack_for(laid.residual_px, self._diagonal_px)
+    def compare(self, aligned: Aligned, to_photo: Floats) -> list[Departure]:
+        miniature = self._miniature(aligned)
+        light = self._light(miniature)
+        seen = self._kernels.relight(aligned.picture, light.gains, light.offset, self._range.low)
+        shown = aligned.shown if aligned.shown.all() else _eroded(aligned.shown, self._border_px)
+        slack_px = slack_for(aligned.residual_px, self._diagonal_px)
         excess = self._range.excess(seen, self._counts & shown, slack_px, self._kernels)
-        noise_limit = min(excess.noise_limit, self._most_noise_limit)
+        noise_limit = min(excess.noise_limit, self._max_noise_limit)
         limits = np.maximum(self._limits, noise_limit)
         by_region = None
         if self._regions:
-            cells, unrest = self._regions.strengths(self._relit(glance, light))
+            cells, median = self._regions.strengths(self._relit(miniature, light))
             by_region = cv2.resize(cells, limits.shape[::-1])
-            if self._number == 2 or (self._number == 1 and unrest > CALM_UNREST):
-                grain = speckle(excess.peaks / np.maximum(self._least_limits, noise_limit), self._calm)
+            if self._number == 2 or (self._number == 1 and median > CALM_MEDIAN_DISTANCE):
+                grain = speckle(excess.peaks / np.maximum(self._min_limits, noise_limit), self._calm)
                 limits *= max(grain / CALM_SPECKLE, 1) ** SPECKLE_POWER
         surface = Departure(
             seen,
