@@ -17,21 +17,22 @@ from .timing import cpu_seconds, to_outlines
 
 REAL = DATA / "real"
 SCALE = (0.6, 1.6)
-# So many pictures in a row go to the same half. Three pairs come from each video.
+# Pictures are dealt into quarters, so many in a row to each. Three pairs come from each video.
 RUN_LENGTHS = {"repeats": 1, "nuclei": 1, "pairs": 3}
-HALVES = {"all": (0, 1), "tuning": (0,), "held out": (1,)}
+# The settings were chosen on quarters 0 and 2. Quarter 1 of the repeats and nuclei also set the threshold.
+QUARTERS = {"all": (0, 1, 2, 3), "first half": (0, 2), "second half": (1, 3), "last quarter": (3,)}
 WAYS = {"one box": {}, "three boxes": {"examples": 3}, "ten marks": {"marks": 10}}
 
 
 def accuracy() -> None:
-    """Scored by the data's own script: on all pictures, on the half used for tuning, and on the other."""
+    """Scored by the data's own script."""
     job_of = runpy.run_path(str(DATA.parent / "real_jobs.py"))["Job"]
     for suite, run_length in RUN_LENGTHS.items():
         for way in ["one box"] if suite == "pairs" else WAYS:
-            for name, halves in HALVES.items():
+            for name, quarters in QUARTERS.items():
                 job = job_of(REAL / suite, **WAYS[way])
                 rows = job.truth["images"]
-                job.truth["images"] = [row for k, row in enumerate(rows) if k // run_length % 2 in halves]
+                job.truth["images"] = [row for k, row in enumerate(rows) if k // run_length % 4 in quarters]
                 print(f"{suite}, {way}, {name}: {job.run()}", flush=True)
 
 
@@ -40,8 +41,8 @@ def kitchen() -> None:
     folder = PHOTOS / "kitchen"
     suite = read_suite(folder)
     sketches = find_sketches(suite, folder / "sketches", examples=folder / "examples")
-    for name, halves in HALVES.items():
-        photos = tuple(photo for k, photo in enumerate(suite.photos) if k % 2 in halves)
+    for name, quarters in QUARTERS.items():
+        photos = tuple(photo for k, photo in enumerate(suite.photos) if k % 4 in quarters)
         mean = report(search_suite(replace(suite, photos=photos), sketches, threads=1), fppi=(1.0,))["mean"]
         print(f"kitchen, {name}: {mean['detection_rate']}; by default {mean['at_min_score']}", flush=True)
 

@@ -222,7 +222,7 @@ void add_edge_cues(const EdgeEvidence& fine, const EdgeEvidence& coarse, const F
     cues.nearby = sum_of(coarse.count,
                          [&](int i) {
                              const float weight = shown[i];
-                             return (skews[i] < most_skew) & (coarse_slopes[i] > faintest) ? weight : 0;
+                             return ((skews[i] < most_skew) & (coarse_slopes[i] > faintest)) ? weight : 0;
                          }) /
                   (coarse.total(coarse.visible) + tiny);
 

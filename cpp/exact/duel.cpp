@@ -86,7 +86,7 @@ float duel(const Photo& photo, const Match& first, const Match& second, float mo
                 return std::min(regress(a.data(), tones.data(), weights.data(), size).error,
                                 regress(b.data(), tones.data(), weights.data(), size).error);
             };
-            if (least_error(swapped) < least_error(seen)) seen = swapped;
+            if (least_error(swapped) < least_error(seen)) seen = std::move(swapped);
         }
         const Regression to_a = regress(a.data(), seen.data(), weights.data(), size);
         const Regression to_b = regress(b.data(), seen.data(), weights.data(), size);

@@ -32,8 +32,9 @@ Queue::Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> 
     for (GridPeaks& peaks : found) {
         const Model& model = *request.plans[peaks.plan]->model;
         const float tries = options.tries + options.tries_per_room * area / square(peaks.grid->least_px);
-        grids.push_back(
-            {std::move(peaks), request.effort * tries * (model.has_ground ? 1 : options.outline_factor)});
+        GridQueue& grid = grids.emplace_back();
+        grid.found = std::move(peaks);
+        grid.allowance = request.effort * tries * (model.has_ground ? 1 : options.outline_factor);
     }
 }
 

@@ -45,9 +45,9 @@ class Queue {
     // The peaks of one pose grid, and how many of them it may try and has tried.
     struct GridQueue {
         GridPeaks found;
-        float allowance, tried = 0;
+        float allowance = 0, tried = 0;
         int screened = 0;
-        std::vector<Candidate> waiting{}; // The best is last.
+        std::vector<Candidate> waiting; // The best is last.
     };
     // A match that scores so well that weaker peaks on it are skipped.
     struct Flawless {

@@ -24,9 +24,9 @@ from .stages.views import Views
 Marked: TypeAlias = Iterable[Detection | Sequence[float]] | Floats
 Marking: TypeAlias = Marked | Mapping[str, Marked]
 
-LEAST_OVERLAP = 0.2  # Of a box with the candidate that it means, whose middle must also lie in its oval.
+MIN_OVERLAP = 0.2  # Of a box with the candidate that it means, whose middle must also lie in its oval.
 SMALLEST_SIDE_PX = 4
-MOST_NEW_EXAMPLES = 3
+MAX_NEW_EXAMPLES = 3
 MARK_SIDE_PX = 128  # The most that a mark's close-up has, as the root of its area.
 
 
@@ -89,7 +89,7 @@ def _meant(claim: Claim, boxes: Floats, is_sure: Flags, has_label: Flags, rigid:
     # A missed object may lie half under one that was found.
     is_near = offsets <= np.where(is_sure & (claim.is_right and not rigid), SETTINGS.same_place, 0.5)
     overlaps = box_overlap(boxes, box) * (is_near & has_label)
-    return int(overlaps.argmax()) if overlaps.max(initial=0) >= LEAST_OVERLAP else None
+    return int(overlaps.argmax()) if overlaps.max(initial=0) >= MIN_OVERLAP else None
 
 
 def matched(claims: Sequence[Claim], candidates: Sequence[Detection], rigid: bool) -> list[Claim]:
@@ -133,7 +133,7 @@ def with_examples(
         and claim.is_right
         and (claim.candidate is None or claim.candidate.score < SETTINGS.min_outline_score)
     ]
-    for box in missed[:MOST_NEW_EXAMPLES]:
+    for box in missed[:MAX_NEW_EXAMPLES]:
         (contour,), example = from_plain_box(views.pixels, box.tolist())
         (x, y), (x0, y0, x1, y1) = np.divide(example.corner, scale).tolist(), (box / scale).tolist()
         example = replace(

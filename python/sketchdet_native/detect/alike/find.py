@@ -29,9 +29,8 @@ from .settings import SETTINGS
 from .sweeps import Sweeps, areas_around, sweeps_of
 from .window import colour_signs
 
-# With `near`, how far an object may have grown and turned.
-NEAR_SIZE_RATIO = 1.4
-NEAR_DEGREES = 35
+NEAR_SIZE_RATIO = 1.4  # With `near`, an object may have grown or shrunk by this ratio.
+NEAR_DEGREES = 35  # With `near`, it may have turned so far.
 ONE_OBJECT_SIZE_RATIO = 1.6  # Detections of two looks are of one object only if their sizes are this near.
 SAME_BOX = 0.5  # The overlap from which a shape and a look have found one object.
 
@@ -93,7 +92,7 @@ class FlexibleFinder:
             return find_shapes(views, self.models, min_scores, mask, self.effort, self.kernels, threads, near)
         shapes: list[Detection] = []
         if self.shapes:
-            # Its look may yet raise the score of a photo's shape.
+            # Weak fits of an example's outline are kept, since their appearance may yet raise their score.
             least = {**min_scores, **{label: 0 for label, _, _ in self.looks}}
             shapes = find_shapes(views, self.shapes, least, mask, self.effort, self.kernels, threads, near)
         alike: list[Detection] = []
@@ -136,7 +135,9 @@ class FlexibleFinder:
         found.sort(key=lambda detection: -detection.score)
         boxes = np.array([detection.box for detection in found]).reshape(-1, 4)
         ellipses = np.zeros((len(found), 2, 3))
-        ellipses[:, (0, 1), (0, 1)] = SETTINGS.apart / 1.25 * np.maximum(boxes[:, 2:] - boxes[:, :2], 1)
+        ellipses[:, (0, 1), (0, 1)] = (
+            SETTINGS.one_object_distance / 1.25 * np.maximum(boxes[:, 2:] - boxes[:, :2], 1)
+        )
         ellipses[:, :, 2] = (boxes[:, 2:] + boxes[:, :2]) / 2
         return [found[k] for k in self.kernels.keep_apart(ellipses, ONE_OBJECT_SIZE_RATIO).tolist()]
 
@@ -155,7 +156,7 @@ def _new_among(matches: Matches, earlier: Sequence[Detection], views: Views, cou
         sides = 2 * SETTINGS.clearance * (x1 - x0), 2 * SETTINGS.clearance * (y1 - y0)
         cv2.ellipse(taken, (((x0 + x1 - 1) / 2, (y0 + y1 - 1) / 2), sides, 0), 1, cv2.FILLED)
     is_repeated, sure = on_mask(taken.view(bool), matches.places[:, :, 2] / cell_px), matches.sure
-    if is_repeated[sure].sum() > SETTINGS.most_repeated_share * len(sure):
+    if is_repeated[sure].sum() > SETTINGS.max_repeated_share * len(sure):
         return np.arange(0)
     return np.flatnonzero(~is_repeated[:count])
 

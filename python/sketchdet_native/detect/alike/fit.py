@@ -36,13 +36,13 @@ class Crowd:
     places: Floats
     matrices: Floats  # From the sketch's coordinates.
     boxes: Floats
-    is_sure: Flags  # Whether others must keep out of it.
+    is_sure: Flags  # A sure object's neighbours keep their outlines out of it.
     body: Floats  # In the window's cells.
     origin: Floats
-    pixels: Bytes  # A copy of the part of the photo that they lie in...
-    corner: Floats  # ...from here.
+    pixels: Bytes  # A copy of the part of the photo that they lie in.
+    corner: Floats  # The top left of that part, in the photo.
     kernel_module: str  # By name, so that a detection can be pickled.
-    borders: dict[int, Floats]  # Those that have been asked for.
+    borders: dict[int, Floats]  # The outlines that have been cut so far, by row.
 
     def border(self, row: int) -> Floats:
         if row not in self.borders:
@@ -50,7 +50,7 @@ class Crowd:
         return self.borders[row]
 
     def _cut(self, row: int) -> Floats:
-        """Where colour tells nothing, it is the example's outline."""
+        """Segments one object by colour. Where that fails, it gets the example's outline."""
         box = self.boxes[row]
         size = math.hypot(*(box[2:] - box[:2]))
         gaps = np.maximum(self.boxes[:, :2] - box[2:], box[:2] - self.boxes[:, 2:]).max(axis=1)

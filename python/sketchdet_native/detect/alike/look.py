@@ -1,4 +1,4 @@
-"""What the photos of a label show: one look for each group of examples that resemble each other."""
+"""Groups a label's example photos into looks. A look is the mean of examples that resemble each other."""
 
 import math
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ from .window import (
 
 
 def box_of(sketch: Sketch) -> Box:
-    """Around a sketch's object: as the user drew or cropped it, or else around its contours."""
+    """The box around a sketch's object: as the user drew or cropped it, or else around its contours."""
     example = sketch.example
     if example is None or not example.is_photo or example.mask is not None:
         return sketch.box
@@ -43,7 +43,7 @@ def has_clear_shape(sketch: Sketch) -> bool:
     example = sketch.example
     if example is None or not example.is_photo:
         return True
-    least = SETTINGS.least_shape_diagonal_px if example.mask is None else SMALLEST_SIZE_PX
+    least = SETTINGS.min_shape_diagonal_px if example.mask is None else SMALLEST_SIZE_PX
     return example.kind == "object" and sketch.diagonal / example.unit >= least
 
 

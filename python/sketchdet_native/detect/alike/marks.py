@@ -35,10 +35,10 @@ from .window import (
     soft_weights,
 )
 
-MOST_MARKS = 256  # For a label.
-MOST_RECALLED = 24  # Of those, the ones that had no candidate, since each costs a scan. The latest are kept.
-MOST_ROUNDS = 20
-FLATTEST = 20  # The most that a frame's longer side may be over its shorter one.
+MAX_MARKS = 256  # A label keeps at most so many.
+MAX_RECALLED = 24  # Of those, at most so many without a candidate, since each costs a scan.
+MAX_ROUNDS = 20  # Of Newton's method.
+FLATTEST = 20  # The greatest ratio of a frame's sides. A thinner frame is widened.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def frames_of(found: Sequence[Detection], sketches: Sequence[Sketch]) -> Floats:
         frame = frame_of(box_of(sketch))
         frame[(0, 1), (0, 1)] = np.maximum(frame.diagonal(), frame.diagonal().max() / FLATTEST)
         choices.append(matrices @ np.vstack([frame, (0, 0, 1)]))
-    # A detection does not say which sketch it is of, but only that one's box lands on its own.
+    # A detection does not name its sketch. It is the one whose box, in that pose, lands on the detection's.
     frames = np.array(choices)
     reach = np.abs(frames[..., :2]).sum(axis=3) / 2
     errors = np.abs(np.concatenate([frames[..., 2] - reach, frames[..., 2] + reach], axis=2) - boxes).sum(
@@ -94,7 +94,7 @@ def _weights(likenesses: Floats, log_odds: Floats, sides: Floats) -> Floats:
     effects = _effects((likenesses + likenesses.T) / 2) + SETTINGS.mark_slack * np.eye(len(sides))
     wanted = sides * SETTINGS.mark_log_odds - log_odds
     is_active, weights = sides * wanted > 0, np.zeros(len(sides))
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         weights = np.zeros(len(sides))
         weights[is_active] = np.linalg.solve(effects[is_active][:, is_active], wanted[is_active])
         was_active, is_active = (
@@ -140,13 +140,13 @@ class Lesson:
         gain[RED_OVER_BLUE] *= all(len(either) == 1 for either in signs)
         mean = np.tensordot(self.cell_weights, windows.mean(axis=0), 2)
         mean[GRADIENTS] = mean[GRADIENTS].mean()
-        probe = likeness_probe(windows, self.cell_weights, mean, gain, SETTINGS.least_mark_energy)
+        probe = likeness_probe(windows, self.cell_weights, mean, gain, SETTINGS.mark_energy_floor)
         filters, cells = (
             array.reshape(len(windows), -1).astype(float)
             for array in (probe.filters, (windows - mean) * gain)
         )
         products = np.einsum("ik,jk->ij", cells, filters)
-        # A window's product with its own filter is the root of the energy that its likenesses are over.
+        # A likeness is divided by the root of the window's energy, which is its product with its own filter.
         likenesses = products / np.maximum(products.diagonal(), math.sqrt(probe.least_energy))[:, None]
         log_odds = _tempered([mark.score for mark in self.marks])
         sides = np.array([1.0 if mark.is_right else -1.0 for mark in self.marks])
@@ -178,8 +178,8 @@ def most_telling(
 ) -> tuple[Mark, ...]:
     """The latest mark of each object. If they are too many, those that change least are forgotten."""
     marks = list({(mark.picture.shape, mark.picture.tobytes()): mark for mark in marks}.values())
-    recalled = [mark for mark in marks if mark.sides][-MOST_RECALLED:]
-    others, room = [mark for mark in marks if not mark.sides], MOST_MARKS - len(recalled)
+    recalled = [mark for mark in marks if mark.sides][-MAX_RECALLED:]
+    others, room = [mark for mark in marks if not mark.sides], MAX_MARKS - len(recalled)
     kept = others[:room]
     for start in range(room, len(others), room):
         kept += others[start : start + room]

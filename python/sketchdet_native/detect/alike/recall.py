@@ -84,7 +84,7 @@ def recall(
             frames, least = np.tile(frame, (len(areas), 1, 1)), SETTINGS.recalled_resemblance
             correlating = probe._replace(filters=probe.filters[:1])
             peaks = kernels.scan_appearance(
-                maps, correlating, frames, areas, SETTINGS.least_recalled_peak, threads
+                maps, correlating, frames, areas, SETTINGS.min_recalled_peak, threads
             )
             places = np.tile(frame, (len(peaks), 1, 1))
             places[:, :, 2] = peaks[:, 1:3]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Floats
 
-LEAST_SCORE = 1e-12
+MIN_SCORE = 1e-12
 
 
 def scores_of(log_odds: Floats) -> Floats:
@@ -13,5 +13,5 @@ def scores_of(log_odds: Floats) -> Floats:
 
 
 def log_odds_of(scores: Floats) -> Floats:
-    log_odds: Floats = np.log(np.maximum(scores, LEAST_SCORE) / np.maximum(1 - scores, LEAST_SCORE))
+    log_odds: Floats = np.log(np.maximum(scores, MIN_SCORE) / np.maximum(1 - scores, MIN_SCORE))
     return log_odds

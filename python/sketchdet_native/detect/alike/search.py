@@ -1,4 +1,7 @@
-"""Searches a photo for one look: first as it was taught, and then as the photo's own sure matches have it."""
+"""Searches a photo for one look, twice: with the taught template, and then with one adapted to the photo.
+
+settings.py explains likeness and resemblance, and window.py what a place and a probe are.
+"""
 
 import math
 from typing import NamedTuple
@@ -15,14 +18,14 @@ from .sweeps import Sweeps, turned
 from .window import likeness_probe, maps_of, resemblances, whitening
 
 POSITIONS_PER_CALL = 4_000_000  # A longer scan is cut up, so that it can be interrupted.
-BEST_FEW = 10
+BEST_FEW = 10  # So many of the best matches decide whether the photo holds the object at all.
 
 
 class Matches(NamedTuple):
-    """One for each object, best first."""
+    """A row for each candidate object, best first."""
 
     places: Floats
-    sweep: Ints
+    sweep: Ints  # The index of the size and angle at which it was found.
     likeness: Floats
     resemblance: Floats  # To the examples.
 
@@ -34,7 +37,7 @@ class Matches(NamedTuple):
     @property
     def typical_likeness(self) -> float:
         typical = self.likeness[1 : 1 + SETTINGS.typical_count]
-        return max(float(typical.sum()) / max(len(typical), 1), SETTINGS.least_typical_likeness)
+        return max(float(typical.sum()) / max(len(typical), 1), SETTINGS.min_typical_likeness)
 
     @property
     def is_strong(self) -> Flags:
@@ -52,16 +55,22 @@ class Matches(NamedTuple):
         """
         is_rival = np.full(len(self.places), np.count_nonzero(self.is_strong) < SETTINGS.enough_sure)
         is_rival[:1] = is_rival[self.sure] = False
-        return self.places[is_rival][: SETTINGS.most_rivals]
+        return self.places[is_rival][: SETTINGS.max_rivals]
 
     def log_odds(self) -> Floats:
-        """That each is an object. Among many sure matches a poor one is likely to be; alone, it is not."""
-        share = SETTINGS.crowd_threshold + SETTINGS.lone_threshold / max(len(self.sure), 1)
+        """The log odds that each match is an object.
+
+        In a crowd on a plain ground, even a poor match is one. It takes a better match where objects are few,
+        or where many weak matches show that the ground fits by chance.
+        """
+        weak = np.count_nonzero(self.likeness < SETTINGS.weak_share * self.typical_likeness)
+        clutter = max(weak / (len(self.likeness) + 1), 1 / math.sqrt(max(len(self.sure), 1)))
+        share = SETTINGS.clean_threshold + clutter * (SETTINGS.clutter_threshold - SETTINGS.clean_threshold)
         matching = SETTINGS.log_odds_per_likeness * (
             self.likeness.astype(float) - share * self.typical_likeness
         )
         present = SETTINGS.log_odds_per_likeness * (self.presence - SETTINGS.present_resemblance)
-        # The odds against add up: the kind may be absent, or this may be none of it.
+        # A match can be wrong in two ways, whose odds add up: the photo has no such object, or this is none.
         log_odds: Floats = -np.logaddexp(-matching, -present)
         return log_odds
 
@@ -88,35 +97,35 @@ class Search:
         self._whitening = whitening(self.maps.moments[sweeps.usual_map], self.in_colour)
 
     def probe(self, template: Floats) -> Probe:
-        return likeness_probe(template[None], self.look.weights, *self._whitening, SETTINGS.least_energy)
+        return likeness_probe(template[None], self.look.weights, *self._whitening, SETTINGS.energy_floor)
 
     def run(self, signs: tuple[int, ...]) -> tuple[Matches, Probe]:
         """The matches, and the probe that found them. Each order of colours is tried."""
         signs = signs if self.in_colour and self.look.has_colours else signs[:1]
         trials = [self._as_taught(*self.look.as_seen(sign, self.in_colour)) for sign in signs]
         matches, taught, template, resembling = max(trials, key=lambda trial: trial[0].presence)
-        if len(matches.sure) >= SETTINGS.least_sure and matches.presence >= SETTINGS.present_resemblance:
+        if len(matches.sure) >= SETTINGS.min_sure and matches.presence >= SETTINGS.present_resemblance:
             probe, usual_log_size = self._towards(matches, template)
         elif len(rivals := matches.rivals):
             probe, usual_log_size = self._against(rivals, template, taught), self.sweeps.usual_log_size
         else:
             return matches, taught
-        peaks = self._peaks(probe, SETTINGS.least_adapted_likeness, slice(None))
+        peaks = self._peaks(probe, SETTINGS.min_adapted_likeness, slice(None))
         return self._matches(peaks, resembling, usual_log_size), probe
 
     def _towards(self, matches: Matches, template: Floats) -> tuple[Probe, float]:
         """The probe of the sure matches' mean, and their mean log size."""
         sure = matches.sure
-        sure = sure[:: math.ceil(len(sure) / SETTINGS.most_sure)]
+        sure = sure[:: math.ceil(len(sure) / SETTINGS.max_sure)]
         windows = self.kernels.read_appearance(self.maps, matches.places[sure], *self.look.weights.shape)
         weight = SETTINGS.example_weight
         adapted = self.probe((windows.sum(axis=0) + weight * template) / (len(sure) + weight))
         return adapted, float(self.sweeps.log_sizes[matches.sweep[sure]].sum()) / len(sure)
 
     def _against(self, rivals: Floats, template: Floats, taught: Probe) -> Probe:
-        """The probe less what it shares with the windows at `rivals`, by ridge regression."""
+        """The taught probe, with what it shares with the false matches taken out by ridge regression."""
         windows = self.kernels.read_appearance(self.maps, rivals, *self.look.weights.shape)
-        filters = likeness_probe(windows, self.look.weights, *self._whitening, SETTINGS.least_energy).filters
+        filters = likeness_probe(windows, self.look.weights, *self._whitening, SETTINGS.energy_floor).filters
         every = taught._replace(filters=np.concatenate([taught.filters, filters]))
         likenesses = self.kernels.compare_appearance(self.maps, every, rivals, self.threads).astype(float)
         shares = np.linalg.solve(
@@ -127,7 +136,7 @@ class Search:
         return taught._replace(filters=distinct * ((taught.filters * cells).sum() / (distinct * cells).sum()))
 
     def _as_taught(self, template: Floats, resembling: Probe) -> tuple[Matches, Probe, Floats, Probe]:
-        probe, least, usual = self.probe(template), SETTINGS.least_first_likeness, self.sweeps.usual_log_size
+        probe, least, usual = self.probe(template), SETTINGS.min_first_likeness, self.sweeps.usual_log_size
         is_usual = self.sweeps.is_usual[self.scans]
         peaks = self._peaks(probe, least, is_usual)
         matches = self._matches(peaks, resembling, usual)
@@ -149,7 +158,7 @@ class Search:
         return np.concatenate(found)
 
     def _apart(self, places: Floats, share: float) -> Ints:
-        """The rows that are further than this share of their sides from all earlier ones of them."""
+        """Non-maximum suppression: the rows further than this share of their sides from each better one."""
         ellipses = places * np.array([*share * self.look.sides, 1], np.float32)
         rows: Ints = self.kernels.keep_apart(ellipses, math.inf)
         return rows
@@ -160,13 +169,13 @@ class Search:
         sweep = peaks[:, 0].astype(int)
         places = self.sweeps.frames[sweep]
         places[:, :, 2] = peaks[:, 1:3]
-        kept = self._apart(places, SETTINGS.apart)
+        kept = self._apart(places, SETTINGS.one_object_distance)
         places, sweep, likeness = places[kept], sweep[kept], peaks[kept, 3]
         resemblance = resemblances(self.maps, resembling, places, self.kernels, self.threads)
         likeness = (likeness + SETTINGS.resemblance_share * (resemblance - likeness)) * prior[sweep]
         # A match that leans on a better one may be that object's wing or end.
         is_leaning = np.ones(len(places), bool)
-        is_leaning[self._apart(places, SETTINGS.clear)] = False
+        is_leaning[self._apart(places, SETTINGS.leaning_distance)] = False
         likeness[is_leaning] *= 1 - SETTINGS.leaning_cost
         order = (-likeness).argsort(kind="stable")
         return Matches(places[order], sweep[order], likeness[order], resemblance[order])
@@ -201,7 +210,7 @@ class Search:
 def _size_prior(log_growths: Floats) -> Floats:
     """Things of a kind are mostly of a size. A small window also fits by chance, or on an object's part."""
     costs = np.maximum(SETTINGS.larger_cost * log_growths, SETTINGS.smaller_cost * -log_growths)
-    return (1 - np.minimum(costs, SETTINGS.most_size_cost)).astype(np.float32)
+    return (1 - np.minimum(costs, SETTINGS.max_size_cost)).astype(np.float32)
 
 
 def _changed(places: Floats, stretches: Floats, degrees: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The sizes and angles at which a look is sought."""
+"""The sizes and angles at which a look is sought. A sweep is one scan of the photo, in one such pose."""
 
 import math
 from collections.abc import Sequence
@@ -13,22 +13,22 @@ from .look import Look
 from .settings import SETTINGS
 from .window import map_sizes
 
-SMALLEST_DEFAULT_SHARE = 0.1  # Of the photo's diagonal.
-LARGEST_OVER_PHOTO = 1.5  # No larger diagonal is sought, against the photo's.
+SMALLEST_DEFAULT_SHARE = 0.1  # By default, the search goes down to this share of the photo's diagonal.
+LARGEST_OVER_PHOTO = 1.5  # An object's diagonal is at most this multiple of the photo's.
 NEAR_REACH = 0.5  # With `near`, how far an object may have gone, as a share of its diagonal.
-FINEST_WINDOW_CELL_PX = 0.75
-MAP_SLACK = 0.15  # The map of the usual size serves so much more than its share on either side.
+FINEST_WINDOW_CELL_PX = 0.75  # No size is sought at which a window's cells are smaller than this.
+MAP_SLACK = 0.15  # The map of the usual size reaches further each way, by this share of a map's range.
 STEP_SLACK = 0.25  # A range may be longer than a whole number of size steps by this share of one.
 
 
 class Sweeps(NamedTuple):
     """A row for each pose. Sizes are those of a window's cell, in the photo's pixels."""
 
-    frames: Floats  # Each is a place, whose grid is scanned.
+    frames: Floats  # The place of a sweep's first window. The others lie whole cells from it.
     log_sizes: Floats
     degrees: Floats
-    usual_log_size: float  # As the examples have it, if that is among those asked for.
-    is_usual: Flags  # Whether it is of the size nearest to that.
+    usual_log_size: float  # The examples' size or, if that was not asked for, the middle of the range.
+    is_usual: Flags  # The sweeps whose size is nearest to the usual one.
     size_range: tuple[float, float]
     angle_range: tuple[float, float]
     map_sizes: list[float]

@@ -1,6 +1,7 @@
 """Windows of appearance cells, and the probes that compare them.
 
-A place is a 2x3 map from a window's cells, counted from its middle, to a picture's pixels.
+A place is a 2x3 map from a window's cells, counted from its middle, to a picture's pixels. A probe holds
+templates as linear filters, with the whitening that the kernels apply to a window before they compare it.
 """
 
 import math
@@ -18,12 +19,13 @@ from .settings import SETTINGS
 
 Maps: TypeAlias = Any  # A backend's `AppearanceMaps`.
 
-CELL_PX = 4  # Of a described picture.
+CELL_PX = 4  # The side of a cell in the resized picture that the kernels describe.
 CHANNELS = 11
 LIGHTNESS, COLOURS, RED_OVER_BLUE, GRADIENTS = 0, slice(1, 3), 2, slice(3, CHANNELS)
-FINEST_CELL_PX = 1.5  # Finer cells would add no detail to a photo, so they are read between these.
-MOST_DESCRIBED_PIXELS, MOST_DESCRIBED_SIDE_PX = 200_000_000, 1 << 15
-LONGEST_REACH = 40  # Of a window from its middle, in cells.
+FINEST_CELL_PX = 1.5  # Finer cells would add no detail, so they are interpolated from cells of this size.
+MAX_DESCRIBED_PIXELS = 200_000_000
+MAX_DESCRIBED_SIDE_PX = 1 << 15
+LONGEST_REACH = 40  # A window reaches at most so many cells from its middle.
 
 
 def maps_of(photo: Bytes, cells_px: Sequence[float], kernels: Kernels, threads: int) -> Maps:
@@ -32,7 +34,7 @@ def maps_of(photo: Bytes, cells_px: Sequence[float], kernels: Kernels, threads: 
     height, width = photo.shape[:2]
     resolutions = [(scale, math.ceil(height * scale), math.ceil(width * scale)) for scale in scales]
     _, rows, columns = max(resolutions)
-    if rows * columns > MOST_DESCRIBED_PIXELS or max(rows, columns) > MOST_DESCRIBED_SIDE_PX:
+    if rows * columns > MAX_DESCRIBED_PIXELS or max(rows, columns) > MAX_DESCRIBED_SIDE_PX:
         raise LimitError(
             f"image: at {width}x{height} pixels it is too large for such small objects; search it in pieces"
         )
@@ -40,20 +42,20 @@ def maps_of(photo: Bytes, cells_px: Sequence[float], kernels: Kernels, threads: 
 
 
 def map_sizes(least_px: float, greatest_px: float) -> list[float]:
-    """The cells of the few maps that serve windows with cells in this range."""
+    """The cell sizes at which to describe a photo, so that windows with cells in this range can be read."""
     ratio = greatest_px / least_px
     count = max(math.ceil(math.log(ratio, SETTINGS.sizes_per_map)), 1)
     return [least_px * ratio ** ((k + 0.5) / count) for k in range(count)]
 
 
 def cells_across(size_px: float) -> float:
-    """A larger example shows more detail. By this law, a search costs the same per pixel for any of them."""
-    cells = SETTINGS.least_cells * math.sqrt(size_px / SETTINGS.size_of_least_cells_px)
-    return min(max(cells, SETTINGS.least_cells), SETTINGS.most_cells)
+    """A larger example gets more cells, since it shows more detail."""
+    cells = SETTINGS.min_cells * math.sqrt(size_px / SETTINGS.size_of_min_cells_px)
+    return min(max(cells, SETTINGS.min_cells), SETTINGS.max_cells)
 
 
 def soft_weights(width: float, height: float) -> Floats:
-    """Of the cells around an object that is so many cells wide and high. The middle one has 1."""
+    """The weights of the cells around an object that is so many cells wide and high. The middle has 1."""
     margin = SETTINGS.margin * math.sqrt(width * height)
     reaches = [min(round((side - 1) / 2 + margin), LONGEST_REACH) for side in (width, height)]
     x, y = (np.arange(-reach, reach + 1) / side for reach, side in zip(reaches, (width, height), strict=True))
@@ -62,7 +64,7 @@ def soft_weights(width: float, height: float) -> Floats:
 
 
 def normalised(weights: Floats) -> Floats:
-    kept = np.where(weights < SETTINGS.least_weight * weights.max(), 0, weights + 1e-9)
+    kept = np.where(weights < SETTINGS.min_weight * weights.max(), 0, weights + 1e-9)
     shares: Floats = (kept / kept.sum()).astype(np.float32)
     return shares
 
@@ -94,7 +96,7 @@ def whitening(moments: Floats, in_colour: bool) -> tuple[Floats, Floats]:
 def probe_of(
     templates: Floats, weights: Floats, mean: Floats, gain: Floats, centring: Floats, least_share: float
 ) -> Probe:
-    """It gives 1 for its own template. `centring` says how far each channel's mean is ignored."""
+    """Scaled so that a template scores 1. `centring` says how far each channel's mean is ignored."""
     cells, by_cell = (templates - mean) * gain, weights[..., None]
     filters = (cells - centring * (cells * by_cell).sum(axis=(1, 2), keepdims=True)) * by_cell
     energies = (filters * cells).sum(axis=(1, 2, 3), keepdims=True) + 1e-6
@@ -119,7 +121,7 @@ def resemblance_probe(template: Floats, weights: Floats, in_colour: bool) -> Pro
         mean,
         fixed_gain(in_colour),
         np.ones(CHANNELS, np.float32),
-        SETTINGS.least_resembling_energy,
+        SETTINGS.resemblance_energy_floor,
     )
     tints = np.eye(CHANNELS, dtype=np.float32)[COLOURS, None, None] * weights[..., None]
     return probe._replace(filters=np.concatenate([probe.filters, tints]))
@@ -132,7 +134,7 @@ def resemblances(maps: Maps, probe: Probe, places: Floats, kernels: Kernels, thr
 
 
 def colour_signs(first: Channels, second: Channels, of_arrays: str | None) -> tuple[int, ...]:
-    """What red over blue may have to be multiplied by, between pictures with these orders of colours."""
+    """1 if two pictures have one order of colours, -1 if red and blue are swapped, and both if unknown."""
     orders = {(of_arrays or order) if order == "array" else order for order in (first, second)}
     if orders == {"rgb", "bgr"}:
         return (-1,)
