@@ -24,8 +24,8 @@ def test_generated_classes_are_found_with_few_false_positives():
         for planted, label in zip(objects, present, strict=True):
             if planted.visible > 0.8:
                 hits.append((box_iou(found[found.labels == label].boxes, planted.box) > 0.5).any())
-    assert np.mean(hits) >= 0.43
-    assert false / (36 * 9) <= 0.04
+    assert np.mean(hits) >= 0.66
+    assert false / (36 * 9) <= 0.1  # The default score is set for one false find in ten photos.
 
 
 @pytest.mark.parametrize(

@@ -195,3 +195,10 @@ def test_real_crowds_are_counted(shared_data, suite, least):
         hits = set(which(found, row["points"], row["tolerance"])) - {-1}
         scores.append(200 * len(hits) / (len(found) + len(row["points"])))
     assert np.mean(scores) >= least
+
+
+def test_the_blotches_of_a_mottled_ground_are_not_counted():
+    plain = cv2.cvtColor(peas(CENTRES, shape=(480, 640)), cv2.COLOR_RGB2GRAY)
+    blotches = cv2.GaussianBlur(np.random.default_rng(0).standard_normal(plain.shape), (0, 0), 4)
+    photo = np.uint8((plain - 40 + 22 * blotches / blotches.std()).clip(0, 255))
+    assert which(taught_from(photo, box_at(CENTRES[0])).detect(photo), CENTRES) == ALL

@@ -10,7 +10,7 @@ from PIL import Image
 
 import sketchdet_native as sd
 from sketchdet_native.cli import main
-from sketchdet_native.detect.alike.marks import MOST_MARKS
+from sketchdet_native.detect.alike.marks import MAX_MARKS
 from sketchdet_native.io import storage
 from tests.detection.crowds import GREEN, RED, box_at, grid, peas, taught_from, which
 from tests.rendering import BRACKET, box_of, exposed, paste, placed, polygon_sketch
@@ -124,7 +124,7 @@ def test_the_number_of_marks_is_bounded():
     photo = peas(centres, 8, shape=(384, 504))
     detector = taught_from(photo, box_at(centres[0], 8), scale=1)
     better = detector.refined(photo, right=detector.detect(photo))
-    assert len(better.marks["object"]) == MOST_MARKS
+    assert len(better.marks["object"]) == MAX_MARKS
     assert len(better.detect(photo)) == 300
 
 

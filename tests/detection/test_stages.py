@@ -135,7 +135,7 @@ def test_thin_open_symbols_are_found_among_thick_lines():
         cv2.polylines(plan, [points], False, 0, 1, cv2.LINE_AA, 4)
     found = sd.Detector(
         sd.Sketch.from_strokes([door]).with_origin(0, 0), rotation=180, size=(80, 120)
-    ).detect(plan)
+    ).detect(plan, min_score=0.25)  # So plain a shape, at any angle, is often there by chance and scores low.
     np.testing.assert_allclose(sorted((d.pose.x, d.pose.y) for d in found), np.array(hinges)[:, :2], atol=8)
 
 

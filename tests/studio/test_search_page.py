@@ -2,12 +2,13 @@
 
 import re
 
+import cv2
 import numpy as np
 
 import sketchdet_native as sd
 from tests.index.collection import ANIMALS, box
 from tests.pipeline.planted import records
-from tests.sketch.figures import ANIMAL, arc
+from tests.sketch.figures import ANIMAL
 from tests.studio.browsing import click, draw, expect, go_to, on_pad, saved, settle
 
 
@@ -34,8 +35,6 @@ def test_a_drawn_shape_finds_its_photos_and_all_can_be_saved(page, markup_name, 
     page.get_by_label("Rotation").fill("180")
     settle(page)
     assert {"mirrored.jpg", "turned.jpg"} < set(names.all_inner_texts()[:5])
-    click(page, "Load more")
-    expect(names.nth(12)).to_be_attached()
 
     lines = records(saved(page, "Save results", tmp_path).read_text())
     assert len(lines) == names.count()
@@ -60,7 +59,7 @@ def test_one_click_improves_a_search_and_survives_a_reload(page):
         settle(page)
         return sum(not name[0].isdigit() for name in page.locator("#matches .name").all_inner_texts()[:4])
 
-    draw(page, arc(150, 150, 100, 80))
+    draw(page, cv2.convexHull(np.float32(ANIMAL))[:, 0])
     before = animals_among_the_first_four()
     animal = page.locator("#matches li").filter(has_text=re.compile("animal|mirrored")).first
     animal.get_by_role("button", name="Right").click()
@@ -68,6 +67,8 @@ def test_one_click_improves_a_search_and_survives_a_reload(page):
     page.reload()
     expect(page.locator("#matches .name").first).to_be_visible()
     assert animals_among_the_first_four() >= before + 2
+    click(page, "Load more")
+    expect(page.locator("#matches .name").nth(12)).to_be_attached()
 
 
 def test_the_eraser_takes_a_stroke_and_undo_and_redo_follow(page):

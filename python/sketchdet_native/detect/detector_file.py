@@ -17,7 +17,7 @@ from ..io.orientation import Channels
 from ..sketch import Contour, Sketch
 from ..sketch.example.example import KINDS, Example
 from ..world import Plane
-from .alike.marks import MOST_MARKS, Mark
+from .alike.marks import MAX_MARKS, Mark
 from .effort import EFFORTS
 from .options import (
     DEFAULT_MIN_VISIBLE,
@@ -121,7 +121,7 @@ def _marks(
         if not (_is_close_up(mark.picture) and mark.channels in get_args(Channels) and 0 <= mark.score <= 1):
             raise ValueError("a mark is malformed")
         marks.setdefault(record["label"], []).append(mark)
-    if any(label not in labels or len(of_label) > MOST_MARKS for label, of_label in marks.items()):
+    if any(label not in labels or len(of_label) > MAX_MARKS for label, of_label in marks.items()):
         raise ValueError("its marks do not add up")
     return marks
 

@@ -16,6 +16,7 @@ from ..sketch.example.close_up import close_up, frame_of, oval_in
 from ..sketch.example.taught import from_plain_box
 from ..world.top_view import TopView
 from .alike.marks import Mark, frames_of
+from .alike.recall import recall_scores
 from .alike.settings import SETTINGS
 from .options import DEFAULT_MIN_SCORE, Poses
 from .results import Detection
@@ -172,7 +173,8 @@ def marks_of(
     for box in (claim.box for claim in claims if claim.label == label and claim.candidate is None):
         frame = frame_of(box.tolist())
         width, height = frame.diagonal().tolist()
+        picture = close_up(views.pixels, frame, MARK_SIDE_PX)
         marks.append(
-            Mark(close_up(views.pixels, frame, MARK_SIDE_PX), views.channels, 1, True, (width, height))
+            Mark(picture, views.channels, float(recall_scores(np.ones(1))[0]), True, (width, height))
         )
     return marks

@@ -54,6 +54,12 @@ class Recalled:
         self.figure = Figure(from_sketch, np.array(sketch.origin), oval, oval)
 
 
+def recall_scores(resemblance: Floats) -> Floats:
+    """The scores of matches that have this resemblance to such a mark, before other marks act on them."""
+    excess = resemblance.astype(float) - SETTINGS.recalled_resemblance
+    return scores_of(SETTINGS.log_odds_per_likeness * excess)
+
+
 def recall(
     marks: Sequence[Recalled],
     label: str,
@@ -81,20 +87,19 @@ def recall(
             in_colour = views.pixels.ndim == recalled.mark.picture.ndim == 3
             probe = resemblance_probe(window, recalled.weights, in_colour)
             frame = recalled.cell_px * np.array([[1, 0, 0.5], [0, 1, 0.5]])
-            frames, least = np.tile(frame, (len(areas), 1, 1)), SETTINGS.recalled_resemblance
+            frames = np.tile(frame, (len(areas), 1, 1))
             correlating = probe._replace(filters=probe.filters[:1])
             peaks = kernels.scan_appearance(
                 maps, correlating, frames, areas, SETTINGS.min_recalled_peak, threads
             )
             places = np.tile(frame, (len(peaks), 1, 1))
             places[:, :, 2] = peaks[:, 1:3]
-            excess = resemblances(maps, probe, places, kernels, threads) - least
-            order = (-excess).argsort(kind="stable")[: np.count_nonzero(excess > 0)]
+            scores = recall_scores(resemblances(maps, probe, places, kernels, threads))
+            order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > DEFAULT_MIN_SCORE)]
             rows = order[_clear_of(taken, places[order, :, 2], recalled, kernels)]
             taken = np.concatenate([taken, places[rows, :, 2]])
-            scores = scores_of(SETTINGS.log_odds_per_likeness * excess[rows].astype(float))
             yield from detections_at(
-                places[rows], scores, label, recalled.figure, views.pixels, mask, kernels
+                places[rows], scores[rows], label, recalled.figure, views.pixels, mask, kernels
             )
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ..exact.match import ExactFit
     from ..exact.teach import Taught
 
+MIN_HEAT_UNIT = 1e-6  # A heat map is in tolerances. A smaller one would overflow its 32-bit floats.
+
 
 def _unchecked(box: Floats, reason: str, strength: float = math.inf) -> Difference:
     x0, y0, x1, y1 = box.tolist()
@@ -52,7 +54,7 @@ class Inspector:
                 found += differences
                 anomaly = max(anomaly, float(strengths.max()))
                 to_sketch = np.linalg.inv(homography) @ departure.to_photo @ moved(0, 0, BLOCK_PX)
-                heat.append(HeatMap(strengths / np.float32(taught.tolerance), to_sketch))
+                heat.append(HeatMap(strengths / np.float32(max(taught.tolerance, MIN_HEAT_UNIT)), to_sketch))
         except UncheckedError as error:
             found.append(_unchecked(box, str(error)))
         needed = through(homography, self.examples.needed) if fit.model.kind == "shown" else hull

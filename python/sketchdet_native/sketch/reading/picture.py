@@ -26,7 +26,7 @@ LARGEST_SPECK = 0.05  # A mark under this share of the largest mark's diagonal i
 LARGEST_LONE_DOT = 0.15  # The dot's diagonal, as a share of the largest mark's.
 LONE_DOT_INK = 0.1  # The most that all such dots together may hold, as a share of the ink.
 LONE_DOT_GAP = 2.5  # The least distance to the drawing and to other dots, in diagonals of the dot.
-MOST_MARKS = 5000  # A picture with more marks, most of them specks, is refused as noise.
+MAX_MARKS = 5000  # A picture with more marks, most of them specks, is refused as noise.
 BLOB_WIDTHS = 3.0  # A patch this many strokes wide is filled, and gets an outline.
 MOST_BLOB_SHARE = 0.6  # A picture with more of its ink in such patches is a silhouette.
 
@@ -53,7 +53,7 @@ def _without_specks(coverage: Raster, name: str) -> tuple[Raster, float]:
     if extents.max(initial=0) < SMALLEST_DRAWING_PX:
         raise InputError(f"{name}: is blank but for specks")
     small = extents < LARGEST_SPECK * extents.max()
-    if len(marks) > MOST_MARKS and extents[small].sum() > 100 * extents.max():
+    if len(marks) > MAX_MARKS and extents[small].sum() > 100 * extents.max():
         raise InputError(f"{name}: looks like noise or a texture, with {len(marks):,} separate marks")
     small |= _lone_dots(marks, boxes, small, cv2.countNonZero((coverage > HALF).view(np.uint8)))
     specks = [marks[k] for k in np.flatnonzero(small) if cv2.contourArea(marks[k], oriented=True) <= 0]
