@@ -183,6 +183,29 @@ def cases() -> None:
     print(f"99th percentile of one sketch: {1e3 * np.percentile(seconds['One sketch'], 99):.1f} ms")
 
 
+def backends() -> None:
+    """The compiled core beside the NumPy backend, on the manual's examples."""
+    examples = Path(__file__).parents[1] / "examples"
+    pill = sd.Sketch.from_example(examples / "pills.jpg", box=(300, 220, 340, 260))
+    jobs = {
+        "Find a sketch": (examples / "swan.svg", {}, "lake.jpg"),
+        "Locate six parts": (
+            examples / "bracket.png",
+            {"rigid": True, "rotation": 180, "scale": 1},
+            "tray.jpg",
+        ),
+        "Count 70 pills": (pill, {"scale": (0.6, 1.6)}, "pills.jpg"),
+    }
+    print("\n| Job | Compiled, ms | NumPy, ms |\n|---|---|---|")
+    for name, (sketch, options, photo) in jobs.items():
+        image = colour_photo(examples / photo)
+        both = (
+            sd.Detector(sketch, backend=backend, threads=1, **options) for backend in ("native", "python")
+        )
+        times = [median_ms([cpu_seconds(detector.detect, image) for _ in range(5)]) for detector in both]
+        print("| {} | {:.1f} | {:.0f} |".format(name, *times))
+
+
 def turned(sketch: sd.Sketch, quarters: float) -> sd.Sketch:
     return sd.Sketch(
         [sd.Contour(placed(c.points, 0, 0, 90 * quarters, origin=0), c.closed) for c in sketch.contours]
@@ -285,6 +308,7 @@ if __name__ == "__main__":
         "arithmetic": arithmetic,
         "stages": stages,
         "cases": cases,
+        "backends": backends,
         "threads": threads,
         "labels": labels.main,
         "timeout": timeout.main,

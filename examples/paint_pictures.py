@@ -88,22 +88,9 @@ def inspection():
 
 def main():
     PICTURES.mkdir(exist_ok=True)
-    detector = sd.Detector(HERE / "swan.svg")
-    sketch = detector.sketches["swan"][0]
+    sketch = sd.Detector(HERE / "swan.svg").sketches["swan"][0]
     Image.fromarray(lake(sketch)).save(HERE / "lake.jpg", quality=88)
     Image.fromarray(tray()).save(HERE / "tray.jpg", quality=92)
-    paper = np.full((SHAPE[0], 360, 3), 255, np.uint8)
-    cv2.polylines(
-        paper,
-        [np.int32((sketch.contours[0].points * 1.1 + (10, 110)) * 16)],
-        True,
-        (30, 30, 30),
-        3,
-        cv2.LINE_AA,
-        4,
-    )
-    found = sd.draw(HERE / "lake.jpg", detector.detect(HERE / "lake.jpg"), parts=True)
-    Image.fromarray(np.hstack([paper, found])).save(PICTURES / "swans.jpg", quality=88)
     inspection()
 
 
