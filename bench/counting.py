@@ -5,6 +5,7 @@ import json
 import runpy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -56,6 +57,13 @@ def taught(image: np.ndarray, box: list[int]) -> sd.Detector:
     return sd.Detector(sd.Sketch.from_example(image, box=box), scale=SCALE, threads=1)
 
 
+def elsewhere() -> None:
+    """Seeks each kind of thing in the pictures of all other kinds."""
+    kinds = [(image, taught(image, box)) for image, (box, *_) in pictures("repeats")]
+    counts = np.array([len(detector.detect(other)) for (_, detector), (other, _) in permutations(kinds, 2)])
+    print(f"{np.count_nonzero(counts)} of {len(counts)} searches find something: {counts[counts > 0]}")
+
+
 def least_ms(call: Callable[..., object], *arguments: object, **options: object) -> float:
     return 1e3 * min(cpu_seconds(call, *arguments, **options) for _ in range(5))
 
@@ -100,7 +108,7 @@ def growth() -> None:
         )
 
 
-PARTS = {"accuracy": accuracy, "kitchen": kitchen, "speed": speed, "growth": growth}
+PARTS = {"accuracy": accuracy, "elsewhere": elsewhere, "kitchen": kitchen, "speed": speed, "growth": growth}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -202,3 +202,8 @@ def test_the_blotches_of_a_mottled_ground_are_not_counted():
     blotches = cv2.GaussianBlur(np.random.default_rng(0).standard_normal(plain.shape), (0, 0), 4)
     photo = np.uint8((plain - 40 + 22 * blotches / blotches.std()).clip(0, 255))
     assert which(taught_from(photo, box_at(CENTRES[0])).detect(photo), CENTRES) == ALL
+
+
+@pytest.mark.parametrize(("colour", "count"), [((80, 160, 60), 24), ((110, 140, 50), 0), ((60, 130, 110), 0)])
+def test_a_crowd_of_a_neighbouring_hue_is_another_kind(detector, colour, count):
+    assert len(detector.detect(peas(CENTRES, colours=colour))) == count

@@ -15,7 +15,7 @@ from ..cancellation import checkpoint
 from .look import Look
 from .settings import SETTINGS
 from .sweeps import Sweeps, turned
-from .window import likeness_probe, maps_of, resemblances, whitening
+from .window import likeness_probe, maps_of, presence_among, resemblances, whitening
 
 POSITIONS_PER_CALL = 4_000_000  # A longer scan is cut up, so that it can be interrupted.
 BEST_FEW = 10  # So many of the best matches decide whether the photo holds the object at all.
@@ -28,11 +28,7 @@ class Matches(NamedTuple):
     sweep: Ints  # The index of the size and angle at which it was found.
     likeness: Floats
     resemblance: Floats  # To the examples.
-
-    @property
-    def presence(self) -> float:
-        """How much the likeliest object resembles the examples."""
-        return float(self.resemblance[:BEST_FEW].max(initial=-1))
+    presence: float  # As `presence_among` gives it for the best few.
 
     @property
     def typical_likeness(self) -> float:
@@ -178,7 +174,8 @@ class Search:
         is_leaning[self._apart(places, SETTINGS.leaning_distance)] = False
         likeness[is_leaning] *= 1 - SETTINGS.leaning_cost
         order = (-likeness).argsort(kind="stable")
-        return Matches(places[order], sweep[order], likeness[order], resemblance[order])
+        presence = presence_among(self.maps, resembling, places[order[:BEST_FEW]], self.kernels)
+        return Matches(places[order], sweep[order], likeness[order], resemblance[order], presence)
 
     def fitted(self, places: Floats, sweep: Ints, probe: Probe) -> Floats:
         """Each place with the width, height and angle at which its likeness peaks, within those asked for."""

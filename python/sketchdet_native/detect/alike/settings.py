@@ -65,6 +65,8 @@ class Settings:
     clutter_threshold: float = 0.7  # The threshold for few objects, or among much clutter.
     weak_share: float = 0.5  # A match with less than this share of the typical likeness counts as clutter.
     present_resemblance: float = 0.56  # Nothing scores 0.5 unless one of the best matches resembles so much.
+    presence_tint_cost: float = 0.8  # In that test, this takes the place of `tint_cost`.
+    presence_free_tint: float = 0.1  # There, a change of colour up to this share of the contrast is free.
     log_odds_per_likeness: float = 20  # The slope of the score.
 
     # Neighbours. Distances are between centres, as shares of the box's sides.

@@ -133,6 +133,16 @@ def resemblances(maps: Maps, probe: Probe, places: Floats, kernels: Kernels, thr
     return values
 
 
+def presence_among(maps: Maps, probe: Probe, places: Floats, kernels: Kernels) -> float:
+    """The best resemblance at these places, with a stricter test of colour.
+
+    Any crowd of small blobs correlates with any other. So the best must also have the example's colour.
+    """
+    correlation, *tints = kernels.compare_appearance(maps, probe, places, 1).T
+    excess = np.maximum(np.hypot(*tints) - SETTINGS.presence_free_tint, 0)
+    return float((correlation - SETTINGS.presence_tint_cost * excess).max(initial=-1))
+
+
 def colour_signs(first: Channels, second: Channels, of_arrays: str | None) -> tuple[int, ...]:
     """1 if two pictures have one order of colours, -1 if red and blue are swapped, and both if unknown."""
     orders = {(of_arrays or order) if order == "array" else order for order in (first, second)}
