@@ -32,7 +32,7 @@ from training import manifest
 from ..scenes.kinds import Kind
 from .corpus import STYLES
 
-FALSE_PER_PHOTO = 0.08  # A little under one in ten, since a hundred photos give that rate only roughly.
+FALSE_PER_PHOTO = 0.1  # The false finds that a score of 0.5 admits.
 LEAST_SCORE = 0.01  # The searches report every find from this score up.
 TRAITS = 9  # How many a sketch has.
 START = Calibration(np.zeros(TRAITS), fast=0, balanced=1, thorough=1, near=0)
