@@ -36,7 +36,8 @@ class PlaceIndex {
             numbers.insert(numbers.end(), squares[square].begin(), squares[square].end());
         });
         std::ranges::sort(numbers);
-        numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+        // NOLINTNEXTLINE(modernize-use-ranges): Clang 14 cannot compile the subrange of GCC's library.
+        numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
     }
 
   private:

@@ -42,7 +42,9 @@ Queue::Queue(const Photo& photo, const Request& request, std::vector<GridPeaks> 
 // each try that the grid is allowed.
 void Queue::screen(int number) {
     GridQueue& source = grids[number];
-    const auto& [plan, grid, peaks] = source.found;
+    const int plan = source.found.plan;
+    const PoseGrid* grid = source.found.grid;
+    const std::vector<Peak>& peaks = source.found.peaks;
     const auto wanted = static_cast<int>(
         std::min(source.allowance * options.screened_per_try, static_cast<float>(peaks.size())));
     if (wanted <= source.screened) return;
