@@ -16,13 +16,13 @@ Shape picture_shape(const Array<Byte>& picture) {
     return {picture.shape(0), picture.shape(1), picture.shape(2)};
 }
 
-template <class T> Grid<T> rows_of(T* data, const Shape& shape) {
+template <class T> Grid<T> as_rows(T* data, const Shape& shape) {
     return {data, static_cast<int>(shape[0]),
             static_cast<int>(shape[1] * (shape.size() == 3 ? shape[2] : 1))};
 }
 
-Grid<const Byte> rows_of(const Array<Byte>& array, const Shape& shape, const char* name) {
-    return rows_of(items<Byte>(array, shape, name).data(), shape);
+Grid<const Byte> as_rows(const Array<Byte>& array, const Shape& shape, const char* name) {
+    return as_rows(items<Byte>(array, shape, name).data(), shape);
 }
 
 py::array_t<Byte> relight(const Array<Byte>& picture, const Array<float>& gains, float offset,
@@ -33,10 +33,10 @@ py::array_t<Byte> relight(const Array<Byte>& picture, const Array<float>& gains,
                 std::ranges::all_of(values, [](float gain) { return std::abs(gain) <= most_gain; }),
             "gains: out of range");
     require(std::abs(offset) <= most_offset, "offset: out of range");
-    const auto grid = rows_of(values.data(), {gains.shape(0), gains.shape(1), shape[2]});
-    const auto seen = rows_of(picture, shape, "picture"), least = rows_of(expected, shape, "expected");
+    const auto grid = as_rows(values.data(), {gains.shape(0), gains.shape(1), shape[2]});
+    const auto seen = as_rows(picture, shape, "picture"), least = as_rows(expected, shape, "expected");
     auto relit = workspace_array<Byte>(shape);
-    const auto out = rows_of(relit.mutable_data(), shape);
+    const auto out = as_rows(relit.mutable_data(), shape);
     {
         const py::gil_scoped_release unlocked;
         inspect::relight(seen, static_cast<int>(shape[2]), grid, offset, least, out);
@@ -47,15 +47,15 @@ py::array_t<Byte> relight(const Array<Byte>& picture, const Array<float>& gains,
 py::tuple compare_pixels(const Array<Byte>& picture, const Array<Byte>& low, const Array<Byte>& high,
                          const Array<Byte>& counts, float slack_px, float edge_share) {
     const Shape shape = picture_shape(picture);
-    const inspect::Levels levels{rows_of(picture, shape, "picture"), rows_of(low, shape, "low"),
-                                 rows_of(high, shape, "high"), static_cast<int>(shape[2])};
-    const auto counted = rows_of(counts, {shape[0], shape[1]}, "counts");
+    const inspect::Levels levels{as_rows(picture, shape, "picture"), as_rows(low, shape, "low"),
+                                 as_rows(high, shape, "high"), static_cast<int>(shape[2])};
+    const auto counted = as_rows(counts, {shape[0], shape[1]}, "counts");
     require(slack_px >= 0 && slack_px <= inspect::most_slack_px, "slack_px: out of range");
     require(edge_share >= 0 && edge_share <= 1, "edge_share: out of range");
     const Shape blocks{(shape[0] - 1) / inspect::block_px + 1, (shape[1] - 1) / inspect::block_px + 1};
     auto excess = workspace_array<Byte>(shape), peaks = workspace_array<Byte>(blocks);
-    const auto excess_rows = rows_of(excess.mutable_data(), shape);
-    const auto peak_rows = rows_of(peaks.mutable_data(), blocks);
+    const auto excess_rows = as_rows(excess.mutable_data(), shape);
+    const auto peak_rows = as_rows(peaks.mutable_data(), blocks);
     {
         const py::gil_scoped_release unlocked;
         inspect::compare_pixels(levels, counted, {slack_px, edge_share}, excess_rows, peak_rows);

@@ -19,11 +19,20 @@ struct ScoreWeights {
 
 // detect/exact/settings.py gives the value and meaning of each field.
 struct ScoreOptions {
-    float varied_share, other_colour_mismatch;
+    float varied_share, other_colour_mismatch, min_copy_agreement;
 };
 
-// The chance that a fit is the object. It is the network's answer, times a factor that falls from 1 to 0.05
-// as the hue departs from the example's. That factor is 0.5 at `other_colour_mismatch`.
+// A fit that repeats the example's pixels is the object, however plain the example and however busy its
+// surroundings. This is 1 for a perfect copy, and 0.5 where the fit agrees by `min_copy_agreement`.
+[[nodiscard]] inline float chance_of_copy(const Cues& cues, const ScoreOptions& options) {
+    const float agreement = cues.has_ground * cues.whole_correlation * cues.colours_alike * cues.visible *
+                            cues.seen_fine * (1 - cues.clutter_fine);
+    return std::min(1 - (1 - agreement) / (2 * (1 - options.min_copy_agreement)), 1.F);
+}
+
+// The chance that a fit is the object. It is the network's answer or the chance of a copy, times a factor
+// that falls from 1 to 0.05 as the hue departs from the example's. That factor is 0.5 at
+// `other_colour_mismatch`.
 [[nodiscard]] inline float chance_of_object(const Cues& cues, const ScoreWeights& weights,
                                             const ScoreOptions& options) {
     const auto values = std::bit_cast<std::array<float, cue_count>>(cues);
@@ -35,7 +44,7 @@ struct ScoreOptions {
     }
     const float colour_allows =
         std::clamp(2.5F - 2 * cues.hue_mismatch / options.other_colour_mismatch, 0.05F, 1.F);
-    return colour_allows / (1 + std::exp(-log_odds));
+    return colour_allows * std::max(1 / (1 + std::exp(-log_odds)), chance_of_copy(cues, options));
 }
 
 // The score that the user sees. Up to 0.5 it is the chance itself. Above that it also falls with the edges

@@ -1,5 +1,7 @@
 """What the exact matcher learns from a crop, a mask or a drawing."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
@@ -170,3 +172,16 @@ def test_the_grain_of_a_nearly_blank_crop_is_not_taught():
     paste(image, placed(BRACKET, 370, 150, 0, 0.3), 70)
     sketch = sd.Sketch.from_example(exposed(image, noise=4)[..., 0])
     assert sketch.box == pytest.approx((346, 132, 394, 168), abs=3)
+
+
+def test_a_small_crop_of_a_busy_drawing_finds_its_own_pixels():
+    rng, sheet = np.random.default_rng(0), np.full((200, 200), 255, np.uint8)
+    for corners in rng.integers(0, 200, (24, 2, 2)):
+        cv2.rectangle(sheet, *corners.tolist(), 0, 2)
+    missed = []
+    for x, y in rng.integers(20, 160, (30, 2)).tolist():
+        with suppress(sd.InputError):  # It is blank, or all its edges run one way.
+            found = exact(sd.Sketch.from_example(sheet[y : y + 22, x : x + 22]), scale=1).detect(sheet)
+            missed.append(not any(np.allclose(d.pose.matrix[:, 2], (x, y), atol=1) for d in found))
+    assert len(missed) > 15
+    assert not any(missed)
