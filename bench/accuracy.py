@@ -56,7 +56,6 @@ def plot_reliability(tables: dict[str, np.ndarray], path: Path) -> None:
 
     figure = Figure(figsize=(4.5, 4), dpi=130, layout="constrained")
     axes = figure.subplots()
-    axes.fill_between([0, 1], [-0.15, 0.85], [0.15, 1.15], color="0.92", label="within 0.15")
     for name, table in tables.items():
         axes.plot(*table[table[:, 2] > 0, :2].T, "o-", label=name)
     axes.set(xlabel="Score", ylabel="Share of detections that are right", xlim=(0, 1), ylim=(0, 1))
