@@ -20,10 +20,11 @@ struct CellShape {
     [[nodiscard]] Index size() const { return Index{channels} * height * width; }
 };
 
-// All are laid out by channel, row and column, and `examples` holds one after the other. Cells match within
-// `give_cells` of each other. `unexplained` gets each cell of `seen` less its best match in any example.
-// `unseen` gets each example's cells less their best matches in `seen`, averaged over the examples with
-// weights that fall as their squared distance grows.
+// Arrays are [channel][row][column], and `examples` is [example][channel][row][column]. A cell may match one
+// that is up to `give_cells` away in x and y. The two outputs are:
+// - `unexplained`: each cell of `seen` minus its best match in any example.
+// - `unseen`: each example's cell minus its best match in `seen`, averaged over the examples. The closer a
+//   match, the more it weighs.
 void compare_regions(std::span<const float> seen, std::span<const float> examples, CellShape shape,
                      int give_cells, std::span<float> unexplained, std::span<float> unseen);
 

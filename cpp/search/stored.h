@@ -11,7 +11,8 @@ struct StoredPhotos {
     std::span<const Area> areas; // As many for each photo.
 };
 
-// Writes a peak for each photo, size of template and area, in that order. The templates have one sector.
+// Writes the best score and its place to `peaks`, indexed [photo][template size][area]. The templates must
+// all belong to one sector of angles.
 void scan_stored(const StoredPhotos& photos, const Templates& templates, const ScanOptions& options,
                  const AreaPeaks& peaks);
 

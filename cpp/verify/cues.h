@@ -87,9 +87,9 @@ enum WholeCue : std::uint8_t {
     log_turning,         // Of the sum of its curvature.
     proposal_score,      // The dense scan's score.
     unoccluded_evidence, // The mean evidence without the weakest unbroken stretch.
-    inside_edges,        // The mean strength of the boundaries at each set of probes.
-    near_edges,
-    far_edges,
+    inside_edges,        // The mean strength of the boundaries at sample points within the figure.
+    near_edges,          // The same in the narrow ring around it.
+    far_edges,           // The same in the wide ring.
     // From the picture, and 0 where there is none.
     has_picture,
     inside_near_likeness, // How alike the colour histograms of two sets are.

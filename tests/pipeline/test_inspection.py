@@ -33,6 +33,7 @@ def parts():
 def test_check_fails_on_a_bad_part_or_none(image, status, words):
     result = sketchdet(*CALL, image, "--check")
     assert (result.exit_code, words in result.stdout) == (status, True)
+    assert ("FAIL" in result.stdout) == (image == "bad.png")
     assert sketchdet(*CALL, image, "--differences").exit_code == 0
 
 

@@ -71,4 +71,4 @@ class Subcommands(click.Group):
 @click.group(cls=Subcommands)
 @click.version_option(package_name="sketchdet-native")
 def main() -> None:
-    """Find a sketched object in photos, and name the parts of pen drawings."""
+    """Find, count and inspect objects from a sketch or a crop, and read hand-drawn diagrams."""

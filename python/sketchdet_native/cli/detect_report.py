@@ -47,6 +47,7 @@ def _notes(detection: Record) -> Iterator[str]:
         yield "at ({x:.2f}, {y:.2f}) mm".format(**detection["world"]["pose"])
     if (differences := detection.get("differences")) is None:
         return
+    yield "FAIL" if differences else "pass"
     if detection["anomaly"] is not None:
         yield f"anomaly {detection['anomaly']:.2f}"
     kinds = Counter(difference["kind"] for difference in differences if "reason" not in difference)

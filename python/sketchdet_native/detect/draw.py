@@ -94,6 +94,12 @@ def _caption(picture: Image.Image, box: Sequence[float], text: str, colour: Colo
     pen.text((x + size // 8, y), text, BLACK, font)
 
 
+def _with_verdict(caption: str, detection: Detection) -> str:
+    if not (inspection := detection._inspection):
+        return caption
+    return f"{caption} {'FAIL' if inspection.differences else 'pass'}"
+
+
 def _dots(
     picture: Image.Image,
     boxes: Iterable[Sequence[float]],
@@ -103,8 +109,9 @@ def _dots(
 ) -> None:
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size)
     for (x0, y0, x1, y1), number, colour in zip(boxes, numbers, colours, strict=True):
-        x, y, radius = (x0 + x1) / 2, (y0 + y1) / 2, max(font.getlength(str(number)), size) / 2 + 1
-        pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
+        x, y, half_width = (x0 + x1) / 2, (y0 + y1) / 2, max(font.getlength(str(number)), size) / 2 + 1
+        # A long number widens its dot and leaves it as low, so that it hides little of the object.
+        pen.rounded_rectangle((x - half_width, y - size / 2, x + half_width, y + size / 2), size // 2, colour)
         pen.text((x, y), str(number), BLACK, font, "mm")
 
 
@@ -127,6 +134,7 @@ def draw(
         parts: give each part of an object its own colour.
         differences: lay a heat map over each rigid object, from yellow near the tolerance to red beyond it.
             What is missing is framed in red, extra in magenta, changed in orange and unchecked in blue.
+            Captions end in "pass" or "FAIL".
         outlines: False draws only the differences.
         ids: a tracking id for each detection, shown before its label or in its dot.
 
@@ -147,6 +155,8 @@ def draw(
         " ".join(f"{'' if ids is None else f'#{number}'} {detection.label:.60} {detection.score:.2f}".split())
         for number, detection in zip(numbers, detections, strict=True)
     ]
+    if differences:
+        captions = [_with_verdict(*pair) for pair in zip(captions, detections, strict=True)]
     boxes = np.reshape([detection.box for detection in detections], (-1, 4))
     sides = boxes[:, 2:] - boxes[:, :2]
     is_crowd = len(detections) >= FEWEST_IN_CROWD and bool(

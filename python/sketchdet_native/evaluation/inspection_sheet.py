@@ -38,7 +38,7 @@ def write_inspection_sheet(
         k: _tile(detector, item, frames[k]) for k, item in enumerate(stream) if k in (*worst_good, *best_bad)
     }
     gap = [Image.new("RGB", (1, 1), PAPER)] * (-len(worst_good) % COLUMNS)
-    title = f"The worst good frames, then the best bad ones; tolerance {detector.tolerance:g}"
+    title = f"Good frames of high anomaly, then bad ones of low; tolerance {detector.tolerance:g}"
     sheet = sheet_of(title, [*map(tiles.__getitem__, worst_good), *gap, *map(tiles.__getitem__, best_bad)])
     save_picture(sheet, Path(folder, SHEET_NAME))
 

@@ -16,8 +16,8 @@ LIKELY_FIT_LOG_ODDS = 5.0  # Above the baseline. Such a fit needs no high releva
 # Relevance is measured against the other photos, so it stays low where many of them are right. The cosine
 # between the embeddings of a sketch and a photo does not, and from this value on it makes the photo "likely".
 LIKELY_COSINE = 0.27
-# For the same reason some photo stands out even where all are wrong, most of all among plain photos. Without
-# embeddings, a photo is "likely" only if its best detection also has this score.
+# Relevance is relative, so some photo stands out even if none is right. Without embeddings, "likely"
+# therefore also needs a detection with at least this score.
 MIN_LIKELY_SCORE = 0.9
 
 

@@ -150,7 +150,8 @@ class ScoreOptions:
     # it keeps this share of the range from 0.5 to 1.
     varied_share: float = 0.3
     other_colour_mismatch: float = 0.38  # The `hue_mismatch`, from 0 to 1, at which a perfect fit scores 0.5.
-    # A fit scores at least 0.5 if the product of its agreements in tones, colours and edges reaches this.
+    # A fit that agrees this well with the example's pixels, from 0 to 1, gets a chance of 0.5 whatever the
+    # network says. A wrong hue, or showing less than `min_visible`, still lowers its score.
     min_copy_agreement: float = 0.9
 
 

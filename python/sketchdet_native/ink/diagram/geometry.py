@@ -28,7 +28,7 @@ MAX_SIMPLIFYING_ERROR_PX = 0.3  # Simplified strokes stay this near to what was 
 MIN_DASH_GAP_PAGE_SHARE = 0.003
 MAX_DASH_GAP_PAGE_SHARE = 0.05
 MIN_DASH_GAPS = 3  # A dashed line has at least this many gaps.
-MIN_DASH_GAP_LENGTH_SHARE = 0.15  # Together, its gaps make up more than this share of its length.
+MIN_DASH_GAP_LENGTH_SHARE = 0.25  # Together, its gaps make up more than this share of its length.
 MAX_PAIRED_STROKES = 1000  # With more strokes, comparing every end with every other would take too long.
 
 

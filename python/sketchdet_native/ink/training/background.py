@@ -19,7 +19,8 @@ KIND, VERSION = "ink background", 1
 PAGES = Path(__file__).parents[1] / "builtin" / "background.zip"
 MAX_THING_STROKES = 50  # A larger object is cut short, and a larger page is not used whole.
 MAX_RESEMBLANCE_DRAWINGS = 40  # The training drawings on which `resemblance` is measured.
-# A category of the network that takes this share of a user's drawings may be theirs under another name.
+# A built-in category gives no negative examples if the pretrained network gives it this mean probability on
+# the user's drawings, since it may be the same thing under another name.
 MIN_LOOKALIKE_SHARE = 0.3
 
 

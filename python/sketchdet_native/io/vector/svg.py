@@ -75,8 +75,8 @@ def _shown(painting: Painting) -> list[tuple[Shape, Stroke]]:
     full, matrix = painting.paint(side, lacking="stroke-dasharray")
     has_strokes = any(shape.stroke for shape in painting.shapes)
     fills = painting.paint(side, lacking="stroke")[0] if has_strokes else full
-    # A page-sized rectangle can give an edge where it meets another fill, so it is kept, unless it is a
-    # coloured background.
+    # `frames` are the shapes that cover the page. They are kept, as they can form an edge with another fill,
+    # unless they only put a coloured background behind other shapes.
     is_tinted = painting.content and painting.background not in ([], [WHITE])
     kept = painting.content + ([] if is_tinted else painting.frames)
     shapes = [shape for shape in kept for _ in shape.strokes]

@@ -21,7 +21,7 @@ class Gradient(NamedTuple):
     x: Raster
     y: Raster
     slope: Raster
-    grey_share: Raster  # The share of the slope that remains in the mean of the channels.
+    grey_share: Raster  # The slope in grey over that in colour: 1 at a grey edge, 0 if only hue changes.
 
     def at(self, places: Points) -> Points:
         return np.stack([values_at(self.x, places), values_at(self.y, places)], axis=1)
