@@ -54,8 +54,8 @@ float decay(float x) {
     return value;
 }
 
-// How strongly each cell pulls the one `step` after it to its own side. Cell i's is element i + `margin`, and
-// the other elements are 0.
+// The smoothness weight between cells i and i + `step`: the closer their colours, the more they are pushed to
+// the same side of the cut. It is stored at index i + `margin`. The other elements are 0.
 Buffer<float> couplings(const Channels& channels, Index step, Index margin, const CutOptions& options) {
     const Index count = std::ssize(channels[0]);
     const float per_level = 1 / options.coupling_levels, most = options.coupling;

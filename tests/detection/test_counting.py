@@ -207,3 +207,15 @@ def test_the_blotches_of_a_mottled_ground_are_not_counted():
 @pytest.mark.parametrize(("colour", "count"), [((80, 160, 60), 24), ((110, 140, 50), 0), ((60, 130, 110), 0)])
 def test_a_crowd_of_a_neighbouring_hue_is_another_kind(detector, colour, count):
     assert len(detector.detect(peas(CENTRES, colours=colour))) == count
+
+
+def test_a_crowd_that_only_just_resembles_the_example_scores_by_its_own_matches(detector):
+    shades = [(red, 150, 50) for red in range(70, 140, 2)]
+    best = [detector.detect(peas(CENTRES, colours=shade), min_score=0).scores.max() for shade in shades]
+    assert min(best) < 0.5
+    assert min(score for score in best if score >= 0.5) > 0.95
+
+
+def test_a_box_that_lies_mostly_outside_its_photo_gives_a_warning():
+    with pytest.warns(UserWarning, match=r"only 25% of \(260, 180, 380, 300\) lies inside the 320x240 photo"):
+        sd.Sketch.from_example(PEAS, box=(260, 180, 380, 300))

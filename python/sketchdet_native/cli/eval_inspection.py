@@ -50,7 +50,7 @@ def _table(figures: dict[str, Any], tolerance: float) -> str:
     if greatest is None:
         lost = sum(frame["good"] and frame["anomaly"] is None for frame in figures["frames"])
         lines.append(
-            f"At any tolerance, {lost:,} of the good frames fail: a part is not found, or is unchecked."
+            f"At any tolerance, {lost:,} of the good frames fail: a part is lacking, extra or unchecked."
         )
     else:
         lines.append(f"The good frames have anomalies up to {greatest:.3g}.")

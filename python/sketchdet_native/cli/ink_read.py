@@ -1,12 +1,15 @@
 """`sketchdet ink read`: say what is on each page."""
 
 import json
+import sys
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from ..errors import OptionError
+from .detect_report import printable
 from .ink_files import Inputs, files_argument, min_score_option, open_model
 
 if TYPE_CHECKING:
@@ -50,6 +53,8 @@ def read(
 ) -> None:
     """Say what is on each page: shapes, arrows, writing and doodles. Prints a line of JSON for each.
 
+    At a terminal, a run that writes files prints only the counts, unless you give --json.
+
     Before the files you may name what to read with: `diagram`, `doodles`, `whiteboard` (both, the default),
     a recogniser that `ink train --pages` wrote, or one or more models.
 
@@ -69,11 +74,16 @@ def read(
     if svg and svg == tidy and svg.suffix.lower() == ".svg":
         raise OptionError(f"--tidy: {tidy} is also the file for --svg")
     recognizer, inputs = _open_recognizer(files[:count]), Inputs(files[count:], files[:count], pictures=True)
-    as_json = as_json or mermaid != STANDARD_OUTPUT
+    # A person who asks for files has no use for a screenful of JSON.
+    is_brief = any((svg, tidy, drawio, excalidraw, mermaid)) and sys.stdout.isatty()
+    as_json = as_json or not (is_brief or mermaid == STANDARD_OUTPUT)
     for source in inputs.leniently(as_json):
         objects = recognizer.detect(source.drawing, min_score=min_score)
         if as_json:
             click.echo(json.dumps({**source.record, "objects": to_json(objects)}))
+        elif mermaid != STANDARD_OUTPUT:
+            counts = Counter(printable(found.category) for found in objects)
+            click.echo(", ".join(f"{number} {category}" for category, number in counts.items()) or "nothing")
         if svg:
             picture = objects_to_svg(source.drawing, objects, recognizer.categories)
             inputs.write(svg, "--svg", source, ".svg", OWN_PICTURE, picture)

@@ -123,7 +123,10 @@ def matched(claims: Sequence[Claim], candidates: Sequence[Detection], rigid: boo
 def with_examples(
     label: str, sketches: Sequence[Sketch], claims: Sequence[Claim], views: Views, poses: Poses
 ) -> tuple[Sketch, ...]:
-    """A label that has only drawings gets photos of what they missed, in such units that `scale` holds."""
+    """The label's sketches. If all are drawings, crops of the marked objects that they missed are added.
+
+    Each crop is put into the drawings' units, so that the detector's range of `scale` applies to it too.
+    """
     if any(sketch.is_photo for sketch in sketches):
         return tuple(sketches)
     scale, examples = math.sqrt(math.prod(poses.scale or (1, 1))), []

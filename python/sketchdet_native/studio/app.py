@@ -54,7 +54,7 @@ def create_app(
             is_foreign and request.path != "/"
         ):
             abort(403, "the studio answers only its own page")
-        if request.is_json:  # Only a picture may be larger.
+        if request.is_json:  # JSON gets a lower size limit than an uploaded picture.
             request.max_content_length = limits.DOCUMENT_BYTES.most
 
     @app.after_request

@@ -62,11 +62,13 @@ class Matches(NamedTuple):
         weak = np.count_nonzero(self.likeness < SETTINGS.weak_share * self.typical_likeness)
         clutter = max(weak / (len(self.likeness) + 1), 1 / math.sqrt(max(len(self.sure), 1)))
         share = SETTINGS.clean_threshold + clutter * (SETTINGS.clutter_threshold - SETTINGS.clean_threshold)
-        matching = SETTINGS.log_odds_per_likeness * (
+        matching: Floats = SETTINGS.log_odds_per_likeness * (
             self.likeness.astype(float) - share * self.typical_likeness
         )
         present = SETTINGS.log_odds_per_likeness * (self.presence - SETTINGS.present_resemblance)
-        # A match can be wrong in two ways, whose odds add up: the photo has no such object, or this is none.
+        if present >= 0:
+            return matching
+        # The photo seems to have no such object. The odds of that add to the odds against each match.
         log_odds: Floats = -np.logaddexp(-matching, -present)
         return log_odds
 

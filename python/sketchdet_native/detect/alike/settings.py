@@ -63,7 +63,9 @@ class Settings:
     resemblance_share: float = 0.25  # A match's final likeness is mixed with this share of its resemblance.
     clean_threshold: float = 0.3  # The threshold for a crowd of objects on a plain ground.
     clutter_threshold: float = 0.7  # The threshold for few objects, or among much clutter.
-    weak_share: float = 0.5  # A match with less than this share of the typical likeness counts as clutter.
+    # A match is weak below this share of the typical likeness. The more of the matches are weak, the nearer
+    # the threshold lies to `clutter_threshold`.
+    weak_share: float = 0.5
     present_resemblance: float = 0.56  # Nothing scores 0.5 unless one of the best matches resembles so much.
     presence_tint_cost: float = 0.8  # In that test, this takes the place of `tint_cost`.
     presence_free_tint: float = 0.1  # There, a change of colour up to this share of the contrast is free.

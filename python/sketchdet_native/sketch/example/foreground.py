@@ -1,6 +1,7 @@
 """Finds the object inside a box on a photo."""
 
 import math
+import warnings
 from collections.abc import Sequence
 
 import cv2
@@ -12,6 +13,7 @@ from ..raster import Raster, borders, shrunk, surroundings
 from ..reading.coverage import HALF
 from .contours import SMALLEST_OBJECT_PX
 
+MIN_INSIDE_SHARE = 0.75  # A box with less of its area in the photo was probably meant for another picture.
 CUTTING_DIAGONAL_PX = 200  # A larger box is shrunk to this before it is divided into object and background.
 GRABCUT_ROUNDS = 4
 SEED_OVAL_SHARE = 0.85  # The axes of the ellipse that starts as object, as shares of the box's sides.
@@ -61,11 +63,16 @@ def checked_box(box: Sequence[float], shape: tuple[int, ...]) -> tuple[int, int,
         x0, y0, x1, y1 = (round(float(value)) for value in box)
     except (TypeError, ValueError, OverflowError) as error:
         raise OptionError(f"box: expected four numbers (x0, y0, x1, y1), got {box}") from error
+    given_area = (x1 - x0) * (y1 - y0)
     x0, y0, x1, y1 = max(x0, 0), max(y0, 0), min(x1, shape[1]), min(y1, shape[0])
     if min(x1 - x0, y1 - y0) < SMALLEST_OBJECT_PX:
         raise OptionError(
             f"box: (x0, y0, x1, y1) must span at least {SMALLEST_OBJECT_PX} pixels each way "
             f"inside the {shape[1]}x{shape[0]} photo, got {tuple(box)}"
+        )
+    if (share := (x1 - x0) * (y1 - y0) / given_area) < MIN_INSIDE_SHARE:
+        warnings.warn(
+            f"box: only {share:.0%} of {tuple(box)} lies inside the {shape[1]}x{shape[0]} photo", stacklevel=4
         )
     return x0, y0, x1, y1
 
