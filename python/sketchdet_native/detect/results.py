@@ -1,21 +1,16 @@
 """What a detector returns. Coordinates are in the photo's pixels, from the photo's top-left corner."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeAlias, overload, runtime_checkable
+from typing import Any, NamedTuple, Protocol, overload, runtime_checkable
 
 import numpy as np
 
 from ..arrays import Flags, Floats, Ints
 from ..errors import OptionError
 from .export.records import PLACE_DECIMALS, SCORE_DECIMALS, Record, rounded_contours
-from .template.outline import Layout
-
-Span: TypeAlias = tuple[int, int, bool]  # A contour's first point, its end, and whether it is closed.
-_STRETCH = re.compile(rb"[^\0]{2,}")  # Two or more true flags in a row, among their bytes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,26 +145,11 @@ def through(homography: Floats, points: Floats) -> Floats:
     return mapped
 
 
-def _angle(matrix: Floats, mirrored: bool) -> float:
+def angle_of(matrix: Floats, mirrored: bool) -> float:
     """The angle in degrees of the rotation that is nearest to a 2x3 affine map."""
     (xx, xy, _), (yx, yy, _) = matrix.tolist()
     sign = -1 if mirrored else 1
     return math.degrees(math.atan2(xy - sign * yx, yy + sign * xx))
-
-
-def stretches(spans: Iterable[Span], points: Floats, wanted: Flags) -> list[Floats]:
-    """The unbroken runs of wanted points. A whole closed contour ends on its first point."""
-    found = []
-    for first, end, closed in spans:
-        contour, flags = points[first:end], wanted[first:end].tobytes()
-        gap = flags.find(0)
-        if closed and gap < 0:
-            found.append(np.concatenate([contour, contour[:1]]))
-            continue
-        if closed:
-            contour, flags = np.concatenate([contour[gap:], contour[:gap]]), flags[gap:] + flags[:gap]
-        found += [contour[run.start() : run.end()].copy() for run in _STRETCH.finditer(flags)]
-    return found
 
 
 class Geometry(Protocol):
@@ -199,82 +179,6 @@ class Inspectable(Protocol):
     """A geometry that can compare its object with the examples. It gives None if it has no exact match."""
 
     def inspection(self) -> Inspection | None: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The geometry of an object that the flexible search found by its shape.
-
-    `pose` and `part_maps` are affine maps from the layout's unit frame to the photo. `traced` holds each
-    outline point's position in the photo, and `seen` whether the photo has a boundary there.
-    """
-
-    layout: Layout
-    pose: Floats
-    part_maps: Floats
-    traced: Floats
-    seen: Flags
-
-    @property
-    def matrix(self) -> Floats:
-        matrix: Floats = self.pose @ self.layout.from_sketch
-        return matrix
-
-    @property
-    def homography(self) -> Floats:
-        return np.vstack([self.matrix, (0, 0, 1)])
-
-    @property
-    def origin(self) -> Floats:
-        return through(self.layout.to_sketch, self.layout.origin[None]).ravel()
-
-    @property
-    def coverage(self) -> float:
-        return float(self.seen.mean())
-
-    @property
-    def clutter(self) -> float:
-        return math.nan
-
-    @property
-    def contrast(self) -> float:
-        return math.nan
-
-    @property
-    def residual(self) -> float:
-        return float(np.sqrt(np.mean(self._aside[self.seen] ** 2))) if self.seen.any() else math.nan
-
-    @property
-    def _aside(self) -> Floats:
-        """How far each traced point lies from where the pose puts it, across the outline."""
-        outline, pose = self.layout.outline, self.pose
-        expected, normals = outline.points @ pose[:, :2].T + pose[:, 2], outline.normals @ pose[:, :2].T
-        aside: Floats = np.abs(((self.traced - expected) * normals).sum(axis=1)) / np.hypot(*pose[:, 1])
-        return aside
-
-    def contours(self, whole: bool) -> list[Floats]:
-        return stretches(self.layout.outline.contours, self.traced, self.seen | whole)
-
-    def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
-        outline, aside, parts = self.layout.outline, self._aside, []
-        for index, parent in enumerate(self.layout.parents.tolist()):
-            in_part = outline.part == index
-            seen = in_part & self.seen
-            matrix = (self.part_maps[index] if in_part.any() else self.pose) @ self.layout.from_sketch
-            turn = (_angle(matrix, mirrored) - angle + 180) % 360 - 180
-            offset = float(aside[seen].mean()) if seen.any() else math.nan
-            share = float(seen.sum() / max(in_part.sum(), 1))
-            parts.append(
-                DetectedPart(
-                    parent, matrix, stretches(outline.contours, self.traced, seen), share, turn, offset
-                )
-            )
-        return parts
-
-    def scaled(self, factor: float) -> "Fit":
-        return replace(
-            self, pose=self.pose * factor, part_maps=self.part_maps * factor, traced=self.traced * factor
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -313,7 +217,7 @@ class Detection:
         matrix, homography = self._fit.matrix, self._fit.homography
         determinant = float(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0])
         ((x, y),) = through(homography, self._fit.origin[None]).tolist()
-        angle, scale = _angle(matrix, determinant < 0), math.sqrt(abs(determinant))
+        angle, scale = angle_of(matrix, determinant < 0), math.sqrt(abs(determinant))
         return Pose(x, y, angle, scale, determinant < 0, matrix, homography / (homography[2, 2] or 1))
 
     @cached_property

@@ -16,7 +16,8 @@ from ...boxes import box_overlap
 from ...sketch import Sketch
 from ..effort import Effort
 from ..options import DEFAULT_MIN_SCORE, Poses
-from ..results import Detection, Fit
+from ..results import Detection
+from ..shape_fit import Fit
 from ..stages.find import find as find_shapes
 from ..stages.mask import on_mask
 from ..stages.views import Views

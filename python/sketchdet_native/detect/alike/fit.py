@@ -13,9 +13,8 @@ from ...arrays import Bytes, Flags, Floats
 from ...backends import Kernels
 from ...backends.structs import PatchFit
 from ...backends.tuning import SEGMENTATION
-from ...errors import OptionError
 from ..options import DEFAULT_MIN_SCORE
-from ..results import DetectedPart, Detection, Difference
+from ..results import DetectedPart, Detection
 from ..stages.mask import on_mask
 from ..stages.segmentation import MARGIN, patch_around
 
@@ -116,9 +115,6 @@ class AlikeFit(NamedTuple):
     def parts(self, angle: float, mirrored: bool) -> list[DetectedPart]:
         """A look has no joints, so the object is its one part."""
         return [DetectedPart(-1, self.matrix, self.contours(whole=False), 1.0, 0.0, math.nan)]
-
-    def differences(self) -> list[Difference]:
-        raise OptionError("differences: need an exact match, from a detector with rigid=True (--rigid)")
 
     def scaled(self, factor: float) -> "AlikeFit":
         return self._replace(zoom=self.zoom * factor)

@@ -20,11 +20,11 @@ from .window import (
     LIGHTNESS,
     RED_OVER_BLUE,
     cells_across,
+    compared,
     maps_of,
     middle_window,
     normalised,
     resemblance_probe,
-    resemblances,
     soft_weights,
 )
 
@@ -110,7 +110,7 @@ class Look:
         place = np.c_[np.diag(cell_px), np.divide(sample.picture.shape[1::-1], 2)]
         maps = maps_of(sample.picture, [math.sqrt(cell_px.prod())], kernels, 1)
         probe = resemblance_probe(np.mean(self._windows, axis=0), self.weights, self.in_colour)
-        if resemblances(maps, probe, place[None], kernels, 1)[0] < SETTINGS.same_kind_resemblance:
+        if compared(maps, probe, place[None], kernels, 1).resemblance[0] < SETTINGS.same_kind_resemblance:
             return False
         self.samples.append(sample)
         self._windows.append(kernels.read_appearance(maps, place[None], *self.weights.shape)[0])

@@ -26,12 +26,12 @@ from .window import (
     RED_OVER_BLUE,
     cells_across,
     colour_signs,
+    compared,
     map_sizes,
     maps_of,
     middle_window,
     normalised,
     resemblance_probe,
-    resemblances,
     soft_weights,
 )
 
@@ -94,7 +94,7 @@ def recall(
             )
             places = np.tile(frame, (len(peaks), 1, 1))
             places[:, :, 2] = peaks[:, 1:3]
-            scores = recall_scores(resemblances(maps, probe, places, kernels, threads))
+            scores = recall_scores(compared(maps, probe, places, kernels, threads).resemblance)
             order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > DEFAULT_MIN_SCORE)]
             rows = order[_clear_of(taken, places[order, :, 2], recalled, kernels)]
             taken = np.concatenate([taken, places[rows, :, 2]])

@@ -15,7 +15,7 @@ from ..cancellation import checkpoint
 from .look import Look
 from .settings import SETTINGS
 from .sweeps import Sweeps, turned
-from .window import likeness_probe, maps_of, presence_among, resemblances, whitening
+from .window import compared, likeness_probe, maps_of, whitening
 
 POSITIONS_PER_CALL = 4_000_000  # A longer scan is cut up, so that it can be interrupted.
 BEST_FEW = 10  # So many of the best matches decide whether the photo holds the object at all.
@@ -28,7 +28,7 @@ class Matches(NamedTuple):
     sweep: Ints  # The index of the size and angle at which it was found.
     likeness: Floats
     resemblance: Floats  # To the examples.
-    presence: float  # As `presence_among` gives it for the best few.
+    presence: float  # As `Comparison.presence` gives it for the best few.
 
     @property
     def typical_likeness(self) -> float:
@@ -169,14 +169,15 @@ class Search:
         places[:, :, 2] = peaks[:, 1:3]
         kept = self._apart(places, SETTINGS.one_object_distance)
         places, sweep, likeness = places[kept], sweep[kept], peaks[kept, 3]
-        resemblance = resemblances(self.maps, resembling, places, self.kernels, self.threads)
+        comparison = compared(self.maps, resembling, places, self.kernels, self.threads)
+        resemblance = comparison.resemblance
         likeness = (likeness + SETTINGS.resemblance_share * (resemblance - likeness)) * prior[sweep]
         # A match that leans on a better one may be that object's wing or end.
         is_leaning = np.ones(len(places), bool)
         is_leaning[self._apart(places, SETTINGS.leaning_distance)] = False
         likeness[is_leaning] *= 1 - SETTINGS.leaning_cost
         order = (-likeness).argsort(kind="stable")
-        presence = presence_among(self.maps, resembling, places[order[:BEST_FEW]], self.kernels)
+        presence = comparison.presence(order[:BEST_FEW])
         return Matches(places[order], sweep[order], likeness[order], resemblance[order], presence)
 
     def fitted(self, places: Floats, sweep: Ints, probe: Probe) -> Floats:

@@ -6,11 +6,11 @@ templates as linear filters, with the whitening that the kernels apply to a wind
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...arrays import Bytes, Floats
+from ...arrays import Bytes, Floats, Ints
 from ...backends import Kernels
 from ...backends.structs import Probe
 from ...errors import LimitError
@@ -127,20 +127,29 @@ def resemblance_probe(template: Floats, weights: Floats, in_colour: bool) -> Pro
     return probe._replace(filters=np.concatenate([probe.filters, tints]))
 
 
-def resemblances(maps: Maps, probe: Probe, places: Floats, kernels: Kernels, threads: int) -> Floats:
+class Comparison(NamedTuple):
+    """Windows against a probe of resemblance, a row for each."""
+
+    correlation: Floats
+    tint: Floats  # The change of mean colour, as a share of the contrast.
+
+    @property
+    def resemblance(self) -> Floats:
+        values: Floats = self.correlation - SETTINGS.tint_cost * self.tint
+        return values
+
+    def presence(self, rows: Ints) -> float:
+        """The best resemblance among these rows, with a stricter test of colour.
+
+        Any crowd of small blobs correlates with any other. So the best must also have the example's colour.
+        """
+        excess = np.maximum(self.tint[rows] - SETTINGS.presence_free_tint, 0)
+        return float((self.correlation[rows] - SETTINGS.presence_tint_cost * excess).max(initial=-1))
+
+
+def compared(maps: Maps, probe: Probe, places: Floats, kernels: Kernels, threads: int) -> Comparison:
     correlation, *tints = kernels.compare_appearance(maps, probe, places, threads).T
-    values: Floats = correlation - SETTINGS.tint_cost * np.hypot(*tints)
-    return values
-
-
-def presence_among(maps: Maps, probe: Probe, places: Floats, kernels: Kernels) -> float:
-    """The best resemblance at these places, with a stricter test of colour.
-
-    Any crowd of small blobs correlates with any other. So the best must also have the example's colour.
-    """
-    correlation, *tints = kernels.compare_appearance(maps, probe, places, 1).T
-    excess = np.maximum(np.hypot(*tints) - SETTINGS.presence_free_tint, 0)
-    return float((correlation - SETTINGS.presence_tint_cost * excess).max(initial=-1))
+    return Comparison(correlation, np.hypot(*tints))
 
 
 def colour_signs(first: Channels, second: Channels, of_arrays: str | None) -> tuple[int, ...]:

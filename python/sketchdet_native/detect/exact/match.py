@@ -11,7 +11,8 @@ import numpy as np
 from ...arrays import Bytes, Flags, Floats
 from ..cancellation import checkpoint
 from ..effort import EFFORTS
-from ..results import DetectedPart, Detection, Fit, Inspection, stretches, through
+from ..results import DetectedPart, Detection, Inspection, through
+from ..shape_fit import Fit, stretches
 from ..stages.find import find
 from ..stages.views import Views
 from .model import ExactModel

@@ -9,7 +9,7 @@ from ...sketch import Sketch
 from ...sketch.example.chains import edge_contours
 from ...sketch.example.edges import finest_edges
 from ...sketch.polyline import arc_lengths, points_at
-from ..results import Span
+from ..shape_fit import Span
 
 CONTOUR_STEP = 0.01  # Of the diagonal: the longest step between the points of a reported contour.
 BLOCK = 2048  # Of points, when each seeks its nearest sample.

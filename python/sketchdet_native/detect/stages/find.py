@@ -14,7 +14,8 @@ from ...backends import Kernels
 from ...backends.structs import ANYWHERE, Fits, Region
 from ..cancellation import checkpoint
 from ..effort import Effort
-from ..results import Detection, Fit
+from ..results import Detection
+from ..shape_fit import Fit
 from ..template import Model
 from .chain import Chain
 from .fits import concatenate, in_photo, scores_of, standing

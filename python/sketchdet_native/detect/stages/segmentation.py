@@ -14,7 +14,7 @@ import numpy as np
 from ...arrays import Bytes, Floats
 from ...backends.structs import Border, PatchFit, Probes
 from ...backends.tuning import SEGMENTATION
-from ..results import Fit, stretches
+from ..shape_fit import Fit, stretches
 
 CELLS = 110  # The patch's cells along the object's diagonal.
 MARGIN = 0.3  # The patch's margin around the fit's box, as a share of that diagonal.
